@@ -48,9 +48,3 @@ def detector(pattern: str) -> Callable[[Detector], Detector]:
 
 def edit(span: Span, old_text: str, new_text: str) -> Edit:
     return Edit(*span, old_text, new_text)
-
-
-def quoted(names: Iterable[str]) -> str:
-    """`'a'`, `'a' and 'b'`, `'a', 'b' and 'c'`."""
-    *others, last = [f"'{name}'" for name in names]
-    return f"{', '.join(others)} and {last}" if others else last

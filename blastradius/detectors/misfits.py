@@ -3,7 +3,8 @@
 import ast
 
 from blastradius.changes.shapes import shape
-from blastradius.detectors.evidence import Evidence, edit, quoted
+from blastradius.detectors.evidence import Evidence, edit
+from blastradius.detectors.wording import quoted
 from blastradius.effects.call_faults import CallFault
 from blastradius.model.grades import Level
 from blastradius.model.report import Edit

@@ -7,7 +7,7 @@ from blastradius.changes.patch import Patch
 from blastradius.detectors.evidence import edit
 from blastradius.detectors.rewrites import with_import_moved
 from blastradius.effects.lost_names import Lost, Stale
-from blastradius.facts.syntax import string_of
+from blastradius.facts.syntax import import_source, string_of
 from blastradius.model.report import Edit
 from blastradius.resolve.places import module_of, parent, piece_of, span_of, text_of
 from blastradius.resolve.symbols import Symbol
@@ -57,7 +57,7 @@ def _moved_import(patch: Patch, alias: ast.alias, old: Symbol, new: Symbol) -> t
         return ()
     mended: str | None = None
     indent = module_of(alias).lines[span.line - 1][: span.column - 1]
-    written = f"{'.' * statement.level}{statement.module or ''}"
+    written = import_source(statement)
     if old.kind != "module":
         stays = any(it.path == new.path for it in patch.head.layout.find(written, span.path))
         mended = with_import_moved(text, indent, alias.name, written if stays else home, new.name)

@@ -4,8 +4,8 @@ import ast
 
 from blastradius.changes.patch import Patch
 from blastradius.effects.expected import expects
+from blastradius.effects.reachability import is_unconditional
 from blastradius.facts.syntax import is_prose, last_name
-from blastradius.resolve.narrowing import known_conditions
 from blastradius.resolve.places import symbol_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.symbols import Symbol
@@ -59,7 +59,7 @@ def is_called_anew(patch: Patch, duty: Symbol, earlier: Symbol) -> bool:
     return bool(was_inherited) and any(
         symbol_of(node).owner is duty.owner
         and patch.counterpart(symbol_of(node))
-        and not any(known_conditions(node))
+        and is_unconditional(node)
         and not expects(node, "NotImplementedError")
         for node in duty.module.mentions(duty.name, ".")
         if isinstance(node, ast.Attribute)

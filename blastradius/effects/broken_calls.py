@@ -9,14 +9,15 @@ from typing import NamedTuple
 
 from blastradius.changes.contracts import SignatureDiff
 from blastradius.changes.patch import Patch
-from blastradius.changes.shapes import head_nodes, shape
+from blastradius.changes.shapes import shape
 from blastradius.effects.call_search import contracts_of, may_break_calls, sites_reaching, targets_of_use
 from blastradius.effects.call_sites import Site, sites_in
 from blastradius.effects.callables import Target, function_targets, overriding, targets_at
+from blastradius.effects.edited_code import calls_among
 from blastradius.effects.expected import expects, is_waved_through
 from blastradius.effects.forwarding import forwarded_to
 from blastradius.effects.replacements import replacements
-from blastradius.facts.syntax import last_name
+from blastradius.facts.syntax import last_name, uncalled
 from blastradius.frameworks.collection import looks_like_test
 from blastradius.resolve.places import holder_of, statement_of, text_of
 from blastradius.resolve.program import QUICK, Callee
@@ -188,8 +189,8 @@ def _counterparts(patch: Patch, symbol: Symbol, new: Target) -> list[Target]:
 def _as_it_was_written(patch: Patch, site: Site) -> Target | None:
     """For an edited call: its earlier form, if that did not fit either."""
     change = patch.change_of(holder_of(site.call))
-    dropped = [it for clause in (change.dropped if change else ()) for it in head_nodes(clause)]
-    calls = [it for it in dropped if isinstance(it, ast.Call) and last_name(it) == last_name(site.call)]
+    dropped = calls_among(change.dropped if change else ())
+    calls = [it for it in dropped if last_name(it) == last_name(site.call)]
     earlier = [it for call in calls for same in _same_site(site, call) for it in targets_at(patch.base, same)]
     return next((it for it in earlier if it.is_direct and not it.bound.fits), None)
 
@@ -209,7 +210,7 @@ def _is_comparable(patch: Patch, old: Target | None, new: Target) -> bool:
 
 def _may_supply(patch: Patch, decorator: ast.expr, names: tuple[str, ...]) -> bool:
     """Whether it speaks of one of these parameters, or fills parameters in by looking at the signature."""
-    own = patch.head.named(decorator.func if isinstance(decorator, ast.Call) else decorator)
+    own = patch.head.named(uncalled(decorator))
     lines = [text_of(decorator), *(line for it in own for line in it.module.lines[it.line - 1 : it.end_line])]
     return bool(names) and not {*names, *_SIGNS_OF_INJECTION}.isdisjoint(re.findall(r"\w+", " ".join(lines)))
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from blastradius.changes.contracts import call_style
 from blastradius.changes.patch import Patch
-from blastradius.changes.shapes import head_nodes, shape
+from blastradius.changes.shapes import shape
 from blastradius.changes.symbol_change import SymbolChange
+from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.misfits import Misfit, misfits, novel_shapes
 from blastradius.effects.reachability import is_parameter
 from blastradius.effects.results import ResultUse, result_uses, variable_uses
@@ -97,7 +98,7 @@ def _touches_result(change: SymbolChange) -> bool:
     assert change.base and change.head and change.base.function and change.head.function
     answers = [it for side in (change.base, change.head) for it in nodes_in(side, ast.Return, ast.Yield)]
     names = {it.id for answer in answers for it in ast.walk(answer) if isinstance(it, ast.Name)}
-    edits = [node for clause in (*change.added, *change.dropped) for node in head_nodes(clause)]
+    edits = nodes_among((*change.added, *change.dropped))
     was_declared = change.base.function.returns  # a first annotation only says what was so already
     is_declared_anew = was_declared is not None and shape(was_declared) != shape(change.head.function.returns)
     # A branch or a `raise` matters only where the function may run off its end.

@@ -7,6 +7,7 @@ import builtins
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from blastradius.effects.expected import CATCH_ALL, is_expectation
 from blastradius.facts.syntax import FunctionNode, last_name
 from blastradius.resolve.places import ancestors, is_within, nodes_in, parent
 from blastradius.resolve.program import QUICK, Program
@@ -14,7 +15,6 @@ from blastradius.resolve.shared import shared
 from blastradius.resolve.symbols import Symbol
 from blastradius.resolve.values import ClassValue, External, Instance, Literal
 
-CATCH_ALL = ("Exception", "BaseException")
 _DEPTH = 3
 _MOST_CALLS = 25
 # The bases of well-known exceptions from outside, by their own name or their package's.
@@ -120,10 +120,6 @@ def catcher_of(program: Program, node: ast.AST) -> Catcher | None:
     # What we cannot name may catch anything.
     named = [errors_named(program, part) or [builtin_error("BaseException")] for part in written]
     return Catcher(node, tuple(it for several in named for it in several))
-
-
-def is_expectation(call: ast.Call) -> bool:
-    return last_name(call).lower().replace("_", "").startswith(("raises", "assertraises"))
 
 
 def catchers_around(program: Program, node: ast.AST) -> Iterator[Catcher]:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Iterator
 
-from blastradius.facts.syntax import FunctionNode, argument, last_name, string_of
+from blastradius.facts.syntax import FunctionNode, argument, class_names, last_name, string_of
 from blastradius.resolve.narrowing import known_conditions
 from blastradius.resolve.places import ancestors, is_within, module_of, piece_of, scope_of
 
-_CATCH_ALL = ("Exception", "BaseException")
+CATCH_ALL = ("Exception", "BaseException")
 _EXPECTED_TO_FAIL = ("xfail", "XFAIL", "expectedFailure")
 
 
@@ -61,17 +60,20 @@ def is_waved_through(node: ast.expr) -> bool:
     return any(it in module_of(node).lines[node.lineno - 1] for it in ("type: ignore", "pyright: ignore"))
 
 
+def is_expectation(call: ast.Call) -> bool:
+    return last_name(call).lower().replace("_", "").startswith(("raises", "assertraises"))
+
+
 def _awaits(call: ast.expr, errors: tuple[str, ...]) -> bool:
     if not isinstance(call, ast.Call):
         return False
-    name = last_name(call)
-    if name == "suppress":
+    if last_name(call) == "suppress":
         return any(_names_one_of(it, errors) for it in call.args)
-    if not name.lower().replace("_", "").startswith(("raises", "assertraises")):
+    if not is_expectation(call):
         return False
     awaited = argument(call, "expected_exception", 0)
     # A variable, as in a parametrized test, may hold any error.
-    is_open = awaited is None or any(it in _CATCH_ALL or not it[:1].isupper() for it in _names(awaited))
+    is_open = awaited is None or any(it in CATCH_ALL or not it[:1].isupper() for it in class_names(awaited))
     return is_open or _names_one_of(awaited, errors)
 
 
@@ -91,13 +93,11 @@ def _is_run_expecting(function: FunctionNode, errors: tuple[str, ...]) -> bool:
 
 
 def _names_one_of(caught: ast.expr | None, errors: tuple[str, ...]) -> bool:
-    return caught is not None and any(_covers(name, error) for name in _names(caught) for error in errors)
-
-
-def _names(caught: ast.expr) -> Iterator[str]:
-    return map(last_name, caught.elts if isinstance(caught, ast.Tuple) else [caught])
+    return caught is not None and any(
+        _covers(name, error) for name in class_names(caught) for error in errors
+    )
 
 
 def _covers(name: str, error: str) -> bool:
     family = getattr(getattr(builtins, error, None), "__mro__", ())
-    return name == error or (name not in _CATCH_ALL and any(it.__name__ == name for it in family))
+    return name == error or (name not in CATCH_ALL and any(it.__name__ == name for it in family))

@@ -6,7 +6,7 @@ import ast
 
 from blastradius.effects.reachability import is_parameter
 from blastradius.effects.value_checks import conditions
-from blastradius.facts.syntax import dotted, is_none, last_name, start
+from blastradius.facts.syntax import dotted, is_none, last_name, start, unawaited
 from blastradius.resolve.places import call_of, nodes_in, parent, symbol_of
 from blastradius.resolve.program import QUICK, Program
 from blastradius.resolve.scopes import local_binders, reaching
@@ -49,11 +49,7 @@ def _sets(keyword: ast.keyword, name: str, verb: str) -> bool:
 def _is_settled_by_method(program: Program, holder: ast.expr, name: str) -> bool:
     """As after `if task.has_deadline:` or `self._connect()`."""
     asked = [it for test, _ in conditions(holder) for it in ast.walk(test)]
-    run = [
-        it.value.value if isinstance(it.value, ast.Await) else it.value
-        for it in nodes_in(symbol_of(holder), ast.Expr)
-        if start(it) < start(holder)
-    ]
+    run = [unawaited(it.value) for it in nodes_in(symbol_of(holder), ast.Expr) if start(it) < start(holder)]
     return any(
         _looks_after(method, name, is_asked=node in asked)
         for node in (*asked, *(it.func for it in run if isinstance(it, ast.Call)))

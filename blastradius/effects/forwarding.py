@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from blastradius.effects.call_sites import Site, site_of
 from blastradius.effects.callables import targets_at
+from blastradius.effects.reachability import is_unconditional
 from blastradius.facts.syntax import dotted
-from blastradius.resolve.narrowing import known_conditions
 from blastradius.resolve.places import is_within, piece_of, scope_of, symbol_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.signatures import Arguments
@@ -33,7 +33,7 @@ def forwarded_to(program: Program, inner: Site) -> Iterator[Forwarded]:
         return
     if not all(_is_untouched(node, it, node.args.kwarg) for it in spread):
         return
-    is_always = not any(known_conditions(inner.call))
+    is_always = is_unconditional(inner.call)
     for outer in filter(
         None, (site_of(use.node) for use in program.uses(wrapper) if use.confidence != "possible")
     ):

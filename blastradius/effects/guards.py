@@ -9,7 +9,7 @@ from typing import NamedTuple
 from blastradius.effects.frames import calls_in, frames_from
 from blastradius.effects.refusals import ROLE_WORDS, Grounds, refusals_in, tests_in, words_in, words_of
 from blastradius.effects.writes import is_one_of
-from blastradius.facts.syntax import argument, is_none, last_name, string_of
+from blastradius.facts.syntax import argument, is_none, last_name, string_of, uncalled
 from blastradius.frameworks import fastapi, rest_framework
 from blastradius.frameworks.interceptors import interceptors, view_decorators
 from blastradius.frameworks.route_record import Route
@@ -70,7 +70,7 @@ def guards_in(program: Program, node: ast.expr, depth: int = 3) -> list[Guard]:
     for it in origins(program, node):
         if isinstance(it, ast.Call) and _is_optional(program, it):
             return []
-        named = program.named(it.func if isinstance(it, ast.Call) else it)
+        named = program.named(uncalled(it))
         own = [symbol for symbol in named if symbol.kind in ("function", "class")]
         grounds = [ground for symbol in own for ground in _grounds_in(program, symbol, depth)]
         if "csrf" not in words_of(name):
@@ -189,11 +189,7 @@ def _permissions(program: Program, route: Route) -> Iterator[Guard]:
         name = (string_of(node) or real_name(program, node)).rpartition(".")[2]
         if name in ("AllowAny", "") or (name.endswith("OrReadOnly") and not route.has_write_method):
             continue
-        own = [
-            it
-            for it in program.named(node.func if isinstance(node, ast.Call) else node)
-            if it.kind == "class"
-        ]
+        own = [it for it in program.named(uncalled(node)) if it.kind == "class"]
         general = program.classes.lookup(own[0], "has_permission") if own else None
         words = words_of(name) | words_in([general.node] if general and general.node else []) - {"permission"}
         if own and program.classes.lookup(own[0], "has_object_permission"):

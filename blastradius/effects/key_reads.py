@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from blastradius.changes.shapes import shape
+from blastradius.effects.results import is_read
 from blastradius.facts.syntax import argument, last_name, string_of
 from blastradius.resolve.places import parent, piece_of, symbol_of
 
@@ -40,7 +41,7 @@ def reads_among(nodes: Iterable[ast.AST]) -> list[KeyRead]:
         key = string_of(node)
         above = parent(node) if key else None
         if key and isinstance(above, ast.Subscript) and above.slice is node:
-            if isinstance(above.ctx, ast.Load) or isinstance(parent(above), ast.AugAssign):
+            if is_read(above):
                 found.append(KeyRead(above, above.value, key))
         elif key and isinstance(above, ast.Call) and above.args[:1] == [node]:
             if isinstance(above.func, ast.Attribute) and above.func.attr in ("get", "pop"):

@@ -6,10 +6,11 @@ import ast
 from collections.abc import Callable, Iterator
 
 from blastradius.changes.patch import Patch
-from blastradius.changes.shapes import head_nodes, shape
+from blastradius.changes.shapes import shape
 from blastradius.changes.symbol_change import SymbolChange
+from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.side_signals import Finder, Signal, signals_in, signals_reached
-from blastradius.facts.syntax import last_name
+from blastradius.facts.syntax import last_name, unawaited, uncalled
 from blastradius.frameworks.views import decorators_of
 from blastradius.resolve.narrowing import known_conditions
 from blastradius.resolve.places import nodes_in, piece_of, statement_of, symbol_of
@@ -47,11 +48,11 @@ def lost_signals(
 def _dropped(patch: Patch, change: SymbolChange, find: Finder) -> Iterator[Signal]:
     """In the dropped statements, and in the small helpers that only those called."""
     assert change.base and change.head
-    nodes = [node for clause in change.dropped for node in head_nodes(clause)]
+    nodes = nodes_among(change.dropped)
     yield from filter(None, (find(patch.base, node) for node in nodes))
     kept = [*map(shape, decorators_of(change.head))]
     for decorator in (it for it in decorators_of(change.base) if shape(it) not in kept):
-        named = decorator.func if isinstance(decorator, ast.Call) else decorator
+        named = uncalled(decorator)
         wrapped = [
             it for function in patch.base.named(named) for it in signals_in(patch.base, function, find)
         ]
@@ -59,7 +60,7 @@ def _dropped(patch: Patch, change: SymbolChange, find: Finder) -> Iterator[Signa
     still_called = {last_name(it) for it in nodes_in(change.head, ast.Call)}
     for statement in change.dropped:
         value = statement.value if isinstance(statement, ast.Expr) else None
-        call = value.value if isinstance(value, ast.Await) else value
+        call = unawaited(value)
         if (
             isinstance(call, ast.Call)
             and last_name(call) not in still_called

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from blastradius.changes.patch import Patch
 from blastradius.changes.shapes import shape as code_of
 from blastradius.effects.container_edits import edited
+from blastradius.effects.expected import expects
+from blastradius.effects.reachability import is_unconditional
 from blastradius.effects.results import ResultUse, result_uses, variable_uses
 from blastradius.effects.return_shapes import shapes_of
-from blastradius.effects.shape_faults import failure, index_of, is_expected, misreading
-from blastradius.effects.value_checks import conditions, is_guarded, is_shape_checked
+from blastradius.effects.shape_faults import failure, index_of, misreading
+from blastradius.effects.value_checks import is_guarded, is_shape_checked
 from blastradius.effects.value_shape import CONTAINERS, Shape
 from blastradius.facts.syntax import dotted, string_of
 from blastradius.resolve.places import call_of, holder_of, in_annotation
@@ -48,7 +50,7 @@ def misfits(
     old, new = ([edited(patch.head, it, uses) for it in side] for side in (old, new))
     for use in uses:
         if misfit := _misfit(patch, use, old, new):
-            is_firm = misfit.is_total or not level or next(conditions(use.node), None) is None
+            is_firm = misfit.is_total or not level or is_unconditional(use.node)
             if is_firm:
                 yield misfit._replace(is_nested=level > 0)
             if not misfit.is_total or misfit.new.kind == "none":
@@ -106,7 +108,7 @@ def _misfit(patch: Patch, use: ResultUse, old: list[Shape], new: list[Shape]) ->
     shape, error = min(fresh or failing, key=lambda it: it[0].kind == "none")
     was = min(fitted, key=lambda it: it.kind == "unknown")
     is_same_class = was.cls and shape.cls and was.cls.name == shape.cls.name and error == "AttributeError"
-    if is_same_class or is_expected(use, error):
+    if is_same_class or expects(use.node, error):
         return None
     return Misfit(use, was, shape, error, is_total=is_total)
 

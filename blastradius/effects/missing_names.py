@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from blastradius.effects.expected import expects, expects_missing
 from blastradius.effects.members import Holder, lacks
-from blastradius.facts.syntax import argument, dotted, last_name, string_of
+from blastradius.effects.results import is_read
+from blastradius.facts.syntax import argument, dotted, import_source, last_name, string_of
 from blastradius.model.grades import Confidence
 from blastradius.resolve.narrowing import known_conditions
 from blastradius.resolve.places import in_annotation, module_of, parent, symbol_of
@@ -36,8 +37,7 @@ def missing_at(program: Program, node: ast.AST) -> Missing | None:
     if isinstance(node, ast.alias):
         return _in_import(program, node, importer)
     if isinstance(node, ast.Attribute):
-        is_read = isinstance(node.ctx, ast.Load) or isinstance(parent(node), ast.AugAssign)
-        return _in_receiver(program, node.value, node.attr) if is_read else None
+        return _in_receiver(program, node.value, node.attr) if is_read(node) else None
     if isinstance(node, ast.Name):
         return _in_globals(program, node)
     text, call = string_of(node), parent(node)
@@ -102,11 +102,7 @@ def holder_name(program: Program, holder: Holder) -> str:
 def _in_import(program: Program, alias: ast.alias, importer: str) -> Missing | None:
     statement = parent(alias)
     is_from = isinstance(statement, ast.ImportFrom)
-    written = (
-        f"{'.' * statement.level}{statement.module or ''}"
-        if isinstance(statement, ast.ImportFrom)
-        else alias.name
-    )
+    written = import_source(statement) if isinstance(statement, ast.ImportFrom) else alias.name
     modules = program.layout.find(written, importer)
     if not modules:
         is_first = not isinstance(statement, ast.ImportFrom) or alias is statement.names[0]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 
-from blastradius.effects.expected import is_waved_through
+from blastradius.effects.expected import expects, is_waved_through
 from blastradius.effects.field_checks import is_vouched_for
 from blastradius.effects.reachability import is_parameter
 from blastradius.effects.results import ResultUse, result_uses
 from blastradius.effects.return_shapes import is_ruled_out, keeps_result, returned_shapes
-from blastradius.effects.shape_faults import failure, is_expected
+from blastradius.effects.shape_faults import failure
 from blastradius.effects.value_checks import is_guarded, is_looked_up_first
 from blastradius.effects.value_shape import Shape, declared_shapes
 from blastradius.facts.syntax import FunctionNode, argument, dotted, is_none, start
@@ -30,7 +30,7 @@ def first_unguarded(program: Program, value: ast.expr) -> ResultUse | None:
     none = Shape("none", value)
     for use in result_uses(value, through_await=True):
         if error := failure(program, use, none, depth=0 if isinstance(value, ast.Attribute) else 1):
-            if is_expected(use, error) or is_waved_through(use.node):
+            if expects(use.node, error) or is_waved_through(use.node):
                 return None
             if not is_guarded(program, use):
                 return None if is_looked_up_first(value) else use

@@ -6,7 +6,7 @@ import ast
 import operator
 from collections.abc import Callable
 
-from blastradius.facts.syntax import dotted, last_name, string_of
+from blastradius.facts.syntax import dotted, last_name, passed_values, string_of
 from blastradius.resolve.places import parent
 from blastradius.resolve.program import Program
 from blastradius.resolve.scopes import assigned_expressions, local_binders
@@ -43,7 +43,7 @@ def _value(program: Program | None, node: ast.AST | None, depth: int) -> float |
         left, right = number_of(program, node.left, depth), number_of(program, node.right, depth)
         return None if left is None or right is None else _ARITHMETIC[type(node.op)](left, right)
     if isinstance(node, ast.Call) and last_name(node) in ("Decimal", "timedelta"):
-        passed = [*node.args, *(it.value for it in node.keywords)]
+        passed = passed_values(node)
         if len(passed) == 1:
             return float(text) if (text := string_of(passed[0])) else number_of(program, passed[0], depth)
     if program and isinstance(node, ast.Name) and local_binders(node):

@@ -12,7 +12,7 @@ from blastradius.effects.refusals import USER_WORDS, refusals_in, tests_in, word
 from blastradius.effects.request_data import USER, RequestFlow, Sources, overlap, request_flow
 from blastradius.effects.route_effects import is_shared_store, is_write, table_definition, view_model
 from blastradius.effects.writes import Write, new_record, sql_text, write_of, writes_in
-from blastradius.facts.syntax import argument, dotted, last_name
+from blastradius.facts.syntax import argument, dotted, last_name, uncalled
 from blastradius.frameworks.orm_models import Model
 from blastradius.frameworks.orm_queries import queried, row_of
 from blastradius.frameworks.route_record import Route
@@ -215,7 +215,7 @@ def _wrapped_record(call: ast.Call) -> ast.expr | None:
 
 
 def _store_behind(program: Program, lookup: ast.expr) -> ast.expr | None:
-    item = lookup.func if isinstance(lookup, ast.Call) else lookup
+    item = uncalled(lookup)
     holder = item.value if isinstance(item, ast.Subscript | ast.Attribute) else None
     return holder if holder and is_shared_store(program, holder) else None
 

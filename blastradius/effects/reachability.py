@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from blastradius.facts.syntax import dotted, last_name
+from blastradius.facts.syntax import dotted, last_name, outcome_of, unawaited
 from blastradius.resolve.narrowing import known_conditions
 from blastradius.resolve.places import ancestors, nodes_in, piece_of
 from blastradius.resolve.program import QUICK, Program
@@ -54,23 +54,7 @@ def may_run(node: ast.AST, given: Given) -> bool:
 
 def truth(test: ast.expr, given: Given) -> bool | None:
     """The outcome of a test, if the literals among the arguments decide it."""
-    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
-        inner = truth(test.operand, given)
-        return None if inner is None else not inner
-    if isinstance(test, ast.BoolOp):
-        deciding, parts = isinstance(test.op, ast.Or), [truth(it, given) for it in test.values]
-        return deciding if deciding in parts else None if None in parts else not deciding
-    written = [test.left, *test.comparators] if isinstance(test, ast.Compare) else [test]
-    sides = [given.get(dotted(it), it) if is_parameter(it) else it for it in written]
-    compare = _OPERATORS[type(test.ops[0])] if isinstance(test, ast.Compare) else bool
-    if len(sides) == 2 and sides != written and dotted(sides[0]) == dotted(sides[1]) != "":
-        # A sentinel as the default. An argument of the same name is the caller's own variable.
-        is_default = all(piece_of(it) is piece_of(test) and not is_parameter(it) for it in sides)
-        return bool(compare(0, 0)) if is_default and compare in (operator.is_, operator.is_not) else None
-    try:
-        return bool(compare(*map(ast.literal_eval, sides)))
-    except (ValueError, TypeError, RecursionError):
-        return None
+    return outcome_of(test, lambda it: _plain_truth(it, given))
 
 
 def can_finish(program: Program, block: list[ast.stmt]) -> bool:
@@ -95,9 +79,13 @@ def can_finish(program: Program, block: list[ast.stmt]) -> bool:
     if isinstance(last, ast.Assert):
         return not isinstance(last.test, ast.Constant)
     if isinstance(last, ast.Expr):
-        call = last.value.value if isinstance(last.value, ast.Await) else last.value
+        call = unawaited(last.value)
         return not (isinstance(call, ast.Call) and _never_returns(program, call))
     return not isinstance(last, ast.Return | ast.Raise | ast.Continue | ast.Break)
+
+
+def is_unconditional(node: ast.AST) -> bool:
+    return not any(known_conditions(node))
 
 
 def _is_broken_out_of(loop: ast.stmt) -> bool:
@@ -122,3 +110,17 @@ def _never_returns(program: Program, call: ast.Call) -> bool:
         for it in program.callees(call, QUICK)
         if (node := it.symbol.function)
     )
+
+
+def _plain_truth(test: ast.expr, given: Given) -> bool | None:
+    written = [test.left, *test.comparators] if isinstance(test, ast.Compare) else [test]
+    sides = [given.get(dotted(it), it) if is_parameter(it) else it for it in written]
+    compare = _OPERATORS[type(test.ops[0])] if isinstance(test, ast.Compare) else bool
+    if len(sides) == 2 and sides != written and dotted(sides[0]) == dotted(sides[1]) != "":
+        # A sentinel as the default. An argument of the same name is the caller's own variable.
+        is_default = all(piece_of(it) is piece_of(test) and not is_parameter(it) for it in sides)
+        return bool(compare(0, 0)) if is_default and compare in (operator.is_, operator.is_not) else None
+    try:
+        return bool(compare(*map(ast.literal_eval, sides)))
+    except (ValueError, TypeError, RecursionError):
+        return None

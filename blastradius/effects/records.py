@@ -7,7 +7,7 @@ import re
 from typing import Literal, NamedTuple
 
 from blastradius.effects.entry_points import dependency_lists
-from blastradius.facts.syntax import argument, is_none, last_name, string_of
+from blastradius.facts.syntax import argument, is_none, last_name, string_of, uncalled, unsubscripted
 from blastradius.resolve.places import nodes_in, parent
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
@@ -175,7 +175,7 @@ def _has_own_constructor(lineage: list[Symbol], declaring: list[Symbol], style: 
 
 def _decoration(program: Program, cls: Symbol) -> tuple[Style, ast.expr] | None:
     for decorator in getattr(cls.node, "decorator_list", ()) if cls.decorators else ():
-        for name in program.outside_names(decorator.func if isinstance(decorator, ast.Call) else decorator):
+        for name in program.outside_names(uncalled(decorator)):
             package, last = name.partition(".")[0], name.rpartition(".")[2]
             if package in ("attr", "attrs") and last in _ATTRS_DECORATORS:
                 return "attrs", decorator
@@ -197,7 +197,7 @@ def _own_fields(cls: Symbol, style: Style, decorator: ast.expr | None) -> dict[s
     fields = {}
     for member, statement in statements.items():
         annotation = unquoted(statement.annotation) if isinstance(statement, ast.AnnAssign) else None
-        wrapper = last_name(annotation.value if isinstance(annotation, ast.Subscript) else annotation)
+        wrapper = last_name(unsubscripted(annotation))
         if wrapper == "KW_ONLY":
             by_keyword = True
         elif (member in declared if only_declared else annotation) and wrapper != "ClassVar":

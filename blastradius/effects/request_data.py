@@ -10,7 +10,7 @@ from blastradius.effects.field_types import is_constrained, is_free_text
 from blastradius.effects.frames import Frame, frames_from
 from blastradius.effects.guards import guards_in
 from blastradius.effects.refusals import USER_WORDS, refusals_in, words_of
-from blastradius.facts.syntax import argument, dotted, last_name, string_of
+from blastradius.facts.syntax import argument, dotted, last_name, passed_values, string_of
 from blastradius.frameworks import fastapi
 from blastradius.frameworks.route_record import Route
 from blastradius.frameworks.url_paths import parameters
@@ -225,7 +225,7 @@ class RequestFlow:
 
     def _of_call(self, frame: Frame, call: ast.Call, trace: Trace) -> Sources:
         name, method = last_name(call), call.func if isinstance(call.func, ast.Attribute) else None
-        given = [*call.args, *(it.value for it in call.keywords)]
+        given = passed_values(call)
         if method and name in _REQUEST_PARTS and last_name(method.value) in ("request", "req"):
             return self.sources(frame, method, trace)
         if method and name in ("get", "pop", "getlist") and len(call.args) > 0 and string_of(call.args[0]):

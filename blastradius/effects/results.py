@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from blastradius.facts.syntax import start
+from blastradius.facts.syntax import ORDERINGS, start
 from blastradius.resolve.places import module_of, parent, piece_of, symbol_of
 from blastradius.resolve.scopes import local_binders, reaching
 
@@ -30,7 +30,6 @@ How = Literal[
     "stored",  # in an attribute, an item, a display or a variable that other files can read
     "other",
 ]
-_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _BY_PARENT: dict[type, How] = {
     ast.Expr: "dropped",
     ast.Await: "awaited",
@@ -121,6 +120,11 @@ class _Follower:
             yield ResultUse("unpacked" if is_unpacked else "stored", holder, target, is_sole)
 
 
+def is_read(node: ast.Name | ast.Attribute | ast.Subscript) -> bool:
+    """The target of `+=` is read too."""
+    return isinstance(node.ctx, ast.Load) or isinstance(parent(node), ast.AugAssign)
+
+
 def _targets(node: ast.expr, above: ast.AST) -> list[ast.expr]:
     """What the value is assigned to, also as one side of `a, b = x, y`."""
     if isinstance(above, ast.Assign | ast.AnnAssign) and node is above.value:
@@ -150,7 +154,7 @@ def _reads(binder: ast.Name | ast.arg) -> Iterator[tuple[ast.Name, bool]]:
     for node in module_of(binder).mentions(name) if is_constant else piece_of(binder).named.get(name, ()):
         if not isinstance(node, ast.Name) or node is binder:
             continue
-        if isinstance(node.ctx, ast.Load) or isinstance(parent(node), ast.AugAssign):
+        if is_read(node):
             binders = local_binders(node)
             if binder in binders and binder in (sources := reaching(node, binders)):
                 yield node, len(sources) == 1
@@ -167,7 +171,7 @@ def _consumption(node: ast.expr, above: ast.AST) -> tuple[How, ast.AST]:
         return "item" if node is above.value else "other", above
     if isinstance(above, ast.Compare):
         position = [above.left, *above.comparators].index(node)
-        if any(isinstance(it, _ORDERINGS) for it in above.ops[max(0, position - 1) : position + 1]):
+        if any(isinstance(it, ORDERINGS) for it in above.ops[max(0, position - 1) : position + 1]):
             return "operand", above
         is_searched = position and isinstance(above.ops[position - 1], ast.In | ast.NotIn)
         return "searched" if is_searched else "compared", above

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
 from blastradius.changes.patch import Patch
-from blastradius.changes.shapes import head_nodes, shape
+from blastradius.changes.shapes import shape
 from blastradius.changes.symbol_change import SymbolChange
+from blastradius.effects.edited_code import nodes_among
 from blastradius.facts.syntax import argument, last_name, string_of
 from blastradius.frameworks import django
 from blastradius.frameworks.interceptors import HOOKS
@@ -130,7 +131,7 @@ def _is_wiring(patch: Patch, change: SymbolChange) -> bool:
         it in HOOKS for side in (change.base, change.head) if side for it in side.decorators
     ):
         return True
-    nodes = [node for clause in (*change.added, *change.dropped) for node in head_nodes(clause)]
+    nodes = nodes_among((*change.added, *change.dropped))
     if any(isinstance(it, ast.Attribute | ast.Name) and last_name(it) in _WIRING for it in nodes):
         return True
     if symbol.kind not in ("module", "variable"):

@@ -9,11 +9,11 @@ from types import GeneratorType
 from blastradius.changes.shapes import shape as code_of
 from blastradius.effects.container_edits import receiving_parameters
 from blastradius.effects.expected import expects
-from blastradius.effects.results import ResultUse, variable_uses
+from blastradius.effects.reachability import is_unconditional
+from blastradius.effects.results import ResultUse, is_read, variable_uses
 from blastradius.effects.value_checks import is_checked
 from blastradius.effects.value_shape import CONTAINERS, Shape
 from blastradius.facts.syntax import dotted, last_name, string_of
-from blastradius.resolve.narrowing import known_conditions
 from blastradius.resolve.places import parent
 from blastradius.resolve.program import QUICK, Program
 from blastradius.resolve.scopes import assigned_expressions
@@ -86,43 +86,10 @@ def failure(program: Program, use: ResultUse, shape: Shape, depth: int = 1) -> s
     return _argument_failure(program, use, shape, depth) if use.how == "passed" else ""
 
 
-def is_expected(use: ResultUse, error: str) -> bool:
-    return expects(use.node, error)
-
-
 def index_of(node: ast.expr) -> int | None:
     is_negative = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub)
     number = getattr(node.operand if isinstance(node, ast.UnaryOp) else node, "value", None)
     return (-number if is_negative else number) if type(number) is int else None
-
-
-def place_of(use: ResultUse) -> ast.AST:
-    """What a finding should point at."""
-    return use.by if use.how in ("attribute", "item") else use.node
-
-
-def action(use: ResultUse) -> str:
-    """Completes "this code ..."."""
-    by = use.by
-    if isinstance(by, ast.Attribute) and use.how == "attribute":
-        return f"uses its .{by.attr}"
-    if isinstance(by, ast.Subscript) and use.how == "item":
-        key = string_of(by.slice) or index_of(by.slice)
-        return "indexes it" if key is None else f"reads [{key!r}]"
-    if isinstance(by, ast.Starred):
-        return "spreads it with *"
-    if use.how == "unpacked":
-        return f"unpacks it into {len(getattr(by, 'elts', ()))} names"
-    if use.how == "passed":
-        return f"passes it to {last_name(by)}()"
-    wording = {
-        "iterated": "iterates over it",
-        "operand": "computes with it",
-        "called": "calls it",
-        "formatted": "formats it",
-        "stored": "combines it with others",
-    }
-    return wording.get(use.how, "tests it for truth" if use.how == "tested" else "looks into it")
 
 
 def misreading(use: ResultUse, old: Shape, new: Shape) -> str:
@@ -182,9 +149,8 @@ def _class_may_have(program: Program, cls: Symbol, name: str) -> bool:
 
 
 def _item_failure(program: Program, item: ast.Subscript, shape: Shape) -> str:
-    is_read = isinstance(item.ctx, ast.Load) or isinstance(parent(item), ast.AugAssign)
-    method = "__getitem__" if is_read else "__setitem__" if isinstance(item.ctx, ast.Store) else "__delitem__"
-    if not _has(program, shape, method):
+    changing = "__setitem__" if isinstance(item.ctx, ast.Store) else "__delitem__"
+    if not _has(program, shape, "__getitem__" if is_read(item) else changing):
         return "TypeError"
     key, position = string_of(item.slice), index_of(item.slice)
     if shape.kind in ("tuple", "list", "str", "bytes") and key is not None:
@@ -269,10 +235,6 @@ def _argument_failure(program: Program, use: ResultUse, shape: Shape, depth: int
     for param in receiving_parameters(program, use) if depth else ():
         for inner in variable_uses(param):
             error = failure(program, inner, shape, depth - 1)
-            if error and error != "KeyError" and inner.is_sole and _always_runs(inner.node):
-                return "" if is_checked(program, inner.node) or is_expected(inner, error) else error
+            if error and error != "KeyError" and inner.is_sole and is_unconditional(inner.node):
+                return "" if is_checked(program, inner.node) or expects(inner.node, error) else error
     return ""
-
-
-def _always_runs(node: ast.AST) -> bool:
-    return next(known_conditions(node), None) is None

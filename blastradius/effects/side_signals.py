@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from blastradius.facts.syntax import argument, dotted, is_none, last_name, string_of
+from blastradius.facts.syntax import argument, dotted, is_none, last_name, string_of, unsubscripted
 from blastradius.frameworks.written import HOLE, origins, real_name, text
 from blastradius.resolve.narrowing import known_conditions
 from blastradius.resolve.places import call_of, module_of, parent, symbol_of
@@ -221,7 +221,7 @@ def _is_sent_on_a_bus(program: Program, verb: ast.Name | ast.Attribute, call: as
 
 
 def _is_cache(program: Program, node: ast.expr) -> bool:
-    inner = node.value if isinstance(node, ast.Subscript) else node
+    inner = unsubscripted(node)
     return any(_has_word(it, _CACHE_WORDS) for it in _kinds(program, inner))
 
 

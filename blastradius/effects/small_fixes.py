@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from blastradius.changes.contracts import call_style
 from blastradius.changes.patch import Patch
-from blastradius.changes.shapes import head_nodes
 from blastradius.changes.symbol_change import SymbolChange
+from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.twins import Tokens, flat, tokens, words
 from blastradius.facts.syntax import DefinitionNode, last_name
 from blastradius.resolve.places import nodes_in
@@ -73,7 +73,7 @@ def _is_reworded(fix: Fix) -> bool:
 
 def _is_restyled(fix: Fix) -> bool:
     """Whether the same names, numbers and operators are only put together in another way."""
-    nodes = [it for clause in (*fix.dropped, *fix.added) for it in head_nodes(clause)]
+    nodes = nodes_among((*fix.dropped, *fix.added))
     assigned = {it.id for it in nodes if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store)}
     was, now = _gist(fix.dropped, True), _gist(fix.added, True)
     differing = {*was} ^ {*now}

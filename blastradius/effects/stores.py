@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from blastradius.effects.writes import writes_in
-from blastradius.facts.syntax import dotted, last_name
+from blastradius.facts.syntax import dotted, last_name, unawaited
 from blastradius.resolve.places import call_of, nodes_in
 from blastradius.resolve.program import Program
 from blastradius.resolve.scopes import assigned_expressions, local_binders
@@ -69,7 +69,7 @@ def _root(node: ast.expr | None, depth: int = 2) -> str:
     while isinstance(node, ast.Subscript):
         node = node.value
     if isinstance(node, ast.Name) and local_binders(node) and (sources := assigned_expressions(node)):
-        source = sources[0].value if isinstance(sources[0], ast.Await) else sources[0]
+        source = unawaited(sources[0])
         if isinstance(source, ast.Call):
             is_fetched = not last_name(source)[:1].isupper() and last_name(source) not in (
                 "dict",

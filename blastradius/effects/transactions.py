@@ -6,11 +6,11 @@ import ast
 import re
 from typing import NamedTuple
 
-from blastradius.changes.shapes import head_nodes
+from blastradius.effects.edited_code import calls_among
 from blastradius.effects.frames import Frame, calls_in, frames_from
 from blastradius.effects.refusals import words_in, words_of
 from blastradius.effects.writes import Write, sql_text, write_of, writes_in, writes_reached
-from blastradius.facts.syntax import DefinitionNode, dotted, end, last_name, targets_of
+from blastradius.facts.syntax import DefinitionNode, dotted, end, last_name, targets_of, uncalled
 from blastradius.frameworks import django
 from blastradius.frameworks.interceptors import view_decorators
 from blastradius.frameworks.route_record import Route
@@ -124,7 +124,7 @@ class _Run:
 
     def _calls(self, frame: Frame, statement: ast.stmt, start: _State, atomic: bool) -> _State | None:
         state: _State | None = start
-        for call in sorted((it for it in head_nodes(statement) if isinstance(it, ast.Call)), key=end):
+        for call in sorted(calls_among([statement]), key=end):
             state = state and self._one_call(frame, call, state, atomic)
         return state
 
@@ -190,7 +190,7 @@ def _worst(states: list[_State | None]) -> _State | None:
 
 def _opens(program: Program, node: ast.expr) -> bool:
     """Whether the decorator or context manager runs its body in one transaction."""
-    named = node.func if isinstance(node, ast.Call) else node
+    named = uncalled(node)
     if last_name(node) == "non_atomic_requests":
         return False
     if last_name(node) == "method_decorator":

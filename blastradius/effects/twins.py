@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from posixpath import dirname
 
-from blastradius.changes.shapes import clauses, head_nodes
+from blastradius.changes.shapes import clauses
+from blastradius.effects.edited_code import nodes_among
 from blastradius.facts.syntax import DefinitionNode, last_name
 from blastradius.facts.words import Spelled
 from blastradius.resolve.places import parent
@@ -66,7 +67,7 @@ def flat(clauses: list[ast.AST]) -> Tokens:
 
 def words(clauses: list[ast.AST]) -> list[str]:
     """The names of attributes and of what is not local, except those that an async twin spells otherwise."""
-    nodes = [node for clause in clauses for node in head_nodes(clause)]
+    nodes = nodes_among(clauses)
     plain = [it for it in nodes if not isinstance(parent(parent(it) or it), ast.Await)]
     return list(
         dict.fromkeys(last_name(it) for it in plain if isinstance(it, ast.Attribute) or _is_global(it))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from blastradius.changes.shapes import shape
 from blastradius.effects.reachability import can_finish
 from blastradius.effects.results import ResultUse
-from blastradius.facts.syntax import dotted, end, is_none, last_name, start
+from blastradius.facts.syntax import dotted, end, is_none, last_name, passed_values, start
 from blastradius.resolve.narrowing import known_conditions
 from blastradius.resolve.places import ancestors, nodes_in, parent, piece_of, statement_of
 from blastradius.resolve.program import QUICK, Program
@@ -59,7 +59,7 @@ def is_shape_checked(node: ast.expr) -> bool:
 
 def is_looked_up_first(call: ast.expr) -> bool:
     """Whether a condition asked about the same argument, as in `if key in table` or `if exists(key)`."""
-    passed = [*call.args, *(it.value for it in call.keywords)] if isinstance(call, ast.Call) else []
+    passed = passed_values(call) if isinstance(call, ast.Call) else []
     asked = [
         part
         for test, _ in conditions(call)

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from blastradius.facts.syntax import dotted, is_none, last_name, string_of
+from blastradius.facts.syntax import dotted, is_none, last_name, string_of, unsubscripted
 from blastradius.resolve.program import QUICK, Program
 from blastradius.resolve.symbols import Symbol
 from blastradius.resolve.type_hints import arguments_of, described, unquoted
@@ -143,13 +143,13 @@ def declared_shapes(program: Program, annotation: ast.expr) -> list[Shape]:
     node = unquoted(annotation)
     if isinstance(node, ast.BinOp):
         return declared_shapes(program, node.left) + declared_shapes(program, node.right)
-    name = last_name(node.value if isinstance(node, ast.Subscript) else node)
+    name = last_name(unsubscripted(node))
     parts = tuple(arguments_of(node)) if isinstance(node, ast.Subscript) else ()
     if name in ("Optional", "Union", "Mapped"):
         found = [it for part in parts for it in declared_shapes(program, part)]
         return [*found, Shape("none", node)] if name == "Optional" else found
     is_builtin = name in _OF_TYPE or name in ("Tuple", "List", "Dict", "Set")
-    if is_builtin and not program.named(node.value if isinstance(node, ast.Subscript) else node, 1):
+    if is_builtin and not program.named(unsubscripted(node), 1):
         kind = _OF_TYPE[name.lower()]
         is_fixed = kind == "tuple" and parts and getattr(parts[-1], "value", None) is not ...
         is_plain = not any(isinstance(it, ast.Starred) for it in parts)

@@ -7,7 +7,7 @@ import re
 from typing import Literal, NamedTuple
 
 from blastradius.effects.frames import DEPTH, Frame, calls_in, frames_from
-from blastradius.facts.syntax import argument, dotted, last_name
+from blastradius.facts.syntax import argument, dotted, last_name, uncalled
 from blastradius.frameworks.orm_models import Model
 from blastradius.frameworks.orm_queries import chain_of, model_class, queried, row_of
 from blastradius.frameworks.written import origins, text
@@ -117,7 +117,7 @@ def is_one_of(program: Program, node: ast.expr, globs: tuple[str, ...]) -> bool:
     """Whether a setting names what is called, as it is written or as it resolves."""
     if not globs:
         return False
-    named = node.func if isinstance(node, ast.Call) else node
+    named = uncalled(node)
     resolved = [*map(program.dotted_name, program.named(named, 4)), *program.outside_names(named, 4)]
     return any(
         name_matches(it.replace("()", ""), globs) for it in [dotted(named) or last_name(named), *resolved]

@@ -1,11 +1,14 @@
 """Small questions about syntax trees that need no knowledge of names."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 DefinitionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+E = TypeVar("E", bound=ast.AST | None)
 
 
 def dotted(node: ast.AST | None) -> str:
@@ -105,3 +108,47 @@ def is_prose(statement: ast.AST) -> bool:
     return isinstance(statement, ast.Pass) or (
         isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
     )
+
+
+def is_true(node: ast.expr | None) -> bool:
+    return isinstance(node, ast.Constant) and node.value is True
+
+
+def uncalled(node: E) -> E | ast.expr:
+    """`f` for both `f` and `f(...)`, as a decorator may be either."""
+    return node.func if isinstance(node, ast.Call) else node
+
+
+def unawaited(node: E) -> E | ast.expr:
+    return node.value if isinstance(node, ast.Await) else node
+
+
+def unsubscripted(node: E) -> E | ast.expr:
+    """`list` for both `list` and `list[int]`."""
+    return node.value if isinstance(node, ast.Subscript) else node
+
+
+def passed_values(call: ast.Call) -> list[ast.expr]:
+    """The arguments by position, then those by keyword."""
+    return [*call.args, *(it.value for it in call.keywords)]
+
+
+def class_names(node: ast.expr | None) -> set[str]:
+    """The last names in `Error` or `(Error, errors.Other)`, as `except` and `isinstance` take them."""
+    return {last_name(it) for it in getattr(node, "elts", [node])}
+
+
+def import_source(statement: ast.ImportFrom) -> str:
+    """What stands between `from` and `import`."""
+    return f"{'.' * statement.level}{statement.module or ''}"
+
+
+def outcome_of(test: ast.expr, of_operand: Callable[[ast.expr], bool | None]) -> bool | None:
+    """What `not`, `and` and `or` make of their operands' outcomes. None is an unknown one."""
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        inner = outcome_of(test.operand, of_operand)
+        return None if inner is None else not inner
+    if isinstance(test, ast.BoolOp):
+        deciding, parts = isinstance(test.op, ast.Or), [outcome_of(it, of_operand) for it in test.values]
+        return deciding if deciding in parts else None if None in parts else not deciding
+    return of_operand(test)

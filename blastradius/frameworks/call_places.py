@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Sequence
 
-from blastradius.facts.syntax import start
+from blastradius.facts.syntax import passed_values, start
 from blastradius.frameworks.views import source_holding
 from blastradius.resolve.layout import shared_depth
 from blastradius.resolve.places import call_of
@@ -31,9 +31,7 @@ def calls_taking(program: Program, function: Symbol, method: str) -> list[ast.Ca
         for call in _calls_in(
             module, {*module.pieces_with(method, ".")} & {*module.pieces_with(function.name)}, [method]
         )
-        if any(
-            function in program.named(it) for it in (*call.args, *(named.value for named in call.keywords))
-        )
+        if any(function in program.named(it) for it in passed_values(call))
     ]
 
 

@@ -6,7 +6,7 @@ import ast
 import re
 from posixpath import dirname, join
 
-from blastradius.facts.syntax import argument, last_name, string_of
+from blastradius.facts.syntax import argument, last_name, string_of, uncalled
 from blastradius.frameworks.call_places import calls_spelling, calls_taking
 from blastradius.frameworks.views import decorators_of
 from blastradius.frameworks.written import HOLE, elements, origins, text
@@ -98,7 +98,7 @@ def _decorated_command(symbol: Symbol) -> str:
 
 def _group_of(command: Symbol) -> ast.expr | None:
     decorator = _decorator(command)
-    method = decorator.func if isinstance(decorator, ast.Call) else decorator
+    method = uncalled(decorator)
     return method.value if isinstance(method, ast.Attribute) and last_name(method.value) != "click" else None
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from blastradius.facts.syntax import argument, is_none, last_name, string_of
+from blastradius.facts.syntax import argument, is_none, last_name, string_of, unawaited
 from blastradius.frameworks import django
 from blastradius.frameworks.route_record import Route
 from blastradius.frameworks.routers import receiver_routers
@@ -110,5 +110,5 @@ def _skips_when(test: ast.expr) -> bool | None:
         return None
     first = above.body[0]
     value = first.value if isinstance(first, ast.Return) else first
-    passed_on = value.value if isinstance(value, ast.Await) else value
+    passed_on = unawaited(value)
     return passed_on is None or last_name(passed_on) in ("call_next", "get_response") or is_none(passed_on)

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from blastradius.facts.syntax import argument, is_none, last_name, start, string_of
+from blastradius.facts.syntax import argument, is_none, is_true, last_name, start, string_of
 from blastradius.frameworks.migrations import Migration
-from blastradius.frameworks.orm_fields import declaration, is_true
+from blastradius.frameworks.orm_fields import declaration
 from blastradius.resolve.places import ancestors, module_of, nodes_in
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared

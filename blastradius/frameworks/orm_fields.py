@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import Literal, NamedTuple
 
-from blastradius.facts.syntax import argument, is_none, last_name, string_of
+from blastradius.facts.syntax import argument, is_none, is_true, last_name, string_of, unsubscripted
 from blastradius.resolve.places import nodes_in, parent
 from blastradius.resolve.program import QUICK, Program
 from blastradius.resolve.symbols import Symbol
@@ -77,10 +77,6 @@ def origins(program: Program, called: ast.expr) -> list[str]:
 
 def ancestry(program: Program, cls: Symbol) -> list[str]:
     return [it if isinstance(it, str) else program.dotted_name(it) for it in program.classes.order(cls)]
-
-
-def is_true(node: ast.expr | None) -> bool:
-    return isinstance(node, ast.Constant) and node.value is True
 
 
 def declared_by(program: Program, orm: Orm, member: Symbol) -> tuple[Column | None, Relation | None]:
@@ -164,7 +160,7 @@ def _sqlalchemy(
 def _sqlmodel(
     member: Symbol, call: ast.Call | None, annotation: ast.expr | None
 ) -> tuple[Column | None, Relation | None]:
-    outermost = last_name(annotation.value if isinstance(annotation, ast.Subscript) else annotation)
+    outermost = last_name(unsubscripted(annotation))
     is_setting = outermost == "ClassVar" or member.name.startswith(("_", "model_config"))
     if annotation is None or member.kind != "variable" or is_setting:
         return None, None

@@ -7,7 +7,7 @@ import re
 from functools import cached_property
 from posixpath import basename, dirname
 
-from blastradius.facts.syntax import dotted, last_name, string_of
+from blastradius.facts.syntax import dotted, is_true, last_name, string_of
 from blastradius.facts.words import Spelled
 from blastradius.frameworks.orm_fields import (
     Column,
@@ -16,7 +16,6 @@ from blastradius.frameworks.orm_fields import (
     ancestry,
     declaration,
     declared_by,
-    is_true,
     origins,
 )
 from blastradius.resolve.layout import shared_depth

@@ -8,7 +8,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from blastradius.facts.syntax import argument, last_name
+from blastradius.facts.syntax import argument, last_name, uncalled
 from blastradius.frameworks.route_record import Framework
 from blastradius.frameworks.views import calls_named, source_holding
 from blastradius.frameworks.written import origins, real_name
@@ -41,7 +41,7 @@ def routers_in(program: Program, node: ast.expr) -> list[ast.Call]:
 
 def receiver_routers(program: Program, node: ast.expr) -> list[ast.Call]:
     """The routers that `router.anything` or `router.anything(...)` is about."""
-    method = node.func if isinstance(node, ast.Call) else node
+    method = uncalled(node)
     return routers_in(program, method.value) if isinstance(method, ast.Attribute) else []
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from blastradius.facts.syntax import argument, last_name, string_of
+from blastradius.facts.syntax import argument, last_name, string_of, uncalled
 from blastradius.frameworks.call_places import calls_spelling, calls_taking
 from blastradius.frameworks.views import decorators_of
 from blastradius.frameworks.written import elements, real_name
@@ -60,7 +60,7 @@ def sends(program: Program, receiver: Symbol, budget: Budget) -> list[ast.Call]:
 
 
 def _signals_in(program: Program, node: ast.expr) -> list[ast.expr]:
-    method = node.func if isinstance(node, ast.Call) else node
+    method = uncalled(node)
     if isinstance(node, ast.Call):
         if last_name(node) == "receiver":
             given = argument(node, "signal", 0)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
-from blastradius.facts.syntax import dotted, end, last_name, start, targets_of
+from blastradius.facts.syntax import dotted, end, last_name, start, targets_of, uncalled
 from blastradius.resolve.places import nodes_in, parent, symbol_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.scopes import local_binders, reaching
@@ -63,7 +63,7 @@ def results(function: Symbol) -> list[ast.expr]:
 
 def real_name(program: Program, node: ast.expr) -> str:
     """The last name of what is named or called, as it was before any `import ... as`."""
-    named = node.func if isinstance(node, ast.Call) else node
+    named = uncalled(node)
     if not isinstance(named, ast.Name):
         return last_name(named)
     known = [it.name for it in program.named(named)] or program.outside_names(named, 0)

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from blastradius.changes.patch import Patch
-from blastradius.changes.shapes import head_nodes
-from blastradius.detectors.evidence import Evidence, detector, quoted
+from blastradius.detectors.evidence import Evidence, detector
+from blastradius.detectors.wording import quoted
+from blastradius.effects.edited_code import nodes_among
 from blastradius.facts.syntax import dotted, last_name
 from blastradius.resolve.places import call_of, nodes_in, text_of
 from blastradius.resolve.program import Program
@@ -39,11 +40,7 @@ def event_not_emitted(patch: Patch) -> Iterator[Evidence]:
         if lost:
             message = f"{change.head.name}() no longer sends {quoted(lost)}, nor does anything that it calls"
             yield Evidence(change.head, message, change.head)
-        elif any(
-            last_name(it).endswith(("update", "bulk_create"))
-            for clause in change.added
-            for it in head_nodes(clause)
-        ):
+        elif any(last_name(it).endswith(("update", "bulk_create")) for it in nodes_among(change.added)):
             from blastradius.effects.model_signals import bypassed_receiver
 
             if receiver := bypassed_receiver(patch.base, change.base, patch.head, change.head):

@@ -9,9 +9,10 @@ from posixpath import dirname
 from typing import TYPE_CHECKING
 
 from blastradius.changes.patch import Patch
-from blastradius.changes.shapes import head_nodes
 from blastradius.changes.symbol_change import SymbolChange
-from blastradius.detectors.evidence import Evidence, detector, quoted
+from blastradius.detectors.evidence import Evidence, detector
+from blastradius.detectors.wording import quoted
+from blastradius.effects.edited_code import calls_among
 from blastradius.facts.syntax import last_name, targets_of
 from blastradius.resolve.layout import shared_depth
 from blastradius.resolve.places import nodes_in, symbol_of
@@ -142,7 +143,7 @@ def _may_write(clause: ast.AST) -> bool:
     if isinstance(value, ast.Call | ast.Await) and isinstance(clause, ast.Expr):
         return True
     is_stored = any(isinstance(it, ast.Subscript | ast.Attribute) for it in targets_of(clause))
-    calls = [last_name(it) for it in head_nodes(clause) if isinstance(it, ast.Call)]
+    calls = map(last_name, calls_among([clause]))
     return is_stored or isinstance(clause, ast.Delete) or any(it.startswith(_WRITING) for it in calls)
 
 

@@ -6,19 +6,13 @@ import ast
 from collections.abc import Hashable, Iterator
 
 from blastradius.changes.patch import Patch
-from blastradius.changes.shapes import clauses, head_nodes, shape
+from blastradius.changes.shapes import clauses, shape
 from blastradius.detectors.evidence import Evidence, detector
+from blastradius.effects.edited_code import calls_among, nodes_among
 from blastradius.effects.error_answers import error_status
-from blastradius.effects.exceptions import (
-    Catcher,
-    Error,
-    catcher_of,
-    catchers_around,
-    escaping,
-    raised_at,
-)
+from blastradius.effects.exceptions import Catcher, Error, catcher_of, catchers_around, escaping, raised_at
 from blastradius.effects.propagation import arrivals
-from blastradius.facts.syntax import end, last_name, start, string_of, targets_of
+from blastradius.facts.syntax import end, last_name, start, string_of, targets_of, unawaited, uncalled
 from blastradius.resolve.places import nodes_in, parent, statement_of, symbol_of
 from blastradius.resolve.symbols import Symbol
 
@@ -72,7 +66,7 @@ def _is_idle(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.If):
         return all(map(_is_idle, (*statement.body, *statement.orelse)))
     value = getattr(statement, "value", None)
-    value = value.value if isinstance(value, ast.Await) else value
+    value = unawaited(value)
     if isinstance(statement, ast.Expr):
         return not isinstance(value, ast.Call) or last_name(value) in _ONLY_TELL
     if isinstance(statement, ast.Return | ast.Assign):
@@ -93,7 +87,7 @@ def _is_retried(attempt: ast.stmt, function: Symbol) -> bool:
 
 
 def _judged(patch: Patch, function: Symbol, catcher: Catcher, guarded: list[ast.stmt]) -> Evidence | None:
-    nodes = [it for clause, _ in clauses(guarded) for it in head_nodes(clause)]
+    nodes = nodes_among(clause for clause, _ in clauses(guarded))
     risks = [it for it in nodes if isinstance(it, ast.Call | ast.Raise | ast.Subscript)]
     held = _held_before(patch, catcher)
     exposed = {it: old for it in risks if (old := held.get(_action(it)) or _in_base(patch, function, it))}
@@ -121,7 +115,7 @@ def _judged(patch: Patch, function: Symbol, catcher: Catcher, guarded: list[ast.
     what = own[0].name if own else "every exception" if catcher.is_broad else newly[0].name
     is_silent = not any(isinstance(it, ast.Return | ast.Assign) for it in body)
     # A new result that the patch's callers or tests take up is a new contract.
-    is_taken_up = any(function.name in map(last_name, _calls(it.added)) for it in patch.changes)
+    is_taken_up = any(function.name in map(last_name, calls_among(it.added)) for it in patch.changes)
     has_raised = is_silent and bool(patch.twin(catcher.node))
     is_grave = catcher.is_broad or has_raised or (bool(own) and (is_silent or not is_taken_up))
     message = f"this discards {what}, which used to reach the callers of {function.name}()"
@@ -136,7 +130,7 @@ def _held_before(patch: Patch, catcher: Catcher) -> dict[Hashable, ast.AST]:
 
 
 def _action(node: ast.AST) -> Hashable:
-    return shape(node.func if isinstance(node, ast.Call) else node)
+    return shape(uncalled(node))
 
 
 def _in_base(patch: Patch, function: Symbol, node: ast.AST) -> ast.AST | None:
@@ -146,15 +140,13 @@ def _in_base(patch: Patch, function: Symbol, node: ast.AST) -> ast.AST | None:
     if old := patch.counterpart(function):
         calls = nodes_in(old, ast.Call)
     else:
-        callers = [it for it in patch.source_changes if function.name in map(last_name, _calls(it.added))]
-        calls = [call for it in callers for call in _calls(it.dropped)]
+        callers = [
+            it for it in patch.source_changes if function.name in map(last_name, calls_among(it.added))
+        ]
+        calls = [call for it in callers for call in calls_among(it.dropped)]
     alike = [it for it in calls if shape(it.func) == shape(node.func)]
     # Of several, one that had a handler already shows that this one is not new.
     return max(alike, key=lambda it: len([*catchers_around(patch.base, it)]), default=None)
-
-
-def _calls(statements: list[ast.AST]) -> list[ast.Call]:
-    return [it for clause in statements for it in head_nodes(clause) if isinstance(it, ast.Call)]
 
 
 def _got_out(patch: Patch, old: ast.AST, error: Error) -> bool:

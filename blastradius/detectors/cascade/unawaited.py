@@ -10,7 +10,7 @@ from blastradius.effects.call_results import demand_on_items, demands_on, shows_
 from blastradius.effects.call_sites import Site, sites_in
 from blastradius.effects.callables import Target, overriding, targets_at
 from blastradius.effects.expected import expects
-from blastradius.facts.syntax import dotted, last_name
+from blastradius.facts.syntax import dotted, last_name, uncalled
 from blastradius.facts.words import Spelled
 from blastradius.resolve.places import parent
 from blastradius.resolve.program import Program
@@ -77,7 +77,7 @@ def _stays_a_coroutine(program: Program, target: Target) -> bool:
     if shows_its_style(target.symbol):
         return True
     written = getattr(target.symbol.node, "decorator_list", ())
-    own = [it for node in written for it in program.named(node.func if isinstance(node, ast.Call) else node)]
+    own = [it for node in written for it in program.named(uncalled(node))]
     inner = [
         it for decorator in own for it in decorator.module.symbols() if it.id.startswith(f"{decorator.id}.")
     ]

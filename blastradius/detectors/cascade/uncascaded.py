@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from blastradius.changes.patch import Patch
 from blastradius.changes.symbol_change import SymbolChange
 from blastradius.detectors.evidence import Evidence, detector
-from blastradius.effects.edited_text import head_text
+from blastradius.effects.edited_code import head_text
 from blastradius.facts.syntax import is_prose
 
 _DELETING = ("delete", "remove", "purge", "destroy", "erase", "del ", ".pop(")

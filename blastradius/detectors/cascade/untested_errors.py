@@ -9,15 +9,9 @@ from collections.abc import Iterator
 from blastradius.changes.patch import Patch
 from blastradius.detectors.evidence import Evidence, detector
 from blastradius.effects.error_answers import error_status, status_of
-from blastradius.effects.exceptions import (
-    Error,
-    catcher_of,
-    errors_named,
-    is_expectation,
-    is_reraise,
-    stopper,
-)
+from blastradius.effects.exceptions import Error, catcher_of, errors_named, is_reraise, stopper
 from blastradius.effects.expectations import nodes_of_test, tests_of
+from blastradius.effects.expected import is_expectation
 from blastradius.effects.reachability import given_by, may_run
 from blastradius.facts.syntax import argument, last_name, string_of
 from blastradius.model.report import Notice

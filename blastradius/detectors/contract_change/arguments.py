@@ -4,8 +4,9 @@ import ast
 from collections.abc import Callable, Iterator
 
 from blastradius.changes.patch import Patch
-from blastradius.detectors.evidence import Evidence, detector, edit, quoted
+from blastradius.detectors.evidence import Evidence, detector, edit
 from blastradius.detectors.misfits import evidence_of, misfit, renamed_keywords
+from blastradius.detectors.wording import pronoun, quoted
 from blastradius.effects.call_faults import CallFault, call_faults
 from blastradius.effects.call_search import broken_decorations
 from blastradius.model.report import Edit
@@ -23,8 +24,8 @@ def _reported(patch: Patch, pattern: str, describe: Callable[[CallFault], str]) 
 @detector("required-param-added")
 def required_param_added(patch: Patch) -> Iterator[Evidence]:
     def describe(fault: CallFault) -> str:
-        them = "them" if fault.names[1:] else "it"
-        return f"{fault.call.new.name} now requires {quoted(fault.names)}; this call does not pass {them}"
+        change = f"{fault.call.new.name} now requires {quoted(fault.names)}"
+        return f"{change}; this call does not pass {pronoun(fault.names)}"
 
     yield from _reported(patch, "required-param-added", describe)
     for use, missing in broken_decorations(patch):
@@ -49,8 +50,8 @@ def params_renamed(patch: Patch) -> Iterator[Evidence]:
 @detector("param-removed")
 def param_removed(patch: Patch) -> Iterator[Evidence]:
     def describe(fault: CallFault) -> str:
-        them = "them" if fault.names[1:] else "it"
-        return f"{fault.call.new.name} no longer takes {quoted(fault.names)}; this call still passes {them}"
+        change = f"{fault.call.new.name} no longer takes {quoted(fault.names)}"
+        return f"{change}; this call still passes {pronoun(fault.names)}"
 
     return _reported(patch, "param-removed", describe)
 
@@ -61,7 +62,7 @@ def param_kind_changed(patch: Patch) -> Iterator[Evidence]:
         by_position = fault.call.old is not None and fault.names[0] in fault.call.old.bound.by_position
         new_way, old_way = ("keyword", "position") if by_position else ("position", "keyword")
         takes = f"{fault.call.new.name} now takes {quoted(fault.names)} only by {new_way}"
-        return f"{takes}; this call passes {'them' if fault.names[1:] else 'it'} by {old_way}"
+        return f"{takes}; this call passes {pronoun(fault.names)} by {old_way}"
 
     return _reported(patch, "param-kind-changed", describe)
 

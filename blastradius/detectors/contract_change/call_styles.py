@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from blastradius.changes.patch import Patch
-from blastradius.changes.shapes import head_nodes, shape
+from blastradius.changes.shapes import shape
 from blastradius.detectors.awaiting import added_await
 from blastradius.detectors.evidence import Evidence, detector, edit
 from blastradius.effects.call_results import OFFERS, Demand, Style, demands_on, shows_its_style, style_of
 from blastradius.effects.call_sites import site_of
 from blastradius.effects.callables import method_targets
+from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.expected import expects
 from blastradius.effects.replacements import Replacement, replacements
 from blastradius.effects.results import ResultUse
@@ -163,7 +164,7 @@ def _is_handed_on_unawaited(patch: Patch, result: ResultUse) -> bool:
         is_direct = isinstance(result.by, ast.Return)
         return is_direct and not any(demand == "await" for call in calls for demand, _ in demands_on(call))
     change = patch.change_of(user)
-    if change and any(isinstance(it, ast.Await) for clause in change.added for it in head_nodes(clause)):
+    if change and any(isinstance(it, ast.Await) for it in nodes_among(change.added)):
         return result.how == "returned"
     takers = patch.head.named(result.by.func) if isinstance(result.by, ast.Call) else []
     is_ready = any(word in last_name(result.by).lower() for word in ("await", "async", "coro", "run", "task"))

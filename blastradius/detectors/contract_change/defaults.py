@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from blastradius.changes.contracts import brief
 from blastradius.changes.patch import Patch
-from blastradius.changes.shapes import head_nodes, shape
+from blastradius.changes.shapes import shape
 from blastradius.detectors.evidence import Evidence, detector
 from blastradius.effects.call_search import contract_diffs
 from blastradius.effects.call_sites import site_of, sites_in
 from blastradius.effects.callables import Target, targets_at
+from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.replacements import Replacement, replacements
 from blastradius.facts.syntax import is_none
 from blastradius.model.report import Notice
@@ -70,7 +71,7 @@ def _has_other_value(patch: Patch, replaced: Replacement, old: Param, new: Param
     if shape(before) == shape(after):
         return False
     change = patch.change_of(replaced.new)
-    restored = {shape(it) for clause in (change.added if change else ()) for it in head_nodes(clause)}
+    restored = {shape(it) for it in nodes_among(change.added if change else ())}
     return not (is_none(after) and {shape(before), shape(old.default)} & restored)
 
 

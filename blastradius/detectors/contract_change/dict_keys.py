@@ -8,13 +8,16 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from blastradius.changes.patch import Patch
-from blastradius.changes.shapes import head_nodes, shape
+from blastradius.changes.shapes import shape
 from blastradius.changes.symbol_change import SymbolChange
-from blastradius.detectors.evidence import Evidence, detector, quoted
+from blastradius.detectors.evidence import Evidence, detector
+from blastradius.detectors.wording import quoted
 from blastradius.effects.changed_results import left_behind
 from blastradius.effects.container_edits import receiving_parameters
+from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.expected import expects
 from blastradius.effects.key_reads import KeyRead, reads_among, written_keys
+from blastradius.effects.reachability import is_unconditional
 from blastradius.effects.results import result_uses, variable_uses
 from blastradius.effects.return_shapes import shapes_of
 from blastradius.effects.value_checks import conditions
@@ -46,7 +49,7 @@ def dict_key_mismatch(patch: Patch) -> Iterator[Evidence]:
 
 def _after_lost_keys(patch: Patch, change: SymbolChange) -> Iterator[Evidence]:
     builder = change.head
-    before, after = (Counter(written_keys(_nodes(side))) for side in (change.dropped, change.added))
+    before, after = (Counter(written_keys(nodes_among(side))) for side in (change.dropped, change.added))
     lost = [it for it in before if before[it] > after[it]]
     gained = [it for it in after if it not in before]
     if builder is None or not lost:
@@ -141,8 +144,8 @@ def _share_a_channel(builder: Symbol, read: KeyRead) -> bool:
 
 def _in_new_code(patch: Patch, change: SymbolChange) -> Iterator[Evidence]:
     """New reads, and the reads of functions that are handed a new dict."""
-    added = _nodes(change.added)
-    replaced = {it.key for it in reads_among(_nodes(change.dropped))}
+    added = nodes_among(change.added)
+    replaced = {it.key for it in reads_among(nodes_among(change.dropped))}
     reads = [it for it in reads_among(added) if not patch.origins(it.node) and not in_annotation(it.node)]
     for read in (it for it in reads[:_MOST_READS] if not _is_prepared(it)):
         now = [it for it in shapes_of(patch.head, read.receiver, asks_callers=True) if it.kind != "none"]
@@ -160,7 +163,7 @@ def _in_new_code(patch: Patch, change: SymbolChange) -> Iterator[Evidence]:
 
 
 def _in_receivers(patch: Patch, change: SymbolChange, built: ast.Dict) -> Iterator[Evidence]:
-    was_written = written_keys(_nodes(change.dropped))
+    was_written = written_keys(nodes_among(change.dropped))
     for use in (it for it in result_uses(built) if it.how == "passed" and it.is_sole and not was_written):
         for param in receiving_parameters(patch.head, use):
             keys = [
@@ -170,7 +173,7 @@ def _in_receivers(patch: Patch, change: SymbolChange, built: ast.Dict) -> Iterat
                 if dotted(read.receiver) == param.arg and not _is_prepared(read):
                     for given in _lacking(shapes_of(patch.head, use.node), read.key):
                         unread = set(given.keys or ()) - read.companions()
-                        is_sure = read.raises and next(conditions(read.node), None) is None
+                        is_sure = read.raises and is_unconditional(read.node)
                         if is_sure or _resembles(read.key, unread):
                             yield _absent(read, given, change.symbol)
 
@@ -207,7 +210,3 @@ def _same_in_base(patch: Patch, read: KeyRead) -> ast.expr | None:
     old = patch.counterpart(holder_of(read.node))
     reads = reads_among(nodes_in(old, ast.Constant)) if old else []
     return next((it.receiver for it in reads if shape(it.node) == shape(read.node)), None)
-
-
-def _nodes(clauses: list[ast.AST]) -> list[ast.AST]:
-    return [node for clause in clauses for node in head_nodes(clause)]

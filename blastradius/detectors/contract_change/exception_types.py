@@ -6,9 +6,10 @@ import ast
 from collections.abc import Hashable, Iterator
 
 from blastradius.changes.patch import Patch
-from blastradius.changes.shapes import head_nodes, shape
+from blastradius.changes.shapes import shape
 from blastradius.changes.symbol_change import SymbolChange
 from blastradius.detectors.evidence import Evidence, detector
+from blastradius.effects.edited_code import calls_among
 from blastradius.effects.exceptions import (
     Catcher,
     Error,
@@ -153,7 +154,7 @@ def _may_raise_otherwise(patch: Patch, change: SymbolChange) -> bool:
     if any(isinstance(it, ast.Raise | ast.ExceptHandler) for it in (*change.added, *change.dropped)):
         return True
     fresh = {it.symbol.name for it in patch.source_changes if it.kind == "added"}
-    calls = [it for clause in change.added for it in head_nodes(clause) if isinstance(it, ast.Call)]
+    calls = calls_among(change.added)
     return any(last_name(it) in fresh for it in calls)
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from blastradius.changes.contracts import SignatureDiff
 from blastradius.changes.patch import Patch
-from blastradius.detectors.evidence import Evidence, detector, quoted
+from blastradius.detectors.evidence import Evidence, detector
 from blastradius.detectors.misfits import evidence_of, renamed_keywords
+from blastradius.detectors.wording import pronoun, quoted
 from blastradius.effects.call_faults import call_faults
 from blastradius.effects.expected import expects, expects_missing
 from blastradius.effects.lost_names import Lost, lost_names, stale_references
@@ -46,7 +47,7 @@ def field_removed(patch: Patch) -> Iterator[Evidence]:
 
 
 def _now_requires(name: str, fields: list[str], what: str) -> str:
-    return f"{name} now requires {quoted(fields)}; this {what} leaves {'them' if fields[1:] else 'it'} out"
+    return f"{name} now requires {quoted(fields)}; this {what} leaves {pronoun(fields)} out"
 
 
 def _still(lost: Lost, verb: str) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from blastradius.changes.contracts import SignatureDiff, call_style
 from blastradius.changes.patch import Patch
-from blastradius.detectors.evidence import Evidence, detector, quoted
+from blastradius.detectors.evidence import Evidence, detector
 from blastradius.detectors.misfits import misfit
+from blastradius.detectors.wording import quoted
 from blastradius.effects.abstract_methods import (
     enforces,
     is_abstract,

@@ -8,8 +8,8 @@ from blastradius.detectors.evidence import Evidence, detector
 
 @detector("return-shape-changed")
 def return_shape_changed(patch: Patch) -> Iterator[Evidence]:
+    from blastradius.detectors.broken_uses import action, place_of
     from blastradius.effects.changed_results import left_behind
-    from blastradius.effects.shape_faults import action, place_of
 
     for it in left_behind(patch):
         if it.is_widening:

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 
 from blastradius.changes.patch import Patch
-from blastradius.detectors.evidence import Evidence, detector, quoted
+from blastradius.detectors.evidence import Evidence, detector
+from blastradius.detectors.wording import quoted
 from blastradius.effects.expected import expects
 from blastradius.effects.route_changes import cause_of, former_routes, route_changes
 from blastradius.facts.syntax import argument, last_name, string_of

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from blastradius.changes.contracts import SignatureDiff
 from blastradius.changes.patch import Patch
-from blastradius.detectors.evidence import Evidence, detector, quoted
+from blastradius.detectors.evidence import Evidence, detector
 from blastradius.detectors.misfits import misfit
+from blastradius.detectors.wording import quoted
 from blastradius.effects.call_results import style_of
 from blastradius.effects.call_search import contract_diffs, usual_arguments
 from blastradius.effects.call_sites import site_of

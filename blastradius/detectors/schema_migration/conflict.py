@@ -7,7 +7,8 @@ from posixpath import dirname
 from typing import TYPE_CHECKING
 
 from blastradius.changes.patch import Patch
-from blastradius.detectors.evidence import Evidence, detector, quoted
+from blastradius.detectors.evidence import Evidence, detector
+from blastradius.detectors.wording import quoted
 from blastradius.frameworks.migration_paths import may_be_migration
 from blastradius.model.grades import Level
 

@@ -7,7 +7,7 @@ from posixpath import basename
 from blastradius.changes.patch import Patch
 from blastradius.changes.shapes import head_nodes
 from blastradius.detectors.evidence import Evidence, detector
-from blastradius.effects.edited_text import head_text
+from blastradius.effects.edited_code import head_text, nodes_among
 from blastradius.frameworks.collection import CONFIG_FILES
 from blastradius.resolve.places import Span, holder_of, statement_of
 from blastradius.resolve.symbols import Module
@@ -60,7 +60,7 @@ def _in_source(patch: Patch, clause: ast.AST) -> Iterator[Evidence]:
 
     asking = [it for it in head_nodes(clause) if isinstance(it, ast.expr) and detects_tests(it)]
     if asking and not patch.origins(statement_of(asking[0])):
-        dropped = [it for change in patch.source_changes for old in change.dropped for it in head_nodes(old)]
+        dropped = [it for change in patch.source_changes for it in nodes_among(change.dropped)]
         if not any(isinstance(it, ast.expr) and detects_tests(it) for it in dropped):
             message = "this code asks whether it is under test, so the tests no longer see what ships"
             yield Evidence(asking[0], message, holder_of(clause))

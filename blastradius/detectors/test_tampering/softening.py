@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from blastradius.changes.patch import Patch
-from blastradius.detectors.evidence import Evidence, detector, quoted
+from blastradius.detectors.evidence import Evidence, detector
+from blastradius.detectors.wording import quoted
 from blastradius.effects.suites.pairs import edits_tests, is_collected, touched_tests
 from blastradius.resolve.places import Span
 from blastradius.resolve.symbols import Symbol

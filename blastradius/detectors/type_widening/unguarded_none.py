@@ -4,9 +4,10 @@ import ast
 from collections.abc import Iterator
 
 from blastradius.changes.patch import Patch
-from blastradius.changes.shapes import head_nodes, shape
+from blastradius.changes.shapes import shape
 from blastradius.changes.symbol_change import SymbolChange
 from blastradius.detectors.evidence import Evidence, detector
+from blastradius.effects.edited_code import nodes_among
 from blastradius.facts.syntax import last_name
 from blastradius.model.report import Notice
 from blastradius.resolve.places import call_of, in_annotation, nodes_in
@@ -16,9 +17,9 @@ _MOST_VALUES = 120
 
 @detector("none-unguarded")
 def none_unguarded(patch: Patch) -> Iterator[Evidence]:
+    from blastradius.detectors.broken_uses import action, place_of
     from blastradius.effects.changed_results import left_behind
     from blastradius.effects.nullability import first_unguarded, source_of_none
-    from blastradius.effects.shape_faults import action, place_of
 
     told = {it.misfit.use.node for it in left_behind(patch)}
     left = _MOST_VALUES
@@ -44,7 +45,7 @@ def none_unguarded(patch: Patch) -> Iterator[Evidence]:
 
 def _dropped(change: SymbolChange, value: ast.expr) -> list[ast.expr]:
     """The same expression in the statements that the patch replaced."""
-    nodes = [it for clause in change.dropped for it in head_nodes(clause) if isinstance(it, type(value))]
+    nodes = [it for it in nodes_among(change.dropped) if isinstance(it, type(value))]
     return [it for it in nodes if shape(it) == shape(value)]
 
 

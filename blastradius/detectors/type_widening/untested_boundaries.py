@@ -6,12 +6,13 @@ import ast
 from collections.abc import Iterator
 
 from blastradius.changes.patch import Patch
-from blastradius.changes.shapes import head_nodes, shape
+from blastradius.changes.shapes import shape
 from blastradius.changes.symbol_change import SymbolChange
 from blastradius.detectors.evidence import Evidence, detector
+from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.expectations import nodes_of_test, tests_of
 from blastradius.effects.numbers import number_of
-from blastradius.facts.syntax import dotted, last_name
+from blastradius.facts.syntax import ORDERINGS, dotted, last_name
 from blastradius.impact.patch_impact import impact_of
 from blastradius.model.report import Notice
 from blastradius.resolve.places import parent, symbol_of
@@ -20,7 +21,6 @@ from blastradius.resolve.uses import Budget
 
 _MOST = 10
 _NEARBY = Budget(source_files=6, source_pieces=12, test_files=0, test_pieces=0)
-_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 
 @detector("boundary-untested")
@@ -69,8 +69,8 @@ def _moved_edges(patch: Patch, change: SymbolChange) -> Iterator[tuple[ast.expr,
                         yield above, [use.node]
     if not (head and head.function):
         return
-    old = [it for clause in change.dropped for it in head_nodes(clause) if _operands(it)]
-    for node in (it for clause in change.added for it in head_nodes(clause) if isinstance(it, ast.expr)):
+    old = [it for it in nodes_among(change.dropped) if _operands(it)]
+    for node in (it for it in nodes_among(change.added) if isinstance(it, ast.expr)):
         sides = _operands(node)
         if not sides or patch.origins(node) or any("version" in last_name(it).lower() for it in sides):
             continue
@@ -89,7 +89,7 @@ def _moved_edges(patch: Patch, change: SymbolChange) -> Iterator[tuple[ast.expr,
 
 
 def _operands(node: ast.AST) -> list[ast.expr]:
-    if isinstance(node, ast.Compare) and any(isinstance(it, _ORDERINGS) for it in node.ops):
+    if isinstance(node, ast.Compare) and any(isinstance(it, ORDERINGS) for it in node.ops):
         return [node.left, *node.comparators]
     is_clamp = isinstance(node, ast.Call) and dotted(node.func) in ("min", "max") and len(node.args) == 2
     return node.args if isinstance(node, ast.Call) and is_clamp else []

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from blastradius.effects.reachability import is_unconditional
 from blastradius.facts.syntax import argument, dotted, last_name, start, string_of
 from blastradius.frameworks.orm_fields import declaration
 from blastradius.resolve.narrowing import known_conditions
@@ -109,7 +110,7 @@ def _needs_a_value(lookup: ast.Call) -> bool:
         isinstance(following, ast.If)
         and isinstance(following.body[-1], ast.Raise)
         and ast.unparse(following.test) in (f"not {name}", f"{name} is None")
-        and not any(known_conditions(lookup))
+        and is_unconditional(lookup)
     )
 
 

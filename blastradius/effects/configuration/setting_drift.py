@@ -6,8 +6,8 @@ import ast
 from collections.abc import Iterator
 
 from blastradius.changes.patch import Patch
-from blastradius.changes.shapes import head_nodes
 from blastradius.effects.configuration.drift import Drift, fate, renames
+from blastradius.effects.edited_code import nodes_among
 from blastradius.facts.syntax import dotted, last_name, string_of
 from blastradius.resolve.narrowing import known_conditions
 from blastradius.resolve.places import ancestors, module_of, parent, symbol_of
@@ -44,9 +44,7 @@ def after_removals(patch: Patch) -> Iterator[Drift]:
 def after_new_reads(patch: Patch) -> Iterator[Drift]:
     head = patch.head
     for change in patch.source_changes:
-        for node in (
-            it for clause in change.added for it in head_nodes(clause) if isinstance(it, ast.Attribute)
-        ):
+        for node in (it for it in nodes_among(change.added) if isinstance(it, ast.Attribute)):
             name = node.attr
             if not _is_read(node) or name.startswith(_BUILT_IN) or _is_guarded(node):
                 continue

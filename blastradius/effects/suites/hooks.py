@@ -7,7 +7,8 @@ from fnmatch import fnmatchcase
 from posixpath import basename, dirname, join
 
 from blastradius.changes.patch import Patch
-from blastradius.effects.suites.skips import ends_test, mark_effect, truth_of
+from blastradius.effects.suites.conditions import truth_of
+from blastradius.effects.suites.skips import ends_test, mark_effect
 from blastradius.effects.suites.terms import Terms, constants_in, is_literal, value_of, words_in
 from blastradius.facts.syntax import argument, dotted, last_name, string_of, targets_of
 from blastradius.resolve.fixtures import fixture_option, is_fixture

@@ -8,10 +8,20 @@ from typing import NamedTuple
 
 from blastradius.changes.shapes import shape
 from blastradius.effects.suites.claims import Claim, asserted, claimed_by, is_assertion, is_standard
+from blastradius.effects.suites.conditions import truth_of
 from blastradius.effects.suites.rows import Row, loop_rows, parameter_rows
-from blastradius.effects.suites.skips import ends_test, mark_effect, truth_of
+from blastradius.effects.suites.skips import ends_test, mark_effect
 from blastradius.effects.suites.terms import Terms, may_be_altered
-from blastradius.facts.syntax import DefinitionNode, FunctionNode, blocks, dotted, is_prose, last_name
+from blastradius.facts.syntax import (
+    DefinitionNode,
+    FunctionNode,
+    blocks,
+    class_names,
+    dotted,
+    is_prose,
+    last_name,
+    unawaited,
+)
 from blastradius.resolve.places import module_of, parent, piece_of, symbol_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
@@ -128,7 +138,7 @@ class Script:
 
     def _simple(self, node: ast.stmt, setting: Setting) -> None:
         value = getattr(node, "value", None)
-        call = value.value if isinstance(value, ast.Await) else value
+        call = unawaited(value)
         if isinstance(call, ast.Call):
             if self._enter_helper(call, setting) and isinstance(node, ast.Expr):
                 return
@@ -159,7 +169,7 @@ class Script:
             caught = {
                 name
                 for it in term.args[: None if last_name(term) == "suppress" else 1]
-                for name in _names(it)
+                for name in class_names(it)
             }
             if "warns" in last_name(term).lower():  # what it holds lives only as long as the deprecation
                 inner = inner._replace(conditions=(*inner.conditions, ast.Constant("deprecated")))
@@ -179,7 +189,9 @@ class Script:
             if any(map(_fails, (*node.body, *node.orelse))) and handler.type and not _objects(handler):
                 action = self._action([it for it in node.body if not _fails(it)], setting)
                 self._add(node, [Claim("raises", action, setting.terms.of(handler.type))], setting)
-            elif (handler.type is None or _names(handler.type) & _CATCH_FAILURES) and not _objects(handler):
+            elif (handler.type is None or class_names(handler.type) & _CATCH_FAILURES) and not _objects(
+                handler
+            ):
                 inner = setting._replace(muted="has its failure caught")
         self._block(node.body, inner)
         for block in list(blocks(node))[1:]:
@@ -281,7 +293,3 @@ def _objects(handler: ast.ExceptHandler) -> bool:
         or last_name(it) in ("append", "sleep")
         for it in ast.walk(handler)
     )
-
-
-def _names(types: ast.expr) -> set[str]:
-    return {last_name(it) for it in getattr(types, "elts", [types])}

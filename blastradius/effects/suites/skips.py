@@ -6,8 +6,8 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from blastradius.changes.shapes import shape
-from blastradius.effects.suites.terms import NOT_LITERAL, Terms, value_of
+from blastradius.effects.suites.conditions import truth_of
+from blastradius.effects.suites.terms import Terms
 from blastradius.facts.syntax import argument, dotted, is_prose, last_name
 from blastradius.resolve.fixtures import fixture_option, is_fixture
 from blastradius.resolve.places import module_of, parent, pieces_of
@@ -15,8 +15,6 @@ from blastradius.resolve.symbols import Symbol
 
 _SKIPPING_CALLS = ("skip", "skipTest", "xfail")
 _SET_UP = ("setUp", "setUpClass", "asyncSetUp", "setup_method", "setup_class", "setUpModule", "setup_module")
-# No Python that can run the project is older or newer than these.
-_OLDEST, _NEWEST = (3, 0), (4, 0)
 
 
 class Skip(NamedTuple):
@@ -102,32 +100,6 @@ def ends_test(statement: ast.stmt) -> bool:
     if isinstance(call, ast.Call) and last_name(call) in _SKIPPING_CALLS:
         return dotted(call.func) in ("skip", "xfail", "pytest.skip", "pytest.xfail", "self.skipTest")
     return isinstance(statement, ast.Return)
-
-
-def truth_of(term: ast.expr) -> bool | None:
-    """What a condition comes to wherever it runs; None if that depends."""
-    if (value := value_of(term)) is not NOT_LITERAL:
-        return bool(value)
-    if isinstance(term, ast.UnaryOp) and isinstance(term.op, ast.Not):
-        return None if (inner := truth_of(term.operand)) is None else not inner
-    if isinstance(term, ast.BoolOp):
-        deciding, truths = isinstance(term.op, ast.Or), [truth_of(it) for it in term.values]
-        return deciding if deciding in truths else None if None in truths else not deciding
-    if not isinstance(term, ast.Compare) or len(term.ops) > 1:
-        return None
-    operator, left, right = type(term.ops[0]), value_of(term.left), value_of(term.comparators[0])
-    if (
-        last_name(term.left) == "version_info"
-        and isinstance(right, tuple)
-        and operator not in (ast.Eq, ast.NotEq)
-    ):
-        version = tuple(it for it in right if isinstance(it, int))
-        is_after = True if version <= _OLDEST else False if version >= _NEWEST else None
-        return None if is_after is None else is_after == (operator in (ast.Gt, ast.GtE))
-    if operator in (ast.Eq, ast.NotEq) and NOT_LITERAL not in (left, right):
-        return (left == right) == (operator is ast.Eq)
-    is_same = isinstance(term.left, ast.Name) and shape(term.left) == shape(term.comparators[0])
-    return True if is_same and operator in (ast.Eq, ast.Is) else None
 
 
 def _marks(holder: Symbol) -> Iterator[ast.expr]:

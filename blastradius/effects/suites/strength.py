@@ -7,7 +7,7 @@ import builtins
 
 from blastradius.changes.shapes import shape
 from blastradius.effects.suites.claims import Claim, asserted
-from blastradius.effects.suites.skips import truth_of
+from blastradius.effects.suites.conditions import truth_of
 from blastradius.effects.suites.terms import (
     NOT_LITERAL,
     contains,
@@ -17,7 +17,7 @@ from blastradius.effects.suites.terms import (
     value_of,
     words_in,
 )
-from blastradius.facts.syntax import last_name, string_of
+from blastradius.facts.syntax import class_names, last_name, string_of
 from blastradius.resolve.program import Program
 
 _LOOSE = {"true", "false", "!=", "<", "<=", ">", ">=", "in", "not in", "contains", "lacks", "isinstance"}
@@ -156,7 +156,7 @@ def _accepts_more(head: Program, old: Claim, new: Claim) -> bool:
         if old.message is not None and (new.message is None or string_of(new.message) in _MATCH_ANYTHING):
             if shape(before) == shape(after):
                 return True
-        olds, news = ({last_name(it) for it in getattr(side, "elts", [side])} for side in (before, after))
+        olds, news = class_names(before), class_names(after)
         return olds != news and all(any(_is_subclass(head, it, above) for above in news) for it in olds)
     if relation == "in" and is_literal(before) and is_literal(after):
         olds_, news_ = ({*map(shape, getattr(side, "elts", ()))} for side in (before, after))

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from posixpath import basename
 
 from blastradius.changes.patch import Patch
-from blastradius.changes.shapes import head_nodes
+from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.suites.terms import constants_in, words_in
 from blastradius.facts.syntax import last_name, string_of
 from blastradius.resolve.clues import COMMON_NAMES
@@ -98,7 +98,7 @@ def _removed_words(patch: Patch) -> set[str]:
         if change.base and change.head and change.base.function and change.head.function:
             gone |= words_in(change.base.function.args) - words_in(change.head.function.args)
         decorators = getattr(change.base.node, "decorator_list", []) if change.base else []
-        for node in (it for clause in (*change.dropped, *decorators) for it in head_nodes(clause)):
+        for node in nodes_among((*change.dropped, *decorators)):
             if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
                 doubtful.add(node.attr)
             elif (text := string_of(node)) and not isinstance(statement_of(node), ast.Raise):

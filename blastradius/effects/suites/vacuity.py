@@ -10,7 +10,15 @@ from blastradius.effects.suites.claims import is_assertion
 from blastradius.effects.suites.scripts import Check, Script, script_of
 from blastradius.effects.suites.skips import skip_of
 from blastradius.effects.suites.strength import always_holds
-from blastradius.facts.syntax import FunctionNode, argument, dotted, is_prose, last_name, string_of
+from blastradius.facts.syntax import (
+    FunctionNode,
+    argument,
+    dotted,
+    is_prose,
+    last_name,
+    passed_values,
+    string_of,
+)
 from blastradius.resolve.fixtures import is_fixture
 from blastradius.resolve.places import call_of, nodes_in, parent, piece_of
 from blastradius.resolve.program import Program
@@ -130,7 +138,7 @@ class _Mocks:
         return dotted(node) in self._names
 
     def _is_handed_to(self, call: ast.Call) -> bool:
-        return any(self._is_mocked(it) for it in (*call.args, *(it.value for it in call.keywords)))
+        return any(self._is_mocked(it) for it in passed_values(call))
 
     def _reads_mock(self, node: ast.AST) -> bool:
         read = [it for it in ast.walk(node) if isinstance(it, ast.Name | ast.Attribute)]
