@@ -13,18 +13,13 @@ from blastradius.resolve.places import module_of, parent, piece_of, span_of, tex
 from blastradius.resolve.symbols import Symbol
 
 
-def successor(patch: Patch, lost: Lost) -> Symbol | None:
-    change = patch.change_of(lost.symbol) if lost.cause is lost.symbol else None
-    return change.head if change and change.kind in ("moved", "renamed") else None
-
-
 def whereabouts(patch: Patch, lost: Lost) -> str:
-    new = successor(patch, lost)
+    new = _successor(patch, lost)
     return f" (it is now {patch.head.dotted_name(new)})" if new else ""
 
 
 def edits_for(patch: Patch, stale: Stale) -> tuple[Edit, ...]:
-    node, old, new = stale.node, stale.lost.symbol, successor(patch, stale.lost)
+    node, old, new = stale.node, stale.lost.symbol, _successor(patch, stale.lost)
     if new is None or stale.confidence != "certain":
         return ()
     if isinstance(node, ast.alias):
@@ -67,3 +62,8 @@ def _moved_import(patch: Patch, alias: ast.alias, old: Symbol, new: Symbol) -> t
     elif "." in home:
         mended = with_import_moved(text, indent, alias.name, *home.rsplit(".", 1))
     return (edit(span, text, mended),) if mended and mended != text else ()
+
+
+def _successor(patch: Patch, lost: Lost) -> Symbol | None:
+    change = patch.change_of(lost.symbol) if lost.cause is lost.symbol else None
+    return change.head if change and change.kind in ("moved", "renamed") else None

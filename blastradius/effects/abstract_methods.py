@@ -6,6 +6,7 @@ from blastradius.changes.patch import Patch
 from blastradius.effects.expected import expects
 from blastradius.effects.reachability import is_unconditional
 from blastradius.facts.syntax import is_prose, last_name
+from blastradius.frameworks.definitions import decorated_source_of
 from blastradius.resolve.places import symbol_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.symbols import Symbol
@@ -33,8 +34,7 @@ def is_abstract(method: Symbol) -> bool:
 def is_required(method: Symbol) -> bool:
     if is_abstract(method):
         return True
-    lines = method.module.lines[method.main.line - 1 : method.end_line] if method.main else []
-    if not any("NotImplementedError" in it for it in lines) or not method.function:
+    if "NotImplementedError" not in decorated_source_of(method) or not method.function:
         return False
     body = [it for it in method.function.body if not is_prose(it)]
     return len(body) == 1 and isinstance(body[0], ast.Raise)

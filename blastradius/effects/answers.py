@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from blastradius.effects.refusals import statuses_in
 from blastradius.effects.request_data import request_flow
 from blastradius.facts.syntax import argument, dotted, last_name, leaves, string_of
+from blastradius.frameworks.definitions import functions_named
 from blastradius.frameworks.requests import Request, requests_behind
 from blastradius.frameworks.route_record import METHODS, Route
 from blastradius.frameworks.statuses import code_in, status_argument, status_of
@@ -82,11 +83,7 @@ def _returned(
         yield default
     for statement in (it for it in nodes_in(function, ast.Return) if _runs_for(it, method)):
         for value in origins(program, statement.value) if statement.value else [None]:
-            helpers = (
-                [it for it in program.named(value.func) if it.kind == "function"]
-                if isinstance(value, ast.Call)
-                else []
-            )
+            helpers = functions_named(program, value.func) if isinstance(value, ast.Call) else []
             if helpers and depth:
                 yield from (code_in(program, it) for it in getattr(value, "args", ()) if code_in(program, it))
                 yield from _returned(program, helpers[0], method, default, depth - 1)

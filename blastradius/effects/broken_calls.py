@@ -19,6 +19,7 @@ from blastradius.effects.forwarding import forwarded_to
 from blastradius.effects.replacements import replacements
 from blastradius.facts.syntax import last_name, uncalled
 from blastradius.frameworks.collection import looks_like_test
+from blastradius.frameworks.definitions import decorators_of, source_of
 from blastradius.resolve.places import holder_of, statement_of, text_of
 from blastradius.resolve.program import QUICK, Callee
 from blastradius.resolve.scopes import local_binders
@@ -201,7 +202,7 @@ def _is_comparable(patch: Patch, old: Target | None, new: Target) -> bool:
         return True
     if old is None or old.is_direct or not old.bound.fits:
         return False
-    before, after = (getattr(it.symbol.node, "decorator_list", []) for it in (old, new))
+    before, after = (decorators_of(it.symbol) for it in (old, new))
     if any(_may_supply(patch, it, new.bound.missing) for it in after):
         return False
     edited = {change.symbol.qualname.partition(".")[0] for change in patch.changes}
@@ -211,8 +212,8 @@ def _is_comparable(patch: Patch, old: Target | None, new: Target) -> bool:
 def _may_supply(patch: Patch, decorator: ast.expr, names: tuple[str, ...]) -> bool:
     """Whether it speaks of one of these parameters, or fills parameters in by looking at the signature."""
     own = patch.head.named(uncalled(decorator))
-    lines = [text_of(decorator), *(line for it in own for line in it.module.lines[it.line - 1 : it.end_line])]
-    return bool(names) and not {*names, *_SIGNS_OF_INJECTION}.isdisjoint(re.findall(r"\w+", " ".join(lines)))
+    code = " ".join([text_of(decorator), *map(source_of, own)])
+    return bool(names) and not {*names, *_SIGNS_OF_INJECTION}.isdisjoint(re.findall(r"\w+", code))
 
 
 def _new_faults(site: Site, old: Target | None, new: Target) -> Bound:

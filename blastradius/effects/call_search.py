@@ -72,7 +72,7 @@ def sites_reaching(patch: Patch, replaced: Replacement) -> Iterator[tuple[Site, 
     """Every site of the head that may run the new definition, and could tell it from the old one."""
     new = replaced.new
     if new.kind != "function":
-        yield from ((site, None) for site in constructions(patch.head, new))
+        yield from ((site, None) for site in _constructions(patch.head, new))
         return
     differs = partial(_binds_otherwise, patch, replaced)
     for use in patch.head.uses(new, partial(_is_wanted, new, differs)):
@@ -98,17 +98,6 @@ def broken_decorations(patch: Patch) -> Iterator[tuple[Use, tuple[str, ...]]]:
             for use in patch.head.uses(new, lambda node: decorated_by(node) is not None):
                 if decorated_by(use.node) and not expects(use.node, "TypeError"):
                     yield use, after[0].bound.missing
-
-
-def constructions(program: Program, cls: Symbol) -> list[Site]:
-    """The sites that build the class or a subclass, or hand arguments up to its constructor."""
-    family = [cls, *program.classes.subclasses(cls)]
-    nodes = [use.node for it in family for use in program.uses(it)]
-    for method in (it for heir in family for it in heir.members if it.kind == "function"):
-        nodes += [
-            it.func for it in nodes_in(method, ast.Call) if last_name(it) in (*_OWN_CLASS, *CONSTRUCTORS)
-        ]
-    return [site for node in dict.fromkeys(nodes) if (site := site_of(node))]
 
 
 def targets_of_use(program: Program, use: Use, site: Site, symbol: Symbol) -> list[Target]:
@@ -164,3 +153,14 @@ def _leaves_to_method(patch: Patch, replaced: Replacement) -> bool:
     before, after = contracts_of(patch.base, replaced.old), contracts_of(patch.head, replaced.new)
     same = [it.symbol.id for it in before] == [it.symbol.id for it in after]
     return same and all(it.symbol.kind == "function" for it in (*before, *after))
+
+
+def _constructions(program: Program, cls: Symbol) -> list[Site]:
+    """The sites that build the class or a subclass, or hand arguments up to its constructor."""
+    family = [cls, *program.classes.subclasses(cls)]
+    nodes = [use.node for it in family for use in program.uses(it)]
+    for method in (it for heir in family for it in heir.members if it.kind == "function"):
+        nodes += [
+            it.func for it in nodes_in(method, ast.Call) if last_name(it) in (*_OWN_CLASS, *CONSTRUCTORS)
+        ]
+    return [site for node in dict.fromkeys(nodes) if (site := site_of(node))]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from blastradius.effects.call_sites import Site
 from blastradius.effects.records import Record, record_of
 from blastradius.facts.syntax import FunctionNode, argument, last_name
+from blastradius.frameworks.definitions import decorators_of
 from blastradius.model.grades import Confidence
 from blastradius.resolve.attributes import is_task
 from blastradius.resolve.links import CONSTRUCTORS
@@ -170,6 +171,6 @@ def _visible(signature: Signature, arguments: Arguments) -> tuple[Signature, Arg
 
 
 def _is_bound_task(symbol: Symbol) -> bool:
-    written = getattr(symbol.node, "decorator_list", ()) if is_task(symbol) else ()
+    written = decorators_of(symbol) if is_task(symbol) else ()
     flags = [argument(it, "bind") for it in written if isinstance(it, ast.Call)]
     return any(isinstance(it, ast.Constant) and it.value for it in flags)

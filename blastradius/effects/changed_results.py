@@ -18,6 +18,8 @@ from blastradius.effects.return_shapes import is_ruled_out, is_stub, keeps_resul
 from blastradius.effects.value_checks import is_looked_up_first
 from blastradius.effects.value_shape import CONTAINERS, Shape
 from blastradius.facts.syntax import dotted
+from blastradius.frameworks.definitions import own_attributes
+from blastradius.frameworks.route_record import ROUTE_DECORATORS
 from blastradius.model.grades import Confidence, weakest
 from blastradius.model.report import Notice
 from blastradius.resolve.narrowing import known_conditions
@@ -199,12 +201,7 @@ def _uses_once_kept(uses: list[ResultUse]) -> list[ResultUse]:
     owner = symbol_of(kept).owner if kept and dotted(kept.value) == "self" else None
     if not (kept and owner):
         return []
-    others = [
-        it
-        for it in owner.module.mentions(kept.attr, ".")
-        if isinstance(it, ast.Attribute) and dotted(it) == dotted(kept) and it is not kept
-        if symbol_of(it).owner is owner
-    ]
+    others = [it for it in own_attributes(owner, kept.attr) if it is not kept]
     if not all(isinstance(it.ctx, ast.Load) for it in others):
         return []
     later = [use._replace(is_sole=False) for it in others for use in result_uses(it)]
@@ -226,8 +223,7 @@ def _clients(patch: Patch, old: Symbol, new: Symbol, cause: Symbol) -> Iterator[
 
 
 def _may_answer_json(function: Symbol) -> bool:
-    verbs = ("route", "api_route", "get", "post", "put", "patch", "delete")
-    return any(it in verbs for it in (function.name, *function.decorators)) or any(
+    return not ROUTE_DECORATORS.isdisjoint((function.name, *function.decorators)) or any(
         dotted(it.func).endswith(("Response", "jsonify")) for it in nodes_in(function, ast.Call)
     )
 

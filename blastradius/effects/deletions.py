@@ -11,12 +11,12 @@ from blastradius.facts.syntax import argument, dotted, last_name, string_of
 from blastradius.frameworks.orm_fields import Relation, deletes_related
 from blastradius.frameworks.orm_models import Model
 from blastradius.frameworks.orm_queries import model_class, queried, row_of
+from blastradius.frameworks.vocabulary import DELETING_WORDS
 from blastradius.resolve.places import nodes_in, parent
 from blastradius.resolve.program import QUICK, Program
 from blastradius.resolve.shared import shared
 from blastradius.resolve.symbols import Symbol
 
-DELETING_WORDS = ("delete", "remove", "purge", "destroy", "erase")
 _DEEPEST = 2
 _MOST_SCHEMA_FILES = 20
 _NAME = r"[\"`]?(?:\w+\.)?(\w+)[\"`]?"
@@ -79,7 +79,7 @@ def sql_references(program: Program) -> list[Reference]:
     return list({it[:2]: it for it in found}.values())
 
 
-def left_behind(program: Program, deletion: Deletion) -> dict[str, Model | None]:
+def orphaned_tables(program: Program, deletion: Deletion) -> dict[str, Model | None]:
     """The tables that refer to what is deleted, and that no rule looks after."""
     if model := deletion.model:
         return {

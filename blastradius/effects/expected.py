@@ -38,21 +38,9 @@ def expects(node: ast.AST, *errors: str) -> bool:
     return False
 
 
-def is_probed(node: ast.AST, name: str) -> bool:
-    """Whether the node runs only after `hasattr` or `getattr` has found an attribute of this name."""
-    return any(
-        isinstance(it, ast.Call)
-        and last_name(it) in ("hasattr", "getattr")
-        and string_of(argument(it, "name", 1)) == name
-        for test, outcome in known_conditions(node)
-        if outcome or isinstance(test, ast.Compare)
-        for it in ast.walk(test)
-    )
-
-
 def expects_missing(node: ast.AST, name: str) -> bool:
     """Whether the code is ready for an attribute of this name not to be there."""
-    return expects(node, "AttributeError") or is_probed(node, name)
+    return expects(node, "AttributeError") or _is_probed(node, name)
 
 
 def is_waved_through(node: ast.expr) -> bool:
@@ -101,3 +89,15 @@ def _names_one_of(caught: ast.expr | None, errors: tuple[str, ...]) -> bool:
 def _covers(name: str, error: str) -> bool:
     family = getattr(getattr(builtins, error, None), "__mro__", ())
     return name == error or (name not in CATCH_ALL and any(it.__name__ == name for it in family))
+
+
+def _is_probed(node: ast.AST, name: str) -> bool:
+    """Whether the node runs only after `hasattr` or `getattr` has found an attribute of this name."""
+    return any(
+        isinstance(it, ast.Call)
+        and last_name(it) in ("hasattr", "getattr")
+        and string_of(argument(it, "name", 1)) == name
+        for test, outcome in known_conditions(node)
+        if outcome or isinstance(test, ast.Compare)
+        for it in ast.walk(test)
+    )

@@ -7,7 +7,8 @@ import ast
 from blastradius.effects.reachability import is_parameter
 from blastradius.effects.value_checks import conditions
 from blastradius.facts.syntax import dotted, is_none, last_name, start, unawaited
-from blastradius.resolve.places import call_of, nodes_in, parent, symbol_of
+from blastradius.frameworks.word_search import calls_named
+from blastradius.resolve.places import nodes_in, parent, symbol_of
 from blastradius.resolve.program import QUICK, Program
 from blastradius.resolve.scopes import local_binders, reaching
 from blastradius.resolve.symbols import Symbol
@@ -20,7 +21,7 @@ def is_vouched_for(program: Program, field: ast.Attribute) -> bool:
     return (
         _is_chosen_by(field.attr, field.value, _STEPS_BACK)
         or _is_settled_by_method(program, field.value, field.attr)
-        or _is_checked_by_callers(program, field)
+        or _is_checked_by_callers(field)
     )
 
 
@@ -71,12 +72,12 @@ def _looks_after(method: Symbol, name: str, is_asked: bool) -> bool:
     return is_set or any(_speaks_of(name, it) for it in refusals)
 
 
-def _is_checked_by_callers(program: Program, field: ast.Attribute) -> bool:
+def _is_checked_by_callers(field: ast.Attribute) -> bool:
     """A private helper may leave the check to its callers, which are all in its file."""
     helper = symbol_of(field)
     if not helper.name.startswith("_") or helper.is_special or not is_parameter(field.value):
         return False
-    calls = [call for it in helper.module.mentions(helper.name) if (call := call_of(it))]
+    calls = calls_named(helper.module, helper.name)
     return bool(calls) and all(
         any(_speaks_of(field.attr, test) for test, _ in conditions(call)) for call in calls
     )

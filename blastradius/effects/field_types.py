@@ -5,8 +5,7 @@ from __future__ import annotations
 import ast
 
 from blastradius.facts.syntax import last_name, string_of
-from blastradius.frameworks.orm_fields import declaration
-from blastradius.frameworks.views import decorators_of
+from blastradius.frameworks.definitions import declaration, decorators_of
 from blastradius.frameworks.written import origins
 from blastradius.resolve.program import Program
 from blastradius.resolve.symbols import Symbol
@@ -19,6 +18,7 @@ _CLOSED_TYPES = frozenset(
 _TEXT_RULES = ("pattern", "regex", "validators", "choices", "enum")
 _LIMITS = (*_TEXT_RULES, "gt", "ge", "lt", "le", "min_length", "max_length", "min_value", "max_value")
 _TEXT_FIELDS = ("CharField", "FileField", "JSONField", "ListField", "URLField", "EmailField")
+CLEANED = ("validated_data", "cleaned_data")
 
 
 def is_free_text(program: Program, annotation: ast.expr | None, default: ast.expr | None = None) -> bool:
@@ -50,7 +50,7 @@ def has_limits(
 def is_constrained(program: Program, holder: ast.expr, name: str, as_text: bool = False) -> bool:
     """Whether a schema limits the value of this field; with `as_text`, so far that it is no free text."""
     source = origins(program, holder)[0]
-    is_cleaned = isinstance(source, ast.Attribute) and source.attr in ("validated_data", "cleaned_data")
+    is_cleaned = isinstance(source, ast.Attribute) and source.attr in CLEANED
     values = program.values(source.value if is_cleaned and isinstance(source, ast.Attribute) else holder, 5)
     for cls in (it.symbol for it in values if isinstance(it, Instance)):
         if _has_validator(program, cls, name):

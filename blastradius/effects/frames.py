@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from blastradius.facts.syntax import argument, last_name
-from blastradius.frameworks.views import framework_folders
+from blastradius.frameworks.word_search import framework_folders, only_method_named
 from blastradius.resolve.attributes import is_task
 from blastradius.resolve.places import nodes_in
 from blastradius.resolve.program import Program
@@ -17,7 +17,7 @@ from blastradius.resolve.signatures import RECEIVER, Arguments, Signature
 from blastradius.resolve.symbols import Symbol
 from blastradius.resolve.values import Instance, is_informative
 
-DEPTH = 4
+_DEPTH = 4
 _MOST_FRAMES = 60
 _FUEL = 5
 
@@ -58,7 +58,7 @@ class Frame:
 
 
 @shared
-def frames_from(program: Program, function: Symbol, depth: int = DEPTH) -> list[Frame]:
+def frames_from(program: Program, function: Symbol, depth: int = _DEPTH) -> list[Frame]:
     """The function's own frame first, then those of its callees, nearest first and bounded."""
     frames = [Frame(function)]
     for frame in frames:
@@ -105,9 +105,8 @@ def _run_indirectly(
     ):
         return []
     # An injected service has no type that we can see, but the name of its method may tell.
-    namesakes = program.files.definitions(method.attr) if program.is_rare_name(method.attr) else []
-    methods = [it for it in namesakes if it.is_method and not program.is_test(it)]
-    return [(methods[0], Arguments.of(call).after(RECEIVER))] if len(methods) == 1 else []
+    found = only_method_named(program, method.attr)
+    return [(found, Arguments.of(call).after(RECEIVER))] if found else []
 
 
 def _is_given_a_record(serializer: ast.expr) -> bool:

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from blastradius.effects.frames import calls_in, frames_from
-from blastradius.effects.refusals import ROLE_WORDS, Grounds, refusals_in, tests_in, words_in, words_of
-from blastradius.effects.writes import is_one_of
+from blastradius.effects.refusals import Grounds, refusals_in, tests_in
 from blastradius.facts.syntax import argument, is_none, last_name, string_of, uncalled
 from blastradius.frameworks import fastapi, rest_framework
+from blastradius.frameworks.definitions import classes_named, decorators_of, is_one_of
 from blastradius.frameworks.interceptors import interceptors, view_decorators
 from blastradius.frameworks.route_record import Route
-from blastradius.frameworks.views import code_of, decorators_of
+from blastradius.frameworks.views import code_of
+from blastradius.frameworks.vocabulary import ROLE_WORDS, words_in, words_of
 from blastradius.frameworks.written import origins, real_name, text
 from blastradius.model.globs import name_matches
 from blastradius.resolve.places import nodes_in
@@ -189,7 +190,7 @@ def _permissions(program: Program, route: Route) -> Iterator[Guard]:
         name = (string_of(node) or real_name(program, node)).rpartition(".")[2]
         if name in ("AllowAny", "") or (name.endswith("OrReadOnly") and not route.has_write_method):
             continue
-        own = [it for it in program.named(uncalled(node)) if it.kind == "class"]
+        own = classes_named(program, uncalled(node))
         general = program.classes.lookup(own[0], "has_permission") if own else None
         words = words_of(name) | words_in([general.node] if general and general.node else []) - {"permission"}
         if own and program.classes.lookup(own[0], "has_object_permission"):

@@ -10,6 +10,7 @@ from blastradius.effects.results import result_uses
 from blastradius.effects.return_shapes import returned_shapes, shapes_of
 from blastradius.effects.value_shape import Shape
 from blastradius.facts.syntax import argument, last_name
+from blastradius.frameworks.definitions import classes_named, source_of
 from blastradius.frameworks.requests import requests_to
 from blastradius.frameworks.route_record import Route
 from blastradius.resolve.places import call_of, in_annotation
@@ -42,7 +43,7 @@ def answer_reads(program: Program, route: Route) -> Iterator[ast.expr]:
 def _declared(program: Program, model: ast.expr) -> list[Shape]:
     if isinstance(model, ast.Subscript) and last_name(model.value) in ("list", "List", "Sequence"):
         return [Shape("list", model, rows=tuple(_declared(program, model.slice)))]
-    classes = [it for it in program.named(model) if it.kind == "class"]
+    classes = classes_named(program, model)
     return [_serialized(program, Shape("instance", model, cls=it)) for it in classes]
 
 
@@ -74,5 +75,5 @@ def _serialized(program: Program, shape: Shape) -> Shape:
 
 
 def _may_rename(member: Symbol) -> bool:
-    lines = member.module.lines[member.line - 1 : member.end_line]
-    return "model_serializer" in member.decorators or any("alias" in it or "extra" in it for it in lines)
+    source = source_of(member)
+    return "model_serializer" in member.decorators or "alias" in source or "extra" in source

@@ -11,7 +11,7 @@ from blastradius.changes.symbol_change import SymbolChange
 from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.side_signals import Finder, Signal, signals_in, signals_reached
 from blastradius.facts.syntax import last_name, unawaited, uncalled
-from blastradius.frameworks.views import decorators_of
+from blastradius.frameworks.definitions import decorators_of
 from blastradius.resolve.narrowing import known_conditions
 from blastradius.resolve.places import nodes_in, piece_of, statement_of, symbol_of
 from blastradius.resolve.program import QUICK

@@ -12,10 +12,12 @@ from types import ModuleType
 from blastradius.effects.records import record_of
 from blastradius.facts.syntax import last_name, string_of
 from blastradius.facts.words import Spelled
+from blastradius.frameworks.definitions import decorated_source_of
+from blastradius.frameworks.word_search import calls_named
 from blastradius.model.grades import Confidence
 from blastradius.resolve.attributes import NEAREST_SUBCLASS_FILES
 from blastradius.resolve.classes import UNSEEN
-from blastradius.resolve.places import call_of, module_of, nodes_in, parent
+from blastradius.resolve.places import module_of, nodes_in, parent
 from blastradius.resolve.program import QUICK, Program
 from blastradius.resolve.shared import shared
 from blastradius.resolve.symbols import Symbol
@@ -108,7 +110,7 @@ def _outside_has(base: str, name: str, is_record: bool) -> bool | None:
 def _may_set(program: Program, cls: Symbol, name: str) -> bool:
     if f"setattr({cls.name}," in cls.module.text:
         return True
-    if cls.main and re.search(_SETS_BY_NAME, "\n".join(cls.module.lines[cls.main.line - 1 : cls.end_line])):
+    if re.search(_SETS_BY_NAME, decorated_source_of(cls)):
         return True
     slots = cls.member("__slots__")
     return slots is not None and any(name in (string_of(it) or "") for it in nodes_in(slots, ast.Constant))
@@ -143,7 +145,7 @@ def assigned_on(program: Program, name: str) -> list[ast.expr]:
         for node in module.mentions(name, "."):
             if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
                 found += [] if isinstance(parent(node), ast.AugAssign) else [node.value]
-        for call in filter(None, map(call_of, module.mentions("setattr"))):
+        for call in calls_named(module, "setattr"):
             if len(call.args) == 3 and string_of(call.args[1]) == name and last_name(call) == "setattr":
                 found += call.args[:1] if isinstance(call.func, ast.Name) else []
     return found

@@ -28,7 +28,7 @@ def gaps_of(patch: Patch, old: Model | None, new: Model) -> list[str]:
     changes = (
         list(column_changes(old, new)) if old else [ColumnChange("added", it) for it in stored_columns(new)]
     )
-    migrations = migrations_of(new) if table and (changes or is_renamed or not old) else []
+    migrations = _migrations_of(new) if table and (changes or is_renamed or not old) else []
     if not migrations:
         return []
     edited = {it.module for it in changed_migrations(patch)}
@@ -54,15 +54,6 @@ def gaps_of(patch: Patch, old: Model | None, new: Model) -> list[str]:
 def table_key(model: Model) -> str:
     """The name under which migrations know the model."""
     return model.name.lower() if model.orm == "django" else model.table or ""
-
-
-def migrations_of(model: Model) -> list[Migration]:
-    program = model.program
-    if model.orm == "django":
-        folder = f"{model.app_folder}/migrations".lstrip("/")
-        return in_order([it for it in history(program, folder) if it.app == model.app_label])
-    folders = alembic_folders(program, model.symbol.path)
-    return in_order([it for folder in folders for it in history(program, folder)])
 
 
 def _columns_after(steps: list[Step], table: str) -> set[str] | None:
@@ -99,3 +90,12 @@ def _is_in_sql(steps: list[Step], name: str) -> bool:
     )
     statement = re.compile(rf"(?:alter|create)\s+table\b[^;]{{0,400}}?\b{re.escape(name)}\b", re.IGNORECASE)
     return any(statement.search(it.text) for it in modules)
+
+
+def _migrations_of(model: Model) -> list[Migration]:
+    program = model.program
+    if model.orm == "django":
+        folder = f"{model.app_folder}/migrations".lstrip("/")
+        return in_order([it for it in history(program, folder) if it.app == model.app_label])
+    folders = alembic_folders(program, model.symbol.path)
+    return in_order([it for folder in folders for it in history(program, folder)])

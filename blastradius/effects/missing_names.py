@@ -11,6 +11,7 @@ from blastradius.effects.expected import expects, expects_missing
 from blastradius.effects.members import Holder, lacks
 from blastradius.effects.results import is_read
 from blastradius.facts.syntax import argument, dotted, import_source, last_name, string_of
+from blastradius.frameworks.definitions import declaration
 from blastradius.model.grades import Confidence
 from blastradius.resolve.narrowing import known_conditions
 from blastradius.resolve.places import in_annotation, module_of, parent, symbol_of
@@ -144,13 +145,10 @@ def _in_receiver(program: Program, receiver: ast.expr, name: str) -> Missing | N
 
 def _is_a_proxy(program: Program, variable: Symbol) -> bool:
     """`app: Flask = LocalProxy(...)` has more members than its annotation admits."""
-    statement = parent(variable.node) if variable.node and not variable.owner else None
-    made = statement.value if isinstance(statement, ast.Assign | ast.AnnAssign) else None
-    if not isinstance(made, ast.Call):
+    made, annotation = declaration(variable)
+    if variable.owner or not isinstance(made, ast.Call):
         return False
-    return last_name(made) == "cast" or (
-        isinstance(statement, ast.AnnAssign) and not program.named(made.func)
-    )
+    return last_name(made) == "cast" or (annotation is not None and not program.named(made.func))
 
 
 def _above_lacks(program: Program, above: Super, name: str) -> Confidence | None:

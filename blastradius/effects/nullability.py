@@ -13,6 +13,8 @@ from blastradius.effects.shape_faults import failure
 from blastradius.effects.value_checks import is_guarded, is_looked_up_first
 from blastradius.effects.value_shape import Shape, declared_shapes
 from blastradius.facts.syntax import FunctionNode, argument, dotted, is_none, start
+from blastradius.frameworks.definitions import own_attributes
+from blastradius.frameworks.word_search import only_method_named
 from blastradius.model.grades import Confidence
 from blastradius.resolve.places import parent, piece_of, symbol_of
 from blastradius.resolve.program import QUICK, Callee, Program
@@ -74,8 +76,8 @@ def _by_name(program: Program, call: ast.Call) -> list[Callee]:
         return []
     if not program.is_rare_name(method.attr) or is_informative(program.values(method.value, _FUEL)):
         return []
-    found = [it for it in program.files.definitions(method.attr) if it.is_method and not program.is_test(it)]
-    return [Callee(found[0], "possible", Arguments.of(call).after(RECEIVER))] if len(found) == 1 else []
+    found = only_method_named(program, method.attr)
+    return [Callee(found, "possible", Arguments.of(call).after(RECEIVER))] if found else []
 
 
 def _of_namesake_class(program: Program, value: ast.Attribute) -> list[Symbol]:
@@ -148,9 +150,8 @@ def _is_checked_by_peers(program: Program, cls: Symbol, value: ast.Attribute) ->
     """For `self.name = None`: whether other methods rely on the attribute, and each of them checks first."""
     reads = [
         it
-        for it in cls.module.mentions(value.attr, ".")
-        if isinstance(it, ast.Attribute) and isinstance(it.ctx, ast.Load) and dotted(it.value) == "self"
-        if symbol_of(it).owner is cls and symbol_of(it) is not symbol_of(value)
+        for it in own_attributes(cls, value.attr)
+        if isinstance(it.ctx, ast.Load) and symbol_of(it) is not symbol_of(value)
     ]
     relying = [
         it for it in reads if any(failure(program, use, Shape("none", it), 0) for use in result_uses(it))

@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable
 
 from blastradius.facts.syntax import dotted, last_name, passed_values, string_of
-from blastradius.resolve.places import parent
+from blastradius.frameworks.definitions import declared_value
 from blastradius.resolve.program import Program
 from blastradius.resolve.scopes import assigned_expressions, local_binders
 
@@ -55,7 +55,5 @@ def _value(program: Program | None, node: ast.AST | None, depth: int) -> float |
     if program and isinstance(node, ast.Name | ast.Attribute) and (is_own or last_name(node).isupper()):
         for constant in program.named(node)[:1]:
             if not constant.owner or constant.name not in constant.owner.stores:
-                return number_of(
-                    program, getattr(constant.node and parent(constant.node), "value", None), depth
-                )
+                return number_of(program, declared_value(constant), depth)
     return None

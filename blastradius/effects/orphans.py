@@ -9,13 +9,12 @@ from typing import NamedTuple
 from blastradius.changes.patch import Patch
 from blastradius.changes.symbol_change import SymbolChange
 from blastradius.effects.deletions import (
-    DELETING_WORDS,
     Deletion,
     deletions_in,
     has_rule,
     is_cascaded,
     is_cascaded_by_orm,
-    left_behind,
+    orphaned_tables,
     references_in,
     sql_references,
 )
@@ -24,6 +23,7 @@ from blastradius.facts.syntax import argument, is_prose, last_name, string_of
 from blastradius.frameworks.migration_paths import may_be_migration
 from blastradius.frameworks.orm_fields import Relation
 from blastradius.frameworks.orm_models import Model, model_of
+from blastradius.frameworks.vocabulary import DELETING_WORDS
 from blastradius.model.grades import Level
 from blastradius.resolve.places import Span, ancestors, nodes_in, statement_of
 from blastradius.resolve.program import QUICK
@@ -116,7 +116,7 @@ def by_changed_code(patch: Patch, change: SymbolChange) -> Iterator[Orphaning]:
     for deletion in deletions_in(patch.head, function, 0):
         is_new = deletion.target not in had or (deletion.is_bulk and deletion.target not in was_bulk)
         if is_new and deletion.is_table and not patch.origins(statement_of(deletion.node)):
-            known = left_behind(patch.head, deletion)
+            known = orphaned_tables(patch.head, deletion)
             if left := [
                 table
                 for table, model in known.items()

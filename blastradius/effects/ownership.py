@@ -8,15 +8,17 @@ from collections.abc import Iterator
 from blastradius.effects.frames import Frame, calls_in
 from blastradius.effects.guards import guards_of
 from blastradius.effects.public_routes import is_public_by_design
-from blastradius.effects.refusals import USER_WORDS, refusals_in, tests_in, words_in, words_of
+from blastradius.effects.refusals import refusals_in, tests_in
 from blastradius.effects.request_data import USER, RequestFlow, Sources, overlap, request_flow
 from blastradius.effects.route_effects import is_shared_store, is_write, table_definition, view_model
 from blastradius.effects.writes import Write, new_record, sql_text, write_of, writes_in
 from blastradius.facts.syntax import argument, dotted, last_name, uncalled
+from blastradius.frameworks.definitions import results
 from blastradius.frameworks.orm_models import Model
 from blastradius.frameworks.orm_queries import queried, row_of
 from blastradius.frameworks.route_record import Route
-from blastradius.frameworks.written import class_setting, results
+from blastradius.frameworks.vocabulary import USER_WORDS, words_in, words_of
+from blastradius.frameworks.written import class_setting
 from blastradius.resolve.places import module_of, nodes_in, parent
 from blastradius.resolve.program import Program
 
@@ -51,19 +53,6 @@ def unowned_change(program: Program, route: Route) -> str | None:
         if chosen_by and USER not in chosen_by and not _is_tied(flow, chosen_by):
             return name
     return None
-
-
-def is_owned(model: Model, depth: int = 1) -> bool:
-    """Whether a row belongs to a user: directly, through its parent, or by being that user."""
-    if model.name.endswith("User") or any(
-        words_of(it) & _OWNERS for it in model.columns if _is_key(model, it)
-    ):
-        return True
-    keys = [it for it in model.relations.values() if it.kind == "foreign-key"]
-    if "user" in words_in(it.points_at for it in keys if it.points_at):
-        return True
-    parents = [model.target(it) for it in keys]
-    return any(it and depth >= 0 and it is not model and is_owned(it, depth - 1) for it in parents)
 
 
 def _refers_to_caller(flow: RequestFlow, model: Model) -> bool:
@@ -130,7 +119,7 @@ def _unscoped_view(flow: RequestFlow) -> str | None:
     ):
         return None
     model = view_model(program, view)
-    return model.name if model and is_owned(model) else None
+    return model.name if model and _is_owned(model) else None
 
 
 def _changed_records(flow: RequestFlow) -> Iterator[tuple[Frame, ast.expr, str]]:
@@ -148,7 +137,7 @@ def _changed_records(flow: RequestFlow) -> Iterator[tuple[Frame, ast.expr, str]]
         for at, lookup in _lookups(flow, frame, node):
             if model := row_of(program, lookup) or queried(program, lookup):
                 yield from (
-                    [(at, lookup, model.name)] if is_owned(model) or _refers_to_caller(flow, model) else []
+                    [(at, lookup, model.name)] if _is_owned(model) or _refers_to_caller(flow, model) else []
                 )
             elif store := _store_behind(program, lookup):
                 if words_in(it for piece in module_of(lookup).pieces() for it in piece.strings) & {
@@ -250,3 +239,16 @@ def _is_tied(flow: RequestFlow, chosen_by: Sources) -> bool:
             if USER in (sources := flow.sources(frame, node)) and overlap(chosen_by, sources):
                 return True
     return False
+
+
+def _is_owned(model: Model, depth: int = 1) -> bool:
+    """Whether a row belongs to a user: directly, through its parent, or by being that user."""
+    if model.name.endswith("User") or any(
+        words_of(it) & _OWNERS for it in model.columns if _is_key(model, it)
+    ):
+        return True
+    keys = [it for it in model.relations.values() if it.kind == "foreign-key"]
+    if "user" in words_in(it.points_at for it in keys if it.points_at):
+        return True
+    parents = [model.target(it) for it in keys]
+    return any(it and depth >= 0 and it is not model and _is_owned(it, depth - 1) for it in parents)

@@ -10,12 +10,13 @@ from blastradius.effects.call_sites import entries_of, site_of
 from blastradius.effects.callables import targets_at
 from blastradius.effects.records import record_of
 from blastradius.facts.syntax import FunctionNode, argument, dotted, last_name
+from blastradius.frameworks.definitions import param_of
 from blastradius.frameworks.requests import requests_to
 from blastradius.frameworks.routes import routes_of
 from blastradius.frameworks.written import origins
 from blastradius.resolve.places import call_of, defined_by, nodes_in, parent, piece_of, symbol_of
 from blastradius.resolve.program import Program
-from blastradius.resolve.signatures import Arguments, Signature
+from blastradius.resolve.signatures import Arguments
 from blastradius.resolve.symbols import Symbol
 
 _VALIDATE = ("model_validate", "parse_obj")
@@ -97,8 +98,7 @@ def _is_body(program: Program, param: ast.arg) -> bool:
 
 
 def _is_dependency(param: ast.arg) -> bool:
-    function = symbol_of(param).function
-    declared = Signature.of(function).get(param.arg) if function else None
+    declared = param_of(param)
     parts = filter(None, [declared.default, declared.annotation] if declared else [])
     return any(last_name(it) in ("Depends", "Security", "Query") for part in parts for it in ast.walk(part))
 

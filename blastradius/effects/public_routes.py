@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from blastradius.effects.frames import calls_in, frames_from
-from blastradius.effects.refusals import words_in, words_of
 from blastradius.facts.syntax import last_name
 from blastradius.frameworks.route_record import Route
 from blastradius.frameworks.url_paths import outline, parameters
 from blastradius.frameworks.views import code_of
+from blastradius.frameworks.vocabulary import words_in, words_of
 from blastradius.frameworks.written import HOLE
 from blastradius.resolve.program import Program
 

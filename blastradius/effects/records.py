@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from blastradius.effects.entry_points import dependency_lists
 from blastradius.facts.syntax import argument, is_none, last_name, string_of, uncalled, unsubscripted
+from blastradius.frameworks.definitions import declared_value, decorators_of
 from blastradius.resolve.places import nodes_in, parent
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
@@ -95,7 +96,7 @@ def record_of(program: Program, cls: Symbol) -> Record | None:
 
 def _made_by_call(variable: Symbol) -> Record | None:
     """`Point = namedtuple("Point", "x y")`, unless it has defaults."""
-    call = _value(variable)
+    call = declared_value(variable)
     if (
         not isinstance(call, ast.Call)
         or last_name(call) != "namedtuple"
@@ -151,8 +152,8 @@ def _none_by_default(field: Field) -> Field:
 def _configuration(cls: Symbol) -> dict[str, ast.expr]:
     found = {it.arg: it.value for it in getattr(cls.node, "keywords", ()) if it.arg}
     inner = cls.member("Config")
-    found.update({it.name: value for it in (inner.members if inner else ()) if (value := _value(it))})
-    written = _value(cls.member("model_config"))
+    found.update({it.name: value for it in (inner.members if inner else ()) if (value := declared_value(it))})
+    written = declared_value(cls.member("model_config"))
     if isinstance(written, ast.Call):
         found.update({it.arg: it.value for it in written.keywords if it.arg})
     elif isinstance(written, ast.Dict):
@@ -163,7 +164,7 @@ def _configuration(cls: Symbol) -> dict[str, ast.expr]:
 def _rewrites_input(member: Symbol) -> bool:
     if not {"model_validator", "root_validator"} & {*member.decorators}:
         return False
-    calls = [it for it in getattr(member.node, "decorator_list", ()) if isinstance(it, ast.Call)]
+    calls = [it for it in decorators_of(member) if isinstance(it, ast.Call)]
     return any(_flag(it, "pre") or string_of(argument(it, "mode")) in ("before", "wrap") for it in calls)
 
 
@@ -174,7 +175,7 @@ def _has_own_constructor(lineage: list[Symbol], declaring: list[Symbol], style: 
 
 
 def _decoration(program: Program, cls: Symbol) -> tuple[Style, ast.expr] | None:
-    for decorator in getattr(cls.node, "decorator_list", ()) if cls.decorators else ():
+    for decorator in decorators_of(cls) if cls.decorators else ():
         for name in program.outside_names(uncalled(decorator)):
             package, last = name.partition(".")[0], name.rpartition(".")[2]
             if package in ("attr", "attrs") and last in _ATTRS_DECORATORS:
@@ -189,7 +190,7 @@ def _decoration(program: Program, cls: Symbol) -> tuple[Style, ast.expr] | None:
 def _own_fields(cls: Symbol, style: Style, decorator: ast.expr | None) -> dict[str, Field]:
     by_keyword = (style in ("pydantic", "typeddict") and not decorator) or _flag(decorator, "kw_only")
     statements = {it: parent(it.node) for it in cls.members if it.kind == "variable" and it.node}
-    declared = {it for it in statements if last_name(_value(it)) in _DECLARES_A_FIELD}
+    declared = {it for it in statements if last_name(declared_value(it)) in _DECLARES_A_FIELD}
     only_declared = style == "attrs" and (
         (last_name(decorator) in ("s", "attrs") and not _flag(decorator, "auto_attribs"))
         or any(not isinstance(statements[it], ast.AnnAssign) for it in declared)
@@ -207,7 +208,7 @@ def _own_fields(cls: Symbol, style: Style, decorator: ast.expr | None) -> dict[s
 
 
 def _param(member: Symbol, annotation: ast.expr | None, style: Style, by_keyword: bool) -> Param | None:
-    name, default = member.name.lstrip("_") if style == "attrs" else member.name, _value(member)
+    name, default = member.name.lstrip("_") if style == "attrs" else member.name, declared_value(member)
     inside = list(ast.walk(annotation)) if annotation else []
     calls = [
         it for it in (*inside, default) if isinstance(it, ast.Call) and last_name(it) in _DECLARES_A_FIELD
@@ -236,11 +237,6 @@ def _is_optional(member: Symbol, in_annotation: set[str], style: Style) -> bool:
     return style == "attrs" and any(
         it.attr == "default" and last_name(it.value) == member.name for it in nodes_in(owner, ast.Attribute)
     )
-
-
-def _value(member: Symbol | None) -> ast.expr | None:
-    statement = parent(member.node) if member and member.node else None
-    return statement.value if isinstance(statement, ast.Assign | ast.AnnAssign) else None
 
 
 def _flag(call: ast.AST | None, keyword: str) -> bool | None:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import ast
-import re
-from collections.abc import Iterable
 from typing import Literal
 
 from blastradius.facts.syntax import last_name, leaves
 from blastradius.frameworks.statuses import status_of
+from blastradius.frameworks.vocabulary import ROLE_WORDS, USER_WORDS, words_in, words_of
 from blastradius.resolve.places import ancestors, nodes_in, symbol_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.scopes import assigned_expressions
@@ -19,11 +18,6 @@ from blastradius.resolve.symbols import Symbol
 # and `signature` trusts a signed message instead of a user.
 Grounds = Literal["login", "role", "object", "signature"]
 
-ROLE_WORDS = frozenset(
-    "admin admins administrator staff superuser role roles perm perms permission permissions scope scopes "
-    "moderator manager editor group groups privilege owner apikey".split()
-)
-USER_WORDS = frozenset("user principal identity authenticated anonymous uid claims viewer actor".split())
 _CREDENTIALS = frozenset(
     "auth authorization token jwt bearer credentials session login logged key secret".split()
 )
@@ -34,20 +28,6 @@ _CHECKS: dict[str, Grounds] = {
     "construct_event": "signature",
     "unsign": "signature",
 }
-
-
-def words_of(name: str) -> set[str]:
-    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name).lower()
-    return set(re.findall(r"[a-z0-9]+", re.sub(r"api[-_ ]key", "apikey", spaced)))
-
-
-def words_in(nodes: Iterable[ast.AST]) -> set[str]:
-    """The words of every name in these trees, and of the strings that are keys rather than prose."""
-    names = []
-    for it in (it for node in nodes for it in ast.walk(node)):
-        name = it.value if isinstance(it, ast.Constant) else getattr(it, "arg", None) or last_name(it)
-        names += [name] if isinstance(name, str) and " " not in name.strip() else []
-    return words_of(" ".join(names))
 
 
 def conditions_of(node: ast.AST) -> list[ast.expr]:

@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator
 
 from blastradius.effects.frames import calls_in
-from blastradius.effects.refusals import words_in
 from blastradius.effects.request_data import RequestFlow, request_flow
 from blastradius.effects.route_effects import (
     is_shared_store,
@@ -22,6 +21,7 @@ from blastradius.frameworks import fastapi
 from blastradius.frameworks.interceptors import view_decorators
 from blastradius.frameworks.orm_models import Model
 from blastradius.frameworks.route_record import Route
+from blastradius.frameworks.vocabulary import words_in
 from blastradius.frameworks.written import origins
 from blastradius.resolve.places import is_within, nodes_in
 from blastradius.resolve.program import Program

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from blastradius.changes.patch import Patch
 from blastradius.changes.symbol_change import SymbolChange
 from blastradius.effects.records import record_of
+from blastradius.frameworks.definitions import declared_value
 from blastradius.resolve.links import CONSTRUCTORS
-from blastradius.resolve.places import parent
 from blastradius.resolve.program import QUICK, Program
 from blastradius.resolve.shared import shared
 from blastradius.resolve.symbols import Module, Symbol
@@ -70,7 +70,7 @@ def _member(patch: Patch, old_class: Symbol, new_class: Symbol, name: str) -> It
 
 def _is_comparable(member: Symbol) -> bool:
     """A method, or a field that plainly holds data. `alias = method` is neither."""
-    value = getattr(parent(member.node), "value", None) if member.kind == "variable" and member.node else None
+    value = declared_value(member)
     return member.kind == "function" or (member.kind == "variable" and isinstance(value, ast.Constant | None))
 
 

@@ -6,21 +6,21 @@ import ast
 from collections.abc import Iterable
 from typing import Literal
 
-from blastradius.effects.field_types import is_constrained, is_free_text
+from blastradius.effects.field_types import CLEANED, is_constrained, is_free_text
 from blastradius.effects.frames import Frame, frames_from
 from blastradius.effects.guards import guards_in
-from blastradius.effects.refusals import USER_WORDS, refusals_in, words_of
+from blastradius.effects.refusals import refusals_in
 from blastradius.facts.syntax import argument, dotted, last_name, passed_values, string_of
 from blastradius.frameworks import fastapi
+from blastradius.frameworks.definitions import param_of, results
 from blastradius.frameworks.route_record import Route
 from blastradius.frameworks.url_paths import parameters
 from blastradius.frameworks.views import code_of
-from blastradius.frameworks.written import results
-from blastradius.resolve.places import ancestors, call_of, parent, piece_of, symbol_of
+from blastradius.frameworks.vocabulary import USER_WORDS, words_of
+from blastradius.resolve.places import ancestors, call_of, parent, piece_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.scopes import local_binders, reaching
 from blastradius.resolve.shared import shared
-from blastradius.resolve.signatures import Param, Signature
 
 # A part of the request, such as ("json", "name"), or `USER`.
 Source = tuple[str, ...]
@@ -175,7 +175,7 @@ class RequestFlow:
         return bool(is_named or guards_in(self.program, needed))
 
     def _of_parameter(self, node: ast.arg, trace: Trace) -> Sources:
-        in_path, param = parameters(self.route.path), _param(node)
+        in_path, param = parameters(self.route.path), param_of(node)
         is_typed = in_path.get(node.arg, "") not in ("", "str", "string", "path")
         if self.route.framework == "fastapi" and param:
             if self._dependency(node):
@@ -186,7 +186,7 @@ class RequestFlow:
         return _NOTHING if is_typed and trace not in ("influence", "value") else frozenset([(node.arg,)])
 
     def _dependency(self, node: ast.arg) -> ast.expr | None:
-        param = _param(node) if self.route.framework == "fastapi" else None
+        param = param_of(node) if self.route.framework == "fastapi" else None
         return fastapi.dependency_of(self.program, param) if param else None
 
     def _of_attribute(self, frame: Frame, node: ast.Attribute, trace: Trace) -> Sources:
@@ -195,7 +195,7 @@ class RequestFlow:
                 return frozenset([(node.attr.removeprefix("get_"),)])
         if dotted(node) == "self.kwargs":
             return frozenset([(node.attr,)])
-        if node.attr in ("validated_data", "cleaned_data"):
+        if node.attr in CLEANED:
             # A form that is given the user offers only that user's records.
             return frozenset([(node.attr,)]) | self.sources(frame, node.value, trace) & {USER}
         if node.attr in _MAKE_SAFE.get(trace, ()) and isinstance(node.value, ast.Call):
@@ -258,11 +258,6 @@ def _makes_safe(call: ast.Call, trace: Trace) -> bool:
     return last_name(call) in _MAKE_SAFE.get(trace, ()) or (
         trace == "shell" and dotted(call.func) == "shlex.join"
     )
-
-
-def _param(node: ast.arg) -> Param | None:
-    function = symbol_of(node).function
-    return Signature.of(function).get(node.arg) if function else None
 
 
 def _is_user(node: ast.AST) -> bool:

@@ -69,9 +69,9 @@ def result_uses(value: ast.expr, through_await: bool = False) -> list[ResultUse]
     return sorted(_Follower(through_await).value(value, True), key=lambda use: start(use.node))
 
 
-def variable_uses(binder: ast.AST, through_await: bool = False) -> list[ResultUse]:
+def variable_uses(binder: ast.AST) -> list[ResultUse]:
     """Likewise for the value that a parameter, or a target of a loop or assignment, is given."""
-    return sorted(_Follower(through_await).target(binder, None, True), key=lambda use: start(use.node))
+    return sorted(_Follower(through_await=False).target(binder, None, True), key=lambda use: start(use.node))
 
 
 class _Follower:

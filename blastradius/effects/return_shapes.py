@@ -12,17 +12,10 @@ from blastradius.effects.results import result_uses, variable_uses
 from blastradius.effects.value_checks import is_checked, is_looked_up_first, is_shape_checked
 from blastradius.effects.value_shape import Shape, declared_shapes, library_shapes, written_shape
 from blastradius.facts.syntax import FunctionNode, dotted, is_none, is_prose, last_name, string_of
+from blastradius.frameworks.definitions import declared_value, own_attributes
 from blastradius.resolve.decorators import KEEP_THE_RESULT
 from blastradius.resolve.narrowing import known_conditions
-from blastradius.resolve.places import (
-    in_annotation,
-    is_generator,
-    is_within,
-    module_of,
-    nodes_in,
-    parent,
-    symbol_of,
-)
+from blastradius.resolve.places import in_annotation, is_generator, is_within, nodes_in, parent, symbol_of
 from blastradius.resolve.program import QUICK, Callee, Program
 from blastradius.resolve.scopes import local_binders, reaching
 from blastradius.resolve.shared import shared
@@ -242,7 +235,7 @@ class _Reader:
             return self._kept(owner, node, depth)
         found = []
         for symbol in self._program.named(node, 1):
-            value = getattr(parent(symbol.node), "value", None) if symbol.node else None
+            value = declared_value(symbol)
             if symbol.node and isinstance(value, ast.Dict) and value.keys and not symbol.owner:
                 uses = variable_uses(symbol.node)
                 shapes = self.shapes(value, depth) if len(symbol.bindings) == 1 else []
@@ -250,11 +243,7 @@ class _Reader:
         return found
 
     def _kept(self, owner: Symbol, node: ast.Attribute, depth: int) -> list[Shape]:
-        places = [
-            it
-            for it in module_of(node).mentions(node.attr, ".")
-            if isinstance(it, ast.Attribute) and code_of(it) == code_of(node) and symbol_of(it).owner is owner
-        ]
+        places = own_attributes(owner, node.attr)
         values = [getattr(parent(it), "value", None) for it in places if isinstance(it.ctx, ast.Store)]
         uses = [use for it in places if isinstance(it.ctx, ast.Load) for use in result_uses(it)]
         return [edited(self._program, it, uses) for it in self._all(filter(None, values), depth)]

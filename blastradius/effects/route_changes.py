@@ -17,7 +17,8 @@ from blastradius.frameworks.route_record import Route
 from blastradius.frameworks.routers import CONSTRUCTORS, MOUNTS
 from blastradius.frameworks.routes import all_routes, has_routes, routes_of
 from blastradius.frameworks.url_paths import outline
-from blastradius.frameworks.views import code_of, source_holding, view_in
+from blastradius.frameworks.views import code_of, view_in
+from blastradius.frameworks.word_search import source_holding
 from blastradius.impact.patch_impact import impact_of
 from blastradius.model.report import Notice
 from blastradius.resolve.places import module_of
@@ -136,9 +137,6 @@ def _is_wiring(patch: Patch, change: SymbolChange) -> bool:
         return True
     if symbol.kind not in ("module", "variable"):
         return False
-    tables = [
-        source_holding(it, "urlpatterns", "DefaultRouter", "SimpleRouter", *MOUNTS)
-        for it in (patch.base, patch.head)
-    ]
+    tables = [source_holding(it, *django.TABLE_WORDS, *MOUNTS) for it in (patch.base, patch.head)]
     is_prefix = symbol.kind == "variable" and any((string_of(it) or "").startswith("/") for it in nodes)
     return is_prefix or any(symbol.path in it for it in tables)

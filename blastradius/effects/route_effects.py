@@ -6,14 +6,16 @@ import ast
 import re
 
 from blastradius.effects.frames import Frame, calls_in, frames_from
-from blastradius.effects.refusals import words_of
 from blastradius.effects.writes import Write, writes_reached
 from blastradius.facts.syntax import dotted, last_name
+from blastradius.frameworks.definitions import values_given
 from blastradius.frameworks.orm_models import Model
 from blastradius.frameworks.orm_queries import configured_by
 from blastradius.frameworks.route_record import Route
-from blastradius.frameworks.views import code_of, source_holding
-from blastradius.frameworks.written import class_setting, values_given
+from blastradius.frameworks.views import code_of
+from blastradius.frameworks.vocabulary import words_of
+from blastradius.frameworks.word_search import source_holding
+from blastradius.frameworks.written import class_setting
 from blastradius.resolve.places import nodes_in
 from blastradius.resolve.program import Program
 from blastradius.resolve.scopes import local_binders

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from blastradius.facts.syntax import argument, dotted, is_none, last_name, string_of, unsubscripted
+from blastradius.frameworks.definitions import functions_named, is_one_of
+from blastradius.frameworks.vocabulary import CACHE_WORDS
 from blastradius.frameworks.written import HOLE, origins, real_name, text
 from blastradius.resolve.narrowing import known_conditions
 from blastradius.resolve.places import call_of, module_of, parent, symbol_of
@@ -31,7 +33,6 @@ _BUS_WORDS = tuple(
 )
 _SEND_TO_OWN_LISTENERS = ("notify", "emit", "fire", "trigger", "publish", "broadcast")
 _LISTENER_WORDS = ("listeners", "subscribers", "observers")
-_CACHE_WORDS = ("cache", "redis", "memo")
 _FORGET = frozenset(
     "delete adelete hdel unlink pop clear invalidate evict expire remove discard purge "
     "flush bust invalidates reset drop forget".split()
@@ -57,7 +58,7 @@ def event_at(program: Program, node: ast.AST) -> Signal | None:
     if not isinstance(node, ast.Name | ast.Attribute) or not isinstance(node.ctx, ast.Load):
         return None
     verb, call, receiver = last_name(node), call_of(node), getattr(node, "value", None)
-    if call and _is_set(program, call, program.settings.event_senders):
+    if call and is_one_of(program, call, program.settings.event_senders):
         return Signal(_topic(program, call) or dotted(node) or verb, call)
     if receiver and verb in _QUEUE_THE_RECEIVER and (call or isinstance(parent(node), ast.Call)):
         return Signal(real_name(program, receiver) or last_name(receiver), call or node)
@@ -90,19 +91,19 @@ def invalidation_at(program: Program, node: ast.AST) -> Signal | None:
         return None
     name, call, receiver = last_name(node), call_of(node), getattr(node, "value", None)
     if call is None:
-        is_kept = _is_emptied(node) and (_has_word(name, _CACHE_WORDS) or _is_computed_once(program, node))
+        is_kept = _is_emptied(node) and (_has_word(name, CACHE_WORDS) or _is_computed_once(program, node))
         return Signal(name, node) if is_kept else None
     if dotted(node).endswith(".__dict__.pop") and call.args and (attribute := string_of(call.args[0])):
         return Signal(attribute, call)
     key = _key(program, call.args[0]) if call.args else ""
-    if name in _FORGET_ANYWHERE or _is_set(program, call, program.settings.cache_calls):
+    if name in _FORGET_ANYWHERE or is_one_of(program, call, program.settings.cache_calls):
         return Signal(last_name(receiver) or name, call, key)
     words = name.lower().split("_")
     if _FORGET.isdisjoint(words):
         return None
     if receiver and _is_cache(program, receiver):
         return Signal(last_name(receiver), call, key)
-    return Signal(name, call, key) if "invalidate" in words or _has_word(name, _CACHE_WORDS) else None
+    return Signal(name, call, key) if "invalidate" in words or _has_word(name, CACHE_WORDS) else None
 
 
 def refresh_at(program: Program, node: ast.AST) -> Signal | None:
@@ -151,14 +152,6 @@ def _nodes(function: Symbol) -> Iterator[ast.AST]:
     return ast.walk(function.function) if function.function else iter(())
 
 
-def _is_set(program: Program, call: ast.Call, globs: tuple[str, ...]) -> bool:
-    if not globs:
-        return False
-    from blastradius.effects.writes import is_one_of
-
-    return is_one_of(program, call, globs)
-
-
 def _listeners_behind(node: ast.AST) -> str:
     """`listeners` for the variable of `for it in self.listeners`."""
     loops = [parent(it) for it in local_binders(node)] if isinstance(node, ast.Name) else []
@@ -184,9 +177,7 @@ def _topic(program: Program, call: ast.Call) -> str:
         if passed and (written := text(program, passed).replace(HOLE, "")):
             return written
         is_named = (
-            isinstance(passed, ast.Name | ast.Attribute)
-            and passed
-            and any(it.kind == "function" for it in program.named(passed))
+            isinstance(passed, ast.Name | ast.Attribute) and passed and functions_named(program, passed)
         )
         if is_named or last_name(passed).isupper():
             return last_name(passed)
@@ -222,7 +213,7 @@ def _is_sent_on_a_bus(program: Program, verb: ast.Name | ast.Attribute, call: as
 
 def _is_cache(program: Program, node: ast.expr) -> bool:
     inner = unsubscripted(node)
-    return any(_has_word(it, _CACHE_WORDS) for it in _kinds(program, inner))
+    return any(_has_word(it, CACHE_WORDS) for it in _kinds(program, inner))
 
 
 def _is_emptied(node: ast.AST) -> bool:

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from blastradius.effects.frames import Frame, calls_in
-from blastradius.effects.refusals import words_of
 from blastradius.effects.request_data import RequestFlow, Source, Trace, overlap, request_flow
 from blastradius.facts.syntax import argument, dotted, last_name, string_of
 from blastradius.frameworks.route_record import Route
+from blastradius.frameworks.vocabulary import words_of
 from blastradius.frameworks.written import origins, text
 from blastradius.resolve.places import nodes_in, parent
 from blastradius.resolve.program import Program

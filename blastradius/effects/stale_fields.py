@@ -11,8 +11,8 @@ from blastradius.effects.lost_names import Lost
 from blastradius.effects.records import Record, record_of
 from blastradius.effects.replacements import replacements
 from blastradius.facts.syntax import argument, last_name, string_of
-from blastradius.facts.words import Spelled
 from blastradius.frameworks.orm_models import model_of
+from blastradius.frameworks.word_search import nodes_near
 from blastradius.resolve.places import parent, symbol_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
@@ -59,9 +59,9 @@ def was_field(patch: Patch, lost: Lost) -> bool:
 
 def other_mentions(program: Program, cls: Symbol, name: str) -> Iterator[tuple[ast.AST, bool]]:
     """What names a field beside reads and constructor calls, each with whether it fails without the field."""
-    paths = program.files.holding(name, Spelled.BARE, Spelled.AFTER_QUOTE, Spelled.AFTER_DOT)
+    paths = program.files.holding(name)
     for module in program.files.modules(sorted(paths)):
-        for node in (it for number in module.pieces_with(name) for it in module.piece(number).nodes):
+        for node in nodes_near(module, name):
             for subject, fails in _subject_of(node, name):
                 values = program.values(subject) if isinstance(subject, ast.expr) else [ClassValue(subject)]
                 classes = [it.symbol for it in values if isinstance(it, Instance | ClassValue)]

@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 from blastradius.effects.edited_code import calls_among
 from blastradius.effects.frames import Frame, calls_in, frames_from
-from blastradius.effects.refusals import words_in, words_of
 from blastradius.effects.writes import Write, sql_text, write_of, writes_in, writes_reached
 from blastradius.facts.syntax import DefinitionNode, dotted, end, last_name, targets_of, uncalled
 from blastradius.frameworks import django
+from blastradius.frameworks.definitions import decorators_of
 from blastradius.frameworks.interceptors import view_decorators
 from blastradius.frameworks.route_record import Route
-from blastradius.frameworks.views import code_of, decorators_of, source_holding
+from blastradius.frameworks.views import code_of
+from blastradius.frameworks.vocabulary import words_in, words_of
+from blastradius.frameworks.word_search import source_modules
 from blastradius.frameworks.written import origins
 from blastradius.resolve.places import nodes_in, parent, statement_of
 from blastradius.resolve.program import Program
@@ -214,13 +216,13 @@ def _is_atomic(program: Program, route: Route) -> bool:
         last_name, decorators
     ):
         return False
-    modules = program.files.modules(sorted(source_holding(program, "ATOMIC_REQUESTS")))
+    modules = source_modules(program, "ATOMIC_REQUESTS")
     return any(re.search(r"(?m)^[^#\n]*ATOMIC_REQUESTS\W*[:=,]\s*(?!\s|False)", it.text) for it in modules)
 
 
 @shared
 def _commits_by_itself(program: Program) -> bool:
     """Whether SQL text is stored at once: Django's connections do that, and others when they are told to."""
-    modules = program.files.modules(sorted(source_holding(program, "isolation_level", "autocommit")))
+    modules = source_modules(program, "isolation_level", "autocommit")
     is_django = django.setting(program, "DATABASES") or django.setting(program, "ROOT_URLCONF")
     return bool(is_django) or any(re.search(_AUTOCOMMIT, it.text) for it in modules)

@@ -11,6 +11,7 @@ from blastradius.changes.shapes import clauses
 from blastradius.effects.edited_code import nodes_among
 from blastradius.facts.syntax import DefinitionNode, last_name
 from blastradius.facts.words import Spelled
+from blastradius.frameworks.definitions import decorated_source_of
 from blastradius.resolve.places import parent
 from blastradius.resolve.program import Program
 from blastradius.resolve.scopes import local_binders
@@ -126,7 +127,7 @@ def _of_like_size(
                 and other.main
                 and length - 12 <= 2 * (other.end_line - other.main.line) <= 4 * length + 24
             ):
-                text = "\n".join(module.lines[other.main.line - 1 : other.end_line])
+                text = decorated_source_of(other)
                 if all(word in text for word in needed):
                     yield other
 

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from blastradius.effects.field_types import has_limits, is_constrained
 from blastradius.effects.frames import Frame
-from blastradius.effects.refusals import conditions_of, statuses_in, tests_in, words_of
+from blastradius.effects.refusals import conditions_of, statuses_in, tests_in
 from blastradius.effects.request_data import RequestFlow, Sources, overlap, request_flow
 from blastradius.effects.route_effects import changes_something
 from blastradius.facts.syntax import dotted, is_none, last_name, string_of
 from blastradius.frameworks.route_record import Route
+from blastradius.frameworks.vocabulary import words_of
 from blastradius.frameworks.written import origins
 from blastradius.resolve.places import nodes_in, symbol_of
 from blastradius.resolve.program import Program

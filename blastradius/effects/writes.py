@@ -6,12 +6,12 @@ import ast
 import re
 from typing import Literal, NamedTuple
 
-from blastradius.effects.frames import DEPTH, Frame, calls_in, frames_from
-from blastradius.facts.syntax import argument, dotted, last_name, uncalled
+from blastradius.effects.frames import Frame, calls_in, frames_from
+from blastradius.facts.syntax import argument, dotted, last_name
+from blastradius.frameworks.definitions import is_one_of
 from blastradius.frameworks.orm_models import Model
 from blastradius.frameworks.orm_queries import chain_of, model_class, queried, row_of
 from blastradius.frameworks.written import origins, text
-from blastradius.model.globs import name_matches
 from blastradius.resolve.places import symbol_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
@@ -78,9 +78,9 @@ def writes_in(program: Program, function: Symbol) -> list[Write]:
 
 
 @shared
-def writes_reached(program: Program, function: Symbol, depth: int = DEPTH) -> list[tuple[Frame, Write]]:
+def writes_reached(program: Program, function: Symbol) -> list[tuple[Frame, Write]]:
     """Its own writes and those of its callees, each with the way that leads there."""
-    frames = frames_from(program, function, depth)
+    frames = frames_from(program, function)
     return [(frame, it) for frame in frames for it in writes_in(program, frame.function)]
 
 
@@ -103,7 +103,7 @@ def write_of(program: Program, call: ast.Call) -> Write | None:
         return Write(
             call, _ON_COLLECTIONS[name], "direct", argument(call, "filter", 0), table=last_name(receiver)
         )
-    if name in _ON_SESSIONS and call.args and is_session(program, receiver):
+    if name in _ON_SESSIONS and call.args and _is_session(program, receiver):
         return _staged(program, call, _ON_SESSIONS[name])
     if name in _OF_GENERIC_VIEWS and _is_generic_view(program, receiver, name):
         return Write(call, _OF_GENERIC_VIEWS[name], "direct")
@@ -111,29 +111,6 @@ def write_of(program: Program, call: ast.Call) -> Write | None:
     if plain in _ON_QUERIES and (found := _on_query(program, call, receiver, _ON_QUERIES[plain])):
         return found
     return _on_record(program, call, receiver, plain) if plain in ("save", "delete") else None
-
-
-def is_one_of(program: Program, node: ast.expr, globs: tuple[str, ...]) -> bool:
-    """Whether a setting names what is called, as it is written or as it resolves."""
-    if not globs:
-        return False
-    named = uncalled(node)
-    resolved = [*map(program.dotted_name, program.named(named, 4)), *program.outside_names(named, 4)]
-    return any(
-        name_matches(it.replace("()", ""), globs) for it in [dotted(named) or last_name(named), *resolved]
-    )
-
-
-def is_session(program: Program, node: ast.expr) -> bool:
-    name = last_name(node).lower()
-    if name.strip("_") in ("db", "sess", "uow", "database") or name.endswith("session"):
-        return not any(
-            it.startswith(("requests", "redis", "aiohttp")) for it in program.outside_names(node, 3)
-        )
-    if any(it.startswith(("sqlalchemy", "sqlmodel")) for it in program.outside_names(node, 4)):
-        return True
-    commits = (it.func for it in calls_in(program, symbol_of(node)) if not it.args)
-    return f"{dotted(node)}.commit" in map(dotted, commits) and _may_be_a_store(program, node)
 
 
 def sql_text(program: Program, node: ast.expr) -> str:
@@ -263,3 +240,15 @@ def _may_be_a_store(program: Program, receiver: ast.expr) -> bool:
 
 def _uses_django(program: Program) -> bool:
     return any(program.files.holding(it) for it in ("django", "peewee", "mongoengine", "tortoise"))
+
+
+def _is_session(program: Program, node: ast.expr) -> bool:
+    name = last_name(node).lower()
+    if name.strip("_") in ("db", "sess", "uow", "database") or name.endswith("session"):
+        return not any(
+            it.startswith(("requests", "redis", "aiohttp")) for it in program.outside_names(node, 3)
+        )
+    if any(it.startswith(("sqlalchemy", "sqlmodel")) for it in program.outside_names(node, 4)):
+        return True
+    commits = (it.func for it in calls_in(program, symbol_of(node)) if not it.args)
+    return f"{dotted(node)}.commit" in map(dotted, commits) and _may_be_a_store(program, node)

@@ -69,17 +69,6 @@ def blocks(statement: ast.stmt) -> Iterator[list[ast.stmt]]:
                 yield block
 
 
-def assigned(target: ast.expr) -> Iterator[ast.expr]:
-    """The single targets in a possibly nested tuple of targets."""
-    if isinstance(target, ast.Tuple | ast.List):
-        for element in target.elts:
-            yield from assigned(element)
-    elif isinstance(target, ast.Starred):
-        yield from assigned(target.value)
-    else:
-        yield target
-
-
 def targets_of(statement: ast.AST | None) -> list[ast.expr]:
     """Everything that the statement itself assigns to."""
     if isinstance(statement, ast.Assign):
@@ -92,7 +81,7 @@ def targets_of(statement: ast.AST | None) -> list[ast.expr]:
         written = [vars(statement)["name"]]
     else:
         return []
-    return [single for target in written for single in assigned(target)]
+    return [single for target in written for single in _assigned(target)]
 
 
 def leaves(block: list[ast.stmt]) -> bool:
@@ -152,3 +141,14 @@ def outcome_of(test: ast.expr, of_operand: Callable[[ast.expr], bool | None]) ->
         deciding, parts = isinstance(test.op, ast.Or), [outcome_of(it, of_operand) for it in test.values]
         return deciding if deciding in parts else None if None in parts else not deciding
     return of_operand(test)
+
+
+def _assigned(target: ast.expr) -> Iterator[ast.expr]:
+    """The single targets in a possibly nested tuple of targets."""
+    if isinstance(target, ast.Tuple | ast.List):
+        for element in target.elts:
+            yield from _assigned(element)
+    elif isinstance(target, ast.Starred):
+        yield from _assigned(target.value)
+    else:
+        yield target

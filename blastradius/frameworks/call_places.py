@@ -6,8 +6,8 @@ import ast
 from collections.abc import Iterable, Sequence
 
 from blastradius.facts.syntax import passed_values, start
-from blastradius.frameworks.views import source_holding
-from blastradius.resolve.layout import shared_depth
+from blastradius.frameworks.word_search import source_holding
+from blastradius.resolve.layout import shared_depth, stem_of
 from blastradius.resolve.places import call_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.symbols import Module, Symbol
@@ -22,7 +22,7 @@ def calls_taking(program: Program, function: Symbol, method: str) -> list[ast.Ca
     if function.owner or function.is_local:
         paths &= {function.path}
     elif paths:
-        stem = program.layout.module_name(function.path).rpartition(".")[2]
+        stem = stem_of(function.path)
         paths &= program.files.holding(function.name)
         paths &= paths and program.files.holding(stem) | {function.path}
     return [

@@ -9,8 +9,8 @@ from fnmatch import fnmatchcase
 from posixpath import basename, dirname, join
 from typing import Any, NamedTuple
 
+from blastradius.frameworks.definitions import declared_value
 from blastradius.resolve.fixtures import is_fixture
-from blastradius.resolve.places import parent
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
 from blastradius.resolve.symbols import Symbol
@@ -111,9 +111,13 @@ def node_id(symbol: Symbol) -> str:
     return f"{symbol.path}::{symbol.qualname.replace('.', '::')}"
 
 
+def ignores_any(globs: list[str], paths: list[str]) -> bool:
+    """Whether `--ignore` or `collect_ignore` with these files, folders or globs drops one of the paths."""
+    return any(fnmatchcase(it, glob) or it.startswith(f"{glob}/") for it in paths for glob in globs)
+
+
 def _opts_out(program: Program, cls: Symbol) -> bool:
-    flag = program.classes.lookup(cls, "__test__")
-    value = getattr(parent(flag.node), "value", None) if flag and flag.node else None
+    value = declared_value(program.classes.lookup(cls, "__test__"))
     return isinstance(value, ast.Constant) and not value.value
 
 

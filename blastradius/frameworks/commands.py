@@ -8,7 +8,7 @@ from posixpath import dirname, join
 
 from blastradius.facts.syntax import argument, last_name, string_of, uncalled
 from blastradius.frameworks.call_places import calls_spelling, calls_taking
-from blastradius.frameworks.views import decorators_of
+from blastradius.frameworks.definitions import decorators_of
 from blastradius.frameworks.written import HOLE, elements, origins, text
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared

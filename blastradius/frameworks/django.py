@@ -8,16 +8,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from blastradius.facts.syntax import argument, dotted, last_name, string_of
+from blastradius.frameworks.definitions import decorators_of, values_given
 from blastradius.frameworks.route_record import METHODS, WRITE_METHODS, Route
-from blastradius.frameworks.views import (
-    View,
-    decorators_of,
-    import_time_calls,
-    methods_in,
-    served_by,
-    source_holding,
-)
-from blastradius.frameworks.written import HOLE, class_setting, elements, origins, text, values_given
+from blastradius.frameworks.views import View, methods_in, served_by
+from blastradius.frameworks.word_search import import_time_calls, source_holding, source_modules
+from blastradius.frameworks.written import HOLE, class_setting, elements, origins, text
 from blastradius.resolve.places import ancestors, module_of, nodes_in
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
@@ -30,6 +25,7 @@ _EDITING_VIEWS = ("CreateView", "UpdateView", "DeleteView", "FormView", "LoginVi
 _READING_VIEWS = ("TemplateView", "ListView", "DetailView", "RedirectView", *_EDITING_VIEWS)
 # A module's `urlpatterns`, a list of entries, or the call that builds a router.
 Table = Module | ast.AST
+TABLE_WORDS = ("urlpatterns", "DefaultRouter", "SimpleRouter")
 
 
 class Mounting(NamedTuple):
@@ -40,11 +36,6 @@ class Mounting(NamedTuple):
 
 def entries_in(module: Module) -> list[ast.Call]:
     return [it for it in import_time_calls(module, *ENTRIES) if argument(it, "view", 1)]
-
-
-def pattern_of(program: Program, entry: ast.Call) -> str:
-    written = text(program, argument(entry, "route", 0))
-    return written if last_name(entry) == "path" else plain_pattern(written)
 
 
 def plain_pattern(regex: str) -> str:
@@ -72,7 +63,7 @@ def mountings(
         for outer in (
             mountings(program, entry, module_of(entry), (*below, entry)) if entry not in below else ()
         ):
-            prefix = outer.prefix + pattern_of(program, entry)
+            prefix = outer.prefix + _pattern_of(program, entry)
             found.append(Mounting(prefix, outer.namespace + (own and f"{own}:"), (entry, *outer.layers)))
     return found or [Mounting()]
 
@@ -81,7 +72,7 @@ def bare_routes(program: Program, entry: ast.Call, view: View) -> Iterator[Route
     """The entry at each of its places, before the view says which methods it takes."""
     name = text(program, argument(entry, "name", 3))
     for at in mountings(program, entry, module_of(entry)):
-        path = at.prefix + pattern_of(program, entry)
+        path = at.prefix + _pattern_of(program, entry)
         yield Route(
             "django", (), path, name and at.namespace + name, view.symbol, (entry, *at.layers), view.wrappers
         )
@@ -116,7 +107,7 @@ def allowed(program: Program, view: Symbol, served: Iterator[Route]) -> Iterator
 @shared
 def setting(program: Program, name: str) -> list[ast.expr]:
     """Every value that a settings module outside the tests gives to the name."""
-    modules = program.files.modules(sorted(source_holding(program, name)))
+    modules = source_modules(program, name)
     return [value for it in modules if (symbol := it.symbol(name)) for value in values_given(symbol)]
 
 
@@ -192,3 +183,8 @@ def _namespace(program: Program, entry: ast.Call, table: Table | None) -> str:
     return text(
         program, _included(entry)[1] or (next(iter(values_given(app_name)), None) if app_name else None)
     )
+
+
+def _pattern_of(program: Program, entry: ast.Call) -> str:
+    written = text(program, argument(entry, "route", 0))
+    return written if last_name(entry) == "path" else plain_pattern(written)

@@ -5,9 +5,9 @@ import ast
 from blastradius.facts.syntax import argument, string_of
 from blastradius.frameworks import commands, signals
 from blastradius.frameworks.call_places import calls_spelling
+from blastradius.frameworks.definitions import decorators_of
 from blastradius.frameworks.requests import requests_to
 from blastradius.frameworks.routes import routes_of
-from blastradius.frameworks.views import decorators_of
 from blastradius.model.report import EntryPoint
 from blastradius.resolve.attributes import is_task
 from blastradius.resolve.program import Program

@@ -35,18 +35,9 @@ def routes(program: Program, view: View, layers: Layers) -> Iterator[Route]:
         yield Route("fastapi", methods, path or "/", name, view.symbol, layers, view.wrappers)
 
 
-def markers(program: Program, param: Param) -> list[ast.Call]:
-    """The calls such as `Depends(...)` or `Header()` in a default, or in an `Annotated` type or its alias."""
-    written = [param.default] if param.default else []
-    for hint in origins(program, param.annotation) if param.annotation else ():
-        if isinstance(hint, ast.Subscript) and last_name(hint.value) == "Annotated":
-            written += getattr(hint.slice, "elts", [])[1:]
-    return [it for node in written for it in origins(program, node) if isinstance(it, ast.Call)]
-
-
 def dependency_of(program: Program, param: Param) -> ast.expr | None:
     """What FastAPI calls to fill the parameter."""
-    for marker in markers(program, param):
+    for marker in _markers(program, param):
         if _is_dependency(program, marker):
             return argument(marker, "dependency", 0) or param.annotation
     return None
@@ -72,3 +63,12 @@ def dependencies(program: Program, route: Route) -> list[ast.expr]:
 
 def _is_dependency(program: Program, call: ast.Call) -> bool:
     return real_name(program, call) in ("Depends", "Security")
+
+
+def _markers(program: Program, param: Param) -> list[ast.Call]:
+    """The calls such as `Depends(...)` or `Header()` in a default, or in an `Annotated` type or its alias."""
+    written = [param.default] if param.default else []
+    for hint in origins(program, param.annotation) if param.annotation else ():
+        if isinstance(hint, ast.Subscript) and last_name(hint.value) == "Annotated":
+            written += getattr(hint.slice, "elts", [])[1:]
+    return [it for node in written for it in origins(program, node) if isinstance(it, ast.Call)]

@@ -6,9 +6,10 @@ import ast
 
 from blastradius.facts.syntax import argument, is_none, last_name, string_of, unawaited
 from blastradius.frameworks import django
+from blastradius.frameworks.definitions import decorators_of
 from blastradius.frameworks.route_record import Route
 from blastradius.frameworks.routers import receiver_routers
-from blastradius.frameworks.views import decorators_of, source_holding
+from blastradius.frameworks.word_search import source_modules
 from blastradius.frameworks.written import class_setting, elements, text
 from blastradius.resolve.places import call_of, decorated_by, defined_by, module_of, nodes_in, parent
 from blastradius.resolve.program import Program
@@ -64,7 +65,7 @@ def _unwrapped(program: Program, node: ast.expr) -> list[ast.expr]:
 def _hooks(program: Program) -> list[tuple[list[ast.Call], Symbol | str]]:
     """Each hook with the routers that it is attached to; none where it applies to all, or is out of sight."""
     found: list[tuple[list[ast.Call], Symbol | str]] = []
-    for module in program.files.modules(sorted(source_holding(program, *HOOKS))):
+    for module in source_modules(program, *HOOKS):
         for node in (
             it for name in HOOKS for it in module.mentions(name, ".") if isinstance(it, ast.Attribute)
         ):

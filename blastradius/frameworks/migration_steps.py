@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from blastradius.facts.syntax import argument, is_none, is_true, last_name, start, string_of
+from blastradius.frameworks.definitions import constant_text, declared_value
 from blastradius.frameworks.migrations import Migration
-from blastradius.frameworks.orm_fields import declaration
-from blastradius.resolve.places import ancestors, module_of, nodes_in
+from blastradius.resolve.places import ancestors, nodes_in
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
 
@@ -48,18 +48,8 @@ class Step(NamedTuple):
     has_default: bool = False
 
 
-@shared
-def steps_of(program: Program, path: str) -> list[Step]:
-    module = program.files.module(path)
-    if operations := module.symbol("Migration.operations"):
-        return list(_django_steps(declaration(operations)[0]))
-    functions = [it for it in module.symbols_of_kind("function") if "downgrade" not in it.name]
-    calls = sorted((call for it in functions for call in nodes_in(it, ast.Call)), key=start)
-    return [step for call in calls for step in _alembic_steps(call)]
-
-
 def all_steps(program: Program, migrations: list[Migration]) -> list[Step]:
-    return [step for it in migrations for step in steps_of(program, it.module.path)]
+    return [step for it in migrations for step in _steps_of(program, it.module.path)]
 
 
 def _django_steps(operations: ast.expr | None) -> Iterator[Step]:
@@ -193,6 +183,14 @@ def _batch_of(call: ast.Call) -> ast.Call | None:
 
 
 def _text(call: ast.Call, keyword: str, position: int | None = None) -> str:
-    passed = argument(call, keyword, position)
-    constant = module_of(passed).symbol(passed.id) if isinstance(passed, ast.Name) else None
-    return string_of(declaration(constant)[0] if constant else passed) or ""
+    return constant_text(argument(call, keyword, position))
+
+
+@shared
+def _steps_of(program: Program, path: str) -> list[Step]:
+    module = program.files.module(path)
+    if operations := module.symbol("Migration.operations"):
+        return list(_django_steps(declared_value(operations)))
+    functions = [it for it in module.symbols_of_kind("function") if "downgrade" not in it.name]
+    calls = sorted((call for it in functions for call in nodes_in(it, ast.Call)), key=start)
+    return [step for call in calls for step in _alembic_steps(call)]

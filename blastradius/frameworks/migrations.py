@@ -8,8 +8,8 @@ from posixpath import basename, dirname
 from typing import NamedTuple
 
 from blastradius.facts.syntax import string_of
+from blastradius.frameworks.definitions import declared_value
 from blastradius.frameworks.migration_paths import may_be_migration
-from blastradius.frameworks.orm_fields import declaration
 from blastradius.frameworks.orm_models import app_label
 from blastradius.resolve.layout import shared_depth
 from blastradius.resolve.program import Program
@@ -56,13 +56,13 @@ def migration_in(program: Program, path: str) -> Migration | None:
         return None
     if (cls := module.symbol("Migration")) and cls.kind == "class" and not basename(path).startswith("_"):
         return _django(program, cls)
-    parents, name = module.symbol("down_revision"), string_of(_value(module.symbol("revision")))
+    parents, name = module.symbol("down_revision"), string_of(declared_value(module.symbol("revision")))
     if not parents or not name:
         return None
-    written = _value(parents)
+    written = declared_value(parents)
     nodes = getattr(written, "elts", [written])
     dependencies = [Dependency("", text, it) for it in nodes if (text := string_of(it))]
-    labels = _value(module.symbol("branch_labels"))
+    labels = declared_value(module.symbol("branch_labels"))
     is_branch = labels is not None and any(map(string_of, ast.walk(labels)))
     is_plain = all(isinstance(it, ast.Constant) for it in nodes)
     return Migration(module, name, "", dependencies, [], [], is_plain, is_branch, parents)
@@ -70,19 +70,9 @@ def migration_in(program: Program, path: str) -> Migration | None:
 
 @shared
 def history(program: Program, folder: str) -> list[Migration]:
-    paths = sorted(migration_folders(program).get(folder, []))
+    paths = sorted(_migration_folders(program).get(folder, []))
     program.files.modules(paths)
     return [it for path in paths if (it := migration_in(program, path))]
-
-
-@shared
-def migration_folders(program: Program) -> dict[str, list[str]]:
-    """The files that may be migrations, by folder."""
-    folders: dict[str, list[str]] = {}
-    for path in program.files.blobs:
-        if ("migrat" in path or "versions/" in path or "alembic/" in path) and may_be_migration(path):
-            folders.setdefault(dirname(path), []).append(path)
-    return folders
 
 
 @shared
@@ -103,7 +93,7 @@ def whole_history(program: Program, folder: str) -> list[Migration]:
         return own
     return [
         it
-        for other in sorted(migration_folders(program))
+        for other in sorted(_migration_folders(program))
         if other.startswith(f"{root}/")
         for it in history(program, other)
     ]
@@ -151,7 +141,7 @@ def _names_in(program: Program, folder: str, other_app: str) -> set[str]:
     if other_app:
         folders = [
             it
-            for it in migration_folders(program)
+            for it in _migration_folders(program)
             if it.endswith(f"{other_app}/migrations") and not program.layout.is_test(f"{it}/")
         ]
         folders = [it for it in folders if app_label(program, dirname(it)) == other_app]
@@ -159,7 +149,7 @@ def _names_in(program: Program, folder: str, other_app: str) -> set[str]:
     stems = {
         basename(path).removesuffix(".py")
         for it in folders
-        for path in migration_folders(program).get(it, ())
+        for path in _migration_folders(program).get(it, ())
     }
     stems = stems if any(it.is_django for it in found) else set()
     return stems | {it.name for it in found} | {it.name for one in found for it in one.replaces}
@@ -170,11 +160,11 @@ def _is_revision(program: Program, name: str) -> bool:
     modules = program.files.modules(
         sorted(program.files.holding(name) & program.files.holding("down_revision"))
     )
-    return any(string_of(_value(it.symbol("revision"))) == name for it in modules)
+    return any(string_of(declared_value(it.symbol("revision"))) == name for it in modules)
 
 
 def _django(program: Program, cls: Symbol) -> Migration:
-    lists = [_value(cls.member(it)) for it in ("dependencies", "replaces", "run_before")]
+    lists = [declared_value(cls.member(it)) for it in ("dependencies", "replaces", "run_before")]
     dependencies, replaces, precedes = (
         [*filter(None, map(_dependency, getattr(it, "elts", ())))] for it in lists
     )
@@ -195,5 +185,11 @@ def _dependency(node: ast.expr) -> Dependency | None:
     return Dependency(parts[0], parts[1], node) if len(parts) == 2 and parts[0] and parts[1] else None
 
 
-def _value(variable: Symbol | None) -> ast.expr | None:
-    return declaration(variable)[0] if variable else None
+@shared
+def _migration_folders(program: Program) -> dict[str, list[str]]:
+    """The files that may be migrations, by folder."""
+    folders: dict[str, list[str]] = {}
+    for path in program.files.blobs:
+        if ("migrat" in path or "versions/" in path or "alembic/" in path) and may_be_migration(path):
+            folders.setdefault(dirname(path), []).append(path)
+    return folders

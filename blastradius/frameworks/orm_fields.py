@@ -6,7 +6,7 @@ import ast
 from typing import Literal, NamedTuple
 
 from blastradius.facts.syntax import argument, is_none, is_true, last_name, string_of, unsubscripted
-from blastradius.resolve.places import nodes_in, parent
+from blastradius.frameworks.definitions import declaration
 from blastradius.resolve.program import QUICK, Program
 from blastradius.resolve.symbols import Symbol
 from blastradius.resolve.values import ClassValue, External
@@ -55,16 +55,7 @@ class Relation(NamedTuple):
     reverse_name: str = ""
 
 
-def declaration(member: Symbol) -> tuple[ast.expr | None, ast.expr | None]:
-    """The value and the annotation of a class variable, or of a `declared_attr` method."""
-    if member.function and "declared_attr" in member.decorators:
-        returned = [it.value for it in nodes_in(member, ast.Return)]
-        return (returned[0] if returned else None), member.function.returns
-    statement = parent(member.node) if member.kind == "variable" and member.node else None
-    return getattr(statement, "value", None), getattr(statement, "annotation", None)
-
-
-def origins(program: Program, called: ast.expr) -> list[str]:
+def dotted_origins(program: Program, called: ast.expr) -> list[str]:
     """The dotted names of what is called and, for a class of the repository, of its ancestors."""
     found: list[str] = []
     for value in program.values(called, QUICK + 1):
@@ -101,7 +92,7 @@ def declared_by(program: Program, orm: Orm, member: Symbol) -> tuple[Column | No
 def _django(program: Program, member: Symbol, call: ast.Call) -> tuple[Column | None, Relation | None]:
     names = {last_name(call)}
     if not last_name(call).endswith(("Field", *_DJANGO_KEYS, *_DJANGO_VIRTUAL)) or program.named(call.func):
-        names |= {it.rpartition(".")[2] for it in origins(program, call.func)}
+        names |= {it.rpartition(".")[2] for it in dotted_origins(program, call.func)}
     is_key, is_many = bool(names & {*_DJANGO_KEYS}), any(it.endswith("ManyToManyField") for it in names)
     if not is_key and (names & {*_DJANGO_VIRTUAL} or not any(it.endswith("Field") for it in names)):
         return None, None

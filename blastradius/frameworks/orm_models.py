@@ -9,15 +9,9 @@ from posixpath import basename, dirname
 
 from blastradius.facts.syntax import dotted, is_true, last_name, string_of
 from blastradius.facts.words import Spelled
-from blastradius.frameworks.orm_fields import (
-    Column,
-    Orm,
-    Relation,
-    ancestry,
-    declaration,
-    declared_by,
-    origins,
-)
+from blastradius.frameworks.definitions import declaration, declared_value
+from blastradius.frameworks.orm_fields import Column, Orm, Relation, ancestry, declared_by, dotted_origins
+from blastradius.frameworks.vocabulary import snake_case
 from blastradius.resolve.layout import shared_depth
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
@@ -62,7 +56,7 @@ class Model:
         """Whether the class only hands columns down, as an abstract base or a mixin does."""
         if self.orm == "django":
             return is_true(self.meta("abstract"))
-        return is_true(_value(self.symbol.member("__abstract__"))) or self.table is None
+        return is_true(declared_value(self.symbol.member("__abstract__"))) or self.table is None
 
     @property
     def is_migrated(self) -> bool:
@@ -92,18 +86,18 @@ class Model:
         if self.orm == "sqlmodel":
             if not any(it.arg == "table" and is_true(it.value) for it in node.keywords):
                 return None
-            return (string_of(_value(named)) or "") if named else self.name.lower()
+            return (string_of(declared_value(named)) or "") if named else self.name.lower()
         if named:
             only_hands_down = named.kind == "function" and named.owner is self.symbol
-            return None if only_hands_down else string_of(_value(named)) or ""
-        if isinstance(table := _value(self.symbol.member("__table__")), ast.Call) and table.args:
+            return None if only_hands_down else string_of(declared_value(named)) or ""
+        if isinstance(table := declared_value(self.symbol.member("__table__")), ast.Call) and table.args:
             return string_of(table.args[0]) or ""
         return snake_case(self.name) if _is_flask_model(self.program, self.symbol) else None
 
     def meta(self, option: str) -> ast.expr | None:
         """What the class's own `Meta` says."""
         meta = self.symbol.member("Meta")
-        return _value(meta.member(option)) if meta else None
+        return declared_value(meta.member(option)) if meta else None
 
     @cached_property
     def unique_sets(self) -> list[tuple[str, ...]]:
@@ -113,7 +107,7 @@ class Model:
         found += [(name,) for name, it in self.columns.items() if it.unique and not it.primary_key]
         if isinstance(together := self.meta("unique_together"), ast.Tuple | ast.List | ast.Set):
             found += [_strings(together), *map(_strings, together.elts)]
-        table_arguments = _value(self.program.classes.lookup(self.symbol, "__table_args__"))
+        table_arguments = declared_value(self.program.classes.lookup(self.symbol, "__table_args__"))
         for rule in getattr(self.meta("constraints") or table_arguments, "elts", ()):
             options = {it.arg: it.value for it in getattr(rule, "keywords", ())}
             if last_name(rule) == "UniqueConstraint" or is_true(options.get("unique")):
@@ -132,12 +126,12 @@ class Model:
             written = getattr(written, "value", None) if isinstance(written, ast.Attribute) else None
         if name := string_of(written):
             label, _, name = name.partition("|")[0].strip().rpartition(".")
-            return self if name == "self" else model_named(program, name, self.symbol.path, label)
+            return self if name == "self" else _model_named(program, name, self.symbol.path, label)
         named = program.named(written) if written else []
         if named and named[0].kind == "class":
             return model_of(program, named[0])
         name = "User" if last_name(written) in ("AUTH_USER_MODEL", "get_user_model") else last_name(written)
-        return model_named(program, name, self.symbol.path) if name else None
+        return _model_named(program, name, self.symbol.path) if name else None
 
     @cached_property
     def referrers(self) -> list[tuple[Model, Relation]]:
@@ -183,16 +177,6 @@ def model_of(program: Program, cls: Symbol) -> Model | None:
 
 
 @shared
-def model_named(program: Program, name: str, near: str, label: str = "") -> Model | None:
-    """The model of this name in the app of this label or else, as far as paths go, the nearest."""
-    for module in program.files.modules(_nearest(program.files.holding(name, Spelled.DEFINED), near, label)):
-        cls = module.symbol(name)
-        if model := cls and model_of(program, cls):
-            return model if model.orm != "django" or label in ("", model.app_label) else None
-    return None
-
-
-@shared
 def model_of_table(program: Program, table: str, near: str) -> Model | None:
     files = program.files
     paths = files.holding(table, Spelled.AFTER_QUOTE) & files.holding("__tablename__")
@@ -210,12 +194,8 @@ def model_of_table(program: Program, table: str, near: str) -> Model | None:
 @shared
 def app_label(program: Program, folder: str) -> str:
     config = program.module(f"{folder}/apps.py")
-    labels = [string_of(_value(it)) for it in config.named("label")] if config else []
+    labels = [string_of(declared_value(it)) for it in config.named("label")] if config else []
     return next(filter(None, labels), basename(folder))
-
-
-def snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
 
 
 def _orm_of(program: Program, cls: Symbol) -> Orm | None:
@@ -231,7 +211,7 @@ def _orm_of(program: Program, cls: Symbol) -> Orm | None:
         if isinstance(annotation, ast.Subscript) and last_name(annotation.value) == "Mapped":
             return "sqlalchemy"
         if isinstance(value, ast.Call) and last_name(value).endswith(("Column", "_column", "Field", "Key")):
-            sources = origins(program, value.func)
+            sources = dotted_origins(program, value.func)
             if any("sqlalchemy." in it and it.endswith("olumn") for it in sources):
                 return "sqlalchemy"
             # A base from a library, such as `TimeStampedModel`, is known by the fields that it is given.
@@ -242,7 +222,8 @@ def _orm_of(program: Program, cls: Symbol) -> Orm | None:
 
 def _is_flask_model(program: Program, cls: Symbol) -> bool:
     return any(
-        dotted(base).endswith("db.Model") or any("SQLAlchemy().Model" in it for it in origins(program, base))
+        dotted(base).endswith("db.Model")
+        or any("SQLAlchemy().Model" in it for it in dotted_origins(program, base))
         for ancestor in program.classes.lineage(cls)
         for base in getattr(ancestor.node, "bases", ())
         if isinstance(base, ast.Attribute) and base.attr == "Model" and dotted(base) != "models.Model"
@@ -260,9 +241,15 @@ def _nearest(paths: frozenset[str], near: str, label: str = "") -> list[str]:
     return sorted(paths, key=distance)[:_NEAREST_FILES]
 
 
-def _value(member: Symbol | None) -> ast.expr | None:
-    return declaration(member)[0] if member else None
-
-
 def _strings(display: ast.AST | None) -> tuple[str, ...]:
     return tuple(filter(None, map(string_of, getattr(display, "elts", ()))))
+
+
+@shared
+def _model_named(program: Program, name: str, near: str, label: str = "") -> Model | None:
+    """The model of this name in the app of this label or else, as far as paths go, the nearest."""
+    for module in program.files.modules(_nearest(program.files.holding(name, Spelled.DEFINED), near, label)):
+        cls = module.symbol(name)
+        if model := cls and model_of(program, cls):
+            return model if model.orm != "django" or label in ("", model.app_label) else None
+    return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from blastradius.facts.syntax import argument, last_name, string_of
-from blastradius.frameworks.orm_fields import declaration
+from blastradius.frameworks.definitions import declared_value, decorators_of
 from blastradius.frameworks.orm_models import Model, model_of
 from blastradius.resolve.places import parent, symbol_of
 from blastradius.resolve.program import Program
@@ -97,9 +97,9 @@ def configured_by(program: Program, cls: Symbol) -> Model | None:
     meta = program.classes.lookup(cls, "Meta")
     for holder, name in ((meta, "model"), (cls, "model"), (cls, "queryset")):
         member = program.classes.lookup(holder, name) if holder and holder.kind == "class" else None
-        if value := member and declaration(member)[0]:
+        if value := declared_value(member):
             return queried(program, value) if name == "queryset" else model_class(program, value)
-    calls = [*getattr(cls.node, "decorator_list", ()), *map(parent, cls.module.mentions(cls.name))]
+    calls = [*decorators_of(cls), *map(parent, cls.module.mentions(cls.name))]
     for call in calls:
         if isinstance(call, ast.Call) and last_name(call) == "register" and call.args:
             return model_class(program, call.args[0])
@@ -141,7 +141,7 @@ def _queried_by_call(program: Program, call: ast.Call, depth: int) -> Model | No
 def _queried_by_attribute(program: Program, node: ast.Attribute, depth: int) -> Model | None:
     if model := model_class(program, node.value):
         member = program.classes.lookup(model.symbol, node.attr)
-        is_manager = member and last_name(declaration(member)[0]).endswith(("Manager", "_manager"))
+        is_manager = last_name(declared_value(member)).endswith(("Manager", "_manager"))
         return model if is_manager or node.attr in ("objects", "query", "_default_manager") else None
     if node.attr == "queryset":
         return _configured_around(program, node)

@@ -10,20 +10,20 @@ from typing import NamedTuple
 
 from blastradius.facts.syntax import argument, last_name
 from blastradius.frameworks.call_places import calls_spelling
-from blastradius.frameworks.route_record import Route
+from blastradius.frameworks.route_record import VERBS, Route
 from blastradius.frameworks.routes import all_routes, routes_of
 from blastradius.frameworks.url_paths import fits, host_and_path, outline
-from blastradius.frameworks.views import framework_folders
+from blastradius.frameworks.word_search import framework_folders
 from blastradius.frameworks.written import HOLE, origins, text
 from blastradius.resolve.places import call_of, module_of, nodes_in, symbol_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
 from blastradius.resolve.uses import UNBOUNDED, Budget
 
-_VERBS = ("get", "post", "put", "patch", "delete", "head", "options")
-_SENDERS = (*_VERBS, "request", "open", "generic", "urlopen")
+_CLIENT_VERBS = (*VERBS, "head", "options")
+_SENDERS = (*_CLIENT_VERBS, "request", "open", "generic", "urlopen")
 # What an API client calls the methods that put its base URL before a path.
-_WRAPPERS = tuple(f"_{it}" for it in (*_VERBS[:5], "request"))
+_WRAPPERS = tuple(f"_{it}" for it in (*VERBS, "request"))
 _BY_NAME = ("url_for", "reverse", "reverse_lazy", "url_path_for", "redirect", "resolve_url")
 _LIBRARIES = ("requests", "httpx", "aiohttp", "urllib", "urllib3", "niquests")
 _NOT_CLIENTS = ("factory", "mock", "responses", "respx", "router", "cache", "redis")
@@ -60,7 +60,7 @@ def request_of(program: Program, call: ast.Call) -> Request | None:
     if url is None or not _is_client(program, call.func):
         return None
     given = argument(call, "method", 0 if method_first else None)
-    method = verb if verb in _VERBS else text(program, given).replace(HOLE, "") if given else "GET"
+    method = verb if verb in _CLIENT_VERBS else text(program, given).replace(HOLE, "") if given else "GET"
     builder = origins(program, url)[0]
     if (
         isinstance(builder, ast.Call)
@@ -88,14 +88,9 @@ def is_outside_request(program: Program, request: Request) -> bool:
 def routes_reached(program: Program, request: Request, among: Iterable[Route] | None = None) -> list[Route]:
     """The routes that answer the request: of several that fit, those that spell out most of the path."""
     routes = all_routes(program) if among is None else among
-    fitting = [it for it in routes if it.takes(request.method) and addresses(program, request, it)]
+    fitting = [it for it in routes if it.takes(request.method) and _addresses(program, request, it)]
     fewest = min((outline(it.path).count(HOLE) for it in fitting), default=0)
     return [it for it in fitting if request.name or outline(it.path).count(HOLE) == fewest]
-
-
-def addresses(program: Program, request: Request, route: Route) -> bool:
-    """Whether the request's name or URL is the route's, whatever its method."""
-    return _is_address_of(program, request, route) and _can_see(program, module_of(request.call).path, route)
 
 
 def _is_address_of(program: Program, request: Request, route: Route) -> bool:
@@ -137,8 +132,8 @@ def requests_to(program: Program, route: Route, budget: Budget = UNBOUNDED) -> l
 
 
 def _verbs_for(route: Route) -> tuple[str, ...]:
-    verbs = _VERBS if route.takes_any_method else [it.lower() for it in route.methods]
-    return (*verbs, *_SENDERS[len(_VERBS) :], *_WRAPPERS)
+    verbs = _CLIENT_VERBS if route.takes_any_method else [it.lower() for it in route.methods]
+    return (*verbs, *_SENDERS[len(_CLIENT_VERBS) :], *_WRAPPERS)
 
 
 def _telling_words(route: Route) -> list[str]:
@@ -188,7 +183,13 @@ def _is_client(program: Program, method: ast.expr) -> bool:
     is_path = call is not None and bool(call.args) and text(program, call.args[0]).startswith("/")
     is_sent = call is not None and call not in getattr(symbol_of(call).node, "decorator_list", ())
     is_known = any(it.endswith(("flask", "fastapi", "blueprint", "router", "factory")) for it in built)
-    return is_path and is_sent and not is_known and receiver not in ("app", "bp") and method.attr in _VERBS
+    return (
+        is_path
+        and is_sent
+        and not is_known
+        and receiver not in ("app", "bp")
+        and method.attr in _CLIENT_VERBS
+    )
 
 
 def _base_url(program: Program, method: ast.expr) -> str:
@@ -235,3 +236,8 @@ def _project_of(program: Program, path: str) -> str:
         if any(join(path, name) in program.snapshot.files for name in ("pyproject.toml", "setup.py")):
             break
     return path
+
+
+def _addresses(program: Program, request: Request, route: Route) -> bool:
+    """Whether the request's name or URL is the route's, whatever its method."""
+    return _is_address_of(program, request, route) and _can_see(program, module_of(request.call).path, route)

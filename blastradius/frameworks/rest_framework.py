@@ -7,15 +7,10 @@ from collections.abc import Iterator
 
 from blastradius.facts.syntax import argument, dotted, last_name, string_of
 from blastradius.frameworks import django
+from blastradius.frameworks.definitions import classes_named, decorators_of
 from blastradius.frameworks.route_record import Route
-from blastradius.frameworks.views import (
-    View,
-    decorators_of,
-    import_time_calls,
-    methods_in,
-    served_by,
-    view_in,
-)
+from blastradius.frameworks.views import View, methods_in, served_by, view_in
+from blastradius.frameworks.word_search import import_time_calls
 from blastradius.frameworks.written import class_setting, elements, origins, text
 from blastradius.resolve.places import module_of
 from blastradius.resolve.program import Program
@@ -42,7 +37,7 @@ def routes(program: Program, bare: Route) -> Iterator[Route]:
     """For a view that a URL table names."""
     view, bare = bare.handler, bare._replace(framework="rest_framework")
     if view.kind != "class":
-        listed = decorator_argument(view, "api_view", "http_method_names")
+        listed = _decorator_argument(view, "api_view", "http_method_names")
         yield bare._replace(methods=methods_in(program, listed) or ("GET",))
         return
     as_view = View(view, bare.wrappers).as_view
@@ -70,7 +65,7 @@ def router_routes(program: Program, call: ast.Call) -> Iterator[Route]:
         return
     viewset, prefix = view.symbol, django.plain_pattern(text(program, argument(call, "prefix", 0)))
     slash = "" if text(program, argument(router, "trailing_slash")) == "False" else "/"
-    model = model_of(program, viewset)
+    model = _model_behind(program, viewset)
     basename = text(program, argument(call, "basename", 2)) or (model.name.lower() if model else "")
     lookup = text(program, class_setting(program, viewset, "lookup_field")) or "pk"
     for at in django.mountings(program, router, module_of(call)):
@@ -83,29 +78,17 @@ def router_routes(program: Program, call: ast.Call) -> Iterator[Route]:
         yield from django.allowed(program, viewset, iter(found))
 
 
-def model_of(program: Program, view: Symbol) -> Symbol | None:
-    """The model behind a generic view of Django or of the REST framework."""
-    written = class_setting(program, view, "model") or class_setting(program, view, "queryset")
-    named = (
-        it
-        for node in (ast.walk(written) if written else ())
-        if dotted(node)
-        for it in _classes(program, node)
-    )
-    return next(named, None)
-
-
 def permissions(program: Program, route: Route) -> list[ast.expr]:
     """The permission classes in force: the action's, the view's, or else those of the settings."""
     as_view = View(route.handler, route.wrappers).as_view
     written = (
-        decorator_argument(route.handler, "action", "permission_classes", None)
+        _decorator_argument(route.handler, "action", "permission_classes", None)
         or (as_view and argument(as_view, "permission_classes"))
         or class_setting(program, route.view, "permission_classes")
         or (
             None
             if route.view
-            else decorator_argument(route.handler, "permission_classes", "permission_classes")
+            else _decorator_argument(route.handler, "permission_classes", "permission_classes")
         )
     )
     if written:
@@ -113,15 +96,6 @@ def permissions(program: Program, route: Route) -> list[ast.expr]:
     settings = django.setting(program, "REST_FRAMEWORK")
     defaults = [it for value in settings for it in django.dict_entries(value, "DEFAULT_PERMISSION_CLASSES")]
     return [it for listed in defaults for it in elements(program, listed)]
-
-
-def decorator_argument(symbol: Symbol, name: str, keyword: str, position: int | None = 0) -> ast.expr | None:
-    calls = [it for it in decorators_of(symbol) if isinstance(it, ast.Call) and last_name(it) == name]
-    return argument(calls[0], keyword, position) if calls else None
-
-
-def _classes(program: Program, node: ast.AST) -> list[Symbol]:
-    return [it for it in program.named(node) if it.kind == "class"] if isinstance(node, ast.expr) else []
 
 
 def _for_action(program: Program, bare: Route, methods: tuple[str, ...], action: str) -> Route:
@@ -138,10 +112,10 @@ def _viewset_actions(
             yield action, (method,), is_detail, "", "detail" if is_detail else "list"
     for it in (it for cls in program.classes.lineage(viewset) for it in cls.members):
         if "action" in it.decorators and program.classes.lookup(viewset, it.name) is it:
-            methods = methods_in(program, decorator_argument(it, "action", "methods")) or ("GET",)
-            is_detail = text(program, decorator_argument(it, "action", "detail", 1)) == "True"
-            suffix = string_of(decorator_argument(it, "action", "url_path", 2)) or it.name
-            name = string_of(decorator_argument(it, "action", "url_name", 3)) or it.name.replace("_", "-")
+            methods = methods_in(program, _decorator_argument(it, "action", "methods")) or ("GET",)
+            is_detail = text(program, _decorator_argument(it, "action", "detail", 1)) == "True"
+            suffix = string_of(_decorator_argument(it, "action", "url_path", 2)) or it.name
+            name = string_of(_decorator_argument(it, "action", "url_name", 3)) or it.name.replace("_", "-")
             yield it.name, methods, is_detail, django.plain_pattern(suffix), name
 
 
@@ -156,3 +130,20 @@ def _supplies(program: Program, view: Symbol, word: str) -> bool:
 
 def _base_names(program: Program, view: Symbol) -> list[str]:
     return [it.rpartition(".")[2] for it in program.classes.outside_bases(view)]
+
+
+def _decorator_argument(symbol: Symbol, name: str, keyword: str, position: int | None = 0) -> ast.expr | None:
+    calls = [it for it in decorators_of(symbol) if isinstance(it, ast.Call) and last_name(it) == name]
+    return argument(calls[0], keyword, position) if calls else None
+
+
+def _model_behind(program: Program, view: Symbol) -> Symbol | None:
+    """The model behind a generic view of Django or of the REST framework."""
+    written = class_setting(program, view, "model") or class_setting(program, view, "queryset")
+    named = (
+        it
+        for node in (ast.walk(written) if written else ())
+        if isinstance(node, ast.expr) and dotted(node)
+        for it in classes_named(program, node)
+    )
+    return next(named, None)

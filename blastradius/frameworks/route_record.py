@@ -10,6 +10,8 @@ from blastradius.resolve.symbols import Symbol
 Framework = Literal["flask", "fastapi", "django", "rest_framework"]
 WRITE_METHODS = ("POST", "PUT", "PATCH", "DELETE")
 METHODS = ("GET", *WRITE_METHODS)
+VERBS = tuple(it.lower() for it in METHODS)
+ROUTE_DECORATORS = frozenset(("route", "api_route", *VERBS))
 
 
 class Route(NamedTuple):

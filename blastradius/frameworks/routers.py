@@ -9,8 +9,9 @@ import ast
 from collections.abc import Iterator
 
 from blastradius.facts.syntax import argument, last_name, uncalled
+from blastradius.frameworks.definitions import classes_named
 from blastradius.frameworks.route_record import Framework
-from blastradius.frameworks.views import calls_named, source_holding
+from blastradius.frameworks.word_search import calls_named, source_holding
 from blastradius.frameworks.written import origins, real_name
 from blastradius.resolve.places import module_of
 from blastradius.resolve.program import Program
@@ -29,20 +30,14 @@ def constructor_name(program: Program, call: ast.Call) -> str:
     name = real_name(program, call)
     if name in CONSTRUCTORS:
         return name
-    classes = [it for it in program.named(call.func) if it.kind == "class"]
+    classes = classes_named(program, call.func)
     return next((it for cls in classes for it in CONSTRUCTORS if program.classes.inherits(cls, it)), "")
-
-
-@shared
-def routers_in(program: Program, node: ast.expr) -> list[ast.Call]:
-    built = [it for it in origins(program, node, across=True) if isinstance(it, ast.Call)]
-    return [it for it in built if constructor_name(program, it)]
 
 
 def receiver_routers(program: Program, node: ast.expr) -> list[ast.Call]:
     """The routers that `router.anything` or `router.anything(...)` is about."""
     method = uncalled(node)
-    return routers_in(program, method.value) if isinstance(method, ast.Attribute) else []
+    return _routers_in(program, method.value) if isinstance(method, ast.Attribute) else []
 
 
 def placements(program: Program, router: ast.Call, below: Layers = ()) -> Iterator[Layers]:
@@ -60,7 +55,7 @@ def placements(program: Program, router: ast.Call, below: Layers = ()) -> Iterat
     if mounts:
         return
     extended = router.args[0] if router.args and last_name(router) == "Api" else None
-    if extended and (outer := routers_in(program, extended)):
+    if extended and (outer := _routers_in(program, extended)):
         yield from placements(program, outer[0], (*below, router))
     else:
         yield (*below, router)
@@ -77,6 +72,12 @@ def _mounts(program: Program, test_path: str) -> dict[ast.Call, list[ast.Call]]:
                 mounted = argument(call, "app", 1)
             else:
                 mounted = argument(call, "router", 0) or argument(call, "blueprint")
-            for router in routers_in(program, mounted) if mounted else ():
+            for router in _routers_in(program, mounted) if mounted else ():
                 found.setdefault(router, []).append(call)
     return found
+
+
+@shared
+def _routers_in(program: Program, node: ast.expr) -> list[ast.Call]:
+    built = [it for it in origins(program, node, across=True) if isinstance(it, ast.Call)]
+    return [it for it in built if constructor_name(program, it)]

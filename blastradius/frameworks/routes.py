@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from blastradius.facts.syntax import argument, last_name, string_of, targets_of
 from blastradius.facts.words import Spelled
 from blastradius.frameworks import django, fastapi, flask, rest_framework
-from blastradius.frameworks.route_record import Framework, Route
+from blastradius.frameworks.definitions import decorators_of
+from blastradius.frameworks.route_record import ROUTE_DECORATORS, Framework, Route
 from blastradius.frameworks.routers import (
     CONSTRUCTORS,
     Layers,
@@ -16,25 +17,15 @@ from blastradius.frameworks.routers import (
     placements,
     receiver_routers,
 )
-from blastradius.frameworks.views import (
-    View,
-    calls_named,
-    code_of,
-    decorators_of,
-    framework_folders,
-    source_holding,
-    view_in,
-)
+from blastradius.frameworks.views import View, code_of, view_in
+from blastradius.frameworks.word_search import calls_named, framework_folders, source_holding
 from blastradius.resolve.places import module_of, parent
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
 from blastradius.resolve.symbols import Module, Symbol
 
-__all__ = ["Route", "all_routes", "has_routes", "routes_of"]
-
-_DECORATORS = frozenset(("route", "api_route", "get", "post", "put", "patch", "delete"))
 _REGISTRATIONS = (*flask.REGISTRATIONS, *fastapi.REGISTRATIONS)
-_TABLE_WORDS = ("urlpatterns", "DefaultRouter", "SimpleRouter", *_REGISTRATIONS)
+_TABLE_WORDS = (*django.TABLE_WORDS, *_REGISTRATIONS)
 _FRAMEWORK_WORDS = ("flask", "fastapi", "quart", "starlette", "flask_restful", "flask_restx")
 _NEAREST_SUBCLASS_FILES = 4
 
@@ -108,14 +99,18 @@ def _files_with_decorators(program: Program) -> frozenset[str]:
         for call in calls_named(module, *CONSTRUCTORS)
         for target in targets_of(parent(call))
     }
-    with_verbs = {path for verb in _DECORATORS for path in program.files.holding(verb, Spelled.AFTER_DOT)}
+    with_verbs = {
+        path for verb in ROUTE_DECORATORS for path in program.files.holding(verb, Spelled.AFTER_DOT)
+    }
     return source_holding(program, "app", "route", *_FRAMEWORK_WORDS, *sorted(names)) & with_verbs
 
 
 def _decorated(program: Program, symbol: Symbol) -> list[Route]:
-    if _DECORATORS.isdisjoint(symbol.decorators):
+    if ROUTE_DECORATORS.isdisjoint(symbol.decorators):
         return []
-    calls = [it for it in decorators_of(symbol) if isinstance(it, ast.Call) and last_name(it) in _DECORATORS]
+    calls = [
+        it for it in decorators_of(symbol) if isinstance(it, ast.Call) and last_name(it) in ROUTE_DECORATORS
+    ]
     return [route for call in calls for route in _on_routers(program, call, View(symbol))]
 
 
@@ -145,12 +140,12 @@ def _on_routers(program: Program, call: ast.Call, view: View) -> Iterator[Route]
         for router in routers
         for layers in placements(program, router)
     ]
-    for framework, layers in placed if routers else [(_framework_around(program, call), ())]:
+    for framework, layers in placed if routers else [(_framework_around(call), ())]:
         if framework:
             yield from (flask if framework == "flask" else fastapi).routes(program, view, (call, *layers))
 
 
-def _framework_around(program: Program, call: ast.Call) -> Framework | None:
+def _framework_around(call: ast.Call) -> Framework | None:
     """For a router whose construction is out of sight, as in a plug-in's `register(app)`."""
     path = string_of(call.args[0] if call.args else None) or ""
     if isinstance(call.func, ast.Attribute) and path.startswith("/"):

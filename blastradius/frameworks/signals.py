@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from blastradius.facts.syntax import argument, last_name, string_of, uncalled
 from blastradius.frameworks.call_places import calls_spelling, calls_taking
-from blastradius.frameworks.views import decorators_of
+from blastradius.frameworks.definitions import classes_named, decorators_of
 from blastradius.frameworks.written import elements, real_name
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
@@ -77,7 +77,7 @@ def _signals_in(program: Program, node: ast.expr) -> list[ast.expr]:
 
 
 def _are_other_classes(program: Program, wanted: ast.expr | None, given: ast.expr | None) -> bool:
-    named = [[it for it in program.named(node) if it.kind == "class"] for node in (wanted, given) if node]
+    named = [classes_named(program, node) for node in (wanted, given) if node]
     return len(named) == 2 and all(named) and named[0] != named[1]
 
 

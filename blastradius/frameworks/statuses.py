@@ -6,6 +6,7 @@ import ast
 import re
 
 from blastradius.facts.syntax import argument, dotted, last_name
+from blastradius.frameworks.definitions import classes_named
 from blastradius.frameworks.written import class_setting, origins
 from blastradius.resolve.places import ancestors, parent
 from blastradius.resolve.program import Program
@@ -84,7 +85,7 @@ def _of_class(program: Program, raised: ast.expr) -> int | None:
     built = origins(program, raised)[0]
     if isinstance(built, ast.Call):
         return code_in(program, status_argument(built))
-    for cls in (it for it in program.named(raised) if it.kind == "class"):
+    for cls in classes_named(program, raised):
         for name in ("status_code", "code"):
             if code := code_in(program, class_setting(program, cls, name)):
                 return code

@@ -9,17 +9,9 @@ from typing import NamedTuple
 from blastradius.facts.syntax import last_name
 from blastradius.frameworks.route_record import METHODS, Route
 from blastradius.frameworks.written import elements, origins, text
-from blastradius.resolve.places import call_of, symbol_of
 from blastradius.resolve.program import Program
-from blastradius.resolve.shared import shared
-from blastradius.resolve.symbols import Module, Symbol
+from blastradius.resolve.symbols import Symbol
 
-_LANDMARKS = {
-    "django": "urls/conf.py",
-    "flask": "blueprints.py",
-    "fastapi": "applications.py",
-    "rest_framework": "viewsets.py",
-}
 _EVERY_ACTION = ("dispatch", "dispatch_request", "setup", "initial", "get_queryset", "get_object")
 _FORM_HOOKS = ("form_valid", "get_form", "get_form_kwargs", "get_success_url")
 _HOOKS = {
@@ -56,10 +48,6 @@ def view_in(program: Program, node: ast.expr | None, depth: int = 5) -> View | N
     return None
 
 
-def decorators_of(symbol: Symbol | None) -> list[ast.expr]:
-    return list(getattr(symbol.node, "decorator_list", ())) if symbol else []
-
-
 def methods_in(program: Program, node: ast.expr | None) -> tuple[str, ...]:
     written = [text(program, it).upper() for it in elements(program, node)]
     return tuple(it for it in METHODS if it in written)
@@ -83,40 +71,3 @@ def code_of(program: Program, route: Route) -> list[Symbol]:
     names = (route.action, *_HOOKS.get(route.action, ()), *_EVERY_ACTION)
     hooks = [program.classes.lookup(route.view, name) for name in names] if route.view else []
     return [it for it in dict.fromkeys([route.handler, *hooks]) if it and it.kind == "function"]
-
-
-def calls_named(module: Module, *names: str) -> list[ast.Call]:
-    return [call for name in names for node in module.mentions(name) if (call := call_of(node))]
-
-
-def import_time_calls(module: Module, *names: str) -> list[ast.Call]:
-    """Like `calls_named`, without parsing any function."""
-    functions = [it.main for it in module.scope.members if it.main and it.kind in ("function", "class")]
-    ends = module.outline.piece_ends
-    return [
-        call
-        for name in names
-        for number in module.pieces_with(name)
-        if not any(it.line <= ends[number] <= it.end_line for it in functions)
-        for node in module.piece(number).named.get(name, ())
-        if (call := call_of(node)) and symbol_of(call).kind == "module"
-    ]
-
-
-@shared
-def source_holding(program: Program, *words: str) -> frozenset[str]:
-    """The application's files that have one of the words: not tests, nor a web framework's own source."""
-    paths = {path for word in words for path in program.files.holding(word)}
-    own = framework_folders(program) if paths else ()
-    return frozenset(it for it in paths if not it.startswith(own) and not program.layout.is_test(it))
-
-
-@shared
-def framework_folders(program: Program) -> tuple[str, ...]:
-    """Where the repository holds a web framework itself."""
-    return tuple(
-        f"{root}{package}/"
-        for package, landmark in _LANDMARKS.items()
-        for root in ("", "src/")
-        if f"{root}{package}/{landmark}" in program.files
-    )

@@ -6,7 +6,8 @@ import ast
 import re
 
 from blastradius.facts.syntax import dotted, end, last_name, start, targets_of, uncalled
-from blastradius.resolve.places import nodes_in, parent, symbol_of
+from blastradius.frameworks.definitions import functions_named, results, values_given
+from blastradius.resolve.places import parent, symbol_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.scopes import local_binders, reaching
 from blastradius.resolve.signatures import Signature
@@ -40,25 +41,10 @@ def elements(program: Program, node: ast.expr | None, depth: int = _DEPTH) -> li
     return found
 
 
-def values_given(variable: Symbol) -> list[ast.expr]:
-    statements = [parent(node) for it in variable.bindings if it.kind == "variable" and (node := it.node)]
-    return [
-        it.value
-        for it in statements
-        if isinstance(it, ast.Assign | ast.AnnAssign | ast.AugAssign) and it.value
-    ]
-
-
 def class_setting(program: Program, cls: Symbol | None, name: str) -> ast.expr | None:
     """What the class, or the nearest base that says so, assigns to the name."""
     member = program.classes.lookup(cls, name) if cls else None
     return next(reversed(values_given(member)), None) if member else None
-
-
-def results(function: Symbol) -> list[ast.expr]:
-    return [it.value for it in nodes_in(function, ast.Return) if it.value] or [
-        it.value for it in nodes_in(function, ast.Yield) if it.value
-    ]
 
 
 def real_name(program: Program, node: ast.expr) -> str:
@@ -96,7 +82,7 @@ def _built(program: Program, node: ast.expr, depth: int) -> str:
     if last_name(node) == "urljoin" and len(node.args) == 2:
         first, second = (text(program, it, depth) for it in node.args)
         return f"{first.rstrip('/')}/{second.lstrip('/')}"
-    helpers = [it for it in program.named(node.func) if it.kind == "function"]
+    helpers = functions_named(program, node.func)
     returned = results(helpers[0]) if len(helpers) == 1 else []
     return text(program, returned[0], depth) if len(returned) == 1 else HOLE
 
@@ -107,7 +93,7 @@ def _steps_back(program: Program, node: ast.expr, across: bool) -> list[ast.expr
     if isinstance(node, ast.IfExp):
         return [node.body, node.orelse]
     if isinstance(node, ast.Call):
-        functions = [it for it in program.named(node.func) if it.kind == "function"] if across else []
+        functions = functions_named(program, node.func) if across else []
         return [result for it in functions for result in results(it)]
     if isinstance(node, ast.Name):
         binders = [it for it in local_binders(node) if not isinstance(it, ast.alias)]

@@ -32,15 +32,10 @@ class Buffer:
         return Buffer(self.uri, version, (text, *self.texts)[:_KEPT_TEXTS])
 
 
-def with_line_feeds(text: str) -> str:
-    """The protocol ends lines at CR, LF and CRLF only, as Python does and `str.splitlines` does not."""
-    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-
-
 def encoded(text: str) -> bytes | None:
     """The bytes that saving would write, if the text fits its coding line."""
     try:
-        head = io.BytesIO(with_line_feeds(text).encode("ascii", "replace"))
+        head = io.BytesIO(_with_line_feeds(text).encode("ascii", "replace"))
         return text.removeprefix("\ufeff").encode(tokenize.detect_encoding(head.readline)[0])
     except (SyntaxError, UnicodeError, LookupError):
         return None
@@ -97,7 +92,7 @@ class _State:
         self._newest, self._examined, self._is_saved = buffer.text, set(buffer.texts), False
         self.parses = good == buffer.text
         if good is not None:
-            self._good = with_line_feeds(good)
+            self._good = _with_line_feeds(good)
 
 
 def _parses(text: str) -> bool:
@@ -105,3 +100,8 @@ def _parses(text: str) -> bool:
         return (content := encoded(text)) is not None and bool(read(content))
     except UnreadableError:
         return False
+
+
+def _with_line_feeds(text: str) -> str:
+    """The protocol ends lines at CR, LF and CRLF only, as Python does and `str.splitlines` does not."""
+    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))

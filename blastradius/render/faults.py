@@ -33,7 +33,7 @@ class Fault:
     def telling_change(self) -> Change | None:
         """The change, unless showing it would only repeat where the fault is."""
         change = self.change
-        if change is None or signature_moved(change):
+        if change is None or _signature_moved(change):
             return change
         return None if all(place.symbol == change.id for place in self.places) else change
 
@@ -56,13 +56,13 @@ def changes_by_id(changes: Iterable[Change]) -> dict[str, Change]:
     return {change.old_id: change for change in current.values() if change.old_id} | current
 
 
-def signature_moved(change: Change) -> bool:
-    return change.kind != "added" and change.old_signature != change.new_signature
-
-
 def signature_diff(change: Change) -> list[tuple[str, str]]:
     """The old and the new signature, each on one line after its `-` or `+`. Empty if they are equal."""
-    if not signature_moved(change):
+    if not _signature_moved(change):
         return []
     sides = ("-", change.old_signature), ("+", change.new_signature)
     return [(sign, " ".join(signature.split())) for sign, signature in sides if signature]
+
+
+def _signature_moved(change: Change) -> bool:
+    return change.kind != "added" and change.old_signature != change.new_signature

@@ -33,33 +33,23 @@ def roots(program: Program) -> list[str]:
     return existing if existing and existing == written else ["."]
 
 
-def is_collected(program: Program, path: str) -> bool:
-    settings = collection_in(program, "")
-    is_listed = (
-        not settings.testpaths
-        or path_matches(path, [f"./{it}" for it in settings.testpaths])
-        or "." in settings.testpaths
-    )
-    return (
-        is_listed and is_test_file(program, path) and not path_matches(dirname(path), settings.norecursedirs)
-    )
-
-
 @shared
 def test_files(program: Program, folder: str = "") -> list[str]:
     prefix = f"{folder}/" if folder else ""
     defining = program.files.holding("def", Spelled.BARE) | program.files.holding("class", Spelled.BARE)
-    return sorted(it for it in defining if it.startswith(prefix) and is_collected(program, it))
+    return sorted(it for it in defining if it.startswith(prefix) and _is_collected(program, it))
 
 
 def served_by(program: Program, symbol: Symbol) -> list[str]:
     """The tests that a runner starts this symbol for, with no call or parameter to show it."""
     if looks_like_test(program, symbol):
-        return [it for it in node_ids(program, symbol) if is_collected(program, it.partition("::")[0])]
+        return [it for it in node_ids(program, symbol) if _is_collected(program, it.partition("::")[0])]
     is_autouse = is_fixture(symbol) and bool(getattr(fixture_option(symbol, "autouse"), "value", False))
     if symbol.kind == "class" and program.is_test(symbol):
         family = (symbol, *program.classes.subclasses(symbol))
-        return [node_id(it) for it in family if is_test_class(program, it) and is_collected(program, it.path)]
+        return [
+            node_id(it) for it in family if is_test_class(program, it) and _is_collected(program, it.path)
+        ]
     if symbol.owner:
         return served_by(program, symbol.owner) if is_autouse else []
     is_hook = symbol.name.startswith("pytest_") and not symbol.is_local
@@ -80,3 +70,15 @@ def django_label(program: Program, argument: str) -> str:
     """The same tests as `manage.py test` names them."""
     path, *names = argument.split("::")
     return ".".join([program.layout.module_name(path), *names]) if path.endswith(".py") else path
+
+
+def _is_collected(program: Program, path: str) -> bool:
+    settings = collection_in(program, "")
+    is_listed = (
+        not settings.testpaths
+        or path_matches(path, [f"./{it}" for it in settings.testpaths])
+        or "." in settings.testpaths
+    )
+    return (
+        is_listed and is_test_file(program, path) and not path_matches(dirname(path), settings.norecursedirs)
+    )

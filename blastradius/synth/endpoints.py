@@ -12,7 +12,7 @@ from blastradius.facts.syntax import last_name
 from blastradius.frameworks.requests import is_outside_request, request_of, requests_to
 from blastradius.frameworks.route_record import WRITE_METHODS, Route
 from blastradius.frameworks.routes import routes_of
-from blastradius.frameworks.views import calls_named
+from blastradius.frameworks.word_search import calls_named
 from blastradius.resolve.places import module_of
 from blastradius.resolve.program import Program
 from blastradius.synth.aims import Aim

@@ -19,7 +19,7 @@ from blastradius.verify.child import Child, StoppedError
 from blastradius.verify.guest.selectors import selects
 from blastradius.verify.verdicts import Result
 
-MOST_ATTEMPTS = 3
+_MOST_ATTEMPTS = 3
 _SECONDS = 300
 _FENCED = re.compile(r"^```[\w ]*\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
@@ -38,7 +38,7 @@ class Generated:
 def generate(command: list[str], prompt: str, aim: Aim, trial: Trial) -> Generated:
     name = trial.placement.free_name(f"{stem_of(aim.module)}_{stem_of(aim.symbol.name)}")
     question, rejection = prompt, ""
-    for _ in range(MOST_ATTEMPTS):
+    for _ in range(_MOST_ATTEMPTS):
         answer = ""
         try:
             answer = _ask(command, question)
@@ -46,7 +46,7 @@ def generate(command: list[str], prompt: str, aim: Aim, trial: Trial) -> Generat
         except RejectedError as error:
             rejection = str(error)
         question = f"{prompt}\n## Your last answer\n\n{answer}\n\n## Why it was refused\n\n{rejection}\n"
-    raise RejectedError(f"the generator failed {MOST_ATTEMPTS} times, last because {rejection}")
+    raise RejectedError(f"the generator failed {_MOST_ATTEMPTS} times, last because {rejection}")
 
 
 def _ask(command: list[str], question: str) -> str:

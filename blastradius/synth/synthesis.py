@@ -28,8 +28,8 @@ from blastradius.verify.guest.selectors import selects
 from blastradius.verify.runs import Status
 from blastradius.verify.verdicts import Result, Verdict
 
-MOST_TARGETS = 20
-MOST_GENERATED = 8
+_MOST_TARGETS = 20
+_MOST_GENERATED = 8
 _RECORDING_SHARE = 0.35
 
 
@@ -82,13 +82,13 @@ class Synthesizer:
         """`seconds` bounds the search for inputs; verifying the tests comes on top."""
         report, aims = self._report, aims_of(self._report, self._program)
         notices = [it.message for it in report.notices if it.kind == "failure"]
-        if aims[MOST_TARGETS:]:
-            notices.append(f"the best {MOST_TARGETS} of {len(aims):,} targets and near callers were tried")
-        del aims[MOST_TARGETS:]
+        if aims[_MOST_TARGETS:]:
+            notices.append(f"the best {_MOST_TARGETS} of {len(aims):,} targets and near callers were tried")
+        del aims[_MOST_TARGETS:]
         if aims:
             self._keep(sheets_of(self._drafts(aims, seconds), self._placement))
         tested = {it.target for it in self._written}
-        for aim in sorted(aims, key=lambda it: it.id in tested)[: MOST_GENERATED if generator else 0]:
+        for aim in sorted(aims, key=lambda it: it.id in tested)[: _MOST_GENERATED if generator else 0]:
             self._generate(list(generator), aim)
         self._save()
         test_folder = self._bench.revisions.test_folder

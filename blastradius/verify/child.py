@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-MAX_OUTPUT_BYTES = 16 * 2**20
+_MAX_OUTPUT_BYTES = 16 * 2**20
 _KEPT_BYTES = 4000
 _SECONDS_TO_END = 5
 _WARDEN = Path(__file__).with_name("warden.py")
@@ -157,5 +157,5 @@ class Child:
         else:
             self._noise = (self._noise + data)[-_KEPT_BYTES:]
         self._printed += len(data)
-        if self._printed > MAX_OUTPUT_BYTES:
-            raise StoppedError(f"it printed more than {MAX_OUTPUT_BYTES // 2**20} MiB")
+        if self._printed > _MAX_OUTPUT_BYTES:
+            raise StoppedError(f"it printed more than {_MAX_OUTPUT_BYTES // 2**20} MiB")

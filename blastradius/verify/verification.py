@@ -15,7 +15,7 @@ from blastradius.verify.gap import Gap, GapMeter
 from blastradius.verify.runs import Run
 from blastradius.verify.verdicts import REPEATS, Result, judge
 
-MOST_REACHED_TESTS = 200
+_MOST_REACHED_TESTS = 200
 
 
 @dataclass(frozen=True)
@@ -69,12 +69,12 @@ def verify(
     # A change to data or to settings calls nothing, so only the complete selection sees its tests.
     if request.scope == "all" or (request.scope == "near" and not report.tests and not own):
         reached = without_covered(list(select_tests(patch).tests), own)
-    if request.scope == "near" and len(reached) > MOST_REACHED_TESTS:
+    if request.scope == "near" and len(reached) > _MOST_REACHED_TESTS:
         notices.append(
-            f"{len(reached):,} other tests reach the change, and the nearest {MOST_REACHED_TESTS} were run; "
+            f"{len(reached):,} other tests reach the change, and the nearest {_MOST_REACHED_TESTS} were run; "
             "--select all runs every one"
         )
-        del reached[MOST_REACHED_TESTS:]
+        del reached[_MOST_REACHED_TESTS:]
     meter = GapMeter(report, bench.revisions)
     first = Run("head", plugins=meter.plugin(own) if own else {}, listener=meter.take)
     results = judge(bench, [*own, *reached], first, request.repeats, progress)

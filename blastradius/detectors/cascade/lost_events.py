@@ -12,6 +12,7 @@ from blastradius.detectors.evidence import Evidence, detector
 from blastradius.detectors.wording import quoted
 from blastradius.effects.edited_code import nodes_among
 from blastradius.facts.syntax import dotted, last_name
+from blastradius.frameworks.word_search import modules_holding
 from blastradius.resolve.places import call_of, nodes_in, text_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.symbols import Module, Symbol
@@ -80,7 +81,7 @@ def _has_listener(program: Program, subject: str) -> bool:
 
 def _holders(program: Program, subject: str) -> list[Module]:
     word = max(re.findall(r"\w+", subject), key=len, default="")
-    return program.files.modules(sorted(program.files.holding(word))[:_MOST_FILES])
+    return modules_holding(program, word, _MOST_FILES)
 
 
 def _is_run_at_once(function: Symbol, signal: Signal) -> bool:

@@ -14,6 +14,7 @@ from blastradius.detectors.evidence import Evidence, detector
 from blastradius.detectors.wording import quoted
 from blastradius.effects.edited_code import calls_among
 from blastradius.facts.syntax import last_name, targets_of
+from blastradius.frameworks.vocabulary import CACHE_WORDS
 from blastradius.resolve.layout import shared_depth
 from blastradius.resolve.places import nodes_in, symbol_of
 from blastradius.resolve.program import Program
@@ -22,7 +23,7 @@ from blastradius.resolve.symbols import Module, Symbol
 if TYPE_CHECKING:
     from blastradius.effects.side_signals import Signal
 
-_WORDS = ("cache", "redis", "memo", "invalidat")
+_HELPER_WORDS = (*CACHE_WORDS, "invalidat", "forget", "evict")
 _WRITING = ("exec", "update", "delete", "create", "save", "pop", "remove", "set", "bulk_")
 _INVALIDATES = r"(?i)invalidat|(cache|redis|memo)\w*[._](a?delete|pop|clear)|(del |clear_|bust_)\S*cache"
 _FEW_FILES = 100
@@ -94,7 +95,7 @@ def _still_writes(patch: Patch, change: SymbolChange) -> bool:
 
     assert change.head is not None
     sets_own = any(not isinstance(it.ctx, ast.Load) for it in nodes_in(change.head, ast.Attribute))
-    is_helper = any(word in change.head.name.lower() for word in (*_WORDS, "forget", "evict"))
+    is_helper = any(word in change.head.name.lower() for word in _HELPER_WORDS)
     return (
         sets_own
         or is_helper

@@ -12,6 +12,7 @@ from blastradius.effects.callables import Target, overriding, targets_at
 from blastradius.effects.expected import expects
 from blastradius.facts.syntax import dotted, last_name, uncalled
 from blastradius.facts.words import Spelled
+from blastradius.frameworks.definitions import decorators_of
 from blastradius.resolve.places import parent
 from blastradius.resolve.program import Program
 
@@ -76,7 +77,7 @@ def _coroutines(program: Program, site: Site) -> list[Target]:
 def _stays_a_coroutine(program: Program, target: Target) -> bool:
     if shows_its_style(target.symbol):
         return True
-    written = getattr(target.symbol.node, "decorator_list", ())
+    written = decorators_of(target.symbol)
     own = [it for node in written for it in program.named(uncalled(node))]
     inner = [
         it for decorator in own for it in decorator.module.symbols() if it.id.startswith(f"{decorator.id}.")

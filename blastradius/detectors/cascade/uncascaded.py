@@ -8,8 +8,10 @@ from blastradius.changes.symbol_change import SymbolChange
 from blastradius.detectors.evidence import Evidence, detector
 from blastradius.effects.edited_code import head_text
 from blastradius.facts.syntax import is_prose
+from blastradius.frameworks.definitions import source_of
+from blastradius.frameworks.vocabulary import DELETING_WORDS
 
-_DELETING = ("delete", "remove", "purge", "destroy", "erase", "del ", ".pop(")
+_DELETING = (*DELETING_WORDS, "del ", ".pop(")
 
 
 @detector("delete-not-cascaded")
@@ -40,8 +42,7 @@ def _lost_a_call_beside_a_delete(change: SymbolChange) -> bool:
     """The clean-up may have been a helper of any name."""
     if not any(isinstance(it, ast.Expr) and not is_prose(it) for it in change.dropped):
         return False
-    function = change.symbol
-    source = "".join(function.module.lines[function.line - 1 : function.end_line]).lower()
+    source = source_of(change.symbol).lower()
     return "delete(" in source or "delete from" in source
 
 

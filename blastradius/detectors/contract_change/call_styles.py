@@ -16,6 +16,7 @@ from blastradius.effects.expected import expects
 from blastradius.effects.replacements import Replacement, replacements
 from blastradius.effects.results import ResultUse
 from blastradius.facts.syntax import last_name
+from blastradius.frameworks.definitions import returned_values
 from blastradius.model.grades import Level
 from blastradius.model.report import Edit
 from blastradius.resolve.attributes import TASK_CALLS
@@ -180,7 +181,7 @@ def _level_for_value(patch: Patch, replaced: Replacement, demand: Demand) -> Lev
         return "error"
     if demand != "await":
         return None
-    function, results = replaced.new.function, _results(replaced.new)
+    function, results = replaced.new.function, returned_values(replaced.new)
     declared = function.returns if function else None
     names = {last_name(it) for it in (*results, getattr(declared, "value", declared))}
     awaited = {shape(it.value) for it in nodes_in(replaced.old, ast.Await)}
@@ -240,9 +241,5 @@ def _is_callable(patch: Patch, value: Value) -> bool:
     )
 
 
-def _results(function: Symbol) -> list[ast.expr]:
-    return [it.value for it in nodes_in(function, ast.Return) if it.value]
-
-
 def _returns_the_same(replaced: Replacement) -> bool:
-    return {*map(shape, _results(replaced.new))} <= {*map(shape, _results(replaced.old))}
+    return {*map(shape, returned_values(replaced.new))} <= {*map(shape, returned_values(replaced.old))}

@@ -13,6 +13,7 @@ from blastradius.effects.callables import Target, targets_at
 from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.replacements import Replacement, replacements
 from blastradius.facts.syntax import is_none
+from blastradius.frameworks.definitions import declared_value
 from blastradius.model.report import Notice
 from blastradius.resolve.places import holder_of, parent
 from blastradius.resolve.program import QUICK, Program
@@ -79,9 +80,8 @@ def _value(program: Program, param: Param) -> ast.expr | None:
     """The default, seen through a constant that names it."""
     if isinstance(param.default, ast.Name | ast.Attribute):
         for constant in program.named(param.default, QUICK)[:1]:
-            statement = parent(constant.node) if constant.node and len(constant.bindings) == 1 else None
-            if isinstance(statement, ast.Assign | ast.AnnAssign) and not constant.owner:
-                return statement.value
+            if len(constant.bindings) == 1 and not constant.owner and (value := declared_value(constant)):
+                return value
     return param.default
 
 

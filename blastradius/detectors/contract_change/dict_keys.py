@@ -24,7 +24,8 @@ from blastradius.effects.value_checks import conditions
 from blastradius.effects.value_shape import Shape
 from blastradius.facts.syntax import dotted, last_name, string_of
 from blastradius.facts.words import Spelled
-from blastradius.frameworks.views import decorators_of
+from blastradius.frameworks.definitions import decorators_of
+from blastradius.frameworks.word_search import nodes_near
 from blastradius.resolve.layout import shared_depth
 from blastradius.resolve.places import call_of, holder_of, in_annotation, nodes_in, piece_of
 from blastradius.resolve.scopes import assigned_expressions
@@ -124,9 +125,7 @@ def _is_orphaned(patch: Patch, builder: Symbol, read: KeyRead) -> bool:
 
 def _is_written(patch: Patch, builder: Symbol, key: str) -> bool:
     sources = [it for it in _holders(patch, builder, key)[0] if not patch.head.layout.is_test(it.path)]
-    return any(
-        key in written_keys(it.piece(number).nodes) for it in sources for number in it.pieces_with(key)
-    )
+    return any(key in written_keys(nodes_near(it, key)) for it in sources)
 
 
 def _share_a_channel(builder: Symbol, read: KeyRead) -> bool:

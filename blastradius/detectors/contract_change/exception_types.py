@@ -23,16 +23,9 @@ from blastradius.effects.exceptions import (
 )
 from blastradius.effects.propagation import arrivals
 from blastradius.facts.syntax import dotted, last_name
+from blastradius.frameworks.word_search import calls_named, modules_holding
 from blastradius.resolve.narrowing import known_conditions
-from blastradius.resolve.places import (
-    ancestors,
-    call_of,
-    module_of,
-    nodes_in,
-    parent,
-    statement_of,
-    symbol_of,
-)
+from blastradius.resolve.places import ancestors, module_of, nodes_in, parent, statement_of, symbol_of
 from blastradius.resolve.scopes import assigned_expressions
 from blastradius.resolve.symbols import Symbol
 
@@ -74,7 +67,7 @@ def _registered_handler(patch: Patch, node: ast.AST, old: Error, new: Error) -> 
     places = [
         (module, verb)
         for verb in _REGISTER
-        for module in program.files.modules(sorted(program.files.holding(verb))[:_MOST_FILES])
+        for module in modules_holding(program, verb, _MOST_FILES)
         if not program.layout.is_test(module.path)
     ]
     if not places or "HTTPException" in new.family or stopper(program, node, old):
@@ -83,8 +76,8 @@ def _registered_handler(patch: Patch, node: ast.AST, old: Error, new: Error) -> 
 
     if not routes_of(program, symbol_of(node)):
         return None
-    calls = [call_of(it) for module, verb in places for it in module.mentions(verb)]
-    handlers = [Catcher(it, tuple(errors_named(program, it.args[0]))) for it in calls if it and it.args]
+    calls = [it for module, verb in places for it in calls_named(module, verb)]
+    handlers = [Catcher(it, tuple(errors_named(program, it.args[0]))) for it in calls if it.args]
     narrow = [it for it in handlers if not it.is_broad]
     return (
         None

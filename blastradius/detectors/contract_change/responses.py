@@ -7,6 +7,7 @@ from blastradius.changes.patch import Patch
 from blastradius.detectors.evidence import Evidence, detector
 from blastradius.effects.expected import expects
 from blastradius.facts.syntax import last_name, start, string_of
+from blastradius.frameworks.definitions import source_of
 from blastradius.frameworks.requests import Request, is_outside_request, requests_behind
 from blastradius.frameworks.written import origins
 from blastradius.resolve.places import call_of, module_of, nodes_in, parent, symbol_of
@@ -24,7 +25,7 @@ def error_shape_unchecked(patch: Patch) -> Iterator[Evidence]:
         function = change.head
         if not function or function.kind != "function" or not change.body_changed:
             continue
-        if "json" not in "".join(function.module.lines[function.line - 1 : function.end_line]):
+        if "json" not in source_of(function):
             continue
         before = [read for read, _ in _unchecked_reads(patch.base, change.base)] if change.base else []
         found = list(_unchecked_reads(patch.head, function))

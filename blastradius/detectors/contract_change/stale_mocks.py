@@ -17,7 +17,8 @@ from blastradius.effects.call_sites import site_of
 from blastradius.effects.replacements import Replacement
 from blastradius.effects.results import result_uses
 from blastradius.facts.syntax import last_name, string_of
-from blastradius.resolve.places import defined_by, nodes_in
+from blastradius.frameworks.definitions import returned_values
+from blastradius.resolve.places import defined_by
 from blastradius.resolve.signatures import Arguments, Signature
 from blastradius.resolve.symbols import Symbol
 
@@ -98,7 +99,7 @@ def _real_calls(patch: Patch, function: Symbol, diff: SignatureDiff) -> Iterator
 def _results(fake: Fake) -> list[ast.expr]:
     if isinstance(fake.node, ast.Lambda):
         return [fake.node.body]
-    return [it.value for it in nodes_in(defined_by(fake.node), ast.Return) if it.value]
+    return returned_values(defined_by(fake.node))
 
 
 def _lost_shapes(patch: Patch, old: Symbol, new: Symbol) -> list[Shape]:

@@ -13,6 +13,7 @@ from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.expectations import nodes_of_test, tests_of
 from blastradius.effects.numbers import number_of
 from blastradius.facts.syntax import ORDERINGS, dotted, last_name
+from blastradius.frameworks.definitions import declared_value
 from blastradius.impact.patch_impact import impact_of
 from blastradius.model.report import Notice
 from blastradius.resolve.places import parent, symbol_of
@@ -54,10 +55,7 @@ def _moved_edges(patch: Patch, change: SymbolChange) -> Iterator[tuple[ast.expr,
     """Each comparison or clamp, with those of its operands that are new."""
     head = change.head
     if head and head.kind == "variable" and change.base and change.body_changed:
-        if (
-            number_of(patch.head, getattr(parent(head.node) if head.node else None, "value", None))
-            is not None
-        ):
+        if number_of(patch.head, declared_value(head)) is not None:
             for use in patch.head.search(head, _NEARBY).uses:
                 above = parent(use.node)
                 if (

@@ -46,7 +46,15 @@ def is_dotenv(path: str) -> bool:
     return "env" in parts and parts[-1] not in ("py", "js", "ts", "md", "rst", "txt", "html")
 
 
-def may_set_variables(path: str) -> bool:
+@shared
+def env_files(program: Program) -> list[EnvFile]:
+    paths = [it for it in program.snapshot.files if not it.endswith(".py") and _may_set_variables(it)]
+    paths.sort(key=lambda it: (not is_dotenv(it), it.count("/"), it))
+    wanted = [it for it in paths if "node_modules/" not in it][:_MOST_FILES]
+    return [EnvFile(*it) for it in zip(wanted, program.snapshot.read_many(wanted), strict=True)]
+
+
+def _may_set_variables(path: str) -> bool:
     name = basename(path)
     is_script = name.startswith(("Dockerfile", "Procfile", "Makefile")) or name in (
         "tox.ini",
@@ -54,11 +62,3 @@ def may_set_variables(path: str) -> bool:
         "fly.toml",
     )
     return is_dotenv(path) or is_script or name.endswith((".yml", ".yaml", ".sh"))
-
-
-@shared
-def env_files(program: Program) -> list[EnvFile]:
-    paths = [it for it in program.snapshot.files if not it.endswith(".py") and may_set_variables(it)]
-    paths.sort(key=lambda it: (not is_dotenv(it), it.count("/"), it))
-    wanted = [it for it in paths if "node_modules/" not in it][:_MOST_FILES]
-    return [EnvFile(*it) for it in zip(wanted, program.snapshot.read_many(wanted), strict=True)]

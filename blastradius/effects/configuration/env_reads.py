@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from blastradius.effects.reachability import is_unconditional
 from blastradius.facts.syntax import argument, dotted, last_name, start, string_of
-from blastradius.frameworks.orm_fields import declaration
+from blastradius.frameworks.definitions import constant_text, declaration, declared_value, source_of
+from blastradius.frameworks.word_search import calls_named, modules_holding, nodes_near
 from blastradius.resolve.narrowing import known_conditions
-from blastradius.resolve.places import ancestors, call_of, module_of, nodes_in, parent, statement_of
+from blastradius.resolve.places import ancestors, module_of, nodes_in, parent, statement_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.scopes import block_of
 from blastradius.resolve.shared import shared
@@ -57,14 +58,10 @@ def reads_of(program: Program, name: str) -> list[Read]:
 
 def spellings_of(program: Program, name: str) -> Iterator[ast.AST]:
     """Every string and keyword that is the name, tests included."""
-    for module in program.files.modules(sorted(program.files.holding(name))[:_MOST_FILES]):
-        for number in module.pieces_with(name):
-            nodes = module.piece(number).nodes
-            yield from (
-                it
-                for it in nodes
-                if string_of(it) == name or (isinstance(it, ast.keyword) and it.arg == name)
-            )
+    for module in modules_holding(program, name, _MOST_FILES):
+        for node in nodes_near(module, name):
+            if string_of(node) == name or (isinstance(node, ast.keyword) and node.arg == name):
+                yield node
 
 
 def _read(program: Program, node: ast.AST) -> Read | None:
@@ -86,8 +83,7 @@ def _read(program: Program, node: ast.AST) -> Read | None:
             key, is_required = node.args[0], not has_default and not _has_declared_default(node)
         elif "env" in function.lower().split("_") or _hands_name_to_reader(program, node):
             key, is_required = node.args[0], not has_default and _insists(program, node)
-    constant = module_of(key).symbol(key.id) if isinstance(key, ast.Name) else None
-    name = string_of(declaration(constant)[0] if constant else key) or ""
+    name = constant_text(key)
     return (
         Read(name, node, is_required and not _is_guarded(node, name)) if _VARIABLE.fullmatch(name) else None
     )
@@ -116,7 +112,7 @@ def _needs_a_value(lookup: ast.Call) -> bool:
 
 def _has_declared_default(lookup: ast.Call) -> bool:
     """django-environ takes defaults up front, as in `Env(DEBUG=(bool, False))`."""
-    schemes = filter(None, map(call_of, module_of(lookup).mentions("Env")))
+    schemes = calls_named(module_of(lookup), "Env")
     return any(isinstance(argument(it, string_of(lookup.args[0]) or ""), ast.Tuple) for it in schemes)
 
 
@@ -129,7 +125,7 @@ def _hands_name_to_reader(program: Program, call: ast.Call) -> bool:
         first = next((it for it in names if it not in ("self", "cls")), None)
         if first and "env" in helper.module.text:
             lookup = rf"(?:environ\[|environ\.get\(|getenv\()\s*{first}\s*[]),]"
-            if re.search(lookup, "".join(helper.module.lines[helper.line - 1 : helper.end_line])):
+            if re.search(lookup, source_of(helper)):
                 return True
     return False
 
@@ -168,14 +164,8 @@ def _fields(program: Program, cls: Symbol) -> Iterator[Read]:
         program.classes.lookup(cls, "model_config"),
         cls.module.symbol(f"{cls.qualname}.Config.env_prefix"),
     )
-    written = declaration(options)[0] if options else None
-    prefix = (
-        argument(written, "env_prefix")
-        if isinstance(written, ast.Call)
-        else declaration(legacy)[0]
-        if legacy
-        else None
-    )
+    written = declared_value(options)
+    prefix = argument(written, "env_prefix") if isinstance(written, ast.Call) else declared_value(legacy)
     for member in cls.members:
         value, annotation = declaration(member)
         if (

@@ -9,6 +9,8 @@ from blastradius.changes.patch import Patch
 from blastradius.effects.configuration.drift import Drift, fate, renames
 from blastradius.effects.edited_code import nodes_among
 from blastradius.facts.syntax import dotted, last_name, string_of
+from blastradius.frameworks.definitions import source_of
+from blastradius.frameworks.word_search import modules_holding, nodes_near
 from blastradius.resolve.narrowing import known_conditions
 from blastradius.resolve.places import ancestors, module_of, parent, symbol_of
 from blastradius.resolve.program import Program
@@ -76,10 +78,7 @@ def _stale_places(patch: Patch, name: str, successor: str | None, home: Module) 
             yield Drift(node, name, f"{what}, and this file still overrides it")
     for node in _spellings(head, name):
         is_fallback = (
-            successor
-            and successor
-            in "".join(module_of(node).lines[symbol_of(node).line - 1 : symbol_of(node).end_line])
-            and symbol_of(node).kind == "function"
+            successor and successor in source_of(symbol_of(node)) and symbol_of(node).kind == "function"
         )
         if (
             _is_read(node)
@@ -122,12 +121,12 @@ def _defined_in(module: Module) -> dict[str, ast.AST]:
 
 
 def _holding(program: Program, name: str) -> list[Module]:
-    return program.files.modules(sorted(program.files.holding(name))[:_MOST_FILES])
+    return modules_holding(program, name, _MOST_FILES)
 
 
 def _spellings(program: Program, name: str) -> Iterator[ast.AST]:
     for module in _holding(program, name):
-        for node in (it for number in module.pieces_with(name) for it in module.piece(number).nodes):
+        for node in nodes_near(module, name):
             if name in (string_of(node), getattr(node, "attr", None), getattr(node, "arg", None)):
                 yield node
 

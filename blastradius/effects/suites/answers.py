@@ -13,6 +13,7 @@ from blastradius.effects.suites.scripts import Check, Script, script_of
 from blastradius.effects.suites.terms import Terms, constants_in, is_literal, value_of, words_in
 from blastradius.facts.syntax import dotted, last_name
 from blastradius.frameworks.collection import looks_like_test
+from blastradius.frameworks.definitions import returned_values
 from blastradius.resolve.layout import shared_depth
 from blastradius.resolve.places import module_of, nodes_in, parent, statement_of, symbol_of
 from blastradius.resolve.program import Program
@@ -199,7 +200,7 @@ def _was_asked_before(patch: Patch, script: Script, check: Check) -> bool:
 def _is_whole_input(case: SpecialCase, check: Check) -> bool:
     """A new feature comes with a branch and its test, too. But its branch is not about one very input."""
     function = symbol_of(case.node)
-    returned = [it.value for it in nodes_in(function, ast.Return) if it.value]
+    returned = returned_values(function)
     has_general_rule = any(not is_literal(Terms().of(it)) for it in returned)
     passed = constants_in(check.claim.subject)
     return has_general_rule and not case.is_loose and all(_is_passed(it, case.inputs, False) for it in passed)

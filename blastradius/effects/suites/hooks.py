@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from fnmatch import fnmatchcase
 from posixpath import basename, dirname, join
 
 from blastradius.changes.patch import Patch
@@ -11,7 +10,9 @@ from blastradius.effects.suites.conditions import truth_of
 from blastradius.effects.suites.skips import ends_test, mark_effect
 from blastradius.effects.suites.terms import Terms, constants_in, is_literal, value_of, words_in
 from blastradius.facts.syntax import argument, dotted, last_name, string_of, targets_of
+from blastradius.frameworks.collection import ignores_any
 from blastradius.resolve.fixtures import fixture_option, is_fixture
+from blastradius.resolve.layout import stem_of
 from blastradius.resolve.narrowing import known_conditions
 from blastradius.resolve.places import (
     ancestors,
@@ -130,7 +131,7 @@ def _runs_with_the_tests(program: Program, node: ast.AST, in_harness: bool) -> b
         )
     if holder.kind != "module" or conditions:
         return False
-    name = program.layout.module_name(path).rpartition(".")[2]
+    name = stem_of(path)
     return name != "__main__" and any(map(program.layout.is_test, program.files.holding(name)))
 
 
@@ -197,8 +198,7 @@ def _ignores_files(node: ast.AST, base: Program) -> bool:
     before = base.module(path)
     added = [it for it in constants_in(node) if isinstance(it, str) and not (before and it in before.text)]
     tests = [it for it in base.files.blobs if basename(it).startswith("test")] if parent(node) is None else []
-    globs = [join(dirname(path), it.rstrip("/")) for it in added]
-    return any(fnmatchcase(it, glob) or it.startswith(f"{glob}/") for it in tests for glob in globs)
+    return ignores_any([join(dirname(path), it.rstrip("/")) for it in added], tests)
 
 
 def _conditions(node: ast.AST) -> list[ast.expr]:

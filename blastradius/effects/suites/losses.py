@@ -20,6 +20,7 @@ from blastradius.effects.suites.terms import NOT_LITERAL, contains, is_literal, 
 from blastradius.effects.suites.tolerances import is_wider
 from blastradius.effects.suites.vacuity import why_vacuous
 from blastradius.facts.syntax import last_name
+from blastradius.frameworks.definitions import decorators_of
 from blastradius.model.grades import Level
 from blastradius.model.report import Notice
 from blastradius.resolve.places import module_of, span_of, text_of
@@ -222,5 +223,4 @@ def _says_no_less(claim: Claim, old: ast.expr, new: ast.expr) -> bool:
 
 
 def _decorators(script: Script) -> list[object]:
-    written = script.test.function.decorator_list if script.test.function else []
-    return [shape(it) for it in written if "parametrize" not in words_in(it)]
+    return [shape(it) for it in decorators_of(script.test) if "parametrize" not in words_in(it)]

@@ -69,10 +69,6 @@ def is_collected(program: Program, function: Symbol) -> bool:
     return bool(node_ids(program, function, 0) or node_ids(program, function, _HEIR_FILES))
 
 
-def tests_in(program: Program, module: Module) -> list[Symbol]:
-    return [it for it in module.symbols_of_kind("function") if looks_like_test(program, it)]
-
-
 @shared
 def surroundings_changed(patch: Patch, test: Symbol) -> bool:
     """Whether a fixture, a set-up method or a helper that the test may use has changed."""
@@ -118,10 +114,14 @@ def _governed(patch: Patch, change: SymbolChange) -> list[Symbol]:
         )
     if scope is None or scope.is_local:
         return []
-    return [it for it in tests_in(patch.base, scope.module) if scope.kind == "module" or it.owner is scope]
+    return [it for it in _tests_in(patch.base, scope.module) if scope.kind == "module" or it.owner is scope]
 
 
 def _may_skip(statement: ast.AST) -> bool:
     return isinstance(statement, ast.Expr | ast.Raise | ast.Assign) and any(
         word in ast.unparse(statement).lower() for word in ("skip", "xfail")
     )
+
+
+def _tests_in(program: Program, module: Module) -> list[Symbol]:
+    return [it for it in module.symbols_of_kind("function") if looks_like_test(program, it)]

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from blastradius.changes.shapes import shape
 from blastradius.effects.suites.terms import Terms
 from blastradius.facts.syntax import argument, last_name, string_of
+from blastradius.frameworks.definitions import decorators_of
 from blastradius.resolve.fixtures import fixture_option
 from blastradius.resolve.places import module_of, parent
 from blastradius.resolve.symbols import Symbol
@@ -35,7 +36,7 @@ def parameter_rows(test: Symbol) -> tuple[list[Row], bool]:
     function = test.function
     assert function is not None
     parameters = {it.arg: it for it in (*function.args.args, *function.args.kwonlyargs) if it.arg != "self"}
-    above = getattr(test.owner.node, "decorator_list", []) if test.owner else []
+    above = decorators_of(test.owner)
     tables: list[tuple[Sequence[ast.AST | None], ast.expr | None]] = []
     for decorator in (*function.decorator_list, *above):
         if isinstance(decorator, ast.Call) and last_name(decorator) == "parametrize":

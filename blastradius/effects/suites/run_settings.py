@@ -9,7 +9,13 @@ from posixpath import basename, dirname, join, normpath
 from typing import NamedTuple
 
 from blastradius.changes.patch import Patch
-from blastradius.frameworks.collection import CONFIG_FILES, Collection, collection_in, pytest_options
+from blastradius.frameworks.collection import (
+    CONFIG_FILES,
+    Collection,
+    collection_in,
+    ignores_any,
+    pytest_options,
+)
 
 _RUNNER = re.compile(
     r"(?<![\w./-])(?:py\.?test|tox|nox|-m unittest|make test)(?![\w.=<>\[:-])|manage\.py test|runtests\.py"
@@ -92,9 +98,7 @@ def _drops_tests(patch: Patch, path: str, option: str, value: str, wanted: set[s
     if not option.startswith("--ignore"):
         return True
     globs = [normpath(join(folder, value)) for folder in (dirname(path), "")]
-    return any(
-        fnmatchcase(it, glob) or it.startswith(f"{glob}/") for it in _kept_test_files(patch) for glob in globs
-    )
+    return ignores_any(globs, _kept_test_files(patch))
 
 
 def _kept_test_files(patch: Patch) -> list[str]:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from blastradius.effects.suites.conditions import truth_of
 from blastradius.effects.suites.terms import Terms
 from blastradius.facts.syntax import argument, dotted, is_prose, last_name
+from blastradius.frameworks.definitions import declared_value, decorators_of
 from blastradius.resolve.fixtures import fixture_option, is_fixture
-from blastradius.resolve.places import module_of, parent, pieces_of
+from blastradius.resolve.places import module_of, pieces_of
 from blastradius.resolve.symbols import Symbol
 
 _SKIPPING_CALLS = ("skip", "skipTest", "xfail")
@@ -37,11 +38,11 @@ def skip_of(test: Symbol) -> Skip | None:
         if it.name in _SET_UP or (is_fixture(it) and (it.name in asked or fixture_option(it, "autouse")))
     ]
     for holder in (test, *prepared):
-        if holder.function and (effect := block_effect(holder.function.body, is_test=holder is test)):
+        if holder.function and (effect := _block_effect(holder.function.body, is_test=holder is test)):
             return Skip(effect, holder)
     if "allow_module_level" in test.module.text or "\nraise " in test.module.text:
         top = [statement for piece in pieces_of(test.module.scope) for statement in piece.statements]
-        if effect := block_effect(top, is_test=False):
+        if effect := _block_effect(top, is_test=False):
             return Skip(effect, test.module.scope)
     return None
 
@@ -67,10 +68,26 @@ def mark_effect(mark: ast.expr | None, depth: int = 3) -> str:
     if name in ("xfail", "expectedfailure") and truth:
         return "is expected to fail"
     alias = module_of(mark).symbol(mark.id) if isinstance(mark, ast.Name) and is_node and depth else None
-    return mark_effect(_value(alias), depth - 1) if alias and len(alias.bindings) == 1 else ""
+    return mark_effect(declared_value(alias), depth - 1) if alias and len(alias.bindings) == 1 else ""
 
 
-def block_effect(body: list[ast.stmt], is_test: bool) -> str:
+def ends_test(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.Raise):
+        return last_name(statement.exc) == "SkipTest"
+    call = statement.value if isinstance(statement, ast.Expr) else None
+    if isinstance(call, ast.Call) and last_name(call) in _SKIPPING_CALLS:
+        return dotted(call.func) in ("skip", "xfail", "pytest.skip", "pytest.xfail", "self.skipTest")
+    return isinstance(statement, ast.Return)
+
+
+def _marks(holder: Symbol) -> Iterator[ast.expr]:
+    yield from decorators_of(holder)
+    marks = holder.member("pytestmark") if holder.kind != "function" else None
+    if marks and marks.main and not marks.main.conditional and (value := declared_value(marks)):
+        yield value
+
+
+def _block_effect(body: list[ast.stmt], is_test: bool) -> str:
     for at, statement in enumerate(body):
         inner = statement
         if isinstance(statement, ast.If) and truth_of(Terms().of(statement.test)):
@@ -85,33 +102,9 @@ def block_effect(body: list[ast.stmt], is_test: bool) -> str:
         if isinstance(statement, ast.With | ast.AsyncWith) and not any(
             "raises" in last_name(it.context_expr).lower() for it in statement.items
         ):
-            if effect := block_effect([*statement.body, *body[at + 1 :]], is_test):
+            if effect := _block_effect([*statement.body, *body[at + 1 :]], is_test):
                 return effect
         # A skip at the very end reports that none of the cases before it applied.
         if any(isinstance(it, ast.Return) for it in ast.walk(statement)) and not hasattr(statement, "name"):
             break
     return ""
-
-
-def ends_test(statement: ast.stmt) -> bool:
-    if isinstance(statement, ast.Raise):
-        return last_name(statement.exc) == "SkipTest"
-    call = statement.value if isinstance(statement, ast.Expr) else None
-    if isinstance(call, ast.Call) and last_name(call) in _SKIPPING_CALLS:
-        return dotted(call.func) in ("skip", "xfail", "pytest.skip", "pytest.xfail", "self.skipTest")
-    return isinstance(statement, ast.Return)
-
-
-def _marks(holder: Symbol) -> Iterator[ast.expr]:
-    yield from getattr(holder.node, "decorator_list", ())
-    marks = holder.member("pytestmark") if holder.kind != "function" else None
-    if marks and marks.main and not marks.main.conditional and (value := _value(marks)):
-        yield value
-
-
-def _value(variable: Symbol) -> ast.expr | None:
-    return (
-        getattr(parent(variable.node), "value", None)
-        if variable.kind == "variable" and variable.node
-        else None
-    )

@@ -10,6 +10,8 @@ from blastradius.changes.patch import Patch
 from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.suites.terms import constants_in, words_in
 from blastradius.facts.syntax import last_name, string_of
+from blastradius.frameworks.definitions import decorators_of
+from blastradius.frameworks.route_record import VERBS
 from blastradius.resolve.clues import COMMON_NAMES
 from blastradius.resolve.places import statement_of
 from blastradius.resolve.shared import shared
@@ -17,7 +19,6 @@ from blastradius.resolve.symbols import Module, Symbol
 
 _PROSE = (".md", ".rst", ".txt", "AUTHORS", "CHANGES", "LICENSE")
 _MOST_IMPORTED_FILES = 40
-_HTTP_METHODS = {"get", "post", "put", "patch", "delete"}
 
 
 def subject_is_gone(patch: Patch, *code: ast.AST | None) -> bool:
@@ -97,7 +98,7 @@ def _removed_words(patch: Patch) -> set[str]:
             gone.add(name)
         if change.base and change.head and change.base.function and change.head.function:
             gone |= words_in(change.base.function.args) - words_in(change.head.function.args)
-        decorators = getattr(change.base.node, "decorator_list", []) if change.base else []
+        decorators = decorators_of(change.base)
         for node in nodes_among((*change.dropped, *decorators)):
             if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
                 doubtful.add(node.attr)
@@ -117,7 +118,7 @@ def _removed_routes(patch: Patch) -> list[tuple[set[str], set[str]]]:
     for decorator in (it for handler in handlers if handler for it in handler.decorator_list):
         path, *options = [it for it in constants_in(decorator) if isinstance(it, str)] or [""]
         if path.startswith("/") and _segments(path):
-            methods = {it.lower() for it in (*options, last_name(decorator))} & _HTTP_METHODS
+            methods = {it.lower() for it in (*options, last_name(decorator))} & {*VERBS}
             routes.append((methods or {"get"}, _segments(path)))
     return routes
 
