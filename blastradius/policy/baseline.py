@@ -8,7 +8,7 @@ from typing import Any
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.report import Finding, Silencer
 from blastradius.model.settings import Settings
-from blastradius.policy.files import Trust, WorkingTree, content_in, text_of
+from blastradius.policy.files import Trust, WorkingTree, content_in, content_on_disk, syntax_fault, text_of
 from blastradius.snapshot.tree import Comparison
 
 _VERSION = 1
@@ -24,7 +24,7 @@ def baseline_for(
     path, base, head = settings.baseline, comparison.base, comparison.head
     content = None
     if trust == "head" and repository is not None and base.files.get(path) == head.files.get(path):
-        content = repository.read_working_file(path)
+        content = content_on_disk(repository, path)
     if content is None:
         content = content_in(base if trust == "base" else head, path)
     return {entry["fingerprint"]: str(entry.get("reason", "")) for entry in _entries(path, content)}
@@ -33,6 +33,10 @@ def baseline_for(
 def extended(path: str, content: bytes | None, findings: Sequence[Finding], reason: str) -> tuple[bytes, int]:
     """The file with these findings accepted too, and how many of them it lacked."""
     entries = _entries(path, content)
+    try:
+        text_of(content or b"", "strict")
+    except UnicodeError as error:  # writing it again would garble the reasons that people gave
+        raise BlastradiusError(f"the baseline {path} is not UTF-8. Save it as UTF-8.") from error
     known = {entry["fingerprint"] for entry in entries}
     new = [
         {
@@ -55,8 +59,8 @@ def extended(path: str, content: bytes | None, findings: Sequence[Finding], reas
 def added_entries(comparison: Comparison, path: str, trust: Trust) -> Iterator[Silencer]:
     if comparison.head.files.get(path) in (None, comparison.base.files.get(path)):
         return
-    content = comparison.head.read(path, whole=True)
     try:
+        content = content_in(comparison.head, path) or b""
         entries = _entries(path, content)
     except BlastradiusError as error:
         yield Silencer("baseline", path, 1, str(error), obeyed=False)
@@ -87,7 +91,8 @@ def _entries(path: str, content: bytes | None) -> list[dict[str, Any]]:
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise BlastradiusError(f"the baseline {path} is not valid JSON: {error}. {remedy}") from error
+        fault = syntax_fault(text, error)
+        raise BlastradiusError(f"the baseline {path} is not valid JSON: {fault}. {remedy}") from error
     match document:
         case {"version": int(version)} if version > _VERSION:
             raise BlastradiusError(
@@ -98,5 +103,6 @@ def _entries(path: str, content: bytes | None) -> list[dict[str, Any]]:
         ):
             return entries
     raise BlastradiusError(
-        f'the baseline {path} needs a "version", and "accepted" entries with a "fingerprint" each. {remedy}'
+        f'the baseline {path} needs a "version" that is a whole number, '
+        f'and "accepted" entries with a "fingerprint" each. {remedy}'
     )

@@ -1,6 +1,7 @@
 """Finds the settings file that counts."""
 
 import posixpath
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -8,11 +9,12 @@ from typing import Any
 
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.settings import Settings
-from blastradius.policy.files import Trust, WorkingTree, content_in, text_of
+from blastradius.policy.files import Trust, WorkingTree, content_in, content_on_disk, syntax_fault, text_of
 from blastradius.policy.validation import settings_from
 from blastradius.snapshot.tree import Comparison, Snapshot
 
 SETTINGS_FILES = ("blastradius.toml", "pyproject.toml")  # in one folder, the first wins
+_NEARLY_OUR_HEADING = r"(?im)^[ \t]*(\[+(?:tools?\.)?blast[-_]?radius(?:\.[\w.-]+)?\]+)"
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,15 @@ def settings_for(repository: WorkingTree, comparison: Comparison, trust: Trust) 
     prefix = repository.prefix
     if trust == "base":
         return settings_in(comparison.base, prefix)
+
+    def from_disk(path: str) -> bytes | None:
+        content = content_on_disk(repository, path)
+        if content is None and path in comparison.head.symlinks:
+            return _content_in(comparison.head, path)
+        return content
+
     # The file on disk lets a user try settings on any range, old ones included, without committing them.
-    on_disk = (
-        None
-        if _patch_changes_settings(comparison, prefix)
-        else _nearest(repository.read_working_file, prefix)
-    )
+    on_disk = None if _patch_changes_settings(comparison, prefix) else _nearest(from_disk, prefix)
     return on_disk.settings() if on_disk else settings_in(comparison.head, prefix)
 
 
@@ -51,25 +56,42 @@ def settings_file(path: str, content: bytes | None, revision: str = "") -> Setti
     if content is None:
         return None
     text = text_of(content)
-    is_shared = posixpath.basename(path) == "pyproject.toml"
-    if is_shared and "blastradius" not in text:
-        return None
+    name = f"{path} ({revision})" if revision else path
+    table = _shared_table(name, text) if _is_shared(path) else _parsed(name, text)
+    return None if table is None else SettingsFile(path, table, name, text)
 
+
+def _is_shared(path: str) -> bool:
+    return posixpath.basename(path) == "pyproject.toml"
+
+
+def _shared_table(name: str, text: str) -> dict[str, Any] | None:
+    tools = _parsed(name, text).get("tool") if "blastradius" in text else None
+    table = tools.get("blastradius") if isinstance(tools, dict) else None
+    if table is None and (heading := re.search(_NEARLY_OUR_HEADING, text)):
+        raise BlastradiusError(f"{name}: {heading[1]} is not read. Write [tool.blastradius].")
+    if table is not None and not isinstance(table, dict):
+        raise BlastradiusError(f"{name}: tool.blastradius must be a table. Write [tool.blastradius].")
+    return table
+
+
+def _parsed(name: str, text: str) -> dict[str, Any]:
     import tomllib
 
-    name = f"{path} ({revision})" if revision else path
     try:
-        table: Any = tomllib.loads(text)
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise BlastradiusError(f"{name} is not valid TOML: {error}. Correct the file.") from error
-    if is_shared:
-        tools = table.get("tool")
-        table = tools.get("blastradius") if isinstance(tools, dict) else None
-        if table is None:
+        fault = syntax_fault(text, error)
+        raise BlastradiusError(f"{name} is not valid TOML: {fault}. Correct the file.") from error
+
+
+def _content_in(snapshot: Snapshot, path: str) -> bytes | None:
+    """A linked pyproject.toml is other tools' business, unless it is seen to hold our table."""
+    if path in snapshot.symlinks and _is_shared(path):
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(path), snapshot.read_link(path)))
+        if target not in snapshot.files or not settings_file(path, content_in(snapshot, target)):
             return None
-        if not isinstance(table, dict):
-            raise BlastradiusError(f"{name}: tool.blastradius must be a table. Write [tool.blastradius].")
-    return SettingsFile(path, table, name, text)
+    return content_in(snapshot, path)
 
 
 def _patch_changes_settings(comparison: Comparison, prefix: str) -> bool:
@@ -83,7 +105,7 @@ def _patch_changes_settings(comparison: Comparison, prefix: str) -> bool:
 
 
 def _nearest_in(snapshot: Snapshot, prefix: str) -> SettingsFile | None:
-    return _nearest(partial(content_in, snapshot), prefix, snapshot.label)
+    return _nearest(partial(_content_in, snapshot), prefix, snapshot.label)
 
 
 def _nearest(read: Callable[[str], bytes | None], prefix: str, revision: str = "") -> SettingsFile | None:

@@ -29,10 +29,9 @@ def settings_from(table: dict[str, Any], folder: str, file_name: str) -> Setting
         "event-senders": reader.strings,
         "cache-calls": reader.strings,
     }
-    if "tool" in table:
-        reader.fail(
-            "tool", "is not a setting. In blastradius.toml, leave out the [tool.blastradius] heading."
-        )
+    for key, heading in (("tool", "[tool.blastradius]"), ("blastradius", "[blastradius]")):
+        if key in table:
+            reader.fail(key, f"is not a setting. In blastradius.toml, leave out the {heading} heading.")
     written = {"baseline": Settings.baseline} | reader.table("", table, readers)
     return Settings(**{key.replace("-", "_"): readers[key](key, value) for key, value in written.items()})
 
@@ -61,7 +60,17 @@ class _Reader:
         if not isinstance(value, list) or not all(isinstance(item, str) and item.strip() for item in value):
             example = value if isinstance(value, str) and value.strip() else "..."
             self.fail(key, f'must be a list of strings that are not empty. Write ["{example}"].')
-        return tuple(value)
+        return tuple(self._text(key, item) for item in value)
+
+    def _text(self, key: str, text: str) -> str:
+        """Refuses what would quietly match nothing."""
+        if "\N{REPLACEMENT CHARACTER}" in text:
+            self.fail(key, f"holds {text!r}, which is not UTF-8. Save the file as UTF-8.")
+        if re.search(r"[\x00-\x1f]", text):
+            self.fail(key, f"holds {text!r}, where a backslash started an escape. Write paths with /.")
+        if text.startswith("!"):
+            self.fail(key, f"holds {text!r}, but ! negates nothing here. List only what should match.")
+        return text.strip()
 
     def paths(self, key: str, value: Any) -> tuple[str, ...]:
         return tuple(self._below(self.folder, key, path) for path in self.strings(key, value))
@@ -69,7 +78,7 @@ class _Reader:
     def file(self, key: str, value: Any) -> str:
         if not isinstance(value, str) or posixpath.basename(value) in ("", ".", ".."):
             self.fail(key, f'must be the path of a file, such as "{Settings.baseline}".')
-        return self._below(self.folder, key, value)
+        return self._below(self.folder, key, self._text(key, value))
 
     def globs(self, key: str, value: Any) -> tuple[str, ...]:
         return tuple(self._glob(key, glob.replace("\\", "/")) for glob in self.strings(key, value))
@@ -85,7 +94,7 @@ class _Reader:
     def _below(self, folder: str, key: str, written: str) -> str:
         path = posixpath.normpath(posixpath.join(folder, written.replace("\\", "/").lstrip("/")))
         parts = path.lower().split("/")
-        if ".." in parts or ".git" in parts[:-1] or "\0" in path:
+        if ".." in parts or ".git" in parts[:-1]:
             self.fail(
                 key, f"names {written!r}, which is outside the project's files. Give a path among them."
             )

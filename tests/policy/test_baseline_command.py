@@ -62,3 +62,11 @@ def test_the_baseline_is_not_written_through_a_link(broken, tmp_path):
     (broken.path / BASELINE).symlink_to(tmp_path / "canary")
     assert broken.run("baseline", "main...HEAD").returncode == 2
     assert not (tmp_path / "canary").exists()
+
+
+def test_reasons_in_a_legacy_encoding_are_not_garbled(broken):
+    saved = '{"version": 1, "accepted": [{"fingerprint": "0", "reason": "geprüft"}]}'.encode("cp1252")
+    broken.write({BASELINE: saved})
+    done = broken.run("baseline", "main...HEAD")
+    assert done.returncode == 2 and "Save it as UTF-8" in done.stderr
+    assert (broken.path / BASELINE).read_bytes() == saved

@@ -2,6 +2,7 @@ import pytest
 
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.globs import path_matches
+from blastradius.model.limits import MAX_FILE_BYTES
 from blastradius.model.settings import PathLevels, Settings
 from blastradius.policy.baseline import baseline_for
 from blastradius.policy.loading import settings_for, settings_in
@@ -115,6 +116,16 @@ def test_paths_are_relative_to_the_file():
         ("baseline = '.git/config'", "outside the project's files"),
         ("baseline = true", "must be the path of a file"),
         ("[tool.blastradius]", "leave out the [tool.blastradius] heading"),
+        ("#" * (MAX_FILE_BYTES + 1), "limit of 8 MiB"),
+        ("[blastradius]", "leave out the [blastradius] heading"),
+        ('exclude = ["légacy"]'.encode("cp1252"), "Save the file as UTF-8"),
+        ('exclude = ["src\\build"]', "Write paths with /"),
+        ('baseline = "ci\\baseline.json"', "Write paths with /"),
+        ('exclude = ["src\\gen"]', "write paths with /"),
+        ('exclude = ["gen", "!gen/kept.py"]', "! negates nothing"),
+        ("exclude =\N{NO-BREAK SPACE}[]", "NO-BREAK SPACE"),
+        ("exclude = [\N{LEFT DOUBLE QUOTATION MARK}a]", "LEFT DOUBLE QUOTATION MARK"),
+        ("<<<<<<< HEAD\nexclude = []\n=======\n>>>>>>> other", "merge conflict markers"),
         ("exclude = [", "is not valid TOML"),
         ("exclude = " + "[" * 2000, "is not valid TOML"),
     ],
@@ -124,6 +135,34 @@ def test_a_mistake_names_the_file_and_the_remedy(text, said):
     with pytest.raises(BlastradiusError, match=r"^blastradius\.toml") as raised:
         read({"blastradius.toml": text})
     assert said in str(raised.value)
+
+
+def test_stray_bytes_in_a_comment_and_blanks_around_a_name_do_no_harm():
+    assert read({"blastradius.toml": '# é\nguards = [" a "]'.encode("cp1252")}).guards == ("a",)
+
+
+@pytest.mark.parametrize(
+    "heading", ["[blastradius]", "[tools.blastradius]", "[tool.BlastRadius]", "[tool.blast-radius.levels]"]
+)
+def test_a_mistyped_heading_is_not_passed_over(heading):
+    with pytest.raises(BlastradiusError, match=r"Write \[tool.blastradius\]"):
+        read({"pyproject.toml": f"{heading}\n{guards('a')}"})
+
+
+@pytest.mark.parametrize(
+    ("link", "text", "is_refused"),
+    [
+        ("blastradius.toml", guards("a"), True),
+        ("pyproject.toml", "[tool.blastradius]", True),
+        ("pyproject.toml", "[tool.other]", False),
+        (Settings.baseline, "", True),
+    ],
+)
+def test_a_linked_file_is_not_quietly_left_out(repo, link, text, is_refused):
+    (repo.path / link).symlink_to("shared/file")
+    repo.commit({"shared/file": text})
+    done = repo.run("analyze")
+    assert (done.returncode, f"{link} is a symlink" in done.stderr) == (2 * is_refused, is_refused)
 
 
 def chosen(repo, choose, trust):
