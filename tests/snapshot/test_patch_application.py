@@ -150,6 +150,7 @@ def test_a_path_that_leads_outside_is_refused(repo):
         ):
             assert "outside" in refusal(repo.path, patch=hunk.format(name).encode()), name
     assert "outside" in refusal(repo.path, patch=b"--- \n+++ \n@@ -0,0 +1 @@\n+x\n")
+    assert "outside" in refusal(repo.path, patch=b"--- a\\a.py\n+++ b\\..\\a.py\n@@ -1 +1 @@\n-a\n+b\n")
     rename = b"diff --git a/a.py b/../a.py\nrename from a.py\nrename to ../a.py\n"
     assert "outside" in refusal(repo.path, patch=rename)
     through_link = b"--- /dev/null\n+++ b/link/a.py\n@@ -0,0 +1 @@\n+x\n"

@@ -1,6 +1,7 @@
 """Every way of making or carrying a patch gives the same two sides as the commits that it came from."""
 
 import base64
+import html
 import quopri
 import re
 import shutil
@@ -8,7 +9,7 @@ import subprocess
 
 import pytest
 
-from tests.snapshot.sides import git_bytes, sides
+from tests.snapshot.sides import git_bytes, refusal, sides
 from tests.support import Repo
 
 LONG = "".join(f"line {number}\n" for number in range(40)).encode()
@@ -102,6 +103,24 @@ def test_what_happens_on_the_way(history, carrier):
     assert_reads_as_the_commits(history, CARRIERS[carrier](git_bytes(history, "diff", "HEAD~2")))
 
 
+@pytest.mark.parametrize(
+    ("convert", "cause"),
+    [
+        (lambda patch: patch.decode("cp866").encode("utf-16"), "changes the encoding"),
+        (lambda patch: patch.decode("cp437").encode(), "changes the encoding"),
+        (lambda patch: patch.decode().encode("cp1252"), "changes the encoding"),
+        (lambda patch: patch.decode().encode("ascii", "replace"), "changes the encoding"),
+        (lambda patch: html.escape(patch.decode()).encode(), "HTML entities"),
+        (lambda patch: patch.replace(b"\n ", "\n\N{NO-BREAK SPACE}".encode()), "no-break space"),
+    ],
+)
+def test_a_conversion_that_cannot_be_undone_is_named(repo, convert, cause):
+    repo.commit({"a.py": 'size = "größe"\nx = 1\n'})
+    repo.commit({"a.py": 'size = "größe"\nx = 2\n'})
+    for base in ("HEAD^", "HEAD"):
+        assert cause in refusal(repo.path, patch=convert(git_bytes(repo, "show")), base=base)
+
+
 def test_diffs_joined_by_hand(history):
     joined = git_bytes(history, "diff", "HEAD~2", "HEAD^") + git_bytes(history, "diff", "HEAD^", "HEAD")
     assert_reads_as_the_commits(history, joined)
@@ -121,6 +140,7 @@ def test_paths_relative_to_the_opened_folder(history):
         "cd new && diff -ruN ../old/shop shop",
         "mv old/shop new/shop.orig && cd new && diff -ruN shop.orig shop",
         "diff -ruN old new | expand",
+        "diff -ruN old new | sed -E '/^(---|[+]{{3}}) \"?(old|new)/ s,/,\\\\\\\\,g'",  # as on Windows
         "git diff --no-index old new",
     ],
 )

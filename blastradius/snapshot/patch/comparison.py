@@ -10,7 +10,7 @@ from blastradius.model.report import Notice
 from blastradius.snapshot.patch.application import Application
 from blastradius.snapshot.patch.parser import parse
 from blastradius.snapshot.patch.paths import readings
-from blastradius.snapshot.patch.records import Misfit, Series, reversed_series
+from blastradius.snapshot.patch.records import Garbled, Misfit, Series, reversed_series
 from blastradius.snapshot.repository import Repository
 from blastradius.snapshot.tree import Comparison, Snapshot
 from blastradius.snapshot.wording import some_of
@@ -41,18 +41,23 @@ def compare_patch(repository: Repository, patch: bytes, base: str | None) -> Com
 
 def _best_attempt(given: Snapshot, candidates: Iterator[Series]) -> _Attempt:
     attempts: list[_Attempt] = []
-    misfits = []
+    misfits: list[Misfit] = []
     for series, already_applied in _directions(candidates):
         try:
             attempt = _Attempt(Application(given, series), already_applied)
         except Misfit as misfit:
-            misfits.append(str(misfit))
+            misfits.append(misfit)
             continue
         fit = attempt.application.fit
         if not attempts and not fit.unconfirmed_files:
             return attempt
         attempts.append(attempt)
     if not attempts:
+        if garbled := next((misfit for misfit in misfits if isinstance(misfit, Garbled)), None):
+            raise BlastradiusError(
+                f"{garbled}. Have git write the patch, with `git diff --output=FILE`, or download it raw. "
+                "If it is unaltered, name the commit that it was made from with --base REV."
+            )
         raise BlastradiusError(
             f"the patch does not apply to {given.label}, and is not already part of it: {misfits[0]}. "
             "Name the commit that it was made from with --base REV."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,9 +11,10 @@ from io import BytesIO
 from itertools import accumulate
 
 from blastradius.snapshot.patch.limits import Effort
-from blastradius.snapshot.patch.records import Hunk, Misfit
+from blastradius.snapshot.patch.records import Garbled, Hunk, Misfit
 
 _SEARCHES_PER_EDIT = 8  # roughly what searching a file costs beside rewriting it
+_BEYOND_ASCII = rb"[\x80-\xff?]+"  # a code page writes `?` for a character that it lacks
 
 
 @dataclass
@@ -69,6 +71,10 @@ def apply_hunks(path: str, content: bytes, hunks: Sequence[Hunk], fit: Fit, effo
         stated = max(hunk.old_start - 1, 0) if old else hunk.old_start
         start = text.find(old, stated + shift, done)
         if start is None:
+            if conversion := _conversion(content, old):
+                raise Garbled(
+                    f"the hunk at line {hunk.patch_line} of the patch differs from {path} {conversion}"
+                )
             raise Misfit(
                 f"{path} lacks the lines that the hunk at line {hunk.patch_line} of the patch expects "
                 f"near line {hunk.old_start}"
@@ -84,6 +90,23 @@ def apply_hunks(path: str, content: bytes, hunks: Sequence[Hunk], fit: Fit, effo
     result += text.lines[done:]
     ended = [line if line.endswith(b"\n") else line + b"\n" for line in result[:-1]]
     return b"".join(ended + result[-1:])
+
+
+def _conversion(content: bytes, expected: list[bytes]) -> str | None:
+    """How the expected lines were converted, if the file has them apart from that."""
+    import html
+
+    def lines_of(text: bytes) -> bytes:
+        return b"\n%b\n" % b"\n".join(line.rstrip() for line in text.splitlines())
+
+    wanted, present = lines_of(b"".join(expected)), lines_of(content)
+    if wanted in present:  # they are only out of order
+        return None
+    if re.sub(_BEYOND_ASCII, b"?", wanted) in re.sub(_BEYOND_ASCII, b"?", present):
+        return "only in characters beyond ASCII, as when a shell or an editor changes the encoding"
+    if html.unescape(wanted.decode(errors="replace")).encode() in present:
+        return "only in HTML entities, as in the source of a web page"
+    return None
 
 
 def _replacement(hunk: Hunk, old: list[bytes], present: list[bytes]) -> list[bytes]:

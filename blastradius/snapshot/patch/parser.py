@@ -65,7 +65,7 @@ class _Parser:
             elif line.startswith((b"diff --cc ", b"diff --combined ")):
                 raise self._damaged(
                     "starts the combined diff of a merge, which has no single base",
-                    "Use `git diff REV^ REV`, or give REV^! as the change.",
+                    "Use `git diff REV^ REV`, or `git diff HEAD` while the merge is in progress.",
                 )
             elif _HUNK.match(line) and self._series[-1]:
                 raise self._damaged("starts a hunk that belongs to no file")
@@ -200,6 +200,11 @@ class _Parser:
                 body.append(line)
                 old_left -= sign != b"+"
                 new_left -= sign != b"-"
+            elif line.startswith("\N{NO-BREAK SPACE}".encode()):
+                raise self._damaged(
+                    "starts with a no-break space, as text copied from a web page does",
+                    "Download the raw patch, or make it again with `git diff`.",
+                )
             elif old_left == new_left <= _MOST_TRIMMED_LINES and any(kept[:1] != b" " for kept in body):
                 # Trimming a text takes its last blank lines. If they were not blank, the hunk will not fit.
                 body += [b" \n"] * old_left

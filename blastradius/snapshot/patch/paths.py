@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from blastradius.model.errors import BlastradiusError
 from blastradius.snapshot.listing import Listing, stays_inside
-from blastradius.snapshot.patch.records import FilePatch, Series
+from blastradius.snapshot.patch.records import FilePatch, Series, Side
 
 _OLD, _NEW = 0, 1
 _DEEPEST_PREFIX = 32
@@ -36,10 +36,12 @@ class _Reading(NamedTuple):
 
 def readings(series: Series, listing: Listing, root: Path, folder: str) -> Iterator[Series]:
     """The series with repository paths for names, in each way that finds the most files, likeliest first."""
-    commits = [
-        [_Named(file, (_parts(file.old.name, root), _parts(file.new.name, root))) for file in commit]
-        for commit in series
-    ]
+    separator = "\\" if any(_is_from_windows(file) for commit in series for file in commit) else "/"
+
+    def parts(side: Side) -> list[str]:
+        return _parts(side.name.replace(separator, "/"), root)
+
+    commits = [[_Named(file, (parts(file.old), parts(file.new))) for file in commit] for commit in series]
     files = [named for commit in commits for named in commit]
 
     scores = {reading: _files_found(reading, files, listing) for reading in _candidates(files, folder)}
@@ -66,6 +68,12 @@ def _homes_found(reading: _Reading, files: list[_Named], listing: Listing) -> in
     folders = {path.rpartition("/")[0] for path in listing.files} | {"", reading.folder.rstrip("/")}
     paths = [reading.paths(named)[_NEW] for named in files]
     return sum((path in listing.files) + (path.rpartition("/")[0] in folders) for path in paths)
+
+
+def _is_from_windows(file: FilePatch) -> bool:
+    """A name with a slash in it, or the same on both sides, may hold a backslash of its own."""
+    old, new = file.old.name, file.new.name
+    return old != new and not file.moves and "\\" in old + new and "/" not in old + new
 
 
 def _parts(name: str, root: Path) -> list[str]:

@@ -14,6 +14,10 @@ class Misfit(Exception):
     """The patch does not fit the files that it was tried on."""
 
 
+class Garbled(Misfit):
+    """It would fit, had its text not been converted on the way. No other base can help."""
+
+
 @dataclass(frozen=True)
 class Hunk:
     """Each line starts with its sign and keeps its line ending, if it has one."""
