@@ -63,6 +63,8 @@ def parse(text: str) -> ast.Module:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(text)
     except SyntaxError as error:
+        if error.msg.startswith(("too many nested parentheses", "too many levels of indentation")):
+            raise UnreadableError(f"nested too deeply for Python's parser at line {error.lineno}") from None
         raise UnreadableError(f"syntax error at line {error.lineno or 1}") from error
     except ValueError as error:
         raise UnreadableError(f"cannot be parsed: {error}") from error

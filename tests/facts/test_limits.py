@@ -27,6 +27,8 @@ TOO_MUCH = {
     "deep.py": ("x = a" + " + a" * (MAX_NESTING + 1), "nested"),
     "deeper.py": ("x = a" + ".a" * 50_000, "nested"),
     "prefixes.py": ("x = " + "-" * 50_000 + "a", "nested"),
+    "brackets.py": ("x = " + "(" * 201 + ")" * 201, "nested"),
+    "blocks.py": ("".join(" " * depth + "if x:\n" for depth in range(101)) + " " * 101 + "pass", "nested"),
     "newer.py": ("type X = a" + " | a" * (MAX_NESTING + 1), "nested"),
     "dense.py": ("x = [" + "1," * 3 * MAX_FILE_MARKS + "]", "limit of 1,000,000"),
     "long.py": ("#" * (MAX_FILE_BYTES + 1), "limit of 8 MiB"),
