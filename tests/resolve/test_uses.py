@@ -117,6 +117,7 @@ RECEIVERS = {
     "proxy": "class Lazy:\n    def __init__(self):\n        self.target = Service()\n"
     "    def __getattr__(self, name):\n        return getattr(self.target, name)\nLazy().run()  # likely",
     "super": "class Child(Service):\n    def run(self):\n        super().run()  # certain\nChild().run()",
+    "cls": "class Child(Service):\n    @classmethod\n    def f(cls, it):\n        cls.run(it)  # certain",
     "C3": "class Left(Service): ...\nclass Right(Service):\n    def run(self): ...\n"
     "class Low(Left, Right): ...\n"
     "Low().run()\nLeft().run()  # certain",

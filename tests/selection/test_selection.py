@@ -126,6 +126,16 @@ def test_function_that_only_importlib_finds_selects_those_who_name_its_module():
     assert selection(extra, "shop/plugin.py", "old", "new").tests == ("tests/test_plugin.py",)
 
 
+def test_function_that_only_a_registry_calls_selects_the_tests_of_its_runner():
+    extra = (
+        "-- shop/steps.py --\nSTEPS = []\ndef step(f):\n    STEPS.append(f)\n    return f\n"
+        "@step\ndef first():\n    return 'old'\ndef run():\n    return [it() for it in STEPS]\n"
+        "-- tests/test_steps.py --\nfrom shop.steps import run\ndef test_run():\n    run()\n"
+    )
+    (found,) = selection(extra, "shop/steps.py", "old", "new").tests
+    assert found.startswith("tests/test_steps.py")
+
+
 def test_override_is_run_only_by_tests_that_can_make_its_class():
     extra = """
 -- shop/pay.py --
