@@ -15,6 +15,7 @@ from blastradius.snapshot.patch.records import Garbled, Hunk, Misfit
 
 _SEARCHES_PER_EDIT = 8  # roughly what searching a file costs beside rewriting it
 _BEYOND_ASCII = rb"[\x80-\xff?]+"  # a code page writes `?` for a character that it lacks
+_ENTITY = rb"&#?\w{1,8};"
 
 
 @dataclass
@@ -104,7 +105,7 @@ def _conversion(content: bytes, expected: list[bytes]) -> str | None:
         return None
     if re.sub(_BEYOND_ASCII, b"?", wanted) in re.sub(_BEYOND_ASCII, b"?", present):
         return "only in characters beyond ASCII, as when a shell or an editor changes the encoding"
-    if html.unescape(wanted.decode(errors="replace")).encode() in present:
+    if re.sub(_ENTITY, lambda entity: html.unescape(entity[0].decode()).encode(), wanted) in present:
         return "only in HTML entities, as in the source of a web page"
     return None
 
