@@ -48,7 +48,8 @@ class Pairing:
         old_counts, new_counts = Counter(old_texts), Counter(new_texts)
         old_edited = {number for number, it in enumerate(old_texts) if old_counts[it] != new_counts[it]}
         new_edited = {number for number, it in enumerate(new_texts) if old_counts[it] != new_counts[it]}
-        scopes = [old_texts[it][0] for it in old_edited] + [new_texts[it][0] for it in new_edited]
+        old_code, new_code = _own_code(base, old_texts), _own_code(head, new_texts)
+        scopes = {it for it in (*old_code, *new_code) if old_code.get(it) != new_code.get(it)}
         compared = dict.fromkeys([*_defined_in(base, old_edited), *_defined_in(head, new_edited)])
         for qualname in compared:
             self._compare(base.symbol(qualname), head.symbol(qualname))
@@ -147,9 +148,18 @@ def _piece_texts(module: Module) -> list[tuple[str, str]]:
     return [(scope, "\n".join(lines[first:last]).strip("\n")) for first, last, scope in ranges]
 
 
+def _own_code(module: Module, texts: list[tuple[str, str]]) -> dict[str, list[str]]:
+    """What the module and each class hold beside their functions."""
+    found: dict[str, list[str]] = {}
+    for number, (scope, text) in enumerate(texts):
+        if number not in module.function_pieces:
+            found.setdefault(scope, []).append(text)
+    return found
+
+
 def _defined_in(module: Module, pieces: set[int]) -> list[str]:
-    bindings = module.outline.bindings
-    return [name for name in bindings if any(module.piece_number(it[1]) in pieces for it in bindings[name])]
+    records = ((name, it[1]) for name, several in module.outline.bindings.items() for it in several)
+    return [name for name, line in records if module.piece_number(line) in pieces]
 
 
 def _with_reordered_fields(base: Module, head: Module) -> list[str]:

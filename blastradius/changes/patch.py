@@ -33,7 +33,7 @@ class Patch:
         self.notices: list[Notice] = []
         self.remembered: dict[object, object] = {}
         for program in (base, head):
-            program.files.modules(path for path in changed_paths if path in program.files)
+            program.files.read_ahead(path for path in changed_paths if path in program.files)
         pairs = [(base.module(path), head.module(path)) for path in changed_paths]
         # Each changed Python file on both sides. One that cannot be read on either side is left out.
         self.changed_modules: list[tuple[Module | None, Module | None]] = [

@@ -22,9 +22,13 @@ _ASSIGNMENTS = {ast.Assign, ast.AnnAssign, ast.AugAssign}
 
 def extract(content: bytes) -> Outline:
     try:
-        return _Extraction(read(content)).outline()
+        return outline_of(read(content))
     except UnreadableError as error:
         return Outline.unreadable(str(error))
+
+
+def outline_of(reading: Reading) -> Outline:
+    return _Extraction(reading).outline()
 
 
 class _Scope:

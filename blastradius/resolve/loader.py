@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 
+from blastradius.facts.edited import extract_edited
 from blastradius.facts.outline import Outline
 from blastradius.facts.words import words_of
 from blastradius.facts.workers import Workers
@@ -15,6 +17,7 @@ from blastradius.store.cache import Cache
 from blastradius.store.word_index import WordIndex
 
 _BATCH = 400  # files whose bytes are in memory at once
+_FEW_EDITED_FILES = 40  # more are extracted sooner in full, side by side
 
 
 class Loader:
@@ -23,6 +26,8 @@ class Loader:
         self._progress = progress
         self._workers = Workers()
         self._modules: dict[tuple[str, str], Module] = {}
+        # For each path, a version whose text is at hand.
+        self._versions: dict[str, Module] = {}
 
     def close(self) -> None:
         self._workers.close()
@@ -34,28 +39,29 @@ class Loader:
         return self._modules[key]
 
     def load(self, snapshot: Snapshot, paths: Iterable[str]) -> None:
-        """Make these modules ready, extracting side by side those that the cache lacks."""
+        """Make these modules ready, extracting those that the cache lacks."""
         missing = []
         for path in paths:
             blob = snapshot.files[path]
             if (path, blob) in self._modules:
                 continue
             if encoded := self._cache.load(blob):
-                self._modules[path, blob] = Module(
-                    path, Outline.decode(encoded), partial(snapshot.read, path)
-                )
+                self._add(snapshot, path, encoded)
             else:
                 missing.append(path)
-        for path, content, encoded in self._extract(snapshot, missing):
-            module = Module(path, Outline.decode(encoded), partial(snapshot.read, path))
-            module.supply(content)
-            self._modules[path, snapshot.files[path]] = module
+        edited = [it for it in missing if it in self._versions] if len(missing) <= _FEW_EDITED_FILES else []
+        others = [path for path in missing if path not in edited]
+        for path, content, encoded in chain(
+            self._extract_edited(snapshot, edited), self._extract(snapshot, others)
+        ):
+            self._add(snapshot, path, encoded).supply(content)
 
     def read_texts(self, snapshot: Snapshot, modules: Sequence[Module]) -> None:
         """Fetch in one exchange with git what would otherwise be fetched file by file."""
         unread = [module for module in modules if not module.is_read]
         for module, content in zip(unread, snapshot.read_many([it.path for it in unread]), strict=True):
             module.supply(content)
+        self._versions.update({module.path: module for module in modules})
 
     def warm(self, snapshot: Snapshot, paths: Iterable[str]) -> None:
         """Fill the cache without keeping anything in memory."""
@@ -70,6 +76,7 @@ class Loader:
             for (path, blob), module in self._modules.items()
             if any(snapshot.files.get(path) == blob for snapshot in snapshots)
         }
+        self._versions = {}
 
     def word_index(self, listings: Sequence[tuple[Snapshot, Mapping[str, str]]]) -> WordIndex:
         """One index over the given files of several snapshots."""
@@ -84,6 +91,18 @@ class Loader:
                     yield blob, words_of(content)
 
         return WordIndex(self._cache, set().union(*(files.values() for _, files in listings)), read_words)
+
+    def _add(self, snapshot: Snapshot, path: str, encoded: bytes) -> Module:
+        module = Module(path, Outline.decode(encoded), partial(snapshot.read, path))
+        self._modules[path, snapshot.files[path]] = module
+        return module
+
+    def _extract_edited(self, snapshot: Snapshot, paths: Sequence[str]) -> Iterator[tuple[str, bytes, bytes]]:
+        for path, content in zip(paths, snapshot.read_many(paths), strict=True):
+            earlier = self._versions[path]
+            encoded = extract_edited(content, earlier.lines, earlier.outline).encode()
+            self._cache.save(snapshot.files[path], encoded)
+            yield path, content, encoded
 
     def _extract(self, snapshot: Snapshot, paths: Sequence[str]) -> Iterator[tuple[str, bytes, bytes]]:
         for first in range(0, len(paths), _BATCH):

@@ -52,7 +52,6 @@ class Piece:
         self.named: dict[str, list[ast.AST]] = {}
         self.strings: list[ast.Constant] = []
         # What `scopes.local_binders` has worked out, by name and scope.
-        # What `scopes.local_binders` has worked out, by name and scope.
         self.binders: dict[tuple[str, ast.AST | None], list[ast.AST]] = {}
         self.nodes = self._link(list(self.statements))
 

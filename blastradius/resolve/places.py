@@ -137,17 +137,12 @@ def pieces_of(symbol: Symbol) -> list[Piece]:
     if symbol.kind not in ("module", "class"):
         return list(dict.fromkeys(module.piece_at(binding.line) for binding in symbol.bindings))
     outline, scope = module.outline, symbol.qualname if symbol.main else ""
-    function_ends = {it.end_line for member in symbol.members for it in member.bindings if _is_plain_def(it)}
     own = [
         module.piece(number)
-        for number, (holder, last) in enumerate(zip(outline.piece_scopes, outline.piece_ends, strict=True))
-        if holder == scope and last not in function_ends
+        for number, holder in enumerate(outline.piece_scopes)
+        if holder == scope and number not in module.function_pieces
     ]
     return list(dict.fromkeys([*(module.piece_at(binding.line) for binding in symbol.bindings), *own]))
-
-
-def _is_plain_def(binding: Any) -> bool:
-    return bool(binding.kind == "function" and not binding.conditional)
 
 
 def nodes_in(symbol: Symbol, *kinds: type[N]) -> list[N]:

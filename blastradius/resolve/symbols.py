@@ -184,6 +184,19 @@ class Module:
             found.setdefault(qualname.rpartition(".")[0], []).append(qualname)
         return found
 
+    @cached_property
+    def function_pieces(self) -> set[int]:
+        """The pieces, by number, that are nothing but one function."""
+        outline = self.outline
+        ends = {
+            (last, qualname.rpartition(".")[0])
+            for qualname, records in outline.bindings.items()
+            for kind, _, last, conditional, _ in records
+            if kind == "function" and not conditional
+        }
+        pieces = zip(outline.piece_ends, outline.piece_scopes, strict=True)
+        return {number for number, piece in enumerate(pieces) if piece in ends}
+
     def symbol(self, qualname: str) -> Symbol | None:
         known = qualname in self.outline.bindings or qualname == MODULE
         return self.existing(qualname) if known else None

@@ -124,3 +124,8 @@ def test_swapped_import_reaches_its_users():
             return whole(x)
     """)
     assert [it.id for it in report.impacted] == ["app.py::price"]
+
+
+def test_statements_of_a_module_that_only_swap_places_are_a_change():
+    found, _ = changes("connect()\nmigrate()\n", "migrate()\nconnect()\n")
+    assert found == [("<module>", "modified", "import-time code changed")]
