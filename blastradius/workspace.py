@@ -30,8 +30,8 @@ __all__ = ["Options", "Workspace"]
 class Workspace:
     """It may be kept for many questions, one at a time; files that did not change stay parsed."""
 
-    def __init__(self, repo: Path, use_cache: bool = True, progress: Progress = silent) -> None:
-        self.repository = Repository.open(repo)
+    def __init__(self, repo: Path | Repository, use_cache: bool = True, progress: Progress = silent) -> None:
+        self.repository = repo if isinstance(repo, Repository) else Repository.open(repo)
         plugins.distrust(self.repository.root)
         self._cache = Cache.open(extractor_digest(), use_cache)
         self._loader = Loader(self._cache, progress)

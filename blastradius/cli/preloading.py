@@ -1,13 +1,14 @@
-"""Imports the analysis while git lists the revisions. Each takes about a tenth of a typical run."""
+"""Imports the analysis while git lists the revisions. Each takes about a sixth of a typical run."""
 
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 
 
 @contextmanager
-def importing_detectors() -> Iterator[None]:
+def importing_analysis() -> Iterator[None]:
     sys.setswitchinterval(0.0005)  # git's answers would otherwise each wait 5 ms for their turn
     thread = threading.Thread(target=_import, daemon=True)
     thread.start()
@@ -19,6 +20,4 @@ def importing_detectors() -> Iterator[None]:
 
 def _import() -> None:
     with suppress(Exception):  # the run imports them again, and reports what fails
-        from blastradius.detectors.registry import built_in
-
-        built_in()
+        import_module("blastradius.workspace")

@@ -33,6 +33,11 @@ class BlobReader:
                     raise
             yield from contents
 
+    def prepare(self) -> None:
+        """Start git now, so that the first read need not wait for it."""
+        with self._lock:
+            self._running()
+
     def close(self) -> None:
         with self._lock:
             self._stop()
@@ -42,11 +47,15 @@ class BlobReader:
             stop(self._process)
             self._process = None
 
-    def _exchange(self, batch: Sequence[tuple[str, str]], limit: int | None) -> list[bytes]:
+    def _running(self) -> subprocess.Popen[bytes]:
         if self._process is None or self._process.poll() is not None:
             self._stop()
             self._process = self._git.spawn(["cat-file", "--batch"], stderr=subprocess.DEVNULL)
-        requests, answers = self._process.stdin, self._process.stdout
+        return self._process
+
+    def _exchange(self, batch: Sequence[tuple[str, str]], limit: int | None) -> list[bytes]:
+        process = self._running()
+        requests, answers = process.stdin, process.stdout
         assert requests is not None and answers is not None
         requests.write("".join(f"{blob}\n" for _, blob in batch).encode())
         requests.flush()

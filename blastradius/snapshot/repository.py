@@ -119,7 +119,9 @@ class Repository:
                 differences = parse_differences(call.output())
             listing = anchor.updated({path_text(name): entry for name, _, entry in differences})
         elif listing is None:
-            listing = parse_tree(self._git.run("ls-tree", "-r", "-z", "--full-tree", tree))
+            with self._git.start("ls-tree", "-r", "-z", "--full-tree", tree) as call:
+                self._blobs.prepare()
+                listing = parse_tree(call.output())
         with self._listings_lock:
             self._listings.pop(tree, None)
             self._listings[tree] = listing

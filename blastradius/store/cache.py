@@ -54,6 +54,17 @@ class Cache:
             self._used.add(key)
         return value
 
+    def load_parts(self, key: str) -> dict[int, bytes]:
+        """The sound parts of a key that an earlier run wrote. Asking does not count as using it."""
+        rows = self._database.read_parts(key) if self._database and key not in self._discarded else []
+        return {
+            part: value
+            for part, checksum, value in rows
+            if isinstance(part, int)
+            and isinstance(value, bytes)
+            and checksum == self._checksum(key, part, value)
+        }
+
     def save(self, key: str, value: bytes, part: int = 0) -> None:
         if self._database is None:
             return

@@ -35,6 +35,10 @@ class Database:
         rows = self._query("SELECT used, checksum, value FROM entries WHERE key = ? AND part = ?", key, part)
         return rows[0] if rows else None
 
+    def read_parts(self, key: str) -> list[tuple[object, object, object]]:
+        """The number, the checksum and the value of every part. One query locks the file only once."""
+        return self._query("SELECT part, checksum, value FROM entries WHERE key = ?", key)
+
     def keys(self, prefix: str) -> list[str]:
         """The keys with this prefix, last written first."""
         query = "SELECT key FROM entries WHERE key >= ? AND key < ? AND part = 0 ORDER BY rowid DESC"

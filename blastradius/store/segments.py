@@ -18,6 +18,7 @@ KEY_PREFIX = "words:"
 _BLOBS_PART = 1
 _FIRST_BUCKET_PART = 2
 _WORDS_PER_BUCKET = 256
+_BUCKETS_READ_AT_ONCE = 96  # a typical run asks for most of these anyway
 
 
 @dataclass(eq=False)
@@ -48,7 +49,11 @@ class Segment:
     @classmethod
     def load(cls, cache: Cache, key: str, blobs: list[str]) -> Segment | None:
         count = cache.load(key)
-        return None if count is None else cls(cache, key, blobs, int(count))
+        if count is None:
+            return None
+        parts = cache.load_parts(key) if int(count) <= _BUCKETS_READ_AT_ONCE else {}
+        buckets = {part - _FIRST_BUCKET_PART: it for part, it in parts.items() if part >= _FIRST_BUCKET_PART}
+        return cls(cache, key, blobs, int(count), buckets)
 
     def save(self) -> None:
         self.cache.save(self.key, b"%d" % self.bucket_count)

@@ -1,5 +1,6 @@
 """`blastradius analyze`: the main job."""
 
+from contextlib import ExitStack
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -44,23 +45,30 @@ def analyze(
     no_cache: shared.NoCache = False,
 ) -> None:
     """Say what a patch changes, reaches and breaks, and what to test."""
-    from blastradius.cli.preloading import importing_detectors
+    from blastradius.cli.preloading import importing_analysis
     from blastradius.render.formats import render
-    from blastradius.workspace import Options, Workspace
+    from blastradius.snapshot.repository import Repository
+    from blastradius.snapshot.selection import compare
 
     read_spec = partial(shared.change_spec, change, staged, diff, base)
-    options = Options(trust.value, deep, everything)
     if watch:
         from blastradius.cli.watch import report_until_stopped
+        from blastradius.workspace import Options
 
         if diff == "-":
             raise BlastradiusError("--watch cannot read standard input again. Give --diff a file.")
+        options = Options(trust.value, deep, everything)
         report_until_stopped(repo, not no_cache, read_spec, options, format.value, output)
         return
     spec = read_spec()
-    with progress_bar() as progress, Workspace(repo, not no_cache, progress) as workspace:
-        with importing_detectors():
-            comparison = workspace.compare(spec)
-        report = workspace.analyze(comparison, options)
+    with ExitStack() as opened:
+        with importing_analysis():
+            repository = opened.enter_context(Repository.open(repo))
+            comparison = compare(repository, spec)
+        from blastradius.workspace import Options, Workspace
+
+        progress = opened.enter_context(progress_bar())
+        workspace = opened.enter_context(Workspace(repository, not no_cache, progress))
+        report = workspace.analyze(comparison, Options(trust.value, deep, everything))
     emit(render(report, format.value, colour=wants_colour(output), full=everything), output)
     exit_as(report, fail_on)
