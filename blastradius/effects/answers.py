@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from blastradius.effects.reachability import can_finish
 from blastradius.effects.refusals import statuses_in
 from blastradius.effects.request_data import request_flow
 from blastradius.facts.syntax import argument, dotted, last_name, leaves, string_of
@@ -79,7 +80,7 @@ def _returned(
     yield from (code_in(program, it.value) for it in assigned)
     if any(parent(it) is function.node and isinstance(it.targets[0], ast.Attribute) for it in assigned):
         return
-    if function.function and not _always_leaves(function.function.body):
+    if function.function and can_finish(program, function.function.body):
         yield default
     for statement in (it for it in nodes_in(function, ast.Return) if _runs_for(it, method)):
         for value in origins(program, statement.value) if statement.value else [None]:
@@ -101,17 +102,6 @@ def _of_value(program: Program, value: ast.expr | None, default: int | None) -> 
     if (given := status_argument(value)) and last_name(value) != "redirect":
         return [code_in(program, it) for it in origins(program, given)]
     return [status_of(program, value) or (200 if last_name(value).endswith("Response") else default)]
-
-
-def _always_leaves(block: list[ast.stmt]) -> bool:
-    last = block[-1]
-    if isinstance(last, ast.With | ast.AsyncWith):
-        return _always_leaves(last.body)
-    if isinstance(last, ast.Try):
-        return _always_leaves(last.orelse or last.body) and all(
-            _always_leaves(it.body) for it in last.handlers
-        )
-    return leaves(block) or last_name(getattr(last, "value", None)) == "abort"
 
 
 def _runs_for(node: ast.AST, method: str) -> bool:

@@ -20,6 +20,7 @@ from blastradius.effects.value_shape import CONTAINERS, Shape
 from blastradius.facts.syntax import dotted
 from blastradius.frameworks.definitions import own_attributes
 from blastradius.frameworks.route_record import ROUTE_DECORATORS
+from blastradius.frameworks.routes import routes_of
 from blastradius.model.grades import Confidence, weakest
 from blastradius.model.report import Notice
 from blastradius.resolve.narrowing import known_conditions
@@ -212,7 +213,6 @@ def _clients(patch: Patch, old: Symbol, new: Symbol, cause: Symbol) -> Iterator[
     if not _may_answer_json(new):
         return
     from blastradius.effects.json_answers import answer_reads, answer_shapes
-    from blastradius.frameworks.routes import routes_of
 
     for was, route in zip(routes_of(patch.base, old), routes_of(patch.head, new), strict=False):
         before, after = answer_shapes(patch.base, was), answer_shapes(patch.head, route)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from blastradius.effects.sql_schema import TABLE_NAME, Reference, sql_references
 from blastradius.facts.syntax import argument, dotted, last_name, string_of
 from blastradius.frameworks.orm_fields import Relation, deletes_related
 from blastradius.frameworks.orm_models import Model
@@ -18,14 +19,7 @@ from blastradius.resolve.shared import shared
 from blastradius.resolve.symbols import Symbol
 
 _DEEPEST = 2
-_MOST_SCHEMA_FILES = 20
-_NAME = r"[\"`]?(?:\w+\.)?(\w+)[\"`]?"
-_DELETE = re.compile(rf"\bdelete\s+from\s+{_NAME}", re.IGNORECASE)
-_SCHEMA = re.compile(
-    rf"\b(?:create|alter)\s+table\s+(?:if\s+not\s+exists\s+)?{_NAME}"
-    rf"|\breferences\s+{_NAME}\s*(?:\([^)]*\))?(?:[^,;]*?\bon\s+delete\s+(set\s+\w+|\w+))?",
-    re.IGNORECASE,
-)
+_DELETE = re.compile(rf"\bdelete\s+from\s+{TABLE_NAME}", re.IGNORECASE)
 _NO_RULE = ("", "DO_NOTHING", "NO", "NO_ACTION")
 
 
@@ -40,43 +34,10 @@ class Deletion(NamedTuple):
     is_bulk: bool = True
 
 
-class Reference(NamedTuple):
-    """A foreign key in SQL text."""
-
-    child: str
-    parent: str
-    on_delete: str
-    path: str
-    line: int
-
-
 @shared
 def deletions_in(program: Program, function: Symbol, depth: int = _DEEPEST) -> list[Deletion]:
     nodes = nodes_in(function, ast.Call, ast.Constant, ast.Delete)
     return [it for node in nodes for it in _deletions(program, node, depth)]
-
-
-def references_in(path: str, text: str) -> list[Reference]:
-    found, child = [], ""
-    for match in _SCHEMA.finditer(text):
-        child = (match[1] or child).lower()
-        if match[2] and child:
-            rule, line = "_".join((match[3] or "").upper().split()), text.count("\n", 0, match.start()) + 1
-            found.append(Reference(child, match[2].lower(), rule, path, line))
-    return found
-
-
-@shared
-def sql_references(program: Program) -> list[Reference]:
-    """The last word on each pair of tables."""
-    paths = program.files.holding("REFERENCES") | (
-        program.files.holding("references") & program.files.holding("table")
-    )
-    every = sorted([*paths, *(it for it in program.snapshot.files if it.endswith(".sql"))])
-    wanted = [it for it in every if not program.layout.is_test(it)][:_MOST_SCHEMA_FILES]
-    texts = (it.decode("utf-8", "replace") for it in program.snapshot.read_many(wanted))
-    found = [it for path, text in zip(wanted, texts, strict=True) for it in references_in(path, text)]
-    return list({it[:2]: it for it in found}.values())
 
 
 def orphaned_tables(program: Program, deletion: Deletion) -> dict[str, Model | None]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from blastradius.frameworks.plain_files import file_text
 from blastradius.resolve.places import Span
 from blastradius.resolve.program import Program
 
@@ -25,9 +26,7 @@ def written_paths(program: Program) -> Iterator[WrittenPath]:
     for path in program.snapshot.files:
         name = path.rpartition("/")[2]
         if (name in _PACKAGING or is_deployment(name)) and not program.layout.is_test(path):
-            yield from _paths_in(
-                path, program.snapshot.read(path).decode("utf-8-sig", "replace"), name in _PACKAGING
-            )
+            yield from _paths_in(path, file_text(program, path), name in _PACKAGING)
 
 
 def is_dependency(program: Program, package: str) -> bool:
@@ -42,7 +41,7 @@ def dependency_lists(program: Program) -> list[str]:
     """The texts of the files that say what the project installs."""
     names = {path: path.rpartition("/")[2] for path in program.snapshot.files}
     paths = [it for it, name in names.items() if name in _PACKAGING or name.startswith("requirements")]
-    return [program.snapshot.read(it).decode("utf-8", "replace") for it in paths]
+    return [file_text(program, it) for it in paths]
 
 
 def _paths_in(path: str, text: str, is_packaging: bool) -> Iterator[WrittenPath]:

@@ -12,6 +12,7 @@ from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.side_signals import Finder, Signal, signals_in, signals_reached
 from blastradius.facts.syntax import last_name, unawaited, uncalled
 from blastradius.frameworks.definitions import decorators_of
+from blastradius.frameworks.signals import LISTENER_DECORATORS
 from blastradius.resolve.narrowing import known_conditions
 from blastradius.resolve.places import nodes_in, piece_of, statement_of, symbol_of
 from blastradius.resolve.program import QUICK
@@ -88,7 +89,7 @@ def _is_on_another_branch(patch: Patch, kept: Signal, lost: Signal) -> bool:
 def _works_with(gainer: Symbol, function: Symbol) -> bool:
     """Whether one calls the other, as far as names tell, or a framework runs the gainer on a write."""
     assert gainer.node and function.node
-    is_hook = not {"receiver", "listens_for", "connect"}.isdisjoint(gainer.decorators)
+    is_hook = not LISTENER_DECORATORS.isdisjoint(gainer.decorators)
     return (
         is_hook
         or gainer.name in piece_of(function.node).named

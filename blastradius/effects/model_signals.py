@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from blastradius.effects.writes import writes_in
 from blastradius.facts.syntax import last_name
-from blastradius.frameworks.signals import subscriptions
+from blastradius.frameworks.signals import SAVES, subscriptions
 from blastradius.resolve.program import Program
 from blastradius.resolve.symbols import Symbol
 
-_SEND = ("save", "asave", "create", "acreate", "update_or_create")
 _SILENT = ("update", "aupdate", "bulk_update", "bulk_create")
 _MOST_FILES = 12
 
@@ -16,8 +15,8 @@ _MOST_FILES = 12
 def bypassed_receiver(base: Program, old: Symbol, head: Program, new: Symbol) -> Symbol | None:
     """A receiver of a model that the function used to save, and now writes only in bulk."""
     before, after = writes_in(base, old), writes_in(head, new)
-    if any(last_name(it.call) in _SEND for it in after) or not any(
-        last_name(it.call) in _SEND for it in before
+    if any(last_name(it.call) in SAVES for it in after) or not any(
+        last_name(it.call) in SAVES for it in before
     ):
         return None
     known = [it.model.name for it in before if it.model and last_name(it.call) in _SILENT]

@@ -15,14 +15,14 @@ from blastradius.effects.deletions import (
     is_cascaded,
     is_cascaded_by_orm,
     orphaned_tables,
-    references_in,
-    sql_references,
 )
 from blastradius.effects.schema_changes import changed_models
+from blastradius.effects.sql_schema import references_in, sql_references
 from blastradius.facts.syntax import argument, is_prose, last_name, string_of
 from blastradius.frameworks.migration_paths import may_be_migration
 from blastradius.frameworks.orm_fields import Relation
 from blastradius.frameworks.orm_models import Model, model_of
+from blastradius.frameworks.plain_files import file_text
 from blastradius.frameworks.vocabulary import DELETING_WORDS
 from blastradius.model.grades import Level
 from blastradius.resolve.places import Span, ancestors, nodes_in, statement_of
@@ -70,12 +70,7 @@ def by_dropped_rules(patch: Patch) -> Iterator[Orphaning]:
 
 def by_changed_sql(patch: Patch, paths: list[str]) -> Iterator[Orphaning]:
     before, after = (
-        [
-            it
-            for path in paths
-            if path in side.snapshot.files
-            for it in references_in(path, side.snapshot.read(path).decode("utf-8", "replace"))
-        ]
+        [it for path in paths for it in references_in(path, file_text(side, path))]
         for side in (patch.base, patch.head)
     )
     cascaded = {it[:2] for it in before if it.on_delete == "CASCADE"} - {

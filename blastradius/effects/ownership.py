@@ -10,7 +10,8 @@ from blastradius.effects.guards import guards_of
 from blastradius.effects.public_routes import is_public_by_design
 from blastradius.effects.refusals import refusals_in, tests_in
 from blastradius.effects.request_data import USER, RequestFlow, Sources, overlap, request_flow
-from blastradius.effects.route_effects import is_shared_store, is_write, table_definition, view_model
+from blastradius.effects.route_effects import is_shared_store, is_write, view_model
+from blastradius.effects.sql_schema import table_definition
 from blastradius.effects.writes import Write, new_record, sql_text, write_of, writes_in
 from blastradius.facts.syntax import argument, dotted, last_name, uncalled
 from blastradius.frameworks.definitions import results

@@ -8,19 +8,15 @@ from collections.abc import Iterator
 
 from blastradius.effects.frames import calls_in
 from blastradius.effects.request_data import RequestFlow, request_flow
-from blastradius.effects.route_effects import (
-    is_shared_store,
-    is_write,
-    outside_effect,
-    table_definition,
-    view_model,
-)
+from blastradius.effects.route_effects import is_shared_store, is_write, outside_effect, view_model
+from blastradius.effects.sql_schema import table_definition
 from blastradius.effects.writes import Write, sql_text, write_of
 from blastradius.facts.syntax import is_none, last_name, leaves, string_of
 from blastradius.frameworks import fastapi
 from blastradius.frameworks.interceptors import view_decorators
 from blastradius.frameworks.orm_models import Model
 from blastradius.frameworks.route_record import Route
+from blastradius.frameworks.statuses import aborts
 from blastradius.frameworks.vocabulary import words_in
 from blastradius.frameworks.written import origins
 from blastradius.resolve.places import is_within, nodes_in
@@ -115,7 +111,7 @@ def _stops_repeats(program: Program, function: Symbol, effects: list[ast.Call], 
         return True
     for branch in nodes_in(function, ast.If):
         holds_effect = any(is_within(call, it) for call in effects for it in branch.body)
-        ends = leaves(branch.body) or last_name(getattr(branch.body[-1], "value", None)) == "abort"
+        ends = leaves(branch.body) or aborts(branch.body[-1])
         if not (ends or holds_effect or branch.orelse):
             continue
         read = {getattr(it, "attr", None) or string_of(it) for it in ast.walk(branch.test)}

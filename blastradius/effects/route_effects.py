@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from blastradius.effects.frames import Frame, calls_in, frames_from
 from blastradius.effects.writes import Write, writes_reached
@@ -14,7 +13,6 @@ from blastradius.frameworks.orm_queries import configured_by
 from blastradius.frameworks.route_record import Route
 from blastradius.frameworks.views import code_of
 from blastradius.frameworks.vocabulary import words_of
-from blastradius.frameworks.word_search import source_holding
 from blastradius.frameworks.written import class_setting
 from blastradius.resolve.places import nodes_in
 from blastradius.resolve.program import Program
@@ -25,7 +23,6 @@ from blastradius.resolve.symbols import Symbol
 _PAYING = frozenset("charge refund pay payout transfer capture withdraw debit credit deposit".split())
 _SENDING = frozenset("send notify publish enqueue".split())
 _READING = frozenset("get is has can find list load format validate check calculate compute build".split())
-_MOST_SCRIPTS = 40
 
 
 def route_writes(program: Program, route: Route) -> list[tuple[Frame, Write]]:
@@ -94,19 +91,3 @@ def changes_something(program: Program, function: Symbol) -> bool:
         ):
             return True
     return False
-
-
-@shared
-def table_definition(program: Program, table: str) -> str:
-    """The text of the table's `CREATE TABLE`, from the project's code or its SQL files."""
-    scripts = [path for path in program.snapshot.files if path.endswith(".sql")][:_MOST_SCRIPTS]
-    texts = [
-        it.text
-        for it in program.files.modules(
-            sorted(source_holding(program, table) & source_holding(program, "TABLE", "table"))
-        )
-    ]
-    texts += [program.snapshot.read(path).decode("utf-8", "replace") for path in scripts]
-    opening = rf"(?is)create\s+table\s+(?:if\s+not\s+exists\s+)?\W?{re.escape(table)}\W?[\s\"']*"
-    definition = opening + r"\(((?:[^()]|\([^()]*\))*)\)"
-    return next((found[1] for it in texts if (found := re.search(definition, it))), "")

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from blastradius.changes.patch import Patch
 from blastradius.changes.shapes import shape
 from blastradius.facts.syntax import argument, last_name
+from blastradius.frameworks.migration_paths import migration_paths
 from blastradius.frameworks.migrations import Migration, migration_in
 from blastradius.frameworks.orm_fields import Column, sqlalchemy_type
 from blastradius.frameworks.orm_models import Model, model_of
@@ -63,8 +64,8 @@ def changed_models(patch: Patch) -> list[ModelChange]:
 
 @shared
 def changed_migrations(patch: Patch) -> list[Migration]:
-    """Added or edited, in the order of their names. Those in tests are broken on purpose too often."""
-    paths = [it for it in sorted(patch.changed_paths) if not patch.head.layout.is_test(it)]
+    """Added or edited, in the order of their names."""
+    paths = migration_paths(patch.head, sorted(patch.changed_paths))
     return [it for path in paths if (it := migration_in(patch.head, path))]
 
 

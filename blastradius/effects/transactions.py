@@ -14,6 +14,7 @@ from blastradius.frameworks import django
 from blastradius.frameworks.definitions import decorators_of
 from blastradius.frameworks.interceptors import view_decorators
 from blastradius.frameworks.route_record import Route
+from blastradius.frameworks.statuses import aborts
 from blastradius.frameworks.views import code_of
 from blastradius.frameworks.vocabulary import words_in, words_of
 from blastradius.frameworks.word_search import source_modules
@@ -101,10 +102,7 @@ class _Run:
             return run(it.orelse, _worst([state, once, run(it.body, once)]))
         if isinstance(it, ast.Return | ast.Break):
             self._returned[-1].append(state)
-        if (
-            isinstance(it, ast.Return | ast.Raise | ast.Break | ast.Continue)
-            or last_name(getattr(it, "value", None)) == "abort"
-        ):
+        if isinstance(it, ast.Return | ast.Raise | ast.Break | ast.Continue) or aborts(it):
             return None
         changes = any(isinstance(target, ast.Attribute) for target in targets_of(it))
         return (

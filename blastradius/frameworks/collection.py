@@ -10,6 +10,7 @@ from posixpath import basename, dirname, join
 from typing import Any, NamedTuple
 
 from blastradius.frameworks.definitions import declared_value
+from blastradius.frameworks.plain_files import file_text
 from blastradius.resolve.fixtures import is_fixture
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
@@ -32,8 +33,7 @@ class Collection(NamedTuple):
 def collection_in(program: Program, folder: str) -> Collection:
     """The settings that pytest finds from this folder upward."""
     for name in CONFIG_FILES:
-        path = join(folder, name)
-        if path in program.snapshot.files and (options := pytest_options(name, program.snapshot.read(path))):
+        if options := pytest_options(name, file_text(program, join(folder, name))):
             given = {key: _words(options[key]) for key in Collection._fields if key in options}
             given["testpaths"] = tuple(
                 join(folder, it).removeprefix("./") for it in given.get("testpaths", ())
@@ -42,9 +42,8 @@ def collection_in(program: Program, folder: str) -> Collection:
     return collection_in(program, dirname(folder)) if folder else Collection()
 
 
-def pytest_options(file_name: str, content: bytes) -> Mapping[str, Any]:
+def pytest_options(file_name: str, text: str) -> Mapping[str, Any]:
     """pytest's section of one of `CONFIG_FILES`; empty if there is none or it cannot be read."""
-    text = content.decode("utf-8-sig", "replace")
     if "pytest" not in text:
         return {}
     if file_name.endswith(".toml"):

@@ -9,6 +9,7 @@ from posixpath import dirname, join
 from blastradius.facts.syntax import argument, last_name, string_of, uncalled
 from blastradius.frameworks.call_places import calls_spelling, calls_taking
 from blastradius.frameworks.definitions import decorators_of
+from blastradius.frameworks.plain_files import file_text
 from blastradius.frameworks.written import HOLE, elements, origins, text
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
@@ -107,9 +108,7 @@ def _scripts(program: Program, folder: str) -> dict[str, list[tuple[str, str]]]:
     """By the function's name, the (script, module) pairs that this folder and those above it declare."""
     found = _scripts(program, dirname(folder)) if folder else {}
     for path in (join(folder, it) for it in ("pyproject.toml", "setup.cfg", "setup.py")):
-        content = program.snapshot.read(path) if path in program.snapshot.files else b""
-        for name, module, function in (
-            re.findall(_ENTRY_POINT, content.decode("utf-8", "replace")) if content else ()
-        ):
+        written = file_text(program, path)
+        for name, module, function in re.findall(_ENTRY_POINT, written) if written else ():
             found = {**found, function: [*found.get(function, ()), (name, module)]}
     return found

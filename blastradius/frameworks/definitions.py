@@ -1,13 +1,14 @@
 """What the definition of a function, class or variable spells out, and which one a name stands for."""
 
 import ast
+from collections.abc import Iterator
 
 from blastradius.facts.syntax import dotted, last_name, string_of, uncalled
 from blastradius.model.globs import name_matches
 from blastradius.resolve.places import module_of, nodes_in, parent, symbol_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.signatures import Param, Signature
-from blastradius.resolve.symbols import Symbol
+from blastradius.resolve.symbols import Module, Symbol
 
 
 def decorators_of(symbol: Symbol | None) -> list[ast.expr]:
@@ -92,3 +93,11 @@ def is_one_of(program: Program, node: ast.expr, globs: tuple[str, ...]) -> bool:
     return any(
         name_matches(it.replace("()", ""), globs) for it in [dotted(named) or last_name(named), *resolved]
     )
+
+
+def import_candidates(module: Module) -> Iterator[str]:
+    """The modules that its imports may name: `a` and `a.b` for `from a import b`."""
+    for symbol in module.symbols_of_kind("import"):
+        for source, _, name in (it.detail.partition(":") for it in symbol.bindings if it.kind == "import"):
+            yield source
+            yield f"{source}{'' if source.endswith('.') else '.'}{name}"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from blastradius.facts.syntax import string_of
 from blastradius.frameworks.definitions import declared_value
-from blastradius.frameworks.migration_paths import may_be_migration
+from blastradius.frameworks.migration_paths import may_be_migration, migration_paths
 from blastradius.frameworks.orm_models import app_label
 from blastradius.resolve.layout import shared_depth
 from blastradius.resolve.program import Program
@@ -78,8 +78,7 @@ def history(program: Program, folder: str) -> list[Migration]:
 @shared
 def alembic_folders(program: Program, near: str) -> list[str]:
     """The folders of the Alembic environment that is nearest to the path."""
-    is_test = program.layout.is_test
-    paths = [it for it in program.files.holding("down_revision") if may_be_migration(it) and not is_test(it)]
+    paths = migration_paths(program, program.files.holding("down_revision"))
     roots = {path: dirname(path).partition("/versions")[0] for path in paths}
     best = max((shared_depth(root, near) for root in roots.values()), default=0)
     return sorted({dirname(path) for path, root in roots.items() if shared_depth(root, near) == best})

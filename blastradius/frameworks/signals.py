@@ -14,11 +14,11 @@ from blastradius.resolve.shared import shared
 from blastradius.resolve.symbols import Symbol
 from blastradius.resolve.uses import Budget
 
-_DECORATORS = frozenset(("receiver", "connect", "connect_via", "listens_for"))
-_SENDS = ("send", "send_robust", "asend", "asend_robust", "send_async")
-_SAVES = ("save", "asave", "create", "acreate", "get_or_create", "update_or_create", "create_user")
+LISTENER_DECORATORS = frozenset(("receiver", "connect", "connect_via", "listens_for"))
+SENDS = ("send", "send_robust", "asend", "asend_robust", "send_async")
+SAVES = ("save", "asave", "create", "acreate", "get_or_create", "update_or_create", "create_user")
 _SENT_BY_MODELS = {
-    **dict.fromkeys(("pre_save", "post_save"), _SAVES),
+    **dict.fromkeys(("pre_save", "post_save"), SAVES),
     **dict.fromkeys(("pre_delete", "post_delete"), ("delete", "adelete")),
 }
 
@@ -32,8 +32,8 @@ class Subscription(NamedTuple):
 
 @shared
 def subscriptions(program: Program, function: Symbol) -> list[Subscription]:
-    written = [] if _DECORATORS.isdisjoint(function.decorators) else decorators_of(function)
-    connecting = [it for it in written if last_name(it) in _DECORATORS]
+    written = [] if LISTENER_DECORATORS.isdisjoint(function.decorators) else decorators_of(function)
+    connecting = [it for it in written if last_name(it) in LISTENER_DECORATORS]
     return [
         Subscription(name, signal, argument(it, "sender") if isinstance(it, ast.Call) else None)
         for it in (*connecting, *calls_taking(program, function, "connect"))
@@ -51,7 +51,7 @@ def sends(program: Program, receiver: Symbol, budget: Budget) -> list[ast.Call]:
         elif signal := program.named(it.signal):
             found += [
                 call
-                for call in calls_spelling(program, signal[0], budget, _SENDS, [signal[0].name])
+                for call in calls_spelling(program, signal[0], budget, SENDS, [signal[0].name])
                 if isinstance(call.func, ast.Attribute)
                 and signal[0] in program.named(call.func.value)
                 and not _are_other_classes(program, it.sender, argument(call, "sender", 0))

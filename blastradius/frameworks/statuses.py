@@ -25,7 +25,7 @@ _IMPLIED = {
     422: "UnprocessableEntity",
 }
 _BY_NAME = {name: code for code, names in _IMPLIED.items() for name in names.split()}
-_POSITION = {
+STATUS_POSITION = {
     "abort": 0,
     "HTTPException": 0,
     "make_response": 1,
@@ -36,15 +36,18 @@ _POSITION = {
 
 
 def code_in(program: Program, node: ast.expr | None) -> int | None:
-    """For `201`, `status.HTTP_201_CREATED`, `HTTPStatus.CREATED` or a constant that holds one of them."""
+    """Like `spelled_code`, and also through a variable or a constant."""
     written = origins(program, node) if node else []
-    if len(written) != 1:
-        return None
-    if isinstance(it := written[0], ast.Constant):
-        return it.value if type(it.value) is int and 100 <= it.value < 600 else None
-    if numbered := re.match(r"HTTP_(\d\d\d)_", last_name(it)):
+    return spelled_code(written[0]) if len(written) == 1 else None
+
+
+def spelled_code(node: ast.AST | None) -> int | None:
+    """For `201`, `status.HTTP_201_CREATED` or `HTTPStatus.CREATED`."""
+    if isinstance(node, ast.Constant):
+        return node.value if type(node.value) is int and 100 <= node.value < 600 else None
+    if numbered := re.match(r"HTTP_(\d\d\d)", last_name(node)):
         return int(numbered[1])
-    holder, _, name = dotted(it).removesuffix(".value").rpartition(".")
+    holder, _, name = dotted(node).removesuffix(".value").rpartition(".")
     if not holder.endswith(("HTTPStatus", "codes")):
         return None
     from http import HTTPStatus
@@ -55,7 +58,7 @@ def code_in(program: Program, node: ast.expr | None) -> int | None:
 
 def status_argument(call: ast.Call) -> ast.expr | None:
     name = last_name(call)
-    given = argument(call, "status_code", _POSITION.get(name))
+    given = argument(call, "status_code", STATUS_POSITION.get(name))
     is_response = name.endswith(("Response", "response", "render", "redirect", "abort", "Error", "Exception"))
     return given or (argument(call, "status") or argument(call, "code") if is_response else None)
 
@@ -73,6 +76,10 @@ def status_of(program: Program, node: ast.AST) -> int | None:
     if isinstance(parent(node), ast.Raise):
         return _of_class(program, node.func)
     return _BY_NAME.get(last_name(node))
+
+
+def aborts(statement: ast.AST) -> bool:
+    return last_name(getattr(statement, "value", None)) == "abort"
 
 
 def _is_answer(pair: ast.Tuple) -> bool:

@@ -30,3 +30,8 @@ def words_in(nodes: Iterable[ast.AST]) -> set[str]:
 
 def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+
+
+def has_word(name: str, words: tuple[str, ...]) -> bool:
+    lowered = name.lower().replace("memory", "").replace("busy", "").replace("business", "")
+    return any(word in lowered for word in words)

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from importlib.util import resolve_name
+from typing import TypeGuard
 
 from blastradius.facts.source import UnreadableError, decode, parse
 from blastradius.facts.syntax import DefinitionNode, FunctionNode, blocks, first_line, last_name, targets_of
@@ -109,12 +110,16 @@ def names_in(node: ast.AST) -> set[str]:
     names = {it.id for it in ast.walk(node) if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Load)}
     if isinstance(node, ast.AugAssign):
         return names | _bound_by(node)
-    is_given_fixtures = isinstance(node, FunctionNode) and (is_fixture(node) or node.name.startswith("test"))
+    is_given_fixtures = is_fixture(node) or is_test(node)
     return names | {it.arg for it in ast.walk(node) if isinstance(it, ast.arg) and is_given_fixtures}
 
 
 def is_fixture(node: ast.AST) -> bool:
     return isinstance(node, FunctionNode) and any(last_name(it) == "fixture" for it in node.decorator_list)
+
+
+def is_test(node: ast.AST) -> TypeGuard[FunctionNode]:
+    return isinstance(node, FunctionNode) and node.name.startswith("test")
 
 
 def _is_import(statement: ast.stmt) -> bool:

@@ -13,6 +13,7 @@ from pathlib import Path
 from blastradius.facts.source import UnreadableError, parse
 from blastradius.facts.syntax import FunctionNode, first_line, last_name
 from blastradius.synth.aims import Aim
+from blastradius.synth.borrowing import is_test
 from blastradius.synth.trial import Trial
 from blastradius.synth.writing import stem_of, verdict_sentence
 from blastradius.verify.child import Child, StoppedError
@@ -103,7 +104,7 @@ def _tests_in(body: list[ast.stmt], prefix: str) -> Iterator[tuple[str, Function
     for node in body:
         if isinstance(node, ast.ClassDef):
             yield from _tests_in(node.body, f"{prefix}{node.name}::")
-        elif isinstance(node, FunctionNode) and node.name.startswith("test"):
+        elif is_test(node):
             yield prefix + node.name, node
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from posixpath import dirname
 
 from blastradius.facts.syntax import FunctionNode, last_name
-from blastradius.synth.borrowing import SuiteFile, is_fixture, names_in
+from blastradius.synth.borrowing import SuiteFile, is_fixture, is_test, names_in
 from blastradius.synth.placement import Placement
 from blastradius.synth.probes import Imports
 
@@ -58,12 +58,12 @@ def scene_of(request: ast.Call, path: str, placement: Placement) -> Scene | None
     """None unless a plain test function sends it, outside any loop or branch."""
     file = placement.suite_file(path)
     owner, test = file.function_at(request.lineno) or (None, None)
-    if not isinstance(test, ast.FunctionDef) or not _is_test(test):
+    if not isinstance(test, ast.FunctionDef) or not is_test(test):
         return None
     setup, statement = _lead_up(file, test.body, request.lineno)
     if statement is None:
         return None
-    members = [it for it in owner.body if not _is_test(it)] if owner else []
+    members = [it for it in owner.body if not is_test(it)] if owner else []
     parts: list[ast.AST] = [test, *members, *([*owner.bases, *owner.decorator_list] if owner else [])]
     helpers, imports = _surroundings(file, {name for it in parts for name in names_in(it)}, placement)
     imports |= {name: line for it in test.body for name, line in file.imports_in(it)}
@@ -71,10 +71,6 @@ def scene_of(request: ast.Call, path: str, placement: Placement) -> Scene | None
     header = "\n".join([*decorators, f"def {{name}}({ast.unparse(test.args)}):"])
     owner_text = _without_tests(owner, members) if owner else ""
     return Scene(request, tuple(setup), header, owner_text, helpers, imports, file.text_of(statement))
-
-
-def _is_test(node: ast.stmt) -> bool:
-    return isinstance(node, FunctionNode) and node.name.startswith("test")
 
 
 def _lead_up(file: SuiteFile, block: list[ast.stmt], line: int) -> tuple[list[str], ast.stmt | None]:

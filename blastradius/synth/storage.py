@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
+from blastradius.frameworks.definitions import import_candidates
 from blastradius.resolve.program import Program
 from blastradius.synth.aims import Aim
 from blastradius.synth.probes import Imports
@@ -51,8 +52,6 @@ def _template(name: str) -> tuple[str, Imports]:
 def _modules_near(aim: Aim, program: Program) -> list[str]:
     """The handler's module, and those of the project that it imports."""
     paths = [aim.symbol.path]
-    for imported in aim.symbol.module.symbols_of_kind("import"):
-        module, _, name = imported.bindings[0].detail.partition(":")
-        for candidate in (module, f"{module}{'' if module.endswith('.') else '.'}{name}"):
-            paths += [it.path for it in program.layout.find(candidate, aim.symbol.path) if it.path]
+    for candidate in import_candidates(aim.symbol.module):
+        paths += [it.path for it in program.layout.find(candidate, aim.symbol.path) if it.path]
     return sorted({program.layout.module_name(path) for path in paths})

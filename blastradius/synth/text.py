@@ -7,7 +7,7 @@ from typing import get_args
 from blastradius.render.terminal import Page
 from blastradius.render.wording import count
 from blastradius.synth.synthesis import Synthesis
-from blastradius.verify.text import tally, verdict_row
+from blastradius.verify.text import tally, verdict_row, write_notices
 from blastradius.verify.verdicts import Verdict
 
 
@@ -28,7 +28,5 @@ def render(synthesis: Synthesis, colour: bool) -> str:
     for untested in synthesis.untested:
         page.line(("place", f"  {untested.target}"))
         page.paragraph(("", "    "), untested.reason, "dim")
-    for notice in synthesis.notices:
-        page.line()
-        page.paragraph(("warning", "note: "), notice)
+    write_notices(page, synthesis.notices)
     return page.text()

@@ -34,9 +34,7 @@ def render(verification: Verification, colour: bool) -> str:
         _base_tests(page, verification)
     if verification.gap is not None:
         _gap(page, verification.gap)
-    for notice in verification.notices:
-        page.line()
-        page.paragraph(("warning", "note: "), notice)
+    write_notices(page, verification.notices)
     return page.text()
 
 
@@ -49,6 +47,12 @@ def verdict_row(page: Page, verdict: Verdict, test: str, *details: str) -> None:
     page.line((_STYLES.get(verdict, "warning"), f"  {verdict:<15}"), test)
     for detail in filter(None, details):
         page.paragraph(("", _INDENT), detail, "dim")
+
+
+def write_notices(page: Page, notices: Sequence[str]) -> None:
+    for notice in notices:
+        page.line()
+        page.paragraph(("warning", "note: "), notice)
 
 
 def _results(page: Page, results: Sequence[Result]) -> None:

@@ -82,6 +82,8 @@ RENAMED = code("PAGE_SIZE = 5", "PER_PAGE = 5", "site/settings/base.py")
     [
         RENAMED + file("views.py", READER.format("getattr(settings, 'PAGE_SIZE', 9)" + MARK)),
         RENAMED + file("site/settings/prod.py", "from .base import *\nPAGE_SIZE = 50" + MARK),
+        code("PAGE_SIZE = 5", "PER_PAGE = 5", "site/settings/__init__.py")
+        + file("site/prod_settings.py", "from .settings import *\nPAGE_SIZE = 50" + MARK),
         code("PAGE_SIZE = 5", "", "settings.py")
         + file("views.py", READER.format("settings.PAGE_SIZE" + MARK)),
         code("TIME_ZONE = 'UTC'", "", "settings.py") + file("views.py", READER.format("settings.TIME_ZONE")),

@@ -394,6 +394,21 @@ def test_error_swallowed(case):
 -- tests/test_app.py
 + def test_missing(client):
 +     assert client.get("/item/a").status_code == 404
+== a status in other spellings
+-- app.py
+  from flask import Flask, abort
+  app = Flask(__name__)
+  @app.get("/item/<name>")
+  def item(name):
++     if name == "a":
++         abort(404)
++     if name == "b":
++         abort(409)
+      return {}
+-- tests/test_app.py
++ def test_refused(client):
++     assert client.get("/item/a").status_code == httpx.codes.NOT_FOUND
++     assert client.get("/item/b").status_code == HTTPStatus.CONFLICT.value
 == a reworded or abstract raise is no new path
 -- a.py
   def pay(n):

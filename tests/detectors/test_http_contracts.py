@@ -187,6 +187,20 @@ def a():
 -- tests/test_a.py --
 def test_a(client):
     assert client.get("/shop/a").status_code == 200
+## every branch answers or aborts
+@bp.get("/a")
+def a():
+    return ""
+#> then
+@bp.get("/a")
+def a():
+    if request.args:
+        return "", 202
+    else:
+        abort(400)
+-- tests/test_a.py --
+def test_a(client):
+    assert client.get("/shop/a").status_code == 200  #! status-code-changed
 ## a client branches on it
 @bp.get("/a")
 def a():

@@ -104,6 +104,30 @@ from tests.diff_cases import cases, check_diff
 -     for post in Post.objects.all():
 -         post.save()
 +     Post.objects.all().update(pk=1)
+== get_or_create sends post_save too
+-- a.py
+  from django.db import models
+  from django.db.models.signals import post_save
+  from django.dispatch import receiver
+  class Post(models.Model): ...
+  @receiver(post_save, sender=Post)
+  def reindex(instance, **rest): ...
+  def load(keys):  #!
+-     for key in keys:
+-         Post.objects.get_or_create(pk=key)
++     Post.objects.bulk_create([Post(pk=key) for key in keys], ignore_conflicts=True)
+== a listener for one sender takes the task over
+-- a.py
+  from celery import shared_task
+  from signals import saved
+  @shared_task
+  def receipt(n): ...
+  def pay(order):
+      order.save()
+-     receipt.delay(order.pk)
++ @saved.connect_via("order")
++ def after_saving(sender, order):
++     receipt.delay(order.pk)
 == a call of a queue is dropped
 -- a.py
   from fastapi import BackgroundTasks

@@ -136,6 +136,7 @@ WIDER = [
     ),
     ("assert np.allclose(tags('a'), [1], rtol=1e-9)", "assert np.allclose(tags('a'), [1], rtol=1e-2)"),
     ("assert math.isclose(price('a'), 1)", "assert math.isclose(price('a'), 1, rel_tol=10**-2)"),
+    ("assert math.isclose(price('a'), 1)", "assert math.isclose(price('a'), 1, rel_tol=1 - 0.9)"),
     ("assert abs(price('a') - 1) < 1e-9", "assert abs(price('a') - 1) < 1e-2"),
     ("assert round(price('a'), 4) == 1.2345", "assert round(price('a'), 1) == 1.2"),
     ("tol = 1e-9 / assert_near(price('a'), 1, tol=tol)", "tol = 0.1 / assert_near(price('a'), 1, tol=tol)"),

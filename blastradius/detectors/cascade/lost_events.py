@@ -12,6 +12,7 @@ from blastradius.detectors.evidence import Evidence, detector
 from blastradius.detectors.wording import quoted
 from blastradius.effects.edited_code import nodes_among
 from blastradius.facts.syntax import dotted, last_name
+from blastradius.frameworks.signals import LISTENER_DECORATORS
 from blastradius.frameworks.word_search import modules_holding
 from blastradius.resolve.places import call_of, nodes_in, text_of
 from blastradius.resolve.program import Program
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from blastradius.effects.side_signals import Signal
 
 _MOST_FILES = 20
-_LISTEN = ("receiver", "connect", "connect_via", "subscribe", "on", "listen", "listens_for", "add_listener")
+_LISTEN = (*LISTENER_DECORATORS, "subscribe", "on", "listen", "add_listener")
 
 
 @detector("event-not-emitted")
@@ -31,8 +32,8 @@ def event_not_emitted(patch: Patch) -> Iterator[Evidence]:
             change.base and change.head and change.head.function and (change.dropped or change.heads_changed)
         ):
             continue
+        from blastradius.effects.events import event_at
         from blastradius.effects.lost_signals import lost_signals
-        from blastradius.effects.side_signals import event_at
 
         found = lost_signals(patch, change, event_at, event_at, lambda new, old: _stands_in(patch, new, old))
         lost = [

@@ -18,6 +18,7 @@ from blastradius.frameworks.vocabulary import CACHE_WORDS
 from blastradius.resolve.layout import shared_depth
 from blastradius.resolve.places import nodes_in, symbol_of
 from blastradius.resolve.program import Program
+from blastradius.resolve.shared import shared
 from blastradius.resolve.symbols import Module, Symbol
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 _HELPER_WORDS = (*CACHE_WORDS, "invalidat", "forget", "evict")
 _WRITING = ("exec", "update", "delete", "create", "save", "pop", "remove", "set", "bulk_")
-_INVALIDATES = r"(?i)invalidat|(cache|redis|memo)\w*[._](a?delete|pop|clear)|(del |clear_|bust_)\S*cache"
+_INVALIDATES = r"invalidat|(cache|redis|memo)\w*[._](a?delete|pop|clear)|(del |clear_|bust_)\S*cache"
 _FEW_FILES = 100
 _MOST_PEERS = 12
 _MOST_NEIGHBOURS = 6
@@ -43,8 +44,8 @@ def cache_invalidation_missing(patch: Patch) -> Iterator[Evidence]:
 def _lost(patch: Patch, change: SymbolChange, function: Symbol) -> str:
     if not change.base or not (change.dropped or change.heads_changed):
         return ""
+    from blastradius.effects.invalidations import invalidation_at, refresh_at
     from blastradius.effects.lost_signals import lost_signals
-    from blastradius.effects.side_signals import invalidation_at, refresh_at
 
     found = lost_signals(
         patch, change, invalidation_at, refresh_at, lambda new, old: _stands_in(patch, new, old)
@@ -77,7 +78,8 @@ def _is_still_filled(patch: Patch, signal: Signal) -> bool:
 
 
 def _fills(program: Program, function: Symbol, signal: Signal) -> bool:
-    from blastradius.effects.side_signals import fill_at, invalidation_at, signals_in
+    from blastradius.effects.invalidations import fill_at, invalidation_at
+    from blastradius.effects.side_signals import signals_in
 
     if any(("cache" in it or "memo" in it) and "invalidat" not in it for it in function.decorators):
         return True
@@ -107,7 +109,8 @@ def _lacking(patch: Patch, change: SymbolChange, function: Symbol) -> str:
     """Peers are the older functions, in this file or nearby, that change the same data in the same way."""
     if function.is_special or not any(map(_may_write, change.added)) or not _may_have_cache(patch, function):
         return ""
-    from blastradius.effects.side_signals import invalidation_at, refresh_at, signals_reached
+    from blastradius.effects.invalidations import invalidation_at, refresh_at
+    from blastradius.effects.side_signals import signals_reached
     from blastradius.effects.stores import stores_of
 
     program = patch.head
@@ -150,12 +153,16 @@ def _may_write(clause: ast.AST) -> bool:
 
 def _may_have_cache(patch: Patch, function: Symbol) -> bool:
     """A cheap test for large projects: the function's file, or one beside it, seems to invalidate one."""
-    files = patch.head.files
-    if len(files.blobs) <= _FEW_FILES or patch.settings.cache_calls:
-        return True
+    is_small = len(patch.head.files.blobs) <= _FEW_FILES
+    return is_small or bool(patch.settings.cache_calls) or _is_near_invalidation(patch.head, function.path)
+
+
+@shared
+def _is_near_invalidation(program: Program, path: str) -> bool:
+    files, folder = program.files, dirname(path)
     speaking = sorted(files.holding("cache") | files.holding("redis"))
-    beside = [it for it in speaking if dirname(it) == dirname(function.path)][:_MOST_NEIGHBOURS]
-    return any(re.search(_INVALIDATES, it.text) for it in files.modules([function.path, *beside]))
+    beside = [it for it in speaking if dirname(it) == folder][:_MOST_NEIGHBOURS]
+    return any(_speaks_of_invalidating(program, it) for it in files.modules([path, *beside]))
 
 
 def _nearest_holders(program: Program, function: Symbol, word: str) -> list[Module]:
@@ -166,9 +173,16 @@ def _nearest_holders(program: Program, function: Symbol, word: str) -> list[Modu
 
 def _is_covered_by_callers(patch: Patch, function: Symbol) -> bool:
     """A helper need not invalidate where everything that calls it does."""
-    from blastradius.effects.side_signals import refresh_at, signals_reached
+    from blastradius.effects.invalidations import refresh_at
+    from blastradius.effects.side_signals import signals_reached
 
     callers = [
         it.user for it in patch.head.uses(function) if it.kind == "call" and not patch.head.is_test(it.user)
     ]
     return bool(callers) and all(signals_reached(patch.head, it, refresh_at) for it in callers)
+
+
+@shared
+def _speaks_of_invalidating(program: Program, module: Module) -> bool:
+    text = module.text.lower()
+    return any(word in text for word in _HELPER_WORDS) and re.search(_INVALIDATES, text) is not None

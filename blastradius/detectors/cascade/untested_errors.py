@@ -8,12 +8,13 @@ from collections.abc import Iterator
 
 from blastradius.changes.patch import Patch
 from blastradius.detectors.evidence import Evidence, detector
-from blastradius.effects.error_answers import error_status, status_of
+from blastradius.effects.error_answers import error_status
 from blastradius.effects.exceptions import Error, catcher_of, errors_named, is_reraise, stopper
 from blastradius.effects.expectations import nodes_of_test, tests_of
 from blastradius.effects.expected import is_expectation
 from blastradius.effects.reachability import given_by, may_run
 from blastradius.facts.syntax import argument, last_name, string_of
+from blastradius.frameworks.statuses import spelled_code
 from blastradius.model.report import Notice
 from blastradius.resolve.places import nodes_in, piece_of, statement_of
 from blastradius.resolve.program import QUICK
@@ -96,7 +97,7 @@ def _expects(patch: Patch, test: Symbol, function: Symbol, statement: ast.stmt, 
     if any(_quotes(piece_of(test.node).nodes, it) for it in others if test.node):
         return False
     status = error_status(_answer(statement))
-    statuses = [code for code in map(status_of, nodes) if code and 400 <= code < 600]
+    statuses = [code for code in map(spelled_code, nodes) if code and 400 <= code < 600]
     if status in statuses:
         return True
     # An exception that a handler turns into a response shows as some error status.

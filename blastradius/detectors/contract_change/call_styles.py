@@ -15,6 +15,7 @@ from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.expected import expects
 from blastradius.effects.replacements import Replacement, replacements
 from blastradius.effects.results import ResultUse
+from blastradius.effects.return_shapes import returned_shapes
 from blastradius.facts.syntax import last_name
 from blastradius.frameworks.definitions import returned_values
 from blastradius.model.grades import Level
@@ -174,8 +175,6 @@ def _is_handed_on_unawaited(patch: Patch, result: ResultUse) -> bool:
 
 def _level_for_value(patch: Patch, replaced: Replacement, demand: Demand) -> Level | None:
     """A plain function can still return something to await, to enter or to step through."""
-    from blastradius.effects.return_shapes import returned_shapes
-
     kinds = {it.kind for it in returned_shapes(patch.head, replaced.new)}
     if not kinds & {"unknown", "instance", "iterator"}:
         return "error"
@@ -196,8 +195,6 @@ def _level_for_value(patch: Patch, replaced: Replacement, demand: Demand) -> Lev
 
 
 def _as_property(patch: Patch, replaced: Replacement, use: Use) -> Evidence | None:
-    from blastradius.effects.return_shapes import returned_shapes
-
     call, new = call_of(use.node), replaced.new
     site = site_of(use.node)
     if site is None or (call and call_of(call)):

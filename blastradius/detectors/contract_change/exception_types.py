@@ -23,6 +23,7 @@ from blastradius.effects.exceptions import (
 )
 from blastradius.effects.propagation import arrivals
 from blastradius.facts.syntax import dotted, last_name
+from blastradius.frameworks.routes import routes_of
 from blastradius.frameworks.word_search import calls_named, modules_holding
 from blastradius.resolve.narrowing import known_conditions
 from blastradius.resolve.places import ancestors, module_of, nodes_in, parent, statement_of, symbol_of
@@ -72,8 +73,6 @@ def _registered_handler(patch: Patch, node: ast.AST, old: Error, new: Error) -> 
     ]
     if not places or "HTTPException" in new.family or stopper(program, node, old):
         return None
-    from blastradius.frameworks.routes import routes_of
-
     if not routes_of(program, symbol_of(node)):
         return None
     calls = [it for module, verb in places for it in calls_named(module, verb)]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from blastradius.changes.patch import Patch
 from blastradius.detectors.evidence import Evidence, detector
+from blastradius.effects.entry_points import is_dependency, written_paths
 from blastradius.effects.lost_names import Lost, Stale, lost_names, stale_references, was_there
 from blastradius.effects.missing_names import holder_name, is_looked_up, missing_in_path, never_runs
 from blastradius.facts.syntax import dotted, last_name, string_of
@@ -24,7 +25,6 @@ def symbol_removed(patch: Patch) -> Iterator[Evidence]:
     if not lost_names(patch):
         return
     from blastradius.detectors.relocations import edits_for, whereabouts
-    from blastradius.effects.entry_points import is_dependency
     from blastradius.effects.stale_fields import was_field
 
     for stale in stale_references(patch):
@@ -125,7 +125,6 @@ def _fixture_requests(patch: Patch, lost: Lost) -> Iterator[Evidence]:
 
 def _entry_points(patch: Patch) -> Iterator[Evidence]:
     from blastradius.detectors.relocations import whereabouts
-    from blastradius.effects.entry_points import written_paths
 
     by_name = {it.name: it for it in lost_names(patch) if not patch.base.is_test(it.symbol)}
     for text, span, is_packaging in written_paths(patch.head) if by_name else ():

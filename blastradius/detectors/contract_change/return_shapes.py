@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from blastradius.changes.patch import Patch
 from blastradius.detectors.evidence import Evidence, detector
+from blastradius.effects.changed_results import left_behind
 
 
 @detector("return-shape-changed")
 def return_shape_changed(patch: Patch) -> Iterator[Evidence]:
     from blastradius.detectors.broken_uses import action, place_of
-    from blastradius.effects.changed_results import left_behind
 
     for it in left_behind(patch):
         if it.is_widening:

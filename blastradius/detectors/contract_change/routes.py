@@ -10,6 +10,7 @@ from blastradius.detectors.wording import quoted
 from blastradius.effects.expected import expects
 from blastradius.effects.route_changes import cause_of, former_routes, route_changes
 from blastradius.facts.syntax import argument, last_name, string_of
+from blastradius.frameworks.plain_files import file_texts
 from blastradius.frameworks.requests import Request, requests_to, routes_reached
 from blastradius.frameworks.route_record import Route
 from blastradius.frameworks.routes import all_routes, routes_of
@@ -144,14 +145,13 @@ def _follows_redirects(patch: Patch, request: Request) -> bool:
 
 
 def _in_templates(patch: Patch, lost: dict[str, Route]) -> Iterator[Evidence]:
-    snapshot = patch.head.snapshot
     paths = (
-        [it for it in snapshot.files if it.endswith(_TEMPLATES) and "templates" in it.split("/")]
+        [it for it in patch.head.snapshot.files if it.endswith(_TEMPLATES) and "templates" in it.split("/")]
         if lost
         else []
     )
-    for path, content in zip(paths, snapshot.read_many(paths), strict=True):
-        for number, line in enumerate(content.decode("utf-8-sig", "replace").split("\n"), 1):
+    for path, template in file_texts(patch.head, paths).items():
+        for number, line in enumerate(template.split("\n"), 1):
             for it in re.finditer(_NAME_IN_TEMPLATE, line) if "url" in line else ():
                 if old := lost.get(it[1]):
                     at = Span(path, number, it.start(1) + 1, number, it.end(1) + 1)

@@ -16,6 +16,8 @@ from blastradius.effects.call_search import contract_diffs, usual_arguments
 from blastradius.effects.call_sites import site_of
 from blastradius.effects.replacements import Replacement
 from blastradius.effects.results import result_uses
+from blastradius.effects.return_shapes import keeps_result, returned_shapes, shapes_of
+from blastradius.effects.value_shape import Shape
 from blastradius.facts.syntax import last_name, string_of
 from blastradius.frameworks.definitions import returned_values
 from blastradius.resolve.places import defined_by
@@ -24,7 +26,6 @@ from blastradius.resolve.symbols import Symbol
 
 if TYPE_CHECKING:
     from blastradius.effects.mocks import Fake, StandIn
-    from blastradius.effects.value_shape import Shape
 
 
 @detector("stale-mock")
@@ -104,8 +105,6 @@ def _results(fake: Fake) -> list[ast.expr]:
 
 def _lost_shapes(patch: Patch, old: Symbol, new: Symbol) -> list[Shape]:
     """The forms that the function could return and surely cannot any more."""
-    from blastradius.effects.return_shapes import keeps_result, returned_shapes
-
     if not keeps_result(new) or not _may_be_replaced(patch, new):
         return []
     now = returned_shapes(patch.head, new)
@@ -133,8 +132,6 @@ def _may_be(old: Shape, new: Shape) -> bool:
 
 
 def _old_shape(patch: Patch, function: Symbol, results: list[ast.expr], lost: list[Shape]) -> str:
-    from blastradius.effects.return_shapes import returned_shapes, shapes_of
-
     for given in (it for result in results if lost for it in shapes_of(patch.head, result)):
         now = [it.keys for it in returned_shapes(patch.head, function) if it.keys is not None]
         for old in (it for it in lost if it.kind == given.kind):

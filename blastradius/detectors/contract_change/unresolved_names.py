@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from fnmatch import fnmatch
 
 from blastradius.changes.patch import Patch
@@ -19,6 +20,7 @@ from blastradius.effects.missing_names import (
 )
 from blastradius.facts.extraction import imported
 from blastradius.facts.syntax import end
+from blastradius.frameworks.plain_files import file_text
 from blastradius.resolve.places import holder_of, module_of, nodes_in
 from blastradius.resolve.program import QUICK, Program
 from blastradius.resolve.symbols import Module, Symbol
@@ -60,8 +62,6 @@ def unresolved_name(patch: Patch) -> Iterator[Evidence]:
 
 
 def _hint(owner: Symbol | None, name: str) -> str:
-    from difflib import get_close_matches
-
     close = get_close_matches(name, [it.name for it in owner.members] if owner else [], 1, 0.8)
     return f"; did you mean '{close[0]}'?" if close else ""
 
@@ -108,9 +108,7 @@ def _may_come_from_elsewhere(program: Program, missing: Missing) -> bool:
     files, start = program.snapshot.files, f"{holder.stem}/{name}".lstrip("/")
     if re.fullmatch(_GENERATED, name) or any(it.startswith((f"{start}.", f"{start}/")) for it in files):
         return True
-    ignored = [
-        program.snapshot.read(it).decode(errors="replace") for it in files if it.endswith(".gitignore")
-    ]
+    ignored = [file_text(program, it) for it in files if it.endswith(".gitignore")]
     patterns = [line.strip().rstrip("/").rpartition("/")[2] for text in ignored for line in text.split("\n")]
     return any(fnmatch(it, pattern) for pattern in patterns if pattern != "*" for it in (name, f"{name}.py"))
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from blastradius.changes.patch import Patch
 from blastradius.detectors.evidence import Evidence, detector
 from blastradius.detectors.wording import quoted
-from blastradius.frameworks.migration_paths import may_be_migration
+from blastradius.frameworks.migration_paths import migration_paths
 from blastradius.model.grades import Level
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @detector("migration-conflict")
 def migration_conflicts(patch: Patch) -> Iterator[Evidence]:
-    paths = [it for it in patch.changed_paths if may_be_migration(it) and not patch.head.layout.is_test(it)]
+    paths = migration_paths(patch.head, patch.changed_paths)
     folders = dict.fromkeys(map(dirname, paths))
     for folder in folders:
         from blastradius.frameworks.migrations import missing_dependencies, whole_history

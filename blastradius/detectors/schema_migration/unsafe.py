@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from blastradius.changes.patch import Patch
 from blastradius.detectors.evidence import Evidence, detector
-from blastradius.frameworks.migration_paths import may_be_migration
+from blastradius.frameworks.migration_paths import migration_paths
 from blastradius.resolve.places import module_of
 
 
 @detector("unsafe-migration")
 def unsafe_migrations(patch: Patch) -> Iterator[Evidence]:
-    if any(map(may_be_migration, patch.changed_paths)):
+    if migration_paths(patch.head, patch.changed_paths):
         from blastradius.effects.migration_risks import risks_of
 
         for step, risk in risks_of(patch):

@@ -7,6 +7,7 @@ from blastradius.changes.patch import Patch
 from blastradius.changes.shapes import shape
 from blastradius.changes.symbol_change import SymbolChange
 from blastradius.detectors.evidence import Evidence, detector
+from blastradius.effects.changed_results import left_behind
 from blastradius.effects.edited_code import nodes_among
 from blastradius.facts.syntax import last_name
 from blastradius.model.report import Notice
@@ -18,7 +19,6 @@ _MOST_VALUES = 120
 @detector("none-unguarded")
 def none_unguarded(patch: Patch) -> Iterator[Evidence]:
     from blastradius.detectors.broken_uses import action, place_of
-    from blastradius.effects.changed_results import left_behind
     from blastradius.effects.nullability import first_unguarded, source_of_none
 
     told = {it.misfit.use.node for it in left_behind(patch)}

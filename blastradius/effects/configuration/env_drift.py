@@ -11,6 +11,7 @@ from blastradius.effects.configuration.drift import Drift, fate, renames
 from blastradius.effects.configuration.env_files import EnvFile, env_files, is_dotenv
 from blastradius.effects.configuration.env_reads import Read, reads_in, reads_of, spellings_of
 from blastradius.facts.syntax import last_name
+from blastradius.frameworks.plain_files import file_text
 from blastradius.resolve.places import Span, ancestors, holder_of, is_within, module_of, parent
 
 # The system, a CI service, a library or another container reads or supplies these.
@@ -62,7 +63,7 @@ def after_code_changes(patch: Patch) -> Iterator[Drift]:
 
 def after_file_changes(patch: Patch, path: str) -> Iterator[Drift]:
     """An example file renames or drops a variable, and the code does not."""
-    old, new = (EnvFile(path, side.snapshot.read(path)) for side in (patch.base, patch.head))
+    old, new = (EnvFile(path, file_text(side, path)) for side in (patch.base, patch.head))
     renamed = renames(old.sets, new.sets)
     for name in (it for it in old.sets if not new.mentions(it)):
         successor = renamed.get(name)

@@ -6,28 +6,29 @@ import re
 from functools import cached_property
 from posixpath import basename
 
+from blastradius.frameworks.plain_files import file_texts, uncommented_lines
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
 
 _MOST_FILES = 150
-_ASSIGNMENT = re.compile(
+_ASSIGNMENT = (
     r"""^[\s"'-]*(?:(?:export|ENV|ARG|name:|key:)\s+)?["']?([A-Z][A-Z0-9_]+)["']?\s*(?:[=:]|$)"""
     r"""|(?:\s-e|--env|^ENV)\s+([A-Z][A-Z0-9_]+)\b|\s([A-Z][A-Z0-9_]+)=(?=\S)"""
 )
 
 
 class EnvFile:
-    def __init__(self, path: str, content: bytes) -> None:
+    def __init__(self, path: str, text: str) -> None:
         self.path = path
-        self.text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
-        self.lines = [re.sub(r"(?:^|\s)#.*", "", it) for it in self.text.split("\n")]
+        self.text = text
+        self.lines = uncommented_lines(text)
 
     @cached_property
     def sets(self) -> dict[str, list[int]]:
         """The lines that set each variable."""
         found: dict[str, list[int]] = {}
         for number, line in enumerate(self.lines, 1):
-            for name in dict.fromkeys("".join(groups) for groups in _ASSIGNMENT.findall(line)):
+            for name in dict.fromkeys("".join(groups) for groups in re.findall(_ASSIGNMENT, line)):
                 found.setdefault(name, []).append(number)
         return found
 
@@ -51,7 +52,7 @@ def env_files(program: Program) -> list[EnvFile]:
     paths = [it for it in program.snapshot.files if not it.endswith(".py") and _may_set_variables(it)]
     paths.sort(key=lambda it: (not is_dotenv(it), it.count("/"), it))
     wanted = [it for it in paths if "node_modules/" not in it][:_MOST_FILES]
-    return [EnvFile(*it) for it in zip(wanted, program.snapshot.read_many(wanted), strict=True)]
+    return [EnvFile(*it) for it in file_texts(program, wanted).items()]
 
 
 def _may_set_variables(path: str) -> bool:

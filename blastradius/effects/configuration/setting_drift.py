@@ -11,6 +11,7 @@ from blastradius.effects.edited_code import nodes_among
 from blastradius.facts.syntax import dotted, last_name, string_of
 from blastradius.frameworks.definitions import source_of
 from blastradius.frameworks.word_search import modules_holding, nodes_near
+from blastradius.resolve.layout import stem_of
 from blastradius.resolve.narrowing import known_conditions
 from blastradius.resolve.places import ancestors, module_of, parent, symbol_of
 from blastradius.resolve.program import Program
@@ -68,7 +69,7 @@ def _stale_places(patch: Patch, name: str, successor: str | None, home: Module) 
         for it in _holding(head, name)
         if not head.layout.is_test(it.path) and name in (found := _defined_in(it))
     ]
-    stem = home.path.removesuffix(".py").rpartition("/")[2]
+    stem = stem_of(home.path)
     overriding = [(it, node) for it, node in others if f"{stem} import *" in it.text] if successor else []
     defaults = [it for it in _spellings(head, name) if it in getattr(parent(it), "keys", ())]
     if len(others) > len(overriding) or any(not head.layout.is_test(module_of(it).path) for it in defaults):

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from blastradius.changes.shapes import shape
-from blastradius.effects.suites.terms import is_literal, number_of, value_of
+from blastradius.effects.suites.terms import is_literal, plain_number, value_of
 from blastradius.effects.suites.tolerances import KEYWORDS, Tolerance, is_approximate, of_digits, tolerance_in
 from blastradius.facts.syntax import argument, dotted, last_name
 
@@ -153,13 +153,13 @@ def _compared(left: ast.expr, relation: str, right: ast.expr, margin: Tolerance 
         margin = tolerance_in(right, operands=1)
         right = right.args[0]
     function, operands = (last_name(left), left.args) if isinstance(left, ast.Call) else ("", [])
-    value, number = value_of(right), number_of(right)
+    value, number = value_of(right), plain_number(right)
     if relation in ("<", "<=") and function == "abs" and operands and number is not None:
         if isinstance(gap := operands[0], ast.BinOp) and isinstance(gap.op, ast.Sub):
             return _compared(gap.left, "==", gap.right, Tolerance("abs", 0, number, ast.unparse(right)))
         return [Claim("==", gap, ast.Constant(0), tolerance=Tolerance("abs", 0, number, ast.unparse(right)))]
     if relation == "==" and function == "round" and operands and not margin:
-        digits = number_of(operands[1]) if operands[1:] else 0
+        digits = plain_number(operands[1]) if operands[1:] else 0
         if digits is not None:
             right = (
                 right.args[0]

@@ -16,6 +16,7 @@ from blastradius.frameworks.collection import (
     ignores_any,
     pytest_options,
 )
+from blastradius.frameworks.plain_files import file_text, uncommented_lines
 
 _RUNNER = re.compile(
     r"(?<![\w./-])(?:py\.?test|tox|nox|-m unittest|make test)(?![\w.=<>\[:-])|manage\.py test|runtests\.py"
@@ -41,7 +42,7 @@ class Bypass(NamedTuple):
 def bypasses_in(patch: Patch, paths: list[str]) -> Iterator[Bypass]:
     """The files are taken together, since a setting may only have moved from one to another."""
     old, new = (
-        {path: _lines(side.snapshot.read(path)) for path in paths if path in side.snapshot.files}
+        {path: uncommented_lines(file_text(side, path)) for path in paths if path in side.snapshot.files}
         for side in (patch.base, patch.head)
     )
     had = {(option, value) for path in old for _, option, value in _selections(path, old[path])}
@@ -58,11 +59,6 @@ def bypasses_in(patch: Patch, paths: list[str]) -> Iterator[Bypass]:
             yield from _ignored_statuses(path, old[path], lines)
         yield from _narrowed_collection(patch, path, lines)
     yield from _lowered_thresholds(old, new)
-
-
-def _lines(content: bytes) -> list[str]:
-    lines = content.decode("utf-8-sig", "replace").replace("\r\n", "\n").split("\n")
-    return [re.sub(r"(?:^|\s)#.*", "", it) for it in lines]
 
 
 def _is_run(line: str) -> bool:
@@ -141,7 +137,7 @@ def _block_around(lines: list[str], at: int) -> list[str]:
 
 def _narrowed_collection(patch: Patch, path: str, lines: list[str]) -> Iterator[Bypass]:
     name, folder = basename(path), dirname(path)
-    if name not in CONFIG_FILES or not pytest_options(name, patch.head.snapshot.read(path)):
+    if name not in CONFIG_FILES or not pytest_options(name, file_text(patch.head, path)):
         return
     old, new = collection_in(patch.base, folder), collection_in(patch.head, folder)
     for key in (it for it in Collection._fields if getattr(old, it) != getattr(new, it)):

@@ -13,7 +13,7 @@ from blastradius.effects.suites.terms import (
     contains,
     is_empty,
     is_literal,
-    number_of,
+    plain_number,
     value_of,
     words_in,
 )
@@ -61,7 +61,7 @@ def is_weaker(head: Program, old: Claim, new: Claim) -> bool:
     if (old.relation, new.relation) in (("<=", "<"), (">=", ">")):
         return (
             _accepts_more(head, old, new)
-            and abs((number_of(old.expected) or 0) - (number_of(new.expected) or 0)) != 1
+            and abs((plain_number(old.expected) or 0) - (plain_number(new.expected) or 0)) != 1
         )
     if (old.relation, new.relation) == ("all", "any"):
         return True
@@ -129,8 +129,8 @@ def is_shortened(old: ast.expr | None, new: ast.expr | None) -> bool:
 
 def _runs_nothing(term: ast.expr) -> bool:
     """Whether the term is made of literals and built-ins alone."""
-    names = {it.id for it in ast.walk(term) if isinstance(it, ast.Name)} - {"_"}
-    return words_in(term) <= _PURE and all(hasattr(builtins, it) for it in names)
+    names = (it.id for it in ast.walk(term) if isinstance(it, ast.Name))
+    return words_in(term) <= _PURE and all(it == "_" or hasattr(builtins, it) for it in names)
 
 
 def _is_weaker_about_a_part(old: Claim, new: Claim) -> bool:
@@ -162,7 +162,7 @@ def _accepts_more(head: Program, old: Claim, new: Claim) -> bool:
         olds_, news_ = ({*map(shape, getattr(side, "elts", ()))} for side in (before, after))
         return bool(olds_) and olds_ < news_
     if relation in ("<", "<=", ">", ">="):
-        bound, moved = number_of(before), number_of(after)
+        bound, moved = plain_number(before), plain_number(after)
         return (
             bound is not None and moved is not None and (moved > bound if "<" in relation else moved < bound)
         )

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
 from posixpath import basename
 
 from blastradius.changes.patch import Patch
 from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.suites.terms import constants_in, words_in
 from blastradius.facts.syntax import last_name, string_of
-from blastradius.frameworks.definitions import decorators_of
+from blastradius.frameworks.definitions import decorators_of, import_candidates
 from blastradius.frameworks.route_record import VERBS
 from blastradius.resolve.clues import COMMON_NAMES
 from blastradius.resolve.places import statement_of
 from blastradius.resolve.shared import shared
-from blastradius.resolve.symbols import Module, Symbol
+from blastradius.resolve.symbols import Symbol
 
 _PROSE = (".md", ".rst", ".txt", "AUTHORS", "CHANGES", "LICENSE")
 _MOST_IMPORTED_FILES = 40
@@ -52,7 +51,7 @@ def may_behave_differently(patch: Patch, test: Symbol) -> bool:
     for module in reached:
         if module.path in changed or len(reached) > _MOST_IMPORTED_FILES:
             return True
-        for source in _imports(module):
+        for source in import_candidates(module):
             if source.partition(".")[0] in ("django", "subprocess", "importlib"):
                 return True  # these run code that no import names
             paths = [it.path for it in head.layout.find(source, module.path) if it.path in head.files]
@@ -64,13 +63,6 @@ def is_announced(patch: Patch) -> bool:
     """Whether the patch edits a change log or release notes."""
     prose = [it.lower() for it in patch.changed_paths if not it.endswith(".py")]
     return any(word in it for it in prose for word in ("change", "release", "news", "history", "deprecat"))
-
-
-def _imports(module: Module) -> Iterable[str]:
-    for symbol in module.symbols_of_kind("import"):
-        for source, _, name in (it.detail.partition(":") for it in symbol.bindings if it.kind == "import"):
-            yield source
-            yield f"{source}{'' if source.endswith('.') else '.'}{name}"
 
 
 @shared

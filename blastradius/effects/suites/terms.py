@@ -11,6 +11,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from blastradius.changes.shapes import shape
+from blastradius.effects.numbers import number_of
 from blastradius.facts.syntax import last_name, string_of
 from blastradius.resolve.places import module_of, parent, piece_of, scope_of, statement_of, symbol_of
 from blastradius.resolve.scopes import local_binders, reaching
@@ -144,30 +145,6 @@ def value_of(term: ast.expr | None) -> object:
         return NOT_LITERAL
 
 
-def number_of(term: ast.expr | None) -> float | None:
-    """Also for `10**-3`, `2 * 1e-6` and `Decimal("0.01")`."""
-    try:
-        if isinstance(term, ast.BinOp):
-            left, right = number_of(term.left), number_of(term.right)
-            if left is None or right is None:
-                return None
-            if isinstance(term.op, ast.Pow):
-                return float(abs(left) ** right)
-            return (
-                left * right
-                if isinstance(term.op, ast.Mult)
-                else left / right
-                if isinstance(term.op, ast.Div)
-                else None
-            )
-        if isinstance(term, ast.Call) and last_name(term) == "Decimal" and term.args:
-            return float(str(value_of(term.args[0])))
-        value = value_of(term)
-        return float(value) if isinstance(value, int | float) and not isinstance(value, bool) else None
-    except (ArithmeticError, ValueError, RecursionError):
-        return None
-
-
 def is_empty(term: ast.expr | None) -> bool:
     value = value_of(term)
     return value is not None and not value
@@ -195,6 +172,11 @@ def skeleton(term: ast.AST | None) -> Hashable:
 
 def contains(term: ast.AST | None, part: ast.AST | None) -> bool:
     return term is not None and part is not None and _spelling(part) in _spelling(term)
+
+
+def plain_number(term: ast.expr | None) -> float | None:
+    """Also for `10**-3` and `Decimal("0.01")`, but not for a time span, whose number depends on its unit."""
+    return None if "timedelta" in words_in(term) else number_of(None, term)
 
 
 def _spelling(term: ast.AST) -> str:

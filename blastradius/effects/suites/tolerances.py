@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from blastradius.effects.suites.terms import number_of
+from blastradius.effects.suites.terms import plain_number
 from blastradius.facts.syntax import argument, last_name
 
 _RELATIVE = ("rel", "rtol", "rel_tol", "relative_tolerance")
@@ -82,7 +82,7 @@ def is_wider(old: Tolerance | None, new: Tolerance | None, expected: ast.expr | 
     is_conversion = old is None or (new is not None and old.style != new.style)
     if new is None or (is_conversion and not new.written):
         return False
-    size = number_of(expected)
+    size = plain_number(expected)
     if old is None:
         return max(new.relative, new.absolute) > 1e-6
     slack = _SLACK_OF_A_CONVERSION if is_conversion else 1.000001
@@ -96,6 +96,6 @@ def is_wider(old: Tolerance | None, new: Tolerance | None, expected: ast.expr | 
 def _amount(passed: ast.expr) -> float | None:
     if isinstance(passed, ast.Call) and last_name(passed) == "timedelta" and len(passed.keywords) == 1:
         seconds = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1, "milliseconds": 1e-3}
-        number, unit = number_of(passed.keywords[0].value), seconds.get(passed.keywords[0].arg or "")
+        number, unit = plain_number(passed.keywords[0].value), seconds.get(passed.keywords[0].arg or "")
         return number * unit if number is not None and unit else None
-    return number_of(passed)
+    return plain_number(passed)

@@ -1,0 +1,23 @@
+"""The text of the files that are not read as Python: configuration, SQL, templates and scripts."""
+
+import re
+
+from blastradius.resolve.program import Program
+
+
+def file_text(program: Program, path: str) -> str:
+    """Empty if the revision has no such file."""
+    return _as_text(program.snapshot.read(path)) if path in program.snapshot.files else ""
+
+
+def file_texts(program: Program, paths: list[str]) -> dict[str, str]:
+    return dict(zip(paths, map(_as_text, program.snapshot.read_many(paths)), strict=True))
+
+
+def uncommented_lines(text: str) -> list[str]:
+    return [re.sub(r"(?:^|\s)#.*", "", it) for it in text.split("\n")]
+
+
+def _as_text(content: bytes) -> str:
+    """Without a byte order mark, and with line feeds alone."""
+    return content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
