@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from posixpath import basename, dirname
 from typing import NamedTuple
 
 from blastradius.changes.patch import Patch
@@ -23,6 +24,8 @@ from blastradius.resolve.symbols import Binding, Module, Symbol
 from blastradius.resolve.values import ANYTHING, ClassValue, External, Instance, ModuleValue
 
 _FEW_FILES = 4
+# A word is common if more files than this have it.
+_COMMON_NAME = 40
 
 
 class Lost(NamedTuple):
@@ -136,7 +139,7 @@ def _files_naming(patch: Patch, lost: Lost) -> list[Module]:
         if patch.head.is_test(lost.cls):
             paths &= files.holding(lost.cls.name)
     elif symbol.kind == "module":
-        paths = files.holding(lost.name)
+        paths = _naming_a_module(patch, symbol.path)
     else:
         paths = _sharing_a_global(patch, lost)
     return files.modules(sorted(paths))
@@ -241,3 +244,15 @@ def _on_unknown_receiver(patch: Patch, node: ast.Attribute, lost: Lost) -> Stale
     if link.confidence == "possible" and "_" not in name:
         return None  # objects from outside have plain words for names too often
     return Stale(node, lost, Instance(lost.cls), "possible" if link.confidence == "possible" else "likely")
+
+
+def _naming_a_module(patch: Patch, path: str) -> frozenset[str]:
+    """Many packages have a `models` or a `tests`. To mean this one, a file names its package or is in it."""
+    files = patch.head.files
+    naming = files.holding(stem_of(path))
+    folder = dirname(path.removesuffix("/__init__.py"))
+    is_packaged = f"{folder}/__init__.py" in patch.base.files and "." in patch.base.layout.module_name(path)
+    if len(naming) <= _COMMON_NAME or not is_packaged:
+        return naming
+    near = files.holding(basename(folder))
+    return frozenset(it for it in naming if it in near or it.startswith(f"{folder}/"))

@@ -13,6 +13,7 @@ from blastradius.effects.records import record_of
 from blastradius.facts.syntax import last_name, string_of
 from blastradius.facts.words import Spelled
 from blastradius.frameworks.definitions import decorated_source_of
+from blastradius.frameworks.plain_files import file_texts
 from blastradius.frameworks.word_search import calls_named
 from blastradius.model.grades import Confidence
 from blastradius.resolve.attributes import NEAREST_SUBCLASS_FILES
@@ -32,6 +33,7 @@ _OF_A_MODEL = (
 )
 _HOOKS = ("__getattr__", "__getattribute__")
 _SETS_BY_NAME = r"\bsetattr\(|__dict__|__setattr__\(|\bvars\(|\blocals\(\)"
+_FEW_FILES = 20
 
 
 def lacks(program: Program, holder: Holder, name: str) -> Confidence | None:
@@ -136,12 +138,11 @@ def _is_assigned(program: Program, holder: Holder, name: str) -> bool:
 @shared
 def assigned_on(program: Program, name: str) -> list[ast.expr]:
     """Every `x` of an `x.name = ...` or a `setattr(x, "name", ...)`."""
-    stored = re.compile(
-        rf"\.{re.escape(name)}\b[^\n(]*(?<![=!<>+-])=(?!=)|setattr\([^\n]*\b{re.escape(name)}\b"
-    )
     paths = sorted(program.files.holding(name, Spelled.AFTER_DOT, Spelled.AFTER_QUOTE))
+    if len(paths) > _FEW_FILES and name.isascii():  # then only those that assign it need an outline
+        paths = [path for path, text in file_texts(program, paths).items() if _may_assign(text, name)]
     found = []
-    for module in (it for it in program.files.modules(paths) if stored.search(it.text)):
+    for module in (it for it in program.files.modules(paths) if _may_assign(it.text, name)):
         for node in module.mentions(name, "."):
             if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
                 found += [] if isinstance(parent(node), ast.AugAssign) else [node.value]
@@ -149,3 +150,9 @@ def assigned_on(program: Program, name: str) -> list[ast.expr]:
             if len(call.args) == 3 and string_of(call.args[1]) == name and last_name(call) == "setattr":
                 found += call.args[:1] if isinstance(call.func, ast.Name) else []
     return found
+
+
+def _may_assign(text: str, name: str) -> bool:
+    # Apart, each pattern starts with fixed text, which is searched for far faster.
+    patterns = rf"\.{re.escape(name)}\b[^\n(]*(?<![=!<>+-])=(?!=)", rf"setattr\([^\n]*\b{re.escape(name)}\b"
+    return any(re.search(it, text) for it in patterns)

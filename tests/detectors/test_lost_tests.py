@@ -155,6 +155,13 @@ def test_skipped_through_its_class(above, inside):
     check_edit("test-skipped", CLASS.format("", name, "", ""), CLASS.format(above, name, inside, SKIPPED))
 
 
+def test_skipped_behind_many_with_blocks():
+    blocks = "    with mock.patch('shop.tags'):\n        price('a')\n" * 60
+    base = f"def test_one():\n{blocks}    assert price('a') == 1\n"
+    head = f"def test_one():{SKIPPED}\n{blocks}    pytest.skip('later')\n    assert price('a') == 1\n"
+    check_edit("test-skipped", base, head)
+
+
 def test_skipped_case():
     head = TABLE.format("pytest.param('a', 1, marks=pytest.mark.xfail)", SKIPPED)
     check_edit("test-skipped", TABLE.format("('a', 1)", ""), head)

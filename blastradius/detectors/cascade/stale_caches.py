@@ -184,5 +184,4 @@ def _is_covered_by_callers(patch: Patch, function: Symbol) -> bool:
 
 @shared
 def _speaks_of_invalidating(program: Program, module: Module) -> bool:
-    text = module.text.lower()
-    return any(word in text for word in _HELPER_WORDS) and re.search(_INVALIDATES, text) is not None
+    return re.search(_INVALIDATES, module.text.lower()) is not None

@@ -88,12 +88,13 @@ def _marks(holder: Symbol) -> Iterator[ast.expr]:
 
 
 def _block_effect(body: list[ast.stmt], is_test: bool) -> str:
-    for at, statement in enumerate(body):
-        inner = statement
+    pending = body[::-1]
+    while pending:
+        statement = inner = pending.pop()
         if isinstance(statement, ast.If) and truth_of(Terms().of(statement.test)):
             inner = next(filter(ends_test, statement.body), statement)
         if isinstance(inner, ast.Return):
-            is_early = is_test and not all(map(is_prose, body[at + 1 :]))
+            is_early = is_test and not all(map(is_prose, pending))
             return "returns before its checks" if is_early else ""
         if ends_test(inner):
             return (
@@ -102,8 +103,8 @@ def _block_effect(body: list[ast.stmt], is_test: bool) -> str:
         if isinstance(statement, ast.With | ast.AsyncWith) and not any(
             "raises" in last_name(it.context_expr).lower() for it in statement.items
         ):
-            if effect := _block_effect([*statement.body, *body[at + 1 :]], is_test):
-                return effect
+            pending += reversed(statement.body)
+            continue
         # A skip at the very end reports that none of the cases before it applied.
         if any(isinstance(it, ast.Return) for it in ast.walk(statement)) and not hasattr(statement, "name"):
             break

@@ -1,0 +1,35 @@
+"""Searches that are narrowed where many files have a word still find what matters."""
+
+from tests.cases import check
+
+
+def test_a_removed_module_whose_name_many_packages_use():
+    apps = "".join(
+        f"-- app{it}/__init__.py --\n-- app{it}/models.py --\n-- app{it}/views.py --\nfrom . import models\n"
+        for it in range(50)
+    )
+    shop = """\
+-- shop/__init__.py --
+-- base: shop/models.py --
+class Order: ...
+-- shop/api/__init__.py --
+from ..models import Order  #! symbol-removed error
+-- main.py --
+from shop import models  #! symbol-removed error
+"""
+    check("symbol-removed", apps + shop)
+
+
+def test_an_attribute_that_many_files_read_and_one_assigns():
+    readers = "".join(f"-- reader{it}.py --\ndef show(it): return it.colour, it.size\n" for it in range(30))
+    shop = """\
+-- shop.py --
+class Order: ...
+-- setup_order.py --
+def paint(order): order.colour = "red"
+-- head: main.py --
+from shop import Order
+Order().colour
+Order().size  #! unresolved-name
+"""
+    check("unresolved-name", readers + shop)
