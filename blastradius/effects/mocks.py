@@ -8,16 +8,24 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from blastradius.facts.syntax import FunctionNode, argument, last_name
+from blastradius.facts.words import Spelled
+from blastradius.frameworks.plain_files import file_texts
+from blastradius.resolve.pieces import Piece
 from blastradius.resolve.places import call_of, decorated_by, defined_by, module_of, parent, piece_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.scopes import assigned_expressions
+from blastradius.resolve.shared import shared
 from blastradius.resolve.signatures import Signature
 from blastradius.resolve.symbols import Symbol
+from blastradius.resolve.uses import Budget, Use
 from blastradius.resolve.values import Function, Literal
 
 _PATCHERS = ("patch", "object", "setattr")
 _CHECKS = re.compile(r"assert_(any_call|any_await|(called|awaited)(_once)?_with)")
 _MARKS_A_DOUBLE = re.compile(r"Fake|Stub|Dummy|Mock|Spy|Recording|InMemory|Test|Null|Failing|_")
+_FEW_FILES = 20
+# What follows a name where it is patched, assigned or set up as a mock.
+_AFTER_A_REPLACED_NAME = r"""(?:["']|\s*=(?!=)|\s*\.\s*(?:return_value|side_effect|assert_))"""
 
 
 class Fake(NamedTuple):
@@ -41,9 +49,7 @@ class StandIn(NamedTuple):
 
 
 def stand_ins(program: Program, function: Symbol) -> Iterator[StandIn]:
-    for use in program.uses(
-        function, lambda node: program.layout.is_test(module_of(node).path) and not call_of(node)
-    ):
+    for use in _uses_in_tests(program, function):
         above = parent(use.node)
         if use.confidence == "possible":
             continue
@@ -57,6 +63,30 @@ def stand_ins(program: Program, function: Symbol) -> Iterator[StandIn]:
         elif use.kind == "reference" and isinstance(use.node, ast.expr):
             yield _configured(program, [use.node], False)  # `gateway.charge.return_value = ...`
     yield from (StandIn([Fake(it, True)], [], []) for it in _doubles(program, function))
+
+
+def _uses_in_tests(program: Program, function: Symbol) -> list[Use]:
+    """Tests mostly just call a method with a name such as `get`, and those need not be parsed."""
+    name = function.name
+    if function.owner and name.isascii() and len(program.files.holding(name)) > _FEW_FILES:
+        only_those = Budget(0, 0, 0, 0, _pieces_replacing(program, name), follows_values=False)
+        return program.search(function, only_those).uses
+    return program.uses(
+        function, lambda node: program.layout.is_test(module_of(node).path) and not call_of(node)
+    )
+
+
+@shared
+def _pieces_replacing(program: Program, name: str) -> tuple[Piece, ...]:
+    tests = program.files.holding(name, Spelled.AFTER_DOT, Spelled.AFTER_QUOTE)
+    texts = file_texts(program, sorted(filter(program.layout.is_test, tests)))
+    replaced = re.compile(name + _AFTER_A_REPLACED_NAME)
+    return tuple(
+        module.piece_at(module.text.count("\n", 0, it.start()) + 1)
+        for module in program.files.modules(path for path in texts if replaced.search(texts[path]))
+        for it in replaced.finditer(module.text)
+        if module.text[it.start() - 1] in ".\"'"
+    )
 
 
 def _stand_in(program: Program, value: ast.expr, handles: list[ast.expr], on_class: bool) -> StandIn:

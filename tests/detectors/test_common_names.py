@@ -33,3 +33,29 @@ Order().colour
 Order().size  #! unresolved-name
 """
     check("unresolved-name", readers + shop)
+
+
+def test_mocks_of_a_method_that_many_tests_call():
+    callers = "".join(f"-- tests/test_{it}.py --\ndef test_it(client): client.get('/')\n" for it in range(30))
+    shop = """\
+-- base: shop.py --
+class Store:
+    def get(self, key): return {"id": key}
+-- head: shop.py --
+class Store:
+    def get(self, key): return [key]
+-- tests/test_store.py --
+from unittest import mock
+from shop import Store
+def test_by_path():
+    with mock.patch("shop.Store.get", return_value={"id": 1}):  #! stale-mock
+        pass
+def test_by_object():
+    with mock.patch.object(Store, "get", return_value={"id": 1}):  #! stale-mock
+        pass
+def test_by_assignment():
+    Store.get = lambda self, key: {"id": key}  #! stale-mock
+def test_by_result(store: Store):
+    store.get.return_value = {"id": 1}  #! stale-mock
+"""
+    check("stale-mock", callers + shop)
