@@ -1,24 +1,27 @@
 """Functions that a change puts at risk although they do not call it.
 
-They get new arguments from it, stand in for it in a class hierarchy, or share state with its changed lines.
+They get new arguments from it, stand in for it in a class hierarchy, or share state or a string with its
+changed lines.
 """
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from posixpath import dirname
 from typing import NamedTuple
 
 from blastradius.changes.patch import Patch
 from blastradius.changes.shapes import head_nodes
 from blastradius.changes.symbol_change import SymbolChange
-from blastradius.facts.syntax import dotted, end, last_name, start
+from blastradius.facts.syntax import dotted, end, last_name, start, string_of
 from blastradius.facts.words import Spelled
 from blastradius.resolve.clues import COMMON_NAMES
 from blastradius.resolve.layout import shared_depth
 from blastradius.resolve.places import call_of, nodes_in
 from blastradius.resolve.program import Program
-from blastradius.resolve.symbols import Symbol
+from blastradius.resolve.symbols import Module, Symbol
 from blastradius.resolve.values import UNKNOWN
 
 _MOST_CHANGES = 8  # beyond that, the changed functions fill the list by themselves
@@ -28,6 +31,9 @@ _MOST_FILES_PER_NAME = 10
 _FEW_FILES = 3
 _FUEL = 3
 _ASSIGNED, _OWN_READ, _OTHER_READ = 1.2, 0.6, 0.35
+_SAME_STRING = 0.6
+_STATE_KEEPERS = "__copy__ __deepcopy__ __getstate__ __reduce__ __eq__ copy clone _clone deconstruct".split()
+_KEY = re.compile(r"\S{4,60}")
 
 
 class Neighbour(NamedTuple):
@@ -39,17 +45,18 @@ class Neighbour(NamedTuple):
 
 
 def neighbours(patch: Patch) -> Iterator[Neighbour]:
-    edited = [it for it in patch.source_changes if it.head and it.head.function and it.changes_behaviour]
-    if len(edited) > _MOST_CHANGES:
+    edited = [it for it in patch.source_changes if it.head and it.changes_behaviour]
+    functions = [it for it in edited if it.symbol.function]
+    if len(functions) > _MOST_CHANGES:
         return
-    opened: set[str] = set()
-    for change in edited:
-        found = (
-            *_callees(patch, change),
-            *_relatives(patch.head, change),
-            *_sharers(patch.head, change, opened),
-        )
-        yield from (it for it in found if _is_worth_testing(patch, it.symbol))
+    program, opened = patch.head, set[str]()
+    found: list[Neighbour] = []
+    for change in functions:
+        found += [*_callees(patch, change), *_relatives(program, change), *_sharers(program, change, opened)]
+        found += _state_keepers(patch, change)
+    for change in [it for it in edited if it.kind == "modified"][:_MOST_CHANGES]:
+        found += _spellers(program, change, opened)
+    yield from (it for it in found if _is_worth_testing(patch, it.symbol))
 
 
 def _is_worth_testing(patch: Patch, symbol: Symbol) -> bool:
@@ -72,27 +79,40 @@ def _callees(patch: Patch, change: SymbolChange) -> Iterator[Neighbour]:
         (later, 0.4, "calls it after the changed lines"),
     ):
         passing = [it for it in calls if it.args or it.keywords][:_MOST_CALLS]
-        found = dict.fromkeys(it for call in passing for it in _run_by(patch.head, call) if not it.is_special)
+        found = dict.fromkeys(
+            it
+            for call in passing
+            for it in _run_by(patch.head, call, _FEW_FILES if calls is later else _MOST_FILES_PER_NAME)
+            if not it.is_special
+        )
         yield from (
             Neighbour(it, cause, closeness / len(found) ** 0.5, f"{cause.qualname} {how}") for it in found
         )
 
 
-def _run_by(program: Program, call: ast.Call) -> list[Symbol]:
-    """What the call resolves to or, for a rare method of an unknown object, its first definition."""
+def _run_by(program: Program, call: ast.Call, most_files: int) -> list[Symbol]:
+    """What the call resolves to or, for a rare method of an unknown object, its first definitions."""
     if resolved := program.callees(call, _FUEL):
         return [callee.symbol for callee in resolved]
     is_unknown = isinstance(call.func, ast.Attribute) and UNKNOWN in program.values(call.func.value, _FUEL)
     name = last_name(call)
-    if (
-        not is_unknown
-        or name in COMMON_NAMES
-        or len(program.files.holding(name, Spelled.DEFINED)) > _FEW_FILES
-    ):
+    if not is_unknown or name in COMMON_NAMES:
         return []
-    return [
-        it for it in program.files.definitions(name) if it.is_method and not program.classes.overridden(it)
-    ]
+    paths = _outside_tests(program, program.files.holding(name, Spelled.DEFINED))
+    modules = program.files.modules(paths) if len(paths) <= most_files else []
+    methods = [it for module in modules for it in module.named(name) if it.is_method]
+    return [it for it in methods if not program.classes.overridden(it)]
+
+
+def _outside_tests(program: Program, paths: Iterable[str]) -> list[str]:
+    return sorted(it for it in paths if not program.layout.is_test(it))
+
+
+def _nearest_modules(program: Program, paths: list[str], cause: Symbol, opened: set[str]) -> list[Module]:
+    """As many of these files as the patch's budget still allows."""
+    nearest = sorted(paths, key=lambda path: (-shared_depth(path, cause.path), path))
+    opened.update([it for it in nearest if it not in opened][: _MOST_FILES - len(opened)])
+    return program.files.modules(it for it in nearest if it in opened)
 
 
 def _relatives(program: Program, change: SymbolChange) -> Iterator[Neighbour]:
@@ -110,24 +130,68 @@ def _relatives(program: Program, change: SymbolChange) -> Iterator[Neighbour]:
         yield Neighbour(replaced, method, 0.3, f"its override {method.qualname} changed")
 
 
+def _state_keepers(patch: Patch, change: SymbolChange) -> Iterator[Neighbour]:
+    """Methods that copy, pickle or compare an object must know of each attribute that it gains."""
+    method, owner = change.symbol, change.symbol.owner
+    before = patch.counterpart(owner) if owner else None
+    if not owner or not before:
+        return
+    gained = [
+        name
+        for name, lines in owner.stores.items()
+        if name not in before.stores and any(method.line <= line <= method.end_line for line in lines)
+    ]
+    if "cached_property" in {*method.decorators}.difference(change.base.decorators if change.base else ()):
+        gained.append(method.name)
+    if gained:
+        keepers = [it for name in _STATE_KEEPERS if (it := patch.head.classes.lookup(owner, name))]
+        reason = f"it copies, saves or compares {owner.name} objects, which gain .{gained[0]}"
+        yield from (Neighbour(it, method, 1 / len(keepers) ** 0.5, reason) for it in keepers)
+
+
 def _sharers(program: Program, change: SymbolChange, opened: set[str]) -> Iterator[Neighbour]:
     """The rarer an attribute is, the more it says that another function uses it too."""
     cause, ties = change.symbol, _attributes_touched(program, change)
     holders = {
-        name: [it for it in program.files.holding(name, Spelled.AFTER_DOT) if not program.layout.is_test(it)]
+        name: _outside_tests(program, program.files.holding(name, Spelled.AFTER_DOT))
         for name in list(ties)[: _MOST_CALLS * 3]
     }
     for name in sorted(holders, key=lambda it: (-ties[it], len(holders[it]))):
         if len(holders[name]) > _MOST_FILES_PER_NAME:
             continue
-        nearest = sorted(holders[name], key=lambda path: (-shared_depth(path, cause.path), path))
-        opened.update([it for it in nearest if it not in opened][: _MOST_FILES - len(opened)])
-        modules = program.files.modules(it for it in nearest if it in opened)
+        modules = _nearest_modules(program, holders[name], cause, opened)
         users = dict.fromkeys(it.symbol_at(line) for it in modules for line in it.lines_with(name, "."))
-        closeness = ties[name] / max(len(users) - 1, len(nearest), 1) ** 0.5
+        closeness = ties[name] / max(len(users) - 1, len(holders[name]), 1) ** 0.5
         verb = "assign" if ties[name] == _ASSIGNED else "read"
         reason = f"it uses .{name}, which the changed lines of {cause.qualname} {verb}"
         yield from (Neighbour(user, cause, closeness, reason) for user in users if user.name != "__init__")
+
+
+def _spellers(program: Program, change: SymbolChange, opened: set[str]) -> Iterator[Neighbour]:
+    """Code that holds a key or a format which the edit brings in or drops must agree with it."""
+    cause = change.symbol
+    now, before = (
+        {text for clause in clauses for it in head_nodes(clause) if (text := string_of(it))}
+        for clauses in (change.added, change.dropped)
+    )
+    for text in [it for it in sorted(now ^ before) if _KEY.fullmatch(it)][:_MOST_CALLS]:
+        words = re.findall(r"\w+", text)
+        paths = _outside_tests(program, program.files.holding(max(words, key=len))) if words else []
+        if len(paths) > _MOST_FILES_PER_NAME and words != [text]:  # a format is rarer than its words
+            paths = [it for it in paths if dirname(it) == dirname(cause.path)]
+        if len(paths) > _MOST_FILES_PER_NAME:
+            continue
+        users = dict.fromkeys(
+            module.symbol_at(line)
+            for module in _nearest_modules(program, paths, cause, opened)
+            for quote in "'\""
+            for line in module.lines_with(f"{quote}{text}{quote}", "")
+        )
+        verb = "bring in" if text in now else "drop"
+        reason = f"it holds the string {text!r}, which the changed lines of {cause.qualname} {verb}"
+        yield from (
+            Neighbour(it, cause, _SAME_STRING / max(len(users) - 1, 1) ** 0.5, reason) for it in users
+        )
 
 
 def _attributes_touched(program: Program, change: SymbolChange) -> dict[str, float]:

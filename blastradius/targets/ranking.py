@@ -1,12 +1,15 @@
-"""Which symbols deserve a test first. Every point of a score comes with the words that explain it."""
+"""Which symbols deserve a test first. Every part of a score comes with the words that explain it."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from math import log2
 
 from blastradius.changes.patch import Patch
+from blastradius.changes.shapes import head_nodes
 from blastradius.changes.symbol_change import SymbolChange
+from blastradius.facts.syntax import last_name
 from blastradius.impact.neighbours import neighbours
 from blastradius.impact.patch_impact import Impact
 from blastradius.impact.walk import Reached
@@ -15,6 +18,8 @@ from blastradius.resolve.symbols import Symbol
 from blastradius.targets.advice import Candidate, described
 
 _NEIGHBOUR_POINTS = 2.5
+_FEW_REPEATS = 2
+_LONG = 30
 _FINDING_POINTS = {"error": 100.0, "warning": 30.0, "note": 0.3}
 
 
@@ -31,15 +36,16 @@ def ranked_targets(
     def candidate(symbol: Symbol) -> Candidate:
         return candidates.setdefault(symbol, Candidate(symbol))
 
-    for change in patch.source_changes:
-        if change.head and _is_testable(change):
-            _weigh_change(candidate(change.head), change, impact)
+    edits = {it: _gist(it) for it in patch.source_changes if it.head and _is_testable(it)}
+    repeats = Counter(filter(None, edits.values()))
+    for change, gist in edits.items():
+        _weigh_change(candidate(change.symbol), change, impact, repeats[gist])
     for reached in impact.impacted:
         if reached.symbol.kind == "function":
             _weigh_impact(candidate(reached.symbol), reached, impact)
     closest = {it.symbol: it for it in sorted(neighbours(patch), key=lambda it: it.closeness)}
     for symbol, neighbour in closest.items():
-        near, points = candidate(symbol), _NEIGHBOUR_POINTS * neighbour.closeness
+        near, points = candidate(symbol), _NEIGHBOUR_POINTS * neighbour.closeness * _substance(symbol)
         if points * 2 > near.score:  # beside a strong reason, a weak one only distracts
             near.add(points, neighbour.reason)
             near.cause = neighbour.cause
@@ -49,6 +55,9 @@ def ranked_targets(
     for entry in entry_points:
         if (handler := patch.head.symbol(entry.id)) and handler in candidates:
             candidates[handler].add(0.3, f"it is the {entry.kind} {entry.label}")
+    for it in candidates.values():
+        if it.symbol.kind == "function" and not patch.change_of(it.symbol) and _lines(it.symbol) >= _LONG:
+            it.reasons.append(f"it is {_lines(it.symbol)} lines long")
     ranked = sorted(candidates.values(), key=lambda it: (-it.score, it.symbol.id))
     targets = [described(patch, impact, it, rank, entry_points) for rank, it in enumerate(ranked[:most], 1)]
     return targets, len(ranked)
@@ -72,7 +81,25 @@ def _subject(patch: Patch, finding: Finding) -> Symbol | None:
     return None
 
 
-def _weigh_change(candidate: Candidate, change: SymbolChange, impact: Impact) -> None:
+def _gist(change: SymbolChange) -> frozenset[str]:
+    """The names that an edit brings in or drops. They are the same wherever a mechanical edit was made."""
+    now, before = (
+        {last_name(it) for clause in clauses for it in head_nodes(clause)}
+        for clauses in (change.added, change.dropped)
+    )
+    return frozenset(now ^ before if change.kind == "modified" else ())
+
+
+def _lines(function: Symbol) -> int:
+    return function.end_line - function.main.line + 1 if function.main else 0
+
+
+def _substance(function: Symbol) -> float:
+    """A function that only hands its work on has little to break, and a long one much."""
+    return min(0.55 + 0.15 * log2(max(_lines(function), 2)), 1.4)
+
+
+def _weigh_change(candidate: Candidate, change: SymbolChange, impact: Impact, repeats: int) -> None:
     size = len(change.added) + len(change.dropped)
     points = (5.0 if change.symbol.kind == "function" else 1.5) + min(log2(1 + size), 5) / 2
     if change.kind == "added":
@@ -85,6 +112,8 @@ def _weigh_change(candidate: Candidate, change: SymbolChange, impact: Impact) ->
         )
         said = [edited if it == "body changed" else it for it in change.differences()]
         candidate.add(points, ", ".join(said) or f"it was {change.kind}")
+    if repeats > _FEW_REPEATS:
+        candidate.add(-min(log2(repeats), 5) / 4, f"much the same edit was made in {repeats} places")
     if impact.patch_tests and not impact.patch_tests_reaching(change.symbol):
         candidate.add(0.2, "none of the patch's tests was found to reach it")
 
@@ -95,7 +124,8 @@ def _weigh_impact(candidate: Candidate, reached: Reached, impact: Impact) -> Non
     how = f"it {reached.link.relation} {toward.qualname}"
     how += ", which changed" if toward is changed else f", which leads to the change in {changed.qualname}"
     candidate.add(
-        4 * reached.score, how if reached.confidence == "certain" else f"{how} ({reached.confidence})"
+        4 * reached.score * _substance(reached.symbol),
+        how if reached.confidence == "certain" else f"{how} ({reached.confidence})",
     )
     if not impact.tests_reaching(reached.symbol) and impact.saw_all_tests(reached.symbol):
         candidate.add(0.1, "no test was found that reaches it")
