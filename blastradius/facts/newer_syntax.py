@@ -39,7 +39,8 @@ def rewrite(text: str) -> tuple[str, list[TypeParameters]] | int:
         with ThreadPoolExecutor(1) as deep_stack:
             return deep_stack.submit(lambda: _Rewrite(text).result()).result()
     except cst.ParserSyntaxError as error:
-        return error.raw_line
+        stated = re.search(r"error at (\d+):\d+", error.message)  # libcst 1.8's `raw_line` may be one too far
+        return int(stated[1]) if stated else error.raw_line
 
 
 class _Rewrite:

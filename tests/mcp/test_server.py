@@ -4,7 +4,7 @@ import re
 import sys
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 
 from tests.support import PRODUCT
 
@@ -30,7 +30,7 @@ def converse(folder, conversation, *flags):
     async def run():
         command, *arguments = [*PRODUCT, "mcp", *flags]
         server = StdioServerParameters(command=command, args=arguments, cwd=folder, env=dict(os.environ))
-        async with Client(server, read_timeout_seconds=120) as client:
+        async with Client(stdio_client(server), read_timeout_seconds=120) as client:
 
             async def ask(tool, fails=False, **arguments):
                 result = await client.call_tool(tool, arguments)
