@@ -25,7 +25,7 @@ class Pairing:
         self._removed: dict[Symbol, None] = {}
         self._added: dict[Symbol, None] = {}
         for base, head in files:
-            self._compare_files(base, head)
+            self._compare_sparingly(base, head)
         self._find_relocations()
         self.changes += [SymbolChange("removed", self.body(it), None) for it in self._removed]
         self.changes += [SymbolChange("added", None, self.body(it)) for it in self._added]
@@ -35,6 +35,17 @@ class Pairing:
         if symbol not in self._bodies:
             self._bodies[symbol] = Body(symbol)
         return self._bodies[symbol]
+
+    def _compare_sparingly(self, base: Module | None, head: Module | None) -> None:
+        """The trees of a file that was only reformatted are let go: a formatter touches thousands."""
+        unparsed = [it for it in (base, head) if it and not it.parsed_pieces]
+        found = len(self.changes), len(self._added), len(self._removed)
+        self._compare_files(base, head)
+        if found == (len(self.changes), len(self._added), len(self._removed)):
+            for module in unparsed:
+                for symbol in (module.scope, *module.symbols()):
+                    self._bodies.pop(symbol, None)
+                module.forget_trees()
 
     def _compare_files(self, base: Module | None, head: Module | None) -> None:
         if base is None or head is None:

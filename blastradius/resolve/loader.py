@@ -18,6 +18,7 @@ from blastradius.store.word_index import WordIndex
 
 _BATCH = 400  # files whose bytes are in memory at once
 _FEW_EDITED_FILES = 40  # more are extracted sooner in full, side by side
+_MOST_KEPT_PIECES = 6000  # about 150 MB of syntax trees
 
 
 class Loader:
@@ -70,12 +71,14 @@ class Loader:
             pass
 
     def keep_only(self, snapshots: Sequence[Snapshot]) -> None:
-        """Forget other versions of files, so that a server that sees every keystroke does not grow."""
+        """Forget other versions of files, or all once much is parsed, so that a long run does not grow."""
         self._modules = {
             (path, blob): module
             for (path, blob), module in self._modules.items()
             if any(snapshot.files.get(path) == blob for snapshot in snapshots)
         }
+        if sum(module.parsed_pieces for module in self._modules.values()) > _MOST_KEPT_PIECES:
+            self._modules = {}
         self._versions = {}
 
     def word_index(self, listings: Sequence[tuple[Snapshot, Mapping[str, str]]]) -> WordIndex:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from blastradius.facts.source import UnreadableError, parse, parse_from
 from blastradius.facts.syntax import first_line, start
+from blastradius.resolve.operators import implicit_calls
 
 if TYPE_CHECKING:
     from blastradius.resolve.symbols import Module
@@ -58,6 +59,16 @@ class Piece:
     @cached_property
     def has_match(self) -> bool:
         return ast.Match in map(type, self.nodes)
+
+    @cached_property
+    def operands(self) -> dict[str, list[ast.expr]]:
+        """By special method (`len` for `__len__`): the expressions that it may be called on, unnamed."""
+        found: dict[str, list[ast.expr]] = {}
+        for node in self.nodes:
+            for operand, called in implicit_calls(node) if type(node) is not ast.Name else ():
+                for name in called if type(operand) is not ast.Constant else ():
+                    found.setdefault(name, []).append(operand)
+        return found
 
     def adopt(self, node: ast.AST, parent: ast.AST) -> None:
         """Let a tree that is not in the text, such as a quoted annotation, be asked about as if it were."""

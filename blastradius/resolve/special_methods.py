@@ -9,7 +9,6 @@ from blastradius.model.grades import Confidence
 from blastradius.resolve.candidates import Candidates
 from blastradius.resolve.inference import Inference
 from blastradius.resolve.links import CONSTRUCTORS, Links
-from blastradius.resolve.operators import implicit_calls
 from blastradius.resolve.places import parent, statement_of
 from blastradius.resolve.signatures import RECEIVER
 from blastradius.resolve.symbols import Module, Symbol
@@ -71,16 +70,12 @@ def _operator_uses(inference: Inference, candidates: Candidates, method: Symbol,
     pieces = candidates.pieces(paths, naming)
     pieces += candidates.pieces(paths, lambda module: list(range(len(module.outline.piece_ends))))
     short_name = method.name.strip("_")
-    for node in (node for piece in dict.fromkeys(pieces) for node in piece.nodes):
-        for operand, called in implicit_calls(node):
-            if short_name in called and not isinstance(operand, ast.Constant):
-                values = inference.plain.evaluate(operand, fuel)
-                if method.name == "__getattr__" and isinstance(node, ast.Attribute):
-                    values = tuple(it for it in values if _lacks(inference, it, node.attr))
-                if confidence := _confidence(links, values, method):
-                    yield Use(
-                        method, operand, "call", confidence, RECEIVER if short_name == "call" else IMPLICIT
-                    )
+    for operand in (it for piece in dict.fromkeys(pieces) for it in piece.operands.get(short_name, ())):
+        values = inference.plain.evaluate(operand, fuel)
+        if method.name == "__getattr__" and isinstance(access := parent(operand), ast.Attribute):
+            values = tuple(it for it in values if _lacks(inference, it, access.attr))
+        if confidence := _confidence(links, values, method):
+            yield Use(method, operand, "call", confidence, RECEIVER if short_name == "call" else IMPLICIT)
 
 
 def _lacks(inference: Inference, value: object, name: str) -> bool:

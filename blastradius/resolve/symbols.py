@@ -233,6 +233,16 @@ class Module:
             self._pieces[number] = Piece(self, number)
         return self._pieces[number]
 
+    @property
+    def parsed_pieces(self) -> int:
+        return len(self._pieces)
+
+    def forget_trees(self) -> None:
+        """Only for one who knows that nobody holds a node of this file."""
+        self._pieces = {}
+        for symbol in self._symbols.values():
+            vars(symbol).pop("node", None)
+
     def piece_number(self, line: int) -> int:
         return min(bisect_left(self.outline.piece_ends, line), len(self.outline.piece_ends) - 1)
 
