@@ -24,7 +24,15 @@ from blastradius.frameworks.routes import routes_of
 from blastradius.model.grades import Confidence, weakest
 from blastradius.model.report import Notice
 from blastradius.resolve.narrowing import known_conditions
-from blastradius.resolve.places import call_of, holder_of, nodes_in, parent, statement_of, symbol_of
+from blastradius.resolve.places import (
+    call_of,
+    holder_of,
+    in_annotation,
+    nodes_in,
+    parent,
+    statement_of,
+    symbol_of,
+)
 from blastradius.resolve.program import Callee
 from blastradius.resolve.shared import shared
 from blastradius.resolve.signatures import Arguments
@@ -36,6 +44,7 @@ _MOST_FUNCTIONS = 10
 _NEAREST = Budget(source_files=30, source_pieces=80, test_files=0, test_pieces=0, follows_values=False)
 _FILL = ("append", "update", "pop", "setdefault")
 _IDLE = ("dropped", "compared", "other")
+_SMALL_PROJECT = 300
 
 
 class LeftBehind(NamedTuple):
@@ -128,7 +137,14 @@ def _uses_at_risk(patch: Patch, old: Symbol, new: Symbol) -> list[Use]:
     if not (novel or is_widened) or old.decorators != new.decorators:
         return []
     is_replaced = novel and all(it in novel or it.kind == "none" for it in now)
-    if is_replaced or len(patch.head.files.holding(new.name)) <= _NEAREST.source_files:
+    files = patch.head.files
+    if new.is_special:
+        # Any file may hold an operator, and a shape that is only declared is not worth reading them all.
+        is_proof = is_replaced and not any(in_annotation(it.node) for it in novel)
+        searches_all = is_proof or len(files.blobs) <= _SMALL_PROJECT
+    else:
+        searches_all = is_replaced or len(files.holding(new.name)) <= _NEAREST.source_files
+    if searches_all:
         return patch.head.uses(new, _may_matter)
     found = patch.head.search(new, _NEAREST)
     if found.unsearched:

@@ -59,3 +59,20 @@ def test_by_result(store: Store):
     store.get.return_value = {"id": 1}  #! stale-mock
 """
     check("stale-mock", callers + shop)
+
+
+def test_an_operator_in_a_large_project():
+    others = "".join(f"-- other{it}.py --\n" for it in range(320))
+    shop = """\
+-- base: shop.py --
+class Store:
+    def __getitem__(self, key): return {"id": key}
+-- head: shop.py --
+class Store:
+    def __getitem__(self, key): return {"id": key} if key else None
+-- main.py --
+from shop import Store
+def show(key):
+    return Store().__getitem__(key)["id"]  #! return-widened
+"""
+    check("return-widened", others + shop)
