@@ -43,11 +43,12 @@ _RENAMED = re.compile(rb"([\w\x80-\xff]+)[ \t]+as[ \t]+([\w\x80-\xff]+)")
 
 
 def words_of(content: bytes) -> set[bytes]:
-    if not content.isascii() or b"\r" in content or is_notebook(content):
+    if not content.isascii() or b"\r" in content or 0 in content[:4] or is_notebook(content):
         try:
             content = normalized(decode(content)).encode("utf-8", "replace")
         except UnreadableError:
-            content = content.removeprefix(b"\xef\xbb\xbf")
+            # Without its mark and null bytes UTF-16 shows its names, so that the file is listed as skipped.
+            content = content.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")
     words = set(content.translate(_CLASSES).replace(b".", b" .").replace(b'"', b' "').split())
     words.update([Spelled.AFTER_DOT.value + name for name in _SPACED_ATTRIBUTE.findall(content)])
 

@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.limits import MAX_FILE_BYTES
-from blastradius.snapshot.tree import Snapshot
+from blastradius.snapshot.tree import CUT_BYTES, Snapshot
 
 Trust = Literal["head", "base"]
 
@@ -18,7 +18,7 @@ class WorkingTree(Protocol):
     @property
     def prefix(self) -> str: ...
 
-    def read_working_file(self, path: str) -> bytes | None: ...
+    def read_working_file(self, path: str, limit: int | None = None) -> bytes | None: ...
 
 
 def content_in(snapshot: Snapshot, path: str) -> bytes | None:
@@ -28,7 +28,7 @@ def content_in(snapshot: Snapshot, path: str) -> bytes | None:
 
 
 def content_on_disk(repository: WorkingTree, path: str) -> bytes | None:
-    return _within_limit(path, repository.read_working_file(path))
+    return _within_limit(path, repository.read_working_file(path, CUT_BYTES))
 
 
 def _within_limit(path: str, content: bytes | None) -> bytes | None:

@@ -85,10 +85,10 @@ class Repository:
         tree = self._anchor("working tree", near)
         return scan(self._git, self._blobs, self._location, tree, partial(self._listing, tree))
 
-    def read_working_file(self, path: str) -> bytes | None:
+    def read_working_file(self, path: str, limit: int | None = None) -> bytes | None:
         """The bytes on disk. None for anything but a regular file that is reached without a symlink."""
         try:
-            return Disk(self.root).read(path) if self.has_work_tree else None
+            return Disk(self.root).read(path, limit) if self.has_work_tree else None
         except OSError as error:
             raise BlastradiusError(f"cannot read {path}: {error.strerror}. Check its permissions.") from error
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -122,3 +123,15 @@ def _beyond_files(comparison: Comparison) -> Iterator[Notice]:
         yield Notice("blind-spot", f"changed submodules are not analyzed: {some_of(submodules)}")
     if symlinks := differing_paths(base.symlinks, head.symlinks):
         yield Notice("blind-spot", f"changed symlinks are not followed: {some_of(symlinks)}")
+    if aliases := [link for link in sorted(head.symlinks) if _is_alias_of_changed_code(comparison, link)]:
+        message = f"imports through symlinks to the changed code are not followed: {some_of(aliases)}"
+        yield Notice("blind-spot", message)
+
+
+def _is_alias_of_changed_code(comparison: Comparison, link: str) -> bool:
+    folder, name = posixpath.split(link)
+    changed = [f"{path}/" for path in comparison.changed_paths() if path.endswith(".py")]
+    if not changed or not name.removesuffix(".py").isidentifier():
+        return False
+    target = posixpath.normpath(posixpath.join(folder, comparison.head.read_link(link)))
+    return any(path.startswith(f"{target}/") for path in changed)

@@ -182,3 +182,28 @@ def test_runs_that_share_a_cold_cache_at_once_agree(repo):
     runs = [subprocess.Popen(command, cwd=repo.path, stdout=subprocess.PIPE) for _ in range(2)]
     first, second = (json.loads(it.communicate()[0]) for it in runs)
     assert first == second and errors(first)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-32"])
+def test_an_unchanged_caller_that_python_cannot_read_is_listed(encoding):
+    assert [it.path for it in after_edit({"cart.py": CALLER.encode(encoding)}).skipped] == ["cart.py"]
+
+
+def test_a_symlink_to_the_changed_code_is_said_aloud(repo):
+    for link, target in {"store": "shop", "levy.py": "shop/tax.py", "other.py": "cart.py"}.items():
+        (repo.path / link).symlink_to(target)
+    repo.commit(PROJECT)
+    repo.write({"shop/tax.py": EDITED})
+    (notice,) = repo.json("analyze")["notices"]
+    assert [link for link in ("store", "levy.py", "other.py") if link in notice["message"]] == [
+        "store",
+        "levy.py",
+    ]
+
+
+def test_a_huge_settings_file_is_refused_unread(repo):
+    repo.commit(PROJECT)
+    with (repo.path / "blastradius.toml").open("wb") as file:
+        file.truncate(2**31)
+    done = run_with("import resource; resource.setrlimit(resource.RLIMIT_AS, (2**30,) * 2)", repo, "graph")
+    assert done.returncode == 2 and "limit of 8 MiB" in done.stderr
