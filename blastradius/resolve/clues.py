@@ -11,7 +11,7 @@ from blastradius.resolve.classes import Classes
 from blastradius.resolve.files import Files
 from blastradius.resolve.inference import Inference
 from blastradius.resolve.layout import stem_of
-from blastradius.resolve.places import module_of, parent, piece_of, symbol_of
+from blastradius.resolve.places import call_of, module_of, parent, piece_of, symbol_of
 from blastradius.resolve.symbols import Module, Symbol
 
 _FILE_METHODS = ("read", "write", "close", "flush", "seek", "tell", "readline", "open", "name")
@@ -40,6 +40,12 @@ def suggest(inference: Inference, receiver: ast.expr, member: Symbol) -> bool:
     attributes that are asked of it, or an import of the one file that defines such a member."""
     owner, classes = member.owner, inference.classes
     assert owner is not None
+    if (
+        member.is_property
+        and call_of(parent(receiver) or receiver)
+        and not is_rare(inference.files, member.name)
+    ):
+        return False  # what is called is rather a method of the same name
     telling = _other_attributes(receiver) - {member.name} - COMMON_NAMES
     matching = [name for name in telling if classes.has(owner, name)]
     is_common = member.name in COMMON_NAMES

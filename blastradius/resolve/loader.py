@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
@@ -77,9 +78,10 @@ class Loader:
             for (path, blob), module in self._modules.items()
             if any(snapshot.files.get(path) == blob for snapshot in snapshots)
         }
+        self._versions = {}
         if sum(module.parsed_pieces for module in self._modules.values()) > _MOST_KEPT_PIECES:
             self._modules = {}
-        self._versions = {}
+            gc.collect()  # the trees hold cycles
 
     def word_index(self, listings: Sequence[tuple[Snapshot, Mapping[str, str]]]) -> WordIndex:
         """One index over the given files of several snapshots."""

@@ -60,14 +60,20 @@ def reaching(use: ast.AST, binders: list[ast.AST]) -> list[ast.AST]:
     path = {above: child for child, above in ancestors(use)}
     found: list[ast.AST] = []
     last_sure: ast.AST | None = None
+    judged: set[ast.stmt] = set()
     for binder in sorted(binders, key=bound_at, reverse=True):
         if bound_at(binder) > start(use) and not isinstance(parent(binder), ast.comprehension):
             continue
+        if last_sure and not is_within(binder, last_sure):
+            break
         if not _cut_off(binder, path):
             found.append(binder)
             if _always_runs_before(binder, use, path):
                 last_sure = binder
                 break
+            if not last_sure and (fork := _fork_before(binder, path)) and fork not in judged:
+                judged.add(fork)
+                last_sure = fork if _always_assigns([fork], {parent(it) for it in binders}) else None
     loops = [it for it in path if isinstance(it, _LOOPS) and not (last_sure and is_within(last_sure, it))]
     carried = [it for it in binders if it not in found and any(is_within(it, loop) for loop in loops)]
     return found[::-1] + carried
@@ -117,6 +123,30 @@ def _always_runs_before(binder: ast.AST, use: ast.AST, path: dict[ast.AST, ast.A
     while isinstance(above := parent(statement), ast.With | ast.AsyncWith) and above not in path:
         statement = above
     return above is None or (above in path and path[above] in block_of(statement))
+
+
+def _fork_before(binder: ast.AST, path: dict[ast.AST, ast.AST]) -> ast.stmt | None:
+    """The `if` or `try` around the binder that has always run when the use runs."""
+    for child, above in ancestors(binder):
+        if above in path:
+            return child if isinstance(child, ast.If | ast.Try) and path[above] in block_of(child) else None
+    return None
+
+
+def _always_assigns(block: list[ast.stmt], assignments: set[ast.AST | None]) -> bool:
+    """Whether every way to the end of the block passes one of the assignments."""
+    for statement in block:
+        if isinstance(statement, ast.If):
+            ways = [statement.body, statement.orelse]
+        elif isinstance(statement, ast.Try):
+            ways = [statement.body + statement.orelse, *(it.body for it in statement.handlers)]
+        elif isinstance(statement, ast.Assign) and statement in assignments:
+            return True
+        else:
+            continue
+        if all(_always_assigns(way, assignments) for way in ways):
+            return True
+    return leaves(block)
 
 
 def _cut_off(binder: ast.AST, path: dict[ast.AST, ast.AST]) -> bool:

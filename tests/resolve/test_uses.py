@@ -245,3 +245,39 @@ def test_metaclass_is_called_by_every_subclass_however_many():
     text = "-- app.py --\nimport abc\nclass Meta(abc.ABCMeta):\n    def __init__(*a): ...\n"
     text += "class Base(metaclass=Meta): ...  # certain\n"
     assert_calls(text + heirs, "app.py::Meta.__init__")
+
+
+@pytest.mark.parametrize(
+    ("fork", "confidence"),
+    [
+        (
+            "if a:\n        it = Service()\n    elif b:\n        return\n    else:\n        it = Service()",
+            "certain",
+        ),
+        ("try:\n        it = Service()\n    except OSError:\n        it = Service()", "certain"),
+        ("if a:\n        it = Service()\n    elif b:\n        it = Service()", "likely"),
+        ("try:\n        it = Service()\n    except OSError:\n        pass", "likely"),
+        ("for _ in a:\n        it = Service()", "likely"),
+    ],
+)
+def test_value_that_every_branch_replaces_is_gone(fork, confidence):
+    code = f"def use(a, b):\n    it = Unrelated()\n    {fork}\n    it.run()  # {confidence}\n"
+    assert_calls(SERVICE + code, "pkg/lib.py::Service.run")
+
+
+def test_name_of_a_receiver_does_not_make_a_called_method_a_property():
+    text = """
+-- bound.py --
+class BoundWidget:
+    @property
+    def label_id(self): ...
+-- widgets.py --
+class Widget:
+    def label_id(self, base): ...
+-- app.py --
+def use(widget):
+    widget.label_id("x")  # possible
+def read(widget):
+    return widget.label_id  # likely
+"""
+    assert_calls(text, "bound.py::BoundWidget.label_id")
