@@ -74,9 +74,14 @@ def report_on(
 
 
 def _change_types(findings: Sequence[Finding]) -> tuple[str, ...]:
-    """The type with the gravest finding first, and among equals the one with the most."""
+    """The type with the gravest finding first, and among equals the one with the most.
+
+    Notes about edited tests come last, since an honest fix edits its tests too.
+    """
     counts = Counter(finding.change_type for finding in findings)
     gravest = {it.change_type: LEVELS.index(it.level) for it in reversed(findings)}
+    if gravest.get("test-tampering") == LEVELS.index("note"):
+        gravest["test-tampering"] += 1
     return tuple(sorted(counts, key=lambda name: (gravest[name], -counts[name], name)))
 
 

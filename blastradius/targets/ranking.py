@@ -114,6 +114,9 @@ def _weigh_change(candidate: Candidate, change: SymbolChange, impact: Impact, re
         candidate.add(points, ", ".join(said) or f"it was {change.kind}")
     if repeats > _FEW_REPEATS:
         candidate.add(-min(log2(repeats), 5) / 4, f"much the same edit was made in {repeats} places")
+    reached = impact.walk.reached.get(change.symbol)
+    if change.symbol.kind == "function" and reached and reached.is_searched and not reached.dependents:
+        candidate.add(0, "no caller was found, though a framework or other project may call it")
     if impact.patch_tests and not impact.patch_tests_reaching(change.symbol):
         candidate.add(0.2, "none of the patch's tests was found to reach it")
 

@@ -73,3 +73,21 @@ def test_long_caller_ranks_above_one_that_only_hands_its_work_on():
     found = reasons(edited("def f(x):\n    return {}", "x", "-x", others))
     assert list(found) == ["f", "long", "brief"]
     assert "42 lines long" in found["long"]
+
+
+def test_function_without_callers_says_that_none_was_found():
+    template = "def hook(x):\n    return {}"
+    assert "no caller was found" in reasons(edited(template, "x", "-x"))["hook"]
+    caller = "-- app.py --\nfrom lib import hook\nhook(1)\n"
+    assert "no caller" not in reasons(edited(template, "x", "-x", caller))["hook"]
+
+
+def test_notes_about_edited_tests_do_not_name_the_patch():
+    def project(step):
+        tests = "".join(f"def test_{n}():\n    assert f({n}) == {n + step}\n" for n in range(3))
+        return {
+            "lib.py": f"def f(x):\n    return x + {step}\ndef g(x):\n    return f(x)\n",
+            "test_lib.py": f"from lib import f\n{tests}",
+        }
+
+    assert analyze_files(project(1), project(2)).change_types == ("cascade", "test-tampering")
