@@ -36,7 +36,8 @@ Change = Annotated[
     str | None,
     typer.Argument(
         metavar="[CHANGE]",
-        help="As for git diff: REV, A..B or A...B. Without it, HEAD against the working tree.",
+        help="As for git diff: main...HEAD for a branch, HEAD^! for one commit, A..B, or REV against the "
+        "working tree. Without it, your uncommitted work.",
         show_default=False,
     ),
 ]
@@ -60,7 +61,7 @@ FailOn = Annotated[Threshold, typer.Option("--fail-on", help="Exit 1 on a findin
 Trust = Annotated[
     Trusted, typer.Option("--trust", help="Whose settings, baseline and suppressions count. Use base in CI.")
 ]
-Deep = Annotated[bool, typer.Option("--deep", help="Ask jedi about possible edges. Takes seconds more.")]
+Deep = Annotated[bool, typer.Option("--deep", help="Ask jedi about calls that match by name alone. Slower.")]
 PlainFormat = Annotated[TextOrJson, typer.Option("--format", help="The form of the result.")]
 
 

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     import rich.progress
     from _typeshed import DataclassInstance
 
+    from blastradius.model.report import Report
+
 _QUIET_SECONDS = 0.5
 
 
@@ -50,6 +52,23 @@ def complain(message: str) -> None:
     visible = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], message)
     inert = re.sub(r"(?m)^(\s*):(?=:)", r"\1: ", visible).replace("##[", "## [")
     print(f"blastradius: {inert}", file=sys.stderr)
+
+
+def say_if_nothing_changed(report: Report) -> None:
+    """For commands that do not print the report: an empty comparison is most often a forgotten range."""
+    if not report.changed_files:
+        for notice in report.notices:
+            complain(notice.message)
+
+
+def await_client(client: str) -> None:
+    """A server that was started by hand says what it waits for, and ends on Ctrl-C."""
+    if sys.stdin.isatty():
+        import signal
+
+        # The thread that reads standard input would outlive a KeyboardInterrupt, and keep the process.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        complain(f"this is a server, which {client} should start. It waits for messages; Ctrl-C ends it.")
 
 
 def wants_colour(output: Path | None = None) -> bool:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from blastradius.cli import options
-from blastradius.cli.streams import emit, progress_bar
+from blastradius.cli.streams import emit, progress_bar, say_if_nothing_changed
 from blastradius.model.errors import BlastradiusError
 
 Reason = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why; kept with each new entry.")]
@@ -48,6 +48,7 @@ def baseline(
         raise BlastradiusError(f"the analysis is incomplete, so {path} was left as it is: {failure.message}")
     after, added = extended(path, before, report.findings, reason)
     if not added:
+        say_if_nothing_changed(report)
         emit(plain(f"No new findings to accept; {path} was not written.") + "\n")
         return
     write_files(repository.root, [Rewrite(path, before, after)])

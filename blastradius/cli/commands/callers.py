@@ -21,7 +21,9 @@ def register(app: typer.Typer) -> None:
 
 
 def callers(
-    symbol: Annotated[str, typer.Argument(help="An id (shop/tax.py::rate), a dotted name, or FILE:LINE.")],
+    symbol: Annotated[
+        str, typer.Argument(metavar="SYMBOL", help="An id (shop/tax.py::rate), a dotted name, or FILE:LINE.")
+    ],
     rev: shared.Rev = None,
     depth: Annotated[int, typer.Option(min=1, metavar="N", help="Follow callers this many steps.")] = 1,
     repo: shared.Repo = Path(),

@@ -44,7 +44,7 @@ def show(
     repo: options.Repo = Path(),
     format: options.PlainFormat = options.TextOrJson.text,
 ) -> None:
-    """Say when a pattern fires, why it matters and what to do, with examples."""
+    """Say when a pattern fires and what to do, with examples."""
     from textwrap import fill, indent
 
     from blastradius.catalog import entries, plugins

@@ -17,6 +17,7 @@ from blastradius.model.errors import BlastradiusError
 
 if TYPE_CHECKING:
     from blastradius.model.report import Report
+    from blastradius.snapshot.selection import ChangeSpec
 
 _MAX_REPORT_BYTES = 64 * 2**20
 
@@ -35,6 +36,9 @@ def comment(
         str | None,
         typer.Argument(metavar="[CHANGE]", help="As for analyze. Without it, the range of CI's request."),
     ] = None,
+    staged: options.Staged = False,
+    diff: options.Diff = None,
+    base: options.Base = None,
     saved: Annotated[
         Path | None, typer.Option("--report", metavar="FILE", help="Use this JSON report; analyze nothing.")
     ] = None,
@@ -56,9 +60,10 @@ def comment(
     repo: options.Repo = Path(),
     no_cache: options.NoCache = False,
 ) -> None:
-    """Create or update the one comment on a GitHub pull request or a GitLab merge request.
+    """Create or update the one comment on a pull or merge request.
 
-    The request and the range come from CI's variables, the token from GITHUB_TOKEN or GITLAB_TOKEN.
+    For GitHub and GitLab. The request and the range come from CI's variables, the token from
+    GITHUB_TOKEN or GITLAB_TOKEN.
     """
     from blastradius.forge.comment_text import comment_text
     from blastradius.forge.job import host_of, log_text, write_summary
@@ -69,11 +74,13 @@ def comment(
         raise BlastradiusError(
             "this is neither a GitHub Actions job nor a GitLab CI job. To see the comment, add --dry-run."
         )
-    if saved and change:
+    is_named = bool(change or staged or diff or base)
+    if saved and is_named:
         raise BlastradiusError("--report stands in for a CHANGE. Give only one of them.")
-    if host and not (saved or change):
+    if host and not (saved or is_named):
         change = host.change()
-    report = _opened(saved) if saved else _analyzed(change, repo, trust, no_cache)
+    spec = options.change_spec(change, staged, diff, base)
+    report = _opened(saved) if saved else _analyzed(spec, repo, trust, no_cache)
     if dry_run:
         emit(comment_text(report, host.files_url if host else "") + "\n", output)
     else:
@@ -99,9 +106,8 @@ def _opened(file: Path) -> Report:
     return from_json(text)
 
 
-def _analyzed(change: str | None, repo: Path, trust: options.Trusted, no_cache: bool) -> Report:
+def _analyzed(spec: ChangeSpec, repo: Path, trust: options.Trusted, no_cache: bool) -> Report:
     from blastradius.workspace import Options, Workspace
 
     with progress_bar() as progress, Workspace(repo, use_cache=not no_cache, progress=progress) as workspace:
-        comparison = workspace.compare(options.change_spec(change, False, None, None))
-        return workspace.analyze(comparison, Options(trust=trust.value))
+        return workspace.analyze(workspace.compare(spec), Options(trust=trust.value))

@@ -10,7 +10,7 @@ import typer
 
 from blastradius.cli import options
 from blastradius.cli.exit_status import exit_as
-from blastradius.cli.streams import emit, progress_bar
+from blastradius.cli.streams import emit, progress_bar, say_if_nothing_changed
 
 if TYPE_CHECKING:
     from blastradius.fixing.rounds import Outcome
@@ -45,18 +45,21 @@ def fix(
     spec = options.change_spec(change, staged, diff, base)
     with progress_bar() as progress, Workspace(repo, not no_cache, progress) as workspace:
         repository = workspace.repository
+        original = workspace.compare(spec)
         outcome = fix_in_memory(
-            workspace.compare(spec),
+            original,
             lambda comparison: workspace.analyze(comparison, Options()),
             repository.read_working_file,
         )
     if not dry_run:
         write_files(repository.root, outcome.rewrites)
-    emit("".join(f"{plain(line)}\n" for line in _account(outcome, dry_run, staged)))
+    say_if_nothing_changed(outcome.report)
+    next_step = "stage them with `git add`" if staged else "commit them" if original.head.commit else ""
+    emit("".join(f"{plain(line)}\n" for line in _account(outcome, dry_run, next_step)))
     exit_as(outcome.report, fail_on)
 
 
-def _account(outcome: Outcome, dry_run: bool, staged: bool) -> Iterator[str]:
+def _account(outcome: Outcome, dry_run: bool, next_step: str) -> Iterator[str]:
     from blastradius.render.wording import caveats, count, place_of
 
     done = f"{count(len(outcome.fixed), 'finding')} in {count(len(outcome.rewrites), 'file')}"
@@ -66,15 +69,14 @@ def _account(outcome: Outcome, dry_run: bool, staged: bool) -> Iterator[str]:
     if dry_run:
         for rewrite in outcome.rewrites:
             yield from ("", *rewrite.diff_lines())
-    elif staged and outcome.fixed:
-        yield "The edits are in the working tree; stage them with `git add`."
+    elif next_step and outcome.fixed:
+        yield f"The edits are in the working tree; {next_step}."
 
     remaining = [finding for finding in outcome.report.findings if finding.level != "note" or finding.edits]
-    yield (
-        f"Left to fix by hand, {count(len(remaining), 'finding')}:"
-        if remaining
-        else "No errors or warnings remain."
-    )
+    if remaining:
+        yield f"Left to fix by hand, {count(len(remaining), 'finding')}:"
+    elif outcome.report.changed_files:
+        yield "No errors or warnings remain."
     for finding in remaining:
         yield f"  {place_of(finding)}  {finding.level} {finding.pattern}: {finding.message}"
         if reason := outcome.reasons.get(finding.fingerprint):

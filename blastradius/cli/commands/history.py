@@ -58,8 +58,10 @@ def history(
 
 
 def _lines(found: Survey) -> Iterator[str]:
+    from blastradius.render.wording import count
+
     for row in found.commits:
-        yield f"{row.commit[:10]}  {', '.join(row.change_types) or '-'}  {row.subject}"
+        yield f"{row.commit[:10]}  {', '.join(row.change_types) or 'none'}  {row.subject}"
         for it in row.findings[:_FINDINGS_PER_COMMIT]:
             yield f"    {it.level} {it.pattern}  {it.path}:{it.line}  {it.message}"
         if len(row.findings) > _FINDINGS_PER_COMMIT:
@@ -76,14 +78,10 @@ def _lines(found: Survey) -> Iterator[str]:
         "failed": summary.failed,
     }
     for title, counts in (
-        ("Commits", totals),
-        ("First change type", summary.change_types),
-        ("Patterns", summary.patterns),
+        (f"{count(summary.commits, 'commit')} analyzed", totals),
+        ("By first change type", summary.change_types),
+        ("By pattern, notes included", summary.patterns),
     ):
-        yield from (
-            "",
-            f"{title} (of {summary.commits} commits)"
-            if counts is not totals
-            else f"{title}: {summary.commits}",
-        )
-        yield from (f"  {count:5}  {count / summary.commits:6.1%}  {name}" for name, count in counts.items())
+        if counts:
+            yield from ("", title)
+        yield from (f"  {many:5}  {many / summary.commits:6.1%}  {name}" for name, many in counts.items())

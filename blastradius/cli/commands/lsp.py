@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from blastradius.cli import options as shared
+from blastradius.cli.streams import await_client
 
 Base = Annotated[
     str,
@@ -26,4 +27,5 @@ def lsp(base: Base = "HEAD", repo: Repo = None, no_cache: shared.NoCache = False
     """Show broken callers in an editor, as you type. Speaks LSP on standard input and output."""
     from blastradius.lsp.server import serve
 
+    await_client("your editor")
     serve(repo, base, not no_cache)

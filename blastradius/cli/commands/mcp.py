@@ -7,6 +7,7 @@ import typer
 
 from blastradius.cli import options as shared
 from blastradius.cli.commands import _isolation as running
+from blastradius.cli.streams import await_client
 from blastradius.model.errors import BlastradiusError
 
 AllowRun = Annotated[
@@ -40,4 +41,5 @@ def mcp(
         )
     from blastradius.mcp.server import serve
 
+    await_client("your coding agent")
     serve(repo, not no_cache, isolation if allow_run else None)

@@ -7,7 +7,7 @@ import typer
 
 from blastradius.cli import options
 from blastradius.cli.commands import _isolation as running
-from blastradius.cli.streams import emit, progress_bar, wants_colour
+from blastradius.cli.streams import emit, progress_bar, say_if_nothing_changed, wants_colour
 
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where to write. No file is overwritten.")]
 Budget = Annotated[
@@ -43,7 +43,10 @@ def synth(
     repo: options.Repo = Path(),
     no_cache: options.NoCache = False,
 ) -> None:
-    """Write pytest files for the targets, each verified on base and head. Runs project code."""
+    """Write the tests that a change lacks. Runs project code.
+
+    Each test is verified on base and head.
+    """
     from blastradius.render.json_report import to_data
     from blastradius.render.safe_text import inert_json
     from blastradius.synth import text
@@ -61,6 +64,7 @@ def synth(
         open_change(workspace, spec, isolation) as (bench, report, patch),
     ):
         done = Synthesizer(bench, report, patch.head, out, repeat, progress).run(budget, command)
+    say_if_nothing_changed(report)
     if format == "json":
         emit(inert_json(to_data(done)) + "\n", output)
     else:

@@ -1,5 +1,6 @@
 """`blastradius verify`: runs tests on base and head."""
 
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +9,7 @@ import typer
 
 from blastradius.cli import options
 from blastradius.cli.commands import _isolation as running
-from blastradius.cli.streams import emit, progress_bar, wants_colour
+from blastradius.cli.streams import emit, progress_bar, say_if_nothing_changed, wants_colour
 from blastradius.model.errors import BlastradiusError
 
 
@@ -75,13 +76,17 @@ def verify(
         open_change(workspace, spec, isolation) as (bench, report, patch),
     ):
         done = verification.verify(bench, report, patch, request, progress)
+    say_if_nothing_changed(report)
     if format == "json":
         emit(inert_json(to_data(done)) + "\n", output)
     elif done.results or done.base_tests_run:
-        emit(text.render(done, wants_colour(output)), output)
+        # Tests that could not start executed nothing, which is not a gap of theirs.
+        shown = done if done.ran_anything else replace(done, gap=None)
+        emit(text.render(shown, wants_colour(output)), output)
     if not done.ran_anything:
         raise BlastradiusError(
-            f"no test could be run ({done.results[0].reason}). Check --python, --env and --copy."
+            f"no test could be run ({done.results[0].reason}). "
+            "Give --python the interpreter that has the project's dependencies, and check --env and --copy."
             if done.results
             else "no test to run: the patch has none, and none was found that reaches it. "
             "Name one with --test, or let `blastradius synth` write some."
