@@ -60,7 +60,7 @@ def _inert(token: str, opens_line: bool) -> str:
     starts_list = opens_line and _LIST_MARKER.fullmatch(token)
     if _PLAIN_WORD.fullmatch(token) and not _REFERENCE.search(token) and not starts_list:
         return token
-    word = token.rstrip(",.;:!?") or token
+    word = token if token.endswith("^!") else token.rstrip(",.;:!?") or token
     punctuation = token[len(word) :]
     return code(word[1:-1] if re.fullmatch(r"`[^`]+`", word) else word) + punctuation
 

@@ -33,7 +33,8 @@ def write_impact(page: Page, report: Report, most_nodes: int | None, most_others
 
 
 def _write_change(page: Page, change: Change, stem_below: str) -> None:
-    start: list[tuple[Style, str]] = [("", "  "), ("bold", name_of(change.id))]
+    name = "top level" if change.symbol_kind == "module" else name_of(change.id)
+    start: list[tuple[Style, str]] = [("", "  "), ("bold", name)]
     summary = wording.what_changed(change, page.limit(3))
     _write_row(page, start, f"{change.path}:{change.line}", ("", summary), stem_below)
 

@@ -55,7 +55,8 @@ def verdict(report: Report) -> str:
     if levels["note"]:
         return f"No errors or warnings; {found}.{unread}"
     if report.changed_files or report.changes or report.skipped:
-        return f"No findings.{unread}"
+        accepted = f" but the {len(report.suppressed):,} accepted" if report.suppressed else ""
+        return f"No findings{accepted}.{unread}"
     if report.head.label == "index":
         return "Nothing is staged, so nothing was checked."
     return "Nothing changed, so nothing was checked."

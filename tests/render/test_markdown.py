@@ -5,6 +5,7 @@ import pytest
 from blastradius.render import markdown_report
 from blastradius.render.formats import render
 from blastradius.render.mermaid import diagram
+from blastradius.render.safe_markdown import prose
 from tests.render import reports
 from tests.render.reports import BASE, HEAD, finding, ordinary
 
@@ -55,3 +56,7 @@ def test_the_graph_stays_within_what_gitlab_draws():
         assert len(diagram(report)) < 2000
         assert len(re.findall("-->", diagram(report))) > 3
     assert "mermaid" not in render(reports.clean(), "markdown")
+
+
+def test_a_revision_keeps_its_exclamation_mark_inside_the_code_span():
+    assert prose("give a range such as HEAD^!") == "give a range such as `HEAD^!`"

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from blastradius.model.errors import BlastradiusError
-from blastradius.model.report import Notice, Report, Revision
+from blastradius.model.report import Change, Notice, Report, Revision
 from blastradius.render.formats import FORMATS, render
 from tests.render import reports
 from tests.render.reports import RATE, finding, impacted, ordinary
@@ -114,7 +114,7 @@ def test_every_format_shows_a_silencer_and_a_failure(format):
         (Report(head=Revision("index")), "Nothing is staged"),
         (Report(), "Nothing changed"),
         (replace(reports.clean(), notices=(Notice("failure", "x"),)), "The analysis is incomplete"),
-        (replace(reports.with_everything(), findings=()), "No findings. 1 file could not be read."),
+        (replace(reports.with_everything(), findings=()), "No findings but the 1 accepted. 1 file could not"),
         (ordinary(findings=(finding(level="warning"),)), "1 warning: this patch needs a look."),
     ],
 )
@@ -135,3 +135,8 @@ def test_text_and_json_import_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert "blastradius.render.text_report" in loaded
     assert not {"jinja2", "rich", "httpx"}.intersection(loaded.split())
+
+
+def test_a_changed_file_is_not_named_twice_on_its_line():
+    added = Change("new.py::<module>", "added", "new.py", 1, 3, "module")
+    assert "  top level  new.py:1  added" in text(Report(changed_files=("new.py",), changes=(added,)))
