@@ -44,17 +44,19 @@ class Experiments:
             raise BlastradiusError(f"no test could be run: {reason}")
         return bounded(verify_text.render(done, colour=False))
 
-    def synthesize_tests(self, out: str, change: str = "", staged: bool = False, seconds: int = 20) -> str:
+    def synthesize_tests(self, out: str, change: str = "", staged: bool = False, budget: int = 20) -> str:
         """Write pytest files for a change's targets, each tried before and after it. Runs project code.
 
-        `out` is a folder in the repository; no file is overwritten. `seconds` (1 to 300) bounds the search
-        for inputs. `change` and `staged` are as for analyze_change.
+        `out` is a folder in the repository; no file is overwritten. `budget` (1 to 300 seconds) bounds the
+        search for inputs. `change` and `staged` are as for analyze_change.
         """
-        if not 1 <= seconds <= _LONGEST_SEARCH_SECONDS:
-            raise BlastradiusError(f"seconds must be from 1 to {_LONGEST_SEARCH_SECONDS}, not {seconds}.")
+        if not 1 <= budget <= _LONGEST_SEARCH_SECONDS:
+            raise BlastradiusError(
+                f"budget must be from 1 to {_LONGEST_SEARCH_SECONDS} seconds, not {budget}."
+            )
         folder, spec = self._inside(out), ChangeSpec(change or None, staged)
         with open_change(self._workspace(), spec, self._isolation) as (bench, report, patch):
-            done = Synthesizer(bench, report, patch.head, folder, REPEATS, silent).run(seconds)
+            done = Synthesizer(bench, report, patch.head, folder, REPEATS, silent).run(budget)
         return bounded(synth_text.render(done, colour=False))
 
     def _inside(self, path: str) -> Path:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.progress import Progress
-from blastradius.model.report import SCHEMA_VERSION, Report, Revision
+from blastradius.model.report import SCHEMA_VERSION, Notice, Report, Revision
 from blastradius.resolve.program import Program
 from blastradius.synth.aims import Aim, aims_of
 from blastradius.synth.differential import Differential
@@ -59,7 +59,7 @@ class Synthesis:
     files: tuple[str, ...]
     results: tuple[Written, ...]
     untested: tuple[Untested, ...]
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
 
 
 class Synthesizer:
@@ -81,9 +81,10 @@ class Synthesizer:
     def run(self, seconds: float, generator: Sequence[str] = ()) -> Synthesis:
         """`seconds` bounds the search for inputs; verifying the tests comes on top."""
         report, aims = self._report, aims_of(self._report, self._program)
-        notices = [it.message for it in report.notices if it.kind == "failure"]
+        notices = [it for it in report.notices if it.kind == "failure"]
         if aims[_MOST_TARGETS:]:
-            notices.append(f"the best {_MOST_TARGETS} of {len(aims):,} targets and near callers were tried")
+            message = f"the best {_MOST_TARGETS} of {len(aims):,} targets and near callers were tried"
+            notices.append(Notice("cut", message))
         del aims[_MOST_TARGETS:]
         if aims:
             self._keep(sheets_of(self._drafts(aims, seconds), self._placement))
@@ -93,10 +94,11 @@ class Synthesizer:
         self._save()
         test_folder = self._bench.revisions.test_folder
         if self._files and self._placement.unseen_conftests(test_folder):
-            notices.append(
+            message = (
                 f"{test_folder}/conftest.py does not apply in {self._placement.out}, so the files carry "
                 f"copies of what they need from it; with --out {test_folder} they would share it"
             )
+            notices.append(Notice("info", message))
         files = tuple(map(self._placement.shown, self._files))
         results, untested = tuple(self._written), tuple(self._untested)
         return Synthesis(SCHEMA_VERSION, report.base, report.head, files, results, untested, tuple(notices))

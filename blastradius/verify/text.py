@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import get_args
 
+from blastradius.model.report import Notice
 from blastradius.render.terminal import Page, Style
 from blastradius.render.wording import count, listed, name_of
 from blastradius.verify.gap import Gap
@@ -49,10 +50,10 @@ def verdict_row(page: Page, verdict: Verdict, test: str, *details: str) -> None:
         page.paragraph(("", _INDENT), detail, "dim")
 
 
-def write_notices(page: Page, notices: Sequence[str]) -> None:
+def write_notices(page: Page, notices: Sequence[Notice]) -> None:
     for notice in notices:
         page.line()
-        page.paragraph(("warning", "note: "), notice)
+        page.paragraph(("warning", "note: "), notice.message)
 
 
 def _results(page: Page, results: Sequence[Result]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from blastradius.changes.patch import Patch
 from blastradius.model.progress import Progress, silent
-from blastradius.model.report import SCHEMA_VERSION, Report, Revision
+from blastradius.model.report import SCHEMA_VERSION, Notice, Report, Revision
 from blastradius.selection.select import select_tests
 from blastradius.verify.bench import Bench
 from blastradius.verify.choice import edited_base_tests, named_tests, own_tests, without_covered
@@ -38,7 +38,7 @@ class Verification:
     results: tuple[Result, ...]
     base_tests_run: int
     gap: Gap | None
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
 
     @property
     def has_regression(self) -> bool:
@@ -53,9 +53,9 @@ class Verification:
 def verify(
     bench: Bench, report: Report, patch: Patch, request: Request, progress: Progress = silent
 ) -> Verification:
-    notices = [it.message for it in report.notices if it.kind == "failure"]
+    notices = [it for it in report.notices if it.kind == "failure"]
     notices += [
-        f"the submodule {path} is not in the scratch copies; --copy {path} brings it"
+        Notice("blind-spot", f"the submodule {path} is not in the scratch copies; --copy {path} brings it")
         for path in bench.revisions.snapshots["head"].submodules
         if path not in bench.brought
     ]
@@ -70,10 +70,11 @@ def verify(
     if request.scope == "all" or (request.scope == "near" and not report.tests and not own):
         reached = without_covered(list(select_tests(patch).tests), own)
     if request.scope == "near" and len(reached) > _MOST_REACHED_TESTS:
-        notices.append(
+        message = (
             f"{len(reached):,} other tests reach the change, and the nearest {_MOST_REACHED_TESTS} were run; "
             "--select all runs every one"
         )
+        notices.append(Notice("cut", message))
         del reached[_MOST_REACHED_TESTS:]
     meter = GapMeter(report, bench.revisions)
     first = Run("head", plugins=meter.plugin(own) if own else {}, listener=meter.take)

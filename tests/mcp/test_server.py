@@ -98,7 +98,7 @@ def test_project_code_runs_with_permission(shop):
         verified = await ask("verify_change", tests=["test_cart.py::test_size"])
         assert re.search(r"regression +test_cart.py::test_size", verified)
         assert "not among" in await ask("synthesize_tests", fails=True, out="../elsewhere")
-        written = await ask("synthesize_tests", out="new", seconds=2)
+        written = await ask("synthesize_tests", out="new", budget=2)
         files = [file.name for file in (shop.path / "new").iterdir()]
         assert files and all(name in written for name in files)
 
