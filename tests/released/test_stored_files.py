@@ -1,0 +1,79 @@
+"""What a release wrote or read must open whole in every later one.
+
+A folder here holds one release's files. Never edit or regenerate them: a new format gets a new folder.
+"""
+
+import json
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+import blastradius
+from blastradius.model.settings import PathLevels, Settings
+from blastradius.policy.baseline import extended
+from blastradius.policy.loading import settings_file
+from blastradius.render.formats import FORMATS, render
+from blastradius.render.json_report import from_json, to_data
+from tests.released.project import BASE, HEAD
+from tests.support import run
+
+STORED = Path(__file__).with_name("0.1")
+
+
+def holds(now, stored):
+    """Later releases may add fields, and nothing else."""
+    if isinstance(stored, dict):
+        return all(key in now and holds(now[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(now) == len(stored) and all(map(holds, now, stored))
+    return now == stored
+
+
+@pytest.mark.parametrize(
+    ("stored", "name"), [("blastradius.toml", "blastradius.toml"), ("tool-table.toml", "pyproject.toml")]
+)
+def test_settings_keep_their_meaning(stored, name):
+    assert settings_file(name, (STORED / stored).read_bytes()).settings() == Settings(
+        exclude=("vendor", "*_pb2.py"),
+        import_roots=("src",),
+        test_paths=("checks",),
+        baseline="accepted.json",
+        guards=("staff_only",),
+        write_calls=("store.put",),
+        event_senders=("bus.emit",),
+        cache_calls=("forget_*",),
+        levels={"auth-check-missing": "error", "boundary-untested": "off", "default-changed": "warning"},
+        per_path=(PathLevels(("src/legacy",), {"required-param-added": "note"}),),
+    )
+
+
+def test_a_baseline_and_an_ignore_comment_still_accept_their_findings(repo):
+    repo.commit(BASE | {name: (STORED / name).read_bytes() for name in ("blastradius.toml", "accepted.json")})
+    repo.write(HEAD)
+    report = blastradius.analyze(repo=repo.path)
+    entries = json.loads((STORED / "accepted.json").read_bytes())["accepted"]
+    accepted = {(it.finding.fingerprint, it.reason) for it in report.suppressed if it.by == "baseline"}
+    assert accepted == {(it["fingerprint"], it["reason"]) for it in entries}
+    assert [it.reason for it in report.suppressed if it.by == "comment"] == ["never exported"]
+    assert not report.has_findings("error")
+
+
+def test_a_baseline_that_is_written_again_loses_nothing():
+    stored = (STORED / "accepted.json").read_bytes()
+    written, _ = extended("accepted.json", stored, [], "")
+    assert holds(json.loads(written)["accepted"], json.loads(stored)["accepted"])
+
+
+def test_a_saved_report_opens_whole_fits_the_schema_and_renders():
+    text = (STORED / "report.json").read_bytes()
+    report, stored = from_json(text), json.loads(text)
+    assert all(stored.values()) and holds(to_data(report), stored)
+    jsonschema.validate(stored, json.loads(run("schema").stdout))
+    assert all("required-param-added" in render(report, format) for format in FORMATS)
+
+
+def test_a_saved_report_still_becomes_a_comment():
+    done = run("comment", "--dry-run", "--report", STORED / "report.json")
+    assert done.returncode == 1 and done.stdout.startswith("<!-- blastradius -->")
+    assert "src/shop/cart.py:4" in done.stdout
