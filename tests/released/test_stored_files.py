@@ -31,7 +31,7 @@ def holds(now, stored):
 
 
 @pytest.mark.parametrize(
-    ("stored", "name"), [("blastradius.toml", "blastradius.toml"), ("tool-table.toml", "pyproject.toml")]
+    ("stored", "name"), [("settings.toml", "blastradius.toml"), ("tool-table.toml", "pyproject.toml")]
 )
 def test_settings_keep_their_meaning(stored, name):
     assert settings_file(name, (STORED / stored).read_bytes()).settings() == Settings(
@@ -49,7 +49,8 @@ def test_settings_keep_their_meaning(stored, name):
 
 
 def test_a_baseline_and_an_ignore_comment_still_accept_their_findings(repo):
-    repo.commit(BASE | {name: (STORED / name).read_bytes() for name in ("blastradius.toml", "accepted.json")})
+    stored = {"blastradius.toml": "settings.toml", "accepted.json": "accepted.json"}
+    repo.commit(BASE | {name: (STORED / file).read_bytes() for name, file in stored.items()})
     repo.write(HEAD)
     report = blastradius.analyze(repo=repo.path)
     entries = json.loads((STORED / "accepted.json").read_bytes())["accepted"]
