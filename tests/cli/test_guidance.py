@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from tests.cases import analyze_files
 from tests.support import PRODUCT, run
 
 CALLER = "from tax import rate\ndef total():\n    return rate(kind=1)\n"
@@ -67,3 +68,10 @@ def test_a_server_on_a_terminal_explains_itself_and_ends_on_ctrl_c(repo, server)
             process.kill()
             os.close(ours)
             os.close(theirs)
+
+
+@pytest.mark.parametrize("edit", ["def rate(category): ...\n", "def levy(): ...\n"])
+def test_the_advice_for_broken_top_level_code_is_a_sentence(edit):
+    base = {"tax.py": "def rate(kind): ...\n", "cart.py": "from tax import rate\nrate(kind=1)\n"}
+    target = analyze_files(base, {**base, "tax.py": edit}).targets[0]
+    assert target.check.startswith("Run the top level of cart.py as far as the ")
