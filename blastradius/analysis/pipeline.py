@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from blastradius.analysis import blind_spots
 from blastradius.analysis.findings import detect
@@ -24,8 +24,7 @@ _MOST_IMPACTED = 100
 _MOST_TARGETS = 25
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     trust: Trust = "head"
     # Ask jedi about `possible` edges.
     deep: bool = False

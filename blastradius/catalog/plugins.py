@@ -12,10 +12,9 @@ import site
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout, suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from blastradius.catalog.record import Entry, entry_from
 from blastradius.catalog.shipped import shipped_ids
@@ -28,8 +27,7 @@ GROUP = "blastradius.patterns"
 _untrusted_folders: set[Path] = set()
 
 
-@dataclass(frozen=True)
-class Plugin:
+class Plugin(NamedTuple):
     entry: Entry
     detect: Callable[[Any], Iterable[Any]]
 

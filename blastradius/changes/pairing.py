@@ -59,17 +59,17 @@ class Pairing:
         old_counts, new_counts = Counter(old_texts), Counter(new_texts)
         old_edited = {number for number, it in enumerate(old_texts) if old_counts[it] != new_counts[it]}
         new_edited = {number for number, it in enumerate(new_texts) if old_counts[it] != new_counts[it]}
-        old_code, new_code = _own_code(base, old_texts), _own_code(head, new_texts)
-        scopes = {it for it in (*old_code, *new_code) if old_code.get(it) != new_code.get(it)}
         compared = dict.fromkeys([*_defined_in(base, old_edited), *_defined_in(head, new_edited)])
         for qualname in compared:
             self._compare(base.symbol(qualname), head.symbol(qualname))
-        for qualname in sorted({*scopes, *_with_reordered_fields(base, head)} - {"", *compared}):
+        old_code, new_code = _own_code(base, old_texts), _own_code(head, new_texts)
+        scopes = {it for it in (*old_code, *new_code) if old_code.get(it) != new_code.get(it)}
+        for qualname in sorted({*scopes, *_with_other_fields(base, head)} - {"", *compared}):
             if base.symbol(qualname) and head.symbol(qualname):
                 self._compare(base.symbol(qualname), head.symbol(qualname))
-        if "" in scopes:
+        if (rebound := _rebound(base, head)) or "" in scopes:
             change = SymbolChange("modified", self.body(base.scope), self.body(head.scope))
-            change.rebound = _rebound(base, head)
+            change.rebound = rebound
             if change.changes_behaviour:
                 self.changes.append(change)
 
@@ -160,10 +160,18 @@ def _piece_texts(module: Module) -> list[tuple[str, str]]:
 
 
 def _own_code(module: Module, texts: list[tuple[str, str]]) -> dict[str, list[str]]:
-    """What the module and each class hold beside their functions."""
+    """What the module and each class hold beside the symbols that are compared one by one."""
+    outline = module.outline
+    defining = {
+        (last, qualname.rpartition(".")[0])
+        for qualname, records in outline.bindings.items()
+        for kind, _, last, conditional, _ in records
+        if not conditional and (kind == "variable" or (kind == "import" and "." not in qualname))
+    }
+    definitions = module.function_pieces.union(outline.class_heads)
     found: dict[str, list[str]] = {}
     for number, (scope, text) in enumerate(texts):
-        if number not in module.function_pieces:
+        if number not in definitions and (";" in text or (outline.piece_ends[number], scope) not in defining):
             found.setdefault(scope, []).append(text)
     return found
 
@@ -173,9 +181,19 @@ def _defined_in(module: Module, pieces: set[int]) -> list[str]:
     return [name for name, line in records if module.piece_number(line) in pieces]
 
 
-def _with_reordered_fields(base: Module, head: Module) -> list[str]:
-    twins = [(old, head.symbol(old.qualname)) for old in base.symbols_of_kind("class")]
-    return [old.qualname for old, new in twins if new and fields_reordered(old, new)]
+def _with_other_fields(base: Module, head: Module) -> list[str]:
+    """The classes whose fields may have swapped places."""
+    old, new = _fields_by_class(base), _fields_by_class(head)
+    twins = [(base.symbol(it), head.symbol(it)) for it in old if it and old[it] != new.get(it)]
+    return [one.qualname for one, other in twins if one and other and fields_reordered(one, other)]
+
+
+def _fields_by_class(module: Module) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for qualname, records in module.outline.bindings.items():
+        if any(record[0] == "variable" for record in records):
+            found.setdefault(qualname.rpartition(".")[0], []).append(qualname)
+    return found
 
 
 def _rebound(base: Module, head: Module) -> list[str]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import count
 from math import log2
+from typing import NamedTuple
 
 from blastradius.frameworks.collection import looks_like_test
 from blastradius.impact.dependents import Dependent, Step, step_from
@@ -22,8 +23,7 @@ _FADING = 0.7
 _HANDING_ON = 0.6
 
 
-@dataclass(frozen=True)
-class Bounds:
+class Bounds(NamedTuple):
     """Counted in pieces and files, never in seconds, so that every machine gives the same answer."""
 
     depth: int = 6

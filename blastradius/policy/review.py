@@ -3,7 +3,8 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.globs import path_matches
@@ -18,8 +19,7 @@ from blastradius.policy.suppressions import Suppressions
 from blastradius.snapshot.tree import Comparison
 
 
-@dataclass(frozen=True)
-class Review:
+class Review(NamedTuple):
     findings: tuple[Finding, ...]
     suppressed: tuple[Suppressed, ...]
     silencers: tuple[Silencer, ...]

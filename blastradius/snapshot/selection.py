@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.report import Notice
@@ -17,8 +17,7 @@ from blastradius.snapshot.wording import some_of
 _ONE_COMMIT = re.compile(r"(.+)\^(?:!|-([1-9]\d?)?)")
 
 
-@dataclass(frozen=True)
-class ChangeSpec:
+class ChangeSpec(NamedTuple):
     """`revisions` is REV, REV^!, A..B or A...B. `base` is the revision that `patch` applies to."""
 
     revisions: str | None = None
