@@ -14,7 +14,7 @@ from blastradius.effects.expected import expects
 from blastradius.effects.replacements import Replacement, replacements
 from blastradius.facts.syntax import last_name
 from blastradius.resolve.calls import held_arguments
-from blastradius.resolve.links import CONSTRUCTORS
+from blastradius.resolve.links import CONSTRUCTORS, OWN_CLASS
 from blastradius.resolve.places import call_of, decorated_by, nodes_in
 from blastradius.resolve.program import Callee, Program
 from blastradius.resolve.signatures import Arguments, Param, Signature
@@ -23,7 +23,6 @@ from blastradius.resolve.uses import Use
 from blastradius.resolve.values import Function, Instance
 
 _SOMETHING = ast.Constant(...)
-_OWN_CLASS = ("cls", "__class__", "type")
 
 
 def contracts_of(program: Program, symbol: Symbol) -> list[Target]:
@@ -161,6 +160,6 @@ def _constructions(program: Program, cls: Symbol) -> list[Site]:
     nodes = [use.node for it in family for use in program.uses(it)]
     for method in (it for heir in family for it in heir.members if it.kind == "function"):
         nodes += [
-            it.func for it in nodes_in(method, ast.Call) if last_name(it) in (*_OWN_CLASS, *CONSTRUCTORS)
+            it.func for it in nodes_in(method, ast.Call) if last_name(it) in (*OWN_CLASS, *CONSTRUCTORS)
         ]
     return [site for node in dict.fromkeys(nodes) if (site := site_of(node))]

@@ -18,7 +18,7 @@ from blastradius.frameworks.word_search import calls_named
 from blastradius.model.grades import Confidence
 from blastradius.resolve.attributes import NEAREST_SUBCLASS_FILES
 from blastradius.resolve.classes import UNSEEN
-from blastradius.resolve.places import module_of, nodes_in, parent
+from blastradius.resolve.places import call_of, module_of, nodes_in, parent
 from blastradius.resolve.program import QUICK, Program
 from blastradius.resolve.shared import shared
 from blastradius.resolve.symbols import Symbol
@@ -114,8 +114,24 @@ def _may_set(program: Program, cls: Symbol, name: str) -> bool:
         return True
     if re.search(_SETS_BY_NAME, decorated_source_of(cls)):
         return True
+    if _is_filled_from_outside(program, cls):
+        return True
     slots = cls.member("__slots__")
     return slots is not None and any(name in (string_of(it) or "") for it in nodes_in(slots, ast.Constant))
+
+
+@shared
+def _is_filled_from_outside(program: Program, cls: Symbol) -> bool:
+    """Whether a function that names the class sets attributes by computed names on it or an instance."""
+    paths = program.files.holding(cls.name) & program.files.holding("setattr")
+    for module in program.files.modules(sorted(paths)):
+        for number in set(module.pieces_with("setattr")).intersection(module.pieces_with(cls.name)):
+            calls = filter(None, map(call_of, module.piece(number).named.get("setattr", ())))
+            for call in (it for it in calls if len(it.args) == 3 and string_of(it.args[1]) is None):
+                values = program.values(call.args[0], QUICK)
+                if any(isinstance(it, Instance | ClassValue) and it.symbol is cls for it in values):
+                    return True
+    return False
 
 
 def _is_assigned(program: Program, holder: Holder, name: str) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import TYPE_CHECKING
 
-from blastradius.facts.syntax import dotted, last_name
+from blastradius.facts.syntax import dotted, last_name, unawaited
 from blastradius.resolve.places import is_within, nodes_in, parent, piece_of
 from blastradius.resolve.signatures import Kind, Signature
 from blastradius.resolve.symbols import Symbol
@@ -95,7 +95,17 @@ def _forwards(wrapper: Symbol, wrapped: str) -> bool:
         if not _only_reads(it)
     )
     takes_all = signature.has(Kind.REST) and signature.has(Kind.REST_KEYWORDS)
-    return takes_all and bool(passed) and not touched and all(it == expected for it in passed)
+    is_exact = takes_all and bool(passed) and all(it == expected for it in passed)
+    return is_exact and not touched and not _has_other_taker(wrapper, wrapped)
+
+
+def _has_other_taker(wrapper: Symbol, wrapped: str) -> bool:
+    """Whether arguments that do not fit the wrapped function may go to another, as an old form's do."""
+    results = [unawaited(it.value) for it in nodes_in(wrapper, ast.Return)]
+    return any(
+        isinstance(it, ast.Call) and dotted(it.func) != wrapped and ast.Starred in map(type, it.args)
+        for it in results
+    )
 
 
 def _only_reads(use: ast.AST) -> bool:

@@ -33,6 +33,7 @@ from blastradius.resolve.values import (
 )
 
 CONSTRUCTORS = ("__init__", "__new__")
+OWN_CLASS = ("cls", "__class__", "type")  # how a method names the class that it runs on
 _COMMON_PREFIXES = ("get_", "set_", "is_", "has_", "to_", "as_", "_get_")
 
 

@@ -14,7 +14,7 @@ from blastradius.resolve.candidates import Candidates
 from blastradius.resolve.fixtures import fixture_name, is_fixture
 from blastradius.resolve.inference import Inference
 from blastradius.resolve.layout import Layout
-from blastradius.resolve.links import CONSTRUCTORS, Link, Links
+from blastradius.resolve.links import CONSTRUCTORS, OWN_CLASS, Link, Links
 from blastradius.resolve.pieces import Piece
 from blastradius.resolve.places import (
     call_of,
@@ -33,7 +33,6 @@ from blastradius.resolve.values import Function
 
 NodeFilter = Callable[[ast.AST], bool]
 _NAMES_AN_ATTRIBUTE = ("getattr", "hasattr", "setattr", "delattr", "object", "spy")
-_MAKES_OWN_CLASS = ("cls", "__class__", "type")
 
 
 class Search:
@@ -239,7 +238,7 @@ class Search:
 
 def _own_class_expressions(cls: Symbol) -> Iterator[ast.AST]:
     """`cls`, `self.__class__` and `type(self)` in the methods of a class."""
-    for name in _MAKES_OWN_CLASS:
+    for name in OWN_CLASS:
         for number in cls.module.pieces_with(name):
             if cls.main and cls.main.line <= cls.module.outline.piece_ends[number] <= cls.end_line:
                 for node in cls.module.piece(number).named.get(name, ()):

@@ -24,7 +24,7 @@ from blastradius.effects.replacements import Replacement
 from blastradius.facts.syntax import last_name
 from blastradius.model.grades import Level
 from blastradius.resolve.links import CONSTRUCTORS
-from blastradius.resolve.places import call_of, module_of
+from blastradius.resolve.places import call_of, module_of, nodes_in
 from blastradius.resolve.program import Program
 from blastradius.resolve.signatures import Arguments, Signature
 from blastradius.resolve.symbols import Symbol
@@ -158,10 +158,20 @@ def _calls_reaching(
             continue
         receivers = [it.receiver for it in targets_at(program, site) if it.symbol is base and it.receiver]
         subclass = override.owner or override
+        if any(it.is_self for it in receivers) and _is_replaced(program, use.user, subclass):
+            continue
         if not receivers or any(
             not it.exact and program.classes.is_subclass(subclass, it.symbol) for it in receivers
         ):
             yield site.call, site.arguments, use.confidence == "certain"
+
+
+def _is_replaced(program: Program, method: Symbol, subclass: Symbol) -> bool:
+    """Whether the subclass runs an override of the method instead, which never calls up to it."""
+    found = program.classes.lookup(subclass, method.name) if method.is_method else None
+    if found is None or found is method:
+        return False
+    return all(last_name(it) != method.name for it in nodes_in(found, ast.Attribute))
 
 
 def _way(method: Symbol) -> tuple[bool, bool]:
