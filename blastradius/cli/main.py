@@ -7,9 +7,17 @@ import sys
 from blastradius.version import VERSION
 
 CANNOT_RUN = 2
+INTERRUPTED = 130
 
 
 def main() -> None:
+    try:
+        _run()
+    except KeyboardInterrupt:  # typer handles those that come once it is imported
+        sys.exit(INTERRUPTED)
+
+
+def _run() -> None:
     arguments = sys.argv[1:]
     if arguments == ["--version"]:  # answered before typer is imported, which takes most of the start-up
         print(f"blastradius {VERSION}")

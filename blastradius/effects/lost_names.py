@@ -73,7 +73,8 @@ def lost_names(patch: Patch) -> list[Lost]:
 @shared
 def stale_references(patch: Patch) -> list[Stale]:
     found: dict[ast.AST, Stale] = {}
-    for lost in lost_names(patch):
+    # Definitions first: a dropped import of the same name would else take the blame.
+    for lost in sorted(lost_names(patch), key=lambda it: it.symbol.kind == "import"):
         for node in (it for module in _files_naming(patch, lost) for it in _references(module, lost)):
             if (
                 node not in found

@@ -17,7 +17,11 @@ Referents = tuple[Referent, ...]
 _Trail = frozenset[tuple[str, str]]
 
 _DOTTED_PATH = re.compile(r"[^\W\d]\w*(?:[.:][^\W\d]\w*)+")
-_MAKES_NAMES = re.compile(r"\b(?:globals|locals|vars)\(\)|\bexec\b|sys\.modules\[|\.__path__|\bglobal_enum\b")
+_MAKES_NAMES = re.compile(
+    r"\b(?:globals|locals|vars)\(\)|\bexec[ \t]*[(\"']|^[ \t]*exec\b|\.__path__|\bglobal_enum\b"
+    r"|sys\.modules\[(?:__|[\"']|.*\][ \t]*=(?!=))",  # looking up another module makes no name here
+    re.MULTILINE,
+)
 
 
 class Names:

@@ -118,10 +118,13 @@ class Revisions:
             if self._is_shallow():
                 return f"this shallow clone does not reach that far back. {_DEEPEN}"
             return f"{name} has no such ancestor. To analyze a first commit, use REV^!."
+        usual = "Give a range such as main...HEAD, or nothing for your uncommitted work."
+        if os.path.isfile(rev) and rev.endswith((".py", ".pyi", ".ipynb")):
+            return f"blastradius analyzes changes, not files. {usual}"
         if os.path.isfile(rev):
             return f"that is a file. To read it as a patch, use --diff {rev}."
         if os.path.isdir(rev):
-            return f"that is a folder. To analyze the repository there, use --repo {rev}."
+            return f"blastradius analyzes changes, not folders. {usual} `--repo {rev}` names a repository."
         if not name or re.search(r"[\s:^~?*\[\\]|\.\.|@\{", name):
             return "name a branch, a tag or a commit, or give a range as A..B or A...B."
         return self._fetch_advice(name)

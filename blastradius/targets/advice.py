@@ -40,7 +40,8 @@ class Candidate:
         if not self.findings:
             self.score += points
             if finding.level != "note":
-                self.reasons.insert(0, f"{finding.level} at line {finding.line}: {finding.message}")
+                where = "line " if finding.path == self.symbol.path else f"{finding.path}:"
+                self.reasons.insert(0, f"{finding.level} at {where}{finding.line}: {finding.message}")
             elif finding.pattern == "cascade-blindness":
                 self.reasons.append("none of the patch's tests was found to reach it")
             else:
@@ -76,7 +77,8 @@ def _check(patch: Patch, candidate: Candidate, cause: Symbol) -> str:
     for finding in candidate.findings:
         recipe = entries.entry(finding.pattern).test_recipe
         cause_name = finding.cause.rpartition("::")[2]
-        recipes[finding.pattern] = recipe.replace("{caller}", _spoken(symbol)).replace("{cause}", cause_name)
+        caller = patch.head.symbol(finding.symbol) or symbol
+        recipes[finding.pattern] = recipe.replace("{caller}", _spoken(caller)).replace("{cause}", cause_name)
     advice = list(recipes.values())[:_MOST_RECIPES]
     change = patch.change_of(cause)
     if not advice and cause is not symbol:
