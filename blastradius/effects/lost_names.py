@@ -11,13 +11,14 @@ from typing import NamedTuple
 from blastradius.changes.patch import Patch
 from blastradius.effects.members import Holder, assigned_on, lacks
 from blastradius.effects.missing_names import Missing, is_tolerated, missing_at
-from blastradius.facts.syntax import string_of
+from blastradius.effects.results import is_read
+from blastradius.facts.syntax import import_source, string_of
 from blastradius.facts.words import Spelled
 from blastradius.model.grades import Confidence
 from blastradius.resolve.inference import FUEL
 from blastradius.resolve.layout import stem_of
 from blastradius.resolve.links import Links
-from blastradius.resolve.places import module_of
+from blastradius.resolve.places import module_of, parent
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
 from blastradius.resolve.symbols import Binding, Module, Symbol
@@ -197,6 +198,8 @@ def _references(module: Module, lost: Lost) -> Iterator[ast.AST]:
 
 def _judged(patch: Patch, node: ast.AST, lost: Lost) -> Stale | None:
     missing = missing_at(patch.head, node)
+    if missing is None and not lost.cls:
+        return _in_dynamic_module(patch, node, lost)
     if missing is None:
         return _on_unknown_receiver(patch, node, lost) if isinstance(node, ast.Attribute) else None
     if missing.name != lost.name or not _is_about(patch, missing, lost, module_of(node).path):
@@ -227,6 +230,26 @@ def _is_about(patch: Patch, missing: Missing, lost: Lost, importer: str) -> bool
         return any(isinstance(it, ModuleValue) and it.path == lost.symbol.path for it in was)
     followed = patch.base.names.follow(lost.symbol)
     return any(it in followed or (isinstance(it, Binding) and it.symbol is lost.symbol) for it in was)
+
+
+def _in_dynamic_module(patch: Patch, node: ast.AST, lost: Lost) -> Stale | None:
+    """A module that has always made some names at run time will hardly make one that it used to define."""
+    head, holder = patch.head, ModuleValue.of(lost.symbol.path)
+    module = head.module(holder.path)
+    if module is None or lost.symbol.kind in ("import", "module") or module.pieces_with(lost.name):
+        return None
+    if not all(it.names.has_unwritten_names(holder) for it in (patch.base, head)):
+        return None
+    may_forward = module.symbol("__getattr__") or module.outline.star_imports
+    is_elsewhere = patch.counterpart(lost.symbol) or head.files.holding(lost.name, Spelled.DEFINED)
+    if (may_forward and is_elsewhere) or head.layout.at(f"{holder.stem}/{lost.name}"):
+        return None
+    statement = parent(node)
+    if isinstance(statement, ast.ImportFrom):
+        is_taken = holder in head.layout.find(import_source(statement), module_of(node).path)
+    else:
+        is_taken = isinstance(node, ast.Attribute) and is_read(node) and holder in head.values(node.value)
+    return Stale(node, lost, holder, "likely") if is_taken else None
 
 
 def _on_unknown_receiver(patch: Patch, node: ast.Attribute, lost: Lost) -> Stale | None:

@@ -19,6 +19,7 @@ _Trail = frozenset[tuple[str, str]]
 _DOTTED_PATH = re.compile(r"[^\W\d]\w*(?:[.:][^\W\d]\w*)+")
 _MAKES_NAMES = re.compile(
     r"\b(?:globals|locals|vars)\(\)|\bexec[ \t]*[(\"']|^[ \t]*exec\b|\.__path__|\bglobal_enum\b"
+    r"|\bmeta_path\b"
     r"|sys\.modules\[(?:__|[\"']|.*\][ \t]*=(?!=))",  # looking up another module makes no name here
     re.MULTILINE,
 )

@@ -8,7 +8,7 @@ from blastradius.detectors.evidence import Evidence, detector
 from blastradius.effects.entry_points import is_dependency, written_paths
 from blastradius.effects.lost_names import Lost, Stale, lost_names, stale_references, was_there
 from blastradius.effects.missing_names import holder_name, is_looked_up, missing_in_path, never_runs
-from blastradius.facts.syntax import dotted, last_name, string_of
+from blastradius.facts.syntax import dotted, last_name, start, string_of
 from blastradius.model.grades import Level
 from blastradius.resolve.fixtures import fixture_name, is_fixture
 from blastradius.resolve.places import holder_of, nodes_in, parent, span_of, symbol_of
@@ -33,7 +33,7 @@ def symbol_removed(patch: Patch) -> Iterator[Evidence]:
             continue
         if _is_registered_name(patch, stale.node):
             continue
-        if stale.holder is None and is_dependency(patch.head, lost.name):
+        if stale.holder is None and (is_dependency(patch.head, lost.name) or _is_made_here(patch, stale)):
             continue
         place = f" from {holder_name(patch.head, stale.holder)}" if stale.holder else ""
         message = (
@@ -78,6 +78,13 @@ def _is_registered_name(patch: Patch, node: ast.AST) -> bool:
         patch.new_nodes(ast.keyword) if isinstance(node, ast.Constant) and not is_looked_up(node) else ()
     )
     return any(it.arg == "name" and string_of(it.value) == string_of(node) for _, it in keywords)
+
+
+def _is_made_here(patch: Patch, stale: Stale) -> bool:
+    """Whether a test has the module's name in a string above its import, as when it writes that module."""
+    test, name = symbol_of(stale.node), stale.lost.name
+    strings = nodes_in(test, ast.Constant) if test.function and patch.head.is_test(test) else []
+    return any(string_of(it) in (name, f"{name}.py") and start(it) < start(stale.node) for it in strings)
 
 
 def _may_be_inherited(patch: Patch, stale: Stale) -> bool:
