@@ -14,7 +14,7 @@ from blastradius.effects.call_search import contracts_of, may_break_calls, sites
 from blastradius.effects.call_sites import Site, sites_in
 from blastradius.effects.callables import Target, function_targets, overriding, targets_at
 from blastradius.effects.edited_code import calls_among
-from blastradius.effects.expected import expects, is_waved_through
+from blastradius.effects.expected import is_excused, is_waved_through
 from blastradius.effects.forwarding import forwarded_to
 from blastradius.effects.replacements import replacements
 from blastradius.facts.syntax import last_name, uncalled
@@ -74,7 +74,7 @@ def _through_wrapper(patch: Patch, inner: Site) -> Iterator[Rebinding]:
     for outer, arguments, is_sure in forwarded_to(patch.head, inner) if earlier else ():
         origins = [it._replace(arguments=arguments) for it in earlier]
         found = _compared(patch, inner._replace(arguments=arguments), origins, [])
-        if found and found.old and not expects(inner.call, "TypeError"):
+        if found and found.old and not is_excused(inner.call):
             is_unchanged = bool(patch.origins(outer.call))
             yield found._replace(site=outer, is_sure=found.is_sure and is_sure, is_unchanged=is_unchanged)
 
@@ -238,7 +238,7 @@ def _new_faults(site: Site, old: Target | None, new: Target) -> Bound:
 
 def _is_expected(patch: Patch, rebinding: Rebinding) -> bool:
     record, call = rebinding.new.record, rebinding.site.call
-    return expects(call, "TypeError", *(record.errors if record else ())) or _tests_the_types(patch, call)
+    return is_excused(call, *(record.errors if record else ())) or _tests_the_types(patch, call)
 
 
 def _tests_the_types(patch: Patch, call: ast.Call) -> bool:

@@ -7,7 +7,7 @@ import builtins
 
 from blastradius.facts.syntax import FunctionNode, argument, class_names, last_name, string_of
 from blastradius.resolve.narrowing import known_conditions
-from blastradius.resolve.places import ancestors, is_within, module_of, piece_of, scope_of
+from blastradius.resolve.places import ancestors, call_of, is_within, module_of, piece_of, scope_of
 
 CATCH_ALL = ("Exception", "BaseException")
 _EXPECTED_TO_FAIL = ("xfail", "XFAIL", "expectedFailure")
@@ -36,6 +36,11 @@ def expects(node: ast.AST, *errors: str) -> bool:
                 return True
             runs_here = False
     return False
+
+
+def is_excused(call: ast.Call, *errors: str) -> bool:
+    """Whether the code is ready for the call not to fit the function that it names."""
+    return expects(call, "TypeError", *errors) or _has_asked_for_keyword(call) or _is_patched(call)
 
 
 def expects_missing(node: ast.AST, name: str) -> bool:
@@ -89,6 +94,30 @@ def _names_one_of(caught: ast.expr | None, errors: tuple[str, ...]) -> bool:
 def _covers(name: str, error: str) -> bool:
     family = getattr(getattr(builtins, error, None), "__mro__", ())
     return name == error or (name not in CATCH_ALL and any(it.__name__ == name for it in family))
+
+
+def _has_asked_for_keyword(call: ast.Call) -> bool:
+    """Whether it runs only after a look at the callee's signature for a keyword that it passes."""
+    for test, outcome in known_conditions(call):
+        parts = list(ast.walk(test)) if outcome else []
+        is_about_callee = any(last_name(it) == last_name(call) and not call_of(it) for it in parts)
+        if is_about_callee and {string_of(it) or "" for it in parts} & {it.arg for it in call.keywords}:
+            return True
+    return False
+
+
+def _is_patched(call: ast.Call) -> bool:
+    """Whether a `patch.object` around it replaces the constructor that it would run."""
+    around = [above for _, above in ancestors(call)]
+    patches = [it.context_expr for above in around for it in getattr(above, "items", ())]
+    patches += [it for above in around for it in getattr(above, "decorator_list", ())]
+    return any(
+        last_name(it) == "object"
+        and last_name(argument(it, "target", 0)) == last_name(call)
+        and string_of(argument(it, "attribute", 1)) in ("__init__", "__new__")
+        for it in patches
+        if isinstance(it, ast.Call)
+    )
 
 
 def _is_probed(node: ast.AST, name: str) -> bool:

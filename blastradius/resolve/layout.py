@@ -47,6 +47,7 @@ class Layout:
             self._is_test[path] = (
                 _TEST_FILE.fullmatch(name) is not None
                 or "tests" in folders
+                or "testsuite" in folders
                 or path_matches(path, self._settings.test_paths)
                 # Inside a package, `test` and `testing` usually ship helpers to users, as `django.test` does.
                 or any(

@@ -214,6 +214,16 @@ from tests.diff_cases import cases, check_diff
           if isinstance(other, Step) and self.is_same(other):
               return []
           return super().merge(other)
+== one-line flags of one class
+-- a.py
+  class Features:
+      @property
+      def has_ordering(self):
+-         return not self.server.is_fork and self.server.version >= (8, 0, 1) and self.engine.is_modern
++         return not self.server.is_fork and self.server.version >= (8, 0, 4) and self.engine.is_modern
+      @property
+      def has_locking(self):
+          return not self.server.is_fork and self.server.version >= (8, 0, 1) and self.engine.is_modern
 """)
 def test_sibling_not_updated(case):
     check_diff("sibling-not-updated", case)

@@ -91,3 +91,8 @@ def test_notes_about_edited_tests_do_not_name_the_patch():
         }
 
     assert analyze_files(project(1), project(2)).change_types == ("cascade", "test-tampering")
+
+
+def test_code_in_a_folder_named_testsuite_is_no_target():
+    others = "-- shop/testsuite/basic.py --\nfrom lib import f\ndef check():\n    assert f(1)\n"
+    assert list(reasons(edited("def f(x):\n    return {}", "x", "-x", others))) == ["f"]

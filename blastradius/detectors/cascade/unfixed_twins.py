@@ -73,6 +73,8 @@ def _unfixed_place(patch: Patch, fix: Fix, twin: Symbol, must_be_exact: bool) ->
         at = _same_gap(fix, keys)
     if at is None:
         return None
+    if twin.is_property and len(lines) == 1 and twin.name != fix.new.name:
+        return None  # one-line flags of a class look alike, and each answers its own question
     bars = _NAMESAKES if are_namesakes(fix.new, twin) else _STRANGERS
     bar, shortest = (_COUNTERPARTS if are_counterparts(patch.head, fix.new, twin) else bars)[not fix.dropped]
     alike = likeness(old, flat(lines))

@@ -19,7 +19,7 @@ from blastradius.effects.abstract_methods import (
 from blastradius.effects.call_search import contract_diffs, usual_arguments
 from blastradius.effects.call_sites import site_of
 from blastradius.effects.callables import method_targets, targets_at
-from blastradius.effects.expected import expects
+from blastradius.effects.expected import expects, is_excused
 from blastradius.effects.replacements import Replacement
 from blastradius.facts.syntax import last_name
 from blastradius.model.grades import Level
@@ -150,11 +150,7 @@ def _calls_reaching(
 ) -> Iterator[tuple[ast.Call, Arguments, bool]]:
     for use in program.uses(base):
         site = site_of(use.node) if use.confidence != "possible" else None
-        if (
-            site is None
-            or expects(site.call, "TypeError")
-            or last_name(getattr(site.callee, "value", None)) == "super"
-        ):
+        if site is None or is_excused(site.call) or last_name(getattr(site.callee, "value", None)) == "super":
             continue
         receivers = [it.receiver for it in targets_at(program, site) if it.symbol is base and it.receiver]
         subclass = override.owner or override

@@ -1,10 +1,13 @@
 """A new test that passes whatever the code does."""
 
+import re
 from collections.abc import Iterator
 
 from blastradius.changes.patch import Patch
 from blastradius.detectors.evidence import Evidence, detector
 from blastradius.effects.suites.pairs import edits_tests, is_collected, touched_tests
+
+_SHOWCASE = re.compile(r"docs?|(?:example|sample)s?(?:_\w+)?")  # tests there are often only illustrations
 
 
 @detector("vacuous-test")
@@ -20,4 +23,6 @@ def vacuous_tests(patch: Patch) -> Iterator[Evidence]:
 
             if any(it.new and it.new.test is test for it in matching_of(patch).lineages):
                 continue  # an old test under a new name, which `assertion-weakened` judges
-        yield Evidence(test, f"{test.qualname} cannot fail: {reason}", test)
+        is_shown = any(_SHOWCASE.fullmatch(folder) for folder in test.path.split("/")[:-1])
+        message = f"{test.qualname} cannot fail: {reason}"
+        yield Evidence(test, message, test, at_most="note" if is_shown else "warning")
