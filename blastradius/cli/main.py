@@ -19,8 +19,14 @@ def main() -> None:
 
 def _run() -> None:
     arguments = sys.argv[1:]
-    if arguments == ["--version"]:  # answered before typer is imported, which takes most of the start-up
+    # These two are answered before typer is imported, which takes most of the start-up.
+    if arguments == ["--version"]:
         print(f"blastradius {VERSION}")
+        return
+    if arguments in (["--help"], ["-h"]):
+        from blastradius.cli.overview import OVERVIEW
+
+        print(OVERVIEW, end="")
         return
 
     # Syntax trees live to the end of a run, so collecting as often as usual only costs time.

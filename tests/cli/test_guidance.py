@@ -75,3 +75,8 @@ def test_the_advice_for_broken_top_level_code_is_a_sentence(edit):
     base = {"tax.py": "def rate(kind): ...\n", "cart.py": "from tax import rate\nrate(kind=1)\n"}
     target = analyze_files(base, {**base, "tax.py": edit}).targets[0]
     assert target.check.startswith("Run the top level of cart.py as far as the ")
+
+
+def test_the_ready_overview_is_the_one_that_typer_prints():
+    through_typer = run("--help", "--help", env={"COLUMNS": "120"})
+    assert run("--help").stdout == through_typer.stdout, "update blastradius/cli/overview.py"
