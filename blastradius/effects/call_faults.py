@@ -11,7 +11,7 @@ from blastradius.changes.patch import Patch
 from blastradius.changes.shapes import shape
 from blastradius.effects.broken_calls import Rebinding, rebindings
 from blastradius.effects.callables import Target
-from blastradius.facts.syntax import last_name
+from blastradius.facts.syntax import is_none, last_name
 from blastradius.model.report import Notice
 from blastradius.resolve.places import nodes_in
 from blastradius.resolve.shared import shared
@@ -122,7 +122,20 @@ def _displaced(old: Target, new: Target, diff: SignatureDiff) -> list[str]:
     for before, after in zip(was.by_position, now.by_position, strict=False):
         is_other = diff.renamed.get(before, before) != after and (diff.new.get(before) or diff.old.get(after))
         passed = now.given[after]
+        if _succeeds(diff, before, after):
+            continue
         # An argument named like its new parameter was in the wrong place before, and the patch mends that.
         if is_other and last_name(passed) != after and shape(passed) != shape(now.given.get(before)):
             found.append(before)
     return found
+
+
+def _succeeds(diff: SignatureDiff, before: str, after: str) -> bool:
+    """Whether a parameter has a new name, and its old one lives on as a keyword that defaults to None."""
+    old, new, kept = diff.old.get(before), diff.new.get(after), diff.new.get(before)
+    if not (old and new and kept) or diff.old.get(after) or is_none(old.default) or not is_none(kept.default):
+        return False
+    has_its_default = old.default is not None and shape(old.default) == shape(new.default)
+    has_its_type = old.annotation is not None and shape(old.annotation) == shape(new.annotation)
+    is_last = kept is diff.new.params[-1] and diff.new.params[-2] is not new
+    return (has_its_default or has_its_type) and (is_last or kept.kind is Kind.KEYWORD_ONLY)

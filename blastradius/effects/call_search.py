@@ -130,11 +130,18 @@ def _binds_otherwise(patch: Patch, replaced: Replacement, arguments: Arguments) 
             function_targets(patch.head, Callee(new, "certain", arguments)),
         ),
     ]
+    return any(_matters(was, now) for before, after in pairs for was in before for now in after)
+
+
+def _matters(was: Target, now: Target) -> bool:
+    """A call by position that still fits does not notice that its parameters have other names."""
+    if not was.bound.fits or was.bound == now.bound:
+        return False
+    if not now.bound.fits or was.arguments.keywords:
+        return True
     return any(
-        was.bound.fits and was.bound != now.bound
-        for before, after in pairs
-        for was in before
-        for now in after
+        before != after and (now.signature.get(before) or was.signature.get(after))
+        for before, after in zip(was.bound.by_position, now.bound.by_position, strict=False)
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from blastradius.effects.results import ResultUse, variable_uses
 from blastradius.effects.value_shape import Shape
@@ -13,6 +13,7 @@ from blastradius.resolve.program import QUICK, Program
 from blastradius.resolve.signatures import Signature
 
 _ONLY_READ = ("print", "debug", "info", "warning", "error", "append", "dump")
+_CALLS_DOWN = 2
 _Keys = dict[str, ast.expr | None]
 
 
@@ -23,8 +24,10 @@ def edited(program: Program, shape: Shape, uses: Iterable[ResultUse], at: ast.AS
         return shape._replace(elements=(*shape.elements, *(it.args[0] for it in calls if it and it.args)))
     if shape.keys is None:
         return shape
-    keys = dict(shape.keys)
-    is_closed = all(_apply(program, use, keys, at, 2) for use in uses)
+    keys, own = dict(shape.keys), list(uses)
+    is_closed = all(_apply(program, use, keys, at) for use in own) and all(
+        _apply(program, use, keys, None) for use in _in_callees(program, own)
+    )
     return shape._replace(keys=keys if is_closed else None)
 
 
@@ -39,7 +42,17 @@ def receiving_parameters(program: Program, use: ResultUse) -> list[ast.arg]:
     return found
 
 
-def _apply(program: Program, use: ResultUse, keys: _Keys, at: ast.AST | None, depth: int) -> bool:
+def _in_callees(program: Program, uses: list[ResultUse]) -> Iterator[ResultUse]:
+    """What the functions that get the value do with it, each once."""
+    seen: set[ast.arg] = set()
+    for _ in range(_CALLS_DOWN):
+        passed = [it for use in uses if use.how == "passed" for it in receiving_parameters(program, use)]
+        uses = [it for param in dict.fromkeys(passed) if param not in seen for it in variable_uses(param)]
+        seen.update(passed)
+        yield from uses
+
+
+def _apply(program: Program, use: ResultUse, keys: _Keys, at: ast.AST | None) -> bool:
     """False if the use can add keys that are not spelled out."""
     by, call = use.by, call_of(use.by)
     method = by.attr if isinstance(by, ast.Attribute) and use.how == "attribute" else ""
@@ -62,9 +75,6 @@ def _apply(program: Program, use: ResultUse, keys: _Keys, at: ast.AST | None, de
         return _add_all(keys, by.value)
     elif at and isinstance(parent(at), ast.Return) and _escapes(program, use):
         return False
-    elif use.how == "passed" and depth:
-        inner = [it for param in receiving_parameters(program, use) for it in variable_uses(param)]
-        return all(_apply(program, it, keys, None, depth - 1) for it in inner)
     return True
 
 

@@ -170,7 +170,11 @@ def escaping(program: Program, function: Symbol, depth: int = _DEPTH) -> list[Ra
 def raised_at(program: Program, node: ast.AST, depth: int = _DEPTH) -> list[Raised]:
     """For a `raise` or a call, whatever handlers are around it."""
     if isinstance(node, ast.Raise) and node.exc and not is_reraise(node):
-        return [Raised(it, node) for it in errors_named(program, node.exc)]
+        errors = errors_named(program, node.exc)
+        # Of a stored error, `Exception` is only the declared type: its class may be any.
+        return [
+            Raised(it, node) for it in errors if it.name not in CATCH_ALL or it.name == last_name(node.exc)
+        ]
     if isinstance(node, ast.Call) and depth > 0:
         callees = [it.symbol for it in program.callees(node, QUICK + 1) if it.symbol.function]
         return [it for callee in callees for it in escaping(program, callee, depth - 1)]

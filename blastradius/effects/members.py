@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from types import ModuleType
 
 from blastradius.effects.records import record_of
-from blastradius.facts.syntax import last_name, string_of
+from blastradius.facts.syntax import argument, last_name, string_of
 from blastradius.facts.words import Spelled
 from blastradius.frameworks.definitions import decorated_source_of
 from blastradius.frameworks.plain_files import file_texts
@@ -164,7 +164,8 @@ def assigned_on(program: Program, name: str) -> list[ast.expr]:
                 found += [] if isinstance(parent(node), ast.AugAssign) else [node.value]
         for call in calls_named(module, "setattr"):
             if len(call.args) == 3 and string_of(call.args[1]) == name and last_name(call) == "setattr":
-                found += call.args[:1] if isinstance(call.func, ast.Name) else []
+                # pytest's `setattr` adds an attribute only where it is told not to raise.
+                found += call.args[:1] if isinstance(call.func, ast.Name) or argument(call, "raising") else []
     return found
 
 

@@ -13,7 +13,7 @@ from blastradius.effects.results import is_read
 from blastradius.facts.syntax import argument, dotted, import_source, last_name, string_of
 from blastradius.frameworks.definitions import declaration
 from blastradius.model.grades import Confidence
-from blastradius.resolve.narrowing import known_conditions
+from blastradius.resolve.narrowing import is_for_type_checkers
 from blastradius.resolve.places import in_annotation, module_of, parent, symbol_of
 from blastradius.resolve.program import QUICK, Program
 from blastradius.resolve.scopes import local_binders
@@ -89,7 +89,7 @@ def is_tolerated(node: ast.AST, name: str) -> bool:
 
 def never_runs(node: ast.AST) -> bool:
     """Whether only a type checker reads the node."""
-    if any(last_name(test) == "TYPE_CHECKING" and outcome for test, outcome in known_conditions(node)):
+    if is_for_type_checkers(node):
         return True
     return in_annotation(node) and "__future__:annotations" in module_of(node).outline.imports
 

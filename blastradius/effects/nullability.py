@@ -101,7 +101,10 @@ def _has_none(program: Program, function: Symbol, shapes: list[Shape]) -> bool:
     annotation = function.function.returns if function.function else None
     if annotation:
         return any(it.kind == "none" for it in declared_shapes(program, annotation))
-    return any(_is_meant(it) for it in nones)
+    # That a function further down may run off its end is too faint to hold against this one's callers.
+    return any(
+        _is_meant(it) for it in nones if it.node is function.node or not isinstance(it.node, FunctionNode)
+    )
 
 
 def _is_meant(none: Shape) -> bool:

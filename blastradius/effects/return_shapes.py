@@ -99,8 +99,14 @@ class _Reader:
         self._program = program
         self._given = given
         self._asks_callers = asks_callers
+        self._known: dict[tuple[ast.expr, int], list[Shape]] = {}
 
     def shapes(self, node: ast.expr, depth: int) -> list[Shape]:
+        if (node, depth) not in self._known:  # many ways lead to one expression
+            self._known[node, depth] = self._shapes(node, depth)
+        return self._known[node, depth]
+
+    def _shapes(self, node: ast.expr, depth: int) -> list[Shape]:
         found = self._read(node, depth - 1) if depth > 0 else []
         if any(it.kind == "none" for it in found) and not isinstance(node, ast.Constant):
             if is_checked(self._program, node) or is_looked_up_first(node):
@@ -212,7 +218,7 @@ class _Reader:
                 found = self._all([it for whole in collections for it in whole.elements], depth)
                 return [it for it in found if it.kind != "none"]
         if isinstance(binder, ast.arg) and self._asks_callers:
-            return self._all(self._passed_for(binder), depth)
+            return self._all(self._passed_for(binder), depth - 1)
         passed = self._given.get(node.id) if is_parameter(node) else None
         return self.shapes(passed, depth) if isinstance(passed, ast.Constant) else []
 

@@ -10,6 +10,7 @@ from blastradius.frameworks.definitions import functions_named, results, values_
 from blastradius.resolve.places import parent, symbol_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.scopes import local_binders, reaching
+from blastradius.resolve.shared import shared
 from blastradius.resolve.signatures import Signature
 from blastradius.resolve.symbols import Symbol
 from blastradius.resolve.uses import Budget
@@ -22,15 +23,25 @@ _NEAREST_CALLERS = Budget(source_files=4, source_pieces=8, test_files=0, test_pi
 
 def origins(program: Program, node: ast.expr, across: bool = False, depth: int = _DEPTH) -> list[ast.expr]:
     """Follows variables, constants, fields and fixtures; with `across`, also results and arguments."""
-    if depth > 0 and (steps := _steps_back(program, node, across)):
+    return _origins(program, node, across, depth)
+
+
+@shared
+def _origins(program: Program, node: ast.expr, across: bool, depth: int) -> list[ast.expr]:
+    if depth > 0 and (steps := _steps_back(program, node, across, depth)):
         return list(dict.fromkeys(it for step in steps for it in origins(program, step, across, depth - 1)))
     return [node]
 
 
 def elements(program: Program, node: ast.expr | None, depth: int = _DEPTH) -> list[ast.expr]:
     """The items of a list that may be named, added up or unpacked. A part that is no display stays whole."""
+    return _elements(program, node, depth) if node and depth else []
+
+
+@shared
+def _elements(program: Program, node: ast.expr, depth: int) -> list[ast.expr]:
     found: list[ast.expr] = []
-    for it in origins(program, node) if node and depth else ():
+    for it in origins(program, node):
         if isinstance(it, ast.List | ast.Tuple | ast.Set):
             for item in it.elts:
                 found += elements(program, item.value, depth - 1) if isinstance(item, ast.Starred) else [item]
@@ -38,7 +49,7 @@ def elements(program: Program, node: ast.expr | None, depth: int = _DEPTH) -> li
             found += elements(program, it.left, depth - 1) + elements(program, it.right, depth - 1)
         else:
             found.append(it)
-    return found
+    return list(dict.fromkeys(found))
 
 
 def class_setting(program: Program, cls: Symbol | None, name: str) -> ast.expr | None:
@@ -64,6 +75,7 @@ def text(program: Program, node: ast.expr | None, depth: int = _DEPTH) -> str:
     return texts.pop() if len(texts) == 1 else HOLE
 
 
+@shared
 def _built(program: Program, node: ast.expr, depth: int) -> str:
     if isinstance(node, ast.Constant):
         return "" if node.value is None else str(node.value)
@@ -87,7 +99,7 @@ def _built(program: Program, node: ast.expr, depth: int) -> str:
     return text(program, returned[0], depth) if len(returned) == 1 else HOLE
 
 
-def _steps_back(program: Program, node: ast.expr, across: bool) -> list[ast.expr]:
+def _steps_back(program: Program, node: ast.expr, across: bool, depth: int) -> list[ast.expr]:
     if isinstance(node, ast.Await | ast.NamedExpr):
         return [node.value]
     if isinstance(node, ast.IfExp):
@@ -98,13 +110,13 @@ def _steps_back(program: Program, node: ast.expr, across: bool) -> list[ast.expr
     if isinstance(node, ast.Name):
         binders = [it for it in local_binders(node) if not isinstance(it, ast.alias)]
         if binders:
-            given = [_given_to(program, it, across) for it in reaching(node, binders)]
+            given = [_given_to(program, it, across, depth) for it in reaching(node, binders)]
             return [it for several in given for it in several] if all(given) else []
     if not isinstance(node, ast.Name | ast.Attribute):
         return []
     variables = [it for it in program.named(node, 3) if it.kind == "variable"]
     given_once = [value for it in variables for value in _values_at(it, node)]
-    looped = [value for it in variables if it.node for value in _looped_over(program, it.node)]
+    looped = [value for it in variables if it.node for value in _looped_over(program, it.node, depth)]
     return given_once or looped or _stored_on_self(program, node)
 
 
@@ -120,14 +132,14 @@ def _values_at(variable: Symbol, use: ast.expr) -> list[ast.expr]:
     return earlier[max(fresh, default=0) :]
 
 
-def _given_to(program: Program, binder: ast.AST, across: bool) -> list[ast.expr]:
+def _given_to(program: Program, binder: ast.AST, across: bool, depth: int) -> list[ast.expr]:
     above = parent(binder)
     if isinstance(above, ast.Assign | ast.AnnAssign | ast.NamedExpr):
         return [above.value] if above.value else []
     if isinstance(above, ast.withitem):
         return [above.context_expr]
     if not isinstance(binder, ast.arg):
-        return _looped_over(program, binder)
+        return _looped_over(program, binder, depth)
     function = symbol_of(binder)
     if fixture := program.fixtures.requested(function, binder.arg):
         return results(fixture)
@@ -138,9 +150,9 @@ def _given_to(program: Program, binder: ast.AST, across: bool) -> list[ast.expr]
     return [given for it in passed if (given := signature.bind(it).given.get(binder.arg))]
 
 
-def _looped_over(program: Program, binder: ast.AST) -> list[ast.expr]:
+def _looped_over(program: Program, binder: ast.AST, depth: int) -> list[ast.expr]:
     loop = parent(binder)
-    displays = origins(program, loop.iter, depth=2) if isinstance(loop, ast.For) else []
+    displays = origins(program, loop.iter, depth=min(depth - 1, 2)) if isinstance(loop, ast.For) else []
     return [item for it in displays if isinstance(it, ast.List | ast.Tuple) for item in it.elts]
 
 

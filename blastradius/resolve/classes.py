@@ -39,8 +39,9 @@ class Classes:
         if cls not in self._bases:
             self._bases[cls] = [UNSEEN]  # what a base that is looked up on the class itself meets
             written = cls.node.bases if isinstance(cls.node, ast.ClassDef) else []
-            found = [base for expression in written for base in self._bases_in(expression) if base is not cls]
-            self._bases[cls] = list(dict.fromkeys(found))
+            found = [base for expression in written for base in self._bases_in(expression)]
+            # `class A(A)` builds on an earlier class of that name.
+            self._bases[cls] = list(dict.fromkeys(UNSEEN if it is cls else it for it in found))
             self._orders.pop(cls, None)
             self._lineages.pop(cls, None)
         return self._bases[cls]

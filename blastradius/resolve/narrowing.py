@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from blastradius.facts.syntax import DefinitionNode, dotted, leaves, start
+from blastradius.facts.syntax import DefinitionNode, dotted, last_name, leaves, start
 from blastradius.resolve import type_hints
 from blastradius.resolve.places import ancestors, parent, piece_of
 from blastradius.resolve.scopes import block_of, bound_at
@@ -32,6 +32,10 @@ def narrowed(inference: Inference, node: ast.Name | ast.Attribute, fuel: int) ->
             if child is not above.pattern and dotted(matched) == subject:
                 return type_hints.instances_of(inference, above.pattern.cls, fuel - 1)
     return ()
+
+
+def is_for_type_checkers(node: ast.AST) -> bool:
+    return any(last_name(test) == "TYPE_CHECKING" and outcome for test, outcome in known_conditions(node))
 
 
 def known_conditions(node: ast.AST) -> Iterator[tuple[ast.expr, bool]]:

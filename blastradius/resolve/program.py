@@ -20,6 +20,7 @@ from blastradius.resolve.layout import Layout, python_files
 from blastradius.resolve.links import CONSTRUCTORS
 from blastradius.resolve.loader import Loader
 from blastradius.resolve.names import Names
+from blastradius.resolve.narrowing import is_for_type_checkers
 from blastradius.resolve.search import NodeFilter, Search
 from blastradius.resolve.signatures import RECEIVER, Arguments
 from blastradius.resolve.symbols import Binding, Module, Symbol
@@ -159,7 +160,9 @@ class Program:
         ]
 
     def keeps_signature(self, symbol: Symbol) -> bool:
-        """Whether the symbol's decorators, if any, leave it to be called as it is written."""
+        """Whether it is called as it is written: no stub for type checkers, and no decorator in the way."""
+        if symbol.main and symbol.main.conditional and symbol.node and is_for_type_checkers(symbol.node):
+            return False
         return not symbol.decorators or keeps_signature(self.inference, symbol)
 
     def is_rare_name(self, name: str) -> bool:

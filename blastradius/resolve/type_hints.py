@@ -6,7 +6,7 @@ import ast
 from typing import TYPE_CHECKING
 
 from blastradius.facts.source import UnreadableError, parse
-from blastradius.facts.syntax import last_name, string_of
+from blastradius.facts.syntax import is_none, last_name, string_of
 from blastradius.resolve.places import holder_of, parent, piece_of
 from blastradius.resolve.symbols import Binding, Symbol
 from blastradius.resolve.values import (
@@ -117,9 +117,11 @@ def _described(inference: Inference, node: ast.expr, fuel: int) -> Values:
         return _generic(inference, node, fuel)
     if last_name(node) == "Self" and (owner := _class_around(node)):
         return (Instance(owner, is_self=True),)
-    for alias in _aliases(inference, node, fuel):
+    # A class from an optional package is often set to None where its import fails.
+    for alias in (it for it in _aliases(inference, node, fuel) if not is_none(it)):
         return _aliased(inference, alias, fuel - 1)
-    return union([map(instance_of, inference.evaluate(node, min(fuel, 2)))])
+    values = [it for it in inference.evaluate(node, min(fuel, 2)) if it is not NONE]
+    return union([map(instance_of, values)]) or ANYTHING
 
 
 def _class_around(node: ast.AST) -> Symbol | None:

@@ -12,8 +12,12 @@ from blastradius.effects.edited_code import nodes_among
 from blastradius.facts.syntax import last_name
 from blastradius.model.report import Notice
 from blastradius.resolve.places import call_of, in_annotation, nodes_in
+from blastradius.resolve.symbols import Symbol
+from blastradius.resolve.uses import Budget
 
 _MOST_VALUES = 120
+_MANY_CALLERS = 4
+_PEERS = Budget(source_files=12, source_pieces=40, test_files=0, test_pieces=0, asks_callers=False)
 
 
 @detector("none-unguarded")
@@ -40,7 +44,19 @@ def none_unguarded(patch: Patch) -> Iterator[Evidence]:
             told.add(use.node)
             subject = f"{source.name}() may return" if isinstance(value, ast.Call) else f"{value.attr} may be"
             message = f"{subject} None; this code {action(use)} without a check"
-            yield Evidence(place_of(use), message, source, confidence)
+            is_usual = isinstance(value, ast.Call) and _is_relied_on(patch, source)
+            yield Evidence(place_of(use), message, source, confidence, "note" if is_usual else "warning")
+
+
+def _is_relied_on(patch: Patch, function: Symbol) -> bool:
+    """Whether several callers already use the result unchecked, so that None is hardly met in practice."""
+    from blastradius.effects.nullability import first_unguarded
+
+    earlier = patch.counterpart(function)
+    if earlier is None or patch.change_of(function):
+        return False
+    calls = [it for it in patch.base.search(earlier, _PEERS).uses if it.confidence != "possible"]
+    return len({it.user for it in calls if it.call and first_unguarded(patch.base, it.call)}) >= _MANY_CALLERS
 
 
 def _dropped(change: SymbolChange, value: ast.expr) -> list[ast.expr]:

@@ -6,7 +6,8 @@ import ast
 import builtins
 
 from blastradius.changes.shapes import shape
-from blastradius.effects.suites.claims import is_assertion
+from blastradius.effects.expected import expects
+from blastradius.effects.suites.claims import is_assertion, is_standard
 from blastradius.effects.suites.scripts import Check, Script, script_of
 from blastradius.effects.suites.skips import skip_of
 from blastradius.effects.suites.strength import always_holds
@@ -174,5 +175,7 @@ def _is_patch(call: ast.Call) -> bool:
 
 def _is_scaffolding(call: ast.Call) -> bool:
     name = last_name(call)
+    if not is_standard(call) and expects(call, "AssertionError"):
+        return False  # an assertion of the project's own is what is being tested
     is_builtin = isinstance(call.func, ast.Name) and hasattr(builtins, name)
     return is_builtin or is_assertion(call) or _is_patch(call) or name in {*_MOCK_MAKERS, "call", "approx"}
