@@ -70,16 +70,16 @@ def _without_python(repo: Path) -> list[str]:
 
 
 def _start_up(repo: Path) -> None:
-    def typical(*command: str) -> float:
-        return statistics.median(measured(command, repo).seconds for _ in range(9))
-
-    bare = typical(sys.executable, "-c", "pass")
-    for label, command in (
-        ("--version", (PRODUCT, "--version")),
-        ("--help", (PRODUCT, "--help")),
-        ("importing typer alone", (sys.executable, "-c", "import typer")),
-    ):
-        print(f"{label}: {typical(*command) / bare:.1f} times python -c pass")
+    commands = {
+        "--version": (PRODUCT, "--version"),
+        "--help": (PRODUCT, "--help"),
+        "importing typer alone": (sys.executable, "-c", "import typer"),
+    }
+    bare = sys.executable, "-c", "pass"
+    for label, command in commands.items():
+        # In pairs, since a machine's pace drifts by more than these runs differ.
+        ratios = [measured(command, repo).seconds / measured(bare, repo).seconds for _ in range(15)]
+        print(f"{label}: {statistics.median(ratios):.1f} times python -c pass")
 
 
 if __name__ == "__main__":

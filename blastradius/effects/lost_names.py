@@ -164,7 +164,7 @@ def _sharing_a_global(patch: Patch, lost: Lost) -> frozenset[str]:
                 homes.append(module.path)
         paths = sorted(naming & near)
         if lost.symbol.kind == "import" and len(paths) > _FEW_FILES:
-            paths = _taking_from(patch.head, paths, stem, lost.name)
+            paths = _taking_from(patch.head, paths, home, lost.name)
         found.update(paths, naming & {home})
     return frozenset(found)
 
@@ -173,14 +173,17 @@ def _drops_a_star(old: Module, new: Module) -> bool:
     return not {*old.outline.star_imports} <= {*new.outline.star_imports}
 
 
-def _taking_from(program: Program, paths: list[str], stem: str, name: str) -> list[str]:
+def _taking_from(program: Program, paths: list[str], home: str, name: str) -> list[str]:
     """Most files that spell an imported name have it from its own home, and need not be parsed."""
     word = rf"\b{re.escape(name)}\b"
     imports = rf"\s+import\b(?:\s*\([^)]*|(?:\\\n|.)*){word}"
-    taken = rf"{re.escape(stem)}(?:{imports}|\s+as\b|(?:\s*[.:]\s*|,\s*[\"']){word})|\.{imports}"
-    pattern = re.compile(taken.encode())
+    # Apart, since a pattern that starts with fixed text is searched for far faster.
+    named = rf"{re.escape(stem_of(home))}(?:{imports}|\s+as\b|(?:\s*[.:]\s*|,\s*[\"']){word})".encode()
+    relative = rf"\.{imports}".encode()
     return [
-        path for path, it in zip(paths, program.snapshot.read_many(paths), strict=True) if pattern.search(it)
+        path
+        for path, text in zip(paths, program.snapshot.read_many(paths), strict=True)
+        if re.search(named, text) or (path.startswith(dirname(home)) and re.search(relative, text))
     ]
 
 
