@@ -28,6 +28,7 @@ _MAKES_NAMES = re.compile(
 class Names:
     def __init__(self, files: Files, layout: Layout) -> None:
         self._files = files
+        self._is_dynamic: dict[str, bool] = {}
         self._layout = layout
         # Imports that look like the project's own, as (importer, module), and whether each was found.
         self.own_imports: dict[tuple[str, str], bool] = {}
@@ -74,8 +75,12 @@ class Names:
         """Whether the module can have members that no statement of it spells out."""
         if not holder.path:
             return False
-        module = self._files.module(holder.path)
-        return module.symbol("__getattr__") is not None or _MAKES_NAMES.search(module.text) is not None
+        if holder.path not in self._is_dynamic:
+            module = self._files.module(holder.path)
+            self._is_dynamic[holder.path] = bool(
+                module.symbol("__getattr__") or _MAKES_NAMES.search(module.text)
+            )
+        return self._is_dynamic[holder.path]
 
     def follow(
         self, symbol: Symbol, before_line: int | None = None, trail: _Trail = frozenset()

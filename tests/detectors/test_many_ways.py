@@ -25,3 +25,13 @@ def test_a_parameter_that_layers_of_callers_hand_down():
     )
     report = analyze_files({"lib.py": template.format("a")}, {"lib.py": template.format("b")})
     assert report.is_complete and [it.id for it in report.impacted] == ["lib.py::main"]
+
+
+def test_a_long_module_that_loses_a_name_with_many_namesakes():
+    module = "# a long preamble\n" * 100_000
+    files = {
+        "app.py": "import lib\nfrom other import helper\n" + "helper()\n" * 3000,
+        "other.py": "helper = dict\n",
+    }
+    report = analyze_files({**files, "lib.py": module + "def helper(): ...\n"}, {**files, "lib.py": module})
+    assert report.is_complete and not report.has_findings("warning")
