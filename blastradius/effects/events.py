@@ -8,7 +8,7 @@ from blastradius.frameworks.definitions import functions_named, is_one_of
 from blastradius.frameworks.signals import SENDS
 from blastradius.frameworks.vocabulary import has_word
 from blastradius.frameworks.written import HOLE, origins, real_name, text
-from blastradius.resolve.places import call_of, parent
+from blastradius.resolve.places import call_of, parent, symbol_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.scopes import local_binders
 
@@ -54,6 +54,8 @@ def event_at(program: Program, node: ast.AST) -> Signal | None:
         return Signal(real_name(program, receiver) or last_name(receiver), call)
     if verb in _VERBS - _SEND_THE_ARGUMENT and not _is_sent_on_a_bus(program, node, call):
         return None
+    if call.args and dotted(call.args[0]) == "self" and verb == symbol_of(call).name:
+        return None  # an override that hands on to its base class
     if verb == "publish" and not (call.args or call.keywords or _may_be_an_event(receiver)):
         return None
     is_own_method = dotted(receiver) in ("self", "") and receiver is not None and not _topic(program, call)
