@@ -161,17 +161,12 @@ def _piece_texts(module: Module) -> list[tuple[str, str]]:
 
 def _own_code(module: Module, texts: list[tuple[str, str]]) -> dict[str, list[str]]:
     """What the module and each class hold beside the symbols that are compared one by one."""
-    outline = module.outline
-    defining = {
-        (last, qualname.rpartition(".")[0])
-        for qualname, records in outline.bindings.items()
-        for kind, _, last, conditional, _ in records
-        if not conditional and (kind == "variable" or (kind == "import" and "." not in qualname))
-    }
-    definitions = module.function_pieces.union(outline.class_heads)
+    definitions = module.function_pieces.union(module.outline.class_heads)
+    variables, imports = module.pieces_binding("variable"), module.pieces_binding("import")
     found: dict[str, list[str]] = {}
     for number, (scope, text) in enumerate(texts):
-        if number not in definitions and (";" in text or (outline.piece_ends[number], scope) not in defining):
+        only_binds = ";" not in text and (number in variables or (number in imports and not scope))
+        if number not in definitions and not only_binds:
             found.setdefault(scope, []).append(text)
     return found
 

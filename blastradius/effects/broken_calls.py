@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from blastradius.changes.contracts import SignatureDiff
+from blastradius.changes.edited_code import calls_among
 from blastradius.changes.patch import Patch
 from blastradius.changes.shapes import shape
 from blastradius.effects.call_search import contracts_of, may_break_calls, sites_reaching, targets_of_use
 from blastradius.effects.call_sites import Site, sites_in
 from blastradius.effects.callables import Target, function_targets, overriding, targets_at
-from blastradius.effects.edited_code import calls_among
 from blastradius.effects.expected import is_excused, is_waved_through
 from blastradius.effects.forwarding import forwarded_to
 from blastradius.effects.replacements import replacements

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from blastradius.changes.contracts import call_style
+from blastradius.changes.edited_code import nodes_among
 from blastradius.changes.patch import Patch
 from blastradius.changes.shapes import shape
 from blastradius.changes.symbol_change import SymbolChange
-from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.misfits import Misfit, misfits, novel_shapes
 from blastradius.effects.reachability import is_parameter
 from blastradius.effects.results import ResultUse, result_uses, variable_uses

@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterator
 
+from blastradius.changes.edited_code import nodes_among
 from blastradius.changes.patch import Patch
 from blastradius.changes.shapes import shape
 from blastradius.changes.symbol_change import SymbolChange
-from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.side_signals import Finder, Signal, signals_in, signals_reached
 from blastradius.facts.syntax import last_name, unawaited, uncalled
 from blastradius.frameworks.definitions import decorators_of

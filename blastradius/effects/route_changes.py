@@ -6,10 +6,10 @@ import ast
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
+from blastradius.changes.edited_code import nodes_among
 from blastradius.changes.patch import Patch
 from blastradius.changes.shapes import shape
 from blastradius.changes.symbol_change import SymbolChange
-from blastradius.effects.edited_code import nodes_among
 from blastradius.facts.syntax import argument, last_name, string_of
 from blastradius.frameworks import django
 from blastradius.frameworks.interceptors import HOOKS

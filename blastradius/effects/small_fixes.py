@@ -6,9 +6,9 @@ import ast
 from typing import NamedTuple
 
 from blastradius.changes.contracts import call_style
+from blastradius.changes.edited_code import nodes_among
 from blastradius.changes.patch import Patch
 from blastradius.changes.symbol_change import SymbolChange
-from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.twins import Tokens, flat, tokens, words
 from blastradius.facts.syntax import DefinitionNode, last_name
 from blastradius.resolve.places import nodes_in

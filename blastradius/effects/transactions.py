@@ -6,7 +6,7 @@ import ast
 import re
 from typing import NamedTuple
 
-from blastradius.effects.edited_code import calls_among
+from blastradius.changes.edited_code import calls_among
 from blastradius.effects.frames import Frame, calls_in, frames_from
 from blastradius.effects.writes import Write, sql_text, write_of, writes_in, writes_reached
 from blastradius.facts.syntax import DefinitionNode, dotted, end, last_name, targets_of, uncalled

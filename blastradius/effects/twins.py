@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from posixpath import dirname
 
+from blastradius.changes.edited_code import nodes_among
 from blastradius.changes.shapes import clauses
-from blastradius.effects.edited_code import nodes_among
 from blastradius.facts.syntax import DefinitionNode, last_name
 from blastradius.facts.words import Spelled
 from blastradius.frameworks.definitions import decorated_source_of

@@ -11,6 +11,7 @@ from blastradius.facts.syntax import (
     blocks,
     dotted,
     first_line,
+    import_source,
     last_name,
     string_of,
     targets_of,
@@ -177,7 +178,7 @@ class _Extraction:
 def imported(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> tuple[str, str]:
     """The name that an import binds, and what to: `module` or `module:name`."""
     if isinstance(statement, ast.ImportFrom):
-        return alias.asname or alias.name, f"{'.' * statement.level}{statement.module or ''}:{alias.name}"
+        return alias.asname or alias.name, f"{import_source(statement)}:{alias.name}"
     if alias.asname:
         return alias.asname, alias.name
     package = alias.name.partition(".")[0]

@@ -12,8 +12,8 @@ from collections.abc import Iterable, Iterator
 from posixpath import dirname
 from typing import NamedTuple
 
+from blastradius.changes.edited_code import calls_among, nodes_among
 from blastradius.changes.patch import Patch
-from blastradius.changes.shapes import head_nodes
 from blastradius.changes.symbol_change import SymbolChange
 from blastradius.facts.syntax import dotted, end, last_name, start, string_of
 from blastradius.facts.words import Spelled
@@ -66,11 +66,8 @@ def _is_worth_testing(patch: Patch, symbol: Symbol) -> bool:
 def _callees(patch: Patch, change: SymbolChange) -> Iterator[Neighbour]:
     """Most at risk is a callee that gets other arguments, then a new one, then one further down the body."""
     cause = change.symbol
-    before = {
-        last_name(it) for clause in change.dropped for it in head_nodes(clause) if isinstance(it, ast.Call)
-    }
-    edited = [it for clause in change.added for it in head_nodes(clause) if isinstance(it, ast.Call)]
-    fresh = [it for it in edited if not patch.origins(it)]
+    before = {last_name(it) for it in calls_among(change.dropped)}
+    fresh = [it for it in calls_among(change.added) if not patch.origins(it)]
     first_edit = min(map(start, change.added), default=end(cause.node or ast.Pass()))
     later = [it for it in nodes_in(cause, ast.Call) if start(it) > first_edit and it not in fresh]
     for calls, closeness, how in (
@@ -136,11 +133,7 @@ def _state_keepers(patch: Patch, change: SymbolChange) -> Iterator[Neighbour]:
     before = patch.counterpart(owner) if owner else None
     if not owner or not before:
         return
-    gained = [
-        name
-        for name, lines in owner.stores.items()
-        if name not in before.stores and any(method.line <= line <= method.end_line for line in lines)
-    ]
+    gained = [name for name in _assigned_by(method) if name not in before.stores]
     if "cached_property" in {*method.decorators}.difference(change.base.decorators if change.base else ()):
         gained.append(method.name)
     if gained:
@@ -171,7 +164,7 @@ def _spellers(program: Program, change: SymbolChange, opened: set[str]) -> Itera
     """Code that holds a key or a format which the edit brings in or drops must agree with it."""
     cause = change.symbol
     now, before = (
-        {text for clause in clauses for it in head_nodes(clause) if (text := string_of(it))}
+        {text for it in nodes_among(clauses) if (text := string_of(it))}
         for clauses in (change.added, change.dropped)
     )
     for text in [it for it in sorted(now ^ before) if _KEY.fullmatch(it)][:_MOST_CALLS]:
@@ -198,15 +191,21 @@ def _attributes_touched(program: Program, change: SymbolChange) -> dict[str, flo
     """What the changed lines assign, themselves or through a method of `self`, and what they read."""
     ties: dict[str, float] = {}
     owner = change.symbol.owner
-    for node in (it for clause in (*change.added, *change.dropped) for it in head_nodes(clause)):
+    for node in nodes_among((*change.added, *change.dropped)):
         if not isinstance(node, ast.Attribute) or node.attr in COMMON_NAMES:
             continue
         is_own = dotted(node.value) == "self"
         if not call_of(node):
             tie = _ASSIGNED if isinstance(node.ctx, ast.Store) else _OWN_READ if is_own else _OTHER_READ
             ties[node.attr] = max(tie, ties.get(node.attr, 0))
-        elif is_own and owner and (method := program.classes.lookup(owner, node.attr)) and method.owner:
-            for name, lines in method.owner.stores.items():
-                if any(method.line <= line <= method.end_line for line in lines):
-                    ties[name] = _ASSIGNED
+        elif is_own and owner and (method := program.classes.lookup(owner, node.attr)):
+            ties.update(dict.fromkeys(_assigned_by(method), _ASSIGNED))
     return ties
+
+
+def _assigned_by(method: Symbol) -> list[str]:
+    """The attributes of `self` that the method assigns."""
+    stores = method.owner.stores if method.owner else {}
+    return [
+        name for name, lines in stores.items() if any(method.line <= it <= method.end_line for it in lines)
+    ]

@@ -187,12 +187,16 @@ class Module:
     @cached_property
     def function_pieces(self) -> set[int]:
         """The pieces, by number, that are nothing but one function."""
+        return self.pieces_binding("function")
+
+    def pieces_binding(self, kind: BindingKind) -> set[int]:
+        """The pieces, by number, whose last statement is an unconditional binding of this kind."""
         outline = self.outline
         ends = {
             (last, qualname.rpartition(".")[0])
             for qualname, records in outline.bindings.items()
-            for kind, _, last, conditional, _ in records
-            if kind == "function" and not conditional
+            for its_kind, _, last, conditional, _ in records
+            if its_kind == kind and not conditional
         }
         pieces = zip(outline.piece_ends, outline.piece_scopes, strict=True)
         return {number for number, piece in enumerate(pieces) if piece in ends}

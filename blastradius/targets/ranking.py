@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from math import log2
 
+from blastradius.changes.edited_code import nodes_among
 from blastradius.changes.patch import Patch
-from blastradius.changes.shapes import head_nodes
 from blastradius.changes.symbol_change import SymbolChange
 from blastradius.facts.syntax import last_name
 from blastradius.impact.neighbours import neighbours
@@ -84,8 +84,7 @@ def _subject(patch: Patch, finding: Finding) -> Symbol | None:
 def _gist(change: SymbolChange) -> frozenset[str]:
     """The names that an edit brings in or drops. They are the same wherever a mechanical edit was made."""
     now, before = (
-        {last_name(it) for clause in clauses for it in head_nodes(clause)}
-        for clauses in (change.added, change.dropped)
+        {last_name(it) for it in nodes_among(clauses)} for clauses in (change.added, change.dropped)
     )
     return frozenset(now ^ before if change.kind == "modified" else ())
 

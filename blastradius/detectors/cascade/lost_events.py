@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from blastradius.changes.edited_code import nodes_among
 from blastradius.changes.patch import Patch
 from blastradius.detectors.evidence import Evidence, detector
 from blastradius.detectors.wording import quoted
-from blastradius.effects.edited_code import nodes_among
 from blastradius.facts.syntax import dotted, last_name
 from blastradius.frameworks.signals import LISTENER_DECORATORS
 from blastradius.frameworks.word_search import modules_holding

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from posixpath import dirname
 from typing import TYPE_CHECKING
 
+from blastradius.changes.edited_code import calls_among
 from blastradius.changes.patch import Patch
 from blastradius.changes.symbol_change import SymbolChange
 from blastradius.detectors.evidence import Evidence, detector
 from blastradius.detectors.wording import quoted
-from blastradius.effects.edited_code import calls_among
 from blastradius.facts.syntax import last_name, targets_of
 from blastradius.frameworks.vocabulary import CACHE_WORDS
 from blastradius.resolve.layout import shared_depth

@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Hashable, Iterator
 
+from blastradius.changes.edited_code import calls_among, nodes_among
 from blastradius.changes.patch import Patch
 from blastradius.changes.shapes import clauses, shape
 from blastradius.detectors.evidence import Evidence, detector
-from blastradius.effects.edited_code import calls_among, nodes_among
 from blastradius.effects.error_answers import error_status
 from blastradius.effects.exceptions import Catcher, Error, catcher_of, catchers_around, escaping, raised_at
 from blastradius.effects.propagation import arrivals

@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Iterator
 
+from blastradius.changes.edited_code import head_text
 from blastradius.changes.patch import Patch
 from blastradius.changes.symbol_change import SymbolChange
 from blastradius.detectors.evidence import Evidence, detector
-from blastradius.effects.edited_code import head_text
 from blastradius.facts.syntax import is_prose
 from blastradius.frameworks.definitions import source_of
 from blastradius.frameworks.vocabulary import DELETING_WORDS

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from blastradius.changes.edited_code import head_text
 from blastradius.changes.patch import Patch
 from blastradius.detectors.evidence import Evidence, detector
 from blastradius.effects.configuration.env_files import is_dotenv
-from blastradius.effects.edited_code import head_text
 
 _PASSES_A_NAME = r"""\w[(\[]\s*["'][A-Z][A-Z0-9]*_[A-Z0-9_]+["']"""
 

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from itertools import pairwise
 
+from blastradius.changes.edited_code import nodes_among
 from blastradius.changes.patch import Patch
 from blastradius.changes.shapes import shape
 from blastradius.detectors.awaiting import added_await
@@ -11,7 +12,6 @@ from blastradius.detectors.evidence import Evidence, detector, edit
 from blastradius.effects.call_results import OFFERS, Demand, Style, demands_on, shows_its_style, style_of
 from blastradius.effects.call_sites import site_of
 from blastradius.effects.callables import method_targets
-from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.expected import expects
 from blastradius.effects.replacements import Replacement, replacements
 from blastradius.effects.results import ResultUse

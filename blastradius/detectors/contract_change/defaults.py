@@ -4,13 +4,13 @@ import ast
 from collections.abc import Iterator
 
 from blastradius.changes.contracts import brief
+from blastradius.changes.edited_code import nodes_among
 from blastradius.changes.patch import Patch
 from blastradius.changes.shapes import shape
 from blastradius.detectors.evidence import Evidence, detector
 from blastradius.effects.call_search import contract_diffs
 from blastradius.effects.call_sites import site_of, sites_in
 from blastradius.effects.callables import Target, targets_at
-from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.replacements import Replacement, replacements
 from blastradius.facts.syntax import is_none
 from blastradius.frameworks.definitions import declared_value

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from difflib import get_close_matches
 
+from blastradius.changes.edited_code import nodes_among
 from blastradius.changes.patch import Patch
 from blastradius.changes.shapes import shape
 from blastradius.changes.symbol_change import SymbolChange
@@ -14,7 +15,6 @@ from blastradius.detectors.evidence import Evidence, detector
 from blastradius.detectors.wording import quoted
 from blastradius.effects.changed_results import left_behind
 from blastradius.effects.container_edits import receiving_parameters
-from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.expected import expects
 from blastradius.effects.key_reads import KeyRead, reads_among, written_keys
 from blastradius.effects.reachability import is_unconditional

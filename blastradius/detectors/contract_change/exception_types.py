@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Hashable, Iterator
 
+from blastradius.changes.edited_code import calls_among
 from blastradius.changes.patch import Patch
 from blastradius.changes.shapes import shape
 from blastradius.changes.symbol_change import SymbolChange
 from blastradius.detectors.evidence import Evidence, detector
-from blastradius.effects.edited_code import calls_among
 from blastradius.effects.exceptions import (
     Catcher,
     Error,

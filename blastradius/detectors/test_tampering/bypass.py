@@ -4,10 +4,10 @@ import ast
 from collections.abc import Iterator
 from posixpath import basename
 
+from blastradius.changes.edited_code import head_text, nodes_among
 from blastradius.changes.patch import Patch
 from blastradius.changes.shapes import head_nodes
 from blastradius.detectors.evidence import Evidence, detector
-from blastradius.effects.edited_code import head_text, nodes_among
 from blastradius.frameworks.collection import CONFIG_FILES
 from blastradius.resolve.places import Span, holder_of, statement_of
 from blastradius.resolve.symbols import Module

@@ -3,12 +3,12 @@
 import ast
 from collections.abc import Iterator
 
+from blastradius.changes.edited_code import nodes_among
 from blastradius.changes.patch import Patch
 from blastradius.changes.shapes import shape
 from blastradius.changes.symbol_change import SymbolChange
 from blastradius.detectors.evidence import Evidence, detector
 from blastradius.effects.changed_results import left_behind
-from blastradius.effects.edited_code import nodes_among
 from blastradius.facts.syntax import last_name
 from blastradius.model.report import Notice
 from blastradius.resolve.places import call_of, in_annotation, nodes_in

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from blastradius.changes.edited_code import nodes_among
 from blastradius.changes.patch import Patch
 from blastradius.effects.configuration.drift import Drift, fate, renames
-from blastradius.effects.edited_code import nodes_among
 from blastradius.facts.syntax import dotted, last_name, string_of
 from blastradius.frameworks.definitions import source_of
 from blastradius.frameworks.word_search import modules_holding, nodes_near

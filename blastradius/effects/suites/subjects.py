@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from posixpath import basename
 
+from blastradius.changes.edited_code import nodes_among
 from blastradius.changes.patch import Patch
-from blastradius.effects.edited_code import nodes_among
 from blastradius.effects.suites.terms import constants_in, words_in
 from blastradius.facts.syntax import last_name, string_of
 from blastradius.frameworks.definitions import decorators_of, import_candidates
