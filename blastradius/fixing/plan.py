@@ -10,6 +10,9 @@ from blastradius.model.report import Edit, Finding
 from blastradius.snapshot.tree import Snapshot
 
 OVERLAPS = "it overlaps another edit"
+CAUSE_ABSENT = "the working tree does not hold the change that it follows from"
+MISSING_FILE = "the file is not in the working tree, or lies behind a symlink"
+MOVED_LINE = "the working file differs from the analyzed one at this line"
 
 ReadFile = Callable[[str], bytes | None]
 _ByPath = dict[str, set[Replacement]]
@@ -24,9 +27,17 @@ class Plan:
     left: dict[Finding, str] = field(default_factory=dict)
 
 
-def plan_edits(findings: Sequence[Finding], head: Snapshot, read_working_file: ReadFile) -> Plan:
-    """`head` is the snapshot that the findings are about, which the working files may have left behind."""
-    planner = _Planner(head, read_working_file)
+def plan_edits(
+    findings: Sequence[Finding],
+    head: Snapshot,
+    read_working_file: ReadFile,
+    still_holds: Callable[[Finding], bool] = lambda _: True,
+) -> Plan:
+    """`head` is the snapshot that the findings are about, which the working files may have left behind.
+
+    `still_holds` says whether the working files, taken together, call for a finding's edits too.
+    """
+    planner = _Planner(head, read_working_file, still_holds)
     try:
         return planner.plan(findings, check_each=False)
     except UnsafeEdit:  # parsing is slow, so the culprit is looked for only when there is one
@@ -34,7 +45,10 @@ def plan_edits(findings: Sequence[Finding], head: Snapshot, read_working_file: R
 
 
 class _Planner:
-    def __init__(self, head: Snapshot, read_working_file: ReadFile) -> None:
+    def __init__(
+        self, head: Snapshot, read_working_file: ReadFile, still_holds: Callable[[Finding], bool]
+    ) -> None:
+        self._still_holds = still_holds
         self._head = head
         self._read = read_working_file
         self._working: dict[str, SourceFile] = {}
@@ -64,6 +78,8 @@ class _Planner:
             if any(map(replacement.collides, extended[edit.path])):
                 raise UnsafeEdit(OVERLAPS)
             extended[edit.path].add(replacement)
+        if not self._still_holds(finding):
+            raise UnsafeEdit(CAUSE_ABSENT)
         return extended
 
     def _located(self, edit: Edit) -> Replacement:
@@ -71,13 +87,13 @@ class _Planner:
         if path not in self._working:
             content = self._read(path)
             if content is None or path not in self._head.files:
-                raise UnsafeEdit("the file is not in the working tree, or lies behind a symlink")
+                raise UnsafeEdit(MISSING_FILE)
             self._analyzed[path] = SourceFile(self._head.read(path))
             self._working[path] = SourceFile(content)
         replacement = self._working[path].replacement(edit)
         # The old text alone is not enough: `size` still stands there once it has become `size_bytes`.
         if replacement is None or self._working[path].lines_of(edit) != self._analyzed[path].lines_of(edit):
-            raise UnsafeEdit("the working file differs from the analyzed one at this line")
+            raise UnsafeEdit(MOVED_LINE)
         return replacement
 
     def _contents(self, replacements: _ByPath) -> dict[str, bytes]:

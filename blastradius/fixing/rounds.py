@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
 from blastradius.fixing.plan import OVERLAPS, ReadFile, plan_edits
 from blastradius.fixing.writing import Rewrite
-from blastradius.model.report import Finding, Report
-from blastradius.snapshot.tree import Comparison
+from blastradius.model.report import Edit, Finding, Report
+from blastradius.snapshot.tree import Comparison, Snapshot
 
 _MOST_ROUNDS = 50
 
@@ -22,8 +23,12 @@ class Outcome:
 
 
 def fix_in_memory(
-    comparison: Comparison, analyze: Callable[[Comparison], Report], read_working_file: ReadFile
+    comparison: Comparison,
+    analyze: Callable[[Comparison], Report],
+    read_working_file: ReadFile,
+    working_tree: Callable[[], Snapshot] | None = None,
 ) -> Outcome:
+    """What the edits make of the working files. Without `working_tree`, the head is the working tree."""
     originals: dict[str, bytes | None] = {}
     contents: dict[str, bytes] = {}
 
@@ -32,12 +37,27 @@ def fix_in_memory(
             originals[path] = read_working_file(path)
         return contents.get(path, originals[path])
 
+    @cache
+    def called_for() -> set[tuple[str, tuple[Edit, ...]]]:
+        """The edits that the working tree itself draws, compared with the same base.
+
+        Any file between a use and its cause can make an edit wrong, so no comparison of files would do.
+        """
+        present = working_tree().overlaid(contents, "working tree") if working_tree else comparison.head
+        is_head = present.files == comparison.head.files
+        findings = (report if is_head else analyze(Comparison(comparison.base, present))).findings
+        return {(finding.cause, finding.edits) for finding in findings}
+
+    def still_holds(finding: Finding) -> bool:
+        return (finding.cause, finding.edits) in called_for()
+
     fixed: list[Finding] = []
     reasons: dict[str, str] = {}
     report = analyze(comparison)
     waiting = list(report.findings)
     for _ in range(_MOST_ROUNDS):
-        plan = plan_edits(waiting, comparison.head, read)
+        called_for.cache_clear()
+        plan = plan_edits(waiting, comparison.head, read, still_holds)
         reasons.update({finding.fingerprint: reason for finding, reason in plan.left.items()})
         if not plan.fixed:
             break

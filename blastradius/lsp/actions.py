@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from lsprotocol import types
 
@@ -45,8 +46,24 @@ def _title(finding: Finding) -> str:
 
 def _action(title: str, findings: Sequence[Finding], places: Places) -> types.CodeAction:
     changes: dict[str, list[types.TextEdit]] = defaultdict(list)
-    for edit in dict.fromkeys(edit for finding in findings for edit in finding.edits):
+    edits = list(dict.fromkeys(edit for finding in findings for edit in finding.edits))
+    for edit in edits:
         changes[places.uri(edit.path)].append(types.TextEdit(places.range(edit), edit.new_text))
     return types.CodeAction(
-        plain(title), types.CodeActionKind.QuickFix, edit=types.WorkspaceEdit(changes=dict(changes))
+        plain(title),
+        types.CodeActionKind.QuickFix,
+        edit=types.WorkspaceEdit(changes=dict(changes)),
+        data={"edits": hashlib.sha256(ascii(edits).encode()).hexdigest()},
+    )
+
+
+def with_versions(edit: types.WorkspaceEdit, versions: Mapping[str, int]) -> types.WorkspaceEdit:
+    """The same edit, in the form that an editor refuses once one of its buffers has changed."""
+    return types.WorkspaceEdit(
+        document_changes=[
+            types.TextDocumentEdit(
+                types.OptionalVersionedTextDocumentIdentifier(uri=uri, version=versions.get(uri)), list(edits)
+            )
+            for uri, edits in (edit.changes or {}).items()
+        ]
     )

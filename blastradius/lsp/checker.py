@@ -91,6 +91,8 @@ class Checker:
         self, findings: Sequence[Finding], outcome: Outcome, buffers: Mapping[str, Buffer]
     ) -> list[Finding]:
         """Those whose edits fit together, and fit the files as they are now."""
+        if not self.held().isdisjoint(outcome.report.changed_files):
+            return []  # an earlier text speaks for a part of the change, which may be gone from the buffer
 
         def present(path: str) -> bytes | None:
             buffer = buffers.get(path)

@@ -12,6 +12,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
+from blastradius.lsp.actions import with_versions
 from blastradius.lsp.buffers import Buffer
 from blastradius.lsp.diagnostics import SOURCE
 from blastradius.lsp.lenses import SHOW
@@ -44,6 +45,7 @@ def serve(folder: Path | None, base: str, use_cache: bool) -> None:
     server.feature(types.TEXT_DOCUMENT_CODE_LENS)(_lenses)
     kinds = types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix])
     server.feature(types.TEXT_DOCUMENT_CODE_ACTION, kinds)(_actions)
+    server.feature(types.CODE_ACTION_RESOLVE)(_resolved)
     server.command(SHOW)(_show)
     wire = sys.stdout.buffer
     with redirect_stdout(sys.stderr):  # a plug-in's `print` must not land in a message
@@ -106,7 +108,38 @@ async def _lenses(ls: Server, params: types.CodeLensParams) -> list[types.CodeLe
 async def _actions(ls: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
     if params.context.only and types.CodeActionKind.QuickFix not in params.context.only:
         return []
-    return await ls.session.actions(params.text_document.uri, params.range)
+    uri, asked = params.text_document.uri, params.range
+    actions = await _present_actions(ls, uri, asked)
+    document = ls.client_capabilities.text_document
+    lazy = document.code_action.resolve_support if document and document.code_action else None
+    # Such an editor asks for the edit once the user has chosen it, which may be much later.
+    if lazy and "edit" in lazy.properties:
+        for action in actions:
+            action.edit = None
+            action.data = {"key": action.data, "uri": uri, "lines": [asked.start.line, asked.end.line]}
+    return actions
+
+
+async def _resolved(ls: Server, chosen: types.CodeAction) -> types.CodeAction:
+    if chosen.edit or not chosen.data:
+        return chosen
+    asked = types.Range(*(types.Position(line, 0) for line in chosen.data["lines"]))
+    actions = await _present_actions(ls, chosen.data["uri"], asked)
+    chosen.edit = next((action.edit for action in actions if action.data == chosen.data["key"]), None)
+    if chosen.edit is None:
+        message = popup_text("nothing was edited: the code has changed since this fix was offered.")
+        ls.window_show_message(types.ShowMessageParams(types.MessageType.Warning, message))
+    return chosen
+
+
+async def _present_actions(ls: Server, uri: str, asked: types.Range) -> list[types.CodeAction]:
+    actions = await ls.session.actions(uri, asked)
+    workspace = ls.client_capabilities.workspace
+    if workspace and workspace.workspace_edit and workspace.workspace_edit.document_changes:
+        versions = {buffer.uri: buffer.version for buffer in ls.session.buffers.values()}
+        for action in actions:
+            action.edit = action.edit and with_versions(action.edit, versions)
+    return actions
 
 
 async def _show(ls: Server, key: str) -> None:

@@ -104,13 +104,22 @@ class Session:
         return await self._aside(lambda: {label: places.line(*place) for label, place in found.items()})
 
     async def actions(self, uri: str, asked: types.Range) -> list[types.CodeAction]:
-        await self._settled.wait()
+        """Those that fit the buffers and the disk at the moment of the answer."""
+        if not await self._actions_as_last_seen(uri, asked):
+            return []
+        self.stir(rescan=True)  # a checkout may have taken the cause away since the last look
+        return await self._actions_as_last_seen(uri, asked)
+
+    async def _actions_as_last_seen(self, uri: str, asked: types.Range) -> list[types.CodeAction]:
+        while not self._settled.is_set():
+            await self._settled.wait()
         shown, buffers, path = self._shown, self._by_path(), self._paths and self._paths.path(uri)
         if shown is None or not path:
             return []
         fixable = partial(self._checker.fixable, outcome=shown.outcome, buffers=buffers)
         actions = actions_for(shown.findings, path, asked, self._places(shown.outcome, buffers), fixable)
-        return await self._aside(lambda: list(actions))
+        found = await self._aside(lambda: list(actions))
+        return found if buffers == self._by_path() else []
 
     async def _round_or_retry(self) -> None:
         try:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from textwrap import indent
 
 from blastradius.catalog import entries
+from blastradius.fixing.advice import how_to_get
 from blastradius.graph.callers import callers_of, find_symbol
 from blastradius.mcp.answer import Answer, bounded
 from blastradius.model.errors import BlastradiusError
@@ -14,6 +15,7 @@ from blastradius.render import wording
 from blastradius.render.faults import faults_of, signature_diff
 from blastradius.selection.select import select_tests
 from blastradius.snapshot.selection import ChangeSpec
+from blastradius.snapshot.tree import Comparison
 from blastradius.workspace import Workspace
 
 _DEEPEST = 5
@@ -30,8 +32,16 @@ class Questions:
         A...B. `staged` reads the index. `diff` is the text of a patch, tried in memory on HEAD.
         An error is proved; a warning needs a look.
         """
-        report = self._report(ChangeSpec(change or None, staged, diff.encode() or None))
-        answer = Answer(wording.verdict(report), f"{wording.comparison(report)}: {wording.extent(report)}")
+        workspace, spec = self._workspace(), ChangeSpec(change or None, staged, diff.encode() or None)
+        comparison = workspace.compare(spec)
+        report = workspace.analyze(comparison)
+        opening = [wording.verdict(report), f"{wording.comparison(report)}: {wording.extent(report)}"]
+        if report.findings and _is_elsewhere(workspace, spec, comparison, report):
+            opening.append(
+                "The working tree does not hold this change as it was analyzed, so a fix below may break it. "
+                f"Before you make one, {how_to_get(spec, comparison.head)}."
+            )
+        answer = Answer(*opening)
         answer.page("findings", list(_finding_rows(report)), offset)
         answer.aside("changed", (f"{it.id}: {wording.what_changed(it)}" for it in report.changes))
         answer.aside("entry points reached", map(wording.entry_name, report.entry_points))
@@ -121,6 +131,15 @@ class Questions:
     def _report(self, spec: ChangeSpec) -> Report:
         workspace = self._workspace()
         return workspace.analyze(workspace.compare(spec))
+
+
+def _is_elsewhere(workspace: Workspace, spec: ChangeSpec, comparison: Comparison, report: Report) -> bool:
+    """Whether the working tree differs from the head in a file that changed or holds a finding."""
+    if spec == ChangeSpec() or not workspace.repository.has_work_tree:
+        return False
+    present, analyzed = workspace.snapshot(None).files, comparison.head.files
+    paths = {*report.changed_files, *(finding.path for finding in report.findings)}
+    return any(present.get(path) != analyzed.get(path) for path in paths)
 
 
 def _finding_rows(report: Report) -> Iterator[list[str]]:

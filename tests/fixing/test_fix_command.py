@@ -68,3 +68,42 @@ def test_two_names_of_one_import_both_move(repo):
         "from prices import net",
         "from tax import rate",
     ]
+
+
+def test_a_branch_that_is_not_checked_out_is_not_fixed_here(renamed):
+    renamed.git("checkout", "-qb", "feature")
+    renamed.commit()
+    renamed.git("checkout", "-q", "main")
+    done = renamed.run("fix", "main...feature")
+    assert done.returncode == 1
+    assert "first check out feature" in done.stdout
+    assert renamed.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("present", "expected"),
+    [
+        (BASE, CALLER),
+        ({"tax.py": "def rate(length):\n    return length\n"}, CALLER),
+        ({"tax.py": "def rate(size_bytes=0, size=0):\n    return size_bytes\n"}, CALLER),
+        ({"cart.py": (OTHER := CALLER.replace(b"tax", b"old")), "old.py": BASE["tax.py"]}, OTHER),
+        ({"tax.py": "import os\n" + HEAD["tax.py"]}, FIXED),
+    ],
+    ids=["undone", "renamed again", "both names", "another callee", "unrelated edit"],
+)
+def test_a_staged_change_is_fixed_only_while_the_working_tree_holds_it(renamed, present, expected):
+    renamed.git("add", ".")
+    renamed.write(present)
+    done = renamed.run("fix", "--staged")
+    assert (renamed.path / "cart.py").read_bytes() == expected
+    assert ("unstaged edits" in done.stdout) == (expected != FIXED)
+
+
+def test_a_patch_is_fixed_only_once_it_is_applied(renamed):
+    patch = renamed.git("diff")
+    renamed.write(BASE)
+    assert "git apply" in renamed.run("fix", "--diff", "-", stdin=patch).stdout
+    assert (renamed.path / "cart.py").read_bytes() == CALLER
+    renamed.write(HEAD)
+    assert renamed.run("fix", "--diff", "-", stdin=patch).returncode == 0
+    assert (renamed.path / "cart.py").read_bytes() == FIXED

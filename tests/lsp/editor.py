@@ -91,12 +91,14 @@ class Editor(LanguageClient):
 
 
 @asynccontextmanager
-async def editing(root, *flags, options=None, encoding=None):
+async def editing(root, *flags, options=None, encoding=None, **capabilities):
     editor = Editor(root)
     await editor.start_io(*PRODUCT, "lsp", *flags)
     general = types.GeneralClientCapabilities(position_encodings=encoding and [encoding])
     start = types.InitializeParams(
-        types.ClientCapabilities(general=general), root_uri=root.as_uri(), initialization_options=options
+        types.ClientCapabilities(general=general, **capabilities),
+        root_uri=root.as_uri(),
+        initialization_options=options,
     )
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):

@@ -211,3 +211,46 @@ async def test_folder_without_a_repository_is_said_and_served(tmp_path):
         editor.open("new.py", TAX)
         assert not await editor.lenses("new.py")
         assert "not a git repository" in editor.popups[0]
+
+
+@in_a_loop
+async def test_no_action_outlives_its_cause(shop):
+    original = (shop.path / "tax.py").read_text()
+    shop.write({"tax.py": RENAMED})
+    async with editing(shop.path) as editor:
+        editor.open(CART_PATH)
+        await editor.settle()
+        where = editor.errors(CART_PATH)[0].range
+        assert await editor.actions(CART_PATH, where)
+        shop.write({"tax.py": original})  # as a checkout does, with no word to the server
+        assert not await editor.actions(CART_PATH, where)
+
+        editor.open("tax.py")
+        editor.type("tax.py", RENAMED)
+        assert await editor.actions(CART_PATH, where)
+        editor.type("tax.py", original + "(")
+        assert not await editor.actions(CART_PATH, where)
+
+
+@in_a_loop
+async def test_an_action_is_checked_again_when_it_is_chosen(shop):
+    lazy = types.CodeActionClientCapabilities(resolve_support=types.ClientCodeActionResolveOptions(["edit"]))
+    versioned = types.WorkspaceEditClientCapabilities(document_changes=True)
+    async with editing(
+        shop.path,
+        text_document=types.TextDocumentClientCapabilities(code_action=lazy),
+        workspace=types.WorkspaceClientCapabilities(workspace_edit=versioned),
+    ) as editor:
+        editor.open("tax.py")
+        editor.open(CART_PATH)
+        editor.type("tax.py", RENAMED)
+        await editor.settle()
+        offered, _ = await editor.actions(CART_PATH, editor.errors(CART_PATH)[0].range)
+        assert offered.edit is None
+        (change,) = (await editor.code_action_resolve_async(offered)).edit.document_changes
+        assert change.text_document.version is not None
+        assert applied(CART, change.edits) == CART.replace("kind=", "sort=")
+
+        editor.type("tax.py", (shop.path / "tax.py").read_text())
+        assert (await editor.code_action_resolve_async(offered)).edit is None
+        assert "nothing was edited" in editor.popups[-1]

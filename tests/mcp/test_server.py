@@ -61,9 +61,11 @@ def test_tools_answer_side_by_side_and_follow_the_working_tree(shop):
         assert "Remedy: " in pattern and "required-param-added (error)" in patterns and "cut:" not in patterns
 
         patch = shop.git("diff")
+        assert "does not hold" not in report + await ask("analyze_change", diff=patch)
         shop.write({"tax.py": TAX})
         assert (await ask("analyze_change")).startswith("Nothing changed")
-        assert "error cart.py:4" in await ask("analyze_change", diff=patch)
+        tried = await ask("analyze_change", diff=patch)
+        assert "error cart.py:4" in tried and "Before you make one, apply the patch" in tried
 
         assert "unknown revision 'nope'" in await ask("analyze_change", fails=True, change="nope")
         assert "does not define" in await ask("list_callers", fails=True, symbol="tax.py::rat")

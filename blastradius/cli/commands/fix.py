@@ -37,6 +37,7 @@ def fix(
     Renames keywords, repoints moved imports and adds missing awaits. The exit status is the one that
     `analyze` gives for the fixed code.
     """
+    from blastradius.fixing.advice import how_to_get
     from blastradius.fixing.rounds import fix_in_memory
     from blastradius.fixing.writing import write_files
     from blastradius.render.safe_text import plain
@@ -50,16 +51,19 @@ def fix(
             original,
             lambda comparison: workspace.analyze(comparison, Options()),
             repository.read_working_file,
+            repository.working_tree,
         )
     if not dry_run:
         write_files(repository.root, outcome.rewrites)
     say_if_nothing_changed(outcome.report)
     next_step = "stage them with `git add`" if staged else "commit them" if original.head.commit else ""
-    emit("".join(f"{plain(line)}\n" for line in _account(outcome, dry_run, next_step)))
+    lines = _account(outcome, dry_run, next_step, how_to_get(spec, original.head))
+    emit("".join(f"{plain(line)}\n" for line in lines))
     exit_as(outcome.report, fail_on)
 
 
-def _account(outcome: Outcome, dry_run: bool, next_step: str) -> Iterator[str]:
+def _account(outcome: Outcome, dry_run: bool, next_step: str, first_step: str) -> Iterator[str]:
+    from blastradius.fixing.plan import CAUSE_ABSENT, MISSING_FILE, MOVED_LINE
     from blastradius.render.wording import caveats, count, place_of
 
     done = f"{count(len(outcome.fixed), 'finding')} in {count(len(outcome.rewrites), 'file')}"
@@ -81,6 +85,8 @@ def _account(outcome: Outcome, dry_run: bool, next_step: str) -> Iterator[str]:
         yield f"  {place_of(finding)}  {finding.level} {finding.pattern}: {finding.message}"
         if reason := outcome.reasons.get(finding.fingerprint):
             yield f"    Its edit was left out: {reason}."
+    if {CAUSE_ABSENT, MISSING_FILE, MOVED_LINE}.intersection(outcome.reasons.values()):
+        yield f"The working tree is not the code that was analyzed. To fix that code, first {first_step}."
     for label, sentence in caveats(outcome.report, most=5):
         if label in ("failure", "skipped"):
             yield f"{label}: {sentence}"
