@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from blastradius.cli import commands
+from blastradius.cli.outlets import write_result
 from blastradius.version import VERSION
 
 _FIRST_IN_HELP = ("analyze", "demo", "tests", "callers", "fix", "synth", "verify", "comment")
@@ -36,7 +37,7 @@ def _command_names() -> list[str]:
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(f"blastradius {VERSION}")
+        write_result(f"blastradius {VERSION}\n".encode())
         raise typer.Exit
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 import time
 from collections.abc import Iterator
@@ -12,6 +11,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from blastradius.cli.outlets import complain as complain
+from blastradius.cli.outlets import write_result
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.progress import Progress, silent
 
@@ -31,27 +32,17 @@ def emit(text: str, output: Path | None = None) -> None:
             output.write_bytes(content)
         except OSError as error:
             raise BlastradiusError(
-                f"cannot write {output}: {error.strerror}. Give --output a file in a folder that exists."
+                f"cannot write {output}: {error.strerror}. Give --output a file in a folder that exists "
+                "and has room."
             ) from error
         return
-    try:
-        sys.stdout.buffer.write(content)
-        sys.stdout.buffer.flush()
-    except BrokenPipeError:  # a reader such as `head` has seen enough; the exit status still counts
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    write_result(content)
 
 
 def emit_json(record: DataclassInstance, output: Path | None = None) -> None:
     from blastradius.render.safe_text import inert_json
 
     emit(inert_json(asdict(record)) + "\n", output)
-
-
-def complain(message: str) -> None:
-    """Say something on standard error. Messages quote the repository, so they are defused first."""
-    visible = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], message)
-    inert = re.sub(r"(?m)^(\s*):(?=:)", r"\1: ", visible).replace("##[", "## [")
-    print(f"blastradius: {inert}", file=sys.stderr)
 
 
 def say_if_nothing_changed(report: Report) -> None:

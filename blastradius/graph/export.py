@@ -1,12 +1,9 @@
 """The call graph as JSON, DOT or GraphML."""
 
 import json
-import re
 
 from blastradius.graph.whole import CallGraph
-from blastradius.render.safe_text import inert_json
-
-_NOT_PRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+from blastradius.render.safe_text import inert_json, without_log_commands
 
 
 def as_json(graph: CallGraph, skipped: dict[str, str]) -> str:
@@ -40,7 +37,8 @@ def as_graphml(graph: CallGraph) -> str:
 
 
 def _printable(text: str) -> str:
-    return _NOT_PRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    """Unlike in prose, a tab does not become a space, which could make one node of two."""
+    return without_log_commands("".join(char if char.isprintable() else ascii(char)[1:-1] for char in text))
 
 
 def _quoted(text: str) -> str:
