@@ -53,7 +53,8 @@ runs:
       run: |
         venv="$RUNNER_TEMP/blastradius/venv"
         "$PYTHON" -I -m venv --without-pip "$venv"
-        "$PYTHON" -I -m pip --python "$venv/bin/python" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        "$PYTHON" -I -m pip --python "$venv/bin/python" install --quiet --disable-pip-version-check \
+          --constraint "$GITHUB_ACTION_PATH/requirements.lock" "$GITHUB_ACTION_PATH"
 
     - if: inputs.cache == 'true' && inputs.report == ''
       uses: actions/cache@v4

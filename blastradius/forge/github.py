@@ -72,6 +72,14 @@ class GitHub(Host):
             raise BlastradiusError("this run is not for a pull request. Name one with --pr NUMBER.")
         return f"{repository}/issues/{found}/comments"
 
+    @property
+    def commit_of_run(self) -> str:
+        return dig(self._event, "pull_request", "head", "sha")
+
+    def present_head(self, api: Api, comments_url: str) -> str:
+        repository, _, number, _ = comments_url.rsplit("/", 3)
+        return dig(api.record("GET", f"{repository}/pulls/{number}"), "head", "sha")
+
     def comments(self, api: Api, comments_url: str) -> Iterator[Comment]:
         issues = comments_url.rsplit("/", 2)[0]
         for item in api.pages(comments_url):

@@ -1,4 +1,4 @@
-"""GitLab, from inside a merge request pipeline."""
+"""GitLab, from inside a pipeline."""
 
 from collections.abc import Iterator
 from urllib.parse import quote
@@ -44,6 +44,13 @@ class GitLab(Host):
         request = number or self.variable("CI_MERGE_REQUEST_IID")
         project = self._first_set("CI_MERGE_REQUEST_PROJECT_ID") or self.variable("CI_PROJECT_ID")
         return f"{self._api_url}/projects/{quote(project, safe='')}/merge_requests/{request}/notes"
+
+    @property
+    def commit_of_run(self) -> str:
+        return self._first_set("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA", "CI_COMMIT_SHA")
+
+    def present_head(self, api: Api, comments_url: str) -> str:
+        return dig(api.record("GET", comments_url.removesuffix("/notes")), "sha")
 
     def comments(self, api: Api, comments_url: str) -> Iterator[Comment]:
         for note in api.pages(f"{comments_url}?sort=asc"):

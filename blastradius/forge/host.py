@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from blastradius.forge.http import Api
+from blastradius.forge.http import Api, Refused
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.report import Report
 
@@ -62,6 +62,28 @@ class Host(ABC):
     @abstractmethod
     def own_names(self, api: Api) -> set[str]:
         """The authors whose comments the token has written."""
+
+    @property
+    @abstractmethod
+    def commit_of_run(self) -> str:
+        """The request's head when this run was started, or nothing if CI does not say."""
+
+    @abstractmethod
+    def present_head(self, api: Api, comments_url: str) -> str:
+        """The commit that the request is at now."""
+
+    def refuse_outdated(self, api: Api, comments_url: str, report: Report) -> None:
+        """Raises `Outdated` if the request has moved on: runs end out of order, and old ones are rerun."""
+        # A report may be about a trial merge, and a rerun may have checked out the branch anew.
+        ours = [commit for commit in (self.commit_of_run, report.head.commit) if commit]
+        try:
+            present = self.present_head(api, comments_url) if ours else ""
+        except Refused as refusal:
+            if refusal.status not in (403, 404):  # a token may be allowed to comment and no more
+                raise
+            return
+        if present and present not in ours:
+            raise Outdated(f"the request is now at {present[:12]}, and this run is about {ours[0][:12]}")
 
     def variable(self, name: str) -> str:
         if not (value := self.environment.get(name, "").strip()):

@@ -65,7 +65,7 @@ class _Thread:
             ours = self._ours()
             text = comment_text(report, self.host.files_url, max_bytes)
             try:
-                return self._write(ours, text, create)
+                return self._write(ours, report, text, create)
             except Unanswered:
                 self.api.back_off(attempt)
             except Refused as refusal:
@@ -73,7 +73,7 @@ class _Thread:
                     max_bytes = len(text.encode()) // 3
                 elif refusal.status != 404 or not ours:  # else someone has just deleted our comment
                     raise
-        return self._write(self._ours(), comment_text(report, self.host.files_url, max_bytes), create)
+        return self._write(self._ours(), report, comment_text(report, self.host.files_url, max_bytes), create)
 
     def _ours(self) -> list[Comment]:
         """Anyone can paste the marker, and other tools may share our account: both must fit."""
@@ -82,10 +82,13 @@ class _Thread:
             self.own_names = self.host.own_names(self.api)
         return [one for one in marked if one.author in (self.own_names or ())]
 
-    def _write(self, ours: list[Comment], text: str, create: bool) -> str:
+    def _write(self, ours: list[Comment], report: Report, text: str, create: bool) -> str:
+        if not ours and not create:
+            return "nothing calls for a comment, so none was posted."
+        self.host.refuse_outdated(
+            self.api, self.url, report
+        )  # asked last, since a retry may have waited long
         if not ours:
-            if not create:
-                return "nothing calls for a comment, so none was posted."
             self.api.send("POST", self.url, {"body": text}, repeatable=False)
             return "the comment was created."
         kept, *surplus = ours

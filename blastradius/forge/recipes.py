@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 import jinja2
 
@@ -39,7 +40,9 @@ class Source:
 
     @classmethod
     def parse(cls, text: str) -> "Source":
-        if not (found := _SOURCE.fullmatch(text)):
+        found = _SOURCE.fullmatch(text)
+        # An owner's name has no dot, so that is a host without its scheme.
+        if not found or (not found["server"] and "." in found["repository"].partition("/")[0]):
             raise BlastradiusError(
                 "--source must name the git repository of blastradius, without credentials. "
                 f"Write {PLACEHOLDER} or https://HOST/{PLACEHOLDER}."
@@ -51,21 +54,36 @@ class Source:
         return f"{self.repository}@{self.ref}"
 
     @property
+    def host(self) -> str:
+        return (urlsplit(self.server).hostname or "").removeprefix("www.")
+
+    @property
+    def url(self) -> str:
+        return f"{self.server}/{self.repository}.git"
+
+    @property
     def requirement(self) -> str:
-        return f"git+{self.server}/{self.repository}.git@{self.ref}"
+        return f"git+{self.url}@{self.ref}"
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where the job goes on GitLab. Without `conditions` it runs wherever the project's workflow does."""
+
+    stage: str
+    conditions: tuple[str, ...]
+    advice: tuple[str, ...]
 
 
 def settings_text() -> str:
     return _TEMPLATES.get_template("settings.toml").render()
 
 
-def ci_files(forge: str, source: Source, *, forks: bool, project: str, default_branch: str) -> dict[str, str]:
+def github_files(source: Source, *, forks: bool, project: str, default_branch: str) -> dict[str, str]:
     """By path from the repository's root. `project` is the project's folder there, or empty."""
-    templates = {GITLAB_JOB: "gitlab.yml"}
-    if forge == "github":
-        templates = {".github/workflows/blastradius.yml": "github.yml"}
-        if forks:
-            templates[".github/workflows/blastradius-comment.yml"] = "github-comment.yml"
+    templates = {".github/workflows/blastradius.yml": "github.yml"}
+    if forks:
+        templates[".github/workflows/blastradius-comment.yml"] = "github-comment.yml"
     values = {
         "source": source,
         "forks": forks,
@@ -73,3 +91,14 @@ def ci_files(forge: str, source: Source, *, forks: bool, project: str, default_b
         "branches": json.dumps([default_branch] if default_branch else ["main", "master"]),
     }
     return {path: _TEMPLATES.get_template(name).render(values) for path, name in templates.items()}
+
+
+def gitlab_files(source: Source, placement: Placement, *, project: str) -> dict[str, str]:
+    """As `github_files`, for GitLab."""
+    values = {
+        "source": source,
+        "stage": json.dumps(placement.stage),
+        "conditions": placement.conditions,
+        "project": project and json.dumps(project),
+    }
+    return {GITLAB_JOB: _TEMPLATES.get_template("gitlab.yml").render(values)}

@@ -1,9 +1,18 @@
 """Writes the settings and the CI files into a repository, and overwrites nothing."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from blastradius.forge.recipes import GITLAB_JOB, PLACEHOLDER, Source, ci_files, settings_text
+from blastradius.forge.gitlab_placement import placement_in
+from blastradius.forge.recipes import (
+    GITLAB_JOB,
+    PLACEHOLDER,
+    Source,
+    github_files,
+    gitlab_files,
+    settings_text,
+)
 from blastradius.model.errors import BlastradiusError
 from blastradius.policy.loading import SETTINGS_FILES, settings_file
 from blastradius.snapshot.repository import Repository
@@ -18,14 +27,20 @@ def set_up(repository: Repository, forge: str | None, source: str | None, forks:
     forge = forge or ("gitlab" if (repository.root / ".gitlab-ci.yml").exists() else "github")
     if forks and forge != "github":
         raise BlastradiusError("--forks is for GitHub. A fork on GitLab runs its own pipeline; leave it out.")
-    branch = repository.git("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/origin/HEAD")
-    files = ci_files(
-        forge,
-        Source.parse(source or PLACEHOLDER),
-        forks=forks,
-        project=repository.prefix.rstrip("/"),
-        default_branch=branch.decode(errors="replace").strip(),
-    )
+    listed = repository.git("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/origin/HEAD")
+    branch, project = listed.decode(errors="replace").strip(), repository.prefix.rstrip("/")
+    origin = Source.parse(source or PLACEHOLDER)
+    if forge == "github":
+        advice = _advice_on_host(repository, origin)
+        files = github_files(origin, forks=forks, project=project, default_branch=branch)
+    else:
+        placement = placement_in(repository, branch)
+        advice = (
+            f"To do: add `include: [{{local: {GITLAB_JOB}}}]` to .gitlab-ci.yml.",
+            "To do: for the comment, set the masked CI variable GITLAB_TOKEN to a token with the api scope.",
+            *placement.advice,
+        )
+        files = gitlab_files(origin, placement, project=project)
     if settings := _settings_in_force(repository):
         yield f"kept   {settings}, which already holds settings"
     else:
@@ -38,9 +53,22 @@ def set_up(repository: Repository, forge: str | None, source: str | None, forks:
             unfinished.append(path)
     for path in unfinished:
         yield f"To do: in {path}, replace OWNER and REF with the repository and the commit to install from."
-    if forge == "gitlab":
-        yield f"To do: add `include: [{{local: {GITLAB_JOB}}}]` to .gitlab-ci.yml."
-        yield "To do: for the comment, set the masked CI variable GITLAB_TOKEN to a token with the api scope."
+    yield from advice
+
+
+def _advice_on_host(repository: Repository, source: Source) -> tuple[str, ...]:
+    """`uses:` has no host. It names whoever has that name on the server that runs the workflow."""
+    if source.host == "github.com":
+        return ()
+    remote = repository.git("ls-remote", "--get-url", "origin").decode(errors="replace")
+    own_host = re.match(r"(?:[\w+]+://)?(?:[^/]*@)?([\w.-]+)[:/]", remote)
+    if not own_host or own_host[1].lower() != source.host:
+        raise BlastradiusError(
+            f"a workflow cannot name an action on {source.host}: `uses: {source.action}` would run whatever "
+            "has that name on your GitHub server. Copy blastradius to that server, and give --source "
+            f"{PLACEHOLDER}."
+        )
+    return (f"Note: run this workflow only on {source.host}. Elsewhere {source.action} is someone else's.",)
 
 
 def _settings_in_force(repository: Repository) -> str | None:

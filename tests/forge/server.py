@@ -110,6 +110,8 @@ class Handler(BaseHTTPRequestHandler):
         for pull in forge.pulls:
             if path == f"/api/v3/repos/o/r/pulls/{pull['number']}":
                 return 200, pull
+            if path == f"/api/v4/projects/5/merge_requests/{pull['number']}":
+                return 200, {"iid": pull["number"], "sha": pull["head"]["sha"]}
         if THREAD.fullmatch(path):
             return self.page(path, query) if self.command == "GET" else (201, forge.add(payload["body"]))
         if found := COMMENT.fullmatch(path):

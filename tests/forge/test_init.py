@@ -45,7 +45,9 @@ def test_gitlab_is_recognised_and_installs_by_git_url(repo):
     assert not (repo.path / ".github").exists()
 
 
-@pytest.mark.parametrize("source", ["blastradius", "https://me:secret@git.example/a/b", "a/b\nrun: x"])
+@pytest.mark.parametrize(
+    "source", ["blastradius", "https://me:secret@git.example/a/b", "a/b\nrun: x", "git.example/a/b"]
+)
 def test_a_bad_source_writes_nothing(repo, source):
     done = repo.run("init", "--source", source)
     assert done.returncode == 2
@@ -60,3 +62,15 @@ def test_no_link_leads_a_file_out_of_the_repository(repo, tmp_path):
     (repo.path / ".github").symlink_to(outside)
     assert repo.run("init").returncode == 2
     assert list(outside.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("origin", "status"), [(None, 2), ("https://github.com/o/r", 2), ("git@git.example:o/r.git", 0)]
+)
+def test_an_action_on_another_host_never_becomes_a_strangers(repo, origin, status):
+    if origin:
+        repo.git("remote", "add", "origin", origin)
+    done = repo.run("init", "--source", "https://git.example/tools/blastradius@v1")
+    assert done.returncode == status
+    assert "git.example" in done.stdout + done.stderr
+    assert (repo.path / WORKFLOW).exists() == (status == 0)

@@ -199,3 +199,19 @@ def test_a_forks_report_goes_only_to_the_request_at_its_commit(forge, tmp_path, 
         job.post(ordinary(head=ordinary().base), number=number)
     assert forge.comments == []
     assert job.post(number=number) == "the comment was created."
+
+
+def test_an_older_run_leaves_the_newer_comment_alone(forge, job):
+    forge.pulls = [{"number": 7, "head": {"sha": HEAD}}]
+    assert job.post() == "the comment was created."
+    older = replace(reports.clean(), head=replace(ordinary().head, commit="c3" * 20))
+    assert "the request is now at" in job.post(older)
+    assert forge.writes() == ["POST"]
+
+
+def test_a_report_on_a_trial_merge_of_the_present_head_is_posted(forge, tmp_path):
+    forge.pulls = [{"number": 7, "head": {"sha": "c3" * 20}}]
+    github = forge.github(tmp_path, {"pull_request": forge.pulls[0]})
+    for environment in github, forge.gitlab() | {"CI_MERGE_REQUEST_SOURCE_BRANCH_SHA": "c3" * 20}:
+        forge.comments.clear()
+        assert Job(environment).post() == "the comment was created."

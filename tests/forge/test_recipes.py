@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -25,7 +26,7 @@ INSTALL = "Install blastradius"
 def published(tmp_path_factory):
     """This project as a git repository that others install from."""
     folder = tmp_path_factory.mktemp("published")
-    for name in *SHIPPED, "action.yml", ".pre-commit-hooks.yaml", ".gitignore":
+    for name in *SHIPPED, "action.yml", "requirements.lock", ".pre-commit-hooks.yaml", ".gitignore":
         (shutil.copytree if (PROJECT / name).is_dir() else shutil.copy)(PROJECT / name, folder / name)
     return folder
 
@@ -149,6 +150,35 @@ def test_the_gitlab_jobs_script(repo, broken_branch, forge, token):
     assert entries[0]["location"] == {"path": "cart.py", "lines": {"begin": 3}}
     assert len(forge.comments) == bool(token)
     assert quality_after(0, CI_MERGE_REQUEST_IID="") == []
+
+    # A branch pipeline finds its base and its request by itself.
+    forge.comments.clear()
+    repo.git("remote", "add", "origin", str(repo.path))
+    branch = {"CI_COMMIT_BRANCH": "feature", "CI_DEFAULT_BRANCH": "main", "CI_PROJECT_PATH": "o/r"}
+    assert (
+        quality_after(1, CI_MERGE_REQUEST_IID="", CI_OPEN_MERGE_REQUESTS="o/r!7,o/r!8", **branch) == entries
+    )
+    assert len(forge.comments) == bool(token)
+
+
+def test_the_recipes_install_the_locked_versions(repo, tmp_path):
+    source = Repo.create(tmp_path / "blastradius.git")
+    source.commit({"requirements.lock": "httpx==0.28.1\n"})
+    repo.run("init", "--forge", "gitlab", "--source", "https://git.example/a/blastradius")
+    job = yaml.safe_load((repo.path / ".gitlab/ci/blastradius.yml").read_text())["blastradius"]
+    script = job["before_script"][0].replace("https://git.example/a", tmp_path.as_uri())
+    pip = 'pip() { [ "$3" = --constraint ] && cat "$4"; }'
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    done = subprocess.run(
+        ["bash", "-ec", f"{pip}\n{script}"], env=environment, capture_output=True, text=True
+    )
+    assert done.stdout == "httpx==0.28.1\n", done.stderr
+    assert '--constraint "$GITHUB_ACTION_PATH/requirements.lock"' in (PROJECT / "action.yml").read_text()
+
+
+def test_every_library_that_we_call_has_an_upper_bound():
+    required = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert {line.partition(">")[0] for line in required if "<" not in line} == {"hypothesis", "pytest"}
 
 
 @pytest.mark.parametrize("options", [[], ["--forks"]])
