@@ -57,7 +57,7 @@ def _finding(patch: Patch, pattern: str, evidence: Evidence) -> Finding:
         span, symbol = span_of(at), holder_of(at)
     else:
         span = at
-    if module := program.module(span.path):
+    if (module := program.module(span.path)) and not module.outline.problem:
         lines, symbol = module.lines, symbol or module.symbol_at(span.line)
     else:
         content = program.snapshot.read(span.path) if span.path in program.snapshot.files else b""

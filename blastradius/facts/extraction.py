@@ -25,7 +25,7 @@ def extract(content: bytes) -> Outline:
     try:
         return outline_of(read(content))
     except UnreadableError as error:
-        return Outline.unreadable(str(error))
+        return Outline.unreadable(str(error), error.refusal)
 
 
 def outline_of(reading: Reading) -> Outline:
@@ -60,6 +60,7 @@ class _Extraction:
             rewritten=reading.text if reading.is_rewritten else None,
             type_parameters=self._type_parameters,
             caveat=reading.caveat,
+            refusal=reading.refusal,
         )
 
     def _cut(self, body: list[ast.stmt], scope: str) -> None:

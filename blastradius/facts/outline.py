@@ -18,8 +18,21 @@ BindingRecord = tuple[BindingKind, int, int, bool, str]
 TypeParameters = tuple[int, int, list[str], str]
 
 
+# Where Python refuses a file: line, column, the complaint, and whether every Python that we know refuses it.
+Refusal = tuple[int, int, str, bool]
+
+
 class UnreadableError(Exception):
     """The blob is not Python that we can read. The message is the reason that the report gives."""
+
+    def __init__(self, reason: str, refusal: Refusal | None = None) -> None:
+        super().__init__(reason)
+        self.refusal = refusal
+
+
+def invalid(reason: str, line: int = 1) -> UnreadableError:
+    """For a file that no Python reads, as opposed to one that is past a limit of ours."""
+    return UnreadableError(reason, (line, 1, reason, True))
 
 
 class Outline(NamedTuple):
@@ -45,10 +58,12 @@ class Outline(NamedTuple):
     type_parameters: Sequence[TypeParameters] = ()
     # What the user should know about a file that was read only in part, or not as Python 3.
     caveat: str = ""
+    # Set for Python 2 too, which is read all the same.
+    refusal: Refusal | None = None
 
     @classmethod
-    def unreadable(cls, problem: str) -> "Outline":
-        return cls({}, [], [], [], {}, [], [], None, problem)
+    def unreadable(cls, problem: str, refusal: Refusal | None = None) -> "Outline":
+        return cls({}, [], [], [], {}, [], [], None, problem, refusal=refusal)
 
     @classmethod
     def decode(cls, encoded: bytes) -> "Outline":

@@ -3,6 +3,7 @@
 import ast
 import atexit
 import re
+import sys
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from blastradius.facts.bulk import check_density
 from blastradius.facts.isolated import Isolated, WorkerLost
 from blastradius.facts.notebooks import Cell, code_cells, is_notebook, laid_out, without_magics
-from blastradius.facts.outline import TypeParameters, UnreadableError
+from blastradius.facts.outline import Refusal, TypeParameters, UnreadableError, invalid
 from blastradius.facts.source import decode, parse
 from blastradius.facts.splices import spliced
 from blastradius.model.limits import MAX_NEWER_SYNTAX_BYTES
@@ -21,6 +22,7 @@ _NEWER_STATEMENT = (
     r"(?m)\b(?:def|class)[ \t]+\w+[ \t]*\[|(?:^|[;:])[ \t]*+type[ \t]+\w+[ \t]*[=\[]"
     r"|^[ \t]*except\b(?:[^(:#,\n]|\([^)]*\))*+,"
 )
+_TOO_NEW = r"^[ \t]*lazy[ \t]+(?:import|from)\b|[(\[{][ \t]*\*.*\bfor\b.*\bin\b"
 _INTERPOLATED = r"""(?i)\b(?:r?t|tr)['"]|\b(?:r?f|fr)['"].*\{"""
 _LONG_INTERPOLATED = r"""(?i)\b(?:r?f|fr)(\"\"\"|''')(?:(?!\1)[\s\S])*?\{[^{}]*\1"""
 
@@ -33,6 +35,7 @@ class Reading(NamedTuple):
     is_rewritten: bool = False
     type_parameters: tuple[TypeParameters, ...] = ()
     caveat: str = ""
+    refusal: Refusal | None = None
 
 
 def read(content: bytes) -> Reading:
@@ -57,14 +60,17 @@ def _read_refused(text: str, refusal: SyntaxError) -> Reading:
     from blastradius.facts.python2 import python2_splices  # its patterns take a while to compile
 
     line = refusal.lineno or 1
+    place = line, refusal.offset or 1
     reason = f"syntax error at line {line}"
     if conflict := re.search(_CONFLICT, text):
-        raise UnreadableError(f"merge conflict markers at line {_line_at(text, conflict.start())}")
+        line = _line_at(text, conflict.start())
+        raise invalid(f"merge conflict markers at line {line}", line)
     # First, because `except Error, name:` is valid again since 3.14, with another meaning.
     if splices := python2_splices(text):
         older = spliced(text, splices)
         try:
-            return Reading(parse(older), older, True, caveat=f"read as Python 2: line {line} is not Python 3")
+            caveat = f"read as Python 2: line {line} is not Python 3"
+            return Reading(parse(older), older, True, (), caveat, (*place, refusal.msg, False))
         except UnreadableError as error:
             line_start = sum(len(it) + 1 for it in text.split("\n")[: line - 1])
             line_end = f"{text}\n".find("\n", line_start)
@@ -72,13 +78,25 @@ def _read_refused(text: str, refusal: SyntaxError) -> Reading:
                 reason = f"Python 2 that cannot be read: {error}"
     elif isinstance(refusal, TabError):
         reason = f"tabs and spaces are mixed at line {line}, as only Python 2 allows"
+    complaint = refusal.msg
     if _may_be_newer(text, refusal):
-        newer = _read_newer(text)
+        newer = _read_newer(text, place)
         if isinstance(newer, Reading):
             return newer
         if "Python 2" not in reason and newer > line + 1:  # the host stopped at what is only new to it
-            reason = f"syntax error at line {newer}"
-    raise UnreadableError(reason)
+            reason, place, complaint = f"syntax error at line {newer}", (newer, 1), "invalid syntax"
+    if _is_too_new(text, place[0], complaint):
+        reason = f"line {place[0]} looks like Python 3.15; to read it, install blastradius on that version"
+        raise UnreadableError(reason, (*place, reason, False))
+    raise UnreadableError(reason, (*place, complaint, "Python 2" not in reason))
+
+
+def _is_too_new(text: str, line: int, complaint: str) -> bool:
+    """Lazy imports and unpacking in comprehensions, which only a host of 3.15 or later reads."""
+    if sys.version_info >= (3, 15):
+        return False
+    refused = "".join(text.split("\n")[line - 1 : line])
+    return bool(re.search(_TOO_NEW, refused)) or "unpacking cannot be used in" in complaint
 
 
 def _line_at(text: str, offset: int) -> int:
@@ -97,16 +115,18 @@ def _may_be_newer(text: str, refusal: SyntaxError) -> bool:
     )
 
 
-def _read_newer(text: str) -> Reading | int:
+def _read_newer(text: str, refused_at: tuple[int, int]) -> Reading | int:
     """The reading, or the line of a syntax error."""
     if len(text) > MAX_NEWER_SYNTAX_BYTES:
-        raise UnreadableError(
+        reason = (
             f"has a syntax error or newer syntax, which is read up to {MAX_NEWER_SYNTAX_BYTES // 2**20} MiB"
         )
+        raise UnreadableError(reason, (*refused_at, reason, False))
     try:
         answer: tuple[str, list[TypeParameters]] | int = _rewriter()(text)
     except WorkerLost as error:
-        raise UnreadableError("has a syntax error, or newer syntax on which libcst failed") from error
+        reason = "has a syntax error, or newer syntax on which libcst failed"
+        raise UnreadableError(reason, (*refused_at, reason, False)) from error
     if isinstance(answer, int):
         return answer
     older, type_parameters = answer

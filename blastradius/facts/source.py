@@ -4,10 +4,11 @@ import ast
 import sys
 import unicodedata
 import warnings
-from importlib.util import decode_source
+from io import BytesIO
+from tokenize import detect_encoding
 
 from blastradius.facts.notebooks import code_cells, is_notebook, laid_out
-from blastradius.facts.outline import UnreadableError
+from blastradius.facts.outline import UnreadableError, invalid
 from blastradius.model.limits import MAX_FILE_BYTES, MAX_NESTING
 
 __all__ = ["TOO_DEEP", "UnreadableError", "decode", "normalized", "parse", "parse_from"]
@@ -24,20 +25,21 @@ def decode(content: bytes) -> str:
     if len(content) > MAX_FILE_BYTES:
         raise UnreadableError(f"larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
     if content.startswith((b"\xff\xfe", b"\xfe\xff")) or content[:4].count(0) > 1:
-        raise UnreadableError("saved as UTF-16 or UTF-32, which Python cannot read; save it as UTF-8")
+        raise invalid("saved as UTF-16 or UTF-32, which Python cannot read; save it as UTF-8")
     if is_notebook(content):
         return laid_out(code_cells(content))
     if b"\r" in content:  # before the coding line is looked for, which must be one of the first two
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    # `detect_encoding` wants the first lines in UTF-8; Python itself takes any bytes around the coding line.
+    first_lines = (line.decode(errors="replace").encode() for line in BytesIO(content))
     try:
-        return decode_source(content)
+        return content.decode(detect_encoding(first_lines.__next__)[0])
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise UnreadableError(
-            f"line {line} is not valid {error.encoding}; save the file as UTF-8 or give it a true coding line"
-        ) from error
+        advice = "save the file as UTF-8 or give it a true coding line"
+        raise invalid(f"line {line} is not valid {error.encoding}; {advice}", line) from error
     except (SyntaxError, UnicodeError, LookupError) as error:
-        raise UnreadableError(f"cannot be decoded: {error}") from error
+        raise invalid(f"cannot be decoded: {error}") from error
 
 
 def normalized(text: str) -> str:
@@ -58,7 +60,7 @@ def parse(text: str) -> ast.Module:
         sys.setrecursionlimit(_FRAMES)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise UnreadableError(f"holds a null byte at line {line}")
+        raise invalid(f"holds a null byte at line {line}", line)
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(text)

@@ -108,7 +108,7 @@ def test_private_namesake_is_not_paired_with_a_public_function():
 
 def test_symbols_of_a_file_that_does_not_parse_are_not_removed():
     found, report = changes("def f(a): ...", "def f(a:\n")
-    assert (found, report.findings) == ([], ())
+    assert (found, [finding.pattern for finding in report.findings]) == ([], ["syntax-error"])
     assert [(it.path, it.reason.startswith("syntax error")) for it in report.skipped] == [("lib.py", True)]
 
 

@@ -57,7 +57,8 @@ def test_a_baseline_and_an_ignore_comment_still_accept_their_findings(repo):
     accepted = {(it.finding.fingerprint, it.reason) for it in report.suppressed if it.by == "baseline"}
     assert accepted == {(it["fingerprint"], it["reason"]) for it in entries}
     assert [it.reason for it in report.suppressed if it.by == "comment"] == ["never exported"]
-    assert not report.has_findings("error")
+    # The unparsable draft, which the stored report lists as skipped, is the only error left.
+    assert [it.pattern for it in report.findings if it.level == "error"] == ["syntax-error"]
 
 
 def test_a_baseline_that_is_written_again_loses_nothing():
