@@ -17,6 +17,11 @@ _NAMED = 3
 def skipped_files(patch: Patch) -> list[Skipped]:
     """Files that cannot be read, among those that changed or that hold a name which mattered."""
     reasons = {path: f"{reason} (in the base)" for path, reason in patch.base.files.unreadable.items()}
+    for snapshot in (patch.base.snapshot, patch.head.snapshot):
+        for path, skipped in snapshot.missing.items():
+            if path in patch.changed_paths:
+                snapshot.read(path)  # raises: a change that cannot be read cannot be judged
+            reasons[path] = skipped.reason
     return [Skipped(*it) for it in sorted({**reasons, **patch.head.files.unreadable}.items())]
 
 

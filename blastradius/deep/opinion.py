@@ -71,7 +71,7 @@ class JediOpinion:
         self._scratch = TemporaryDirectory(prefix="blastradius-deep-", ignore_cleanup_errors=True)
         scratch, program = Path(self._scratch.name).resolve(), self._program
         paths = [it for it in program.files.blobs if it.endswith((".py", ".pyi")) and stays_inside(it)]
-        for path, content in zip(paths, program.snapshot.read_many(paths), strict=True):
+        for path, content in program.snapshot.read_available(paths):
             file = scratch / "copy" / path
             if len(content) <= MAX_FILE_BYTES:
                 with suppress(OSError):  # a name that this file system refuses only leaves jedi knowing less

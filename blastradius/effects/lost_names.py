@@ -182,7 +182,7 @@ def _taking_from(program: Program, paths: list[str], home: str, name: str) -> li
     relative = rf"\.{imports}".encode()
     return [
         path
-        for path, text in zip(paths, program.snapshot.read_many(paths), strict=True)
+        for path, text in program.snapshot.read_available(paths)
         if re.search(named, text) or (path.startswith(dirname(home)) and re.search(relative, text))
     ]
 

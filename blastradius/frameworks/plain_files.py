@@ -7,11 +7,12 @@ from blastradius.resolve.program import Program
 
 def file_text(program: Program, path: str) -> str:
     """Empty if the revision has no such file."""
-    return _as_text(program.snapshot.read(path)) if path in program.snapshot.files else ""
+    return file_texts(program, [path])[path] if path in program.snapshot.files else ""
 
 
 def file_texts(program: Program, paths: list[str]) -> dict[str, str]:
-    return dict(zip(paths, map(_as_text, program.snapshot.read_many(paths)), strict=True))
+    available = {path: _as_text(content) for path, content in program.snapshot.read_available(paths)}
+    return dict.fromkeys(paths, "") | available
 
 
 def uncommented_lines(text: str) -> list[str]:

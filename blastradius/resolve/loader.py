@@ -57,6 +57,8 @@ class Loader:
             self._extract_edited(snapshot, edited), self._extract(snapshot, others)
         ):
             self._add(snapshot, path, encoded).supply(content)
+        for path in snapshot.missing.keys() & missing:
+            self._add(snapshot, path, Outline.unreadable(snapshot.missing[path].reason).encode())
 
     def read_texts(self, snapshot: Snapshot, modules: Sequence[Module]) -> None:
         """Fetch in one exchange with git what would otherwise be fetched file by file."""
@@ -90,7 +92,8 @@ class Loader:
             wanted = set(blobs)
             for snapshot, files in listings:
                 here = {blob: path for path, blob in files.items() if blob in wanted}
-                for blob, content in zip(here, snapshot.read_many(list(here.values())), strict=True):
+                for path, content in snapshot.read_available(list(here.values())):
+                    blob = files[path]
                     wanted.discard(blob)
                     self._progress("Indexing names", len(blobs) - len(wanted), len(blobs))
                     yield blob, words_of(content)
@@ -111,8 +114,8 @@ class Loader:
 
     def _extract(self, snapshot: Snapshot, paths: Sequence[str]) -> Iterator[tuple[str, bytes, bytes]]:
         for first in range(0, len(paths), _BATCH):
-            batch = paths[first : first + _BATCH]
-            contents = list(snapshot.read_many(batch))
+            batch = dict(snapshot.read_available(paths[first : first + _BATCH]))
+            contents = list(batch.values())
             outlines = self._workers.extract_all(contents, partial(self._report, first, len(paths)))
             for path, content, encoded in zip(batch, contents, outlines, strict=True):
                 self._cache.save(snapshot.files[path], encoded)

@@ -9,6 +9,7 @@ from typing import IO
 
 from blastradius.model.errors import BlastradiusError
 from blastradius.snapshot.git import FETCH_EVERYTHING, Git, stop
+from blastradius.snapshot.tree import MISSING
 
 # Requests that fit the smallest pipe (4 KiB) are written without waiting for git, so neither side can stall.
 _BATCH = 60
@@ -62,23 +63,19 @@ class BlobReader:
         contents = []
         for path, blob in batch:
             content = _next_answer(answers, limit)
-            if content is None:
-                raise self._missing(path, blob)
-            contents.append(content)
+            contents.append(self._missing(path, blob) if content is None else content)
         return contents
 
-    def _missing(self, path: str, blob: str) -> BlastradiusError:
+    def _missing(self, path: str, blob: str) -> bytes:
+        """A partial clone may lack most files, and one command mends it, so it is refused."""
         promisors = [name for name in self._git.settings() if name.endswith(".promisor")]
         if promisors:
             remote = promisors[0].removeprefix("remote.").removesuffix(".promisor")
-            return BlastradiusError(
+            raise BlastradiusError(
                 f"this partial clone lacks {path} (blob {blob[:12]}), and blastradius never fetches. "
                 f"Run `{FETCH_EVERYTHING} {remote}`, or clone without --filter."
             )
-        return BlastradiusError(
-            f"git cannot read {path} (blob {blob[:12]}). "
-            "Check the repository with `git fsck`, or clone it again."
-        )
+        return MISSING
 
 
 def _next_answer(answers: IO[bytes], limit: int | None) -> bytes | None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from blastradius.model.errors import BlastradiusError
 from blastradius.model.limits import MAX_FILE_BYTES
 from blastradius.model.report import Notice, Skipped
 from blastradius.snapshot.listing import EXECUTABLE, REGULAR, Entry, Listing
@@ -17,6 +18,15 @@ Reader = Callable[[Sequence[tuple[str, str]]], Iterator[bytes]]
 
 # One byte past the limit is enough to tell that a file is too large.
 CUT_BYTES = MAX_FILE_BYTES + 1
+
+
+class _Missing(bytes):
+    """Empty, but told from an empty file by its identity."""
+
+
+# What a reader yields for a blob that git cannot supply.
+MISSING = _Missing()
+_MEND_REPOSITORY = "Check the repository with `git fsck`, or clone it again."
 
 
 def blob_id(content: bytes, algorithm: str = "sha1") -> str:
@@ -50,6 +60,8 @@ class Snapshot:
         self.commit = commit
         self.notices = notices
         self.skipped = skipped
+        # Files that `read_available` could not supply.
+        self.missing: dict[str, Skipped] = {}
         self._reader = reader
         self._whole_reader = whole_reader or reader
 
@@ -65,7 +77,22 @@ class Snapshot:
     def read_many(self, paths: Sequence[str], *, whole: bool = False) -> Iterator[bytes]:
         """A file over MAX_FILE_BYTES may come cut one byte past that limit. To copy files, pass `whole`."""
         reader = self._whole_reader if whole else self._reader
-        return reader([(path, self.files[path]) for path in paths])
+        for path, content in zip(paths, reader([(path, self.files[path]) for path in paths]), strict=True):
+            if content is MISSING:
+                raise BlastradiusError(
+                    f"git cannot read {path} (blob {self.files[path][:12]}). {_MEND_REPOSITORY}"
+                )
+            yield content
+
+    def read_available(self, paths: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+        """For searches: a file whose blob git lacks is left out, and noted in `missing`."""
+        for path, content in zip(
+            paths, self._reader([(path, self.files[path]) for path in paths]), strict=True
+        ):
+            if content is MISSING:
+                self.missing[path] = Skipped(path, f"git lacks its content. {_MEND_REPOSITORY}")
+            else:
+                yield path, content
 
     def read_link(self, path: str) -> str:
         """Where a symlink points, as written: it may lead outside the repository."""

@@ -193,3 +193,25 @@ def test_a_lost_blob_is_named(origin):
     blob = origin.git("rev-parse", "HEAD^:app/a.py").strip()
     (origin.path / ".git/objects" / blob[:2] / blob[2:]).unlink()
     assert "cannot read app/a.py" in refusal(origin.path, "HEAD^!")
+
+
+def test_a_missing_blob_is_listed_unless_the_change_needs_it(repo):
+    files = {"tax.py": "def rate(): ...\n", "cart.py": "import tax, other\ntax.rate()\n"}
+    repo.commit({**files, "other.py": "import tax\ntax.rate()\n"})
+    repo.commit({"tax.py": "def rate(kind): ...\n"})
+
+    def stored(name):
+        blob = repo.git("rev-parse", name).strip()
+        return repo.path / ".git/objects" / blob[:2] / blob[2:]
+
+    stored("HEAD:other.py").rename(aside := repo.path / ".git/aside")
+    report = repo.json("analyze", "HEAD^!")
+    assert [found["path"] for found in report["findings"]] == ["cart.py"]
+    assert [skipped["path"] for skipped in report["skipped"]] == ["other.py"]
+
+    aside.rename(stored("HEAD:other.py"))  # the cache must not remember the gap
+    assert [found["path"] for found in repo.json("analyze", "HEAD^!")["findings"]] == ["cart.py", "other.py"]
+
+    stored("HEAD^:tax.py").unlink()
+    done = repo.run("analyze", "HEAD^!", "--no-cache")
+    assert done.returncode == 2 and "cannot read tax.py" in done.stderr
