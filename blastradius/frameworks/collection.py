@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from posixpath import basename, dirname, join
 from typing import Any, NamedTuple
@@ -16,7 +16,9 @@ from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
 from blastradius.resolve.symbols import Symbol
 
-CONFIG_FILES = ("pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+# These count even when they are empty.
+_OWN_FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
+CONFIG_FILES = (*_OWN_FILES, "pyproject.toml", "tox.ini", "setup.cfg")
 
 
 class Collection(NamedTuple):
@@ -29,17 +31,43 @@ class Collection(NamedTuple):
     norecursedirs: tuple[str, ...] = ("*.egg", ".*", "_darcs", "build", "CVS", "dist", "node_modules", "venv")
 
 
+class SettingsFile(NamedTuple):
+    folder: str
+    options: Mapping[str, Any]
+
+
+@shared
+def settings_of(program: Program, folder: str) -> SettingsFile | None:
+    """The settings file that pytest finds from this folder upward."""
+    for name in CONFIG_FILES:
+        options = pytest_options(name, file_text(program, join(folder, name)))
+        if options or (name in _OWN_FILES and join(folder, name) in program.snapshot.files):
+            return SettingsFile(folder, options)
+    return settings_of(program, dirname(folder)) if folder else None
+
+
 @shared
 def collection_in(program: Program, folder: str) -> Collection:
-    """The settings that pytest finds from this folder upward."""
-    for name in CONFIG_FILES:
-        if options := pytest_options(name, file_text(program, join(folder, name))):
-            given = {key: _words(options[key]) for key in Collection._fields if key in options}
-            given["testpaths"] = tuple(
-                join(folder, it).removeprefix("./") for it in given.get("testpaths", ())
-            )
-            return Collection(**given)
-    return collection_in(program, dirname(folder)) if folder else Collection()
+    """The settings that apply in this folder."""
+    home, options = settings_of(program, folder) or SettingsFile("", {})
+    overrides = [it for flag in ("-o", "--override-ini") for it in added_options(program, home, flag)]
+    options = {**options, **dict(it.partition("=")[::2] for it in overrides)}
+    given = {key: _words(options[key]) for key in Collection._fields if key in options}
+    given["testpaths"] = tuple(join(home, it).removeprefix("./") for it in given.get("testpaths", ()))
+    return Collection(**given)
+
+
+@shared
+def added_options(program: Program, folder: str, flag: str) -> list[str]:
+    """Each value that `addopts` gives to the flag. For a switch, only the list's length means anything."""
+    settings = settings_of(program, folder)
+    words = _words(settings.options.get("addopts", "")) if settings else ()
+    joined = f"{flag}=" if flag.startswith("--") else flag
+    return [
+        following if word == flag else word.removeprefix(joined)
+        for word, following in zip(words, (*words[1:], ""), strict=False)
+        if word == flag or word.startswith(joined)
+    ]
 
 
 def pytest_options(file_name: str, text: str) -> Mapping[str, Any]:
@@ -72,8 +100,7 @@ def is_test_file(program: Program, path: str) -> bool:
         return False
     if name.startswith(("test_", "tests")) and program.layout.is_test(path):
         return True
-    globs = collection_in(program, dirname(path)).python_files
-    return any(fnmatchcase(path, f"*/{it}") or fnmatchcase(path if "/" in it else name, it) for it in globs)
+    return any(matches_path(path, collection_in(program, it).python_files) for it in (dirname(path), ""))
 
 
 def looks_like_test(program: Program, symbol: Symbol) -> bool:
@@ -84,7 +111,7 @@ def looks_like_test(program: Program, symbol: Symbol) -> bool:
         return False
     if symbol.name.startswith("test"):
         return True
-    return _matches(symbol.name, collection_in(program, dirname(symbol.path)).python_functions)
+    return matches_name(symbol.name, collection_in(program, dirname(symbol.path)).python_functions)
 
 
 @shared
@@ -93,7 +120,7 @@ def is_test_class(program: Program, cls: Symbol) -> bool:
         return False
     if any("TestCase" in (it.name if isinstance(it, Symbol) else it) for it in program.classes.order(cls)):
         return True
-    named = _matches(cls.name, collection_in(program, dirname(cls.path)).python_classes)
+    named = matches_name(cls.name, collection_in(program, dirname(cls.path)).python_classes)
     return named and not program.classes.lookup(cls, "__init__")
 
 
@@ -115,13 +142,20 @@ def ignores_any(globs: list[str], paths: list[str]) -> bool:
     return any(fnmatchcase(it, glob) or it.startswith(f"{glob}/") for it in paths for glob in globs)
 
 
+def matches_name(name: str, prefixes_or_globs: Iterable[str]) -> bool:
+    """How `python_classes` and `python_functions` match."""
+    return any(name.startswith(it) or fnmatchcase(name, it) for it in prefixes_or_globs)
+
+
+def matches_path(path: str, globs: Iterable[str]) -> bool:
+    """How `python_files` and `norecursedirs` match: by the last part, or with a slash by the path's end."""
+    name = basename(path)
+    return any(fnmatchcase(f"/{path}", f"*/{it}") if "/" in it else fnmatchcase(name, it) for it in globs)
+
+
 def _opts_out(program: Program, cls: Symbol) -> bool:
     value = declared_value(program.classes.lookup(cls, "__test__"))
     return isinstance(value, ast.Constant) and not value.value
-
-
-def _matches(name: str, prefixes_or_globs: tuple[str, ...]) -> bool:
-    return any(name.startswith(it) or fnmatchcase(name, it) for it in prefixes_or_globs)
 
 
 def _words(value: object) -> tuple[str, ...]:

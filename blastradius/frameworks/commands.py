@@ -18,6 +18,7 @@ from blastradius.resolve.uses import Budget
 
 _DECORATORS = frozenset(("command", "group", "callback"))
 _HANDLERS = ("handle", "handle_label", "handle_app_config", "add_arguments")
+_DROPPED_BY_CLICK = r"-(command|cmd|group|grp)$"
 _ENTRY_POINT = r"""([\w.-]+)["']?[ \t]*=[ \t]*["']?([\w.]+)[ \t]*:[ \t]*([\w.]+)"""
 
 
@@ -65,7 +66,8 @@ def _invokes(program: Program, call: ast.Call, command: Symbol, name: str) -> bo
     words = [
         word for it in elements(program, argument(call, "args", 1)) for word in text(program, it).split()
     ]
-    if command in named or name in words:
+    # Before 8.2, click kept the suffix.
+    if command in named or name in words or command.name.replace("_", "-") in words:
         return True
     group = _group_of(command)
     if not group or set(named).isdisjoint(program.named(group)):
@@ -94,7 +96,10 @@ def _decorator(symbol: Symbol) -> ast.expr | None:
 def _decorated_command(symbol: Symbol) -> str:
     decorator = _decorator(symbol)
     given = string_of(argument(decorator, "name", 0)) if isinstance(decorator, ast.Call) else None
-    return given or symbol.name.replace("_", "-") if decorator else ""
+    if given or not decorator:
+        return given or ""
+    name = symbol.name.lower().replace("_", "-")
+    return name if "typer" in symbol.module.text else re.sub(_DROPPED_BY_CLICK, "", name)
 
 
 def _group_of(command: Symbol) -> ast.expr | None:

@@ -12,7 +12,7 @@ from blastradius.facts.syntax import argument, last_name
 from blastradius.frameworks.call_places import calls_spelling
 from blastradius.frameworks.route_record import VERBS, Route
 from blastradius.frameworks.routes import all_routes, routes_of
-from blastradius.frameworks.url_paths import fits, host_and_path, outline
+from blastradius.frameworks.url_paths import fits, gives_way, host_and_path, outline
 from blastradius.frameworks.word_search import framework_folders
 from blastradius.frameworks.written import HOLE, origins, text
 from blastradius.resolve.places import call_of, module_of, nodes_in, symbol_of
@@ -89,8 +89,8 @@ def routes_reached(program: Program, request: Request, among: Iterable[Route] | 
     """The routes that answer the request: of several that fit, those that spell out most of the path."""
     routes = all_routes(program) if among is None else among
     fitting = [it for it in routes if it.takes(request.method) and _addresses(program, request, it)]
-    fewest = min((outline(it.path).count(HOLE) for it in fitting), default=0)
-    return [it for it in fitting if request.name or outline(it.path).count(HOLE) == fewest]
+    paths = {it.path for it in fitting}
+    return [it for it in fitting if request.name or not any(gives_way(it.path, other) for other in paths)]
 
 
 def _is_address_of(program: Program, request: Request, route: Route) -> bool:

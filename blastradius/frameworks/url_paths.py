@@ -51,6 +51,14 @@ def fits(route_path: str, path: str, may_lack_prefix: bool = False) -> bool:
     )
 
 
+def gives_way(route_path: str, other: str) -> bool:
+    """Whether a URL that fits both routes is meant for the other one, which spells out more of it."""
+    if len(outline(other).replace(HOLE, "")) <= len(outline(route_path).replace(HOLE, "")):
+        return False
+    fits_anything = HOLE in route_path or "path" in parameters(route_path).values()
+    return fits_anything or outline(other).count(HOLE) < outline(route_path).count(HOLE)
+
+
 @lru_cache(maxsize=4096)
 def _matcher(route_path: str) -> re.Pattern[str]:
     parts, done = [], 0

@@ -13,7 +13,8 @@ from blastradius.impact.dependents import step_from
 from blastradius.resolve.program import Program
 from blastradius.resolve.symbols import Symbol
 from blastradius.resolve.uses import UNBOUNDED
-from blastradius.selection import suite
+from blastradius.selection import doctests, suite
+from blastradius.selection.arguments import holders
 from blastradius.selection.importers import importers
 from blastradius.selection.steps import Instances, Node, Steps, is_registered
 
@@ -44,7 +45,7 @@ class Closure:
             self.add(symbol)
 
     def tests(self) -> list[str]:
-        """pytest arguments, nearest first."""
+        """Folders, files and node ids, nearest first."""
         is_complete = self._explore()
         nearest = self._nearest_first()
         found = list(dict.fromkeys(test for node in nearest for test in self._own_tests.get(node, ())))
@@ -52,7 +53,7 @@ class Closure:
             self.reasons.append(
                 "the change reaches too much of the project to follow: every test is selected"
             )
-            return [*found, *suite.test_files(self._program)]
+            return [*found, *suite.tests_in(self._program, suite.EVERYTHING)]
         bits = {
             test: 1 << number
             for number, test in enumerate(
@@ -83,7 +84,7 @@ class Closure:
             if node in self._onward:
                 continue
             if isinstance(node, Symbol) and node.kind == "module":
-                self._own_tests[node] = suite.run_with(program, node.path)
+                self._own_tests[node] = [*suite.run_with(program, node.path), *self._examples(node)]
                 self._onward[node] = [program.files.module(it).scope for it in importers(program, node.path)]
             else:
                 self._own_tests[node] = suite.served_by(program, node) if isinstance(node, Symbol) else []
@@ -92,8 +93,12 @@ class Closure:
                 if not self._own_tests[node] and (needed := self._steps.needed_by(node)):
                     self._needed[node] = needed
                     pending.append(needed)
+                self._own_tests[node] = [*self._own_tests[node], *self._examples(node)]
             pending += self._onward[node]
         return not pending
+
+    def _examples(self, node: Node) -> list[str]:
+        return doctests.spelling(self._program, node.cls if isinstance(node, Instances) else node)
 
     def _nearest_first(self) -> list[Node]:
         order = list(dict.fromkeys(self._starts))
@@ -105,9 +110,9 @@ class Closure:
         return order
 
     def _solve(self, bits: dict[str, int]) -> dict[Node, int]:
-        within = dict(bits)  # a file or class also stands for each test in it
+        within = dict(bits)  # a folder, file or class also stands for each test in it
         for test, bit in bits.items():
-            for outer in _holders(test):
+            for outer in holders(test):
                 if outer in within:
                     within[outer] |= bit
         masks = dict.fromkeys(self._onward, 0)
@@ -122,19 +127,6 @@ class Closure:
                 is_growing |= mask != masks[node]
                 masks[node] = mask
         return masks
-
-
-def without_overlap(arguments: list[str]) -> list[str]:
-    """Each test under the widest argument that holds it, at the place of its nearest member."""
-    listed = set(arguments)
-    return list(
-        dict.fromkeys(next((it for it in _holders(test) if it in listed), test) for test in arguments)
-    )
-
-
-def _holders(test: str) -> list[str]:
-    parts = test.split("::")
-    return ["::".join(parts[:count]) for count in range(1, len(parts))]
 
 
 def _any_of(masks: Iterable[int]) -> int:

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import ast
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from blastradius.analysis.blind_spots import some
 from blastradius.changes.bodies import Body
 from blastradius.changes.patch import Patch
 from blastradius.changes.shapes import shape
+from blastradius.frameworks.collection import is_test_file
 from blastradius.impact.dependents import step_from
 from blastradius.impact.patch_impact import Impact
 from blastradius.impact.walk import without_bounds
 from blastradius.resolve.symbols import Module, Symbol
 from blastradius.resolve.uses import UNBOUNDED
-from blastradius.selection import suite, untraced
-from blastradius.selection.closure import Closure, without_overlap
+from blastradius.selection import arguments, doctests, suite, untraced
+from blastradius.selection.closure import Closure
 from blastradius.selection.importers import importers
 
 _QUICK_DEPTH = 3
@@ -28,8 +31,11 @@ class Selection:
     widened: tuple[str, ...] = ()
 
 
-def select_tests(patch: Patch, quick: bool = False) -> Selection:
-    return _nearest(patch) if quick else _safe(patch)
+def select_tests(patch: Patch, quick: bool = False, for_django: bool = False) -> Selection:
+    """The tests that the patch can affect, as arguments for pytest or as labels for `manage.py test`."""
+    reached = _nearest(patch) if quick else _safe(patch)
+    spell = arguments.for_django if for_django else arguments.for_pytest
+    return Selection(tuple(spell(patch.head, reached.tests)), reached.widened)
 
 
 def _nearest(patch: Patch) -> Selection:
@@ -47,7 +53,7 @@ def _safe(patch: Patch) -> Selection:
     ]
     if unplaced := [path for path in others if not untraced.tests_near(program, path)]:
         reason = f"{some(unplaced)} changed, which calls cannot trace: every test is selected"
-        return Selection(tuple(suite.roots(program)), (reason,))
+        return Selection((suite.EVERYTHING,), (reason,))
 
     closure = Closure(program)
     for change in (*patch.test_changes, *patch.source_changes):
@@ -58,15 +64,28 @@ def _safe(patch: Patch) -> Selection:
         elif change.head:
             closure.add(change.head)
     for base, head in patch.changed_modules:
-        if base and head and _imports_differ(patch, base, head):
+        if base and head and (_imports_differ(patch, base, head) or _imports_tests(patch, base, head)):
             closure.add(head.scope)
     tests = closure.tests() + [test for path in others for test in untraced.tests_near(program, path)]
-    near = (
-        [f"{some(others)} changed, which calls cannot trace: the tests near it are selected"]
-        if others
-        else []
-    )
-    return Selection(tuple(without_overlap(tests)), (*closure.reasons, *near))
+    tests += [test for path in sorted(readable) for test in doctests.running(program, path)]
+    tests += _lost_support(patch)
+    reasons = closure.reasons
+    if others:
+        reasons.append(f"{some(others)} changed, which calls cannot trace: the tests near it are selected")
+    if readable and (opaque := suite.opaque_folders(program)):
+        tests += opaque
+        reasons.append("a custom collector makes tests that calls cannot trace: its folder is selected")
+    return Selection(tuple(tests), tuple(reasons))
+
+
+def _lost_support(patch: Patch) -> Iterator[str]:
+    """The tests under a deleted `conftest.py`, and the doctests that spell a name that is gone."""
+    for change in patch.changes:
+        gone = change.base if change.kind != "modified" else None
+        if gone and gone.kind == "module":
+            yield from suite.run_with(patch.head, gone.path)
+        if gone:
+            yield from doctests.spelling(patch.head, gone)
 
 
 def _add_former_users(patch: Patch, closure: Closure, gone: Symbol) -> None:
@@ -74,8 +93,6 @@ def _add_former_users(patch: Patch, closure: Closure, gone: Symbol) -> None:
         for path in importers(patch.base, gone.path):
             if path not in patch.changed_paths and (module := patch.head.module(path)):
                 closure.add(module.scope)
-        for path in suite.run_with(patch.head, gone.path):
-            closure.add(patch.head.files.module(path).scope)
     for dependent in step_from(patch.base, gone, UNBOUNDED).dependents:
         if still_here := patch.counterpart(dependent.symbol):
             closure.add(still_here)
@@ -95,6 +112,16 @@ def _imports_differ(patch: Patch, base: Module, head: Module) -> bool:
         return True
     old, new = ([shape(it) for it in Body(module.scope).imports] for module in (base, head))
     return old != new and not any(change.symbol.path == head.path for change in patch.changes)
+
+
+def _imports_tests(patch: Patch, base: Module, head: Module) -> bool:
+    """Whether a test file imports something new that it does not use, as it would a test."""
+    if not is_test_file(patch.head, head.path):
+        return False
+    fresh = {*head.outline.imports} - {*base.outline.imports}
+    names = [it.name for it in head.scope.members if it.kind == "import" and it.bindings[-1].detail in fresh]
+    is_unused = any(all(isinstance(it, ast.alias) for it in head.mentions(name)) for name in names)
+    return is_unused or base.outline.star_imports != head.outline.star_imports
 
 
 def _is_imported_from(patch: Patch, module: Module, name: str) -> bool:

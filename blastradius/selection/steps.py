@@ -5,19 +5,20 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from posixpath import dirname
 from typing import NamedTuple
 
 from blastradius.facts.syntax import dotted, is_prose, last_name, string_of, targets_of
 from blastradius.facts.words import Spelled
-from blastradius.frameworks.collection import looks_like_test
+from blastradius.frameworks.collection import Collection, collection_in, is_test_file, looks_like_test
 from blastradius.impact.dependents import Dependent, step_from
 from blastradius.resolve.clues import COMMON_NAMES
 from blastradius.resolve.decorators import KEEP_THE_RESULT
-from blastradius.resolve.fixtures import is_fixture
+from blastradius.resolve.fixtures import fixture_name, is_fixture
 from blastradius.resolve.flows import is_handed_outside
 from blastradius.resolve.links import CONSTRUCTORS
 from blastradius.resolve.narrowing import known_conditions
-from blastradius.resolve.places import call_of, holder_of, nodes_in, parent, statement_of
+from blastradius.resolve.places import call_of, holder_of, nodes_in, parent, statement_of, symbol_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
 from blastradius.resolve.symbols import Symbol
@@ -69,6 +70,8 @@ class Steps:
         yield from self.named_by(step.dependents)
         if node.kind == "function" and not self._program.is_test(node):
             yield from self._quoting(node)
+        if is_fixture(node):
+            yield from self._also_requesting(node)
         if node.parent and self._may_be_called_unseen(node, step.dependents):
             yield Instances(node.owner) if node.owner and node.kind == "function" else node.parent
 
@@ -126,8 +129,11 @@ class Steps:
 
     def _may_be_called_unseen(self, symbol: Symbol, dependents: list[Dependent]) -> bool:
         program, owner = self._program, symbol.owner
-        if looks_like_test(program, symbol) or is_fixture(symbol) or suite.served_by(program, symbol):
+        is_test_code = program.is_test(symbol) or is_test_file(program, symbol.path)
+        if looks_like_test(program, symbol) or (is_test_code and suite.served_by(program, symbol)):
             return False
+        if is_fixture(symbol):
+            return not dependents  # a plug-in may ask for it
         if symbol.is_local and not owner:
             return True
         if owner is None:
@@ -145,6 +151,17 @@ class Steps:
         # A base class that we cannot read may call it. That is unlikely for what the project calls by itself.
         is_own = any(it.confidence == "certain" and not program.is_test(it.symbol) for it in dependents)
         return not is_own or any(last_name(it) == "super" for it in nodes_in(symbol, ast.Call))
+
+    def _also_requesting(self, fixture: Symbol) -> Iterator[Symbol]:
+        """Steps of scenarios, and tests whose names do not begin with `test`, are given fixtures too."""
+        program, name = self._program, fixture_name(fixture)
+        prefixes = collection_in(program, dirname(fixture.path)).python_functions
+        paths = program.files.holding(name)
+        if prefixes == Collection().python_functions:
+            paths &= program.files.holding("pytest_bdd")
+        for module in program.files.modules(sorted(paths)):
+            users = [symbol_of(it) for it in module.mentions(name) if isinstance(it, ast.arg)]
+            yield from (it for it in users if _is_step(it) or suite.is_named(program, it))
 
     def _quoting(self, symbol: Symbol) -> Iterator[Symbol]:
         """Templates and generated code in strings call things too."""
@@ -170,7 +187,14 @@ def is_registered(symbol: Symbol) -> bool:
     written = getattr(symbol.node, "decorator_list", ()) if symbol.kind == "function" else ()
     names = [dotted(it.func if isinstance(it, ast.Call) else it) for it in written]
     unknown = [name for name in names if name.rpartition(".")[2] not in KEEP_THE_RESULT]
-    return any("." in name or "regist" in name or name in ("receiver", "shared_task") for name in unknown)
+    registers = any(
+        "." in name or "regist" in name or name in ("receiver", "shared_task") for name in unknown
+    )
+    return registers or _is_step(symbol)
+
+
+def _is_step(symbol: Symbol) -> bool:
+    return not {"given", "when", "then", "step"}.isdisjoint(symbol.decorators)
 
 
 def _may_construct(use: Use) -> bool:

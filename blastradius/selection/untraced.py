@@ -7,7 +7,8 @@ from posixpath import basename, dirname
 
 from blastradius.model.globs import path_matches
 from blastradius.resolve.program import Program
-from blastradius.selection import suite
+from blastradius.selection import doctests, suite
+from blastradius.selection.scope import is_under
 
 _PROSE = ("*.md", "*.rst", "LICENSE*", "AUTHORS*", "CHANGE*", "NOTICE*", "CODEOWNERS", "./docs", "./doc")
 _TOOLING = (
@@ -25,19 +26,28 @@ def affects_nothing(program: Program, path: str) -> bool:
     """Prose and repository tooling, unless a test could read the file."""
     if program.layout.is_test(path) or not path_matches(path, (*_PROSE, *_TOOLING, *_OUR_OWN)):
         return False
+    if _reading(program, path):
+        return False
     in_package = program.layout.is_package(dirname(path)) and bool(dirname(path))
     return not in_package and not any(map(program.layout.is_test, _naming(program, path)))
 
 
 def tests_near(program: Program, path: str) -> list[str]:
     """For test data: the tests in the nearest folder above that has any, and all that name the file."""
-    if not program.layout.is_test(path):
-        return []
-    folder = dirname(path)
-    while folder and not suite.test_files(program, folder):
-        folder = dirname(folder)
     naming = [test for other in _naming(program, path) for test in suite.run_with(program, other)]
-    return [*naming, *suite.test_files(program, folder)]
+    if not program.layout.is_test(path):
+        reading = _reading(program, path) if path_matches(path, _PROSE) else []
+        return reading and [*reading, *naming]
+    folder = dirname(path)
+    while folder and not suite.tests_in(program, folder):
+        folder = dirname(folder)
+    return [*naming, *suite.tests_in(program, folder)]
+
+
+def _reading(program: Program, path: str) -> list[str]:
+    """The tests that may be made from the file."""
+    folders = [it for it in suite.collector_folders(program) if is_under(path, it)]
+    return [*doctests.running(program, path), *folders]
 
 
 def _naming(program: Program, path: str) -> list[str]:

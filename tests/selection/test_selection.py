@@ -179,3 +179,131 @@ def test_documented_pipeline_runs_the_selection_and_nothing_when_it_is_empty(rep
     busy = subprocess.run(command, cwd=repo.path, capture_output=True, text=True)
     assert busy.returncode == 1 and "2 failed in" in busy.stdout
     assert repo.json("tests", "--runner", "django")["tests"][0] == "tests.test_tax.test_rate"
+
+
+@pytest.mark.parametrize("name", ["pytest.toml", ".pytest.toml"])
+def test_settings_in_toml_decide_which_files_are_tests(name):
+    extra = (
+        f"-- {name} --\n[pytest]\npython_files = ['check_*.py']\n"
+        "-- checks/check_tax.py --\nfrom shop.tax import rate\ndef test_it():\n    rate()\n"
+    )
+    assert after_rate_changed(extra) == ["checks/check_tax.py::test_it"]
+
+
+def test_everything_means_the_testpaths():
+    extra = "-- pytest.ini --\n[pytest]\ntestpaths = te*s absent\n"
+    assert selection(extra, "uv.lock", "", "x").tests == ("tests",)
+
+
+def test_well_known_decorators_and_bases_keep_the_node():
+    extra = """
+-- tests/test_marked.py --
+import pytest
+from unittest.mock import patch
+from django.test import TestCase, override_settings
+from shop.tax import rate
+slow = pytest.mark.slow
+@slow
+@pytest.mark.parametrize("number", [1])
+def test_marked(number):
+    rate()
+@override_settings(DEBUG=True)
+class Web(TestCase):
+    @patch("os.getcwd")
+    @patch.object(pytest, "main")
+    def test_patched(self, *mocks):
+        rate()
+"""
+    found = set(after_rate_changed(extra)) - set(BY_CALLS)
+    assert found == {"tests/test_marked.py::test_marked", "tests/test_marked.py::Web::test_patched"}
+
+
+def test_newly_imported_test_is_selected_beside_another_edit():
+    extra = "-- tests/shared.py --\ndef test_shared(): ...\n"
+    added = "from tests.shared import test_shared\ndef test_new(): ...\ndef test_total"
+    assert selection(extra, "tests/test_cart.py", "def test_total", added).tests == ("tests/test_cart.py",)
+
+
+def test_changed_prose_that_is_a_doctest_is_selected():
+    extra = "-- pytest.ini --\n[pytest]\naddopts = --doctest-glob=*.md\n-- README.md --\n>>> 1 + 1\n2\n"
+    assert selection(extra, "README.md", "2", "3").tests == ("README.md",)
+
+
+def test_fixture_of_a_scenario_step_selects_the_scenarios():
+    extra = """
+-- tests/bdd/conftest.py --
+import pytest
+from shop.tax import rate
+@pytest.fixture
+def current():
+    return rate()
+-- tests/bdd/test_direct.py --
+def test_direct(current): ...
+-- tests/bdd/test_features.py --
+from pytest_bdd import scenarios, then
+scenarios("rate.feature")
+@then("the rate is one")
+def is_one(current): ...
+"""
+    assert "tests/bdd/test_features.py" in after_rate_changed(extra)
+
+
+def test_collector_of_a_library_selects_its_folder_and_says_why():
+    extra = "-- docs/conftest.py --\nfrom sybil import Sybil\npytest_collect_file = Sybil([]).pytest()\n"
+    found = selection(extra, "shop/tax.py", "return 1", "return 3")
+    assert found.tests == (*BY_CALLS, "docs") and "collector" in found.widened[0]
+
+
+@pytest.mark.parametrize(("library", "word"), [("click", "sync"), ("typer", "sync-command")])
+def test_command_is_invoked_by_the_name_that_its_library_gives(library, word):
+    extra = f"""
+-- shop/cli.py --
+import {library}
+cli = {library}.{"Group" if library == "click" else "Typer"}()
+@cli.command()
+def sync_command():
+    return 'old'
+@cli.command()
+def other(): ...
+-- tests/test_cli.py --
+from shop.cli import cli
+def test_sync(runner):
+    runner.invoke(cli, ["{word}"])
+"""
+    assert selection(extra, "shop/cli.py", "old", "new", True).tests == ("tests/test_cli.py::test_sync",)
+
+
+def test_view_under_a_computed_prefix_keeps_its_tests():
+    extra = """
+-- shop/urls.py --
+import os
+from django.urls import path
+from shop import views
+prefix = os.environ["PREFIX"]
+urlpatterns = [path(prefix, views.index), path(f"{prefix}carts/<int:cart>/<item>/", views.item)]
+-- shop/views.py --
+def index(request):
+    return 'all'
+def item(request, cart, item):
+    return 'one'
+-- tests/test_views.py --
+def test_index(client):
+    client.get("/")
+def test_item(client):
+    client.get("/carts/1/tea/")
+"""
+    assert selection(extra, "shop/views.py", "one", "1").tests == ("tests/test_views.py::test_item",)
+    assert selection(extra, "shop/views.py", "all", "*").tests == ("tests/test_views.py::test_index",)
+
+
+def test_deleted_files_select_what_they_served_and_are_not_named():
+    extra = (
+        "-- base: tests/test_gone.py --\ndef test_gone(): ...\n-- base: shop/old.py --\ndef old(): ...\n"
+        "-- tests/test_old.txt --\n>>> from shop.old import old\n"
+        "-- base: tests/sub/conftest.py --\nimport os\nos.environ['A'] = '1'\n"
+        "-- tests/sub/test_sub.txt --\n>>> 1\n"
+    )
+    case = Case(PROJECT + extra)
+    comparison = Comparison(snapshot(case.base), snapshot(case.head))
+    found = select_tests(Patch(*programs(comparison.base, comparison.head), comparison.changed_paths()))
+    assert set(found.tests) == {"tests/test_old.txt", "tests/sub"}

@@ -1,6 +1,5 @@
 """`blastradius tests`: the existing tests that a change can affect."""
 
-from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -38,18 +37,13 @@ def tests(
     """List the existing tests that a change can affect, nearest first."""
     from blastradius.render.safe_text import plain
     from blastradius.selection.select import select_tests
-    from blastradius.selection.suite import django_label
     from blastradius.workspace import Workspace
 
     spec = shared.change_spec(change, staged, diff, base)
     with progress_bar() as progress, Workspace(repo, not no_cache, progress) as workspace:
         comparison = workspace.compare(spec)
         patch = workspace.patch(comparison)
-        selection = select_tests(patch, quick)
-        if runner is Runner.django:
-            selection = replace(
-                selection, tests=tuple(django_label(patch.head, it) for it in selection.tests)
-            )
+        selection = select_tests(patch, quick, for_django=runner is Runner.django)
     for message in (*(notice.message for notice in comparison.notices), *selection.widened):
         complain(message)
     if not selection.tests:
