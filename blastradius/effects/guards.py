@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from blastradius.effects.frames import calls_in, frames_from
+from blastradius.effects.permissions import permission_demands
 from blastradius.effects.refusals import Grounds, refusals_in, tests_in
-from blastradius.facts.syntax import argument, is_none, last_name, string_of, uncalled
-from blastradius.frameworks import fastapi, rest_framework
-from blastradius.frameworks.definitions import classes_named, decorators_of, is_one_of
+from blastradius.facts.syntax import argument, is_none, last_name, uncalled
+from blastradius.frameworks import fastapi
+from blastradius.frameworks.definitions import decorators_of, is_one_of
 from blastradius.frameworks.interceptors import interceptors, view_decorators
 from blastradius.frameworks.route_record import Route
 from blastradius.frameworks.views import code_of
@@ -57,7 +58,7 @@ def declared_guards(program: Program, route: Route) -> list[Guard]:
         elif isinstance(base, Symbol) and (dispatch := base.member("dispatch")):
             found += [Guard(base.name, it) for it in _grounds_in(program, dispatch)]
     if route.framework == "rest_framework":
-        found += _permissions(program, route)
+        found += [Guard(*demand) for demand in permission_demands(program, route)]
     return found
 
 
@@ -177,32 +178,6 @@ def _by_name(program: Program, dotted: str) -> list[Guard]:
         demanded and words & {"user", "token", "account", "session", "member"}
     )
     return [Guard(name, "login")] if is_login or name == "protected" else []
-
-
-def _permissions(program: Program, route: Route) -> Iterator[Guard]:
-    written: list[ast.AST] = [*rest_framework.permissions(program, route)]
-    chooser = program.classes.lookup(route.view, "get_permissions") if route.view else None
-    if chooser:
-        listed = [it for display in nodes_in(chooser, ast.List) for it in display.elts]
-        listed += [it for display in nodes_in(chooser, ast.Tuple) for it in display.elts]
-        written += [it for it in listed if not string_of(it)]
-    for node in (it for whole in written for it in _operands(whole)):
-        name = (string_of(node) or real_name(program, node)).rpartition(".")[2]
-        if name in ("AllowAny", "") or (name.endswith("OrReadOnly") and not route.has_write_method):
-            continue
-        own = classes_named(program, uncalled(node))
-        general = program.classes.lookup(own[0], "has_permission") if own else None
-        words = words_of(name) | words_in([general.node] if general and general.node else []) - {"permission"}
-        if own and program.classes.lookup(own[0], "has_object_permission"):
-            yield Guard(name, "object")
-        else:
-            yield Guard(name, "role" if words & ROLE_WORDS or "authenticated" not in words else "login")
-
-
-def _operands(node: ast.AST) -> list[ast.expr]:
-    if isinstance(node, ast.BinOp):
-        return _operands(node.left) + _operands(node.right)
-    return [node] if isinstance(node, ast.expr) else []
 
 
 def _is_optional(program: Program, call: ast.Call) -> bool:

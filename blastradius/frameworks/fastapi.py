@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from itertools import takewhile
 
 from blastradius.facts.syntax import argument, last_name
 from blastradius.frameworks.route_record import METHODS, Route
@@ -15,6 +16,8 @@ from blastradius.resolve.signatures import Param, Signature
 from blastradius.resolve.symbols import Symbol
 
 REGISTRATIONS = ("add_api_route", "add_route")
+# These make a plain Starlette route, for which no dependency is solved.
+_STARLETTE_REGISTRATIONS = ("add_route", "route")
 
 
 def registered_view(call: ast.Call) -> ast.expr | None:
@@ -49,8 +52,11 @@ def parameter_dependencies(program: Program, function: Symbol) -> list[ast.expr]
 
 
 def dependencies(program: Program, route: Route) -> list[ast.expr]:
-    """Those of the handler's parameters, of its decorator, and of every router above it."""
-    listed = [it for layer in route.layers for it in elements(program, argument(layer, "dependencies"))]
+    """Those of the handler's parameters, of its decorator, and of the routers above it up to a mount."""
+    if last_name(route.layers[0]) in _STARLETTE_REGISTRATIONS:
+        return []
+    inherited = takewhile(lambda layer: last_name(layer) != "mount", route.layers)
+    listed = [it for layer in inherited for it in elements(program, argument(layer, "dependencies"))]
     above = [
         (argument(it, "dependency", 0) or it)
         if isinstance(it, ast.Call) and _is_dependency(program, it)

@@ -217,6 +217,34 @@ inner = APIRouter()
 @inner.post("/water")
 def water(): ...  #! auth-check-missing
 router.include_router(inner)
+## a mounted application inherits no dependencies
+from fastapi import FastAPI
+outer = FastAPI(dependencies=[Depends(boss)])
+inner = APIRouter()
+@inner.post("/water")
+def water(): ...
+outer.include_router(inner)
+#> then
+from fastapi import FastAPI
+outer = FastAPI(dependencies=[Depends(boss)])
+inner = APIRouter()
+@inner.post("/water")
+def water(): ...  #! auth-check-missing
+outer.mount("/inner", inner)
+## a mounted application keeps its own dependencies
+from fastapi import FastAPI
+inner = FastAPI(dependencies=[Depends(boss)])
+@inner.post("/water")
+def water(): ...
+router.mount("/inner", inner)
+## a plain Starlette route solves no dependencies
+inner = APIRouter(dependencies=[Depends(boss)])
+def water(request): ...
+inner.add_api_route("/water", water, methods=["POST"])
+#> then
+inner = APIRouter(dependencies=[Depends(boss)])
+def water(request): ...  #! auth-check-missing
+inner.add_route("/water", water, methods=["POST"])
 ## an optional user
 def get_current_user_or_none(token: str = Header("")):
     if not token:
@@ -371,6 +399,68 @@ guards = ["sso.badge"]
 @pytest.mark.parametrize("case", cases(flask=FLASK, fastapi=FASTAPI, django=DJANGO))
 def test_auth_check_missing(case):
     check("auth-check-missing", case)
+
+
+PERMISSIONS = """
+-- club/access.py --
+from rest_framework.permissions import AllowAny, BasePermission, IsAdminUser, IsAuthenticated
+class IsOwner(BasePermission):
+    def has_object_permission(self, request, view, obj):
+        return obj.owner == request.user
+class SignedInOwner(IsOwner, IsAuthenticated): ...
+class Member(IsAuthenticated):
+    def has_object_permission(self, request, view, obj):
+        return request.user in obj.members
+class Anyone(IsAuthenticated):
+    def has_permission(self, request, view):
+        return True
+class IsAnonymous(BasePermission):
+    def has_permission(self, request, view):
+        return request.user.is_anonymous
+Lenient = IsAuthenticated | AllowAny
+-- club/urls.py --
+from django.urls import path
+from club.views import Notes
+urlpatterns = [path("notes/<pk>/", Notes.as_view())]
+"""
+VIEW = """
+-- {side}: club/views.py --
+from rest_framework import generics
+from club.access import *
+class Notes(generics.{base}APIView):{mark}
+    permission_classes = [{permissions}]
+    {body}
+"""
+
+
+@pytest.mark.parametrize(
+    ("base", "permissions", "body", "is_open"),
+    [
+        ("Create", "IsOwner", "", True),
+        ("Create", "Member", "", False),
+        ("Create", "SignedInOwner", "", False),
+        ("Create", "Anyone", "", True),
+        ("Destroy", "IsOwner", "", False),
+        ("Destroy", "IsOwner", "def get_object(self): return Note.objects.get()", True),
+        ("Destroy", "IsOwner", "def get_object(self): return super().get_object()", False),
+        ("Create", "IsOwner", "def perform_create(self, s): self.check_object_permissions(1, s)", False),
+        ("Create", "IsAuthenticated | AllowAny", "", True),
+        ("Create", "Lenient", "", True),
+        ("Create", "IsAdminUser | IsOwner", "", True),
+        ("Destroy", "IsAdminUser | IsOwner", "", False),
+        ("Create", "IsAuthenticated | IsAdminUser", "", False),
+        ("Create", "IsAuthenticated & AllowAny", "", False),
+        ("Create", "~IsAuthenticated", "", True),
+        ("Create", "~IsAnonymous", "", False),
+        ("Create", "~(IsAnonymous | IsAdminUser)", "", False),
+        ("Create", "~(IsAnonymous & IsAdminUser)", "", True),
+    ],
+)
+def test_permissions_count_only_where_they_can_refuse(base, permissions, body, is_open):
+    mark = "  #! auth-check-missing" * is_open
+    before = VIEW.format(side="base", base=base, mark="", permissions="IsAuthenticated", body=body)
+    after = VIEW.format(side="head", base=base, mark=mark, permissions=permissions, body=body)
+    check("auth-check-missing", PERMISSIONS + before + after)
 
 
 def test_application_without_guards_and_routes_of_tests_are_left_alone():
