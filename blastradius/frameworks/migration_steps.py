@@ -101,8 +101,13 @@ def _field_step(step: Step, field: ast.expr | None) -> Step:
     kind, options = last_name(field), {it.arg: it.value for it in field.keywords}
     is_nullable = is_true(options.get("null"))
     has_default = any(it in options and not is_none(options[it]) for it in ("default", "db_default", None))
-    is_filled = has_default or kind.endswith(_FILLS_ITSELF) or bool({"auto_now", "auto_now_add"} & {*options})
-    is_blank_text = is_true(options.get("blank")) and kind.endswith((*_TEXT_FIELDS, "BinaryField"))
+    # Django makes up a value for a column that it adds, but not for the NULLs of one that it alters.
+    is_added = step.kind == "add"
+    is_stamped = is_added and bool({"auto_now", "auto_now_add"} & {*options})
+    is_filled = has_default or kind.endswith(_FILLS_ITSELF) or is_stamped
+    is_blank_text = (
+        is_added and is_true(options.get("blank")) and kind.endswith((*_TEXT_FIELDS, "BinaryField"))
+    )
     return step._replace(
         is_nullable=is_nullable,
         has_default=is_filled,

@@ -109,6 +109,10 @@ def test_django_history(added):
             [TITLE, "note = models.TextField()"],
             ["RunPython(print)", "AlterField('post', 'note', models.TextField())"],
         ),
+        ([TITLE, NOTE], [f"AlterField('post', 'note', models.TextField(blank=True)){UNSAFE}"]),
+        ([TITLE, NOTE], [f"AlterField('post', 'note', models.DateField(auto_now=True)){UNSAFE}"]),
+        ([TITLE, NOTE], ["AlterField('post', 'note', models.TextField(blank=True, default=''))"]),
+        ([TITLE, NOTE], ["AlterField('post', 'title', models.CharField(blank=True))"]),
         ([TITLE, NOTE], ["AlterField('post', 'title', models.CharField(max_length=80))"]),
         (
             [TITLE, NOTE, "tag = models.CharField(blank=True)"],
