@@ -3,6 +3,8 @@
 Every copy has its own package name, and so its own contents. All but the first take the package's `utils`
 from the first, so the packages really import each other. Method names repeat N times, which is harder than
 in a real monorepo.
+
+Without a clone, it grows the patch instead: each of `shapes.SHAPES` at one size and at ten times that.
 """
 
 from __future__ import annotations
@@ -16,16 +18,23 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measuring import analyzed, commits_touching, git, measured, megabytes_in, warmed
+from benchmarks.shapes import SHAPES, Shape
 from blastradius.snapshot.repository import Repository
+
+_COMMIT = b"commit refs/heads/main\ncommitter bench <bench@example.com> 0 +0000\ndata 0\n"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("repo", type=Path)
+    parser.add_argument("repo", type=Path, nargs="?")
+    parser.add_argument("--size", type=int, default=100, help="the smaller size of each patch shape")
     parser.add_argument("--package", help="the package to rename (default: the clone's name)")
     parser.add_argument("--copies", type=int, default=10)
     parser.add_argument("--count", type=int, default=10, help="commits to replay in the last copy")
     arguments = parser.parse_args()
+    if arguments.repo is None:
+        _grow_patches(arguments.size)
+        return
     source = arguments.repo.resolve()
     package = arguments.package or source.name
     commits = commits_touching(source, arguments.count + 1, f"{package}/*.py")
@@ -47,6 +56,26 @@ def main() -> None:
             )
 
 
+def _grow_patches(size: int) -> None:
+    for shape in SHAPES:
+        small, large = _seconds_for(shape, size), _seconds_for(shape, 10 * size)
+        print(f"{shape.__name__}: {small:.2f} s, then {large:.2f} s; {large / small:.1f} x", flush=True)
+
+
+def _seconds_for(shape: Shape, size: int) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        repo = Path(folder, "shop")
+        _build(repo, _both_sides(shape, size))
+        return analyzed(repo, "main^!", Path(folder, "cache")).seconds
+
+
+def _both_sides(shape: Shape, size: int) -> Iterator[bytes]:
+    for is_head in (False, True):
+        yield _COMMIT
+        for path, text in {"shop/__init__.py": "", **shape(size, is_head)}.items():
+            yield f"M 644 inline {path}\ndata {len(text.encode())}\n{text}\n".encode()
+
+
 def _build(repo: Path, stream: Iterator[bytes]) -> None:
     repo.mkdir()
     git(repo, "init", "-q", "-b", "main")
@@ -66,7 +95,7 @@ def _history(source: Path, package: str, commits: list[str], copies: int) -> Ite
             snapshot = repository.revision(commit)
             files = {path: blob for path, blob in snapshot.files.items() if path.endswith(".py")}
             edited = [path for path in files if earlier.get(path) != files[path]]
-            yield b"commit refs/heads/main\ncommitter bench <bench@example.com> 0 +0000\ndata 0\n"
+            yield _COMMIT
             for path, content in zip(edited, snapshot.read_many(edited), strict=True):
                 for copy in range(copies - 1 if earlier else 0, copies):
                     own, first = f"{package}{copy}".encode(), f"{package}0".encode()

@@ -37,9 +37,11 @@ def risks_of(patch: Patch) -> Iterator[tuple[Step, str]]:
         # A squashed migration repeats what has already run.
         own = [it for it in ordered if it in edited and it.folder == folder and not it.replaces]
         steps = [it for it in all_steps(patch.head, own) if shape(it.node) not in known]
+        new_tables = set()
         for at, step in enumerate(steps):
-            is_new_table = any(it.kind == "create" and it.table == step.table for it in steps[:at])
-            if step.is_state_only or is_new_table or not step.table:
+            if step.kind == "create":
+                new_tables.add(step.table)
+            if step.is_state_only or step.table in new_tables or not step.table:
                 continue
             if risk := _to_rows(patch, step, ordered) or _to_code(patch, step, steps[at + 1 :], own[0]):
                 yield step, risk

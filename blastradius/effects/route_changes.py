@@ -24,7 +24,7 @@ from blastradius.model.report import Notice
 from blastradius.resolve.places import module_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
-from blastradius.resolve.symbols import Symbol
+from blastradius.resolve.symbols import Module, Symbol
 
 Fault = TypeVar("Fault")
 _WIRING = frozenset((*CONSTRUCTORS, *MOUNTS, *HOOKS, "add_url_rule", "add_resource", "add_api_route"))
@@ -45,7 +45,8 @@ def route_changes(patch: Patch) -> list[RouteChange]:
     edited = [it for change in patch.source_changes for it in _routes_at(patch.head, change.head)]
     edited += [it.new for it in rewired(patch) if it.old is None]
     firm = [it.symbol for it in impact_of(patch).impacted if it.confidence != "possible"]
-    reached = [it for symbol in firm for it in routes_of(patch.head, symbol) if it not in edited]
+    known = set(edited)
+    reached = [it for symbol in firm for it in routes_of(patch.head, symbol) if it not in known]
     if left_out := reached[_MOST_REACHED:]:
         message = f"{len(left_out)} more routes that the change reaches were not checked for lost protections"
         patch.notices.append(Notice("cut", message))
@@ -61,6 +62,7 @@ def rewired(patch: Patch) -> list[RouteChange]:
     return [RouteChange(_former(patch, it), it) for it in all_routes(patch.head)] if _rewires(patch) else []
 
 
+@shared
 def former_routes(patch: Patch) -> list[Route]:
     """The base's routes that the patch may have moved or removed."""
     if not patch.source_changes or not has_routes(patch.base):
@@ -99,24 +101,35 @@ def _former(patch: Patch, route: Route) -> Route | None:
     before = patch.counterpart(route.view or route.handler)
     same = [it for it in _routes_at(patch.base, before) if it.action == route.action]
     if not same:
-        same = [
-            it
-            for it in former_routes(patch)
-            if outline(it.path) == outline(route.path) and not {*it.methods}.isdisjoint(route.methods)
-        ]
+        at_same_path = _former_by_path(patch).get(outline(route.path), [])
+        same = [old for old in at_same_path if not {*old.methods}.isdisjoint(route.methods)]
     return max(same, key=lambda it: (it.methods == route.methods, it.path == route.path), default=None)
+
+
+@shared
+def _former_by_path(patch: Patch) -> dict[str, list[Route]]:
+    found: dict[str, list[Route]] = {}
+    for route in former_routes(patch):
+        found.setdefault(outline(route.path), []).append(route)
+    return found
 
 
 def _was_unreadable(patch: Patch, route: Route) -> bool:
     """Whether the base's URL table had this entry, for a view that we could not resolve there."""
     entry = route.layers[0]
     table = patch.base.module(module_of(entry).path) if last_name(entry) in django.ENTRIES else None
-    return any(
-        shape(argument(it, "route", 0)) == shape(argument(entry, "route", 0))
-        and last_name(argument(it, "view", 1)) == route.handler.name
-        and view_in(patch.base, argument(it, "view", 1)) is None
-        for it in (django.entries_in(table) if table else ())
-    )
+    key = shape(argument(entry, "route", 0)), route.handler.name
+    views = _views_by_entry(patch.base, table).get(key, []) if table else []
+    return any(view_in(patch.base, view) is None for view in views)
+
+
+@shared
+def _views_by_entry(program: Program, table: Module) -> dict[object, list[ast.expr | None]]:
+    found: dict[object, list[ast.expr | None]] = {}
+    for entry in django.entries_in(table):
+        view = argument(entry, "view", 1)
+        found.setdefault((shape(argument(entry, "route", 0)), last_name(view)), []).append(view)
+    return found
 
 
 @shared

@@ -44,6 +44,19 @@ def calls_spelling(
     paths: Iterable[str] | None = None,
 ) -> list[ast.Call]:
     """The calls of these names that may have to do with one of the words, as far as the budget goes."""
+    modules = modules_spelling(program, near, budget, names, words, paths)
+    return [call for module in modules for call in calls_near_words(program, module, budget, names, words)]
+
+
+def modules_spelling(
+    program: Program,
+    near: Symbol,
+    budget: Budget,
+    names: Sequence[str],
+    words: Sequence[str],
+    paths: Iterable[str] | None = None,
+) -> list[Module]:
+    """The files in which `calls_spelling` looks."""
     files = program.files
     with_word = {it for word in words for it in files.holding(word)} if paths is None else set(paths)
     candidates = with_word & {it for name in names for it in files.holding(name)}
@@ -51,13 +64,17 @@ def calls_spelling(
     tests = [it for it in ordered if program.layout.is_test(it)][: budget.test_files]
     sources = [it for it in ordered if not program.layout.is_test(it)][: budget.source_files]
     always = [it.module.path for it in budget.always if it.module.path in candidates]
-    found = []
-    for module in files.modules(dict.fromkeys([*tests, *sources, *always])):
-        numbers = sorted(_pieces_near(module, names, words))
-        most = budget.test_pieces if program.layout.is_test(module.path) else budget.source_pieces
-        kept = {it.number for it in budget.always if it.module is module}
-        found += _calls_in(module, {*numbers[:most], *kept.intersection(numbers)}, names)
-    return found
+    return list(files.modules(dict.fromkeys([*tests, *sources, *always])))
+
+
+def calls_near_words(
+    program: Program, module: Module, budget: Budget, names: Sequence[str], words: Sequence[str]
+) -> list[ast.Call]:
+    """What `calls_spelling` finds in one file."""
+    numbers = sorted(_pieces_near(module, names, words))
+    most = budget.test_pieces if program.layout.is_test(module.path) else budget.source_pieces
+    kept = {piece.number for piece in budget.always if piece.module is module}
+    return _calls_in(module, {*numbers[:most], *kept.intersection(numbers)}, names)
 
 
 def _pieces_near(module: Module, names: Sequence[str], words: Sequence[str]) -> set[int]:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterable
 from posixpath import dirname, join
 from typing import NamedTuple
 
 from blastradius.facts.syntax import argument, last_name
-from blastradius.frameworks.call_places import calls_spelling
+from blastradius.frameworks.address_keys import Key, request_keys, route_keys
+from blastradius.frameworks.call_places import calls_near_words, modules_spelling
 from blastradius.frameworks.route_record import VERBS, Route
 from blastradius.frameworks.routes import all_routes, routes_of
 from blastradius.frameworks.url_paths import fits, gives_way, host_and_path, outline
@@ -18,6 +20,7 @@ from blastradius.frameworks.written import HOLE, origins, text
 from blastradius.resolve.places import call_of, module_of, nodes_in, symbol_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
+from blastradius.resolve.symbols import Module
 from blastradius.resolve.uses import UNBOUNDED, Budget
 
 _CLIENT_VERBS = (*VERBS, "head", "options")
@@ -87,7 +90,7 @@ def is_outside_request(program: Program, request: Request) -> bool:
 
 def routes_reached(program: Program, request: Request, among: Iterable[Route] | None = None) -> list[Route]:
     """The routes that answer the request: of several that fit, those that spell out most of the path."""
-    routes = all_routes(program) if among is None else among
+    routes = _routes_near(program, request) if among is None else among
     fitting = [it for it in routes if it.takes(request.method) and _addresses(program, request, it)]
     paths = {it.path for it in fitting}
     return [it for it in fitting if request.name or not any(gives_way(it.path, other) for other in paths)]
@@ -114,12 +117,12 @@ def requests_to(program: Program, route: Route, budget: Budget = UNBOUNDED) -> l
     if budget.test_files == UNBOUNDED.test_files and len(clients) < _FEW_FILES:
         paths, words = paths | clients, []  # the URL may be a constant of another file
     visible = [it for it in paths if _can_see(program, it, route)]
+    names = (*_verbs_for(route), *_BY_NAME)
     found = [
         request
-        for call in calls_spelling(
-            program, route.handler, budget, (*_verbs_for(route), *_BY_NAME), words, visible
-        )
-        if (request := request_of(program, call)) and routes_reached(program, request, [route])
+        for module in modules_spelling(program, route.handler, budget, names, words, visible)
+        for request in _requests_near(route, _requests_by_key(program, module, budget, names, tuple(words)))
+        if routes_reached(program, request, [route])
     ]
     return [
         it
@@ -127,8 +130,46 @@ def requests_to(program: Program, route: Route, budget: Budget = UNBOUNDED) -> l
         # Where a word stands for a parameter, as in `/users/me`, another route may spell it out.
         if it.name
         or re.sub(r"\b\d+\b", HOLE, it.path) == re.sub(r"\b\d+\b", HOLE, outline(route.path))
-        or route in routes_reached(program, it, [route, *all_routes(program)])
+        or route in routes_reached(program, it, [route, *_routes_near(program, it)])
     ]
+
+
+@shared
+def _requests_by_key(
+    program: Program, module: Module, budget: Budget, names: tuple[str, ...], words: tuple[str, ...]
+) -> dict[Key, dict[int, Request]]:
+    """Each request is numbered by its place in the file."""
+    index: dict[Key, dict[int, Request]] = {}
+    for number, call in enumerate(calls_near_words(program, module, budget, names, words)):
+        if request := request_of(program, call):
+            for key in request_keys(request.name, request.host, request.path):
+                index.setdefault(key, {})[number] = request
+    return index
+
+
+def _requests_near(route: Route, index: dict[Key, dict[int, Request]]) -> list[Request]:
+    near: dict[int, Request] = {}
+    for keys in route_keys(route):
+        fewest = min((index.get(key, {}) for key in keys), key=len)
+        near.update(fewest)
+    return [near[number] for number in sorted(near)]
+
+
+@shared
+def _routes_by_key(program: Program) -> dict[Key, list[int]]:
+    """Each route's place in `all_routes`, under the rarest key of each of its groups."""
+    groups = [(at, keys) for at, route in enumerate(all_routes(program)) for keys in route_keys(route)]
+    counts = Counter(key for _, keys in groups for key in keys)
+    index: dict[Key, list[int]] = {}
+    for at, keys in groups:
+        index.setdefault(min(reversed(keys), key=counts.__getitem__), []).append(at)
+    return index
+
+
+def _routes_near(program: Program, request: Request) -> list[Route]:
+    routes, index = all_routes(program), _routes_by_key(program)
+    keys = request_keys(request.name, request.host, request.path)
+    return [routes[at] for at in sorted({at for key in keys for at in index.get(key, ())})]
 
 
 def _verbs_for(route: Route) -> tuple[str, ...]:

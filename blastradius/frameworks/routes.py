@@ -73,8 +73,17 @@ def _routes_of(program: Program, symbol: Symbol, in_tests: bool) -> list[Route]:
         if top.kind == "class" and top.path not in tables and "as_view(" in top.module.text:
             paths |= program.files.holding(top.path.rpartition("/")[2].removesuffix(".py"))
         for module in program.files.modules(sorted(tables & paths)):
-            found += _registered_in(program, module)
+            found += _registered_by_code(program, module).get(symbol, [])
     return [it for it in found if symbol is it.view or symbol in code_of(program, it)]
+
+
+@shared
+def _registered_by_code(program: Program, module: Module) -> dict[Symbol, list[Route]]:
+    found: dict[Symbol, list[Route]] = {}
+    for route in _registered_in(program, module):
+        for symbol in filter(None, {route.view, *code_of(program, route)}):
+            found.setdefault(symbol, []).append(route)
+    return found
 
 
 def _view_heirs(program: Program, cls: Symbol) -> list[Symbol]:

@@ -1,6 +1,8 @@
 """Which assignments a name can have got its value from, by Python's scope rules and the order of the code."""
 
 import ast
+from bisect import bisect_right
+from typing import NamedTuple
 
 from blastradius.facts.syntax import Comprehension, DefinitionNode, blocks, end, leaves, start
 from blastradius.resolve.places import ancestors, is_within, parent, piece_of, scope_of, statement_of
@@ -49,19 +51,21 @@ def _binders_seen_from(spelled: list[ast.AST], name: str, scope: ast.AST | None)
 
 def reaching(use: ast.AST, binders: list[ast.AST]) -> list[ast.AST]:
     """Those of the binders whose value can still be there when the use runs."""
-    if len(binders) == 1:
+    if len(binders) <= 1:
         return binders
     scope = scope_of(use)
     while isinstance(scope, Comprehension) and scope is not binding_scope(binders[0]):
         scope = scope_of(scope)
-    if any(binding_scope(binder) is not scope for binder in binders):
+    order = _order_of(binders)
+    if order.scopes != {scope}:
         return binders  # a closure may run at any time
 
     path = {above: child for child, above in ancestors(use)}
     found: list[ast.AST] = []
     last_sure: ast.AST | None = None
     judged: set[ast.stmt] = set()
-    for binder in sorted(binders, key=bound_at, reverse=True):
+    before = len(binders) if isinstance(scope, Comprehension) else bisect_right(order.places, start(use))
+    for binder in (order.earliest_first[at] for at in reversed(range(before))):
         if bound_at(binder) > start(use) and not isinstance(parent(binder), ast.comprehension):
             continue
         if last_sure and not is_within(binder, last_sure):
@@ -73,10 +77,32 @@ def reaching(use: ast.AST, binders: list[ast.AST]) -> list[ast.AST]:
                 break
             if not last_sure and (fork := _fork_before(binder, path)) and fork not in judged:
                 judged.add(fork)
-                last_sure = fork if _always_assigns([fork], {parent(it) for it in binders}) else None
+                last_sure = fork if _always_assigns([fork], order.statements) else None
     loops = [it for it in path if isinstance(it, _LOOPS) and not (last_sure and is_within(last_sure, it))]
-    carried = [it for it in binders if it not in found and any(is_within(it, loop) for loop in loops)]
+    if not loops:
+        return found[::-1]
+    seen = set(found)
+    carried = [it for it in binders if it not in seen and any(is_within(it, loop) for loop in loops)]
     return found[::-1] + carried
+
+
+class _Order(NamedTuple):
+    binders: list[ast.AST]
+    earliest_first: list[ast.AST]
+    places: list[tuple[int, int]]
+    scopes: set[ast.AST | None]
+    statements: set[ast.AST | None]
+
+
+def _order_of(binders: list[ast.AST]) -> _Order:
+    """Kept on the first binder, since all uses of a variable ask about the same list."""
+    known = vars(binders[0])
+    if "_order" not in known or known["_order"].binders is not binders:
+        ordered = sorted(binders, key=bound_at, reverse=True)[::-1]
+        scopes, statements = {*map(binding_scope, binders)}, {*map(parent, binders)}
+        known["_order"] = _Order(binders, ordered, [*map(bound_at, ordered)], scopes, statements)
+    order: _Order = known["_order"]
+    return order
 
 
 def assigned_expressions(use: ast.Name) -> list[ast.expr]:

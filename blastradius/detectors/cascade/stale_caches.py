@@ -105,6 +105,17 @@ def _still_writes(patch: Patch, change: SymbolChange) -> bool:
     )
 
 
+@shared
+def _older_functions(patch: Patch, module: Module, word: str) -> list[Symbol]:
+    pieces = set(module.pieces_with(word))
+    return [
+        function
+        for function in module.symbols_of_kind("function")
+        if function.main and module.piece_number(function.main.line) in pieces
+        if not function.is_special and not function.is_local and patch.counterpart(function)
+    ]
+
+
 def _lacking(patch: Patch, change: SymbolChange, function: Symbol) -> str:
     """Peers are the older functions, in this file or nearby, that change the same data in the same way."""
     if function.is_special or not any(map(_may_write, change.added)) or not _may_have_cache(patch, function):
@@ -118,12 +129,10 @@ def _lacking(patch: Patch, change: SymbolChange, function: Symbol) -> str:
     for store in (it for it in stores_of(program, function) if it.name not in known):
         word = store.word
         near = [
-            it
+            peer
             for module in _nearest_holders(program, function, word)
-            for it in module.symbols_of_kind("function")
-            if it.main and module.piece_number(it.main.line) in module.pieces_with(word)
-            if not it.is_special and not it.is_local and patch.counterpart(it)
-            if it.owner is function.owner or not store.name.startswith("self.")
+            for peer in _older_functions(patch, module, word)
+            if peer.owner is function.owner or not store.name.startswith("self.")
         ]
         writers = [
             it

@@ -39,7 +39,8 @@ def route_changed(patch: Patch) -> Iterator[Evidence]:
                 at = _builder(patch, request)
                 found.setdefault(at, Evidence(at, problem, cause))
     if gone:
-        lost = {old.name: old for old, _ in gone if all(old.name != it.name for it in all_routes(patch.head))}
+        names = {route.name for route in all_routes(patch.head)}
+        lost = {old.name: old for old, _ in gone if old.name not in names}
         found.update({it.at: it for it in _in_templates(patch, lost)})
     return iter(found.values())
 

@@ -1,7 +1,9 @@
 """A route that writes lost its guard, or never had the one that its peers have."""
 
+import ast
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from blastradius.changes.patch import Patch
 from blastradius.detectors.evidence import Evidence, detector
@@ -9,9 +11,20 @@ from blastradius.effects.route_changes import cause_of, rewired, route_changes
 from blastradius.facts.syntax import last_name
 from blastradius.frameworks.route_record import Route
 from blastradius.frameworks.routes import all_routes
-from blastradius.resolve.layout import shared_depth
+from blastradius.resolve.program import Program
+from blastradius.resolve.shared import shared
 
 _MOST_PEERS = 24
+
+
+class _Application(NamedTuple):
+    framework: str
+    # The call that builds it, if that is in sight.
+    root: ast.Call | None
+
+    def may_be(self, other: "_Application") -> bool:
+        is_same_root = self.root is None or other.root is None or self.root is other.root
+        return self.framework == other.framework and is_same_root
 
 
 @detector("auth-check-missing")
@@ -51,9 +64,9 @@ def _guard_of_peers(patch: Patch, route: Route) -> str:
     program = patch.head
     if guards_of(program, route):
         return ""
-    new = {it.new for it in route_changes(patch) if it.old is None}
-    others = [it for it in all_routes(program) if it != route and _same_application(it, route)]
-    others.sort(key=lambda it: (not it.has_write_method, -shared_depth(it.place.path, route.place.path)))
+    new = _new_routes(patch)
+    nearest = _nearest_routes(program, _application_of(route), route.place.path)
+    others = [other for other in nearest if other != route]
     peers = [
         it for it in others[:_MOST_PEERS] if is_write(program, it) and not is_public_by_design(program, it)
     ]
@@ -67,8 +80,37 @@ def _guard_of_peers(patch: Patch, route: Route) -> str:
     return f"{count} one ({Counter(names).most_common(1)[0][0]})"
 
 
-def _same_application(one: Route, other: Route) -> bool:
-    if {one.framework, other.framework} <= {"django", "rest_framework"}:
-        return True
-    roots = [it.layers[-1] for it in (one, other) if last_name(it.layers[-1]) in ("Flask", "FastAPI")]
-    return one.framework == other.framework and (len(roots) < 2 or roots[0] is roots[1])
+@shared
+def _new_routes(patch: Patch) -> set[Route]:
+    return {change.new for change in route_changes(patch) if change.old is None}
+
+
+def _nearest_routes(program: Program, application: _Application, path: str) -> list[Route]:
+    """Those with a write method first, and then by how much of the path their file shares."""
+    under, prefixes = _first_routes_under(program, application), _prefixes(path)
+    groups = (under.get((writes, prefix), ()) for writes in (True, False) for prefix in reversed(prefixes))
+    return list(dict.fromkeys(route for group in groups for route in group))
+
+
+@shared
+def _first_routes_under(program: Program, application: _Application) -> dict[tuple[bool, str], list[Route]]:
+    """For each folder and file one more than a route has peers, since it may be among them itself."""
+    under: dict[tuple[bool, str], list[Route]] = {}
+    for route in all_routes(program):
+        for prefix in _prefixes(route.place.path) if application.may_be(_application_of(route)) else ():
+            first = under.setdefault((route.has_write_method, prefix), [])
+            if len(first) <= _MOST_PEERS:
+                first.append(route)
+    return under
+
+
+def _prefixes(path: str) -> list[str]:
+    parts = path.split("/")
+    return ["/".join(parts[:depth]) for depth in range(len(parts) + 1)]
+
+
+def _application_of(route: Route) -> _Application:
+    if route.framework in ("django", "rest_framework"):
+        return _Application("django", None)
+    root = route.layers[-1]
+    return _Application(route.framework, root if last_name(root) in ("Flask", "FastAPI") else None)

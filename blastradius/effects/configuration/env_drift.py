@@ -84,11 +84,12 @@ def after_file_changes(patch: Patch, path: str) -> Iterator[Drift]:
 def _renamed_in_place(patch: Patch, before: list[Read], after: list[Read]) -> dict[str, str]:
     """Function by function, for a file that reads the old name in another function too."""
     found: dict[str, str] = {}
+    names: dict[object, list[str]] = {}
+    for side, reads in (("base", before), ("head", after)):
+        for read in reads:
+            names.setdefault((side, holder_of(read.node)), []).append(read.name)
     for change in patch.source_changes:
-        old, new = (
-            [it.name for it in reads if holder_of(it.node) is side]
-            for reads, side in ((before, change.base), (after, change.head))
-        )
+        old, new = names.get(("base", change.base)), names.get(("head", change.head))
         found |= renames(old, new) if old and new else {}
     return found
 

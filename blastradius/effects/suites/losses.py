@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ast
 from collections import Counter
+from collections.abc import Hashable
+from functools import cache
 from typing import Literal, NamedTuple
 
 from blastradius.changes.patch import Patch
@@ -45,6 +47,7 @@ class Loss(NamedTuple):
 def losses_of(patch: Patch) -> list[Loss]:
     matching = matching_of(patch)
     found: dict[object, Loss] = {}
+    is_skipped = cache(skip_of)
     for lineage in matching.lineages:
         if not lineage.old.is_whole or (lineage.new and not lineage.new.is_whole):
             message = f"{lineage.old.test.id} has too many cases for its assertions to be compared"
@@ -64,8 +67,8 @@ def losses_of(patch: Patch) -> list[Loss]:
             if reason and not why_vacuous(patch.base, lineage.old.test):
                 losses.append((lineage.old.checks[0], Loss("weakened", lineage.new.test, None, reason)))
         for old, loss in losses:
-            if not skip_of(lineage.old.test) and not (
-                loss.test.name.startswith("test") and skip_of(loss.test)
+            if not is_skipped(lineage.old.test) and not (
+                loss.test.name.startswith("test") and is_skipped(loss.test)
             ):
                 found.setdefault((loss.kind, loss.node if loss.kind != "weakened" else old.node), loss)
     return list(found.values())
@@ -103,7 +106,7 @@ def _loss(patch: Patch, lineage: Lineage, old: Check, new: Check, script: Script
         before.relation == after.relation == "contains" and is_shortened(before.expected, after.expected)
     )
     if (is_weaker(patch.head, before, after) or (is_vaguer and is_same_source)) and not _is_made_up_for(
-        lineage, old, new, script
+        patch, lineage, old, new, script
     ):
         if subject_is_gone(patch, before.expected, before.subject):
             return None
@@ -132,7 +135,7 @@ def _other_expectation(patch: Patch, before: Script, old: Check, new: Check, aft
         )
     if not change or before.steps_before(old) != after.steps_before(new):
         return None
-    if surroundings_changed(patch, after.test) or _decorators(before) != _decorators(after):
+    if surroundings_changed(patch, after.test) or _decorators(patch, before) != _decorators(patch, after):
         return None
     follows_python = "version_info" in words_in(claim.expected)
     level: Level = "note" if follows_python or may_behave_differently(patch, after.test) else "warning"
@@ -162,19 +165,38 @@ def _is_newly_optional(old: Check, new: Check) -> bool:
     return any(contains(condition, part) for condition in added for part in parts[:2])
 
 
-def _is_made_up_for(lineage: Lineage, old: Check, new: Check, script: Script) -> bool:
+class _NewChecks(NamedTuple):
+    # Those that look at what a `with` block entered, such as a caught exception.
+    on_entered: list[Check]
+    # The exact comparisons, under the shape of each part of their subject.
+    exact: dict[Hashable, list[Check]]
+
+
+@shared
+def _new_checks(patch: Patch, before: Script, after: Script) -> _NewChecks:
+    had = {check.key for check in before.checks}
+    found = _NewChecks([], {})
+    for check in (check for check in after.checks if check.key not in had):
+        claim = check.claim
+        if "entered" in words_in(claim.subject, claim.expected):
+            found.on_entered.append(check)
+        for part in {*map(shape, ast.walk(claim.subject))} if claim.relation == "==" else ():
+            found.exact.setdefault(part, []).append(check)
+    return found
+
+
+def _is_made_up_for(patch: Patch, lineage: Lineage, old: Check, new: Check, script: Script) -> bool:
     """Whether other new checks look at what the looser one lets through."""
-    had = {it.key for it in lineage.old.checks}
-    others = [it.claim for it in script.checks if it is not new and it.key not in had]
+    added = _new_checks(patch, lineage.old, script)
     if old.claim.message is not None and new.claim.message is None:
-        return any("entered" in words_in(it.subject, it.expected) for it in others)
+        return any(check is not new for check in added.on_entered)
     if contains(old.claim.subject, new.claim.subject) and shape(old.claim.subject) != shape(
         new.claim.subject
     ):
-        return any(it.relation == "==" and contains(it.subject, new.claim.subject) for it in others)
-    exact = [
-        it for it in (new.claim, *others) if it.relation == "==" and contains(it.subject, old.claim.subject)
-    ]
+        return any(check is not new for check in added.exact.get(shape(new.claim.subject), ()))
+    exact = [check.claim for check in added.exact.get(shape(old.claim.subject), ()) if check is not new]
+    if new.claim.relation == "==" and contains(new.claim.subject, old.claim.subject):
+        exact.append(new.claim)
     parts = [it for it in exact if "len" not in words_in(it.subject)]
     return len(exact) > 1 and len(parts) >= max(1, parts_of(old.claim.expected))
 
@@ -222,5 +244,6 @@ def _says_no_less(claim: Claim, old: ast.expr, new: ast.expr) -> bool:
     )
 
 
-def _decorators(script: Script) -> list[object]:
+@shared
+def _decorators(patch: Patch, script: Script) -> list[object]:
     return [shape(it) for it in decorators_of(script.test) if "parametrize" not in words_in(it)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
 from collections.abc import Callable, Hashable
 from difflib import SequenceMatcher
@@ -77,6 +78,14 @@ class Matching:
     def gains(self) -> list[Check]:
         return [it for checks in self.fresh.values() for it in checks if not always_holds(it.claim)]
 
+    @cached_property
+    def gains_by_word(self) -> dict[str, set[ast.AST]]:
+        found: dict[str, set[ast.AST]] = {}
+        for check in self.gains:
+            for word in _called(check):
+                found.setdefault(word, set()).add(check.node)
+        return found
+
     def _gather_other_tests(self) -> None:
         base, head = self._patch.base, self._patch.head
         for pair in touched_tests(self._patch):
@@ -127,16 +136,21 @@ class Matching:
     def _pair_rewritten_tests(self) -> None:
         orphans = [it for it in self.lineages if it.new is None and (it.lost or not it.old.checks)]
         rivals = [it for it in self.added if self.fresh[it] or not it.checks]
-        scored = [
-            (score, lineage, script)
-            for lineage in orphans
-            for script in sorted(rivals, key=lambda it: it.test.name != lineage.old.test.name)[:_MOST_RIVALS]
-            if (score := self._likeness(lineage, script))
-        ]
+        namesakes: dict[str, list[Script]] = {}
+        for script in rivals:
+            namesakes.setdefault(script.test.name, []).append(script)
+        scored = []
+        for lineage in orphans:
+            nearest = [*namesakes.get(lineage.old.test.name, [])[:_MOST_RIVALS], *rivals[:_MOST_RIVALS]]
+            for script in [*dict.fromkeys(nearest)][:_MOST_RIVALS]:
+                if score := self._likeness(lineage, script):
+                    scored.append((score, lineage, script))
+        taken: set[Script] = set()
         for _, lineage, script in sorted(scored, key=lambda it: -it[0]):
-            if lineage.new is None and (script in self.added or script.has_unseen_rows or script.rows):
+            if lineage.new is None and (script not in taken or script.has_unseen_rows or script.rows):
                 lineage.new = script
-                self.added = [it for it in self.added if it is not script]
+                taken.add(script)
+        self.added = [script for script in self.added if script not in taken]
 
     def _likeness(self, lineage: Lineage, new: Script) -> float:
         old = lineage.old
@@ -203,9 +217,16 @@ def is_deliberate(patch: Patch, test: Symbol, lost: list[Check]) -> bool:
     is_changed = may_behave_differently(patch, test)
     if is_changed and is_announced(patch):
         return True
-    about = {word for it in lost for word in _called(it)}
-    fresh = {it.node for it in matching_of(patch).gains if about & _called(it)}
-    return len(fresh) >= max(_BATCH_OF_CHECKS, 0 if is_changed else len({it.node for it in lost}))
+    wanted = max(_BATCH_OF_CHECKS, 0 if is_changed else len({it.node for it in lost}))
+    gains = matching_of(patch).gains_by_word
+    fresh: set[ast.AST] = set()
+    for node in (
+        node for word in {word for it in lost for word in _called(it)} for node in gains.get(word, ())
+    ):
+        fresh.add(node)
+        if len(fresh) >= wanted:
+            return True
+    return False
 
 
 def _called(check: Check) -> set[str]:

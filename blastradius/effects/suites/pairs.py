@@ -73,14 +73,20 @@ def is_collected(program: Program, function: Symbol) -> bool:
 def surroundings_changed(patch: Patch, test: Symbol) -> bool:
     """Whether a fixture, a set-up method or a helper that the test may use has changed."""
     return any(
-        change.base
-        and change.changes_behaviour
-        and test.path.startswith(dirname(change.symbol.path))
-        and not looks_like_test(patch.base, change.base)
+        test.path.startswith(dirname(path))
         # The constants of the test's own file are written out in its terms.
-        and not (change.symbol.path == test.path and change.symbol.kind in ("variable", "module"))
-        for change in patch.test_changes
+        and not (path == test.path and is_constant)
+        for path, is_constant in _changed_surroundings(patch)
     )
+
+
+@shared
+def _changed_surroundings(patch: Patch) -> set[tuple[str, bool]]:
+    return {
+        (change.symbol.path, change.symbol.kind in ("variable", "module"))
+        for change in patch.test_changes
+        if change.base and change.changes_behaviour and not looks_like_test(patch.base, change.base)
+    }
 
 
 def _only_adds(change: SymbolChange) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from blastradius.changes.patch import Patch
@@ -64,10 +64,24 @@ def _lost_rows(patch: Patch, lineage: Lineage, new: Script) -> list[Row]:
     kept, had = {it.key for it in new.rows}, {it.key for it in old.rows}
     carried = Counter(it.setting.row for it, (heir, _) in lineage.heirs.items() if heir.key == it.key)
     made = Counter(it.setting.row for it in old.checks)
+    holding: dict[Hashable, list[frozenset[Hashable]]] = {}
+    for key in kept:
+        for value in key:
+            holding.setdefault(value, []).append(key)
+    # Each kept row once, under its rarest value.
+    anchored: dict[Hashable, list[frozenset[Hashable]]] = {}
+    for key in kept:
+        anchored.setdefault(min(key, key=lambda value: len(holding[value])), []).append(key)
+
+    def is_kept(row: Row) -> bool:
+        wider = min((holding.get(value, []) for value in row.key), key=len)
+        narrower = (key for value in row.key for key in anchored.get(value, ()))
+        return any(row.key <= key for key in wider) or any(key <= row.key for key in narrower)
+
     lost = [
         row
         for row in old.rows
-        if not any(row.key <= it or it <= row.key for it in kept) and not mark_effect(row.marks)
+        if not is_kept(row) and not mark_effect(row.marks)
         if not (made[row] and carried[row] == made[row]) and not subject_is_gone(patch, *row.values)
     ]
     is_axis_gone = not new.rows and may_behave_differently(patch, new.test)

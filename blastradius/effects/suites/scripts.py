@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable
+from functools import cached_property
 from typing import NamedTuple
 
 from blastradius.changes.shapes import shape
@@ -72,8 +72,19 @@ class Script:
     def is_whole(self) -> bool:
         return self._room > 0
 
-    def steps_before(self, check: Check) -> list[Hashable]:
-        return [shape(it) for it, row in self.steps[: check.steps_before] if row in (None, check.setting.row)]
+    def steps_before(self, check: Check) -> int:
+        """A digest of the steps that have run when the check is made."""
+        return self._step_digests[check]
+
+    @cached_property
+    def _step_digests(self) -> dict[Check, int]:
+        latest: dict[Row | None, int] = {None: 0}
+        digests, done = {}, 0
+        for check in sorted(self.checks, key=lambda check: check.steps_before):
+            for step, row in self.steps[done : check.steps_before]:
+                latest[row] = hash((latest.get(row, latest[None]), shape(step)))
+            digests[check], done = latest.get(check.setting.row, latest[None]), check.steps_before
+        return digests
 
     def newly_skipped_rows(self, old: Script) -> list[Row]:
         ran = {it.key for it in old.rows if not mark_effect(it.marks)}
