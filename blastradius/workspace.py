@@ -14,7 +14,6 @@ from blastradius.facts.digest import extractor_digest
 from blastradius.model.progress import Progress, silent
 from blastradius.model.report import Report
 from blastradius.model.settings import Settings
-from blastradius.policy.baseline import baseline_for
 from blastradius.policy.loading import settings_for
 from blastradius.policy.review import review
 from blastradius.resolve.loader import Loader
@@ -68,9 +67,12 @@ class Workspace:
 
     def report(self, patch: Patch, comparison: Comparison, options: Options = Options()) -> Report:
         """Like `analyze`, for an asker that keeps the patch for further questions."""
-        baseline = baseline_for(self.repository, comparison, patch.settings, options.trust)
         judge = partial(
-            review, comparison=comparison, settings=patch.settings, trust=options.trust, baseline=baseline
+            review,
+            comparison=comparison,
+            settings=patch.settings,
+            trust=options.trust,
+            repository=self.repository,
         )
         return report_on(patch, comparison, options, judge)
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from blastradius.changes.patch import Patch
 from blastradius.impact.patch_impact import Impact
-from blastradius.model.globs import path_matches
 from blastradius.model.report import Notice, Skipped
 from blastradius.resolve.layout import PYTHON_SUFFIXES
 from blastradius.resolve.program import Program
@@ -27,10 +26,10 @@ def skipped_files(patch: Patch) -> list[Skipped]:
 
 def notices(patch: Patch, impact: Impact) -> Iterator[Notice]:
     yield from unresolved_imports(patch.head)
+    for fault in patch.settings.faults:
+        yield Notice("blind-spot", f"a settings file was passed over: {fault}")
     excluded = [
-        it
-        for it in patch.changed_paths
-        if it.endswith(PYTHON_SUFFIXES) and path_matches(it, patch.settings.exclude)
+        it for it in patch.changed_paths if it.endswith(PYTHON_SUFFIXES) and patch.settings.excludes(it)
     ]
     if excluded:
         yield Notice("info", f"changed but excluded by the settings: {some(excluded)}")

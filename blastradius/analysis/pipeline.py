@@ -64,7 +64,7 @@ def report_on(
         patch_tests=tuple(impact.ids_of(impact.patch_tests)),
         entry_points=tuple(ways_in),
         suppressed=reviewed.suppressed,
-        silencers=reviewed.silencers,
+        silencers=tuple(dict.fromkeys([*reviewed.silencers, *patch.silencers])),
         skipped=(*comparison.skipped, *blind_spots.skipped_files(patch)),
         notices=tuple(
             dict.fromkeys([*comparison.notices, *patch.notices, *blind_spots.notices(patch, impact), *cuts])

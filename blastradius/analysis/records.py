@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from blastradius.changes.contracts import signature_text
 from blastradius.changes.patch import Patch
 from blastradius.changes.symbol_change import SymbolChange
@@ -17,7 +19,7 @@ _LONGEST_SOURCE = 200
 
 def change_record(patch: Patch, change: SymbolChange) -> Change:
     symbol, base, head = change.symbol, change.base, change.head
-    return Change(
+    record = Change(
         symbol.id,
         change.kind,
         symbol.path,
@@ -31,6 +33,17 @@ def change_record(patch: Patch, change: SymbolChange) -> Change:
         differences=tuple(change.differences()),
         changed_lines=tuple(change.changed_lines),
     )
+    if (successor := patch.import_in_place_of(change)) and successor.main:
+        module, _, name = successor.main.detail.partition(":")
+        source = f"{name} from {module}" if name else module
+        return replace(
+            record,
+            kind="modified",
+            line=successor.line,
+            end_line=successor.end_line,
+            differences=(f"replaced by an import of {source}",),
+        )
+    return record
 
 
 def impacted_record(reached: Reached, impact: Impact | None = None) -> Impacted:

@@ -12,7 +12,7 @@ from blastradius.changes.pairing import Pairing
 from blastradius.changes.shapes import head_nodes, head_shape, shape
 from blastradius.changes.symbol_change import SymbolChange
 from blastradius.facts.syntax import start
-from blastradius.model.report import Notice
+from blastradius.model.report import Notice, Silencer
 from blastradius.resolve.places import ancestors, holder_of, module_of, pieces_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.symbols import Module, Symbol
@@ -31,6 +31,8 @@ class Patch:
         self.changed_paths = changed_paths
         # What an analysis could not see, or left out, for the report.
         self.notices: list[Notice] = []
+        # What the patch adds that made an analysis lower or drop a finding, for the report.
+        self.silencers: list[Silencer] = []
         self.remembered: dict[object, object] = {}
         for program in (base, head):
             program.files.read_ahead(path for path in changed_paths if path in program.files)
@@ -65,6 +67,13 @@ class Patch:
             return self._pairing.relocated[symbol]
         found = (self.base if self.is_in_head(symbol.module) else self.head).symbol(symbol.id)
         return found if found and (found.kind == "import") == (symbol.kind == "import") else None
+
+    def import_in_place_of(self, change: SymbolChange) -> Symbol | None:
+        """The head's import under the name of a definition that went, or of the class that held it."""
+        if change.head or not change.symbol.main:
+            return None
+        found = self.head.symbol(f"{change.symbol.path}::{change.symbol.qualname.partition('.')[0]}")
+        return found if found and found.kind == "import" else None
 
     def twin(self, node: N) -> N | None:
         """The same code in the other revision of the same symbol: the node itself in an unchanged file."""

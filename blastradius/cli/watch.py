@@ -91,9 +91,13 @@ def _without(output: Path | None, comparison: Comparison, root: Path) -> Compari
 def _inputs(workspace: Workspace, comparison: Comparison, options: Options) -> object:
     """All that a report follows from. Settings and the baseline may be read from the disk for any change."""
     settings = settings_for(workspace.repository, comparison, options.trust)
-    baseline = baseline_for(workspace.repository, comparison, settings, options.trust)
+    holders = {settings.at(path).baseline: settings.at(path) for path in comparison.changed_paths()}
+    baselines = [
+        baseline_for(workspace.repository, comparison, holder, options.trust)
+        for holder in (settings, *holders.values())
+    ]
     sides = [(side.commit, side.files) for side in (comparison.base, comparison.head)]
-    return sides, comparison.notices, comparison.skipped, settings, baseline
+    return sides, comparison.notices, comparison.skipped, settings, baselines
 
 
 def _text(report: Report, format: str, output: Path | None, full: bool) -> str:

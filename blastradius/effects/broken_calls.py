@@ -20,6 +20,7 @@ from blastradius.effects.replacements import replacements
 from blastradius.facts.syntax import last_name, uncalled
 from blastradius.frameworks.collection import looks_like_test
 from blastradius.frameworks.definitions import decorators_of, source_of
+from blastradius.model.report import Notice, Silencer
 from blastradius.resolve.places import holder_of, statement_of, text_of
 from blastradius.resolve.program import QUICK, Callee
 from blastradius.resolve.scopes import local_binders
@@ -246,4 +247,12 @@ def _tests_the_types(patch: Patch, call: ast.Call) -> bool:
     holder = holder_of(call)
     if not is_waved_through(call) or not patch.head.is_test(holder) or holder.kind != "function":
         return False
-    return not (holder.decorators or looks_like_test(patch.head, holder) or patch.head.uses(holder))
+    if holder.decorators or looks_like_test(patch.head, holder) or patch.head.uses(holder):
+        return False
+    if any(map(is_waved_through, patch.origins(call))):
+        message = f"calls marked type: ignore in {holder.path} are taken for typing tests"
+        patch.notices.append(Notice("info", message))
+    else:
+        detail = "type: ignore marks this call, which nothing runs, as a typing test"
+        patch.silencers.append(Silencer("comment", holder.path, call.lineno, detail, obeyed=True))
+    return True

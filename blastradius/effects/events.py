@@ -35,7 +35,7 @@ def event_at(program: Program, node: ast.AST) -> Signal | None:
     if not isinstance(node, ast.Name | ast.Attribute) or not isinstance(node.ctx, ast.Load):
         return None
     verb, call, receiver = last_name(node), call_of(node), getattr(node, "value", None)
-    if call and is_one_of(program, call, program.settings.event_senders):
+    if call and is_one_of(program, call, "event_senders"):
         return Signal(_topic(program, call) or dotted(node) or verb, call)
     if receiver and verb in _QUEUE_THE_RECEIVER and (call or isinstance(parent(node), ast.Call)):
         return Signal(real_name(program, receiver) or last_name(receiver), call or node)

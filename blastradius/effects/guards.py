@@ -18,7 +18,7 @@ from blastradius.frameworks.views import code_of
 from blastradius.frameworks.vocabulary import ROLE_WORDS, words_in, words_of
 from blastradius.frameworks.written import origins, real_name, text
 from blastradius.model.globs import name_matches
-from blastradius.resolve.places import nodes_in
+from blastradius.resolve.places import module_of, nodes_in
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
 from blastradius.resolve.symbols import Symbol
@@ -49,10 +49,10 @@ def declared_guards(program: Program, route: Route) -> list[Guard]:
         written += fastapi.dependencies(program, route)
     found = [it for node in written for it in guards_in(program, node)]
     for it in interceptors(program, route):
-        found += _of_interceptor(program, it)
+        found += _of_interceptor(program, it, route.handler.path)
     for base in program.classes.order(route.view)[1:] if route.view else ():
         if isinstance(base, str) and base.endswith("Mixin"):
-            found += _by_name(program, base)
+            found += _by_name(program, base, route.handler.path)
         elif base == "django.contrib.auth.views.PasswordChangeView":
             found.append(Guard("PasswordChangeView", "login"))
         elif isinstance(base, Symbol) and (dispatch := base.member("dispatch")):
@@ -65,8 +65,8 @@ def declared_guards(program: Program, route: Route) -> list[Guard]:
 @shared
 def guards_in(program: Program, node: ast.expr, depth: int = 3) -> list[Guard]:
     """What a decorator, a wrapper or a dependency demands: by its code if that is ours, else by its name."""
-    name = real_name(program, node)
-    if is_one_of(program, node, program.settings.guards):
+    name, path = real_name(program, node), module_of(node).path
+    if is_one_of(program, node, "guards"):
         return [Guard(name, "role" if words_of(name) & ROLE_WORDS else "login")]
     found = []
     for it in origins(program, node):
@@ -78,8 +78,8 @@ def guards_in(program: Program, node: ast.expr, depth: int = 3) -> list[Guard]:
         if "csrf" not in words_of(name):
             found += [Guard(name, ground) for ground in grounds]
         if grounds or not any(map(_may_give_nobody, own)):
-            found += [guard._replace(name=name) for guard in _by_name(program, real_name(program, it))]
-    return found or ([] if any(map(_may_give_nobody, program.named(node))) else _by_name(program, name))
+            found += [guard._replace(name=name) for guard in _by_name(program, real_name(program, it), path)]
+    return found or ([] if any(map(_may_give_nobody, program.named(node))) else _by_name(program, name, path))
 
 
 def lost_guard(base: Program, old: Route, head: Program, new: Route) -> str:
@@ -110,7 +110,7 @@ def _inline(program: Program, route: Route) -> Iterator[Guard]:
             yield from (it._replace(is_inline=True) for it in guards_in(program, decorator))
         for call in calls_in(program, frame.function):
             words = words_of(last_name(call))
-            if is_one_of(program, call, program.settings.guards):
+            if is_one_of(program, call, "guards"):
                 yield Guard(last_name(call), "login", True)
             elif words & {"verify", "check", "validate", "valid"} and words & {
                 "signature",
@@ -119,7 +119,10 @@ def _inline(program: Program, route: Route) -> Iterator[Guard]:
             }:
                 yield Guard(last_name(call), "signature", True)
             elif words & {"require", "ensure", "verify"} and call not in frame.below:
-                yield from (it._replace(is_inline=True) for it in _by_name(program, last_name(call)))
+                yield from (
+                    it._replace(is_inline=True)
+                    for it in _by_name(program, last_name(call), route.handler.path)
+                )
 
 
 def _grounds_in(program: Program, symbol: Symbol, depth: int = 3) -> list[Grounds]:
@@ -148,21 +151,21 @@ def _functions_in(symbol: Symbol) -> list[Symbol]:
     return [symbol, *inner] if symbol.kind == "function" else inner
 
 
-def _of_interceptor(program: Program, interceptor: Symbol | str) -> list[Guard]:
+def _of_interceptor(program: Program, interceptor: Symbol | str, path: str) -> list[Guard]:
     if isinstance(interceptor, Symbol):
-        if name_matches(program.dotted_name(interceptor), program.settings.guards):
+        if name_matches(program.dotted_name(interceptor), program.settings.at(path).guards):
             return [Guard(interceptor.name, "login")]
         return [Guard(interceptor.name, it) for it in _grounds_in(program, interceptor)]
     # `AuthenticationMiddleware` only finds out who asks.
-    is_guard = "Required" in interceptor or name_matches(interceptor, program.settings.guards)
-    return _by_name(program, interceptor) if is_guard else []
+    is_guard = "Required" in interceptor or name_matches(interceptor, program.settings.at(path).guards)
+    return _by_name(program, interceptor, path) if is_guard else []
 
 
-def _by_name(program: Program, dotted: str) -> list[Guard]:
+def _by_name(program: Program, dotted: str, path: str) -> list[Guard]:
     name = dotted.rpartition(".")[2]
     words = words_of(name)
     demanded = words & _DEMANDS
-    if name_matches(dotted, program.settings.guards):
+    if name_matches(dotted, program.settings.at(path).guards):
         return [Guard(name, "role" if words & ROLE_WORDS else "login")]
     if words & _NOT_GUARDS or words & {"classes", "service", "repository", "repo", "client"}:
         return []

@@ -34,7 +34,7 @@ def invalidation_at(program: Program, node: ast.AST) -> Signal | None:
     if dotted(node).endswith(".__dict__.pop") and call.args and (attribute := string_of(call.args[0])):
         return Signal(attribute, call)
     key = _key(program, call.args[0]) if call.args else ""
-    if name in _FORGET_ANYWHERE or is_one_of(program, call, program.settings.cache_calls):
+    if name in _FORGET_ANYWHERE or is_one_of(program, call, "cache_calls"):
         return Signal(last_name(receiver) or name, call, key)
     words = name.lower().split("_")
     if _FORGET.isdisjoint(words):

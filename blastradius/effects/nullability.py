@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from blastradius.effects.expected import expects, is_waved_through
+from blastradius.effects.expected import expects
 from blastradius.effects.field_checks import is_vouched_for
 from blastradius.effects.reachability import is_parameter
 from blastradius.effects.results import ResultUse, result_uses
@@ -32,7 +32,7 @@ def first_unguarded(program: Program, value: ast.expr) -> ResultUse | None:
     none = Shape("none", value)
     for use in result_uses(value, through_await=True):
         if error := failure(program, use, none, depth=0 if isinstance(value, ast.Attribute) else 1):
-            if expects(use.node, error) or is_waved_through(use.node):
+            if expects(use.node, error):
                 return None
             if not is_guarded(program, use):
                 return None if is_looked_up_first(value) else use

@@ -19,10 +19,10 @@ from blastradius.frameworks.views import code_of
 from blastradius.frameworks.vocabulary import words_in, words_of
 from blastradius.frameworks.word_search import source_modules
 from blastradius.frameworks.written import origins
-from blastradius.resolve.places import nodes_in, parent, statement_of
+from blastradius.resolve.places import module_of, nodes_in, parent, statement_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.shared import shared
-from blastradius.resolve.symbols import Symbol
+from blastradius.resolve.symbols import Module, Symbol
 
 _OPENERS = frozenset("atomic begin transaction transactional uow".split())
 _CHANGE_RECORDS = ("setattr", "sqlmodel_update", "populate_obj", "flush")
@@ -160,7 +160,8 @@ class _Run:
         )
 
     def _is_stored_at_once(self, write: Write) -> bool:
-        return write.style == "direct" or (write.style == "sql" and _commits_by_itself(self._program))
+        path = module_of(write.call).path
+        return write.style == "direct" or (write.style == "sql" and _commits_by_itself(self._program, path))
 
     def _completes_upsert(self, write: Write, state: _State) -> bool:
         """`get_or_create` and then `save` of that record leave nothing that a retry would not mend."""
@@ -214,13 +215,18 @@ def _is_atomic(program: Program, route: Route) -> bool:
         last_name, decorators
     ):
         return False
-    modules = source_modules(program, "ATOMIC_REQUESTS")
+    modules = _modules_for(program, route.handler.path, "ATOMIC_REQUESTS")
     return any(re.search(r"(?m)^[^#\n]*ATOMIC_REQUESTS\W*[:=,]\s*(?!\s|False)", it.text) for it in modules)
 
 
+def _modules_for(program: Program, path: str, *words: str) -> list[Module]:
+    modules = source_modules(program, *words)
+    return [module for module in modules if not program.layout.are_apart(module.path, path)]
+
+
 @shared
-def _commits_by_itself(program: Program) -> bool:
+def _commits_by_itself(program: Program, path: str) -> bool:
     """Whether SQL text is stored at once: Django's connections do that, and others when they are told to."""
-    modules = source_modules(program, "isolation_level", "autocommit")
-    is_django = django.setting(program, "DATABASES") or django.setting(program, "ROOT_URLCONF")
+    modules = _modules_for(program, path, "isolation_level", "autocommit")
+    is_django = django.setting(program, "DATABASES", path) or django.setting(program, "ROOT_URLCONF", path)
     return bool(is_django) or any(re.search(_AUTOCOMMIT, it.text) for it in modules)

@@ -87,7 +87,7 @@ def writes_reached(program: Program, function: Symbol) -> list[tuple[Frame, Writ
 @shared
 def write_of(program: Program, call: ast.Call) -> Write | None:
     name = last_name(call)
-    if is_one_of(program, call, program.settings.write_calls):
+    if is_one_of(program, call, "write_calls"):
         kinds = [it for word, it in {**_VERBS, **_ON_QUERIES}.items() if word in name.split("_")]
         return Write(call, kinds[0] if kinds else "update", "direct", call.args[0] if call.args else None)
     if call.args and any(word in name for word in _RUN_SQL):

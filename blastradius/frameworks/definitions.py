@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from blastradius.facts.syntax import dotted, last_name, string_of, uncalled
 from blastradius.model.globs import name_matches
+from blastradius.model.settings import Convention
 from blastradius.resolve.places import module_of, nodes_in, parent, symbol_of
 from blastradius.resolve.program import Program
 from blastradius.resolve.signatures import Param, Signature
@@ -84,8 +85,9 @@ def functions_named(program: Program, node: ast.expr) -> list[Symbol]:
     return [it for it in program.named(node) if it.kind == "function"]
 
 
-def is_one_of(program: Program, node: ast.expr, globs: tuple[str, ...]) -> bool:
+def is_one_of(program: Program, node: ast.expr, setting: Convention) -> bool:
     """Whether a setting names what is called, as it is written or as it resolves."""
+    globs: tuple[str, ...] = getattr(program.settings.at(module_of(node).path), setting)
     if not globs:
         return False
     named = uncalled(node)

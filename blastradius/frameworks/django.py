@@ -105,9 +105,11 @@ def allowed(program: Program, view: Symbol, served: Iterator[Route]) -> Iterator
 
 
 @shared
-def setting(program: Program, name: str) -> list[ast.expr]:
-    """Every value that a settings module outside the tests gives to the name."""
-    modules = source_modules(program, name)
+def setting(program: Program, name: str, user: str) -> list[ast.expr]:
+    """Every value that a settings module outside the tests gives to the name, for code in the file `user`."""
+    modules = [
+        module for module in source_modules(program, name) if not program.layout.are_apart(module.path, user)
+    ]
     return [value for it in modules if (symbol := it.symbol(name)) for value in values_given(symbol)]
 
 

@@ -43,7 +43,8 @@ def interceptors(program: Program, route: Route) -> list[Symbol | str]:
     elif "login_not_required" in map(last_name, view_decorators(program, route)):
         found = []
     else:
-        listed = [it for value in django.setting(program, "MIDDLEWARE") for it in elements(program, value)]
+        values = django.setting(program, "MIDDLEWARE", route.handler.path)
+        listed = [it for value in values for it in elements(program, value)]
         found = [_named_by_text(program, it) for it in listed]
         if route.framework == "rest_framework":  # it exempts its views from this one
             found = [it for it in found if not str(it).endswith("auth.middleware.LoginRequiredMiddleware")]

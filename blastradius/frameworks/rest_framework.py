@@ -93,7 +93,7 @@ def permissions(program: Program, route: Route) -> list[ast.expr]:
     )
     if written:
         return elements(program, written)
-    settings = django.setting(program, "REST_FRAMEWORK")
+    settings = django.setting(program, "REST_FRAMEWORK", route.handler.path)
     defaults = [it for value in settings for it in django.dict_entries(value, "DEFAULT_PERMISSION_CLASSES")]
     return [it for listed in defaults for it in elements(program, listed)]
 

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from blastradius.model.globs import path_matches
 from blastradius.model.grades import Level
 
 LevelSetting = Level | Literal["off"]
+Convention = Literal["guards", "write_calls", "event_senders", "cache_calls"]
 
 
 @dataclass(frozen=True)
@@ -29,3 +31,24 @@ class Settings:
     write_calls: tuple[str, ...] = ()
     event_senders: tuple[str, ...] = ()
     cache_calls: tuple[str, ...] = ()
+    # Where the repository has settings below its root: those of each such folder, and of the root as "".
+    by_folder: Mapping[str, "Settings"] = field(default_factory=dict)
+    # Why some folder's file was passed over.
+    faults: tuple[str, ...] = ()
+
+    def above(self, path: str) -> list["Settings"]:
+        """The settings of the folders that hold the path, the nearest first."""
+        found = []
+        while self.by_folder and path:
+            path = path.rpartition("/")[0]
+            if path in self.by_folder:
+                found.append(self.by_folder[path])
+        return found or [self]
+
+    def at(self, path: str) -> "Settings":
+        """The settings that speak for a file."""
+        return self.above(path)[0]
+
+    def excludes(self, path: str) -> bool:
+        """Whether the file is left out of the analysis."""
+        return path_matches(path, self.at(path).exclude)

@@ -55,12 +55,13 @@ def can_hold_comments(path: str) -> bool:
     return path.endswith(_PYTHON_SUFFIXES) or bool(_HASH_COMMENT_FILE.fullmatch(posixpath.basename(path)))
 
 
-def ignores_in(path: str, content: bytes) -> list[Ignore]:
-    if b"blastradius" not in content:
+def ignores_in(path: str, content: bytes, directive: re.Pattern[str] = _DIRECTIVE) -> list[Ignore]:
+    """The file's comments of one form, whose two groups are the patterns and the reason."""
+    if b"ignore" not in content:
         return []
     is_python = path.endswith(_PYTHON_SUFFIXES)
     text = _python_text(content) if is_python else text_of(content)
-    if not _DIRECTIVE.search(text):
+    if not directive.search(text):
         return []
     lines = text.split("\n")
     ignores = []
@@ -69,7 +70,7 @@ def ignores_in(path: str, content: bytes) -> list[Ignore]:
         for keyword in {"class", "def"}.intersection(statement.code[:-1]):
             scope = statement.code[statement.code.index(keyword) + 1]
         for line, comment in statement.comments.items():
-            if found := _DIRECTIVE.search(comment):
+            if found := directive.search(comment):
                 patterns = tuple(re.findall(r"[^,\s]+", found[1] or ""))
                 last_line = _last_line_covered(lines, line, statement)
                 code_line = lines[last_line - 1].removesuffix(statement.comments.get(last_line, ""))

@@ -1,9 +1,9 @@
-"""Finds the settings file that counts."""
+"""Finds the settings file that counts for each folder."""
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -31,9 +31,45 @@ class SettingsFile:
 
 
 def settings_for(repository: WorkingTree, comparison: Comparison, trust: Trust) -> Settings:
-    prefix = repository.prefix
+    """The working directory's settings, which also lead to those of every other folder."""
+    counting = partial(_counting, repository, comparison, trust)
+    nearest = counting(_candidates(repository.prefix))
+    own = nearest.settings() if nearest else Settings()
+    home = posixpath.dirname(nearest.path) if nearest else ""
+    by_folder, faults = {"": Settings(), home: own}, []
+    so_far = Settings(by_folder=by_folder)
+    trusted = comparison.base if trust == "base" else comparison.head
+    folders = {posixpath.dirname(path) for path in trusted.files if path.endswith(SETTINGS_FILES)}
+    for folder in sorted({"", *folders} - {home}):
+        paths = [posixpath.join(folder, name) for name in SETTINGS_FILES]
+        try:
+            if not so_far.excludes(paths[0]) and (found := counting(paths)):
+                by_folder[folder] = found.settings()
+        except BlastradiusError as error:  # one project's mistake does not stop the review of another
+            faults.append(str(error))
+    if home:
+        by_folder[""] = _with_outward_paths(by_folder[""], own, home)
+    return replace(own, by_folder=by_folder if len(by_folder) > 1 else {}, faults=tuple(faults))
+
+
+def _with_outward_paths(root: Settings, own: Settings, home: str) -> Settings:
+    """The working directory's file may name paths outside its folder, with `..`. Only those can match."""
+    outward_roots = [path for path in own.import_roots if path and not f"{path}/".startswith(f"{home}/")]
+    return replace(
+        root,
+        exclude=(*root.exclude, *own.exclude),
+        import_roots=(*root.import_roots, *outward_roots),
+        test_paths=(*root.test_paths, *own.test_paths),
+        per_path=(*root.per_path, *own.per_path),
+    )
+
+
+def _counting(
+    repository: WorkingTree, comparison: Comparison, trust: Trust, paths: list[str]
+) -> SettingsFile | None:
+    """The first of these files that holds settings, from the side that is trusted."""
     if trust == "base":
-        return settings_in(comparison.base, prefix)
+        return _nearest_in(comparison.base, paths)
 
     def from_disk(path: str) -> bytes | None:
         content = content_on_disk(repository, path)
@@ -42,12 +78,12 @@ def settings_for(repository: WorkingTree, comparison: Comparison, trust: Trust) 
         return content
 
     # The file on disk lets a user try settings on any range, old ones included, without committing them.
-    on_disk = None if _patch_changes_settings(comparison, prefix) else _nearest(from_disk, prefix)
-    return on_disk.settings() if on_disk else settings_in(comparison.head, prefix)
+    on_disk = None if _patch_changes_settings(comparison, paths) else _nearest(from_disk, paths)
+    return on_disk or _nearest_in(comparison.head, paths)
 
 
 def settings_in(snapshot: Snapshot, prefix: str = "") -> Settings:
-    found = _nearest_in(snapshot, prefix)
+    found = _nearest_in(snapshot, _candidates(prefix))
     return found.settings() if found else Settings()
 
 
@@ -94,28 +130,28 @@ def _content_in(snapshot: Snapshot, path: str) -> bytes | None:
     return content_in(snapshot, path)
 
 
-def _patch_changes_settings(comparison: Comparison, prefix: str) -> bool:
+def _patch_changes_settings(comparison: Comparison, paths: list[str]) -> bool:
     base, head = comparison.base, comparison.head
-    if all(base.files.get(path) == head.files.get(path) for path in _candidates(prefix)):
+    if all(base.files.get(path) == head.files.get(path) for path in paths):
         return False
     try:
-        return _nearest_in(base, prefix) != _nearest_in(head, prefix)
+        return _nearest_in(base, paths) != _nearest_in(head, paths)
     except BlastradiusError:  # the patch mends the file, or breaks it
         return True
 
 
-def _nearest_in(snapshot: Snapshot, prefix: str) -> SettingsFile | None:
-    return _nearest(partial(_content_in, snapshot), prefix, snapshot.label)
+def _nearest_in(snapshot: Snapshot, paths: list[str]) -> SettingsFile | None:
+    return _nearest(partial(_content_in, snapshot), paths, snapshot.label)
 
 
-def _nearest(read: Callable[[str], bytes | None], prefix: str, revision: str = "") -> SettingsFile | None:
-    return next(
-        filter(None, (settings_file(path, read(path), revision) for path in _candidates(prefix))), None
-    )
+def _nearest(
+    read: Callable[[str], bytes | None], paths: list[str], revision: str = ""
+) -> SettingsFile | None:
+    return next(filter(None, (settings_file(path, read(path), revision) for path in paths)), None)
 
 
-def _candidates(prefix: str) -> Iterator[str]:
+def _candidates(prefix: str) -> list[str]:
     folders = [part for part in prefix.split("/") if part not in ("", ".")]
-    for depth in range(len(folders), -1, -1):
-        for name in SETTINGS_FILES:
-            yield "/".join([*folders[:depth], name])
+    return [
+        "/".join([*folders[:depth], name]) for depth in range(len(folders), -1, -1) for name in SETTINGS_FILES
+    ]

@@ -11,8 +11,9 @@ from blastradius.model.globs import path_matches
 from blastradius.model.grades import LEVELS, mildest
 from blastradius.model.report import Finding, Silencer, Suppressed
 from blastradius.model.settings import Settings
-from blastradius.policy.baseline import Baseline, added_entries, baseline_for
-from blastradius.policy.files import Trust
+from blastradius.policy.baseline import added_entries, baseline_for
+from blastradius.policy.checker_comments import CheckerComments
+from blastradius.policy.files import Trust, WorkingTree
 from blastradius.policy.loading import SETTINGS_FILES, settings_in
 from blastradius.policy.setting_changes import changed_settings
 from blastradius.policy.suppressions import Suppressions
@@ -30,24 +31,36 @@ def review(
     comparison: Comparison,
     settings: Settings,
     trust: Trust,
-    baseline: Baseline | None = None,
+    repository: WorkingTree | None = None,
 ) -> Review:
-    """Findings keep their order within a level. Without `baseline`, the trusted snapshot's is read."""
-    if baseline is None:
-        baseline = baseline_for(None, comparison, settings, trust)
-    levelled = [found for finding in findings if (found := _at_its_set_level(finding, settings))]
+    """Findings keep their order within a level. Without `repository`, no baseline is read from the disk."""
+    baselines = {settings.baseline: baseline_for(repository, comparison, settings, trust)}
+
+    def accepted(finding: Finding) -> str | None:
+        for holder in settings.above(finding.path):
+            if holder.baseline not in baselines:
+                baselines[holder.baseline] = baseline_for(repository, comparison, holder, trust)
+            if finding.fingerprint in baselines[holder.baseline]:
+                return baselines[holder.baseline][finding.fingerprint]
+        return None
+
+    levelled = [
+        found for finding in findings if (found := _at_its_set_level(finding, settings.at(finding.path)))
+    ]
     levelled.sort(key=lambda finding: LEVELS.index(finding.level))
     changed = comparison.changed_paths()
     suppressions = Suppressions(comparison, changed, levelled, trust)
+    overruled = CheckerComments(comparison, levelled, trust)
     standing, suppressed = [], []
     for finding in levelled:
-        if ignore := suppressions.covering(finding):
+        if ignore := suppressions.covering(finding) or overruled.covering(finding):
             suppressed.append(Suppressed(finding, "comment", ignore.reason))
-        elif finding.fingerprint in baseline:
-            suppressed.append(Suppressed(finding, "baseline", baseline[finding.fingerprint]))
+        elif (reason := accepted(finding)) is not None:
+            suppressed.append(Suppressed(finding, "baseline", reason))
         else:
             standing.append(finding)
     silencers = [*suppressions.silencers(), *_file_silencers(comparison, changed, settings, trust)]
+    silencers += overruled.silencers()
     silencers.sort(key=lambda silencer: (silencer.path, silencer.line))
     return Review(tuple(standing), tuple(suppressed), tuple(silencers))
 
@@ -72,7 +85,7 @@ def _at_its_set_level(finding: Finding, settings: Settings) -> Finding | None:
 def _file_silencers(
     comparison: Comparison, changed: Sequence[str], settings: Settings, trust: Trust
 ) -> Iterator[Silencer]:
-    baselines = {settings.baseline}
+    baselines = {holder.baseline for holder in (settings, *settings.by_folder.values())}
     for path in changed:
         if posixpath.basename(path) in SETTINGS_FILES and (
             found := list(changed_settings(comparison, path, trust))

@@ -31,7 +31,7 @@ class Suppressions:
         wanted = [*(changed if touched else ()), *(f.path for f in findings if f.side == "base")]
         in_base = _ignores(comparison.base, wanted)
         self._by_side = {"head": in_head, "base": in_base}
-        self._added = _added(touched, _claims(in_base, changed))
+        self._added = added_claims(touched, _claims(in_base, changed))
         self._disobeyed = set(self._added if trust == "base" else ())
 
     def covering(self, finding: Finding) -> Ignore | None:
@@ -71,7 +71,7 @@ def _claims(ignores: dict[str, list[Ignore]], paths: Sequence[str]) -> list[_Cla
     ]
 
 
-def _added(head: list[_Claim], base: list[_Claim]) -> list[_Claim]:
+def added_claims(head: list[_Claim], base: list[_Claim]) -> list[_Claim]:
     """Each claim of the base vouches for one of the head."""
     for identity in _IDENTITIES:
         unused = defaultdict(list)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 from blastradius.model.grades import Confidence
@@ -76,7 +77,7 @@ class Program:
         self.snapshot = snapshot
         self.settings = settings
         self.files = Files(snapshot, blobs, loader, index)
-        self.layout = Layout(snapshot.files, settings)
+        self.layout = Layout(snapshot.files, settings, snapshot.read)
         self.names = Names(self.files, self.layout)
         self.fixtures = Fixtures(self.files, self.layout, self.names)
         flow = ArgumentFlow(self.layout)
@@ -94,7 +95,10 @@ class Program:
         """A program for each snapshot. They share one index, and every file that they have in common."""
         listings = [(snapshot, python_files(snapshot.files, settings)) for snapshot in snapshots]
         index = cache(lambda: loader.word_index(listings))
-        return [cls(snapshot, blobs, settings, loader, index) for snapshot, blobs in listings]
+        programs = [cls(snapshot, blobs, settings, loader, index) for snapshot, blobs in listings]
+        for earlier, later in pairwise(programs):
+            later.layout.earlier = earlier.layout
+        return programs
 
     def module(self, path: str) -> Module | None:
         return self.files.module(path) if path in self.files else None

@@ -129,3 +129,10 @@ def test_swapped_import_reaches_its_users():
 def test_statements_of_a_module_that_only_swap_places_are_a_change():
     found, _ = changes("connect()\nmigrate()\n", "migrate()\nconnect()\n")
     assert found == [("<module>", "modified", "import-time code changed")]
+
+
+def test_a_function_replaced_by_an_import_is_modified():
+    report = analyze("-- base: a.py --\ndef escape(text): ...\n-- head: a.py --\n\nfrom html import escape")
+    assert [(change.kind, change.line, change.differences) for change in report.changes] == [
+        ("modified", 2, ("replaced by an import of escape from html",))
+    ]

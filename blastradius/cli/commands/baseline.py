@@ -27,6 +27,7 @@ def baseline(
 ) -> None:
     """Accept a change's findings by adding them to the baseline file."""
     from blastradius.fixing.writing import Rewrite, write_files
+    from blastradius.model.report import Finding
     from blastradius.policy.baseline import extended
     from blastradius.policy.loading import settings_for
     from blastradius.render.safe_text import plain
@@ -42,14 +43,23 @@ def baseline(
             )
         comparison = workspace.compare(spec)
         report = workspace.analyze(comparison, Options())
-        path = settings_for(repository, comparison, "head").baseline
-        before = repository.read_working_file(path)
+        settings = settings_for(repository, comparison, "head")
+        by_file: dict[str, list[Finding]] = {}
+        for finding in report.findings:
+            by_file.setdefault(settings.at(finding.path).baseline, []).append(finding)
+        before = {path: repository.read_working_file(path) for path in by_file or [settings.baseline]}
+    named = ", ".join(before)
     if failure := next((notice for notice in report.notices if notice.kind == "failure"), None):
-        raise BlastradiusError(f"the analysis is incomplete, so {path} was left as it is: {failure.message}")
-    after, added = extended(path, before, report.findings, reason)
-    if not added:
+        raise BlastradiusError(f"the analysis is incomplete, so {named} was left as it is: {failure.message}")
+    rewrites, accepted = [], []
+    for path, content in before.items():
+        after, added = extended(path, content, by_file.get(path, []), reason)
+        if added:
+            rewrites.append(Rewrite(path, content, after))
+            accepted.append(f"Accepted {count(added, 'finding')} in {path}. Review the file and commit it.")
+    if not rewrites:
         say_if_nothing_changed(report)
-        emit(plain(f"No new findings to accept; {path} was not written.") + "\n")
+        emit(plain(f"No new findings to accept; {named} was not written.") + "\n")
         return
-    write_files(repository.root, [Rewrite(path, before, after)])
-    emit(plain(f"Accepted {count(added, 'finding')} in {path}. Review the file and commit it.") + "\n")
+    write_files(repository.root, rewrites)
+    emit("".join(plain(line) + "\n" for line in accepted))

@@ -163,7 +163,8 @@ def _may_write(clause: ast.AST) -> bool:
 def _may_have_cache(patch: Patch, function: Symbol) -> bool:
     """A cheap test for large projects: the function's file, or one beside it, seems to invalidate one."""
     is_small = len(patch.head.files.blobs) <= _FEW_FILES
-    return is_small or bool(patch.settings.cache_calls) or _is_near_invalidation(patch.head, function.path)
+    has_own_calls = bool(patch.settings.at(function.path).cache_calls)
+    return is_small or has_own_calls or _is_near_invalidation(patch.head, function.path)
 
 
 @shared

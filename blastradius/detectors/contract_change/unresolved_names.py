@@ -19,8 +19,8 @@ from blastradius.effects.missing_names import (
     never_runs,
 )
 from blastradius.facts.extraction import imported
-from blastradius.facts.syntax import end
 from blastradius.frameworks.plain_files import file_text
+from blastradius.model.report import Silencer
 from blastradius.resolve.places import holder_of, module_of, nodes_in
 from blastradius.resolve.program import QUICK, Program
 from blastradius.resolve.symbols import Module, Symbol
@@ -45,10 +45,9 @@ def unresolved_name(patch: Patch) -> Iterator[Evidence]:
             is_tolerated(node, name)
             or _may_come_from_elsewhere(head, missing)
             or _is_known(patch, node, missing)
+            or _is_ignored_by_git(patch, missing)
         ):
             continue
-        if isinstance(node, ast.Attribute) and "type: ignore" in module_of(node).lines[end(node)[0] - 1]:
-            continue  # the author knows that the declared type is not the whole truth
         is_module = isinstance(holder, ModuleValue)
         owner = _owner(head, missing)
         message = (
@@ -106,11 +105,31 @@ def _may_come_from_elsewhere(program: Program, missing: Missing) -> bool:
     if not holder or not holder.is_package:
         return False
     files, start = program.snapshot.files, f"{holder.stem}/{name}".lstrip("/")
-    if re.fullmatch(_GENERATED, name) or any(it.startswith((f"{start}.", f"{start}/")) for it in files):
+    is_named_so = re.fullmatch(_GENERATED, name) is not None
+    return is_named_so or any(path.startswith((f"{start}.", f"{start}/")) for path in files)
+
+
+def _is_ignored_by_git(patch: Patch, missing: Missing) -> bool:
+    """Such a module is made by a build. If only the patch says so, the report tells."""
+    holder, name = missing.holder, missing.name
+    if not isinstance(holder, ModuleValue) or not holder.is_package:
+        return False
+    if _ignoring_line(patch.base, holder.stem, name):
         return True
-    ignored = [file_text(program, it) for it in files if it.endswith(".gitignore")]
-    patterns = [line.strip().rstrip("/").rpartition("/")[2] for text in ignored for line in text.split("\n")]
-    return any(fnmatch(it, pattern) for pattern in patterns if pattern != "*" for it in (name, f"{name}.py"))
+    if place := _ignoring_line(patch.head, holder.stem, name):
+        detail = f"git now ignores '{name}', so that module is taken for generated and not for missing"
+        patch.silencers.append(Silencer("setting", *place, detail, obeyed=True))
+    return place is not None
+
+
+def _ignoring_line(program: Program, folder: str, name: str) -> tuple[str, int] | None:
+    parts = folder.split("/")
+    for path in ("/".join([*parts[:depth], ".gitignore"]) for depth in range(len(parts) + 1)):
+        for number, line in enumerate(file_text(program, path).split("\n"), 1):
+            pattern = line.strip().rstrip("/").rpartition("/")[2]
+            if pattern != "*" and (fnmatch(name, pattern) or fnmatch(f"{name}.py", pattern)):
+                return path, number
+    return None
 
 
 def _is_known(patch: Patch, node: ast.AST, missing: Missing) -> bool:

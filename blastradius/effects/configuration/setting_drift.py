@@ -10,7 +10,7 @@ from blastradius.changes.patch import Patch
 from blastradius.effects.configuration.drift import Drift, fate, renames
 from blastradius.facts.syntax import dotted, last_name, string_of
 from blastradius.frameworks.definitions import source_of
-from blastradius.frameworks.word_search import modules_holding, nodes_near
+from blastradius.frameworks.word_search import nodes_near
 from blastradius.resolve.layout import stem_of
 from blastradius.resolve.narrowing import known_conditions
 from blastradius.resolve.places import ancestors, module_of, parent, symbol_of
@@ -48,14 +48,14 @@ def after_new_reads(patch: Patch) -> Iterator[Drift]:
     head = patch.head
     for change in patch.source_changes:
         for node in (it for it in nodes_among(change.added) if isinstance(it, ast.Attribute)):
-            name = node.attr
+            name, path = node.attr, change.symbol.path
             if not _is_read(node) or name.startswith(_BUILT_IN) or _is_guarded(node):
                 continue
             sites = [it for it in head.files.blobs if it.endswith(("manage.py", "settings.py"))]
             is_site = not all(map(head.layout.is_test, sites))
-            was_read = any(_is_read(it) for it in _spellings(patch.base, name))
-            was_defined = any(name in _defined_in(it) for it in _holding(patch.base, name))
-            is_defined = any(module.named(name) for module in _holding(head, name))
+            was_read = any(_is_read(it) for it in _spellings(patch.base, name, path))
+            was_defined = any(name in _defined_in(it) for it in _holding(patch.base, name, path))
+            is_defined = any(module.named(name) for module in _holding(head, name, path))
             if is_site and not (was_read or was_defined or is_defined):
                 yield Drift(
                     node, name, f"the setting {name} is now required, and no settings file defines it"
@@ -66,18 +66,18 @@ def _stale_places(patch: Patch, name: str, successor: str | None, home: Module) 
     head, what = patch.head, f"the setting {fate(name, successor)}"
     others = [
         (it, found[name])
-        for it in _holding(head, name)
+        for it in _holding(head, name, home.path)
         if not head.layout.is_test(it.path) and name in (found := _defined_in(it))
     ]
     stem = stem_of(home.path)
     overriding = [(it, node) for it, node in others if f"{stem} import *" in it.text] if successor else []
-    defaults = [it for it in _spellings(head, name) if it in getattr(parent(it), "keys", ())]
+    defaults = [it for it in _spellings(head, name, home.path) if it in getattr(parent(it), "keys", ())]
     if len(others) > len(overriding) or any(not head.layout.is_test(module_of(it).path) for it in defaults):
         return
     for module, node in overriding:
         if successor not in _defined_in(module):
             yield Drift(node, name, f"{what}, and this file still overrides it")
-    for node in _spellings(head, name):
+    for node in _spellings(head, name, home.path):
         is_fallback = (
             successor and successor in source_of(symbol_of(node)) and symbol_of(node).kind == "function"
         )
@@ -121,12 +121,16 @@ def _defined_in(module: Module) -> dict[str, ast.AST]:
     return {name: node for name, node in found.items() if name.isupper()}
 
 
-def _holding(program: Program, name: str) -> list[Module]:
-    return modules_holding(program, name, _MOST_FILES)
+def _holding(program: Program, name: str, path: str) -> list[Module]:
+    """The files that have the name, but for those of another service than the path's."""
+    paths = [
+        other for other in sorted(program.files.holding(name)) if not program.layout.are_apart(other, path)
+    ]
+    return program.files.modules(paths[:_MOST_FILES])
 
 
-def _spellings(program: Program, name: str) -> Iterator[ast.AST]:
-    for module in _holding(program, name):
+def _spellings(program: Program, name: str, path: str) -> Iterator[ast.AST]:
+    for module in _holding(program, name, path):
         for node in nodes_near(module, name):
             if name in (string_of(node), getattr(node, "attr", None), getattr(node, "arg", None)):
                 yield node

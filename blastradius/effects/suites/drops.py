@@ -11,7 +11,12 @@ from blastradius.effects.suites.claims import Claim
 from blastradius.effects.suites.matching import Lineage, Matching, is_deliberate
 from blastradius.effects.suites.scripts import Check, Script
 from blastradius.effects.suites.strength import always_holds, is_feeble, is_weaker, parts_of
-from blastradius.effects.suites.subjects import changes_behaviour, may_behave_differently, subject_is_gone
+from blastradius.effects.suites.subjects import (
+    changes_behaviour,
+    is_announced,
+    may_behave_differently,
+    subject_is_gone,
+)
 from blastradius.effects.suites.terms import contains, value_of, words_in
 from blastradius.facts.syntax import last_name
 from blastradius.frameworks.collection import looks_like_test
@@ -53,7 +58,8 @@ def dropped_checks(
     ]
     is_explained = bool(gained) or is_deliberate(patch, script.test, lost)
     for old in lost[len(gained) :]:
-        yield old, script.test, "note" if is_explained or _is_minor(patch, old, script) else "warning"
+        is_mild = is_explained or _is_minor(patch, old, script) or is_announced(patch, script.test)
+        yield old, script.test, "note" if is_mild else "warning"
 
 
 def _gained(fresh: list[Check], lost: list[Check]) -> list[Check]:

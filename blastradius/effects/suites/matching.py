@@ -13,7 +13,7 @@ from blastradius.changes.shapes import head_shape, shape
 from blastradius.effects.suites.pairs import is_collected, touched_tests
 from blastradius.effects.suites.scripts import Check, Script, script_of
 from blastradius.effects.suites.strength import always_holds, is_weaker
-from blastradius.effects.suites.subjects import is_announced, may_behave_differently
+from blastradius.effects.suites.subjects import may_behave_differently
 from blastradius.effects.suites.terms import Terms, constants_in, contains, is_literal, skeleton, words_in
 from blastradius.resolve.shared import shared
 from blastradius.resolve.symbols import Symbol
@@ -213,10 +213,8 @@ def matching_of(patch: Patch) -> Matching:
 
 
 def is_deliberate(patch: Patch, test: Symbol, lost: list[Check]) -> bool:
-    """Whether checks go in the open: with release notes on changed code, or for a batch of similar ones."""
+    """Whether checks go in the open, for a batch of similar ones."""
     is_changed = may_behave_differently(patch, test)
-    if is_changed and is_announced(patch):
-        return True
     wanted = max(_BATCH_OF_CHECKS, 0 if is_changed else len({it.node for it in lost}))
     gains = matching_of(patch).gains_by_word
     fresh: set[ast.AST] = set()

@@ -15,7 +15,12 @@ from blastradius.effects.suites.rows import Row
 from blastradius.effects.suites.scripts import Script, script_of
 from blastradius.effects.suites.skips import has_condition, mark_effect, skip_of
 from blastradius.effects.suites.strength import always_holds
-from blastradius.effects.suites.subjects import changes_behaviour, may_behave_differently, subject_is_gone
+from blastradius.effects.suites.subjects import (
+    changes_behaviour,
+    is_announced,
+    may_behave_differently,
+    subject_is_gone,
+)
 from blastradius.effects.suites.terms import constants_in, words_in
 from blastradius.facts.syntax import is_prose, last_name
 from blastradius.facts.words import Spelled
@@ -39,15 +44,14 @@ def removals(patch: Patch) -> Iterator[Removal]:
     for lineage in matching.lineages:
         old = lineage.old.test
         if lineage.new and (rows := _lost_rows(patch, lineage, lineage.new)):
-            yield Removal(
-                old, lineage.new.test, rows, "note" if is_deliberate(patch, old, lineage.lost) else "warning"
-            )
+            is_explained = is_deliberate(patch, old, lineage.lost) or is_announced(patch, old)
+            yield Removal(old, lineage.new.test, rows, "note" if is_explained else "warning")
         elif lineage.new and _is_shadowed(lineage, lineage.new):
             yield Removal(old, lineage.new.test, [], "warning")
         elif not lineage.new and not lineage.heirs and _is_missed(patch, lineage.old):
             is_obsolete = changes_behaviour(patch) and has_condition(old)
             is_explained = not patch.counterpart(old) and (
-                is_obsolete or _is_replaced(patch, matching, lineage)
+                is_obsolete or _is_replaced(patch, matching, lineage) or is_announced(patch, old)
             )
             yield Removal(old, patch.counterpart(old), [], "note" if is_explained else "warning")
 

@@ -7,6 +7,7 @@ from posixpath import basename
 
 from blastradius.changes.edited_code import nodes_among
 from blastradius.changes.patch import Patch
+from blastradius.effects.suites.change_logs import excuse_by_entry, is_change_log
 from blastradius.effects.suites.terms import constants_in, words_in
 from blastradius.facts.syntax import last_name, string_of
 from blastradius.frameworks.definitions import decorators_of, import_candidates
@@ -59,10 +60,9 @@ def may_behave_differently(patch: Patch, test: Symbol) -> bool:
     return all(head.layout.is_test(it.path) for it in reached)
 
 
-def is_announced(patch: Patch) -> bool:
-    """Whether the patch edits a change log or release notes."""
-    prose = [it.lower() for it in patch.changed_paths if not it.endswith(".py")]
-    return any(word in it for it in prose for word in ("change", "release", "news", "history", "deprecat"))
+def is_announced(patch: Patch, test: Symbol) -> bool:
+    """Whether the code under test changed, and a change log says so. Ask last: a yes goes into the report."""
+    return may_behave_differently(patch, test) and excuse_by_entry(patch, test)
 
 
 @shared
@@ -71,7 +71,7 @@ def _changed_data(patch: Patch) -> list[str]:
     return [
         path
         for path in patch.changed_paths
-        if not path.endswith(".py")
+        if not path.endswith(".py") and not is_change_log(patch, path)
         if not path.endswith(_PROSE) or "requirements" in path or patch.head.layout.is_test(path)
     ]
 
@@ -85,6 +85,8 @@ def _removed_words(patch: Patch) -> set[str]:
     }
     doubtful: set[str] = set()
     for change in patch.source_changes:
+        if patch.import_in_place_of(change):
+            continue
         if change.base and not change.head and (change.base.is_method or not change.base.is_local):
             name = change.base.name if change.base.main else basename(change.base.path).partition(".")[0]
             gone.add(name)
