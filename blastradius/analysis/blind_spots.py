@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from blastradius.changes.patch import Patch
 from blastradius.impact.patch_impact import Impact
 from blastradius.model.report import Notice, Skipped
+from blastradius.model.settings import FolderSettings
 from blastradius.resolve.layout import PYTHON_SUFFIXES
 from blastradius.resolve.program import Program
 
@@ -26,7 +27,7 @@ def skipped_files(patch: Patch) -> list[Skipped]:
 
 def notices(patch: Patch, impact: Impact) -> Iterator[Notice]:
     yield from unresolved_imports(patch.head)
-    for fault in patch.settings.faults:
+    for fault in patch.settings.faults if isinstance(patch.settings, FolderSettings) else ():
         yield Notice("blind-spot", f"a settings file was passed over: {fault}")
     excluded = [
         it for it in patch.changed_paths if it.endswith(PYTHON_SUFFIXES) and patch.settings.excludes(it)

@@ -31,19 +31,14 @@ class Settings:
     write_calls: tuple[str, ...] = ()
     event_senders: tuple[str, ...] = ()
     cache_calls: tuple[str, ...] = ()
-    # Where the repository has settings below its root: those of each such folder, and of the root as "".
-    by_folder: Mapping[str, "Settings"] = field(default_factory=dict)
-    # Why some folder's file was passed over.
-    faults: tuple[str, ...] = ()
 
     def above(self, path: str) -> list["Settings"]:
         """The settings of the folders that hold the path, the nearest first."""
-        found = []
-        while self.by_folder and path:
-            path = path.rpartition("/")[0]
-            if path in self.by_folder:
-                found.append(self.by_folder[path])
-        return found or [self]
+        return [self]
+
+    def everywhere(self) -> list["Settings"]:
+        """The settings of all folders."""
+        return [self]
 
     def at(self, path: str) -> "Settings":
         """The settings that speak for a file."""
@@ -52,3 +47,24 @@ class Settings:
     def excludes(self, path: str) -> bool:
         """Whether the file is left out of the analysis."""
         return path_matches(path, self.at(path).exclude)
+
+
+@dataclass(frozen=True)
+class FolderSettings(Settings):
+    """The working directory's settings, in a repository that has settings files below its root."""
+
+    # The root's are under "".
+    by_folder: Mapping[str, Settings] = field(default_factory=dict)
+    # Why some folder's file was passed over.
+    faults: tuple[str, ...] = ()
+
+    def above(self, path: str) -> list[Settings]:
+        found = []
+        while path:
+            path = path.rpartition("/")[0]
+            if path in self.by_folder:
+                found.append(self.by_folder[path])
+        return found or [self]
+
+    def everywhere(self) -> list[Settings]:
+        return list(self.by_folder.values())

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from blastradius.model.errors import BlastradiusError
-from blastradius.model.settings import Settings
+from blastradius.model.settings import FolderSettings, Settings
 from blastradius.policy.files import Trust, WorkingTree, content_in, content_on_disk, syntax_fault, text_of
 from blastradius.policy.validation import settings_from
 from blastradius.snapshot.tree import Comparison, Snapshot
@@ -37,7 +37,7 @@ def settings_for(repository: WorkingTree, comparison: Comparison, trust: Trust) 
     own = nearest.settings() if nearest else Settings()
     home = posixpath.dirname(nearest.path) if nearest else ""
     by_folder, faults = {"": Settings(), home: own}, []
-    so_far = Settings(by_folder=by_folder)
+    so_far = FolderSettings(by_folder=by_folder)
     trusted = comparison.base if trust == "base" else comparison.head
     folders = {posixpath.dirname(path) for path in trusted.files if path.endswith(SETTINGS_FILES)}
     for folder in sorted({"", *folders} - {home}):
@@ -49,7 +49,9 @@ def settings_for(repository: WorkingTree, comparison: Comparison, trust: Trust) 
             faults.append(str(error))
     if home:
         by_folder[""] = _with_outward_paths(by_folder[""], own, home)
-    return replace(own, by_folder=by_folder if len(by_folder) > 1 else {}, faults=tuple(faults))
+    if len(by_folder) == 1 and not faults:
+        return own
+    return FolderSettings(**vars(own), by_folder=by_folder, faults=tuple(faults))
 
 
 def _with_outward_paths(root: Settings, own: Settings, home: str) -> Settings:

@@ -85,7 +85,7 @@ def _at_its_set_level(finding: Finding, settings: Settings) -> Finding | None:
 def _file_silencers(
     comparison: Comparison, changed: Sequence[str], settings: Settings, trust: Trust
 ) -> Iterator[Silencer]:
-    baselines = {holder.baseline for holder in (settings, *settings.by_folder.values())}
+    baselines = {holder.baseline for holder in settings.everywhere()}
     for path in changed:
         if posixpath.basename(path) in SETTINGS_FILES and (
             found := list(changed_settings(comparison, path, trust))

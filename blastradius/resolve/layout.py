@@ -26,7 +26,7 @@ def python_files(files: Mapping[str, str], settings: Settings) -> dict[str, str]
     joined = "/".join(["", *found])
     if any(f"/{folder}/" in joined for folder in _VENDORED):
         found = {path: blob for path, blob in found.items() if _VENDORED.isdisjoint(path.split("/"))}
-    if settings.exclude or settings.by_folder:
+    if any(holder.exclude for holder in settings.everywhere()):
         found = {path: blob for path, blob in found.items() if not settings.excludes(path)}
     return found
 
