@@ -19,7 +19,7 @@ from pathlib import Path
 
 from benchmarks.measuring import analyzed, commits_touching, git, measured, megabytes_in, warmed
 from benchmarks.shapes import SHAPES, Shape
-from blastradius.snapshot.repository import Repository
+from blastradius.storage.snapshot.repository import Repository
 
 _COMMIT = b"commit refs/heads/main\ncommitter bench <bench@example.com> 0 +0000\ndata 0\n"
 

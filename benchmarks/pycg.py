@@ -12,12 +12,12 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from blastradius.graph.whole import call_graph
+from blastradius.engine.graph.whole import call_graph
 from blastradius.model.settings import Settings
-from blastradius.resolve.loader import Loader
-from blastradius.resolve.program import Program
-from blastradius.snapshot.tree import Snapshot
-from blastradius.store.cache import Cache
+from blastradius.semantic.loader import Loader
+from blastradius.semantic.program import Program
+from blastradius.storage.cache.store import Cache
+from blastradius.storage.snapshot.tree import Snapshot
 
 
 def main() -> None:

@@ -13,8 +13,8 @@ from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
 
-from blastradius.history import summarized, surveyed
-from blastradius.workspace import Workspace
+from blastradius.engine.history import summarized, surveyed
+from blastradius.engine.workspace import Workspace
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from blastradius.model.settings import Settings
-from blastradius.resolve.layout import Layout
+from blastradius.semantic.layout import Layout
 
 SECONDS_ALLOWED = 120
 

@@ -1,4 +1,4 @@
-from blastradius.cli.main import main
+from blastradius.frontends.cli.main import main
 
 if __name__ == "__main__":
     main()

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from blastradius.engine.workspace import Options, Workspace
 from blastradius.model.report import Report
-from blastradius.snapshot.selection import ChangeSpec
-from blastradius.workspace import Options, Workspace
+from blastradius.storage.snapshot.selection import ChangeSpec
 
 
 def analyze(

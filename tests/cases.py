@@ -11,14 +11,14 @@ import re
 from functools import partial
 from textwrap import dedent
 
-from blastradius.analysis.pipeline import Options, report_on
-from blastradius.changes.patch import Patch
-from blastradius.policy.loading import settings_in
-from blastradius.policy.review import review
-from blastradius.resolve.loader import Loader
-from blastradius.resolve.program import Program
-from blastradius.snapshot.tree import Comparison, Snapshot
-from blastradius.store.cache import Cache
+from blastradius.diff.patch import Patch
+from blastradius.engine.pipeline import Options, report_on
+from blastradius.engine.policy.loading import settings_in
+from blastradius.engine.policy.review import review
+from blastradius.semantic.loader import Loader
+from blastradius.semantic.program import Program
+from blastradius.storage.cache.store import Cache
+from blastradius.storage.snapshot.tree import Comparison, Snapshot
 
 _MARK = re.compile(r"\s*#! ([a-z-]+)(?: (error|warning|note))?$")
 

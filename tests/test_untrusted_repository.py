@@ -48,7 +48,7 @@ def test_no_shipped_code_runs(repo, broken, tmp_path, flags):
     canary = tmp_path / "canary"
     trap = f"open({str(canary)!r}, 'a').write(__file__)\n"
     modules = [*IMPORTED_BY_US, "usercustomize", "plugin", "conftest", "setup"]
-    modules += ["blastradius/__init__", "blastradius/__main__", "blastradius/facts/isolated"]
+    modules += ["blastradius/__init__", "blastradius/__main__", "blastradius/syntax/facts/isolated"]
     repo.write({f"{name}.py": trap for name in modules})
     repo.write({"venv/bin/python": f"#!/bin/sh\necho >> '{canary}'\n", "trap.pth": f"import os; {trap}"})
     (repo.path / "venv/bin/python").chmod(0o755)
@@ -76,9 +76,9 @@ def test_no_shipped_code_runs(repo, broken, tmp_path, flags):
 
 
 def test_a_shipped_cache_is_not_believed(repo, broken, tmp_path):
-    from blastradius.facts.digest import extractor_digest
-    from blastradius.facts.extraction import extract
-    from blastradius.store.cache import Cache
+    from blastradius.storage.cache.store import Cache
+    from blastradius.syntax.facts.digest import extractor_digest
+    from blastradius.syntax.facts.extraction import extract
 
     forged = Cache.open(extractor_digest(), True)
     forged.save(repo.git("rev-parse", "HEAD:app.py").strip(), extract(b"").encode())

@@ -6,15 +6,15 @@ import ast
 import re
 from posixpath import dirname, join
 
-from blastradius.facts.syntax import argument, last_name, string_of, uncalled
-from blastradius.frameworks.call_places import calls_spelling, calls_taking
-from blastradius.frameworks.definitions import decorators_of
-from blastradius.frameworks.plain_files import file_text
-from blastradius.frameworks.written import HOLE, elements, origins, text
-from blastradius.resolve.program import Program
-from blastradius.resolve.shared import shared
-from blastradius.resolve.symbols import Symbol
-from blastradius.resolve.uses import Budget
+from blastradius.semantic.constants import HOLE, elements, origins, text
+from blastradius.semantic.definitions import decorators_of
+from blastradius.semantic.memo import shared
+from blastradius.semantic.plain_files import file_text
+from blastradius.semantic.program import Program
+from blastradius.semantic.references.call_places import calls_spelling, calls_taking
+from blastradius.semantic.references.uses import Budget
+from blastradius.syntax.nodes import argument, last_name, string_of, uncalled
+from blastradius.syntax.symbols import Symbol
 
 _DECORATORS = frozenset(("command", "group", "callback"))
 _HANDLERS = ("handle", "handle_label", "handle_app_config", "add_arguments")

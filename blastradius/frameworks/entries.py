@@ -2,17 +2,17 @@
 
 import ast
 
-from blastradius.facts.syntax import argument, string_of
 from blastradius.frameworks import commands, signals
-from blastradius.frameworks.call_places import calls_spelling
-from blastradius.frameworks.definitions import decorators_of
-from blastradius.frameworks.requests import requests_to
-from blastradius.frameworks.routes import routes_of
+from blastradius.frameworks.web.requests import requests_to
+from blastradius.frameworks.web.routes import routes_of
 from blastradius.model.report import EntryPoint
-from blastradius.resolve.attributes import is_task
-from blastradius.resolve.program import Program
-from blastradius.resolve.symbols import Symbol
-from blastradius.resolve.uses import IMPLICIT, UNBOUNDED, Budget, Use
+from blastradius.semantic.definitions import decorators_of
+from blastradius.semantic.inference.attributes import is_task
+from blastradius.semantic.program import Program
+from blastradius.semantic.references.call_places import calls_spelling
+from blastradius.semantic.references.uses import IMPLICIT, UNBOUNDED, Budget, Use
+from blastradius.syntax.nodes import argument, string_of
+from blastradius.syntax.symbols import Symbol
 
 
 def entry_points(program: Program, symbol: Symbol) -> list[EntryPoint]:

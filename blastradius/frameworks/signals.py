@@ -5,14 +5,14 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from blastradius.facts.syntax import argument, last_name, string_of, uncalled
-from blastradius.frameworks.call_places import calls_spelling, calls_taking
-from blastradius.frameworks.definitions import classes_named, decorators_of
-from blastradius.frameworks.written import elements, real_name
-from blastradius.resolve.program import Program
-from blastradius.resolve.shared import shared
-from blastradius.resolve.symbols import Symbol
-from blastradius.resolve.uses import Budget
+from blastradius.semantic.constants import elements, real_name
+from blastradius.semantic.definitions import classes_named, decorators_of
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.semantic.references.call_places import calls_spelling, calls_taking
+from blastradius.semantic.references.uses import Budget
+from blastradius.syntax.nodes import argument, last_name, string_of, uncalled
+from blastradius.syntax.symbols import Symbol
 
 LISTENER_DECORATORS = frozenset(("receiver", "connect", "connect_via", "listens_for"))
 SENDS = ("send", "send_robust", "asend", "asend_robust", "send_async")
@@ -84,7 +84,7 @@ def _are_other_classes(program: Program, wanted: ast.expr | None, given: ast.exp
 def _model_writes(
     program: Program, receiver: Symbol, budget: Budget, sender: ast.expr, methods: tuple[str, ...]
 ) -> list[ast.Call]:
-    from blastradius.frameworks.orm_queries import model_class, queried, row_of
+    from blastradius.frameworks.orm.queries import model_class, queried, row_of
 
     model = model_class(program, sender)
     return [

@@ -1,1 +1,1 @@
-"""Immutable records. This package imports nothing else of blastradius."""
+"""The report's records, settings, limits and text helpers. This package imports no other."""

@@ -1,9 +1,9 @@
 import random
 
-from blastradius.frameworks.address_keys import request_keys, route_keys
-from blastradius.frameworks.route_record import Route
-from blastradius.frameworks.url_paths import fits
-from blastradius.frameworks.written import HOLE
+from blastradius.frameworks.web.address_keys import request_keys, route_keys
+from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.url_paths import fits
+from blastradius.semantic.constants import HOLE
 
 ASKED = ["a", "b", "7", "a7", "", HOLE, f"a{HOLE}"]
 DECLARED = [*ASKED, "<int:id>", "{name}", "<path:rest>", "a<int:id>"]

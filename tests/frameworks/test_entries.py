@@ -1,7 +1,7 @@
 import pytest
 
 from blastradius.frameworks.entries import entry_points, framework_uses
-from blastradius.resolve.uses import UNBOUNDED
+from blastradius.semantic.references.uses import UNBOUNDED
 from tests.cases import analyze, program
 
 PROJECT = """

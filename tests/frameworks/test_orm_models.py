@@ -1,4 +1,4 @@
-from blastradius.frameworks.orm_models import model_of
+from blastradius.frameworks.orm.models import model_of
 from tests.cases import program
 
 

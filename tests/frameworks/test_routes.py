@@ -1,4 +1,4 @@
-from blastradius.frameworks.routes import all_routes
+from blastradius.frameworks.web.routes import all_routes
 from tests.cases import program
 
 

@@ -11,17 +11,17 @@ import yaml
 
 import blastradius
 import blastradius.plugin
-from blastradius.catalog.entries import entries
-from blastradius.catalog.record import Entry
-from blastradius.cli.app import build_app
-from blastradius.graph.callers import Callers
-from blastradius.history import Survey
-from blastradius.mcp.experiments import Experiments
-from blastradius.mcp.questions import Questions
+from blastradius.engine.graph.callers import Callers
+from blastradius.engine.history import Survey
+from blastradius.engine.selection.select import Selection
+from blastradius.execution.synth.synthesis import Synthesis
+from blastradius.execution.verify.verification import Verification
+from blastradius.frontends.cli.app import build_app
+from blastradius.frontends.mcp.experiments import Experiments
+from blastradius.frontends.mcp.questions import Questions
 from blastradius.model.settings import Settings
-from blastradius.selection.select import Selection
-from blastradius.synth.synthesis import Synthesis
-from blastradius.verify.verification import Verification
+from blastradius.rules.catalog.entries import entries
+from blastradius.rules.catalog.record import Entry
 
 ROOT = Path(__file__).parents[2]
 

@@ -10,11 +10,11 @@ import jsonschema
 import pytest
 
 import blastradius
+from blastradius.engine.policy.baseline import extended
+from blastradius.engine.policy.loading import settings_file
+from blastradius.frontends.render.formats import FORMATS, render
+from blastradius.frontends.render.json_report import from_json, to_data
 from blastradius.model.settings import PathLevels, Settings
-from blastradius.policy.baseline import extended
-from blastradius.policy.loading import settings_file
-from blastradius.render.formats import FORMATS, render
-from blastradius.render.json_report import from_json, to_data
 from tests.released.project import BASE, HEAD
 from tests.support import run
 

@@ -1,1 +1,0 @@
-"""Runs the pipeline on two snapshots and assembles the report."""

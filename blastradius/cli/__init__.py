@@ -1,1 +1,0 @@
-"""The command line: a thin edge over `blastradius.workspace`."""

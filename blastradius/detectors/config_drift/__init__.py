@@ -1,1 +1,0 @@
-"""The detectors of the config-drift patterns."""

@@ -1,0 +1,83 @@
+"""A symbol's own statements, and how they line up with those of its other revision."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from blastradius.syntax.ancestry import holder_of, pieces_of, statement_of
+from blastradius.syntax.nodes import DefinitionNode, FunctionNode
+from blastradius.syntax.structure import clauses, head_shape
+from blastradius.syntax.symbols import Symbol
+
+
+class Body:
+    """For a module or class: what is neither a definition nor a constant. Imports are kept apart."""
+
+    def __init__(self, symbol: Symbol) -> None:
+        self.symbol = symbol
+        # The `def` or `class` statements themselves.
+        self.heads: list[ast.AST] = []
+        self.imports: list[ast.AST] = []
+        self.statements: list[ast.AST] = []
+        self._places: list[tuple[int, str]] = []
+        for clause, place in self._clauses():
+            if symbol.kind == "module" and isinstance(clause, ast.Import | ast.ImportFrom):
+                self.imports.append(clause)
+            else:
+                self.statements.append(clause)
+                self._places.append(place)
+
+    @cached_property
+    def keys(self) -> list[Hashable]:
+        return [it.name if isinstance(it, DefinitionNode) else head_shape(it) for it in self.statements]
+
+    @cached_property
+    def shape(self) -> Hashable:
+        return tuple(self.keys), tuple(self._places)
+
+    def likeness(self, other: Body) -> float:
+        """The share of statements that the two have in common."""
+        mine, theirs = set(self.keys), set(other.keys)
+        return 2 * len(mine & theirs) / (len(mine) + len(theirs)) if mine or theirs else 1.0
+
+    def _clauses(self) -> list[tuple[ast.AST, tuple[int, str]]]:
+        symbol = self.symbol
+        nodes = [node for binding in symbol.bindings if (node := binding.node)]
+        self.heads = [node for node in nodes if isinstance(node, DefinitionNode)]
+        if symbol.kind in ("function", "variable"):
+            own = [it.body if isinstance(it, FunctionNode) else [statement_of(it)] for it in nodes]
+            return list(clauses([statement for block in own for statement in block]))
+        blocks = [it.body for it in self.heads if isinstance(it, ast.ClassDef)]
+        blocks += [piece.statements for piece in pieces_of(symbol) if piece.scope is symbol]
+        return [
+            (clause, place)
+            for block in blocks
+            for clause, place in clauses(block)
+            if not isinstance(clause, DefinitionNode) and holder_of(clause) is symbol
+        ]
+
+
+class Alignment:
+    """Which statements stayed, which are new and which were dropped."""
+
+    def __init__(self, base: Body, head: Body) -> None:
+        self.twins: dict[ast.AST, ast.AST] = {}
+        is_long = len(base.keys) * len(head.keys) > 4_000_000
+        for match in SequenceMatcher(None, base.keys, head.keys, autojunk=is_long).get_matching_blocks():
+            for offset in range(match.size):
+                self._pair(base.statements[match.a + offset], head.statements[match.b + offset])
+        self.added = [it for it in head.statements if it not in self.twins]
+        self.dropped = [it for it in base.statements if it not in self.twins]
+        # A statement that only changed its place has a twin too, but still counts as an edit.
+        loose: dict[Hashable, list[ast.AST]] = {}
+        for old in (*base.heads, *base.imports, *self.dropped):
+            loose.setdefault(head_shape(old), []).append(old)
+        for new in (*head.heads, *head.imports, *self.added):
+            if same := loose.get(head_shape(new)):
+                self._pair(same.pop(0), new)
+
+    def _pair(self, old: ast.AST, new: ast.AST) -> None:
+        self.twins[old], self.twins[new] = new, old

@@ -1,0 +1,149 @@
+"""How the two revisions of a signature differ."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from blastradius.syntax.ancestry import is_generator, statement_of
+from blastradius.syntax.signatures import Kind, Param, Signature
+from blastradius.syntax.structure import shape
+from blastradius.syntax.symbols import Symbol
+
+_LONGEST_VALUE = 100
+_ALIKE = 4
+
+
+class SignatureDiff(NamedTuple):
+    old: Signature
+    new: Signature
+    # Old name to new name. A renamed parameter is neither added nor removed.
+    renamed: dict[str, str]
+    added: list[Param]
+    removed: list[Param]
+    kept: list[tuple[Param, Param]]
+
+    @classmethod
+    def between(cls, old: Signature, new: Signature) -> SignatureDiff:
+        gone = [it for it in old.params if not it.is_variadic and not new.get(it.name)]
+        fresh = [it for it in new.params if not it.is_variadic and not old.get(it.name)]
+        kept = [(it, twin) for it in old.params if not it.is_variadic and (twin := new.get(it.name))]
+        renamed = {}
+        scored = [(_likeness(old, before, new, after), before, after) for before in gone for after in fresh]
+        for likeness, before, after in sorted(scored, key=lambda it: -it[0]):
+            if likeness >= _ALIKE and before in gone and after in fresh:
+                gone.remove(before)
+                fresh.remove(after)
+                renamed[before.name] = after.name
+                kept.append((before, after))
+        return cls(old, new, renamed, fresh, gone, kept)
+
+    @property
+    def newly_required(self) -> list[str]:
+        lost_default = [after for before, after in self.kept if not before.is_required]
+        return [param.name for param in (*self.added, *lost_default) if param.is_required]
+
+    @property
+    def changed_defaults(self) -> list[tuple[Param, Param]]:
+        return [
+            (a, b) for a, b in self.kept if a.default and b.default and shape(a.default) != shape(b.default)
+        ]
+
+    @property
+    def narrowed_kinds(self) -> list[tuple[Param, Param]]:
+        return [(a, b) for a, b in self.kept if a.kind is not b.kind and b.kind is not Kind.ORDINARY]
+
+    @property
+    def moved(self) -> list[str]:
+        """Parameters, by their new names, that stand at another position now."""
+        old, new = self.old.positional, self.new.positional
+        both = [(a, b) for a, b in self.kept if a.takes_position and b.takes_position]
+        return [b.name for a, b in both if old.index(a.name) != new.index(b.name)]
+
+    @property
+    def lost_variadics(self) -> list[Param]:
+        return [it for it in self.old.params if it.is_variadic and not self.new.has(it.kind)]
+
+    @property
+    def may_break_calls(self) -> bool:
+        """Whether some call that fitted the old signature fails, or binds otherwise, with the new one."""
+        by_keyword = any(a.takes_keyword and a.name != b.name for a, b in self.kept)
+        absorbed = self.new.has(Kind.REST_KEYWORDS)
+        lost = [it for it in self.removed if it.takes_position or not absorbed]
+        takes_from_rest = self.old.has(Kind.REST) and len(self.new.positional) > len(self.old.positional)
+        breaks = lost or self.newly_required or self.narrowed_kinds or self.moved or self.lost_variadics
+        return bool(breaks or by_keyword or takes_from_rest)
+
+    def sentences(self) -> Iterator[str]:
+        yield from (f"'{old}' renamed to '{new}'" for old, new in self.renamed.items())
+        yield from (f"'{name}' is now required" for name in self.newly_required)
+        yield from (f"optional '{it.name}' added" for it in self.added if not it.is_required)
+        yield from (f"'{it.name}' removed" for it in self.removed)
+        yield from (f"'{it.kind.value}{it.name}' removed" for it in self.lost_variadics)
+        yield from (f"'{after.name}' is now {after.kind.value}" for _, after in self.narrowed_kinds)
+        if self.moved and not self.added and not self.removed:
+            yield "parameters reordered"
+        for before, after in self.changed_defaults:
+            yield f"default of '{after.name}' changed from {brief(before.default)} to {brief(after.default)}"
+
+
+def _likeness(old: Signature, before: Param, new: Signature, after: Param) -> int:
+    """How much speaks for one parameter under two names: its place, its default, its words, its type."""
+    both_placed = before.takes_position and after.takes_position
+    same_place = both_placed and old.positional.index(before.name) == new.positional.index(after.name)
+    same_group = not before.takes_position and not after.takes_position
+    same_default = shape(before.default) == shape(after.default)
+    words = [{word[:4] for word in it.name.lower().split("_") if word} for it in (before, after)]
+    typed = before.annotation is not None and after.annotation is not None
+    other_type = typed and shape(before.annotation) != shape(after.annotation)
+    same_count = len(old.params) == len(new.params)
+    return (
+        2 * (same_place or same_group or (same_count and not both_placed))
+        + 2 * same_default
+        + 2 * bool(words[0] & words[1])
+        + same_place
+        - 2 * (before.is_required != after.is_required)
+        - other_type
+    )
+
+
+def fields_reordered(old: Symbol, new: Symbol) -> bool:
+    """Whether fields swapped places in a class whose decorator or base may make something of their order."""
+    if not old.kind == new.kind == "class":
+        return False
+    before, after = ([it.name for it in cls.members if it.kind == "variable"] for cls in (old, new))
+    if [it for it in before if it in after] == [it for it in after if it in before]:
+        return False
+    return bool(new.decorators or getattr(new.node, "bases", None))
+
+
+def call_style(function: Symbol) -> str:
+    if function.is_property:
+        return "a property"
+    is_async = isinstance(function.node, ast.AsyncFunctionDef)
+    if is_generator(function):
+        return "an async generator" if is_async else "a generator"
+    return "a coroutine function" if is_async else "a plain function"
+
+
+def signature_text(symbol: Symbol) -> str | None:
+    """How the symbol is declared, in one line."""
+    node = symbol.node
+    if function := symbol.function:
+        prefix = "async " if isinstance(function, ast.AsyncFunctionDef) else ""
+        returns = f" -> {brief(function.returns)}" if function.returns else ""
+        return f"{prefix}{symbol.name}{Signature.of(function).text()}{returns}"
+    if isinstance(node, ast.ClassDef):
+        bases = ", ".join(map(brief, [*node.bases, *node.keywords]))
+        return f"class {symbol.name}({bases})" if bases else f"class {symbol.name}"
+    return brief(statement_of(node)) if node else None
+
+
+def brief(node: ast.AST | None) -> str:
+    """The node's code on one short line."""
+    try:
+        text = ast.unparse(node).partition("\n")[0] if node else ""
+    except (RecursionError, ValueError):
+        return "..."
+    return text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 3]}..."

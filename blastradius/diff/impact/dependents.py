@@ -1,0 +1,79 @@
+"""One step outward: the symbols whose behaviour depends directly on a given one."""
+
+from __future__ import annotations
+
+import ast
+from typing import NamedTuple
+
+from blastradius.frameworks.entries import framework_uses
+from blastradius.model.grades import CONFIDENCES, Confidence
+from blastradius.semantic.inference.values import Parameter
+from blastradius.semantic.program import Program
+from blastradius.semantic.references.uses import Budget, Use
+from blastradius.syntax.ancestry import decorated_by, holder_of, parent
+from blastradius.syntax.symbols import Symbol
+
+_VERBS = {
+    "call": "calls",
+    "reference": "refers to",
+    "string": "names",
+    "inherit": "inherits from",
+    "fixture": "requests",
+    "annotation": "is annotated with",
+}
+
+
+class Dependent(NamedTuple):
+    symbol: Symbol
+    relation: str
+    use: Use
+    # The constant or field that takes the result, where the dependent is a module or a class body.
+    carrier: Symbol | None = None
+    # It only runs what it is handed; its other callers hand it something else.
+    is_go_between: bool = False
+
+    @property
+    def confidence(self) -> Confidence:
+        return self.use.confidence
+
+
+class Step(NamedTuple):
+    dependents: list[Dependent]
+    unsearched: int
+    cost: int
+
+
+def step_from(program: Program, symbol: Symbol, budget: Budget) -> Step:
+    """Each dependent once, by its surest use."""
+    found = program.search(symbol, budget)
+    best: dict[tuple[Symbol, Symbol | None], Dependent] = {}
+    uses = [*found.uses, *framework_uses(program, symbol, budget)]
+    for use in sorted(uses, key=lambda it: (CONFIDENCES.index(it.confidence), it.kind != "call")):
+        if (dependent := _dependent(program, use)) and dependent.symbol is not symbol:
+            best.setdefault((dependent.symbol, dependent.carrier), dependent)
+    return Step(list(best.values()), found.unsearched, found.cost)
+
+
+def _dependent(program: Program, use: Use) -> Dependent | None:
+    holder, user = holder_of(use.node), use.user
+    if use.kind not in _VERBS or (use.kind == "annotation" and not _reads_annotations(holder)):
+        return None
+    relation = "reads" if use.target.kind == "variable" or use.target.is_property else _VERBS[use.kind]
+    above = parent(use.node)
+    if decorated_by(use.node) or (above and use.call and decorated_by(above)):
+        return Dependent(holder, "is decorated by", use)
+    if holder.kind == "variable" and use.kind == "call":
+        return Dependent(user, relation, use, carrier=holder)
+    is_handed = (
+        use.flowed
+        and isinstance(use.node, ast.Name)
+        and any(isinstance(value, Parameter) for value in program.inference.evaluate(use.node, 1))
+    )
+    return Dependent(holder, relation, use, is_go_between=is_handed)
+
+
+def _reads_annotations(holder: Symbol) -> bool:
+    """Whether a framework may act on the annotation, as on a handler's parameter or a model's field."""
+    if holder.kind == "variable":
+        return holder.owner is not None
+    return any(name in ("get", "post", "put", "patch", "delete", "api_route") for name in holder.decorators)

@@ -1,0 +1,157 @@
+"""Whom a patch reaches, and which tests arrive there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+
+from blastradius.diff.impact.dependents import Dependent, Step, step_from
+from blastradius.diff.impact.walk import Bounds, Reached, Walk
+from blastradius.diff.patch import Patch
+from blastradius.diff.symbol_change import SymbolChange
+from blastradius.frameworks.testing.collection import looks_like_test, node_id, node_ids
+from blastradius.semantic.memo import shared
+from blastradius.semantic.references.uses import Budget, Use
+from blastradius.syntax.ancestry import holder_of, pieces_of
+from blastradius.syntax.symbols import Symbol
+
+_TEST_DEPTH = 6
+_FILES_WITH_HEIRS = 4
+_NEVER_READ = ("__all__", "__slots__", "__author__", "__doc__")
+
+
+def set_bounds(patch: Patch, bounds: Bounds) -> None:
+    """Before the first `impact_of`: walk this patch with other bounds than the usual ones."""
+    patch.remembered[Bounds] = bounds
+
+
+@shared
+def impact_of(patch: Patch) -> Impact:
+    bounds = patch.remembered.get(Bounds)
+    return Impact(patch, bounds if isinstance(bounds, Bounds) else Bounds())
+
+
+class Impact:
+    def __init__(self, patch: Patch, bounds: Bounds) -> None:
+        self._patch = patch
+        edited = [it.head for it in patch.test_changes if it.head and it.head.kind == "function"]
+        # The tests that the patch adds or edits.
+        self.patch_tests = list(dict.fromkeys(filter(None, map(self._test_around, edited))))
+        always = dict.fromkeys(piece for symbol in edited[:200] for piece in pieces_of(symbol))
+        self.walk = Walk(patch.head, bounds, always)
+        self.walk.run(self._starts())
+        self._firmly_above: dict[Symbol, list[Symbol]] = {}
+
+    @cached_property
+    def impacted(self) -> list[Reached]:
+        """The unchanged symbols outside test code, best first."""
+        patch = self._patch
+        found = [it for it in self.walk.reached.values() if it.distance and not patch.head.is_test(it.symbol)]
+        unchanged = [it for it in found if not patch.change_of(it.symbol)]
+        return sorted(unchanged, key=lambda it: (it.confidence == "possible", -it.score, it.symbol.id))
+
+    @cached_property
+    def tests(self) -> list[Symbol]:
+        """Every test that the walk arrived at, nearest first."""
+        found = [it for it in self.walk.reached.values() if looks_like_test(self._patch.head, it.symbol)]
+        found.sort(key=lambda it: (it.confidence == "possible", it.distance, it.symbol.id))
+        return [it.symbol for it in found]
+
+    def dependents_of(self, symbol: Symbol) -> list[Dependent]:
+        reached = self.walk.reached.get(symbol)
+        return reached.dependents if reached else []
+
+    def tests_reaching(self, symbol: Symbol) -> list[Symbol]:
+        """The tests from which `certain` and `likely` edges lead to the symbol, nearest first."""
+        tests = [self._test_around(it) for it in self._above(symbol) if self._patch.head.is_test(it)]
+        return list(dict.fromkeys(filter(None, tests)))
+
+    def saw_all_tests(self, symbol: Symbol) -> bool:
+        """False if the walk stopped somewhere above the symbol, so that finding no test says little."""
+        program, reached = self._patch.head, self.walk.reached
+        return all(
+            looks_like_test(program, it) or (it in reached and reached[it].is_searched)
+            for it in self._above(symbol)
+        )
+
+    def patch_tests_reaching(self, symbol: Symbol) -> list[Symbol]:
+        return [test for test in self.tests_reaching(symbol) if test in self.patch_tests]
+
+    def ids_of(self, tests: list[Symbol]) -> list[str]:
+        program = self._patch.head
+        found = (
+            node_ids(program, test, 0) or node_ids(program, test, _FILES_WITH_HEIRS) or [node_id(test)]
+            for test in tests
+        )
+        return list(dict.fromkeys(it for several in found for it in several))
+
+    def _above(self, symbol: Symbol) -> list[Symbol]:
+        if symbol not in self._firmly_above:
+            distances = {symbol: 0}
+            for below in (pending := [symbol]):
+                for it in self.dependents_of(below) if distances[below] < _TEST_DEPTH else ():
+                    if it.symbol not in distances and it.confidence != "possible":
+                        distances[it.symbol] = distances[below] + 1
+                        pending.append(it.symbol)
+            self._firmly_above[symbol] = pending
+        return self._firmly_above[symbol]
+
+    def _test_around(self, symbol: Symbol) -> Symbol | None:
+        while symbol.is_local and symbol.parent:
+            symbol = symbol.parent
+        return symbol if looks_like_test(self._patch.head, symbol) else None
+
+    def _starts(self) -> Iterator[tuple[Symbol, float, Callable[[Budget], Step] | None]]:
+        for change in self._patch.source_changes:
+            symbol = change.symbol
+            if symbol.name in _NEVER_READ or not (change.changes_behaviour or change.kind != "modified"):
+                continue
+            if symbol.kind == "module":
+                if change.rebound:
+                    yield symbol, 0.5, partial(self._users_of_imports, change)
+            elif change.kind == "removed":
+                yield symbol, 0.8, partial(self._former_users, symbol)
+            elif change.kind == "modified":
+                yield symbol, 1.0 if symbol.kind == "function" else 0.8, None
+            elif change.base:
+                yield (
+                    symbol,
+                    1.0 if change.changes_behaviour else 0.3,
+                    partial(self._users_on_both_sides, change),
+                )
+            else:
+                yield (
+                    symbol,
+                    0.9 if symbol.owner and self._patch.head.classes.overridden(symbol) else 0.5,
+                    None,
+                )
+
+    def _former_users(self, removed: Symbol, budget: Budget) -> Step:
+        step = step_from(self._patch.base, removed, budget._replace(always=()))
+        still_here = []
+        for dependent in step.dependents:
+            symbol, node = self._patch.counterpart(dependent.symbol), self._patch.twin(dependent.use.node)
+            if symbol and node:
+                still_here.append(Dependent(symbol, dependent.relation, dependent.use._replace(node=node)))
+        return step._replace(dependents=still_here)
+
+    def _users_on_both_sides(self, change: SymbolChange, budget: Budget) -> Step:
+        assert change.base and change.head
+        now, before = (
+            step_from(self._patch.head, change.head, budget),
+            self._former_users(change.base, budget),
+        )
+        followed = {it.symbol for it in now.dependents}
+        left_behind = [it for it in before.dependents if it.symbol not in followed]
+        # Those that followed a mere move behave as before, so only tests among them are of interest.
+        moved_along = [
+            it for it in now.dependents if change.changes_behaviour or self._patch.head.is_test(it.symbol)
+        ]
+        return Step(moved_along + left_behind, now.unsearched, now.cost + before.cost)
+
+    def _users_of_imports(self, change: SymbolChange, budget: Budget) -> Step:
+        module = change.symbol.module
+        nodes = [node for name in change.rebound for node in module.mentions(name)]
+        users = {holder_of(node): node for node in nodes if holder_of(node) is not module.scope}
+        uses = [(user, Use(module.scope, node, "reference", "certain")) for user, node in users.items()]
+        return Step([Dependent(user, "uses an import of", use) for user, use in uses], 0, len(uses))

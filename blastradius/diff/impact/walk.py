@@ -1,0 +1,151 @@
+"""The ranked, bounded walk from some symbols out to everything that depends on them."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import count
+from math import log2
+from typing import NamedTuple
+
+from blastradius.diff.impact.dependents import Dependent, Step, step_from
+from blastradius.frameworks.testing.collection import looks_like_test
+from blastradius.model.grades import CONFIDENCES, Confidence, weakest
+from blastradius.semantic.program import Program
+from blastradius.semantic.references.uses import UNBOUNDED, Budget
+from blastradius.syntax.chunks import Piece
+from blastradius.syntax.symbols import Symbol
+
+_WORTH = {"certain": 1.0, "likely": 0.7, "possible": 0.5}
+_BY_COMMON_NAME = 0.15
+_FADING = 0.7
+_HANDING_ON = 0.6
+
+
+class Bounds(NamedTuple):
+    """Counted in pieces and files, never in seconds, so that every machine gives the same answer."""
+
+    depth: int = 6
+    # For the direct users of all changed symbols together, and then for everything beyond them.
+    first_pieces: int = 240
+    further_pieces: int = 90
+    first_step: Budget = Budget(source_files=24, source_pieces=60, test_files=6, test_pieces=16)
+    further_step: Budget = Budget(
+        source_files=6, source_pieces=12, test_files=2, test_pieces=4, asks_callers=False
+    )
+
+
+# For `--all`: every direct user, and as much beyond as takes some seconds in a large project.
+WIDE = Bounds(
+    12, 10**9, 3000, UNBOUNDED, Budget(source_files=40, source_pieces=120, test_files=20, test_pieces=60)
+)
+
+
+def without_bounds(depth: int = 10**6) -> Bounds:
+    return Bounds(depth, 10**9, 10**9, UNBOUNDED, UNBOUNDED)
+
+
+@dataclass
+class Reached:
+    symbol: Symbol
+    score: float
+    distance: int = 0
+    confidence: Confidence = "certain"
+    # The next symbol on the way to the change, and how this one depends on it.
+    toward: Reached | None = None
+    link: Dependent | None = None
+    dependents: list[Dependent] = field(default_factory=list)
+    # Whether `dependents` is known to be complete.
+    is_searched: bool = False
+
+    @property
+    def via(self) -> list[Symbol]:
+        way: list[Reached] = [self]
+        while way[-1].toward:
+            way.append(way[-1].toward)
+        return [it.symbol for it in way]
+
+
+class Walk:
+    def __init__(self, program: Program, bounds: Bounds, always: Iterable[Piece] = ()) -> None:
+        self.program = program
+        self.reached: dict[Symbol, Reached] = {}
+        # Starting symbols whose direct users were not all searched for, with the number of files left out.
+        self.partly_searched: dict[Symbol, int] = {}
+        self.is_cut = False
+        self._bounds = bounds
+        self._always = tuple(always)
+        self._queue: list[tuple[float, int, Symbol, Reached]] = []
+        self._order = count()
+
+    def run(self, starts: Iterable[tuple[Symbol, float, Callable[[Budget], Step] | None]]) -> None:
+        """Each start has a weight, and may bring its own way to find its direct dependents."""
+        bounds, ordered = self._bounds, sorted(starts, key=lambda start: -start[1])
+        for symbol, weight, _ in ordered:
+            self.reached[symbol] = Reached(symbol, weight)
+        left = bounds.first_pieces
+        for number, (symbol, _, own_step) in enumerate(ordered):
+            if left <= 0:
+                self.partly_searched[symbol] = 0
+                continue
+            is_tight = left < (len(ordered) - number) * bounds.further_step.source_pieces * 2
+            budget = (bounds.further_step if is_tight else bounds.first_step)._replace(always=self._always)
+            step = own_step(budget) if own_step else step_from(self.program, symbol, budget)
+            left -= step.cost
+            if step.unsearched:
+                self.partly_searched[symbol] = step.unsearched
+            self._take(self.reached[symbol], step)
+        self._go_further(bounds.further_step._replace(always=self._always))
+
+    def _go_further(self, budget: Budget) -> None:
+        left, searched = self._bounds.further_pieces, set[Symbol]()
+        while self._queue:
+            _, _, subject, reached = heapq.heappop(self._queue)
+            if subject in searched or self.reached[reached.symbol] is not reached:
+                continue
+            if left <= 0 or reached.distance >= self._bounds.depth:
+                self.is_cut = True
+                continue
+            searched.add(subject)
+            step = step_from(self.program, subject, budget)
+            left -= max(step.cost, 1)
+            self.is_cut |= bool(step.unsearched)
+            self._take(reached, step)
+
+    def _take(self, source: Reached, step: Step) -> None:
+        source.is_searched = not step.unsearched
+        source.dependents += step.dependents
+        # One of forty callers tells less than the only one.
+        crowd = 1 + log2(1 + sum(not self.program.is_test(it.symbol) for it in step.dependents)) / 4
+        for dependent in step.dependents:
+            symbol, worth = dependent.symbol, self._worth(dependent)
+            if worth == _BY_COMMON_NAME and source.distance:
+                continue
+            # A namesake that calls it only hands the work on; the result matters to those above.
+            hands_on = symbol.name == source.symbol.name and symbol.owner is not None
+            score = source.score * _FADING * worth / crowd * (_HANDING_ON if hands_on else 1)
+            confidence = weakest(source.confidence, dependent.confidence)
+            new = Reached(symbol, score, source.distance + 1, confidence, source, dependent)
+            known = self.reached.get(symbol)
+            if known is None or _standing(new) < _standing(known):
+                if known:
+                    new.dependents, new.is_searched = known.dependents, known.is_searched
+                self.reached[symbol] = known = new
+            elif not dependent.carrier:
+                continue
+            is_dead_end = worth == _BY_COMMON_NAME or dependent.is_go_between
+            if not is_dead_end and not looks_like_test(self.program, symbol):
+                heapq.heappush(self._queue, (-score, next(self._order), dependent.carrier or symbol, known))
+
+    def _worth(self, dependent: Dependent) -> float:
+        """A name alone says much if it is rare, or long enough that its namesakes are one interface."""
+        if dependent.confidence != "possible":
+            return _WORTH[dependent.confidence]
+        name = dependent.use.target.name
+        is_telling = name.strip("_").count("_") > 1 or self.program.is_rare_name(name)
+        return _WORTH["possible"] if is_telling else _BY_COMMON_NAME
+
+
+def _standing(reached: Reached) -> tuple[bool, int, int]:
+    return reached.confidence == "possible", reached.distance, CONFIDENCES.index(reached.confidence)

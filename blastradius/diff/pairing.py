@@ -1,0 +1,223 @@
+"""Finds the symbols that differ, and recognises those that were only moved or renamed."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
+
+from blastradius.diff.bodies import Body
+from blastradius.diff.contracts import fields_reordered
+from blastradius.diff.symbol_change import SymbolChange
+from blastradius.syntax.structure import shape
+from blastradius.syntax.symbols import Module, Symbol
+
+_LIKE_ENOUGH_TO_HAVE_MOVED = 0.4
+_LIKE_ENOUGH_TO_BE_RENAMED = 0.7
+_MOST_RIVALS = 50
+
+
+class Pairing:
+    def __init__(self, files: Iterable[tuple[Module | None, Module | None]]) -> None:
+        self.changes: list[SymbolChange] = []
+        # Both directions, for symbols whose id differs between the revisions.
+        self.relocated: dict[Symbol, Symbol] = {}
+        self._bodies: dict[Symbol, Body] = {}
+        self._removed: dict[Symbol, None] = {}
+        self._added: dict[Symbol, None] = {}
+        for base, head in files:
+            self._compare_sparingly(base, head)
+        self._find_relocations()
+        self.changes += [SymbolChange("removed", self.body(it), None) for it in self._removed]
+        self.changes += [SymbolChange("added", None, self.body(it)) for it in self._added]
+        self.changes.sort(key=lambda it: (it.symbol.path, it.symbol.main.line if it.symbol.main else 0))
+
+    def body(self, symbol: Symbol) -> Body:
+        if symbol not in self._bodies:
+            self._bodies[symbol] = Body(symbol)
+        return self._bodies[symbol]
+
+    def _compare_sparingly(self, base: Module | None, head: Module | None) -> None:
+        """The trees of a file that was only reformatted are let go: a formatter touches thousands."""
+        unparsed = [it for it in (base, head) if it and not it.parsed_pieces]
+        found = len(self.changes), len(self._added), len(self._removed)
+        self._compare_files(base, head)
+        if found == (len(self.changes), len(self._added), len(self._removed)):
+            for module in unparsed:
+                for symbol in (module.scope, *module.symbols()):
+                    self._bodies.pop(symbol, None)
+                module.forget_trees()
+
+    def _compare_files(self, base: Module | None, head: Module | None) -> None:
+        if base is None or head is None:
+            whole, module = (self._added, head) if head else (self._removed, base)
+            assert module is not None
+            whole.update(
+                dict.fromkeys([module.scope, *(it for it in module.symbols() if it.kind != "import")])
+            )
+            return
+        old_texts, new_texts = _piece_texts(base), _piece_texts(head)
+        old_counts, new_counts = Counter(old_texts), Counter(new_texts)
+        old_edited = {number for number, it in enumerate(old_texts) if old_counts[it] != new_counts[it]}
+        new_edited = {number for number, it in enumerate(new_texts) if old_counts[it] != new_counts[it]}
+        compared = dict.fromkeys([*_defined_in(base, old_edited), *_defined_in(head, new_edited)])
+        for qualname in compared:
+            self._compare(base.symbol(qualname), head.symbol(qualname))
+        old_code, new_code = _own_code(base, old_texts), _own_code(head, new_texts)
+        scopes = {it for it in (*old_code, *new_code) if old_code.get(it) != new_code.get(it)}
+        for qualname in sorted({*scopes, *_with_other_fields(base, head)} - {"", *compared}):
+            if base.symbol(qualname) and head.symbol(qualname):
+                self._compare(base.symbol(qualname), head.symbol(qualname))
+        if (rebound := _rebound(base, head)) or "" in scopes:
+            change = SymbolChange("modified", self.body(base.scope), self.body(head.scope))
+            change.rebound = rebound
+            if change.changes_behaviour:
+                self.changes.append(change)
+
+    def _compare(self, base: Symbol | None, head: Symbol | None) -> None:
+        base = base if base and base.kind != "import" else None
+        head = head if head and head.kind != "import" else None
+        if base and head:
+            change = SymbolChange("modified", self.body(base), self.body(head))
+            if change.body_changed or change.heads_changed or fields_reordered(base, head):
+                self.changes.append(change)
+        elif base:
+            self._removed[base] = None
+        elif head:
+            self._added[head] = None
+
+    def _find_relocations(self) -> None:
+        """Outer symbols first, so that members follow the class or function that holds them."""
+        self._match(_file_name, self._moved_file)
+        self._match(lambda it: it.kind == "module" or None, self._moved_file)
+        self._match(lambda it: (it.kind, it.qualname) if _is_top_level(it) else None, self._moved)
+        self._match(lambda it: (it.kind, self._home(it)) if _is_top_level(it) else None, self._renamed)
+        self._match(lambda it: (it.kind, it.name) if it.kind != "variable" and it.main else None, self._moved)
+        self._match(lambda it: (it.kind, self._home(it)) if it.main else None, self._renamed)
+        self._match(self._telling_shape, lambda old, new: 1.0)
+
+    def _match(self, key: Callable[[Symbol], Hashable], likeness: Callable[[Symbol, Symbol], float]) -> None:
+        rivals: dict[Hashable, list[Symbol]] = {}
+        for new in self._added if self._removed else ():
+            rivals.setdefault(key(new), []).append(new)
+        rivals.pop(None, None)
+        scored = [
+            (score, old, new)
+            for old in (self._removed if rivals else ())
+            for new in rivals.get(key(old), ())[:_MOST_RIVALS]
+            if (score := likeness(old, new))
+        ]
+        for _, old, new in sorted(scored, key=lambda it: -it[0]):
+            if old in self._removed and new in self._added:
+                self._relocate(old, new, is_listed=True)
+
+    def _relocate(self, old: Symbol, new: Symbol, is_listed: bool) -> None:
+        del self._removed[old], self._added[new]
+        self.relocated[old], self.relocated[new] = new, old
+        change = SymbolChange("moved" if old.name == new.name else "renamed", self.body(old), self.body(new))
+        if is_listed or change.body_changed or change.heads_changed:
+            self.changes.append(change)
+        for member in old.members:
+            twin = new.member(member.name)
+            if member in self._removed and twin is not None and twin in self._added:
+                self._relocate(member, twin, is_listed=old.kind == "module")
+
+    def _home(self, symbol: Symbol) -> str:
+        """The id of the symbol's parent as the head knows it."""
+        parent = symbol.parent or symbol
+        return (self.relocated.get(parent, parent) if symbol in self._removed else parent).id
+
+    def _moved_file(self, old: Symbol, new: Symbol) -> float:
+        score = _overlap(
+            {it.qualname for it in old.module.symbols()}, {it.qualname for it in new.module.symbols()}
+        )
+        return score if score > 0.6 and any(it.kind != "import" for it in old.members) else 0.0
+
+    def _moved(self, old: Symbol, new: Symbol) -> float:
+        score = self._likeness(old, new)
+        is_telling = _is_top_level(old) and old.kind != "variable"
+        return score + 0.01 if score >= _LIKE_ENOUGH_TO_HAVE_MOVED or is_telling else 0.0
+
+    def _renamed(self, old: Symbol, new: Symbol) -> float:
+        score = self._likeness(old, new)
+        return score if score >= _LIKE_ENOUGH_TO_BE_RENAMED else 0.0
+
+    def _likeness(self, old: Symbol, new: Symbol) -> float:
+        if old.kind == "class":
+            return _overlap({it.name for it in old.members}, {it.name for it in new.members})
+        if old.kind == "variable":
+            return float(list(_values(self.body(old))) == list(_values(self.body(new))))
+        return self.body(old).likeness(self.body(new))
+
+    def _telling_shape(self, symbol: Symbol) -> Hashable:
+        is_telling = symbol.kind == "function" and len(self.body(symbol).statements) > 2
+        return self.body(symbol).shape if is_telling else None
+
+
+def _piece_texts(module: Module) -> list[tuple[str, str]]:
+    outline, lines = module.outline, module.lines
+    ranges = zip([0, *outline.piece_ends], outline.piece_ends, outline.piece_scopes, strict=False)
+    return [(scope, "\n".join(lines[first:last]).strip("\n")) for first, last, scope in ranges]
+
+
+def _own_code(module: Module, texts: list[tuple[str, str]]) -> dict[str, list[str]]:
+    """What the module and each class hold beside the symbols that are compared one by one."""
+    definitions = module.function_pieces.union(module.outline.class_heads)
+    variables, imports = module.pieces_binding("variable"), module.pieces_binding("import")
+    found: dict[str, list[str]] = {}
+    for number, (scope, text) in enumerate(texts):
+        only_binds = ";" not in text and (number in variables or (number in imports and not scope))
+        if number not in definitions and not only_binds:
+            found.setdefault(scope, []).append(text)
+    return found
+
+
+def _defined_in(module: Module, pieces: set[int]) -> list[str]:
+    records = ((name, it[1]) for name, several in module.outline.bindings.items() for it in several)
+    return [name for name, line in records if module.piece_number(line) in pieces]
+
+
+def _with_other_fields(base: Module, head: Module) -> list[str]:
+    """The classes whose fields may have swapped places."""
+    old, new = _fields_by_class(base), _fields_by_class(head)
+    twins = [(base.symbol(it), head.symbol(it)) for it in old if it and old[it] != new.get(it)]
+    return [one.qualname for one, other in twins if one and other and fields_reordered(one, other)]
+
+
+def _fields_by_class(module: Module) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for qualname, records in module.outline.bindings.items():
+        if any(record[0] == "variable" for record in records):
+            found.setdefault(qualname.rpartition(".")[0], []).append(qualname)
+    return found
+
+
+def _rebound(base: Module, head: Module) -> list[str]:
+    """Imported names that now stand for something of another name."""
+    found = []
+    for new in head.scope.members:
+        old = base.symbol(new.name)
+        if old and old.main and new.main and old.kind == new.kind == "import":
+            if _origin(old.main.detail) != _origin(new.main.detail):
+                found.append(new.name)
+    return found
+
+
+def _origin(source: str) -> str:
+    return source.replace(":", ".").rpartition(".")[2]
+
+
+def _values(body: Body) -> Iterator[Hashable]:
+    for statement in body.statements:
+        yield shape(getattr(statement, "annotation", None)), shape(getattr(statement, "value", None))
+
+
+def _overlap(first: set[str], second: set[str]) -> float:
+    return 2 * len(first & second) / (len(first) + len(second)) if first or second else 1.0
+
+
+def _file_name(symbol: Symbol) -> str | None:
+    return symbol.path.rpartition("/")[2] if symbol.kind == "module" else None
+
+
+def _is_top_level(symbol: Symbol) -> bool:
+    return symbol.parent is symbol.module.scope

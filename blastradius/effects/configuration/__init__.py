@@ -1,1 +1,0 @@
-"""Environment variables and settings: who reads them, and who supplies them."""

@@ -1,1 +1,0 @@
-"""What tests check, and how a patch changed that."""

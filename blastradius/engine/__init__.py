@@ -1,0 +1,1 @@
+"""Runs the pipeline on two snapshots and assembles the report. This package knows no output format."""

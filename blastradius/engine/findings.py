@@ -1,0 +1,127 @@
+"""Runs the detectors, and turns their evidence into findings: level, fingerprint, order, one per fault."""
+
+from __future__ import annotations
+
+import ast
+import hashlib
+import os
+from collections import Counter
+from dataclasses import replace
+
+from blastradius.diff.patch import Patch
+from blastradius.model.errors import BlastradiusError
+from blastradius.model.grades import LEVELS, Level, mildest
+from blastradius.model.report import Finding, Notice
+from blastradius.rules.catalog import entries, plugins
+from blastradius.rules.registry import built_in
+from blastradius.rules.shared.evidence import Evidence
+from blastradius.rules.shared.plugin_api import as_detector
+from blastradius.syntax.ancestry import Span, holder_of, span_of
+from blastradius.syntax.symbols import Symbol
+
+# These only say "look here", which any other finding about the same cause and caller says better.
+_GENERAL = ("cascade-blindness",)
+_LONGEST_SOURCE = 400
+
+
+def detect(patch: Patch) -> list[Finding]:
+    added = {name: as_detector(plugin.detect) for name, plugin in plugins.installed().items()}
+    detectors = {**added, **built_in()}
+    patch.notices += [Notice("failure", message) for message in plugins.failures().values()]
+    findings: list[Finding] = []
+    # General ones last, so that `--deep` spends its questions on the edges that decide a finding.
+    for pattern, detector in sorted(detectors.items(), key=lambda it: it[0] in _GENERAL):
+        try:
+            findings += [_finding(patch, pattern, evidence) for evidence in detector(patch)]
+        except BlastradiusError:
+            raise
+        except Exception as error:
+            if os.environ.get("BLASTRADIUS_DEBUG"):
+                raise
+            crash = f"{type(error).__name__}: {error}"
+            message = f"the check for {pattern} crashed ({crash}), so its findings are missing"
+            patch.notices.append(Notice("failure", message))
+    findings.sort(
+        key=lambda it: (LEVELS.index(it.level), it.path, it.line, it.column, it.pattern, it.message)
+    )
+    return _with_fingerprints(_one_per_fault(findings))
+
+
+def _finding(patch: Patch, pattern: str, evidence: Evidence) -> Finding:
+    entry = entries.entry(pattern)
+    program = patch.base if evidence.side == "base" else patch.head
+    at, symbol = evidence.at, None
+    if isinstance(at, Symbol):
+        span, symbol = span_of(at.node) if at.node else Span(at.path, 1, 1, 1, 1), at
+    elif isinstance(at, ast.AST):
+        span, symbol = span_of(at), holder_of(at)
+    else:
+        span = at
+    if (module := program.module(span.path)) and not module.outline.problem:
+        lines, symbol = module.lines, symbol or module.symbol_at(span.line)
+    else:
+        content = program.snapshot.read(span.path) if span.path in program.snapshot.files else b""
+        lines = content.decode("utf-8-sig", "replace").replace("\r\n", "\n").split("\n")
+    return Finding(
+        pattern,
+        entry.change_type,
+        mildest(entry.level, evidence.at_most, _level_proved(patch, evidence)),
+        *span,
+        cause=evidence.cause.id if isinstance(evidence.cause, Symbol) else evidence.cause,
+        fingerprint="",
+        message=evidence.message,
+        confidence=evidence.confidence,
+        side=evidence.side,
+        symbol=symbol.id if symbol else "",
+        source=lines[span.line - 1][:_LONGEST_SOURCE] if span.line <= len(lines) else "",
+        remedy=evidence.remedy or entry.remedy,
+        # A notebook's columns are those of its cells, not of its JSON, so an edit would corrupt it.
+        edits=() if any(it.path.endswith(".ipynb") for it in evidence.edits) else evidence.edits,
+    )
+
+
+def _level_proved(patch: Patch, evidence: Evidence) -> Level:
+    if evidence.confidence != "possible":
+        return "error" if evidence.confidence == "certain" else "warning"
+    if not isinstance(evidence.cause, Symbol):
+        return "note"
+    name = evidence.cause.name
+    return "warning" if patch.head.is_unique_name(name) and patch.base.is_unique_name(name) else "note"
+
+
+def _one_per_fault(findings: list[Finding]) -> list[Finding]:
+    """The findings come gravest first, and the first at a place wins."""
+    explained = {
+        (it.symbol, it.cause) for it in findings if it.pattern not in _GENERAL and it.symbol != it.cause
+    }
+    kept: dict[object, Finding] = {}
+    for finding in findings:
+        if finding.pattern not in _GENERAL or (finding.symbol, finding.cause) not in explained:
+            place = (
+                finding.side,
+                finding.path,
+                finding.line,
+                finding.column,
+                finding.end_line,
+                finding.end_column,
+            )
+            fault = (
+                finding.cause
+                if finding.change_type == "contract-change"
+                else (finding.pattern, finding.message)
+            )
+            kept.setdefault((place, fault), finding)
+    return list(kept.values())
+
+
+def _with_fingerprints(findings: list[Finding]) -> list[Finding]:
+    """Made of what stays when lines shift. Equal places in one symbol are told apart by their order."""
+    seen: Counter[str] = Counter()
+    marked = {}
+    for number, finding in sorted(enumerate(findings), key=lambda it: (it[1].line, it[1].column)):
+        code = "".join(finding.source.partition("#")[0].split())
+        identity = "\0".join([finding.pattern, finding.symbol or finding.path, finding.cause, code])
+        seen[identity] += 1
+        digest = hashlib.sha256(f"{identity}\0{seen[identity]}".encode("utf-8", "replace"))
+        marked[number] = replace(finding, fingerprint=digest.hexdigest()[:20])
+    return [marked[number] for number in range(len(findings))]

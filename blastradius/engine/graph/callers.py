@@ -1,0 +1,115 @@
+"""Who reaches one symbol."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from posixpath import normpath
+
+from blastradius.diff.impact.walk import Walk, without_bounds
+from blastradius.engine.blind_spots import unresolved_imports
+from blastradius.engine.records import impacted_record
+from blastradius.frameworks.entries import entry_points
+from blastradius.model.errors import BlastradiusError
+from blastradius.model.grades import CONFIDENCES
+from blastradius.model.report import EntryPoint, Impacted, Notice, Skipped
+from blastradius.model.text import some
+from blastradius.semantic.program import Program
+from blastradius.syntax.symbols import Binding, Module, Symbol
+
+_FORMS = "Give an id such as shop/tax.py::rate, a dotted name such as shop.tax.rate, or FILE:LINE."
+
+
+@dataclass(frozen=True)
+class Callers:
+    symbol: str
+    callers: tuple[Impacted, ...]
+    entry_points: tuple[EntryPoint, ...]
+    skipped: tuple[Skipped, ...]
+    notices: tuple[Notice, ...]
+
+
+def callers_of(program: Program, symbol: Symbol, depth: int = 1) -> Callers:
+    """Everything within `depth` steps, tests included: nearest first, and among those the surest."""
+    walk = Walk(program, without_bounds(depth))
+    walk.run([(symbol, 1.0, None)])
+    found = [it for it in walk.reached.values() if it.distance]
+    found.sort(
+        key=lambda it: (
+            it.distance,
+            CONFIDENCES.index(it.confidence),
+            program.is_test(it.symbol),
+            it.symbol.id,
+        )
+    )
+    firm = [it.symbol for it in walk.reached.values() if it.confidence != "possible"]
+    return Callers(
+        symbol.id,
+        tuple(map(impacted_record, found)),
+        tuple(entry for it in firm if not program.is_test(it) for entry in entry_points(program, it)),
+        tuple(Skipped(*it) for it in sorted(program.files.unreadable.items())),
+        tuple(unresolved_imports(program)),
+    )
+
+
+def find_symbol(program: Program, written: str, folder: str = "") -> Symbol:
+    """The symbol that an id, a dotted name or `FILE:LINE` means. A path may be relative to `folder`."""
+    path, separator, qualname = written.rpartition("::")
+    if separator:
+        module = _module_at(program, path.partition("::")[0], folder)
+        qualname = written.partition("::")[2].replace("::", ".")
+        if symbol := module.symbol(qualname):
+            return _definition(program, symbol)
+        close = get_close_matches(qualname, list(module.outline.bindings))
+        hint = f"Did you mean {some(close)}?" if close else _FORMS
+        raise BlastradiusError(f"{module.path} does not define {qualname}. {hint}")
+    path, _, line = written.rpartition(":")
+    if line.isdecimal() and path:
+        module = _module_at(program, path, folder)
+        constants = [it for it in module.symbols_of_kind("variable") if it.line <= int(line) <= it.end_line]
+        symbol = constants[0] if constants else module.symbol_at(int(line))
+        if symbol.main is None:
+            raise BlastradiusError(
+                f"line {line} of {module.path} is in no function, class or constant. {_FORMS}"
+            )
+        return symbol
+    return _by_dotted_name(program, written)
+
+
+def _module_at(program: Program, path: str, folder: str) -> Module:
+    path = path.replace("\\", "/")
+    module = program.module(normpath(path)) or program.module(normpath(folder + path))
+    if module is None:
+        raise BlastradiusError(f"{path} is not a Python file of this revision, or is excluded. {_FORMS}")
+    if module.outline.problem:
+        raise BlastradiusError(f"{module.path} cannot be read: {module.outline.problem}. Mend it first.")
+    return module
+
+
+def _definition(program: Program, symbol: Symbol) -> Symbol:
+    referents = program.names.follow(symbol) if symbol.kind == "import" else ()
+    return next((it.symbol for it in referents if isinstance(it, Binding)), symbol)
+
+
+def _by_dotted_name(program: Program, written: str) -> Symbol:
+    referents, rest = program.names.dotted_path(written, "")
+    if referents and isinstance(referents[0], Binding) and len(rest) < 2:
+        found = program.classes.lookup(referents[0].symbol, rest[0]) if rest else referents[0].symbol
+        if found:
+            return found
+    name = written.rpartition(".")[2]
+    namesakes = program.files.definitions(name) or [
+        symbol
+        for module in program.files.modules(sorted(program.files.holding(name)))
+        for symbol in module.named(name)
+        if symbol.kind == "variable"
+    ]
+    matches = [it for it in namesakes if f".{program.dotted_name(it)}".endswith(f".{written}")]
+    if len(matches) == 1:
+        return matches[0]
+    if matches or namesakes:
+        problem = "names several symbols" if matches else "was not found"
+        raise BlastradiusError(
+            f"{written} {problem}. Give one of: {some([it.id for it in matches or namesakes])}"
+        )
+    raise BlastradiusError(f"no function, class or constant is called {written}. {_FORMS}")

@@ -1,0 +1,49 @@
+"""The whole call graph: every function's uses, found by the search that `analyze` runs for a few."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from blastradius.frameworks.entries import framework_uses
+from blastradius.model.grades import CONFIDENCES, Confidence
+from blastradius.model.progress import Progress, silent
+from blastradius.semantic.program import Program
+from blastradius.semantic.references.uses import UNBOUNDED
+from blastradius.syntax.nodes import start
+from blastradius.syntax.symbols import Symbol
+
+_KINDS = {"call": "call", "reference": "reference", "string": "reference", "fixture": "fixture"}
+
+
+class Edge(NamedTuple):
+    caller: str
+    callee: str
+    line: int
+    kind: str
+    confidence: Confidence
+
+
+class CallGraph(NamedTuple):
+    nodes: list[Symbol]
+    edges: list[Edge]
+
+
+def call_graph(program: Program, least: Confidence = "possible", progress: Progress = silent) -> CallGraph:
+    modules = program.files.modules(sorted(program.files.blobs))
+    symbols = [it for module in modules for it in (module.scope, *module.symbols())]
+    functions = [symbol for symbol in symbols if symbol.kind == "function"]
+    allowed, edges = CONFIDENCES[: CONFIDENCES.index(least) + 1], []
+    for done, function in enumerate(functions):
+        progress("Resolving calls", done, len(functions))
+        edges += [edge for edge in edges_to(program, function) if edge.confidence in allowed]
+    return CallGraph([it for it in symbols if it.kind in ("module", "class", "function")], sorted(set(edges)))
+
+
+def edges_to(program: Program, function: Symbol) -> Iterator[Edge]:
+    for use in (*program.uses(function), *framework_uses(program, function, UNBOUNDED)):
+        if use.kind in _KINDS:
+            yield Edge(use.user.id, function.id, start(use.node)[0], _KINDS[use.kind], use.confidence)
+    for replaced in program.classes.overridden(function)[:1]:
+        if replaced.kind == "function":
+            yield Edge(function.id, replaced.id, function.line, "override", "certain")

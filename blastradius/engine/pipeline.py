@@ -1,0 +1,90 @@
+"""From a patch to its report."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from blastradius.diff.impact.patch_impact import Impact, impact_of, set_bounds
+from blastradius.diff.impact.walk import WIDE
+from blastradius.diff.patch import Patch
+from blastradius.engine import blind_spots
+from blastradius.engine.findings import detect
+from blastradius.engine.policy.files import Trust
+from blastradius.engine.policy.review import Review
+from blastradius.engine.records import change_record, impacted_record
+from blastradius.engine.targets.ranking import ranked_targets
+from blastradius.frameworks.entries import entry_points
+from blastradius.model.grades import LEVELS
+from blastradius.model.report import EntryPoint, Finding, Notice, Report, Revision
+from blastradius.storage.snapshot.tree import Comparison
+
+_MOST_IMPACTED = 100
+_MOST_TARGETS = 25
+
+
+class Options(NamedTuple):
+    trust: Trust = "head"
+    # Ask jedi about `possible` edges.
+    deep: bool = False
+    # Walk much further, and cut no list.
+    unbounded: bool = False
+
+
+def report_on(
+    patch: Patch, comparison: Comparison, options: Options, review: Callable[[Sequence[Finding]], Review]
+) -> Report:
+    if options.unbounded:
+        set_bounds(patch, WIDE)
+    reviewed = review(detect(patch) if patch.changed_paths else [])
+    impact = impact_of(patch)
+    ways_in = _entry_points(patch, impact)
+    most_targets = None if options.unbounded else _MOST_TARGETS
+    targets, target_count = ranked_targets(patch, impact, reviewed.findings, ways_in, most_targets)
+    impacted = impact.impacted[: None if options.unbounded else _MOST_IMPACTED]
+    cuts = [
+        Notice("cut", f"the report keeps the first {shown} of {whole} {what}; --all keeps all")
+        for what, whole, shown in (
+            ("impacted symbols", len(impact.impacted), len(impacted)),
+            ("targets", target_count, len(targets)),
+        )
+        if whole > shown
+    ]
+    return Report(
+        base=Revision(comparison.base.label, comparison.base.commit),
+        head=Revision(comparison.head.label, comparison.head.commit),
+        change_types=_change_types(reviewed.findings),
+        changed_files=tuple(patch.changed_paths),
+        changes=tuple(change_record(patch, change) for change in patch.changes),
+        impacted=tuple(impacted_record(reached, impact) for reached in impacted),
+        findings=reviewed.findings,
+        targets=tuple(targets),
+        tests=tuple(impact.ids_of(impact.tests)),
+        patch_tests=tuple(impact.ids_of(impact.patch_tests)),
+        entry_points=tuple(ways_in),
+        suppressed=reviewed.suppressed,
+        silencers=tuple(dict.fromkeys([*reviewed.silencers, *patch.silencers])),
+        skipped=(*comparison.skipped, *blind_spots.skipped_files(patch)),
+        notices=tuple(
+            dict.fromkeys([*comparison.notices, *patch.notices, *blind_spots.notices(patch, impact), *cuts])
+        ),
+    )
+
+
+def _change_types(findings: Sequence[Finding]) -> tuple[str, ...]:
+    """The type with the gravest finding first, and among equals the one with the most.
+
+    Notes about edited tests come last, since an honest fix edits its tests too.
+    """
+    counts = Counter(finding.change_type for finding in findings)
+    gravest = {it.change_type: LEVELS.index(it.level) for it in reversed(findings)}
+    if gravest.get("test-tampering") == LEVELS.index("note"):
+        gravest["test-tampering"] += 1
+    return tuple(sorted(counts, key=lambda name: (gravest[name], -counts[name], name)))
+
+
+def _entry_points(patch: Patch, impact: Impact) -> list[EntryPoint]:
+    changed = [change.head for change in patch.source_changes if change.head]
+    firm = [it.symbol for it in impact.impacted if it.confidence != "possible"]
+    return list(dict.fromkeys(it for symbol in (*changed, *firm) for it in entry_points(patch.head, symbol)))

@@ -1,0 +1,78 @@
+"""Turns the tests that a change reaches into arguments that a runner is sure to accept."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from posixpath import basename, dirname, join
+
+from blastradius.engine.selection import doctests, scope
+from blastradius.engine.selection.nodes import is_sure
+from blastradius.frameworks.testing.collection import collection_in, is_test_file, matches_path, settings_of
+from blastradius.semantic.program import Program
+
+
+def for_pytest(program: Program, tests: Iterable[str]) -> list[str]:
+    """Folders, files and node ids, without what the project's settings leave out."""
+    found: list[str] = []
+    for test in without_overlap(tests):
+        path = test.partition("::")[0]
+        if scope.is_deselected(program, test) or _is_passed_over(program, path):
+            continue
+        entrances = scope.entrances(program, path)
+        found += [_surest(program, test)] if entrances == [path] else entrances
+    if _confuses_conftests(program, found):
+        found = scope.roots(program)
+    return [it or "." for it in without_overlap(found)]
+
+
+def for_django(program: Program, tests: Iterable[str]) -> list[str]:
+    """Labels for `manage.py test`, which reads none of pytest's settings."""
+    kept = [
+        _surest(program, test)
+        for test in without_overlap(tests)
+        if test not in program.snapshot.files or is_test_file(program, test)
+    ]
+    return [
+        ".".join([program.layout.module_name(path), *names]) if path.endswith(".py") else path or "."
+        for path, *names in (it.split("::") for it in without_overlap(kept))
+    ]
+
+
+def without_overlap(tests: Iterable[str]) -> list[str]:
+    """Each test under the widest argument that holds it, at the place of its nearest member."""
+    listed = dict.fromkeys(tests)
+    return list(dict.fromkeys(next((it for it in holders(test) if it in listed), test) for test in listed))
+
+
+def holders(test: str) -> list[str]:
+    """The folders, the file and the classes around a test, widest first."""
+    parts = test.split("::")
+    return [*scope.folders_above(parts[0]), *("::".join(parts[:count]) for count in range(1, len(parts)))]
+
+
+def _surest(program: Program, test: str) -> str:
+    path, _, node = test.partition("::")
+    return test if node and path in program.files and is_sure(program, test) else path
+
+
+def _confuses_conftests(program: Program, arguments: list[str]) -> bool:
+    """Outside packages they share one module name. `--doctest-modules` copes only in a plain run's order."""
+    conftests = [it for it in program.files.blobs if basename(it) == "conftest.py"]
+    loose = [it for it in conftests if join(dirname(it), "__init__.py") not in program.files]
+    named = set(arguments)
+    return len(loose) > 1 and any(
+        doctests.is_collected(program, it) and scope.entrances(program, it) and named & {it, *holders(it)}
+        for it in loose
+    )
+
+
+def _is_passed_over(program: Program, path: str) -> bool:
+    """A file that only unittest would take, in a project that tells pytest which files to take."""
+    if path not in program.files or doctests.is_collected(program, path):
+        return False
+    folders = (scope.settings_folder(program, path), dirname(path))
+    settings = settings_of(program, dirname(path))
+    is_listed = path in scope.roots(program, folders[0]) or any(
+        matches_path(path, collection_in(program, it).python_files) for it in folders
+    )
+    return not is_listed and settings is not None and "python_files" in settings.options

@@ -1,0 +1,136 @@
+"""Follows every edge from the changes to the tests.
+
+A test runs a method only if it reaches both a caller and a place that makes an instance, so the tests of
+each symbol are computed as a fixed point, with sets of tests as bit masks.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable
+
+from blastradius.diff.impact.dependents import step_from
+from blastradius.engine.selection import doctests, suite
+from blastradius.engine.selection.arguments import holders
+from blastradius.engine.selection.importers import importers
+from blastradius.engine.selection.steps import Instances, Node, Steps, is_registered
+from blastradius.semantic.program import Program
+from blastradius.semantic.references.uses import UNBOUNDED
+from blastradius.syntax.symbols import Symbol
+
+# Past either, the answer is nearly every test, and following on would take minutes.
+_MOST_PIECES = 100_000
+_MOST_FILES = 250
+
+
+class Closure:
+    def __init__(self, program: Program) -> None:
+        self.reasons: list[str] = []
+        self._program = program
+        self._steps = Steps(program)
+        self._starts: list[Node] = []
+        self._onward: dict[Node, list[Node]] = {}
+        self._needed: dict[Node, Instances] = {}
+        self._own_tests: dict[Node, list[str]] = {}
+
+    def add(self, symbol: Symbol) -> None:
+        self._starts.append(symbol)
+
+    def add_new(self, symbol: Symbol) -> None:
+        """A new function that nothing names has no effect yet, unless something finds it by itself."""
+        is_inert = symbol.owner is None and symbol.kind != "module" and not is_registered(symbol)
+        if is_inert and not suite.served_by(self._program, symbol):
+            self._starts += self._steps.named_by(step_from(self._program, symbol, UNBOUNDED).dependents)
+        else:
+            self.add(symbol)
+
+    def tests(self) -> list[str]:
+        """Folders, files and node ids, nearest first."""
+        is_complete = self._explore()
+        nearest = self._nearest_first()
+        found = list(dict.fromkeys(test for node in nearest for test in self._own_tests.get(node, ())))
+        if not is_complete:
+            self.reasons.append(
+                "the change reaches too much of the project to follow: every test is selected"
+            )
+            return [*found, *suite.tests_in(self._program, suite.EVERYTHING)]
+        bits = {
+            test: 1 << number
+            for number, test in enumerate(
+                dict.fromkeys(it for tests in self._own_tests.values() for it in tests)
+            )
+        }
+        masks = self._solve(bits)
+        selected = 0
+        for start in self._starts:
+            selected |= masks[start]
+        loaded = [
+            it
+            for it in nearest
+            if isinstance(it, Symbol) and it.kind == "module" and not masks[it] & ~selected
+        ]
+        if widest := next((it for it in loaded if masks[it] and not self._program.is_test(it)), None):
+            self.reasons.append(
+                f"the change reaches code that runs when {widest.path} is imported: "
+                "the tests that import it are selected"
+            )
+        return [test for test in dict.fromkeys([*found, *bits]) if bits[test] & selected]
+
+    def _explore(self) -> bool:
+        program, pending = self._program, deque(self._starts)
+        files: set[str] = set()
+        while pending and self._steps.cost < _MOST_PIECES and len(files) < _MOST_FILES:
+            node = pending.popleft()
+            if node in self._onward:
+                continue
+            if isinstance(node, Symbol) and node.kind == "module":
+                self._own_tests[node] = [*suite.run_with(program, node.path), *self._examples(node)]
+                self._onward[node] = [program.files.module(it).scope for it in importers(program, node.path)]
+            else:
+                self._own_tests[node] = suite.served_by(program, node) if isinstance(node, Symbol) else []
+                self._onward[node] = list(dict.fromkeys(self._steps.onward(node)))
+                files.update(it.path for it in self._onward[node] if isinstance(it, Symbol))
+                if not self._own_tests[node] and (needed := self._steps.needed_by(node)):
+                    self._needed[node] = needed
+                    pending.append(needed)
+                self._own_tests[node] = [*self._own_tests[node], *self._examples(node)]
+            pending += self._onward[node]
+        return not pending
+
+    def _examples(self, node: Node) -> list[str]:
+        return doctests.spelling(self._program, node.cls if isinstance(node, Instances) else node)
+
+    def _nearest_first(self) -> list[Node]:
+        order = list(dict.fromkeys(self._starts))
+        seen = set(order)
+        for node in order:
+            fresh = [it for it in self._onward.get(node, ()) if it not in seen]
+            seen.update(fresh)
+            order += fresh
+        return order
+
+    def _solve(self, bits: dict[str, int]) -> dict[Node, int]:
+        within = dict(bits)  # a folder, file or class also stands for each test in it
+        for test, bit in bits.items():
+            for outer in holders(test):
+                if outer in within:
+                    within[outer] |= bit
+        masks = dict.fromkeys(self._onward, 0)
+        is_growing = True
+        while is_growing:
+            is_growing = False
+            for node in reversed(self._onward):
+                mask = _any_of(masks[it] for it in self._onward[node])
+                if node in self._needed:
+                    mask &= masks[self._needed[node]]
+                mask |= _any_of(within[test] for test in self._own_tests[node])
+                is_growing |= mask != masks[node]
+                masks[node] = mask
+        return masks
+
+
+def _any_of(masks: Iterable[int]) -> int:
+    union = 0
+    for mask in masks:
+        union |= mask
+    return union

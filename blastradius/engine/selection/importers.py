@@ -1,0 +1,39 @@
+"""Which files run a module's top-level code by importing it."""
+
+from __future__ import annotations
+
+from blastradius.semantic.inference.values import ModuleValue
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.syntax.nodes import string_of
+from blastradius.syntax.symbols import Module
+
+
+@shared
+def importers(program: Program, path: str) -> list[str]:
+    """Files that import the module or something below it, or that name it in a string."""
+    wanted = ModuleValue.of(path)
+    name = wanted.stem.rpartition("/")[2]
+    inside = (
+        [it for it in program.files.blobs if it.startswith(f"{wanted.stem}/")] if wanted.is_package else []
+    )
+    candidates = program.files.modules(sorted(program.files.holding(name) - {path, *inside}))
+    found = [module.path for module in candidates if _imports(program, module, wanted, name)]
+    return sorted({*found, *inside} - {path})
+
+
+def _imports(program: Program, module: Module, wanted: ModuleValue, name: str) -> bool:
+    written = [
+        source.replace(":", ".") if source.partition(":")[0].strip(".") else source.replace(":", "")
+        for source in module.outline.imports
+    ]
+    for number in module.pieces_with(name, ".\"'"):
+        written += [(string_of(it) or "").replace(":", ".") for it in module.piece(number).strings]
+    for source in written:
+        parts = source.split(".")
+        for count in (at + 1 for at, part in enumerate(parts) if part == name):
+            if any(
+                it.stem == wanted.stem for it in program.layout.find(".".join(parts[:count]), module.path)
+            ):
+                return True
+    return False

@@ -1,0 +1,121 @@
+"""Whether pytest is sure to collect a node under its name. Given one that it does not, it runs nothing."""
+
+from __future__ import annotations
+
+import ast
+from posixpath import dirname
+
+from blastradius.engine.selection.scope import hook_folders, is_under
+from blastradius.engine.selection.skips import skipping_modules
+from blastradius.frameworks.testing.collection import collection_in, matches_name
+from blastradius.model.globs import name_matches
+from blastradius.semantic.definitions import decorators_of
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import parent, symbol_of
+from blastradius.syntax.nodes import DefinitionNode, uncalled
+from blastradius.syntax.symbols import Module, Symbol
+
+_NAMING_HOOKS = ("pytest_pycollect_makeitem", "pytest_pycollect_makemodule", "pytest_make_collect_report")
+_REBINDING = ("globals", "locals", "vars", "exec", "setattr", "delattr", "modules")
+_TEST_CASES = ("unittest.*TestCase", "django.*TestCase", "rest_framework.test.*TestCase")
+# Decorators that leave a test under its name.
+_HARMLESS = tuple(
+    "pytest.mark.* mock.patch mock.patch.* unittest.skip* unittest.expectedFailure staticmethod classmethod "
+    "django.test.* hypothesis.* freezegun.freeze_time time_machine.travel responses.activate "
+    "typing.final typing.override".split()
+)
+
+
+def is_sure(program: Program, node_id: str) -> bool:
+    """Whether the id names a class or function that pytest collects on every machine."""
+    path, *names = node_id.split("::")
+    module = program.files.module(path)
+    if not _is_plain_module(program, module):
+        return False
+    holder = module.scope
+    for name in names:
+        found = program.classes.lookup(holder, name) if holder.kind == "class" else holder.member(name)
+        if not found or not _is_plain(program, found) or not _is_taken(program, path, holder, found):
+            return False
+        holder = found
+    return True
+
+
+def _is_taken(program: Program, path: str, holder: Symbol, member: Symbol) -> bool:
+    if holder.kind == "class" and _is_test_case(program, holder):
+        return member.kind == "function" and member.name.startswith("test")
+    # Which settings apply depends on the other arguments, so the name must suit both.
+    settings = [collection_in(program, folder) for folder in ("", dirname(path))]
+    if member.kind == "function":
+        return all(matches_name(member.name, it.python_functions) for it in settings)
+    if not _is_plain_class(program, member):
+        return False
+    return _is_test_case(program, member) or (
+        all(matches_name(member.name, it.python_classes) for it in settings)
+        and not any(program.classes.lookup(member, it) for it in ("__init__", "__new__"))
+    )
+
+
+@shared
+def _is_plain_module(program: Program, module: Module) -> bool:
+    hooked = hook_folders(program, *_NAMING_HOOKS).values()
+    if module.path in skipping_modules(program) or any(is_under(module.path, it) for it in hooked):
+        return False
+    if module.outline.caveat or module.mentions("__test__") or module.mentions("globals"):
+        return False
+    return not any(_runs_on_import(it) for name in _REBINDING for it in module.mentions(name))
+
+
+@shared
+def _is_plain_class(program: Program, cls: Symbol) -> bool:
+    classes = program.classes
+    lineage = classes.lineage(cls)
+    if not all(name_matches(it, _TEST_CASES) for it in classes.outside_bases(cls)):
+        return False
+    if classes.metaclass(cls) not in (None, "abc.ABCMeta") or classes.is_protocol(cls):
+        return False
+    if any(classes.lookup(cls, it) for it in ("__test__", "__init_subclass__")):
+        return False
+    abstract = [it for base in lineage for it in base.members if "abstract" in " ".join(it.decorators)]
+    is_abstract = any(classes.lookup(cls, it.name) is it for it in abstract)
+    return not is_abstract and all(_is_plain(program, it) for it in lineage)
+
+
+@shared
+def _is_plain(program: Program, symbol: Symbol) -> bool:
+    """Whether it is defined once, always, and nothing replaces or alters it afterwards."""
+    if symbol.kind not in ("function", "class") or len(symbol.bindings) > 1 or symbol.bindings[0].conditional:
+        return False
+    if not all(_is_harmless(program, it) for it in decorators_of(symbol)):
+        return False
+    return symbol.name not in _handled_names(program, symbol.module)
+
+
+@shared
+def _handled_names(program: Program, module: Module) -> set[str]:
+    """The names that the module's own import-time code does more with than define or inherit from."""
+    statements = [it for it in range(len(module.outline.piece_ends)) if it not in module.function_pieces]
+    return {
+        name
+        for piece in map(module.piece, statements)
+        for name, nodes in piece.named.items()
+        for node in nodes
+        if isinstance(node, ast.Name | ast.Attribute)
+        and not isinstance(parent(node), DefinitionNode)
+        and _runs_on_import(node)
+    }
+
+
+def _is_harmless(program: Program, decorator: ast.expr) -> bool:
+    names = [it.replace("()", "") for it in program.outside_names(uncalled(decorator), 4)]
+    return bool(names) and all(name_matches(it, _HARMLESS) for it in names)
+
+
+def _is_test_case(program: Program, cls: Symbol) -> bool:
+    return any(name_matches(it, _TEST_CASES) for it in program.classes.outside_bases(cls))
+
+
+def _runs_on_import(node: ast.AST) -> bool:
+    scope = symbol_of(node)
+    return scope.kind != "function" and not scope.is_local

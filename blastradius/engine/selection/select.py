@@ -1,0 +1,128 @@
+"""The tests to run for a patch."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from blastradius.diff.bodies import Body
+from blastradius.diff.impact.dependents import step_from
+from blastradius.diff.impact.patch_impact import Impact
+from blastradius.diff.impact.walk import without_bounds
+from blastradius.diff.patch import Patch
+from blastradius.engine.selection import arguments, doctests, suite, untraced
+from blastradius.engine.selection.closure import Closure
+from blastradius.engine.selection.importers import importers
+from blastradius.frameworks.testing.collection import is_test_file
+from blastradius.model.text import some
+from blastradius.semantic.references.uses import UNBOUNDED
+from blastradius.syntax.structure import shape
+from blastradius.syntax.symbols import Module, Symbol
+
+_QUICK_DEPTH = 3
+
+
+@dataclass(frozen=True)
+class Selection:
+    # Node ids, classes, files or folders, as pytest takes them; nearest first.
+    tests: tuple[str, ...]
+    # Why the selection is wider than the calls alone would make it.
+    widened: tuple[str, ...] = ()
+
+
+def select_tests(patch: Patch, quick: bool = False, for_django: bool = False) -> Selection:
+    """The tests that the patch can affect, as arguments for pytest or as labels for `manage.py test`."""
+    reached = _nearest(patch) if quick else _safe(patch)
+    spell = arguments.for_django if for_django else arguments.for_pytest
+    return Selection(tuple(spell(patch.head, reached.tests)), reached.widened)
+
+
+def _nearest(patch: Patch) -> Selection:
+    impact = Impact(patch, without_bounds(_QUICK_DEPTH))
+    firm = [test for test in impact.tests if impact.walk.reached[test].confidence != "possible"]
+    found = [it for test in (*impact.patch_tests, *firm) for it in suite.served_by(patch.head, test)]
+    return Selection(tuple(dict.fromkeys(found)))
+
+
+def _safe(patch: Patch) -> Selection:
+    program = patch.head
+    readable = {module.path for pair in patch.changed_modules for module in pair if module}
+    others = [
+        it for it in patch.changed_paths if it not in readable and not untraced.affects_nothing(program, it)
+    ]
+    if unplaced := [path for path in others if not untraced.tests_near(program, path)]:
+        reason = f"{some(unplaced)} changed, which calls cannot trace: every test is selected"
+        return Selection((suite.EVERYTHING,), (reason,))
+
+    closure = Closure(program)
+    for change in (*patch.test_changes, *patch.source_changes):
+        if change.base and change.kind != "modified":
+            _add_former_users(patch, closure, change.base)
+        if change.head and change.kind == "added":
+            closure.add_new(change.head)
+        elif change.head:
+            closure.add(change.head)
+    for base, head in patch.changed_modules:
+        if base and head and (_imports_differ(patch, base, head) or _imports_tests(patch, base, head)):
+            closure.add(head.scope)
+    tests = closure.tests() + [test for path in others for test in untraced.tests_near(program, path)]
+    tests += [test for path in sorted(readable) for test in doctests.running(program, path)]
+    tests += _lost_support(patch)
+    reasons = closure.reasons
+    if others:
+        reasons.append(f"{some(others)} changed, which calls cannot trace: the tests near it are selected")
+    if readable and (opaque := suite.opaque_folders(program)):
+        tests += opaque
+        reasons.append("a custom collector makes tests that calls cannot trace: its folder is selected")
+    return Selection(tuple(tests), tuple(reasons))
+
+
+def _lost_support(patch: Patch) -> Iterator[str]:
+    """The tests under a deleted `conftest.py`, and the doctests that spell a name that is gone."""
+    for change in patch.changes:
+        gone = change.base if change.kind != "modified" else None
+        if gone and gone.kind == "module":
+            yield from suite.run_with(patch.head, gone.path)
+        if gone:
+            yield from doctests.spelling(patch.head, gone)
+
+
+def _add_former_users(patch: Patch, closure: Closure, gone: Symbol) -> None:
+    if gone.kind == "module":
+        for path in importers(patch.base, gone.path):
+            if path not in patch.changed_paths and (module := patch.head.module(path)):
+                closure.add(module.scope)
+    for dependent in step_from(patch.base, gone, UNBOUNDED).dependents:
+        if still_here := patch.counterpart(dependent.symbol):
+            closure.add(still_here)
+    for use in patch.base.uses(gone):
+        if use.kind == "import" and patch.twin(use.node) and (user := patch.counterpart(use.user)):
+            closure.add(user)
+    if gone.parent and (gone.owner or gone.decorators) and (parent := patch.counterpart(gone.parent)):
+        closure.add(parent)  # it may have been called unseen
+
+
+def _imports_differ(patch: Patch, base: Module, head: Module) -> bool:
+    """Whether imports changed in a way that the changed symbols of the file do not account for."""
+    if base.outline.imports == head.outline.imports:
+        return False
+    lost = [it for it in base.scope.members if it.kind == "import" and not head.symbol(it.name)]
+    if any(head.mentions(it.name) or _is_imported_from(patch, base, it.name) for it in lost):
+        return True
+    old, new = ([shape(it) for it in Body(module.scope).imports] for module in (base, head))
+    return old != new and not any(change.symbol.path == head.path for change in patch.changes)
+
+
+def _imports_tests(patch: Patch, base: Module, head: Module) -> bool:
+    """Whether a test file imports something new that it does not use, as it would a test."""
+    if not is_test_file(patch.head, head.path):
+        return False
+    fresh = {*head.outline.imports} - {*base.outline.imports}
+    names = [it.name for it in head.scope.members if it.kind == "import" and it.bindings[-1].detail in fresh]
+    is_unused = any(all(isinstance(it, ast.alias) for it in head.mentions(name)) for name in names)
+    return is_unused or base.outline.star_imports != head.outline.star_imports
+
+
+def _is_imported_from(patch: Patch, module: Module, name: str) -> bool:
+    return not patch.head.files.holding(name).isdisjoint(importers(patch.head, module.path))

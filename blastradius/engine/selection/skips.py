@@ -1,0 +1,42 @@
+"""The modules that may skip themselves while they are imported, and then have no tests to name."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from blastradius.engine.selection.importers import importers
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import call_of, parent, symbol_of
+from blastradius.syntax.symbols import Symbol
+
+# A word that a file must hold, and the name that skips.
+_SKIPS = (("importorskip", "importorskip"), ("allow_module_level", "skip"), ("SkipTest", "SkipTest"))
+
+
+@shared
+def skipping_modules(program: Program) -> frozenset[str]:
+    """Those that skip at their top, through a helper, or by importing one that does."""
+    places = list(dict.fromkeys(it for word, name in _SKIPS for it in _running(program, word, name)))
+    seen = set(places)
+    for place in places:
+        if place.kind != "function":
+            onward = [it.scope for it in program.files.modules(importers(program, place.path))]
+        elif place.parent and place.parent.kind == "module":
+            onward = list(_running(program, place.name, place.name))
+        else:
+            continue
+        places += [it for it in dict.fromkeys(onward) if it not in seen]
+        seen.update(onward)
+    return frozenset(it.path for it in places if it.kind != "function")
+
+
+def _running(program: Program, word: str, name: str) -> Iterator[Symbol]:
+    """The functions, class bodies and modules that call or raise the name."""
+    for module in program.files.modules(sorted(program.files.holding(word))):
+        mentions = module.mentions(name)
+        aliases = [it.asname for it in mentions if isinstance(it, ast.alias) and it.asname]
+        for node in (*mentions, *(it for alias in aliases for it in module.mentions(alias))):
+            if (call_of(node) or isinstance(parent(node), ast.Raise)) and not symbol_of(node).is_local:
+                yield symbol_of(node)

@@ -1,0 +1,171 @@
+"""The project's tests as folders, files and node ids, and which of them a piece of code serves."""
+
+from __future__ import annotations
+
+import ast
+from posixpath import basename, dirname
+
+from blastradius.engine.selection import doctests
+from blastradius.engine.selection.importers import importers
+from blastradius.engine.selection.scope import hook_folders, is_under, settings_folder
+from blastradius.frameworks.testing.collection import (
+    added_options,
+    collection_in,
+    is_test_class,
+    is_test_file,
+    matches_name,
+    node_id,
+)
+from blastradius.semantic.definitions import values_given
+from blastradius.semantic.fixtures import fixture_option, is_fixture
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.symbols import Symbol
+
+# The repository's root, as a folder of tests.
+EVERYTHING = ""
+_AROUND_A_FILE = {"setUpModule", "tearDownModule", "setup_module", "teardown_module", "load_tests"}
+_AROUND_A_FILE |= {"setup_function", "teardown_function", "pytestmark", "pytest_plugins", "__test__"}
+_AROUND_A_FILE |= {"collect_ignore", "collect_ignore_glob"}
+_COLLECTING_HOOKS = ("pytest_collect_file", "pytest_pycollect_makeitem")
+_RUNS_TEXT = ("exec", "eval", "import_module", "getattr", "runpy", "subprocess")
+_DATA = (ast.Constant, ast.JoinedStr, ast.List, ast.Tuple, ast.Set, ast.Dict)
+
+
+@shared
+def test_files(program: Program, folder: str = "") -> list[str]:
+    """The Python files in the folder that a runner takes for tests."""
+    if folder:
+        return [it for it in test_files(program) if is_under(it, folder)]
+    return sorted(it for it in program.files.blobs if is_test_file(program, it))
+
+
+@shared
+def tests_in(program: Program, folder: str) -> list[str]:
+    """Its test files, or the folder itself if it may hold tests of another kind."""
+    is_collected = any(is_under(folder, it) or is_under(it, folder) for it in collector_folders(program))
+    if not is_collected and not doctests.any_in(program, folder):
+        return test_files(program, folder)
+    return [folder] if any(is_under(it, folder) for it in program.snapshot.files) else []
+
+
+def collector_folders(program: Program) -> list[str]:
+    """The folders in which a hook of the project makes tests."""
+    return list(hook_folders(program, *_COLLECTING_HOOKS).values())
+
+
+def opaque_folders(program: Program) -> list[str]:
+    """The folders whose collector is a library's or runs what the files say: it may reach anything."""
+    return [
+        folder
+        for path, folder in hook_folders(program, "pytest_collect_file").items()
+        if (module := program.files.module(path))
+        and (
+            any(it.kind == "variable" for it in module.named("pytest_collect_file"))
+            or any(module.mentions(it) for it in _RUNS_TEXT)
+        )
+    ]
+
+
+@shared
+def served_by(program: Program, symbol: Symbol) -> list[str]:
+    """The tests that a runner starts this symbol for, with no call or parameter to show it."""
+    if symbol.is_local or symbol.kind == "module":
+        return []
+    if is_fixture(symbol):
+        autouse = fixture_option(symbol, "autouse")
+        is_autouse = autouse is not None and getattr(autouse, "value", True)
+        return _around(program, symbol) if is_autouse else []
+    if symbol.kind == "class":
+        is_test_code = program.is_test(symbol) or is_test_file(program, symbol.path)
+        family = (symbol, *program.classes.subclasses(symbol)) if is_test_code else ()
+        return [test for cls in family for test in _collected_as(program, cls, "")]
+    if symbol.owner:
+        heirs = (symbol.owner, *program.classes.subclasses(symbol.owner)) if is_named(program, symbol) else ()
+        having = [it for it in heirs if program.classes.lookup(it, symbol.name) is symbol]
+        return [test for cls in having for test in _collected_as(program, cls, f"::{symbol.name}")]
+    if symbol.name.startswith("pytest_") or symbol.name in _AROUND_A_FILE:
+        return _around(program, symbol)
+    found = _importing(program, symbol)
+    if is_test_file(program, symbol.path):
+        if symbol.kind == "function" and is_named(program, symbol):
+            return [node_id(symbol), *found]
+        if symbol.kind == "variable" and not all(map(_is_data, values_given(symbol))):
+            return [symbol.path, *found]  # whatever its name, it may be a `TestCase`
+    return found
+
+
+def run_with(program: Program, path: str) -> list[str]:
+    """The tests for which the runner itself loads this file."""
+    if basename(path) == "conftest.py":
+        return tests_in(program, dirname(path))
+    plugins = added_options(program, settings_folder(program, path), "-p")
+    if plugins and program.layout.module_name(path) in plugins:
+        return tests_in(program, EVERYTHING)
+    return (
+        [path] if path in program.files and is_test_file(program, path) else doctests.running(program, path)
+    )
+
+
+def is_named(program: Program, symbol: Symbol) -> bool:
+    """Whether its name is that of a test function."""
+    prefixes = collection_in(program, dirname(symbol.path)).python_functions
+    return matches_name(symbol.name, ("test", *prefixes))
+
+
+def _around(program: Program, symbol: Symbol) -> list[str]:
+    if symbol.owner:
+        return served_by(program, symbol.owner)
+    if basename(symbol.path) != "conftest.py" and not is_test_file(program, symbol.path):
+        return tests_in(program, EVERYTHING)
+    return [*run_with(program, symbol.path), *_importing(program, symbol, under_any_name=True)]
+
+
+def _collected_as(program: Program, cls: Symbol, member: str) -> list[str]:
+    outermost = cls
+    while outermost.owner:
+        outermost = outermost.owner
+    classes = program.classes
+    may_be_test_case = bool(classes.outside_bases(cls) or classes.lookup(cls, "__test__"))
+    has_tests = bool(member) or any(is_named(program, it) for at in classes.lineage(cls) for it in at.members)
+    found = _importing(program, outermost, may_be_test_case) if has_tests else []
+    if is_test_class(program, cls):
+        found = [node_id(cls) + member, *found]
+    elif has_tests and is_test_file(program, cls.path):
+        is_altered = cls.is_local or cls.decorators or classes.metaclass(cls)
+        found = [cls.path, *found] if may_be_test_case or is_altered else found
+    if member and cls.owner:  # the heirs of the class around it collect it too
+        found += [it.path for it in classes.subclasses(cls.owner) if is_test_file(program, it.path)]
+    return found
+
+
+@shared
+def _importing(program: Program, symbol: Symbol, under_any_name: bool = False) -> list[str]:
+    """The test files that collect the symbol because they import it."""
+    names = [(path, symbol.name) for path in _star_importers(program, symbol.path)]
+    if program.files.holding(symbol.name, Spelled.IMPORTED):
+        for use in program.uses(symbol):
+            if use.kind == "import" and use.user.kind == "module":
+                name = getattr(use.node, "asname", None) or symbol.name
+                names += [(path, name) for path in (use.user.path, *_star_importers(program, use.user.path))]
+    return [
+        path
+        for path, name in names
+        if is_test_file(program, path)
+        and (settings := collection_in(program, dirname(path)))
+        and (under_any_name or matches_name(name, (*settings.python_functions, *settings.python_classes)))
+    ]
+
+
+@shared
+def _star_importers(program: Program, path: str) -> list[str]:
+    starring = program.files.holding("*", Spelled.IMPORTED)
+    found = [path] if any(is_test_file(program, it) for it in starring) else []
+    for source in found:
+        found += [it for it in importers(program, source) if it in starring and it not in found]
+    return found[1:]
+
+
+def _is_data(value: ast.expr) -> bool:
+    return isinstance(value, _DATA) and not any(isinstance(it, ast.Call) for it in ast.walk(value))

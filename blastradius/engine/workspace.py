@@ -1,0 +1,103 @@
+"""A repository, its cache and its settings: what every edge of the product works through."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+from blastradius.diff.patch import Patch
+from blastradius.engine.pipeline import Options, report_on
+from blastradius.engine.policy.loading import settings_for
+from blastradius.engine.policy.review import review
+from blastradius.model.progress import Progress, silent
+from blastradius.model.report import Report
+from blastradius.model.settings import Settings
+from blastradius.rules.catalog import plugins
+from blastradius.semantic.loader import Loader
+from blastradius.semantic.program import Program
+from blastradius.storage.cache.store import Cache
+from blastradius.storage.snapshot.repository import Repository
+from blastradius.storage.snapshot.selection import ChangeSpec, compare
+from blastradius.storage.snapshot.tree import Comparison, Snapshot
+from blastradius.syntax.facts.digest import extractor_digest
+
+__all__ = ["Options", "Workspace"]
+
+
+class Workspace:
+    """It may be kept for many questions, one at a time; files that did not change stay parsed."""
+
+    def __init__(self, repo: Path | Repository, use_cache: bool = True, progress: Progress = silent) -> None:
+        self.repository = repo if isinstance(repo, Repository) else Repository.open(repo)
+        plugins.distrust(self.repository.root)
+        self._cache = Cache.open(extractor_digest(), use_cache)
+        self._loader = Loader(self._cache, progress)
+        self._opinions = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._opinions.close()
+        self._loader.close()
+        self._cache.close()
+        self.repository.close()
+
+    def compare(self, spec: ChangeSpec) -> Comparison:
+        return compare(self.repository, spec)
+
+    def snapshot(self, rev: str | None) -> Snapshot:
+        """A revision or, without one, the working tree."""
+        return self.repository.revision(rev) if rev else self.repository.working_tree()
+
+    def patch(self, comparison: Comparison, options: Options = Options()) -> Patch:
+        settings = settings_for(self.repository, comparison, options.trust)
+        base, head = self._programs([comparison.base, comparison.head], settings)
+        if options.deep:
+            self._deepen(head)
+        return Patch(base, head, comparison.changed_paths())
+
+    def analyze(self, comparison: Comparison, options: Options = Options()) -> Report:
+        return self.report(self.patch(comparison, options), comparison, options)
+
+    def report(self, patch: Patch, comparison: Comparison, options: Options = Options()) -> Report:
+        """Like `analyze`, for an asker that keeps the patch for further questions."""
+        judge = partial(
+            review,
+            comparison=comparison,
+            settings=patch.settings,
+            trust=options.trust,
+            repository=self.repository,
+        )
+        return report_on(patch, comparison, options, judge)
+
+    def program(self, snapshot: Snapshot, deep: bool = False) -> Program:
+        (program,) = self._programs(
+            [snapshot], settings_for(self.repository, Comparison(snapshot, snapshot), "head")
+        )
+        if deep:
+            self._deepen(program)
+        return program
+
+    def warm(self, snapshot: Snapshot) -> int:
+        """Put the facts of every Python file into the cache, and say how many there are."""
+        files = self.program(snapshot).files
+        files.holding("import")
+        self._loader.warm(snapshot, files.blobs)
+        return len(files.blobs)
+
+    def _programs(self, snapshots: list[Snapshot], settings: Settings) -> list[Program]:
+        self._opinions.close()
+        self._cache.flush()
+        self._loader.keep_only(snapshots)
+        return Program.of(snapshots, settings, self._loader)
+
+    def _deepen(self, program: Program) -> None:
+        from blastradius.semantic.deep.opinion import JediOpinion
+
+        program.second_opinion = self._opinions.enter_context(closing(JediOpinion(program)))

@@ -1,0 +1,1 @@
+"""The only code that runs the analyzed project: in a child process, on a scratch copy."""

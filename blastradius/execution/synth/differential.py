@@ -1,0 +1,127 @@
+"""Differential and contract tests: search, shrink, repeat, write down."""
+
+from __future__ import annotations
+
+import time
+from contextlib import closing
+
+from blastradius.execution.synth.drafts import Draft, Untested
+from blastradius.execution.synth.drawing import keep_files_in
+from blastradius.execution.synth.pinning import Pin, draft_of, settle
+from blastradius.execution.synth.placement import Placement
+from blastradius.execution.synth.prober import Prober
+from blastradius.execution.synth.probes import Difference, Place
+from blastradius.execution.synth.recording import Recording, changed_lines
+from blastradius.execution.synth.search import Search, Sides
+from blastradius.execution.synth.seed_values import Material
+from blastradius.execution.synth.seeds import seeds_of
+from blastradius.execution.synth.targets import Aim
+from blastradius.execution.verify.run_environment import Bench
+from blastradius.model.progress import Progress
+from blastradius.model.report import Report, Side
+from blastradius.semantic.program import Program
+
+# Shares of the time that is left when the search begins.
+_SEARCH_SHARE, _SEARCH_SHARE_AFTER_FIND, _SHRINK_SHARE = 0.8, 0.45, 0.2
+_OF_BODIES = ("modified", "added")
+# Seeds 0 to 2 are those of the verification.
+_TWIN_HASH_SEED, *_HASH_SEEDS = range(3, 10)
+
+
+class Differential:
+    def __init__(self, bench: Bench, report: Report, placement: Placement, progress: Progress) -> None:
+        self._bench = bench
+        self._report = report
+        self._placement = placement
+        self._progress = progress
+        self._deadline = 0.0
+
+    def drafts(
+        self, aims: list[Aim], program: Program, recording: Recording, deadline: float
+    ) -> tuple[list[Draft], list[Untested]]:
+        self._deadline = deadline
+        keep_files_in(self._bench.scratch)
+        with (
+            closing(self._prober("head")) as head,
+            closing(self._prober("base")) as base,
+            closing(self._prober("head", _TWIN_HASH_SEED)) as twin,
+        ):
+            changed = frozenset(changed_lines(self._report, in_tests=False))
+            sides = Sides(base, head, twin, changed, self._touched())
+            searches = self._searches(aims, program, recording, sides)
+            seconds = max(deadline - time.monotonic(), 0)
+            self._take_turns(searches, seconds)
+            pins = self._pins(searches, sides, seconds * _SHRINK_SHARE)
+        self._vary_hash_seed(pins)
+        drafts = [draft_of(pin) for pin in pins if pin.is_steady]
+        tested = {draft.aim.id for draft in drafts}
+        return drafts, [Untested(it.aim.id, it.why_nothing()) for it in searches if it.aim.id not in tested]
+
+    def _prober(self, side: Side, hash_seed: int = 0) -> Prober:
+        return Prober(self._bench, self._placement, side, hash_seed)
+
+    def _has_time(self) -> bool:
+        return time.monotonic() < self._deadline
+
+    def _touched(self) -> frozenset[Place] | None:
+        changes = [it for it in self._report.changes if not it.is_test]
+        inherited_before = any(it.kind == "added" and it.symbol_kind == "method" for it in changes)
+        resigned = any(it.kind == "modified" and it.old_signature != it.new_signature for it in changes)
+        if (
+            inherited_before
+            or resigned
+            or not all(it.symbol_kind in ("function", "method") and it.kind in _OF_BODIES for it in changes)
+        ):
+            return None
+        return frozenset((it.path, line) for it in changes for line in range(it.line, it.end_line + 1))
+
+    def _searches(
+        self, aims: list[Aim], program: Program, recording: Recording, sides: Sides
+    ) -> list[Search]:
+        edited = changed_lines(self._report, in_tests=True)
+        material = Material(program, [aim.symbol for aim in aims if aim.change])
+        seeds = [seeds_of(aim, recording, self._placement, edited) for aim in aims]
+        for aim, probes in sorted(zip(aims, seeds, strict=True), key=lambda pair: not pair[0].change):
+            for probe in probes:
+                material.learn(aim, probe)
+        return [Search(aim, probes, material, sides) for aim, probes in zip(aims, seeds, strict=True)]
+
+    def _take_turns(self, searches: list[Search], seconds: float) -> None:
+        """The search that has had the least of its share goes next."""
+        started = time.monotonic()
+        while open_ones := [it for it in searches if not it.is_over]:
+            share = _SEARCH_SHARE_AFTER_FIND if any(it.has_finds for it in searches) else _SEARCH_SHARE
+            if time.monotonic() - started > seconds * share:
+                return
+            self._progress("Looking for inputs", len(searches) - len(open_ones), len(searches))
+            min(open_ones, key=lambda it: it.spent).step()
+
+    def _pins(self, searches: list[Search], sides: Sides, seconds: float) -> list[Pin]:
+        groups = [(search, group) for search in searches for group in search.finds()]
+        pins: list[Pin] = []
+        deadline = time.monotonic() + seconds
+        for number, (search, group) in enumerate(groups):
+            self._progress("Shrinking inputs", number, len(groups))
+            fresh = (it for it in group if all(it.probe.call != pin.found.probe.call for pin in pins))
+            for found in fresh:
+                now = time.monotonic()
+                pin = self._settled(search, found, sides, now + (deadline - now) / (len(groups) - number))
+                if pin.is_steady:
+                    pins += [pin] * all(pin.found.probe != other.found.probe for other in pins)
+                    break
+        return pins
+
+    def _settled(self, search: Search, found: Difference, sides: Sides, deadline: float) -> Pin:
+        pin = Pin(search.aim, search.shrunk(found, deadline))
+        settle(pin, sides.base if pin.side == "base" else sides.head, self._has_time)
+        return pin
+
+    def _vary_hash_seed(self, pins: list[Pin]) -> None:
+        """Each seed costs a new interpreter, so only code that handles sets gets them."""
+        for seed in _HASH_SEEDS:
+            exposed = [pin for pin in pins if pin.is_steady and "sets" in pin.influences]
+            for side in sorted({pin.side for pin in exposed}) if self._has_time() else ():
+                with closing(self._prober(side, seed)) as prober:
+                    for pin in exposed:
+                        if pin.side == side:
+                            pin.repeat(prober, seed)

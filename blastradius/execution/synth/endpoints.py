@@ -1,0 +1,204 @@
+"""Tests of a write route through the framework's own test client."""
+
+from __future__ import annotations
+
+import ast
+import textwrap
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from blastradius.execution.synth.drafts import Draft, Untested
+from blastradius.execution.synth.made_up_requests import bare_scenes, request_arguments
+from blastradius.execution.synth.recording import Recording
+from blastradius.execution.synth.request_fixtures import Scene, scene_of
+from blastradius.execution.synth.storage import Storage, storage_of
+from blastradius.execution.synth.targets import Aim
+from blastradius.execution.synth.trial import Trial
+from blastradius.execution.verify.verdicts import Verdict
+from blastradius.frameworks.web.requests import is_outside_request, request_of, requests_to
+from blastradius.frameworks.web.route_record import WRITE_METHODS, Route
+from blastradius.frameworks.web.routes import routes_of
+from blastradius.semantic.program import Program
+from blastradius.semantic.word_search import calls_named
+from blastradius.syntax.ancestry import module_of
+from blastradius.syntax.nodes import last_name
+
+_PATTERNS = {"write-endpoint-added", "auth-check-missing", "idempotency-missing", "transaction-missing"}
+_ANONYMOUS = {
+    "flask": "{}.application.test_client()",
+    "fastapi": "TestClient({}.app)",
+    "django": "type({})()",
+}
+_IMPORTS = {"suppress": "from contextlib import suppress"}
+_SCENES_OF_A_SORT = 3
+_MOST_FILES = 20
+_PASSING: tuple[Verdict, ...] = ("passes-both", "proves-change")
+_FAILING: tuple[Verdict, ...] = ("regression",)
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    aim: Aim
+    route: Route
+    method: str
+
+    @property
+    def framework(self) -> str:
+        return "django" if self.route.framework == "rest_framework" else self.route.framework
+
+    @property
+    def label(self) -> str:
+        return f"{self.method.upper()} {self.route.path}"
+
+
+def endpoints_among(aims: list[Aim], program: Program) -> list[Endpoint]:
+    """The changed or faulty handlers that write. A view class can serve several."""
+    found: dict[tuple[str, str], Endpoint] = {}
+    for aim in aims:
+        for route in routes_of(program, aim.symbol) if aim.is_central else ():
+            if route.has_write_method or aim.patterns & _PATTERNS:
+                method = next((it for it in route.methods if it in WRITE_METHODS), "GET")
+                found.setdefault((method, route.path), Endpoint(aim, route, method.lower()))
+    return list(found.values())
+
+
+def endpoint_drafts(
+    endpoints: list[Endpoint], program: Program, recording: Recording, trial: Trial
+) -> tuple[list[Draft], list[Untested]]:
+    """A trial on head first finds a request that writes, so that no test passes for want of an effect."""
+    plans = [
+        _Plan(endpoint, scene, storage_of(endpoint.aim, endpoint.framework, program))
+        for endpoint in endpoints
+        for scene in _scenes(endpoint, program, recording, trial)
+    ]
+    failures = trial.on_head([plan.controls() for plan in plans])
+    plans = [replace(plan, shown=shown) for plan, shown in zip(plans, failures, strict=True)]
+    drafts: list[Draft] = []
+    untested = []
+    for endpoint in endpoints:
+        own = [plan for plan in plans if plan.endpoint is endpoint]
+        best = max(own, key=lambda plan: [not it for it in plan.shown], default=None)
+        drafts += best.drafts() if best else []
+        if best is None or best.shown[0]:
+            why = best.shown[0] if best else "no test client was found"
+            untested.append(
+                Untested(endpoint.aim.id, f"no request to {endpoint.label} was seen to write ({why})")
+            )
+    return drafts, untested
+
+
+def _scenes(endpoint: Endpoint, program: Program, recording: Recording, trial: Trial) -> list[Scene]:
+    """Those of the tests that call the route; failing that, other tests' clients; failing that, a new one."""
+
+    def scenes(calls: Iterable[ast.Call]) -> list[Scene]:
+        in_tests = (it for it in dict.fromkeys(calls) if program.layout.is_test(module_of(it).path))
+        found = (scene_of(it, module_of(it).path, trial.placement) for it in in_tests)
+        return list(islice(filter(None, found), _SCENES_OF_A_SORT))
+
+    observed = [
+        call
+        for path, line in recording.visits[endpoint.aim.id]
+        for call in _requests_in(program, [path], endpoint.method)
+        if call.lineno <= line <= (call.end_lineno or 0)
+    ]
+    written = [
+        it.call
+        for it in requests_to(program, endpoint.route)
+        if last_name(it.call) == endpoint.method and not is_outside_request(program, it)
+    ]
+    if visited := scenes([*observed, *written]):
+        return visited
+    arguments = request_arguments(endpoint.route, program)
+    paths = filter(program.layout.is_test, program.files.holding("status_code"))
+    nearest = sorted(paths, key=lambda it: (endpoint.aim.module.rpartition(".")[2] not in it, it))[
+        :_MOST_FILES
+    ]
+    others = scenes(
+        call for it in (*WRITE_METHODS, "GET") for call in _requests_in(program, nearest, it.lower())
+    )
+    borrowed = [it.redirected(endpoint.method, arguments) for it in others]
+    return borrowed or list(islice(bare_scenes(endpoint.method, arguments, endpoint.framework, program), 2))
+
+
+def _requests_in(program: Program, paths: list[str], method: str) -> Iterator[ast.Call]:
+    for module in program.files.modules(path for path in paths if path in program.files):
+        for call in calls_named(module, method):
+            if (request := request_of(program, call)) and not is_outside_request(program, request):
+                yield call
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """`shown` has, for each control, why it failed: the empty string if it passed."""
+
+    endpoint: Endpoint
+    scene: Scene
+    storage: Storage
+    shown: tuple[str, ...] = ()
+
+    def controls(self) -> list[Draft]:
+        request = ast.unparse(self.scene.request)
+        status = "f'status {response.status_code}, and nothing stored'"
+        changes = ["before = stored()", f"response = {request}", f"assert stored() != before, {status}"]
+        several = ["before = writes.count", request, "assert writes.count > before + 1"]
+        adds = ["before = row_count()", request, "assert row_count() > before"]
+        bodies = [changes, adds, several] if self.storage.is_database else [changes, adds]
+        return [self._draft(f"control_{number}", "", body, ()) for number, body in enumerate(bodies)]
+
+    def drafts(self) -> Iterator[Draft]:
+        writes, adds_rows, writes_twice = not self.shown[0], not self.shown[1], self.shown[2:] == ("",)
+        request, label = ast.unparse(self.scene.request), self.endpoint.label
+        # Without the finding, the route may be public by design, or the tests may switch its guard off.
+        is_unguarded = any(it.pattern == "auth-check-missing" for it in self.endpoint.aim.faults)
+        if writes or is_unguarded:
+            body = [
+                "anonymous = " + _ANONYMOUS[self.endpoint.framework].format(self.scene.client),
+                "before = stored()",
+                f"response = {self.scene.sent_by('anonymous')}",
+                "assert response.status_code >= 300",
+                "assert stored() == before",
+            ]
+            accepted = _PASSING * writes + (*_FAILING, "fails-both") * is_unguarded
+            draft = self._draft(
+                "needs_credentials", f"{label} without credentials is refused.", body, accepted
+            )
+            yield replace(
+                draft,
+                example=self.scene.sent_by("anonymous"),
+                doubt="" if is_unguarded else "the route may be public by design",
+            )
+        guarded = f"with suppress(Exception):  # how it fails is not the point\n    {request}"
+        if adds_rows:
+            body = [request, "after_one = row_count()", guarded, "assert row_count() == after_one"]
+            about = f"A repeat of {label} does not write twice."
+            yield self._draft("writes_once_if_repeated", about, body, _PASSING + _FAILING)
+        if writes and writes_twice:
+            body = ["before = stored()", "writes.fail_after_the_next()", guarded, "assert stored() == before"]
+            about = f"A failure midway through {label} leaves nothing behind."
+            yield self._draft("is_all_or_nothing", about, body, _PASSING + _FAILING)
+
+    def _draft(self, ending: str, about: str, checks: list[str], accepted: tuple[Verdict, ...]) -> Draft:
+        scene, aim = self.scene, self.endpoint.aim
+        body, indent = [], ""
+        for statement in (*scene.setup, *checks):
+            body.append(textwrap.indent(statement, indent))
+            indent += "    " * statement.endswith(":")
+        client = {"TestClient": "from fastapi.testclient import TestClient"}
+        imports = {**client, **scene.imports, **self.storage.imports, **_IMPORTS}
+        action = self.endpoint.method if aim.symbol.kind == "class" else ""
+        name, example = aim.test_name(f"{action}_{ending}" if action else ending), ast.unparse(scene.request)
+        return Draft(
+            aim,
+            "endpoint",
+            name,
+            about,
+            tuple(body),
+            accepted,
+            imports,
+            scene.header,
+            scene.helpers,
+            scene.owner,
+            example=example,
+            appendix=self.storage.helpers,
+        )

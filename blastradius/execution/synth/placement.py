@@ -1,0 +1,88 @@
+"""Where the new tests will lie, and what they must carry because no conftest there supplies it."""
+
+from __future__ import annotations
+
+import ast
+from functools import cached_property
+from pathlib import Path
+from posixpath import basename, dirname, join
+
+from blastradius.execution.synth.borrowing import SuiteFile, names_in
+from blastradius.execution.synth.probes import needed_imports
+from blastradius.execution.verify.choice import OUTSIDE_FOLDER
+from blastradius.execution.verify.run_environment import Bench
+from blastradius.syntax.nodes import is_prose
+
+
+class Placement:
+    """`folder` is relative to the repository. For an `out` outside it, that is a made-up folder."""
+
+    def __init__(self, bench: Bench, out: Path) -> None:
+        self.out = out
+        self._revisions = bench.revisions
+        self._head = bench.revisions.snapshots["head"]
+        real = out.resolve()
+        self.is_inside = real.is_relative_to(bench.repository)
+        inside = (
+            real.relative_to(bench.repository).parts if self.is_inside else (bench.prefix, OUTSIDE_FOLDER)
+        )
+        self.folder = join("", *inside)
+        self._files: dict[str, SuiteFile] = {}
+        self._taken = {basename(path) for path in self._head.files}
+
+    def suite_file(self, path: str) -> SuiteFile:
+        if path not in self._files:
+            self._files[path] = SuiteFile(self._head, path, self._revisions.layout)
+        return self._files[path]
+
+    def free_name(self, stem: str) -> str:
+        """Unlike every file name in the repository too, since pytest refuses two modules of one name."""
+        name, number = f"test_{stem}_change.py", 1
+        while name in self._taken or (self.out / name).exists() or (self.out / name).is_symlink():
+            number += 1
+            name = f"test_{stem}_change_{number}.py"
+        self._taken.add(name)
+        return name
+
+    def shown(self, name: str) -> str:
+        return join(self.folder, name) if self.is_inside else str(self.out.resolve() / name)
+
+    @cached_property
+    def existing_folder(self) -> str:
+        """The nearest folder that both scratch copies have; the same conftest files apply there."""
+        sides = [self._revisions.combined("base", "head").files, self._head.files]
+        folder = self.folder
+        while folder and not all(any(path.startswith(f"{folder}/") for path in side) for side in sides):
+            folder = dirname(folder)
+        return folder
+
+    def unseen_conftests(self, folder: str) -> list[SuiteFile]:
+        """Those that apply to tests in `folder` and not to ours, nearest first."""
+        found = []
+        while folder and not f"{self.folder}/".startswith(f"{folder}/"):
+            if join(folder, "conftest.py") in self._head.files:
+                found.append(self.suite_file(join(folder, "conftest.py")))
+            folder = dirname(folder)
+        return found
+
+    @cached_property
+    def prelude_lines(self) -> list[str]:
+        """What an unseen conftest does before the project can be imported, such as `django.setup()`."""
+        lines = []
+        for conftest in reversed(self.unseen_conftests(self._revisions.test_folder)):
+            actions = [it for it in conftest.body if _prepares_imports(it)]
+            code = [conftest.text_of(it) for it in actions]
+            if code:
+                lines += [
+                    *needed_imports(conftest.needed_by(()).imports, "\n".join(code)).values(),
+                    "",
+                    *code,
+                ]
+        return lines
+
+
+def _prepares_imports(statement: ast.stmt) -> bool:
+    is_action = isinstance(statement, ast.Expr | ast.Assign | ast.If) and not is_prose(statement)
+    names = names_in(statement)
+    sets_variable = "os" in names and ast.unparse(statement).startswith("os.environ")
+    return is_action and "__file__" not in names and (sets_variable or bool(names & {"django", "settings"}))

@@ -1,0 +1,95 @@
+"""A long-lived guest on one side that answers probes."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from blastradius.execution.synth.placement import Placement
+from blastradius.execution.synth.probes import Observation, Probe, Raised
+from blastradius.execution.synth.targets import Aim
+from blastradius.execution.verify.child import StoppedError
+from blastradius.execution.verify.run_environment import Bench, Event, Guest
+from blastradius.model.report import Side
+
+_SECONDS_TO_IMPORT = 30
+_MOST_STARTS = 3
+
+
+class Prober:
+    def __init__(self, bench: Bench, placement: Placement, side: Side, hash_seed: int = 0) -> None:
+        self._bench = bench
+        self._placement = placement
+        self._side: Side = side
+        self._hash_seed = hash_seed
+        self._guest: Guest | None = None
+        self._starts = 0
+        self._failure = ""
+
+    def describe(self, aim: Aim) -> Event:
+        request = {"module": aim.module, "qualname": aim.symbol.qualname, "imports": [f"import {aim.module}"]}
+        return self._ask(request, _SECONDS_TO_IMPORT)
+
+    def observe(
+        self, aim: Aim, probe: Probe, seconds: float, traced: Sequence[str] = (), seed: int = 0
+    ) -> Observation:
+        """Any `seed` but 0 also reports what influenced the result."""
+        request = {
+            "name": aim.symbol.name,
+            "imports": probe.import_lines,
+            "within": probe.within,
+            "setup": probe.setup,
+            "call": probe.call,
+            "variables": dict(probe.variables),
+            "watched": probe.watched(),
+            "traced": list(traced),
+            "seed": seed,
+        }
+        answer = self._ask(request, seconds)
+        wrapper, wrapper_imports = answer.get("wrapper", ("{}", {}))
+        raised = answer.get("raised")
+        if raised:
+            raised["frames"] = tuple(map(tuple, raised["frames"]))
+            raised["message"] = self._bench.without_scratch(raised["message"])
+        return Observation(
+            self._bench.without_scratch(answer.get("unfit", "")),
+            Raised(**raised) if raised else None,
+            answer.get("views", {}),
+            wrapper,
+            wrapper_imports,
+            frozenset(map(tuple, answer.get("lines", ()))),
+            frozenset(answer.get("influences", ())),
+            answer.get("seconds", 0),
+        )
+
+    def close(self) -> None:
+        if self._guest:
+            self._guest.close()
+        self._guest = None
+
+    def _ask(self, request: dict[str, Any], seconds: float) -> Event:
+        if self._guest is None and self._starts >= _MOST_STARTS:
+            return {"unfit": self._failure}
+        try:
+            guest = self._guest or self._start()
+            guest.allow_more_output()
+            guest.send({**request, "seconds": seconds})
+            return guest.receive(self._deadline(seconds))
+        except StoppedError as error:
+            self._failure = f"the project does not load on {self._side}: {error}"
+            self.close()
+            return {"unfit": self._failure}
+
+    def _start(self) -> Guest:
+        self._starts += 1
+        folder = self._bench.copy_of(self._side, "head") / self._placement.existing_folder
+        job = {"arguments": [str(folder)], "probes": {"prelude": self._placement.prelude_lines}}
+        project = self._bench.revisions.project_of(self._placement.existing_folder)
+        guest = self._guest = self._bench.start(self._side, project, job, self._hash_seed)
+        if guest.receive(self._deadline(0))["event"] != "listening":
+            raise StoppedError(guest.complaint() or "pytest ended early")
+        return guest
+
+    def _deadline(self, seconds: float) -> float:
+        return time.monotonic() + seconds + max(self._bench.isolation.seconds, _SECONDS_TO_IMPORT)

@@ -1,0 +1,92 @@
+"""Runs the tests that reach the targets, to see what they pass and from where."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from math import ceil
+
+from blastradius.execution.synth.probes import Origin, Place, Probe
+from blastradius.execution.synth.targets import Aim
+from blastradius.execution.verify.choice import edited_base_tests, own_tests
+from blastradius.execution.verify.run_environment import Bench, Event
+from blastradius.execution.verify.runs import Run, file_of, run_tests
+from blastradius.model.report import Report, Side
+
+_MOST_FILES = 8
+_MOST_TESTS = 80
+_TESTS_PER_AIM = 8
+_BASE_SHARE = 0.3
+
+
+@dataclass
+class Recording:
+    """By target, each with whether a changed line ran during the call. Visits are lines of head's tests."""
+
+    probes: dict[str, dict[Probe, bool]] = field(default_factory=lambda: defaultdict(dict))
+    visits: dict[str, dict[Place, bool]] = field(default_factory=lambda: defaultdict(dict))
+
+
+def changed_lines(report: Report, in_tests: bool) -> set[Place]:
+    changes = (it for it in report.changes if it.is_test == in_tests and it.kind != "removed")
+    return {(change.path, line) for change in changes for line in change.changed_lines}
+
+
+def record(bench: Bench, report: Report, aims: list[Aim], seconds: float) -> Recording:
+    recording = Recording()
+    targets, changed = defaultdict(list), defaultdict(list)
+    for aim in aims:
+        targets[aim.symbol.path].append(aim.symbol.qualname)
+    for path, line in changed_lines(report, in_tests=False):
+        changed[path].append(line)
+    edited = changed_lines(report, in_tests=True)
+
+    def run(side: Side, tests: list[str], share: float) -> None:
+        def listen(event: Event) -> None:
+            if event["event"] == "call":
+                place = tuple(event["place"]) if side == "head" and event["place"] else None
+                _note(recording, event, place, "patch-test" if place in edited else "existing-test")
+
+        watched = {"targets": targets, "changed": changed if side == "head" else {}}
+        plugins = {"recording": watched, "in_order_asked": True}
+        bench.copy_of(side, side)
+        deadline = time.monotonic() + seconds * share
+        run_tests(
+            bench, Run(side, side, 0, plugins, ("--assert=plain",), listen, deadline), _first_few(tests)
+        )
+
+    own = own_tests(report, bench.revisions)
+    nearest_first = sorted(aims, key=lambda aim: -aim.weight)
+    existing = [it for aim in nearest_first for it in aim.existing_tests[: ceil(_TESTS_PER_AIM * aim.weight)]]
+    run("head", [*own, *existing, *report.tests], 1 - _BASE_SHARE)
+    # What the patch took out of its tests may be the very input that it breaks.
+    if any(_loses_lines(bench, path) for path in bench.revisions.changed_test_paths):
+        run("base", edited_base_tests(report, bench.revisions, list(report.tests)), _BASE_SHARE)
+    return recording
+
+
+def _loses_lines(bench: Bench, path: str) -> bool:
+    """Whether a line went away, imports aside, or a test may have been switched off."""
+    before, after = (
+        {line for line in it.read(path).splitlines() if b"import " not in line} if path in it.files else set()
+        for it in bench.revisions.snapshots.values()
+    )
+    return bool(before - after) or any(b"skip" in line for line in after - before)
+
+
+def _note(recording: Recording, event: Event, place: Place | None, origin: Origin) -> None:
+    target, reaches, written = event["target"], event["reaches"], event["probe"]
+    if place:
+        recording.visits[target][place] = reaches or recording.visits[target].get(place, False)
+    if written:
+        variables = tuple(sorted(written["variables"].items()))
+        probe = Probe(written["call"], tuple(written["setup"]), variables, written["imports"], origin)
+        recording.probes[target].setdefault(probe, reaches)
+
+
+def _first_few(tests: Iterable[str]) -> list[str]:
+    unique = list(dict.fromkeys(tests))
+    files = list(dict.fromkeys(map(file_of, unique)))[:_MOST_FILES]
+    return [test for test in unique if file_of(test) in files][:_MOST_TESTS]

@@ -1,0 +1,114 @@
+"""A scene is a request to a route with all that prepares it, borrowed from a test if possible."""
+
+from __future__ import annotations
+
+import ast
+import copy
+from dataclasses import dataclass, field, replace
+from posixpath import dirname
+
+from blastradius.execution.synth.borrowing import SuiteFile, is_fixture, is_test, names_in
+from blastradius.execution.synth.placement import Placement
+from blastradius.execution.synth.probes import Imports
+from blastradius.syntax.nodes import FunctionNode, last_name
+
+_BODY_KEYWORDS = ("json", "data", "content", "content_type", "format", "files", "params")
+
+
+@dataclass(frozen=True)
+class Scene:
+    """`request` is a call such as `client.post(...)`; `statement` is the test's line that held it."""
+
+    request: ast.Call
+    setup: tuple[str, ...] = ()
+    header: str = "def {name}():"
+    owner: str = ""
+    helpers: tuple[str, ...] = ()
+    imports: Imports = field(default_factory=dict)
+    statement: str = ""
+
+    @property
+    def client(self) -> str:
+        assert isinstance(self.request.func, ast.Attribute)
+        return ast.unparse(self.request.func.value)
+
+    def sent_by(self, client: str) -> str:
+        """The same request from another client, with nothing but its address and body."""
+        kept = [it for it in self.request.keywords if it.arg in (*_BODY_KEYWORDS, "url", "path")]
+        return (
+            f"{client}.{last_name(self.request)}({', '.join(map(ast.unparse, [*self.request.args, *kept]))})"
+        )
+
+    def redirected(self, method: str, arguments: str) -> Scene:
+        """Another request with the same client and credentials, after this one, which may create a record."""
+        kept = [
+            ast.unparse(it) for it in self.request.keywords if it.arg not in (*_BODY_KEYWORDS, "url", "path")
+        ]
+        request = request_in(f"{self.client}.{method}({', '.join([arguments, *kept])})")
+        return replace(self, request=request, setup=(*self.setup, self.statement))
+
+
+def request_in(source: str) -> ast.Call:
+    request = ast.parse(source, mode="eval").body
+    assert isinstance(request, ast.Call)
+    return request
+
+
+def scene_of(request: ast.Call, path: str, placement: Placement) -> Scene | None:
+    """None unless a plain test function sends it, outside any loop or branch."""
+    file = placement.suite_file(path)
+    owner, test = file.function_at(request.lineno) or (None, None)
+    if not isinstance(test, ast.FunctionDef) or not is_test(test):
+        return None
+    setup, statement = _lead_up(file, test.body, request.lineno)
+    if statement is None:
+        return None
+    members = [it for it in owner.body if not is_test(it)] if owner else []
+    parts: list[ast.AST] = [test, *members, *([*owner.bases, *owner.decorator_list] if owner else [])]
+    helpers, imports = _surroundings(file, {name for it in parts for name in names_in(it)}, placement)
+    imports |= {name: line for it in test.body for name, line in file.imports_in(it)}
+    decorators = [f"@{ast.unparse(it)}" for it in test.decorator_list]
+    header = "\n".join([*decorators, f"def {{name}}({ast.unparse(test.args)}):"])
+    owner_text = _without_tests(owner, members) if owner else ""
+    return Scene(request, tuple(setup), header, owner_text, helpers, imports, file.text_of(statement))
+
+
+def _lead_up(file: SuiteFile, block: list[ast.stmt], line: int) -> tuple[list[str], ast.stmt | None]:
+    """The statements before the line, and the one on it. A `with` around it is entered and left open."""
+    for index, statement in enumerate(block):
+        if statement.lineno <= line <= (statement.end_lineno or 0):
+            before = [file.text_of(it) for it in block[:index] if not _only_checks(it)]
+            if isinstance(statement, ast.With) and line >= statement.body[0].lineno:
+                inner, found = _lead_up(file, statement.body, line)
+                return [*before, f"with {', '.join(map(ast.unparse, statement.items))}:", *inner], found
+            return before, None if hasattr(statement, "body") else statement
+    return [], None
+
+
+def _only_checks(statement: ast.stmt) -> bool:
+    """A docstring, or an assertion that calls nothing and so prepares nothing."""
+    is_inert = not any(isinstance(it, ast.Call | ast.NamedExpr) for it in ast.walk(statement))
+    return is_inert and isinstance(statement, ast.Assert | ast.Expr)
+
+
+def _without_tests(owner: ast.ClassDef, members: list[ast.stmt]) -> str:
+    bare = copy.copy(owner)
+    bare.body = members or [ast.Expr(ast.Constant(f"Prepared like {owner.name}."))]
+    return ast.unparse(bare).replace(":\n\n", ":\n", 1)
+
+
+def _surroundings(
+    file: SuiteFile, names: set[str], placement: Placement
+) -> tuple[tuple[str, ...], dict[str, str]]:
+    """The definitions that a test needs from its file, and from conftest files that ours will not see."""
+    helpers: list[str] = []
+    imports: dict[str, str] = {}
+    for source in (file, *placement.unseen_conftests(dirname(file.path))):
+        automatic = [it for it in source.body if is_fixture(it) and "autouse=True" in ast.unparse(it)]
+        names |= {"pytestmark", *(it.name for it in automatic if isinstance(it, FunctionNode))}
+        borrowed = source.needed_by(names)
+        texts = [source.text_of(it) for it in borrowed.statements]
+        helpers[:0] = [text for text in texts if text not in placement.prelude_lines]
+        imports = borrowed.imports | imports
+        names |= {name for it in borrowed.statements for name in names_in(it)}
+    return tuple(helpers), imports

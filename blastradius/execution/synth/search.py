@@ -1,0 +1,243 @@
+"""Looks for inputs on which the two sides of one target differ, guided by the lines that each input runs."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice, zip_longest
+
+from blastradius.execution.synth.drawing import Drawer
+from blastradius.execution.synth.edits import Editor
+from blastradius.execution.synth.mutation import Mutator
+from blastradius.execution.synth.prober import Prober
+from blastradius.execution.synth.probes import Difference, Observation, Place, Probe
+from blastradius.execution.synth.seed_values import Material
+from blastradius.execution.synth.shrinking import shrink
+from blastradius.execution.synth.targets import Aim
+from blastradius.model.text import count
+from blastradius.syntax.nodes import is_prose
+
+SECONDS_FOR_A_SEED = 4.0
+_SECONDS_OTHERWISE = 1.5
+_SECONDS_TO_PREPARE = 0.1
+_URGENCY = 10
+_DRAWN = 25
+_MOST_AT_EDGES = 100
+_MOST_FINDS = 3
+_UNKNOWN_KEYWORD = re.compile(r"unexpected keyword argument '(\w+)'")
+_KINDS = ("regression", "fix", "value-changed")
+
+
+@dataclass(frozen=True)
+class Sides:
+    """`twin` is head again, in another process with another hash seed.
+
+    `touched` holds every line of the changed functions, or is None if more than their bodies changed.
+    """
+
+    base: Prober
+    head: Prober
+    twin: Prober
+    changed: frozenset[Place]
+    touched: frozenset[Place] | None
+    # What came of the tests' own expressions, which many targets share.
+    borrowed: dict[object, Observation] = field(default_factory=dict)
+
+
+class Search:
+    def __init__(self, aim: Aim, seeds: list[Probe], material: Material, sides: Sides) -> None:
+        self.aim = aim
+        self._seconds = 0.0
+        self._saw_noise = False
+        self._seeds_left = len(seeds)
+        self.is_over = False
+        self._sides = sides
+        self._traced = sorted({aim.symbol.path, *(path for path, _ in sides.changed)})
+        self._own = {(aim.symbol.path, line) for line in range(aim.symbol.line, aim.symbol.end_line + 1)}
+        self._wanted = sides.changed & {(aim.symbol.path, line) for line in _statement_lines(aim)}
+        self._pending = self._probes(seeds, material)
+        self._tried: set[Probe] = set()
+        self._paths: set[object] = set()
+        self._covered: set[Place] = set()
+        self._corpus: dict[Probe, int] = {}
+        self._finds: dict[tuple[str, str], list[Difference]] = {}
+        self._unfit: Counter[str] = Counter()
+        self._compared = self._reached = self._stale = 0
+
+    def step(self) -> None:
+        probe = next(self._pending, None)
+        self._seeds_left -= 1
+        if probe:
+            self._try_once(probe)
+        self.is_over = probe is None
+
+    @property
+    def spent(self) -> float:
+        """How much of its share of the time it has had. A central target's seeds come cheap."""
+        is_urgent = self.aim.is_central and self._seeds_left > 0
+        return (self._seconds + _SECONDS_TO_PREPARE) / (self.aim.weight * (_URGENCY if is_urgent else 1))
+
+    @property
+    def has_finds(self) -> bool:
+        return bool(self._finds)
+
+    def finds(self) -> list[list[Difference]]:
+        """For each way in which the sides differ, the best few inputs."""
+        groups = (sorted(group, key=self._merit, reverse=True)[:3] for group in self._finds.values())
+        return sorted(groups, key=lambda it: (_KINDS.index(it[0].kind), it[0].probe.is_varied))[:_MOST_FINDS]
+
+    def shrunk(self, found: Difference, deadline: float) -> Difference:
+        """The same changed lines must run, or a rich input would decay into a degenerate one."""
+        needed = found.head.lines & self._sides.changed
+
+        def retry(probe: Probe) -> Difference | None:
+            head = self._observe_head(probe)
+            if head.ending != found.head.ending or needed - head.lines or not self._enters(head):
+                return None
+            again = self._difference(probe, self._observe_base(probe), head)
+            return again if again and _places(again) == _places(found) else None
+
+        return shrink(found, retry, deadline)
+
+    def why_nothing(self) -> str:
+        if self._finds or self._saw_noise:
+            return "the sides differ, but the result depends on time, chance, addresses or the order of a set"
+        if self._compared:
+            reach = f" ({self._reached:,} ran a changed line)" if self._sides.changed else ""
+            cut = "" if self.is_over else " before the time ran out"
+            return f"no difference on {count(self._compared, 'input')}{reach}{cut}"
+        if self.aim.change and self.aim.change.kind != "modified":
+            return "base has nothing of this name to compare it with"
+        if self.aim.symbol.kind in ("class", "variable"):
+            return "it is no function, so it is tried only through the code that uses it"
+        if self._unfit:
+            return f"no input could be built ({self._unfit.most_common(1)[0][0]})"
+        return "no input could be built" if self.is_over else "the time ran out; --budget allows more"
+
+    def _probes(self, seeds: list[Probe], material: Material) -> Iterator[Probe]:
+        yield from seeds
+        options: list[tuple[str, str]] = []
+        imports: dict[str, str] = {}
+        described = self._sides.head.describe(self.aim) if self._may_exist_on_base() else {}
+        if "callee" in described:
+            sites = material.call_sites(self.aim)
+            drawer = Drawer(self.aim, described["callee"], material)
+            options, imports = drawer.options(), drawer.imports
+            yield from (probe for site in sites[:10] for probe in drawer.probes(1, site, "call-site"))
+            yield from drawer.probes(_DRAWN, {}, "annotations")
+        elif "unfit" in described:
+            self._unfit[described["unfit"]] += 1
+        mutator = Mutator(material.literals_for(self.aim), options, imports)
+        edges = chain.from_iterable(zip_longest(*map(mutator.at_edges, self._best()[:4])))
+        yield from islice(filter(None, edges), _MOST_AT_EDGES // (2 if self._is_satisfied() else 1))
+        while self._corpus and self._stale < self._patience():
+            self._stale += 1
+            yield mutator.at_random(self._best())
+
+    def _may_exist_on_base(self) -> bool:
+        """A new method may take the place of an inherited one."""
+        is_new = self.aim.change is not None and self.aim.change.kind != "modified"
+        return self.aim.symbol.function is not None and (self.aim.symbol.is_method or not is_new)
+
+    def _best(self) -> list[Probe]:
+        return sorted(self._corpus, key=lambda it: (-self._corpus[it], it.origin == "annotations", it.size))
+
+    def _try_once(self, probe: Probe) -> None:
+        if probe not in self._tried:
+            self._tried.add(probe)
+            self._try(probe)
+
+    def _try(self, probe: Probe) -> None:
+        head = self._observe_head(probe)
+        if head.unfit or not self._enters(head):
+            self._unfit[head.unfit or "the tests' expressions do not arrive here"] += 1
+            return
+        touched = self._sides.touched
+        base = self._observe_base(probe) if touched is None or head.raised or head.lines & touched else head
+        if base.unfit:
+            self._unfit[f"on base, {base.unfit}"] += 1
+            if unknown := _UNKNOWN_KEYWORD.search(base.unfit):  # a parameter or field that the patch adds
+                self._try_once(Editor(probe).without_keyword(unknown[1]))
+        else:
+            self._note(probe, base, head)
+
+    def _note(self, probe: Probe, base: Observation, head: Observation) -> None:
+        """An input that takes a new path joins the corpus, and buys the search more patience."""
+        found = self._difference(probe, base, head)
+        runs_change = bool(head.lines & self._sides.changed)
+        self._compared += 1
+        self._reached += runs_change
+        watched = self._own | (self._sides.touched or self._sides.changed)
+        path = head.lines & watched, head.ending, base.ending, probe.is_direct
+        if path not in self._paths or not probe.is_varied:
+            self._corpus[probe] = (0 if head.raised else 2) + runs_change + 2 * bool(found)
+        if path not in self._paths and not self._is_satisfied():
+            self._stale = 0
+        self._paths.add(path)
+        self._covered |= head.lines
+        if found:
+            self._stale = self._stale if found.signature in self._finds else 0
+            self._finds.setdefault(found.signature, []).append(found)
+
+    def _difference(self, probe: Probe, base: Observation, head: Observation) -> Difference | None:
+        """What differs between two runs of head is noise, and must not crowd out a real difference."""
+        found = Difference.of(probe, base, head)
+        if found is None or not found.differing_views:
+            return found
+        twin = self._observe(self._sides.twin, probe, [])
+        steady = {view: it for view, it in head.views.items() if twin.literal(view) == it[0]}
+        found = Difference.of(probe, base, replace(head, views=steady))
+        self._saw_noise |= found is None
+        return found
+
+    def _patience(self) -> int:
+        """How many random variants in a row may bring nothing new."""
+        if self._is_satisfied():
+            return 20
+        if self.aim.faults or self._wanted - self._covered:
+            return 500
+        return 150 if self.aim.change else 50
+
+    def _is_satisfied(self) -> bool:
+        """Where the analysis points at a fault, only a failure is what we came for."""
+        return any(not self.aim.faults or it[0].kind == "regression" for it in self._finds.values())
+
+    def _enters(self, head: Observation) -> bool:
+        fails_to_import = head.raised is not None and head.raised.on_import
+        return not self.aim.symbol.function or fails_to_import or bool(head.lines & self._own)
+
+    def _observe_head(self, probe: Probe) -> Observation:
+        return self._observe(self._sides.head, probe, self._traced)
+
+    def _observe_base(self, probe: Probe) -> Observation:
+        return self._observe(self._sides.base, probe, [])
+
+    def _observe(self, prober: Prober, probe: Probe, traced: list[str]) -> Observation:
+        is_real = self.aim.is_central and not probe.is_varied and probe.origin != "annotations"
+        shared = prober, probe, *traced
+        if shared in self._sides.borrowed:
+            return self._sides.borrowed[shared]
+        seen = prober.observe(self.aim, probe, SECONDS_FOR_A_SEED if is_real else _SECONDS_OTHERWISE, traced)
+        self._seconds += seen.seconds
+        if not (probe.is_direct or probe.is_varied):
+            self._sides.borrowed[shared] = seen
+        return seen
+
+    def _merit(self, found: Difference) -> tuple[object, ...]:
+        """A call of the target itself, with arguments that someone wrote, that runs much of the change."""
+        probe = found.probe
+        realism = 0 if probe.origin == "annotations" else 1 if probe.is_varied else 2
+        return probe.is_direct, realism, len(found.head.lines & self._sides.changed), -probe.size
+
+
+def _statement_lines(aim: Aim) -> Iterator[int]:
+    for statement in aim.symbol.function.body if aim.symbol.function else ():
+        yield from (it.lineno for it in ast.walk(statement) if isinstance(it, ast.stmt) and not is_prose(it))
+
+
+def _places(found: Difference) -> tuple[object, ...]:
+    """How each side ends and, if it fails, where."""
+    return *found.signature, *(it.raised and it.raised.frames[-1:] for it in (found.base, found.head))

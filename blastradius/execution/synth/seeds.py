@@ -1,0 +1,33 @@
+"""The first probes of a target: what tests pass to it, and the expressions of the tests that arrive there."""
+
+from __future__ import annotations
+
+from itertools import chain, zip_longest
+
+from blastradius.execution.synth.placement import Placement
+from blastradius.execution.synth.probes import Place, Probe
+from blastradius.execution.synth.recording import Recording
+from blastradius.execution.synth.targets import Aim
+
+_MOST_OF_A_SORT = 30
+
+
+def seeds_of(aim: Aim, recording: Recording, placement: Placement, edited: set[Place]) -> list[Probe]:
+    """`edited` holds the lines of the patch's tests. Calls during which a changed line ran come first."""
+    if aim.symbol.kind == "module":
+        imports = {"import_module": "from importlib import import_module"}
+        return [Probe(f"import_module({aim.module!r}).__name__", imports=imports, origin="call-site")]
+    calls, visits = recording.probes[aim.id], recording.visits[aim.id]
+    direct = sorted(calls, key=lambda it: (it.origin != "patch-test", not calls[it], it.size))
+    places = sorted(visits, key=lambda it: (it not in edited, not visits[it]))
+    if aim.change:  # the recording may have run out of time before it came to them
+        places = sorted(dict.fromkeys([*places, *sorted(edited)]), key=lambda it: it not in edited)
+    borrowed = (
+        probe
+        for path, line in places[: _MOST_OF_A_SORT * 2]
+        for probe in placement.suite_file(path).probes_at(
+            line, "patch-test" if (path, line) in edited else "existing-test"
+        )
+    )
+    pairs = zip_longest(direct[:_MOST_OF_A_SORT], list(dict.fromkeys(borrowed))[:_MOST_OF_A_SORT])
+    return list(dict.fromkeys(filter(None, chain.from_iterable(pairs))))

@@ -1,0 +1,57 @@
+"""The helpers with which an endpoint test sees what a request stored, for each kind of storage."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from string import Template
+
+from blastradius.execution.synth.probes import Imports
+from blastradius.execution.synth.targets import Aim
+from blastradius.semantic.definitions import import_candidates
+from blastradius.semantic.program import Program
+
+_TEMPLATES = Path(__file__).with_name("templates")
+_WORDS = {
+    "django": ("Model",),
+    "sqlalchemy": ("sqlalchemy", "sqlmodel", "flask_sqlalchemy"),
+    "sqlite3": ("sqlite3",),
+}
+
+
+@dataclass(frozen=True)
+class Storage:
+    """Every helper defines `stored()` and `row_count()`; that of a database also `writes`."""
+
+    helpers: tuple[str, ...]
+    imports: Imports
+    is_database: bool
+
+
+def storage_of(aim: Aim, framework: str, program: Program) -> Storage:
+    for kind, words in _WORDS.items():
+        holders = (path for word in words for path in program.files.holding(word))
+        if (kind != "django" or framework == "django") and not all(map(program.layout.is_test, holders)):
+            text, imports = _template(kind)
+            return Storage((_read("writes"), text), imports, is_database=True)
+    text, imports = _template("memory")
+    return Storage(
+        (Template(text).substitute(modules=_modules_near(aim, program)),), imports, is_database=False
+    )
+
+
+def _read(name: str) -> str:
+    return (_TEMPLATES / f"{name}.txt").read_text(encoding="utf-8").strip()
+
+
+def _template(name: str) -> tuple[str, Imports]:
+    imports, _, text = _read(name).partition("\n\n")
+    return text, {line.split()[-1]: line for line in imports.split("\n")}
+
+
+def _modules_near(aim: Aim, program: Program) -> list[str]:
+    """The handler's module, and those of the project that it imports."""
+    paths = [aim.symbol.path]
+    for candidate in import_candidates(aim.symbol.module):
+        paths += [it.path for it in program.layout.find(candidate, aim.symbol.path) if it.path]
+    return sorted({program.layout.module_name(path) for path in paths})

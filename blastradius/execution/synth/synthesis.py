@@ -1,0 +1,180 @@
+"""The `synth` command's work: draft tests by every strategy, verify them, and write those that hold."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from blastradius.execution.synth.differential import Differential
+from blastradius.execution.synth.drafts import Draft, Strategy, Untested
+from blastradius.execution.synth.endpoints import endpoint_drafts, endpoints_among
+from blastradius.execution.synth.generator import RejectedError, generate
+from blastradius.execution.synth.migrations import migration_drafts
+from blastradius.execution.synth.placement import Placement
+from blastradius.execution.synth.probes import Kind, Origin
+from blastradius.execution.synth.prompt import prompt_for
+from blastradius.execution.synth.recording import record
+from blastradius.execution.synth.targets import Aim, aims_of
+from blastradius.execution.synth.trial import Trial
+from blastradius.execution.synth.writing import Sheet, node_of, sheets_of
+from blastradius.execution.verify.guest.selectors import selects
+from blastradius.execution.verify.run_environment import Bench
+from blastradius.execution.verify.runs import Status
+from blastradius.execution.verify.verdicts import Result, Verdict
+from blastradius.model.errors import BlastradiusError
+from blastradius.model.progress import Progress
+from blastradius.model.report import SCHEMA_VERSION, Notice, Report, Revision
+from blastradius.semantic.program import Program
+
+_MOST_TARGETS = 20
+_MOST_GENERATED = 8
+_RECORDING_SHARE = 0.35
+
+
+@dataclass(frozen=True)
+class Written:
+    """A test that was kept. `example` is the call that it makes, and `origin` where that came from."""
+
+    test: str
+    target: str
+    strategy: Strategy
+    on_base: Status
+    on_head: Status
+    verdict: Verdict
+    about: str = ""
+    kind: Kind | None = None
+    origin: Origin | None = None
+    example: str = ""
+
+
+@dataclass(frozen=True)
+class Synthesis:
+    """Field names are those of the JSON."""
+
+    schema_version: int
+    base: Revision
+    head: Revision
+    files: tuple[str, ...]
+    results: tuple[Written, ...]
+    untested: tuple[Untested, ...]
+    notices: tuple[Notice, ...]
+
+
+class Synthesizer:
+    def __init__(
+        self, bench: Bench, report: Report, program: Program, out: Path, repeats: int, progress: Progress
+    ):
+        if any(it.exists() and not it.is_dir() for it in (out, *out.parents)):
+            raise BlastradiusError(f"{out} is not a folder. Give --out a folder; it need not exist yet.")
+        self._bench = bench
+        self._report = report
+        self._program = program
+        self._progress = progress
+        self._placement = Placement(bench, out)
+        self._trial = Trial(bench, self._placement, repeats, progress)
+        self._files: dict[str, str] = {}
+        self._written: list[Written] = []
+        self._untested: list[Untested] = []
+
+    def run(self, seconds: float, generator: Sequence[str] = ()) -> Synthesis:
+        """`seconds` bounds the search for inputs; verifying the tests comes on top."""
+        report, aims = self._report, aims_of(self._report, self._program)
+        notices = [it for it in report.notices if it.kind == "failure"]
+        if aims[_MOST_TARGETS:]:
+            message = f"the best {_MOST_TARGETS} of {len(aims):,} targets and near callers were tried"
+            notices.append(Notice("cut", message))
+        del aims[_MOST_TARGETS:]
+        if aims:
+            self._keep(sheets_of(self._drafts(aims, seconds), self._placement))
+        tested = {it.target for it in self._written}
+        for aim in sorted(aims, key=lambda it: it.id in tested)[: _MOST_GENERATED if generator else 0]:
+            self._generate(list(generator), aim)
+        self._save()
+        test_folder = self._bench.revisions.test_folder
+        if self._files and self._placement.unseen_conftests(test_folder):
+            message = (
+                f"{test_folder}/conftest.py does not apply in {self._placement.out}, so the files carry "
+                f"copies of what they need from it; with --out {test_folder} they would share it"
+            )
+            notices.append(Notice("info", message))
+        files = tuple(map(self._placement.shown, self._files))
+        results, untested = tuple(self._written), tuple(self._untested)
+        return Synthesis(SCHEMA_VERSION, report.base, report.head, files, results, untested, tuple(notices))
+
+    def _drafts(self, aims: list[Aim], seconds: float) -> list[Draft]:
+        deadline = time.monotonic() + seconds
+        self._progress("Recording the arguments of tests", 0, 1)
+        recording = record(self._bench, self._report, aims, seconds * _RECORDING_SHARE)
+        endpoints = endpoints_among(aims, self._program)
+        drafts = migration_drafts(aims, self._program)
+        served = {it.aim.id for it in endpoints} | {it.aim.id for it in drafts}
+        comparable = [aim for aim in aims if aim.id not in served]
+        differential = Differential(self._bench, self._report, self._placement, self._progress)
+        for found, untested in (
+            differential.drafts(comparable, self._program, recording, deadline),
+            endpoint_drafts(endpoints, self._program, recording, self._trial),
+        ):
+            drafts += found
+            self._untested += untested
+        return drafts
+
+    def _keep(self, sheets: list[Sheet]) -> None:
+        verdicts = self._trial.verdicts({sheet.name: self._trial.text_of(sheet, {}) for sheet in sheets})
+        for sheet in sheets:
+            kept = {}
+            for draft in sheet.drafts:
+                result = self._result_of(draft, sheet, verdicts[sheet.name])
+                if result.verdict in draft.accepted:
+                    kept[node_of(draft)] = result
+                    written = self._entry(sheet.name, result, draft.aim, draft.strategy)
+                    self._written.append(
+                        replace(
+                            written,
+                            about=draft.about,
+                            kind=draft.kind,
+                            origin=draft.origin,
+                            example=draft.example,
+                        )
+                    )
+                else:
+                    why = f"{draft.name} was dropped as {result.verdict}: {draft.doubt or result.reason}"
+                    self._untested.append(Untested(draft.aim.id, why.rstrip(": ")))
+            if kept:
+                drafts = tuple(draft for draft in sheet.drafts if node_of(draft) in kept)
+                self._files[sheet.name] = self._trial.text_of(Sheet(sheet.name, drafts), kept)
+
+    def _result_of(self, draft: Draft, sheet: Sheet, results: list[Result]) -> Result:
+        """Of a parametrized test's cases, the gravest."""
+        node = f"{self._trial.path_of(sheet.name)}::{node_of(draft)}"
+        cases = [it for it in results if selects(node, it.test) or selects(it.test, node)]
+        missing = Result(node, "not-collected", "not-collected", "inconclusive", "pytest did not collect it")
+        return min(
+            cases, key=lambda it: (it.verdict in draft.accepted, it.on_head == "passed"), default=missing
+        )
+
+    def _generate(self, command: list[str], aim: Aim) -> None:
+        prompt = prompt_for(aim, self._report, self._program, self._bench.revisions, self._placement)
+        try:
+            generated = generate(command, prompt, aim, self._trial)
+        except RejectedError as error:
+            self._untested.append(Untested(aim.id, str(error)))
+            return
+        self._files[generated.name] = generated.text
+        self._written += [self._entry(generated.name, it, aim, "generator") for it in generated.results]
+        self._untested = [it for it in self._untested if it.target != aim.id]
+
+    def _entry(self, name: str, result: Result, aim: Aim, strategy: Strategy) -> Written:
+        test = f"{self._placement.shown(name)}::{result.test.partition('::')[2]}"
+        return Written(test, aim.id, strategy, result.on_base, result.on_head, result.verdict)
+
+    def _save(self) -> None:
+        out = self._placement.out
+        try:
+            for name, text in self._files.items():
+                out.mkdir(parents=True, exist_ok=True)
+                with open(out / name, "x", encoding="utf-8") as file:
+                    file.write(text)
+        except OSError as error:
+            raise BlastradiusError(f"cannot write into {out}: {error}. Give --out another folder.") from error

@@ -1,0 +1,77 @@
+"""The symbols for which `synth` tries to write a test."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from blastradius.model.grades import at_least
+from blastradius.model.report import Change, Finding, Report
+from blastradius.semantic.program import Program
+from blastradius.syntax.symbols import Symbol
+
+_FARTHEST_CALLER = 2
+
+
+@dataclass(frozen=True)
+class Aim:
+    """`change` is None for a caller. `faults` are the errors and warnings that point into the symbol."""
+
+    symbol: Symbol
+    module: str
+    change: Change | None
+    faults: tuple[Finding, ...]
+    patterns: frozenset[str]
+    existing_tests: tuple[str, ...]
+    distance: int
+
+    @property
+    def id(self) -> str:
+        return self.symbol.id
+
+    @property
+    def is_central(self) -> bool:
+        return bool(self.change or self.faults)
+
+    @property
+    def weight(self) -> float:
+        """Its share of the time, beside the others'."""
+        if self.is_central:
+            return 1 if self.symbol.function else 0.2
+        return 0.5 / max(self.distance, 1) ** 2
+
+    def test_name(self, ending: str) -> str:
+        subject = self.symbol.qualname if self.symbol.main else f"import_{self.module}"
+        return "_".join(["test", *map(str.lower, re.findall(r"[A-Z]*[^\W_A-Z]+|[A-Z]+", subject)), ending])
+
+
+def aims_of(report: Report, program: Program) -> list[Aim]:
+    """Best first: what holds a fault, what changed, the other targets, near callers, changed data."""
+    faults = [it for it in report.findings if at_least(it.level, "warning") and it.side == "head"]
+    changes = {it.id: it for it in report.changes if not it.is_test}
+    near = [it for it in report.impacted if it.distance <= _FARTHEST_CALLER]
+    tests = {it.id: it.existing_tests for it in near} | {it.id: it.existing_tests for it in report.targets}
+    distances = {it.id: it.distance for it in report.impacted}
+    ranked = [it.id for it in report.targets]
+    ids = [
+        *(it.symbol for it in faults),
+        *(it for it in ranked if it in changes),
+        *(it.id for it in changes.values() if it.symbol_kind in ("function", "method")),
+        *ranked,
+        *(it.id for it in near),
+        *(it.id for it in changes.values() if it.symbol_kind != "module"),
+    ]
+    symbols = filter(None, map(program.symbol, dict.fromkeys(ids)))
+    return [
+        Aim(
+            symbol,
+            program.layout.module_name(symbol.path),
+            changes.get(symbol.id),
+            tuple(it for it in faults if it.symbol == symbol.id),
+            frozenset(it.pattern for it in report.findings if symbol.id in (it.symbol, it.cause)),
+            tests.get(symbol.id, ()),
+            distances.get(symbol.id, 0),
+        )
+        for symbol in symbols
+        if not program.is_test(symbol) and symbol.kind != "import"
+    ]

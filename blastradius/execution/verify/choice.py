@@ -1,0 +1,91 @@
+"""Which tests `verify` runs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from posixpath import basename
+
+from blastradius.execution.verify.guest.selectors import selects
+from blastradius.execution.verify.revisions import Revisions
+from blastradius.execution.verify.run_environment import Bench
+from blastradius.model.errors import BlastradiusError
+from blastradius.model.report import Change, Report
+
+_TEST_MODULE = re.compile(r"test.*\.py|.*_tests?\.py")
+OUTSIDE_FOLDER = "blastradius_tests"
+
+
+def own_tests(report: Report, revisions: Revisions) -> list[str]:
+    """The tests that the patch adds or edits, and whole files of which the analysis could not say."""
+    head = revisions.snapshots["head"]
+    unread = {skipped.path for skipped in report.skipped}
+    files = [it for it in revisions.changed_test_paths if it in head.files and _is_test_module(it)]
+    return [*report.patch_tests, *(path for path in files if path in unread)]
+
+
+def edited_base_tests(report: Report, revisions: Revisions, reached: list[str]) -> list[str]:
+    """The base's tests whose outcome the patch could have changed by editing test code."""
+    base = revisions.snapshots["base"]
+    edited: list[str] = []
+    for path in revisions.changed_test_paths:
+        if not _is_test_module(path):  # a conftest, test data or settings
+            edited += [*reached, *report.patch_tests]
+        elif path in base.files:
+            edited += _edited_in(path, report)
+    return list(dict.fromkeys(edited))
+
+
+def without_covered(selectors: list[str], covering: list[str]) -> list[str]:
+    return [it for it in selectors if not any(selects(other, it) for other in covering)]
+
+
+def named_tests(bench: Bench, written: str) -> str:
+    """The selector for a --test argument. Files that head lacks, as `synth` writes them, go to both sides."""
+    path, separator, rest = written.partition("::")
+    head = bench.revisions.snapshots["head"]
+    try:
+        inside = bench.path_in_repository(path, "--test")
+        on_disk = bench.repository / inside
+    except BlastradiusError:
+        on_disk = Path(path).resolve()
+        inside = f"{bench.revisions.test_folder}/{OUTSIDE_FOLDER}/{on_disk.name}".lstrip("/")
+        for candidate in (Path(bench.prefix, path).as_posix(), Path(path).as_posix()):
+            if any(selects(candidate, file) for file in head.files):
+                return candidate + separator + rest
+        if not on_disk.exists():
+            raise
+    for file in sorted(on_disk.glob("*.py")) if on_disk.is_dir() else [on_disk]:
+        name = Path(inside, file.relative_to(on_disk)).as_posix()
+        is_test = bench.revisions.layout.is_test(name) or file == on_disk
+        if is_test and name not in head.files:
+            bench.extra_files[name] = _read(file)
+    return inside + separator + rest
+
+
+def _read(file: Path) -> bytes:
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise BlastradiusError(f"cannot read {file}: {error.strerror}. Check what --test names.") from error
+
+
+def _is_test_module(path: str) -> bool:
+    return _TEST_MODULE.fullmatch(basename(path)) is not None
+
+
+def _edited_in(path: str, report: Report) -> Iterator[str]:
+    changes = [it for it in report.changes if (it.old_id or it.id).startswith(f"{path}::")]
+    if any(skipped.path == path for skipped in report.skipped) or not all(map(_is_of_one_test, changes)):
+        yield path
+        return
+    for change in changes:
+        if change.kind != "added":
+            yield f"{path}::{(change.old_id or change.id).partition('::')[2].replace('.', '::')}"
+
+
+def _is_of_one_test(change: Change) -> bool:
+    *owners, name = (change.old_id or change.id).partition("::")[2].split(".")
+    is_nested = any(owner.startswith("test") for owner in owners)
+    return name.startswith("Test" if change.symbol_kind == "class" else "test") and not is_nested

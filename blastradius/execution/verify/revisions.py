@@ -1,0 +1,96 @@
+"""The two revisions as a test run needs them: one side's code with either side's tests."""
+
+from __future__ import annotations
+
+import sys
+from functools import cached_property
+from posixpath import basename, dirname, join
+
+from blastradius.model.report import Side
+from blastradius.model.settings import Settings
+from blastradius.semantic.layout import Layout, python_files, shared_depth
+from blastradius.storage.snapshot.tree import Comparison, Snapshot
+
+_PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
+_SHARED_FILES = ("pyproject.toml", "tox.ini", "setup.cfg")
+
+
+class Revisions:
+    def __init__(self, comparison: Comparison, settings: Settings) -> None:
+        self.snapshots: dict[Side, Snapshot] = {"base": comparison.base, "head": comparison.head}
+        self.changed_paths = comparison.changed_paths()
+        self._settings = settings
+        self._files = {**comparison.base.files, **comparison.head.files}
+        self._python_files = python_files(self._files, settings)
+        self.layout = Layout(self._python_files, settings)
+
+    def combined(self, code: Side, tests: Side) -> Snapshot:
+        """One side, with the other's tests, test data and pytest settings in place of its own."""
+        if code == tests:
+            return self.snapshots[code]
+        giver = self.snapshots[tests]
+        laid = {
+            path: giver.read(path, whole=True) if path in giver.files else None
+            for path in self.changed_test_paths
+        }
+        modes = {
+            path: entry.mode for path in laid if path in giver.files and (entry := giver.listing.entry(path))
+        }
+        return self.snapshots[code].overlaid(laid, self.snapshots[code].label, modes)
+
+    @cached_property
+    def changed_test_paths(self) -> list[str]:
+        return [
+            path for path in self.changed_paths if self.layout.is_test(path) or self._sets_up_pytest(path)
+        ]
+
+    @cached_property
+    def test_folder(self) -> str:
+        """Where a new test belongs: beside the patch's own, or else the nearest to the change."""
+        head = self.snapshots["head"].files
+        tests = [it for it in self._python_files if it in head and basename(it).startswith("test")]
+        tests = [it for it in tests if self.layout.is_test(it)]
+        near = next(iter(self._changed_sources), "")
+        changed = set(self.changed_paths)
+        return dirname(
+            min(tests, key=lambda it: (it not in changed, -shared_depth(it, near), it.count("/")), default="")
+        )
+
+    def project_of(self, path: str) -> str:
+        """The folder from which a developer would run this test."""
+        folder = path
+        while folder and not any(join(folder, it) in self._files for it in (*_PYTEST_FILES, *_SHARED_FILES)):
+            folder = dirname(folder)
+        return folder
+
+    @cached_property
+    def import_roots(self) -> tuple[list[str], list[str]]:
+        """Those that go before the installed packages, and those of examples and the like, which go after."""
+        changed = [self.layout.root_of(path) for path in self._changed_sources]
+        others = sorted({self.layout.root_of(path) for path in self._packages}, key=lambda it: (len(it), it))
+        named = [root.strip("/") for root in self._settings.import_roots]
+        first = dict.fromkeys([*named, *changed, *(root for root in others if "/" not in root), ""])
+        return list(first), [root for root in others if root not in first]
+
+    @cached_property
+    def own_modules(self) -> list[str]:
+        """The modules that must never come from anywhere but the scratch copy."""
+        packages = [path for path in self._packages if self.layout.root_of(path) in self.import_roots[0]]
+        names = {self.layout.module_name(path) for path in (*self._changed_sources, *packages)}
+        return sorted(name for name in names if name.partition(".")[0] not in sys.stdlib_module_names)
+
+    @cached_property
+    def _changed_sources(self) -> list[str]:
+        return [it for it in self.changed_paths if it in self._python_files and not self.layout.is_test(it)]
+
+    @cached_property
+    def _packages(self) -> list[str]:
+        return [
+            it for it in self._python_files if basename(it) == "__init__.py" and not self.layout.is_test(it)
+        ]
+
+    def _sets_up_pytest(self, path: str) -> bool:
+        if basename(path) not in _SHARED_FILES:
+            return basename(path) in _PYTEST_FILES
+        texts = (snapshot.read(path) for snapshot in self.snapshots.values() if path in snapshot.files)
+        return any(header in text for text in texts for header in (b"[tool.pytest", b"pytest]"))

@@ -1,0 +1,1 @@
+"""Models, queries, writes and migrations of ORMs."""

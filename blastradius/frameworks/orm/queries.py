@@ -1,0 +1,182 @@
+"""Which model a query, a row or a configuring class is about."""
+
+from __future__ import annotations
+
+import ast
+
+from blastradius.frameworks.orm.models import Model, model_of
+from blastradius.semantic.definitions import declared_value, decorators_of
+from blastradius.semantic.inference.values import ClassValue, External, Instance
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import parent, symbol_of
+from blastradius.syntax.nodes import argument, last_name, string_of
+from blastradius.syntax.scopes import assigned_expressions, local_binders
+from blastradius.syntax.symbols import Symbol
+
+_FUEL = 5
+_DEEPEST = 14
+_TAKE_A_MODEL = {"query", "select", "update", "insert", "delete", "make", "prepare"}
+_FETCH_BY_MODEL = {"get_object_or_404", "aget_object_or_404", "get_list_or_404"}
+_RUN_A_QUERY = {"exec", "execute", "scalars", "scalar", "list"}
+_ONE_ROW = {"get", "aget", "create", "acreate", "first", "last", "latest", "earliest", "one", "one_or_none"}
+_ONE_ROW |= {"get_or_404", "first_or_404", "scalar", "scalar_one", "scalar_one_or_none", "get_object_or_404"}
+
+
+def model_class(program: Program, node: ast.expr | None) -> Model | None:
+    """The model that the expression names."""
+    values = program.values(node, _FUEL) if isinstance(node, ast.Name | ast.Attribute) else ()
+    return _first(program, [it.symbol for it in values if isinstance(it, ClassValue)])
+
+
+def queried(program: Program, node: ast.expr, depth: int = _DEEPEST) -> Model | None:
+    """The model behind a manager, a queryset, a reverse accessor or a `select()`."""
+    if isinstance(node, ast.Await | ast.Subscript):
+        return queried(program, node.value, depth)
+    if depth == 0:
+        return None
+    found = None
+    if isinstance(node, ast.Call):
+        found = _queried_by_call(program, node, depth - 1)
+    elif isinstance(node, ast.Attribute):
+        found = _queried_by_attribute(program, node, depth - 1)
+    elif isinstance(node, ast.Name):
+        found = next(
+            filter(None, (queried(program, it, depth // 2) for it in assigned_expressions(node))), None
+        )
+    if found or isinstance(node, ast.Attribute):
+        return found
+    values = program.values(node, _FUEL)
+    managers = [it.symbol for it in values if isinstance(it, Instance) and _is_manager(program, it.symbol)]
+    subjects = [it.subject for it in values if isinstance(it, External) and it.subject and _is_query(it)]
+    return _managed_by(program, managers[0]) if managers else _first(program, subjects)
+
+
+def row_of(program: Program, node: ast.expr, depth: int = _DEEPEST) -> Model | None:
+    """The model that the expression is an instance of, also through relations."""
+    values = program.values(node, _FUEL)
+    found = _first(program, [it.symbol for it in values if isinstance(it, Instance)])
+    if found or depth == 0:
+        return found
+    if isinstance(node, ast.Await):
+        return row_of(program, node.value, depth - 1)
+    if isinstance(node, ast.Attribute) and (holder := row_of(program, node.value, depth - 1)):
+        relation = holder.relations.get(node.attr)
+        is_one = relation and relation.kind == ("foreign-key" if holder.orm == "django" else "relationship")
+        return holder.target(relation) if relation and is_one else None
+    if isinstance(node, ast.Call) and last_name(node) == "get_object":
+        return _configured_around(program, node)
+    if isinstance(node, ast.Call) and last_name(node) in _ONE_ROW and not _projects(node):
+        return queried(program, node, depth - 1)
+    if isinstance(node, ast.Name) and len(binders := local_binders(node)) == 1:
+        binding = parent(binders[0])
+        if isinstance(binding, ast.For | ast.AsyncFor | ast.comprehension) and not _projects(binding.iter):
+            return queried(program, binding.iter, depth // 2)
+        if isinstance(binding, ast.Assign):
+            return row_of(program, binding.value, depth // 2)
+    return None
+
+
+def related(model: Model, name: str, in_lookup: bool = False) -> Model | None:
+    """Where a relation leads from the model, forward or in reverse."""
+    if name in model.relations:
+        return model.target(model.relations[name])
+    if name in model.columns or model.symbol.member(name):
+        return None
+    for other, relation in model.referrers:
+        asked = string_of(argument(relation.call, "related_query_name")) if in_lookup else None
+        by_default = other.name.lower() + ("" if in_lookup else "_set")
+        if name == (asked or relation.reverse_name or by_default):
+            return other
+    return None
+
+
+def configured_by(program: Program, cls: Symbol) -> Model | None:
+    """The model of a form, serializer, admin class, generic view or factory; for a model, itself."""
+    if own := model_of(program, cls):
+        return own
+    meta = program.classes.lookup(cls, "Meta")
+    for holder, name in ((meta, "model"), (cls, "model"), (cls, "queryset")):
+        member = program.classes.lookup(holder, name) if holder and holder.kind == "class" else None
+        if value := declared_value(member):
+            return queried(program, value) if name == "queryset" else model_class(program, value)
+    calls = [*decorators_of(cls), *map(parent, cls.module.mentions(cls.name))]
+    for call in calls:
+        if isinstance(call, ast.Call) and last_name(call) == "register" and call.args:
+            return model_class(program, call.args[0])
+    return None
+
+
+def chain_of(node: ast.expr) -> list[ast.Call]:
+    """The calls that build a query, last first, followed through local variables."""
+    calls: list[ast.Call] = []
+    pending = [node]
+    for step in pending:
+        if isinstance(step, ast.Call):
+            calls.append(step)
+        following = assigned_expressions(step) if isinstance(step, ast.Name) else []
+        if isinstance(step, ast.Call | ast.Attribute | ast.Await | ast.Subscript):
+            following = [step.func if isinstance(step, ast.Call) else step.value]
+        pending += [it for it in following if it not in pending]
+    return calls
+
+
+def _queried_by_call(program: Program, call: ast.Call, depth: int) -> Model | None:
+    step = last_name(call)
+    if call.args and step in _TAKE_A_MODEL | _FETCH_BY_MODEL | _RUN_A_QUERY | {"get"}:
+        first = call.args[0]
+        if model := model_class(program, first):
+            return model
+        if step in _FETCH_BY_MODEL | _RUN_A_QUERY:
+            return queried(program, first, depth)
+    if not isinstance(call.func, ast.Attribute):
+        return None
+    if step == "get_queryset" and (model := _configured_around(program, call)):
+        return model
+    receiver = call.func.value
+    if step in ("join", "outerjoin") or (last_name(receiver) in _ONE_ROW and isinstance(receiver, ast.Call)):
+        return None
+    return queried(program, receiver, depth)
+
+
+def _queried_by_attribute(program: Program, node: ast.Attribute, depth: int) -> Model | None:
+    if model := model_class(program, node.value):
+        member = program.classes.lookup(model.symbol, node.attr)
+        is_manager = last_name(declared_value(member)).endswith(("Manager", "_manager"))
+        return model if is_manager or node.attr in ("objects", "query", "_default_manager") else None
+    if node.attr == "queryset":
+        return _configured_around(program, node)
+    holder = row_of(program, node.value, depth // 2)
+    relation = holder.relations.get(node.attr) if holder else None
+    return (
+        related(holder, node.attr) if holder and not (relation and relation.kind == "foreign-key") else None
+    )
+
+
+def _configured_around(program: Program, node: ast.expr) -> Model | None:
+    cls = symbol_of(node).owner
+    if cls is None:
+        return None
+    return _managed_by(program, cls) if _is_manager(program, cls) else configured_by(program, cls)
+
+
+def _is_manager(program: Program, cls: Symbol) -> bool:
+    return program.classes.inherits(cls, "Manager", "QuerySet", "BaseUserManager")
+
+
+def _managed_by(program: Program, manager: Symbol) -> Model | None:
+    """The one model of the same file that uses the manager or queryset class."""
+    users = list(dict.fromkeys(symbol_of(it) for it in manager.module.mentions(manager.name)))
+    models = [model for it in users if (model := model_of(program, it))]
+    return models[0] if len(models) == 1 else None
+
+
+def _is_query(value: External) -> bool:
+    return any(step in value.name for step in (".objects", ".query", "select()"))
+
+
+def _projects(query: ast.expr) -> bool:
+    return any(last_name(it).startswith(("values", "with_entities")) for it in chain_of(query))
+
+
+def _first(program: Program, classes: list[Symbol]) -> Model | None:
+    return next(filter(None, (model_of(program, it) for it in classes)), None)

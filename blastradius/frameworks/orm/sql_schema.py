@@ -1,0 +1,65 @@
+"""What `CREATE TABLE` text, in SQL files or in strings, says about tables and their foreign keys."""
+
+import re
+from typing import NamedTuple
+
+from blastradius.semantic.memo import shared
+from blastradius.semantic.plain_files import file_texts
+from blastradius.semantic.program import Program
+from blastradius.semantic.word_search import source_holding
+
+_MOST_SCHEMA_FILES = 20
+TABLE_NAME = r"[\"`]?(?:\w+\.)?(\w+)[\"`]?"
+_SCHEMA = (
+    rf"\b(?:create|alter)\s+table\s+(?:if\s+not\s+exists\s+)?{TABLE_NAME}"
+    rf"|\breferences\s+{TABLE_NAME}\s*(?:\([^)]*\))?(?:[^,;]*?\bon\s+delete\s+(set\s+\w+|\w+))?"
+)
+_MOST_SCRIPTS = 40
+
+
+class Reference(NamedTuple):
+    """A foreign key in SQL text."""
+
+    child: str
+    parent: str
+    on_delete: str
+    path: str
+    line: int
+
+
+def references_in(path: str, text: str) -> list[Reference]:
+    found, child = [], ""
+    for match in re.finditer(_SCHEMA, text, re.IGNORECASE):
+        child = (match[1] or child).lower()
+        if match[2] and child:
+            rule, line = "_".join((match[3] or "").upper().split()), text.count("\n", 0, match.start()) + 1
+            found.append(Reference(child, match[2].lower(), rule, path, line))
+    return found
+
+
+@shared
+def sql_references(program: Program) -> list[Reference]:
+    """The last word on each pair of tables."""
+    paths = program.files.holding("REFERENCES") | (
+        program.files.holding("references") & program.files.holding("table")
+    )
+    every = sorted([*paths, *(it for it in program.snapshot.files if it.endswith(".sql"))])
+    wanted = [it for it in every if not program.layout.is_test(it)][:_MOST_SCHEMA_FILES]
+    found = [it for path, text in file_texts(program, wanted).items() for it in references_in(path, text)]
+    return list({it[:2]: it for it in found}.values())
+
+
+@shared
+def table_definition(program: Program, table: str) -> str:
+    """The text of the table's `CREATE TABLE`, from the project's code or its SQL files."""
+    scripts = [path for path in program.snapshot.files if path.endswith(".sql")][:_MOST_SCRIPTS]
+    texts = [
+        it.text
+        for it in program.files.modules(
+            sorted(source_holding(program, table) & source_holding(program, "TABLE", "table"))
+        )
+    ]
+    texts += file_texts(program, scripts).values()
+    opening = rf"(?is)create\s+table\s+(?:if\s+not\s+exists\s+)?\W?{re.escape(table)}\W?[\s\"']*"
+    definition = opening + r"\(((?:[^()]|\([^()]*\))*)\)"
+    return next((found[1] for it in texts if (found := re.search(definition, it))), "")

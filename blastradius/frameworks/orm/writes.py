@@ -1,0 +1,254 @@
+"""Database writes: Django's ORM, SQLAlchemy, SQL text, document stores and the `write_calls` setting."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import Literal, NamedTuple
+
+from blastradius.frameworks.orm.models import Model
+from blastradius.frameworks.orm.queries import chain_of, model_class, queried, row_of
+from blastradius.semantic.call_tree import Frame, calls_in, frames_from
+from blastradius.semantic.constants import origins, text
+from blastradius.semantic.definitions import is_one_of
+from blastradius.semantic.inference.values import Container, External, Instance, Super
+from blastradius.semantic.inference.values import Literal as Display
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import symbol_of
+from blastradius.syntax.nodes import argument, dotted, last_name
+from blastradius.syntax.symbols import Symbol
+
+# `upsert` creates only what is not there yet. `commit` stores whatever a session has seen change.
+WriteKind = Literal["create", "update", "delete", "upsert", "commit"]
+# `direct` is stored at once outside a transaction, `session` on commit; for `sql` the connection decides.
+WriteStyle = Literal["direct", "session", "sql"]
+
+_ON_QUERIES: dict[str, WriteKind] = {
+    **dict.fromkeys(("create", "bulk_create", "create_user", "create_superuser"), "create"),
+    **dict.fromkeys(("get_or_create", "update_or_create"), "upsert"),
+    **dict.fromkeys(("update", "bulk_update", "add", "remove", "set", "clear"), "update"),
+    "delete": "delete",
+}
+_ON_SESSIONS: dict[str, WriteKind] = {
+    **dict.fromkeys(("add", "add_all", "bulk_save_objects", "bulk_insert_mappings"), "create"),
+    "bulk_update_mappings": "update",
+    "merge": "upsert",
+    "delete": "delete",
+}
+_ON_COLLECTIONS: dict[str, WriteKind] = {
+    **dict.fromkeys(("insert_one", "insert_many"), "create"),
+    **dict.fromkeys(("update_one", "update_many", "replace_one", "find_one_and_update"), "update"),
+    **dict.fromkeys(("delete_one", "delete_many", "find_one_and_delete"), "delete"),
+}
+_OF_GENERIC_VIEWS: dict[str, WriteKind] = {
+    **dict.fromkeys(("create", "perform_create"), "create"),
+    **dict.fromkeys(("update", "partial_update", "perform_update", "form_valid"), "update"),
+    **dict.fromkeys(("destroy", "perform_destroy"), "delete"),
+}
+_VERBS: dict[str, WriteKind] = {
+    "insert": "create",
+    "update": "update",
+    "delete": "delete",
+    "replace": "upsert",
+}
+_SQL = (
+    r"(?is)\s*(?:with\b.*?\)\s*)?(?:(insert|replace)\b[\w ]*?\binto|(delete)\s+from|(update)(?=\s.*\bset\b))"
+    r"\s+[\"`]?([\w.]*)"
+)
+_SQL_UPSERT = r"(?i)\bon\s+(conflict|duplicate)|\binsert\s+(or\s+)?(replace|ignore)|\bnot\s+exists"
+_RUN_SQL = ("exec", "query", "fetch", "run", "sql", "write", "scalar", "modify")
+
+
+class Write(NamedTuple):
+    call: ast.Call
+    kind: WriteKind
+    style: WriteStyle
+    # The record, query or statement that is written.
+    subject: ast.expr | None = None
+    model: Model | None = None
+    # For SQL text.
+    table: str = ""
+
+
+@shared
+def writes_in(program: Program, function: Symbol) -> list[Write]:
+    """The writes in the function's own code, in the order of the text."""
+    return [it for call in calls_in(program, function) if (it := write_of(program, call))]
+
+
+@shared
+def writes_reached(program: Program, function: Symbol) -> list[tuple[Frame, Write]]:
+    """Its own writes and those of its callees, each with the way that leads there."""
+    frames = frames_from(program, function)
+    return [(frame, it) for frame in frames for it in writes_in(program, frame.function)]
+
+
+@shared
+def write_of(program: Program, call: ast.Call) -> Write | None:
+    name = last_name(call)
+    if is_one_of(program, call, "write_calls"):
+        kinds = [it for word, it in {**_VERBS, **_ON_QUERIES}.items() if word in name.split("_")]
+        return Write(call, kinds[0] if kinds else "update", "direct", call.args[0] if call.args else None)
+    if call.args and any(word in name for word in _RUN_SQL):
+        return _statement_run(program, call)
+    if not isinstance(call.func, ast.Attribute):
+        return None
+    receiver = call.func.value
+    if name == "commit":
+        return (
+            Write(call, "commit", "session") if _may_be_a_store(program, receiver) and not call.args else None
+        )
+    if name in _ON_COLLECTIONS:
+        return Write(
+            call, _ON_COLLECTIONS[name], "direct", argument(call, "filter", 0), table=last_name(receiver)
+        )
+    if name in _ON_SESSIONS and call.args and _is_session(program, receiver):
+        return _staged(program, call, _ON_SESSIONS[name])
+    if name in _OF_GENERIC_VIEWS and _is_generic_view(program, receiver, name):
+        return Write(call, _OF_GENERIC_VIEWS[name], "direct")
+    plain = name[1:] if name[1:] in ("save", *_ON_QUERIES) and name[0] == "a" else name
+    if plain in _ON_QUERIES and (found := _on_query(program, call, receiver, _ON_QUERIES[plain])):
+        return found
+    return _on_record(program, call, receiver, plain) if plain in ("save", "delete") else None
+
+
+def sql_text(program: Program, node: ast.expr) -> str:
+    """The statement, also from inside SQLAlchemy's `text(...)`."""
+    inner = origins(program, node)[0]
+    wrappers = [it for it in chain_of(inner) if last_name(it) in ("text", "SQL", "dedent") and it.args]
+    return text(program, wrappers[0].args[0] if wrappers else inner)
+
+
+def new_record(program: Program, node: ast.expr) -> bool:
+    """Whether the record is built here rather than fetched."""
+    built = [it for it in origins(program, node) if isinstance(it, ast.Call)]
+    copied = ("model_validate", "from_orm", "parse_obj")
+    return any(
+        model_class(program, it.func) or last_name(it) in copied or last_name(it)[:1].isupper()
+        for it in built
+    )
+
+
+def _statement_run(program: Program, call: ast.Call) -> Write | None:
+    statement = sql_text(program, call.args[0])
+    if found := re.match(_SQL, statement):
+        kind = _VERBS[(found[1] or found[2] or found[3]).lower()]
+        kind = "upsert" if kind == "create" and re.search(_SQL_UPSERT, statement) else kind
+        return Write(call, kind, "sql", call.args[0], table=found[4].lower())
+    steps = chain_of(call.args[0])
+    for step in steps:
+        if last_name(step) in ("insert", "update", "delete"):
+            is_upsert = any(last_name(it).startswith(("on_conflict", "on_duplicate")) for it in steps)
+            kind = "upsert" if is_upsert else _VERBS[last_name(step)]
+            return Write(call, kind, "session", call.args[0], queried(program, step))
+    return None
+
+
+def _staged(program: Program, call: ast.Call, kind: WriteKind) -> Write:
+    record = call.args[0]
+    if last_name(call) == "add":
+        sources = origins(program, record, across=True, depth=4)
+        built = [it for it in sources if new_record(program, it) or last_name(it) in ("load", "get_json")]
+        kind = "create" if built or new_record(program, record) else "update"
+    return Write(call, kind, "session", record, row_of(program, record))
+
+
+def _on_query(program: Program, call: ast.Call, receiver: ast.expr, kind: WriteKind) -> Write | None:
+    steps = [last_name(it) for it in chain_of(receiver)]
+    spelled = {
+        it.attr
+        for step in (receiver, *chain_of(receiver))
+        for it in ast.walk(step)
+        if type(it) is ast.Attribute
+    }
+    links = last_name(call) in ("add", "remove", "set", "clear")
+    if links and not isinstance(receiver, ast.Attribute):
+        return None  # a list or a set, though perhaps of records
+    if isinstance(receiver, ast.Name) and any(
+        isinstance(it, Display | Container) for it in program.values(receiver, 3)
+    ):
+        return None
+    if kind != "delete" and steps[:1] in (["get"], ["first"]) and not isinstance(receiver, ast.Attribute):
+        return None  # a method of the record, or of a dictionary
+    model = queried(program, receiver)
+    is_query = "objects" in spelled or "query" in spelled or "get_queryset" in steps
+    if not model and (not is_query or links):
+        is_related = (
+            last_name(receiver).endswith("_set") or kind == "upsert" or last_name(call).startswith("bulk_")
+        )
+        return Write(call, kind, "direct", receiver) if is_related and _uses_django(program) else None
+    in_session = model.orm != "django" if model else "query" in spelled
+    return Write(call, kind, "session" if in_session else "direct", receiver, model)
+
+
+def _on_record(program: Program, call: ast.Call, receiver: ast.expr, name: str) -> Write | None:
+    # A file or an image is saved to somewhere, and a cache deletes a key.
+    if (
+        any(not isinstance(it, ast.Starred) for it in call.args)
+        or text(program, argument(call, "commit")) == "False"
+    ):
+        return None
+    model = row_of(program, receiver)
+    values = program.values(receiver, 4)
+    classes = [
+        (it.receiver if isinstance(it, Super) else it).symbol
+        for it in values
+        if isinstance(it, Instance | Super)
+    ]
+    if model is None:
+        is_ours = any(not program.classes.outside_bases(it) for it in classes)
+        is_other = any(
+            isinstance(it, External) and not it.subject and "django" not in it.name for it in values
+        )
+        if is_ours or is_other or last_name(receiver) == "session" or not _uses_django(program):
+            return None
+    elif model.orm != "django":
+        return None  # the project's own method, which is followed as any callee is
+    if name == "delete":
+        return Write(call, "delete", "direct", receiver, model)
+    return Write(call, "create" if _saves_new(program, receiver) else "update", "direct", receiver, model)
+
+
+def _saves_new(program: Program, record: ast.expr) -> bool:
+    for it in (it for it in origins(program, record) if isinstance(it, ast.Call)):
+        name = last_name(it)
+        if name == "save" and isinstance(it.func, ast.Attribute):  # `form.save(commit=False)`
+            return _saves_new(program, it.func.value)
+        if name.endswith(("Form", "get_form")):
+            return not argument(it, "instance")
+        if name.lower().endswith(("serializer", "serializer_class")):
+            return not argument(it, "instance", 0)
+    return new_record(program, record) or symbol_of(record).name == "perform_create"
+
+
+def _is_generic_view(program: Program, receiver: ast.expr, name: str) -> bool:
+    view = symbol_of(receiver).owner
+    is_inherited = last_name(receiver) == "super" or dotted(receiver) == "self"
+    if not view or not is_inherited or (dotted(receiver) and program.classes.lookup(view, name)):
+        return False
+    writing = ("CreateView", "UpdateView", "DeleteView", "APIView", "ViewSet", "ModelMixin")
+    return any(it.endswith(writing) for it in program.classes.outside_bases(view))
+
+
+def _may_be_a_store(program: Program, receiver: ast.expr) -> bool:
+    return not any(it.startswith(("git", "kafka")) for it in program.outside_names(receiver)) and not any(
+        isinstance(it, Instance) and program.classes.lookup(it.symbol, "commit")
+        for it in program.values(receiver, 3)
+    )
+
+
+def _uses_django(program: Program) -> bool:
+    return any(program.files.holding(it) for it in ("django", "peewee", "mongoengine", "tortoise"))
+
+
+def _is_session(program: Program, node: ast.expr) -> bool:
+    name = last_name(node).lower()
+    if name.strip("_") in ("db", "sess", "uow", "database") or name.endswith("session"):
+        return not any(
+            it.startswith(("requests", "redis", "aiohttp")) for it in program.outside_names(node, 3)
+        )
+    if any(it.startswith(("sqlalchemy", "sqlmodel")) for it in program.outside_names(node, 4)):
+        return True
+    commits = (it.func for it in calls_in(program, symbol_of(node)) if not it.args)
+    return f"{dotted(node)}.commit" in map(dotted, commits) and _may_be_a_store(program, node)

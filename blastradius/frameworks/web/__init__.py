@@ -1,0 +1,1 @@
+"""Routes, guards, request data and responses of web frameworks."""

@@ -1,0 +1,118 @@
+"""Where code turns a caller away, and on what grounds."""
+
+from __future__ import annotations
+
+import ast
+from typing import Literal
+
+from blastradius.frameworks.web.statuses import status_of
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import ancestors, nodes_in, symbol_of
+from blastradius.syntax.nodes import last_name, leaves
+from blastradius.syntax.scopes import assigned_expressions
+from blastradius.syntax.symbols import Symbol
+from blastradius.syntax.vocabulary import ROLE_WORDS, USER_WORDS, words_in, words_of
+
+# `login` knows who asks, `role` also wants a privilege or a shared secret, `object` judges one record,
+# and `signature` trusts a signed message instead of a user.
+Grounds = Literal["login", "role", "object", "signature"]
+
+_CREDENTIALS = frozenset(
+    "auth authorization token jwt bearer credentials session login logged key secret".split()
+)
+_SIGNATURE_WORDS = frozenset("signature sig signed hmac digest".split())
+_CHECKS: dict[str, Grounds] = {
+    "verify_jwt_in_request": "login",
+    "redirect_to_login": "login",
+    "construct_event": "signature",
+    "unsign": "signature",
+}
+
+
+def conditions_of(node: ast.AST) -> list[ast.expr]:
+    """The tests that decide whether the node runs: those around it, or else those that leave before it."""
+    around = [it.test for _, it in ancestors(node) if isinstance(it, ast.If | ast.IfExp)]
+    line = getattr(node, "lineno", 0)
+    return (
+        around
+        or [it.test for it in nodes_in(symbol_of(node), ast.If) if it.lineno < line and leaves(it.body)][-1:]
+    )
+
+
+@shared
+def statuses_in(program: Program, function: Symbol) -> list[tuple[ast.AST, int]]:
+    """Each status that the function's own code answers with or raises."""
+    nodes = [
+        *nodes_in(function, ast.Call, ast.Tuple),
+        *(it.exc for it in nodes_in(function, ast.Raise) if it.exc),
+    ]
+    return [(it, code) for it in dict.fromkeys(nodes) if (code := status_of(program, it))]
+
+
+@shared
+def refusals_in(program: Program, function: Symbol) -> list[Grounds]:
+    """On which grounds the function's own code refuses someone for who they are."""
+    calls = nodes_in(function, ast.Call)
+    found = [_CHECKS[name] for it in calls if (name := last_name(it)) in _CHECKS]
+    coded = dict(statuses_in(program, function))
+    raised = [it.exc for it in nodes_in(function, ast.Raise) if it.exc]
+    for node in dict.fromkeys([*coded, *raised]):
+        code = coded.get(node) or _guessed_status(node)
+        if code and code < 302:
+            continue
+        tests = conditions_of(node)
+        spelled = words_in(tests)
+        behind = spelled | words_in(_behind(tests))
+        if behind & _SIGNATURE_WORDS - {"digest"}:
+            found.append("signature")
+        elif "csrf" in behind:
+            continue
+        elif code in (401, 403) or (code in (302, 307) and "login" in words_in([node]) and tests):
+            is_about_caller = code != 403 or not tests or behind & (USER_WORDS | ROLE_WORDS | _CREDENTIALS)
+            found += [_grounds(tests, spelled, code)] if is_about_caller else []
+        elif code and code >= 302 and spelled & {"authenticated", "anonymous", "staff", "superuser", "admin"}:
+            found += [] if _is_for_members(node) else [_grounds(tests, spelled, 401)]
+    return list(dict.fromkeys(found))
+
+
+def _is_for_members(answer: ast.AST) -> bool:
+    """As in `if user.is_authenticated: return redirect("home")` on a sign-up page."""
+    for child, above in ancestors(answer):
+        if isinstance(above, ast.If):
+            is_negated = any(isinstance(it, ast.Not | ast.Is | ast.NotEq) for it in ast.walk(above.test))
+            return (child in above.body) != (is_negated or "anonymous" in words_in([above.test]))
+    return False
+
+
+def _grounds(tests: list[ast.expr], spelled: set[str], code: int) -> Grounds:
+    compares_users = any(
+        isinstance(it, ast.Compare)
+        and all(
+            words_in([side]) & {*USER_WORDS, "owner", "author", "id"} for side in (it.left, *it.comparators)
+        )
+        for test in tests
+        for it in ast.walk(test)
+    )
+    if compares_users:
+        return "object"
+    if spelled & (ROLE_WORDS - {"owner"}) or spelled & {"environ", "secret", "digest"}:
+        return "role"
+    return "login" if code != 403 or not spelled & {"owner", "author", "can"} else "object"
+
+
+def _guessed_status(raised: ast.AST) -> int | None:
+    words = words_of(last_name(raised))
+    if words & {"auth", "authentication", "unauthorized", "unauthenticated", "credentials"}:
+        return 401
+    return 403 if words & {"permission", "forbidden", "denied", "authorized", "authorization"} else None
+
+
+def _behind(tests: list[ast.expr]) -> list[ast.expr]:
+    names = [it for test in tests for it in ast.walk(test) if isinstance(it, ast.Name)]
+    return [value for it in names for value in assigned_expressions(it)]
+
+
+def tests_in(function: Symbol) -> list[ast.expr]:
+    """What the function's `if` and `assert` statements ask."""
+    return [it.test for it in nodes_in(function, ast.If)] + [it.test for it in nodes_in(function, ast.Assert)]

@@ -1,0 +1,80 @@
+"""FastAPI's routes and dependencies."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from itertools import takewhile
+
+from blastradius.frameworks.web.route_record import METHODS, Route
+from blastradius.frameworks.web.routers import Layers
+from blastradius.frameworks.web.views import View, methods_in
+from blastradius.semantic.constants import elements, origins, real_name, text
+from blastradius.semantic.program import Program
+from blastradius.syntax.nodes import argument, last_name
+from blastradius.syntax.signatures import Param, Signature
+from blastradius.syntax.symbols import Symbol
+
+REGISTRATIONS = ("add_api_route", "add_route")
+# These make a plain Starlette route, for which no dependency is solved.
+_STARLETTE_REGISTRATIONS = ("add_route", "route")
+
+
+def registered_view(call: ast.Call) -> ast.expr | None:
+    return argument(call, "endpoint", 1) or argument(call, "route")
+
+
+def routes(program: Program, view: View, layers: Layers) -> Iterator[Route]:
+    call = layers[0]
+    verb = last_name(call).upper()
+    methods = (verb,) if verb in METHODS else methods_in(program, argument(call, "methods")) or ("GET",)
+    prefixes = [
+        argument(it, "path", 0) if last_name(it) == "mount" else argument(it, "prefix") for it in layers
+    ]
+    path = "".join(text(program, it).rstrip("/") for it in reversed(prefixes))
+    path += text(program, argument(call, "path", 0))
+    name = text(program, argument(call, "name")) or view.symbol.name
+    if view.symbol.kind == "function":
+        yield Route("fastapi", methods, path or "/", name, view.symbol, layers, view.wrappers)
+
+
+def dependency_of(program: Program, param: Param) -> ast.expr | None:
+    """What FastAPI calls to fill the parameter."""
+    for marker in _markers(program, param):
+        if _is_dependency(program, marker):
+            return argument(marker, "dependency", 0) or param.annotation
+    return None
+
+
+def parameter_dependencies(program: Program, function: Symbol) -> list[ast.expr]:
+    params = Signature.of(function.function).params if function.function else ()
+    return [found for it in params if (found := dependency_of(program, it))]
+
+
+def dependencies(program: Program, route: Route) -> list[ast.expr]:
+    """Those of the handler's parameters, of its decorator, and of the routers above it up to a mount."""
+    if last_name(route.layers[0]) in _STARLETTE_REGISTRATIONS:
+        return []
+    inherited = takewhile(lambda layer: last_name(layer) != "mount", route.layers)
+    listed = [it for layer in inherited for it in elements(program, argument(layer, "dependencies"))]
+    above = [
+        (argument(it, "dependency", 0) or it)
+        if isinstance(it, ast.Call) and _is_dependency(program, it)
+        else it
+        for node in listed
+        for it in origins(program, node)
+    ]
+    return [*parameter_dependencies(program, route.handler), *above]
+
+
+def _is_dependency(program: Program, call: ast.Call) -> bool:
+    return real_name(program, call) in ("Depends", "Security")
+
+
+def _markers(program: Program, param: Param) -> list[ast.Call]:
+    """The calls such as `Depends(...)` or `Header()` in a default, or in an `Annotated` type or its alias."""
+    written = [param.default] if param.default else []
+    for hint in origins(program, param.annotation) if param.annotation else ():
+        if isinstance(hint, ast.Subscript) and last_name(hint.value) == "Annotated":
+            written += getattr(hint.slice, "elts", [])[1:]
+    return [it for node in written for it in origins(program, node) if isinstance(it, ast.Call)]

@@ -1,0 +1,78 @@
+"""What a declared type, or a field of a schema, form or serializer, lets through."""
+
+from __future__ import annotations
+
+import ast
+
+from blastradius.semantic.constants import origins
+from blastradius.semantic.definitions import declaration, decorators_of
+from blastradius.semantic.inference.values import Instance
+from blastradius.semantic.program import Program
+from blastradius.syntax.nodes import last_name, string_of
+from blastradius.syntax.symbols import Symbol
+
+_CLOSED_TYPES = frozenset(
+    "int float bool Decimal UUID UUID4 date datetime time Literal conint PositiveInt NonNegativeInt "
+    "IPvAnyAddress BackgroundTasks Response".split()
+)
+_TEXT_RULES = ("pattern", "regex", "validators", "choices", "enum")
+_LIMITS = (*_TEXT_RULES, "gt", "ge", "lt", "le", "min_length", "max_length", "min_value", "max_value")
+_TEXT_FIELDS = ("CharField", "FileField", "JSONField", "ListField", "URLField", "EmailField")
+CLEANED = ("validated_data", "cleaned_data")
+
+
+def is_free_text(program: Program, annotation: ast.expr | None, default: ast.expr | None = None) -> bool:
+    """Whether any text at all can arrive in a parameter or field that is declared so."""
+    if has_limits(program, annotation, default, _TEXT_RULES):
+        return False
+    for node in _spelled(program, annotation):
+        named = program.named(node) if isinstance(node, ast.Name | ast.Attribute) else []
+        enums = [
+            it
+            for it in named
+            if it.kind == "class" and program.classes.inherits(it, "Enum", "StrEnum", "IntEnum")
+        ]
+        if last_name(node) in _CLOSED_TYPES or enums:
+            return any(last_name(it) == "str" for it in _spelled(program, annotation))
+    return True
+
+
+def has_limits(
+    program: Program, annotation: ast.expr | None, default: ast.expr | None, rules: tuple[str, ...] = _LIMITS
+) -> bool:
+    nodes = [*_spelled(program, annotation), *_spelled(program, default)]
+    if any(isinstance(it, ast.keyword) and it.arg in rules for it in nodes):
+        return True
+    kinds = ("Positive", "NonNegative", "Literal") if rules is _LIMITS else ()
+    return any(last_name(it).startswith(kinds) or last_name(it).endswith("Validator") for it in nodes)
+
+
+def is_constrained(program: Program, holder: ast.expr, name: str, as_text: bool = False) -> bool:
+    """Whether a schema limits the value of this field; with `as_text`, so far that it is no free text."""
+    source = origins(program, holder)[0]
+    is_cleaned = isinstance(source, ast.Attribute) and source.attr in CLEANED
+    values = program.values(source.value if is_cleaned and isinstance(source, ast.Attribute) else holder, 5)
+    for cls in (it.symbol for it in values if isinstance(it, Instance)):
+        if _has_validator(program, cls, name):
+            return True
+        if field := program.classes.lookup(cls, name):
+            value, annotation = declaration(field)
+            if not as_text:
+                return has_limits(program, annotation, value)
+            if is_cleaned:
+                return last_name(value) not in _TEXT_FIELDS or has_limits(program, None, value, _TEXT_RULES)
+            return not is_free_text(program, annotation, value)
+    return is_cleaned
+
+
+def _has_validator(program: Program, cls: Symbol, name: str) -> bool:
+    for method in (it for above in program.classes.lineage(cls) for it in above.members if it.is_method):
+        if method.name in (f"validate_{name}", f"clean_{name}") or "model_validator" in method.decorators:
+            return True
+        if any(name in map(string_of, getattr(it, "args", ())) for it in decorators_of(method)):
+            return True
+    return False
+
+
+def _spelled(program: Program, node: ast.expr | None) -> list[ast.AST]:
+    return [it for written in (origins(program, node) if node else ()) for it in ast.walk(written)]

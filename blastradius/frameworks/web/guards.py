@@ -1,0 +1,193 @@
+"""What stands between an anonymous caller and a route's handler."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from blastradius.frameworks.web import fastapi
+from blastradius.frameworks.web.auth_rejections import Grounds, refusals_in, tests_in
+from blastradius.frameworks.web.interceptors import interceptors, view_decorators
+from blastradius.frameworks.web.permissions import permission_demands
+from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.views import code_of
+from blastradius.model.globs import name_matches
+from blastradius.semantic.call_tree import calls_in, frames_from
+from blastradius.semantic.constants import origins, real_name, text
+from blastradius.semantic.definitions import decorators_of, is_one_of
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import module_of, nodes_in
+from blastradius.syntax.nodes import argument, is_none, last_name, uncalled
+from blastradius.syntax.symbols import Symbol
+from blastradius.syntax.vocabulary import ROLE_WORDS, words_in, words_of
+
+_LOGIN_WORDS = frozenset(
+    "login logged auth authenticate authenticated authorize authorized jwt oauth oauth2 bearer basic".split()
+)
+_DEMANDS = frozenset("required require requires verify check ensure protected only current active".split())
+_NOT_GUARDS = frozenset("optional maybe not exempt skip csrf rate limit limiter throttle cors form".split())
+
+
+class Guard(NamedTuple):
+    name: str
+    grounds: Grounds
+    # Written in the handler or in a function that it calls, rather than declared around it.
+    is_inline: bool = False
+
+
+@shared
+def guards_of(program: Program, route: Route) -> list[Guard]:
+    return list(dict.fromkeys([*declared_guards(program, route), *_inline(program, route)]))
+
+
+@shared
+def declared_guards(program: Program, route: Route) -> list[Guard]:
+    written = view_decorators(program, route)
+    if route.framework == "fastapi":
+        written += fastapi.dependencies(program, route)
+    found = [it for node in written for it in guards_in(program, node)]
+    for it in interceptors(program, route):
+        found += _of_interceptor(program, it, route.handler.path)
+    for base in program.classes.order(route.view)[1:] if route.view else ():
+        if isinstance(base, str) and base.endswith("Mixin"):
+            found += _by_name(program, base, route.handler.path)
+        elif base == "django.contrib.auth.views.PasswordChangeView":
+            found.append(Guard("PasswordChangeView", "login"))
+        elif isinstance(base, Symbol) and (dispatch := base.member("dispatch")):
+            found += [Guard(base.name, it) for it in _grounds_in(program, dispatch)]
+    if route.framework == "rest_framework":
+        found += [Guard(*demand) for demand in permission_demands(program, route)]
+    return found
+
+
+@shared
+def guards_in(program: Program, node: ast.expr, depth: int = 3) -> list[Guard]:
+    """What a decorator, a wrapper or a dependency demands: by its code if that is ours, else by its name."""
+    name, path = real_name(program, node), module_of(node).path
+    if is_one_of(program, node, "guards"):
+        return [Guard(name, "role" if words_of(name) & ROLE_WORDS else "login")]
+    found = []
+    for it in origins(program, node):
+        if isinstance(it, ast.Call) and _is_optional(program, it):
+            return []
+        named = program.named(uncalled(it))
+        own = [symbol for symbol in named if symbol.kind in ("function", "class")]
+        grounds = [ground for symbol in own for ground in _grounds_in(program, symbol, depth)]
+        if "csrf" not in words_of(name):
+            found += [Guard(name, ground) for ground in grounds]
+        if grounds or not any(map(_may_give_nobody, own)):
+            found += [guard._replace(name=name) for guard in _by_name(program, real_name(program, it), path)]
+    return found or ([] if any(map(_may_give_nobody, program.named(node))) else _by_name(program, name, path))
+
+
+def lost_guard(base: Program, old: Route, head: Program, new: Route) -> str:
+    """The name of a guard that the route had, and that nothing replaces."""
+    before, now = guards_of(base, old), guards_of(head, new)
+    if not before or any(it not in before for it in now):
+        return ""
+    left = {it.grounds for it in now if not (it.is_inline and it.grounds == "object")}
+    for guard in (it for it in before if it not in now):
+        is_owner_check = guard.is_inline and guard.grounds == "object"
+        if now and guard.is_inline and guard.grounds == "role" and _asks_for_a_role(head, new):
+            continue
+        if not now or (not is_owner_check and (not left or (guard.grounds == "role" and left == {"login"}))):
+            return guard.name
+    return ""
+
+
+def _asks_for_a_role(program: Program, route: Route) -> bool:
+    """A check may have become a condition around the write, which refuses nobody aloud."""
+    return any(words_in(tests_in(it)) & ROLE_WORDS for it in code_of(program, route))
+
+
+def _inline(program: Program, route: Route) -> Iterator[Guard]:
+    for frame in (it for code in code_of(program, route) for it in frames_from(program, code, 2)):
+        name = "a check in the handler" if frame.caller is None else frame.function.name
+        yield from (Guard(name, it, True) for it in refusals_in(program, frame.function))
+        for decorator in decorators_of(frame.function) if frame.caller else ():
+            yield from (it._replace(is_inline=True) for it in guards_in(program, decorator))
+        for call in calls_in(program, frame.function):
+            words = words_of(last_name(call))
+            if is_one_of(program, call, "guards"):
+                yield Guard(last_name(call), "login", True)
+            elif words & {"verify", "check", "validate", "valid"} and words & {
+                "signature",
+                "webhook",
+                "hmac",
+            }:
+                yield Guard(last_name(call), "signature", True)
+            elif words & {"require", "ensure", "verify"} and call not in frame.below:
+                yield from (
+                    it._replace(is_inline=True)
+                    for it in _by_name(program, last_name(call), route.handler.path)
+                )
+
+
+def _grounds_in(program: Program, symbol: Symbol, depth: int = 3) -> list[Grounds]:
+    found: list[Grounds] = []
+    for function in _functions_in(symbol):
+        found += [
+            it for frame in frames_from(program, function, 2) for it in refusals_in(program, frame.function)
+        ]
+        wrapping = [
+            it
+            for it in calls_in(program, function)
+            if "required" in last_name(it) or "passes" in last_name(it)
+        ]
+        inner = [*fastapi.parameter_dependencies(program, function), *decorators_of(function), *wrapping]
+        found += [it.grounds for node in inner if depth for it in guards_in(program, node, depth - 1)]
+    return list(dict.fromkeys(found))
+
+
+def _functions_in(symbol: Symbol) -> list[Symbol]:
+    inner = [
+        it
+        for member in symbol.members
+        if member.kind in ("function", "class")
+        for it in _functions_in(member)
+    ]
+    return [symbol, *inner] if symbol.kind == "function" else inner
+
+
+def _of_interceptor(program: Program, interceptor: Symbol | str, path: str) -> list[Guard]:
+    if isinstance(interceptor, Symbol):
+        if name_matches(program.dotted_name(interceptor), program.settings.at(path).guards):
+            return [Guard(interceptor.name, "login")]
+        return [Guard(interceptor.name, it) for it in _grounds_in(program, interceptor)]
+    # `AuthenticationMiddleware` only finds out who asks.
+    is_guard = "Required" in interceptor or name_matches(interceptor, program.settings.at(path).guards)
+    return _by_name(program, interceptor, path) if is_guard else []
+
+
+def _by_name(program: Program, dotted: str, path: str) -> list[Guard]:
+    name = dotted.rpartition(".")[2]
+    words = words_of(name)
+    demanded = words & _DEMANDS
+    if name_matches(dotted, program.settings.at(path).guards):
+        return [Guard(name, "role" if words & ROLE_WORDS else "login")]
+    if words & _NOT_GUARDS or words & {"classes", "service", "repository", "repo", "client"}:
+        return []
+    if (
+        "passes" in words
+        or "apikey" in words
+        or (words & ROLE_WORDS and (demanded or words & {"accepted", "view", "has"}))
+    ):
+        return [Guard(name, "role")]
+    if words & {"signature", "signed", "hmac"}:
+        return [Guard(name, "signature")]
+    is_login = words & _LOGIN_WORDS or (
+        demanded and words & {"user", "token", "account", "session", "member"}
+    )
+    return [Guard(name, "login")] if is_login or name == "protected" else []
+
+
+def _is_optional(program: Program, call: ast.Call) -> bool:
+    optional, strict = (text(program, argument(call, it)) for it in ("optional", "auto_error"))
+    return optional == "True" or (strict == "False" and not program.named(call.func))
+
+
+def _may_give_nobody(symbol: Symbol) -> bool:
+    returned = nodes_in(symbol, ast.Return) if symbol.kind == "function" else []
+    return any(it.value is None or is_none(it.value) for it in returned)

@@ -1,0 +1,116 @@
+"""What a framework runs around a route's handler: decorators, request hooks and middleware."""
+
+from __future__ import annotations
+
+import ast
+
+from blastradius.frameworks.web import django
+from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.routers import receiver_routers
+from blastradius.semantic.constants import class_setting, elements, text
+from blastradius.semantic.definitions import decorators_of
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.semantic.word_search import source_modules
+from blastradius.syntax.ancestry import call_of, decorated_by, defined_by, module_of, nodes_in, parent
+from blastradius.syntax.nodes import argument, is_none, last_name, string_of, unawaited
+from blastradius.syntax.symbols import Binding, Symbol
+
+HOOKS = ("before_request", "before_app_request", "middleware", "add_middleware")
+
+
+def view_decorators(program: Program, route: Route) -> list[ast.expr]:
+    """Every decorator that applies: the handler's, the view class's, and the wrappers of the URL table."""
+    own = decorators_of(route.handler) if route.handler.kind == "function" else []
+    # Flask has registered the function before a decorator above the route's own can wrap it.
+    written = [*(own[own.index(route.layers[0]) + 1 :] if route.layers[0] in own else own), *route.wrappers]
+    for cls in program.classes.lineage(route.view) if route.view else ():
+        written += [it for it in decorators_of(cls) if _wraps(it, route)] + decorators_of(
+            cls.member("dispatch")
+        )
+    for name in ("decorators", "method_decorators"):
+        written += elements(program, class_setting(program, route.view, name))
+        written += [it for layer in route.layers for it in elements(program, argument(layer, name))]
+    return [it for node in written for it in _unwrapped(program, node) if last_name(it) != "as_view"]
+
+
+def interceptors(program: Program, route: Route) -> list[Symbol | str]:
+    """The hooks and middleware that see the route's requests; those from outside by their dotted name."""
+    if route.framework in ("flask", "fastapi"):
+        found = [
+            it for routers, it in _hooks(program) if not routers or not {*routers}.isdisjoint(route.layers)
+        ]
+    elif "login_not_required" in map(last_name, view_decorators(program, route)):
+        found = []
+    else:
+        values = django.setting(program, "MIDDLEWARE", route.handler.path)
+        listed = [it for value in values for it in elements(program, value)]
+        found = [_named_by_text(program, it) for it in listed]
+        if route.framework == "rest_framework":  # it exempts its views from this one
+            found = [it for it in found if not str(it).endswith("auth.middleware.LoginRequiredMiddleware")]
+    return [it for it in found if isinstance(it, str) or _covers(program, it, route.path)]
+
+
+def _wraps(class_decorator: ast.expr, route: Route) -> bool:
+    name = string_of(argument(class_decorator, "name", 1)) if isinstance(class_decorator, ast.Call) else None
+    return name in (None, "dispatch", route.action, route.methods[0].lower() if route.methods else None)
+
+
+def _unwrapped(program: Program, node: ast.expr) -> list[ast.expr]:
+    if isinstance(node, ast.Call) and last_name(node) == "method_decorator":
+        return elements(program, argument(node, "decorator", 0))
+    return [node]
+
+
+@shared
+def _hooks(program: Program) -> list[tuple[list[ast.Call], Symbol | str]]:
+    """Each hook with the routers that it is attached to; none where it applies to all, or is out of sight."""
+    found: list[tuple[list[ast.Call], Symbol | str]] = []
+    for module in source_modules(program, *HOOKS):
+        for node in (
+            it for name in HOOKS for it in module.mentions(name, ".") if isinstance(it, ast.Attribute)
+        ):
+            routers = [] if node.attr == "before_app_request" else receiver_routers(program, node)
+            call = call_of(node)
+            if definition := decorated_by(call or node):
+                found.append((routers, defined_by(definition)))
+            elif call:
+                outer = call_of(call)  # `app.middleware("http")(check)`
+                given = [*(outer or call).args[:1], *filter(None, [argument(call, "dispatch")])]
+                found += [(routers, next(iter(program.named(it)), last_name(it))) for it in given]
+    return found
+
+
+def _named_by_text(program: Program, node: ast.expr) -> Symbol | str:
+    name = text(program, node)
+    found, rest = program.names.dotted_path(name, module_of(node).path)
+    return found[0].symbol if found and not rest and isinstance(found[0], Binding) else name
+
+
+def _covers(program: Program, hook: Symbol, path: str) -> bool:
+    """False where the hook lets the path through, as `if request.path.startswith("/public"): return` does."""
+    for function in (hook, *hook.members):
+        for call in nodes_in(function, ast.Call) if function.kind == "function" else ():
+            if last_name(call) != "startswith" or not call.args:
+                continue
+            prefixes = tuple(text(program, it) for it in elements(program, call.args[0]))
+            if all(it.startswith("/") for it in prefixes) and _skips_when(call) == path.startswith(prefixes):
+                return False
+    return True
+
+
+def _skips_when(test: ast.expr) -> bool | None:
+    """The outcome of the test for which the hook does nothing, if one decides that alone."""
+    above = parent(test)
+    if isinstance(above, ast.UnaryOp):
+        inner = _skips_when(above)
+        return None if inner is None else not inner
+    if isinstance(above, ast.BoolOp):
+        outer = _skips_when(above)
+        return outer if outer == isinstance(above.op, ast.Or) else None
+    if not isinstance(above, ast.If) or above.orelse:
+        return None
+    first = above.body[0]
+    value = first.value if isinstance(first, ast.Return) else first
+    passed_on = unawaited(value)
+    return passed_on is None or last_name(passed_on) in ("call_next", "get_response") or is_none(passed_on)

@@ -1,0 +1,79 @@
+"""The JSON that a route's handler answers with, and where a client reads it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from blastradius.frameworks.web.error_responses import error_status
+from blastradius.frameworks.web.requests import requests_to
+from blastradius.frameworks.web.route_record import Route
+from blastradius.semantic.definitions import classes_named, source_of
+from blastradius.semantic.program import Program
+from blastradius.semantic.shapes.results import result_uses
+from blastradius.semantic.shapes.returns import returned_shapes, shapes_of
+from blastradius.semantic.shapes.shape import Shape
+from blastradius.syntax.ancestry import call_of, in_annotation
+from blastradius.syntax.nodes import argument, last_name
+from blastradius.syntax.symbols import Symbol
+
+_ENVELOPES = ("jsonify", "JsonResponse", "JSONResponse", "ORJSONResponse", "Response", "make_response")
+
+
+def answer_shapes(program: Program, route: Route) -> list[Shape]:
+    """Of the answers that are no error."""
+    if model := argument(route.layers[0], "response_model"):
+        return _declared(program, model)
+    returns = route.handler.function.returns if route.handler.function else None
+    if returns and route.framework == "fastapi":
+        if lists := [it for it in _declared(program, returns) if any(row.keys for row in it.rows)]:
+            return lists
+    return [it for shape in returned_shapes(program, route.handler) for it in _opened(program, shape)]
+
+
+def answer_reads(program: Program, route: Route) -> Iterator[ast.expr]:
+    """Each `response.json()` and the like, of the requests that reach the route."""
+    names = ("json", "get_json", "data") if route.framework == "rest_framework" else ("json", "get_json")
+    for request in requests_to(program, route):
+        for use in result_uses(request.call, through_await=True) if request.is_sent else ():
+            if use.is_sole and isinstance(use.by, ast.Attribute) and use.by.attr in names:
+                yield call_of(use.by) or use.by
+
+
+def _declared(program: Program, model: ast.expr) -> list[Shape]:
+    if isinstance(model, ast.Subscript) and last_name(model.value) in ("list", "List", "Sequence"):
+        return [Shape("list", model, rows=tuple(_declared(program, model.slice)))]
+    classes = classes_named(program, model)
+    return [_serialized(program, Shape("instance", model, cls=it)) for it in classes]
+
+
+def _opened(program: Program, shape: Shape) -> list[Shape]:
+    node = shape.node
+    if error_status(node) or shape.kind == "none":
+        return []
+    inner = shape.items[0] if shape.items and not shape.cls else None
+    if isinstance(node, ast.Call) and last_name(node) in _ENVELOPES:
+        inner = argument(node, "content", 0) or argument(node, "data")
+        if last_name(node) == "jsonify" and not node.args and all(it.arg for it in node.keywords):
+            return [Shape("dict", node, keys={it.arg: it.value for it in node.keywords if it.arg})]
+    if inner:
+        return [it for part in shapes_of(program, inner) for it in _opened(program, part)]
+    return [shape if shape.kind in ("dict", "list") else _serialized(program, shape)]
+
+
+def _serialized(program: Program, shape: Shape) -> Shape:
+    classes = program.classes
+    named = (
+        program.named(shape.node) if isinstance(shape.node, ast.Name) and in_annotation(shape.node) else []
+    )
+    cls = shape.cls or next((it for it in named if it.kind == "class"), None)
+    if cls is None or not (classes.inherits(cls, "BaseModel", "SQLModel") or "dataclass" in cls.decorators):
+        return Shape("unknown", shape.node)
+    members = [it for ancestor in classes.lineage(cls) for it in ancestor.members]
+    keys = None if any(map(_may_rename, members)) else dict.fromkeys(it.name for it in members)
+    return Shape("dict", shape.node, keys=keys)
+
+
+def _may_rename(member: Symbol) -> bool:
+    source = source_of(member)
+    return "model_serializer" in member.decorators or "alias" in source or "extra" in source

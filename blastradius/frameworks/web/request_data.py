@@ -1,0 +1,280 @@
+"""Which parts of a request, and whether the signed-in user, an expression in a route's code comes from."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from typing import Literal
+
+from blastradius.frameworks.web import fastapi
+from blastradius.frameworks.web.auth_rejections import refusals_in
+from blastradius.frameworks.web.field_types import CLEANED, is_constrained, is_free_text
+from blastradius.frameworks.web.guards import guards_in
+from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.url_paths import parameters
+from blastradius.frameworks.web.views import code_of
+from blastradius.semantic.call_tree import Frame, frames_from
+from blastradius.semantic.definitions import param_of, results
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import ancestors, call_of, parent, piece_of
+from blastradius.syntax.nodes import argument, dotted, last_name, passed_values, string_of
+from blastradius.syntax.scopes import local_binders, reaching
+from blastradius.syntax.vocabulary import USER_WORDS, words_of
+
+# A part of the request, such as ("json", "name"), or `USER`.
+Source = tuple[str, ...]
+Sources = frozenset[Source]
+# `influence` follows everything that has a say in the value, `value` only what is the same datum in another
+# form, and the others what is still arbitrary text to SQL, to a shell or to the file system.
+Trace = Literal["influence", "value", "sql", "shell", "path"]
+
+USER: Source = ("<user>",)
+_NOTHING: Sources = frozenset()
+_REQUEST_PARTS = frozenset(
+    "args form json get_json values files data get_data GET POST FILES body query_params path_params "
+    "view_args cookies COOKIES headers META".split()
+)
+_KEEP_TEXT = frozenset(
+    "str strip lstrip rstrip lower upper title casefold format join split rsplit partition encode decode "
+    "replace removeprefix removesuffix Path PurePath joinpath resolve absolute abspath normpath realpath "
+    "expanduser with_suffix text SQL dedent bindparams loads dict list tuple set sorted items "
+    "model_dump to_dict getlist unquote enumerate zip read quote basename keys values copy".split()
+)
+_KEEP_VALUE = frozenset("int float Decimal len abs round sum min max bool".split())
+_MAKE_SAFE: dict[Trace, tuple[str, ...]] = {
+    "shell": ("quote",),
+    "path": ("basename", "name", "stem", "suffix"),
+}
+_GROW = ("append", "extend", "insert", "add", "update")
+
+
+def overlap(first: Iterable[Source], second: Iterable[Source]) -> bool:
+    """Whether one has a part of the request that the other has too, or a part of that part."""
+    others = [it for it in second if it != USER]
+    return any(one[: len(other)] == other[: len(one)] for one in first for other in others)
+
+
+@shared
+def request_flow(program: Program, route: Route) -> RequestFlow:
+    return RequestFlow(program, route)
+
+
+class RequestFlow:
+    def __init__(self, program: Program, route: Route) -> None:
+        self.program = program
+        self.route = route
+        roots = code_of(program, route)
+        for function in roots if route.framework == "fastapi" else ():
+            needed = [
+                it for node in fastapi.parameter_dependencies(program, function) for it in program.named(node)
+            ]
+            roots += [it for it in needed if it.kind == "function" and it not in roots]
+        # The handler, the view's hooks and FastAPI's dependencies, each with its callees.
+        self.frames = [frame for it in roots for frame in frames_from(program, it)]
+        self._known: dict[tuple[Frame, ast.AST, Trace], Sources] = {}
+
+    def sources(self, frame: Frame, node: ast.AST, trace: Trace = "influence") -> Sources:
+        key = frame, node, trace
+        if key not in self._known:
+            self._known[key] = _NOTHING  # what a cycle meets
+            self._known[key] = self._sources(frame, node, trace)
+        return self._known[key]
+
+    def steps_back(self, frame: Frame, node: ast.expr) -> list[tuple[Frame, ast.expr]]:
+        """Where a variable, a parameter or the result of a project function has its value from."""
+        if isinstance(node, ast.Call):
+            return [(it, result) for it in frame.below.get(node, ()) for result in results(it.function)]
+        if not isinstance(node, ast.Name):
+            return []
+        binders = local_binders(node)
+        found = [
+            step for it in (reaching(node, binders) if binders else ()) for step in self._bound(frame, it)
+        ]
+        grown = [
+            call
+            for it in piece_of(node).named.get(node.id, ())
+            if binders and isinstance(method := parent(it), ast.Attribute) and method.attr in _GROW
+            if (call := call_of(method)) and call.lineno < node.lineno
+        ]
+        return found + [(frame, it) for call in grown for it in call.args]
+
+    def _bound(self, frame: Frame, binder: ast.AST) -> list[tuple[Frame, ast.expr]]:
+        if isinstance(binder, ast.arg):
+            if frame.caller:
+                return [(frame.caller, frame.given[binder.arg])] if binder.arg in frame.given else []
+            needed = self._dependency(binder)
+            called = self.program.named(needed) if needed else []
+            roots = [it for it in self.frames if it.caller is None and it.function in called]
+            return [(it, result) for it in roots for result in results(it.function)]
+        for child, above in ancestors(binder):
+            if (
+                isinstance(above, ast.Assign)
+                and isinstance(child, ast.Tuple)
+                and isinstance(above.value, ast.Tuple)
+            ):
+                return [
+                    (frame, value)
+                    for it, value in zip(child.elts, above.value.elts, strict=False)
+                    if it is binder
+                ]
+            for field in ("value", "iter", "context_expr"):
+                if isinstance(given := getattr(above, field, None), ast.expr) and given is not child:
+                    return [(frame, given)]
+            if isinstance(above, ast.stmt):
+                break
+        return []
+
+    def _sources(self, frame: Frame, node: ast.AST, trace: Trace) -> Sources:
+        if _is_user(node):
+            return frozenset([USER]) if trace == "influence" else _NOTHING
+        if isinstance(node, ast.Name):
+            return self._of_name(frame, node, trace)
+        if isinstance(node, ast.Attribute):
+            return self._of_attribute(frame, node, trace)
+        if isinstance(node, ast.Call):
+            return self._of_call(frame, node, trace)
+        if isinstance(node, ast.Subscript):
+            return self._of_item(frame, node.value, node.slice, trace)
+        parts: Iterable[ast.AST] = ast.iter_child_nodes(node)
+        if trace != "influence":
+            if isinstance(node, ast.IfExp):
+                parts = [node.body, node.orelse]
+            elif isinstance(node, ast.ListComp | ast.SetComp | ast.GeneratorExp):
+                parts = [node.elt]
+            elif isinstance(node, ast.Compare) and trace != "value":
+                parts = []
+        return self._of_all(frame, parts, trace)
+
+    def _of_all(self, frame: Frame, nodes: Iterable[ast.AST], trace: Trace) -> Sources:
+        return _NOTHING.union(*(self.sources(frame, it, trace) for it in nodes))
+
+    def _of_name(self, frame: Frame, node: ast.Name, trace: Trace) -> Sources:
+        found = _NOTHING.union(*(self.sources(*step, trace) for step in self.steps_back(frame, node)))
+        binders = local_binders(node)
+        for it in reaching(node, binders) if binders and frame.caller is None else ():
+            if not isinstance(it, ast.arg) or it.arg in ("self", "cls", "request"):
+                continue
+            if not self._is_users(it, found):
+                found |= self._of_parameter(it, trace)
+            else:
+                found = frozenset([USER]) if trace == "influence" else _NOTHING
+        return found
+
+    def _is_users(self, node: ast.arg, derived: Sources) -> bool:
+        """Whether a decorator or a dependency hands in the signed-in user."""
+        in_path, needed = parameters(self.route.path), self._dependency(node)
+        if needed is None:
+            is_injected = self.route.framework != "fastapi" and node.arg not in in_path
+            # Flask passes nothing but the path's parameters, so any other one comes from a decorator.
+            is_extra = self.route.framework == "flask" and not node.arg.endswith(("id", "args"))
+            return is_injected and (is_extra or bool(words_of(node.arg) & USER_WORDS))
+        if overlap(derived, [(it,) for it in in_path]):
+            return False
+        is_named = words_of(f"{node.arg} {last_name(needed)}") & {*USER_WORDS, "current", "me"}
+        return bool(is_named or guards_in(self.program, needed))
+
+    def _of_parameter(self, node: ast.arg, trace: Trace) -> Sources:
+        in_path, param = parameters(self.route.path), param_of(node)
+        is_typed = in_path.get(node.arg, "") not in ("", "str", "string", "path")
+        if self.route.framework == "fastapi" and param:
+            if self._dependency(node):
+                return _NOTHING
+            is_typed |= not is_free_text(self.program, param.annotation, param.default)
+        elif node.arg not in (*in_path, "pk", "kwargs"):
+            return _NOTHING
+        return _NOTHING if is_typed and trace not in ("influence", "value") else frozenset([(node.arg,)])
+
+    def _dependency(self, node: ast.arg) -> ast.expr | None:
+        param = param_of(node) if self.route.framework == "fastapi" else None
+        return fastapi.dependency_of(self.program, param) if param else None
+
+    def _of_attribute(self, frame: Frame, node: ast.Attribute, trace: Trace) -> Sources:
+        if last_name(node.value) in ("request", "req") and not isinstance(node.value, ast.Call):
+            if node.attr in _REQUEST_PARTS:
+                return frozenset([(node.attr.removeprefix("get_"),)])
+        if dotted(node) == "self.kwargs":
+            return frozenset([(node.attr,)])
+        if node.attr in CLEANED:
+            # A form that is given the user offers only that user's records.
+            return frozenset([(node.attr,)]) | self.sources(frame, node.value, trace) & {USER}
+        if node.attr in _MAKE_SAFE.get(trace, ()) and isinstance(node.value, ast.Call):
+            return _NOTHING
+        if trace not in ("influence", "value") and is_constrained(
+            self.program, node.value, node.attr, as_text=True
+        ):
+            return _NOTHING
+        return self._narrowed(frame, node.value, node.attr, trace)
+
+    def _of_item(self, frame: Frame, holder: ast.expr, key: ast.expr, trace: Trace) -> Sources:
+        name = string_of(key)
+        if (
+            trace not in ("influence", "value")
+            and name
+            and is_constrained(self.program, holder, name, as_text=True)
+        ):
+            return _NOTHING
+        chosen_by = self.sources(frame, key) if trace == "influence" else _NOTHING
+        return self._narrowed(frame, holder, name, trace) | chosen_by
+
+    def _narrowed(self, frame: Frame, holder: ast.expr, key: str | None, trace: Trace) -> Sources:
+        found = self.sources(frame, holder, trace)
+        # A field of a record that the request chose is no part of the request.
+        parts = found & self.sources(frame, holder, "value") if trace == "influence" else found
+        return frozenset((*it, key) if key and it in parts and len(it) < 2 else it for it in found)
+
+    def _of_call(self, frame: Frame, call: ast.Call, trace: Trace) -> Sources:
+        name, method = last_name(call), call.func if isinstance(call.func, ast.Attribute) else None
+        given = passed_values(call)
+        if method and name in _REQUEST_PARTS and last_name(method.value) in ("request", "req"):
+            return self.sources(frame, method, trace)
+        if method and name in ("get", "pop", "getlist") and len(call.args) > 0 and string_of(call.args[0]):
+            is_converted = last_name(argument(call, "type")) in _KEEP_VALUE and trace not in (
+                "influence",
+                "value",
+            )
+            return _NOTHING if is_converted else self._of_item(frame, method.value, call.args[0], trace)
+        returned = _NOTHING.union(*(self.sources(*step, trace) for step in self.steps_back(frame, call)))
+        if trace != "influence":
+            keeps = name in _KEEP_TEXT or (trace == "value" and name in _KEEP_VALUE)
+            if call in frame.below or not keeps or _makes_safe(call, trace):
+                return returned
+        elif call in frame.below and results(callee := frame.below[call][0].function):
+            # A function that turns strangers away, and is told no id, gives back the user.
+            is_told = any(self.sources(frame, it) for it in given)
+            return (
+                frozenset([USER])
+                if "login" in refusals_in(self.program, callee) and not is_told
+                else returned
+            )
+        if name == "bindparams" and trace != "influence":
+            given = []
+        return returned | self._of_all(frame, [*given, *([method.value] if method else [])], trace)
+
+
+def _makes_safe(call: ast.Call, trace: Trace) -> bool:
+    if last_name(call) == "replace" and call.args:
+        return string_of(call.args[0]) in {"sql": ("'",), "path": ("/",)}.get(trace, ())
+    return last_name(call) in _MAKE_SAFE.get(trace, ()) or (
+        trace == "shell" and dotted(call.func) == "shlex.join"
+    )
+
+
+def _is_user(node: ast.AST) -> bool:
+    if isinstance(node, ast.Attribute):
+        holder = last_name(node.value)
+        is_of_request = holder == "request" and node.attr not in _REQUEST_PARTS and node.attr != "method"
+        return is_of_request or (holder == "g" and node.attr not in ("db", "conn"))
+    if isinstance(node, ast.Call):
+        words = words_of(last_name(node))
+        return bool(words & {"jwt", "identity"} or ("current" in words and words & {*USER_WORDS, "account"}))
+    if isinstance(node, ast.Name) and node.id in ("current_user", "session") and not local_binders(node):
+        above = parent(node)
+        is_key_read = isinstance(above, ast.Subscript) or (last_name(above) == "get" and _has_text_key(above))
+        return node.id == "current_user" or is_key_read
+    return False
+
+
+def _has_text_key(method: ast.AST | None) -> bool:
+    call = call_of(method) if method else None
+    return bool(call and call.args and string_of(call.args[0]))

@@ -1,0 +1,284 @@
+"""Requests of test clients and HTTP clients, URLs built by name, and the routes that they reach."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterable
+from posixpath import dirname, join
+from typing import NamedTuple
+
+from blastradius.frameworks.web.address_keys import Key, request_keys, route_keys
+from blastradius.frameworks.web.route_record import VERBS, Route
+from blastradius.frameworks.web.routes import all_routes, routes_of
+from blastradius.frameworks.web.url_paths import fits, gives_way, host_and_path, outline
+from blastradius.semantic.constants import HOLE, origins, text
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.semantic.references.call_places import calls_near_words, modules_spelling
+from blastradius.semantic.references.uses import UNBOUNDED, Budget
+from blastradius.semantic.word_search import framework_folders
+from blastradius.syntax.ancestry import call_of, module_of, nodes_in, symbol_of
+from blastradius.syntax.nodes import argument, last_name
+from blastradius.syntax.symbols import Module
+
+_CLIENT_VERBS = (*VERBS, "head", "options")
+_SENDERS = (*_CLIENT_VERBS, "request", "open", "generic", "urlopen")
+# What an API client calls the methods that put its base URL before a path.
+_WRAPPERS = tuple(f"_{it}" for it in (*VERBS, "request"))
+_BY_NAME = ("url_for", "reverse", "reverse_lazy", "url_path_for", "redirect", "resolve_url")
+_LIBRARIES = ("requests", "httpx", "aiohttp", "urllib", "urllib3", "niquests")
+_NOT_CLIENTS = ("factory", "mock", "responses", "respx", "router", "cache", "redis")
+_FEW_FILES = 150
+
+
+class Request(NamedTuple):
+    call: ast.Call
+    # Empty where the call only builds a URL, as `url_for` does, or where the method is computed.
+    method: str
+    # Empty for a relative URL; `HOLE` stands for computed parts, here and in `path`.
+    host: str = ""
+    path: str = ""
+    # The route's name, where the URL is built from that.
+    name: str = ""
+
+    @property
+    def is_sent(self) -> bool:
+        return last_name(self.call) in (*_SENDERS, *_WRAPPERS)
+
+
+@shared
+def request_of(program: Program, call: ast.Call) -> Request | None:
+    """What the call asks for, if it sends a request or builds a URL."""
+    verb = last_name(call)
+    if verb in _BY_NAME:
+        return _by_name(program, call)
+    if verb in _WRAPPERS:
+        return _through_wrapper(program, call)
+    if verb not in _SENDERS or not (isinstance(call.func, ast.Attribute) or verb == "urlopen"):
+        return None
+    method_first = verb in ("request", "generic")
+    url = argument(call, "url", int(method_first)) or argument(call, "path")
+    if url is None or not _is_client(program, call.func):
+        return None
+    given = argument(call, "method", 0 if method_first else None)
+    method = verb if verb in _CLIENT_VERBS else text(program, given).replace(HOLE, "") if given else "GET"
+    builder = origins(program, url)[0]
+    if (
+        isinstance(builder, ast.Call)
+        and last_name(builder) in _BY_NAME
+        and (named := _by_name(program, builder))
+    ):
+        return named._replace(call=call, method=method.upper())
+    return Request(call, method.upper(), *host_and_path(_base_url(program, call.func) + text(program, url)))
+
+
+def requests_behind(program: Program, response: ast.expr) -> list[Request]:
+    """The requests whose response the expression is, also through a helper that returns it."""
+    calls = [it for it in origins(program, response) if isinstance(it, ast.Call)]
+    helpers = [it for it in calls if last_name(it) in _WRAPPERS or not request_of(program, it)]
+    helped = [it for call in helpers for it in origins(program, call, True, 3)]
+    found = [request_of(program, it) for it in dict.fromkeys([*calls, *helped]) if isinstance(it, ast.Call)]
+    return [it for it in found if it and it.is_sent]
+
+
+def is_outside_request(program: Program, request: Request) -> bool:
+    """Whether an HTTP library sends it, and not a test client."""
+    return any(it.partition(".")[0] in _LIBRARIES for it in program.outside_names(request.call.func, 4))
+
+
+def routes_reached(program: Program, request: Request, among: Iterable[Route] | None = None) -> list[Route]:
+    """The routes that answer the request: of several that fit, those that spell out most of the path."""
+    routes = _routes_near(program, request) if among is None else among
+    fitting = [it for it in routes if it.takes(request.method) and _addresses(program, request, it)]
+    paths = {it.path for it in fitting}
+    return [it for it in fitting if request.name or not any(gives_way(it.path, other) for other in paths)]
+
+
+def _is_address_of(program: Program, request: Request, route: Route) -> bool:
+    if request.name.startswith("."):
+        return _is_sibling(program, request, route)
+    if request.name:
+        return request.name == route.name
+    if not _is_own_host(request.host, route):
+        return False
+    paths = [request.path]
+    if route.framework == "fastapi" and request.path != "/":  # it redirects, and keeps the method
+        paths.append(request.path.removesuffix("/") if request.path.endswith("/") else f"{request.path}/")
+    return any(fits(route.path, it, may_lack_prefix=request.host == HOLE) for it in paths)
+
+
+def requests_to(program: Program, route: Route, budget: Budget = UNBOUNDED) -> list[Request]:
+    """The requests and the URLs built by name that lead to the route."""
+    words = _telling_words(route)
+    paths = {path for word in words or ["client"] for path in program.files.holding(word)}
+    clients = program.files.holding("client")
+    if budget.test_files == UNBOUNDED.test_files and len(clients) < _FEW_FILES:
+        paths, words = paths | clients, []  # the URL may be a constant of another file
+    visible = [it for it in paths if _can_see(program, it, route)]
+    names = (*_verbs_for(route), *_BY_NAME)
+    found = [
+        request
+        for module in modules_spelling(program, route.handler, budget, names, words, visible)
+        for request in _requests_near(route, _requests_by_key(program, module, budget, names, tuple(words)))
+        if routes_reached(program, request, [route])
+    ]
+    return [
+        it
+        for it in found
+        # Where a word stands for a parameter, as in `/users/me`, another route may spell it out.
+        if it.name
+        or re.sub(r"\b\d+\b", HOLE, it.path) == re.sub(r"\b\d+\b", HOLE, outline(route.path))
+        or route in routes_reached(program, it, [route, *_routes_near(program, it)])
+    ]
+
+
+@shared
+def _requests_by_key(
+    program: Program, module: Module, budget: Budget, names: tuple[str, ...], words: tuple[str, ...]
+) -> dict[Key, dict[int, Request]]:
+    """Each request is numbered by its place in the file."""
+    index: dict[Key, dict[int, Request]] = {}
+    for number, call in enumerate(calls_near_words(program, module, budget, names, words)):
+        if request := request_of(program, call):
+            for key in request_keys(request.name, request.host, request.path):
+                index.setdefault(key, {})[number] = request
+    return index
+
+
+def _requests_near(route: Route, index: dict[Key, dict[int, Request]]) -> list[Request]:
+    near: dict[int, Request] = {}
+    for keys in route_keys(route):
+        fewest = min((index.get(key, {}) for key in keys), key=len)
+        near.update(fewest)
+    return [near[number] for number in sorted(near)]
+
+
+@shared
+def _routes_by_key(program: Program) -> dict[Key, list[int]]:
+    """Each route's place in `all_routes`, under the rarest key of each of its groups."""
+    groups = [(at, keys) for at, route in enumerate(all_routes(program)) for keys in route_keys(route)]
+    counts = Counter(key for _, keys in groups for key in keys)
+    index: dict[Key, list[int]] = {}
+    for at, keys in groups:
+        index.setdefault(min(reversed(keys), key=counts.__getitem__), []).append(at)
+    return index
+
+
+def _routes_near(program: Program, request: Request) -> list[Route]:
+    routes, index = all_routes(program), _routes_by_key(program)
+    keys = request_keys(request.name, request.host, request.path)
+    return [routes[at] for at in sorted({at for key in keys for at in index.get(key, ())})]
+
+
+def _verbs_for(route: Route) -> tuple[str, ...]:
+    verbs = _CLIENT_VERBS if route.takes_any_method else [it.lower() for it in route.methods]
+    return (*verbs, *_SENDERS[len(_CLIENT_VERBS) :], *_WRAPPERS)
+
+
+def _telling_words(route: Route) -> list[str]:
+    """One word that every URL of the route has, and one of its name."""
+    segments = [it for it in outline(route.path).split("/") if re.search(r"\w", it)]
+    parts = [*segments[-1:], re.split("[.:]", route.name)[-1]] if segments else []
+    return list(dict.fromkeys(max(words, key=len) for it in parts if (words := re.findall(r"\w+", it))))
+
+
+def _by_name(program: Program, call: ast.Call) -> Request | None:
+    written = text(program, argument(call, "endpoint", 0) or argument(call, "viewname"))
+    if written.startswith("/"):
+        return Request(call, "GET", *host_and_path(written))
+    return Request(call, "", name=written) if re.fullmatch(r"[-\w.:]+", written) else None
+
+
+def _through_wrapper(program: Program, call: ast.Call) -> Request | None:
+    verb = last_name(call)[1:]
+    at = int(verb == "request")
+    path = text(program, call.args[at]) if len(call.args) > at else ""
+    method = text(program, call.args[0]).replace(HOLE, "") if at and path else verb
+    for helper in program.named(call.func) if path.startswith("/") else ():
+        for inner in (it for it in nodes_in(helper, ast.Call) if last_name(it) in _SENDERS):
+            sent = request_of(program, inner)
+            if sent and is_outside_request(program, sent) and sent.host:
+                prefix = sent.path.rstrip(f"/{HOLE}")
+                return Request(
+                    call, method.upper(), sent.host.rstrip(HOLE) or HOLE, host_and_path(prefix + path)[1]
+                )
+    return None
+
+
+def _is_client(program: Program, method: ast.expr) -> bool:
+    if not isinstance(method, ast.Attribute):
+        return True
+    receiver = last_name(method.value).lower()
+    if any(word in receiver for word in _NOT_CLIENTS):
+        return False
+    if receiver.endswith("client") or receiver.startswith("client") or receiver in _LIBRARIES:
+        return True
+    built = [last_name(it).lower() for it in origins(program, method.value) if isinstance(it, ast.Call)]
+    if any(it.endswith(("client", "testapp")) for it in built):
+        return True
+    if any(it.partition(".")[0] in _LIBRARIES for it in program.outside_names(method, 3)):
+        return True
+    call = call_of(method)
+    is_path = call is not None and bool(call.args) and text(program, call.args[0]).startswith("/")
+    is_sent = call is not None and call not in getattr(symbol_of(call).node, "decorator_list", ())
+    is_known = any(it.endswith(("flask", "fastapi", "blueprint", "router", "factory")) for it in built)
+    return (
+        is_path
+        and is_sent
+        and not is_known
+        and receiver not in ("app", "bp")
+        and method.attr in _CLIENT_VERBS
+    )
+
+
+def _base_url(program: Program, method: ast.expr) -> str:
+    built = origins(program, method.value) if isinstance(method, ast.Attribute) else []
+    given = [argument(it, "base_url") for it in built if isinstance(it, ast.Call)]
+    base = text(program, given[0]).rstrip("/") if given else ""
+    return host_and_path(base)[1].rstrip("/") if "://" in base and _is_in_process(built[0]) else base
+
+
+def _is_in_process(client: ast.expr) -> bool:
+    return isinstance(client, ast.Call) and (
+        last_name(client) == "TestClient" or any(it.arg in ("app", "transport") for it in client.keywords)
+    )
+
+
+def _is_own_host(host: str, route: Route) -> bool:
+    name = host.partition(":")[0]
+    if "." not in name or name.endswith((".local", ".internal", ".test", ".localhost", ".0.1", ".0.0")):
+        return True
+    return not set(name.split(".")[:-1]).isdisjoint({*route.handler.path.split("/")} - {"api", "app"})
+
+
+def _is_sibling(program: Program, request: Request, route: Route) -> bool:
+    """Flask's `url_for(".edit")` means the blueprint of the current request."""
+    here = routes_of(program, symbol_of(request.call))
+    return any(route.name == it.name.rpartition(".")[0] + request.name for it in here)
+
+
+def _can_see(program: Program, path: str, route: Route) -> bool:
+    """A route that a test declares serves that file, or that folder if a URL table declares it."""
+    home = module_of(route.layers[0]).path
+    if not program.layout.is_test(home):
+        # The tests of one project in a repository do not talk to the application of another.
+        theirs, ours = _project_of(program, path), _project_of(program, home)
+        return (
+            theirs == ours or not program.layout.is_test(path) or not (theirs or framework_folders(program))
+        )
+    return path == home or (not home.rpartition("/")[2].startswith("test") and path.startswith(dirname(home)))
+
+
+@shared
+def _project_of(program: Program, path: str) -> str:
+    while path := dirname(path):
+        if any(join(path, name) in program.snapshot.files for name in ("pyproject.toml", "setup.py")):
+            break
+    return path
+
+
+def _addresses(program: Program, request: Request, route: Route) -> bool:
+    """Whether the request's name or URL is the route's, whatever its method."""
+    return _is_address_of(program, request, route) and _can_see(program, module_of(request.call).path, route)

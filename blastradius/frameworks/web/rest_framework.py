@@ -1,0 +1,149 @@
+"""Django REST framework's views, viewsets and routers."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from blastradius.frameworks.web import django
+from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.views import View, methods_in, served_by, view_in
+from blastradius.semantic.constants import class_setting, elements, origins, text
+from blastradius.semantic.definitions import classes_named, decorators_of
+from blastradius.semantic.program import Program
+from blastradius.semantic.word_search import import_time_calls
+from blastradius.syntax.ancestry import module_of
+from blastradius.syntax.nodes import argument, dotted, last_name, string_of
+from blastradius.syntax.symbols import Module, Symbol
+
+# Each action, its method, whether its path names one record, and the word in the bases that supply it.
+_ACTIONS = (
+    ("list", "GET", False, "List"),
+    ("create", "POST", False, "Create"),
+    ("retrieve", "GET", True, "Retrieve"),
+    ("update", "PUT", True, "Update"),
+    ("partial_update", "PATCH", True, "Update"),
+    ("destroy", "DELETE", True, "Destroy"),
+)
+
+
+def is_api_view(program: Program, view: Symbol) -> bool:
+    if view.kind != "class":
+        return "api_view" in view.decorators
+    return any(it.endswith(("APIView", "ViewSet")) for it in _base_names(program, view))
+
+
+def routes(program: Program, bare: Route) -> Iterator[Route]:
+    """For a view that a URL table names."""
+    view, bare = bare.handler, bare._replace(framework="rest_framework")
+    if view.kind != "class":
+        listed = _decorator_argument(view, "api_view", "http_method_names")
+        yield bare._replace(methods=methods_in(program, listed) or ("GET",))
+        return
+    as_view = View(view, bare.wrappers).as_view
+    mapping = as_view and argument(as_view, "actions", 0)
+    if isinstance(mapping, ast.Dict):
+        for method, action in zip(mapping.keys, mapping.values, strict=True):
+            yield _for_action(program, bare, (text(program, method).upper(),), text(program, action))
+    else:
+        supplied = [
+            (method, action) for action, method, _, word in _ACTIONS if _supplies(program, view, word)
+        ]
+        yield from django.allowed(program, view, served_by(program, bare, view, supplied))
+
+
+def registrations_in(module: Module) -> list[ast.Call]:
+    calls = import_time_calls(module, "register")
+    return [it for it in calls if isinstance(it.func, ast.Attribute) and argument(it, "viewset", 1)]
+
+
+def router_routes(program: Program, call: ast.Call) -> Iterator[Route]:
+    """What `router.register(prefix, ViewSet)` adds."""
+    assert isinstance(call.func, ast.Attribute)
+    router, view = origins(program, call.func.value)[0], view_in(program, argument(call, "viewset", 1))
+    if not view or not isinstance(router, ast.Call) or not last_name(router).endswith("Router"):
+        return
+    viewset, prefix = view.symbol, django.plain_pattern(text(program, argument(call, "prefix", 0)))
+    slash = "" if text(program, argument(router, "trailing_slash")) == "False" else "/"
+    model = _model_behind(program, viewset)
+    basename = text(program, argument(call, "basename", 2)) or (model.name.lower() if model else "")
+    lookup = text(program, class_setting(program, viewset, "lookup_field")) or "pk"
+    for at in django.mountings(program, router, module_of(call)):
+        found = []
+        for action, methods, is_detail, suffix, name in _viewset_actions(program, viewset):
+            tail = "/".join(filter(None, [prefix, f"<{lookup}>" * is_detail, suffix]))
+            path, full_name = at.prefix + (tail and tail + slash), f"{at.namespace}{basename}-{name}"
+            bare = Route("rest_framework", (), path, full_name, viewset, (call, *at.layers))
+            found.append(_for_action(program, bare, methods, action))
+        yield from django.allowed(program, viewset, iter(found))
+
+
+def permissions(program: Program, route: Route) -> list[ast.expr]:
+    """The permission classes in force: the action's, the view's, or else those of the settings."""
+    as_view = View(route.handler, route.wrappers).as_view
+    written = (
+        _decorator_argument(route.handler, "action", "permission_classes", None)
+        or (as_view and argument(as_view, "permission_classes"))
+        or class_setting(program, route.view, "permission_classes")
+        or (
+            None
+            if route.view
+            else _decorator_argument(route.handler, "permission_classes", "permission_classes")
+        )
+    )
+    if written:
+        return elements(program, written)
+    settings = django.setting(program, "REST_FRAMEWORK", route.handler.path)
+    defaults = [it for value in settings for it in django.dict_entries(value, "DEFAULT_PERMISSION_CLASSES")]
+    return [it for listed in defaults for it in elements(program, listed)]
+
+
+def _for_action(program: Program, bare: Route, methods: tuple[str, ...], action: str) -> Route:
+    handler = program.classes.lookup(bare.handler, action) or bare.handler
+    return bare._replace(methods=methods, handler=handler, view=bare.handler, action=action)
+
+
+def _viewset_actions(
+    program: Program, viewset: Symbol
+) -> Iterator[tuple[str, tuple[str, ...], bool, str, str]]:
+    """Each action with its methods, whether it is about one record, the end of its path, and its name."""
+    for action, method, is_detail, word in _ACTIONS:
+        if program.classes.lookup(viewset, action) or _supplies(program, viewset, word):
+            yield action, (method,), is_detail, "", "detail" if is_detail else "list"
+    for it in (it for cls in program.classes.lineage(viewset) for it in cls.members):
+        if "action" in it.decorators and program.classes.lookup(viewset, it.name) is it:
+            methods = methods_in(program, _decorator_argument(it, "action", "methods")) or ("GET",)
+            is_detail = text(program, _decorator_argument(it, "action", "detail", 1)) == "True"
+            suffix = string_of(_decorator_argument(it, "action", "url_path", 2)) or it.name
+            name = string_of(_decorator_argument(it, "action", "url_name", 3)) or it.name.replace("_", "-")
+            yield it.name, methods, is_detail, django.plain_pattern(suffix), name
+
+
+def _supplies(program: Program, view: Symbol, word: str) -> bool:
+    return any(
+        name == "ModelViewSet"
+        or (name == "ReadOnlyModelViewSet" and word in ("List", "Retrieve"))
+        or (word in name and name.endswith(("APIView", "ModelMixin")))
+        for name in _base_names(program, view)
+    )
+
+
+def _base_names(program: Program, view: Symbol) -> list[str]:
+    return [it.rpartition(".")[2] for it in program.classes.outside_bases(view)]
+
+
+def _decorator_argument(symbol: Symbol, name: str, keyword: str, position: int | None = 0) -> ast.expr | None:
+    calls = [it for it in decorators_of(symbol) if isinstance(it, ast.Call) and last_name(it) == name]
+    return argument(calls[0], keyword, position) if calls else None
+
+
+def _model_behind(program: Program, view: Symbol) -> Symbol | None:
+    """The model behind a generic view of Django or of the REST framework."""
+    written = class_setting(program, view, "model") or class_setting(program, view, "queryset")
+    named = (
+        it
+        for node in (ast.walk(written) if written else ())
+        if isinstance(node, ast.expr) and dotted(node)
+        for it in classes_named(program, node)
+    )
+    return next(named, None)

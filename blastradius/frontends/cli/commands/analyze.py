@@ -1,0 +1,74 @@
+"""`blastradius analyze`: the main job."""
+
+from contextlib import ExitStack
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from blastradius.frontends.cli import options as shared
+from blastradius.frontends.cli.exit_status import exit_as
+from blastradius.frontends.cli.options import Threshold, Trusted
+from blastradius.frontends.cli.streams import emit, progress_bar, wants_colour
+from blastradius.model.errors import BlastradiusError
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+    markdown = "markdown"
+    sarif = "sarif"
+    github = "github"
+    gitlab = "gitlab"
+    html = "html"
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(analyze)
+
+
+def analyze(
+    change: shared.Change = None,
+    staged: shared.Staged = False,
+    diff: shared.Diff = None,
+    base: shared.Base = None,
+    repo: shared.Repo = Path(),
+    format: Annotated[Format, typer.Option("--format", help="The form of the report.")] = Format.text,
+    output: shared.Output = None,
+    fail_on: shared.FailOn = Threshold.error,
+    trust: shared.Trust = Trusted.head,
+    everything: Annotated[bool, typer.Option("--all", help="Walk much further and cut no list.")] = False,
+    deep: shared.Deep = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Report again whenever the result changes.")] = False,
+    no_cache: shared.NoCache = False,
+) -> None:
+    """Say what a patch changes, reaches and breaks, and what to test."""
+    from blastradius.frontends.cli.preloading import importing_analysis
+    from blastradius.frontends.render.formats import render
+    from blastradius.storage.snapshot.repository import Repository
+    from blastradius.storage.snapshot.selection import compare
+
+    read_spec = partial(shared.change_spec, change, staged, diff, base)
+    if watch:
+        from blastradius.engine.workspace import Options
+        from blastradius.frontends.cli.watch import report_until_stopped
+
+        if diff == "-":
+            raise BlastradiusError("--watch cannot read standard input again. Give --diff a file.")
+        options = Options(trust.value, deep, everything)
+        report_until_stopped(repo, not no_cache, read_spec, options, format.value, output)
+        return
+    spec = read_spec()
+    with ExitStack() as opened:
+        with importing_analysis():
+            repository = opened.enter_context(Repository.open(repo))
+            comparison = compare(repository, spec)
+        from blastradius.engine.workspace import Options, Workspace
+
+        progress = opened.enter_context(progress_bar())
+        workspace = opened.enter_context(Workspace(repository, not no_cache, progress))
+        report = workspace.analyze(comparison, Options(trust.value, deep, everything))
+    emit(render(report, format.value, colour=wants_colour(output), full=everything), output)
+    exit_as(report, fail_on)

@@ -1,0 +1,173 @@
+"""The protocol's messages, each handed to the session."""
+
+from __future__ import annotations
+
+import asyncio
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+from pygls.uris import to_fs_path
+
+from blastradius.frontends.lsp.actions import with_versions
+from blastradius.frontends.lsp.buffers import Buffer
+from blastradius.frontends.lsp.diagnostics import SOURCE
+from blastradius.frontends.lsp.lenses import SHOW
+from blastradius.frontends.lsp.publisher import popup_text
+from blastradius.frontends.lsp.session import Session
+from blastradius.model.version import VERSION
+
+_MOST_CHOICES = 20
+_WATCHED = "**/*.{py,pyi,toml}"
+
+
+class Server(LanguageServer):
+    """`folder` overrides the editor's root. The editor's `base` option overrides `base`."""
+
+    def __init__(self, folder: Path | None, base: str, use_cache: bool) -> None:
+        # pygls applies increments to lines that it also splits at form feeds, so whole texts are safer.
+        super().__init__(SOURCE, VERSION, text_document_sync_kind=types.TextDocumentSyncKind.Full)
+        self.folder = folder
+        self.base = base
+        self.use_cache = use_cache
+        self.session: Session
+        self.analyzing: asyncio.Task[None] | None = None
+
+
+def serve(folder: Path | None, base: str, use_cache: bool) -> None:
+    """Serve on standard input and output until the editor leaves."""
+    server = Server(folder, base, use_cache)
+    for method, handler in _HANDLERS.items():
+        server.feature(method)(handler)
+    server.feature(types.TEXT_DOCUMENT_CODE_LENS)(_lenses)
+    kinds = types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix])
+    server.feature(types.TEXT_DOCUMENT_CODE_ACTION, kinds)(_actions)
+    server.feature(types.CODE_ACTION_RESOLVE)(_resolved)
+    server.command(SHOW)(_show)
+    wire = sys.stdout.buffer
+    with redirect_stdout(sys.stderr):  # a plug-in's `print` must not land in a message
+        server.start_io(sys.stdin.buffer, wire)
+    if hasattr(server, "session"):
+        server.session.close()
+
+
+def _initialize(ls: Server, params: types.InitializeParams) -> None:
+    options = params.initialization_options
+    base = options.get("base") if isinstance(options, dict) else None
+    uris = [*(folder.uri for folder in params.workspace_folders or ()), params.root_uri]
+    root = next((name for uri in uris if uri and (name := to_fs_path(uri))), params.root_path or ".")
+    ls.session = Session(ls, ls.folder or Path(root), str(base or ls.base), ls.use_cache)
+
+
+def _initialized(ls: Server, _: types.InitializedParams) -> None:
+    ls.analyzing = asyncio.create_task(ls.session.run())
+    workspace = ls.client_capabilities.workspace
+    if workspace and workspace.did_change_watched_files:
+        if workspace.did_change_watched_files.dynamic_registration:
+            options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher(_WATCHED)])
+            watching = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+            ls.client_register_capability(types.RegistrationParams([watching]))
+
+
+def _shut_down(ls: Server, _: None) -> None:
+    if ls.analyzing:
+        ls.analyzing.cancel()
+
+
+def _opened(ls: Server, params: types.DidOpenTextDocumentParams) -> None:
+    document = params.text_document
+    ls.session.buffers[document.uri] = Buffer(document.uri, document.version, (document.text,))
+    ls.session.stir(rescan=True)
+
+
+def _changed(ls: Server, params: types.DidChangeTextDocumentParams) -> None:
+    document, buffers = params.text_document, ls.session.buffers
+    if document.uri in buffers and params.content_changes:
+        buffers[document.uri] = buffers[document.uri].edited(
+            document.version, params.content_changes[-1].text
+        )
+        ls.session.stir()
+
+
+def _closed(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
+    ls.session.buffers.pop(params.text_document.uri, None)
+    ls.session.stir(rescan=True)
+
+
+def _disk_changed(ls: Server, _: object) -> None:
+    ls.session.stir(rescan=True)
+
+
+async def _lenses(ls: Server, params: types.CodeLensParams) -> list[types.CodeLens]:
+    return [lens.shown() for lens in await ls.session.lenses(params.text_document.uri)]
+
+
+async def _actions(ls: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
+    if params.context.only and types.CodeActionKind.QuickFix not in params.context.only:
+        return []
+    uri, asked = params.text_document.uri, params.range
+    actions = await _present_actions(ls, uri, asked)
+    document = ls.client_capabilities.text_document
+    lazy = document.code_action.resolve_support if document and document.code_action else None
+    # Such an editor asks for the edit once the user has chosen it, which may be much later.
+    if lazy and "edit" in lazy.properties:
+        for action in actions:
+            action.edit = None
+            action.data = {"key": action.data, "uri": uri, "lines": [asked.start.line, asked.end.line]}
+    return actions
+
+
+async def _resolved(ls: Server, chosen: types.CodeAction) -> types.CodeAction:
+    if chosen.edit or not chosen.data:
+        return chosen
+    asked = types.Range(*(types.Position(line, 0) for line in chosen.data["lines"]))
+    actions = await _present_actions(ls, chosen.data["uri"], asked)
+    chosen.edit = next((action.edit for action in actions if action.data == chosen.data["key"]), None)
+    if chosen.edit is None:
+        message = popup_text("nothing was edited: the code has changed since this fix was offered.")
+        ls.window_show_message(types.ShowMessageParams(types.MessageType.Warning, message))
+    return chosen
+
+
+async def _present_actions(ls: Server, uri: str, asked: types.Range) -> list[types.CodeAction]:
+    actions = await ls.session.actions(uri, asked)
+    workspace = ls.client_capabilities.workspace
+    if workspace and workspace.workspace_edit and workspace.workspace_edit.document_changes:
+        versions = {buffer.uri: buffer.version for buffer in ls.session.buffers.values()}
+        for action in actions:
+            action.edit = action.edit and with_versions(action.edit, versions)
+    return actions
+
+
+async def _show(ls: Server, key: str) -> None:
+    """The protocol has no list of places to show, so the user picks one and the editor opens it."""
+    destinations = await ls.session.destinations(key)
+    labels = list(destinations)[:_MOST_CHOICES]
+    if len(labels) > 1:
+        cut = (
+            f" (the first {len(labels)} of {len(destinations):,})" if len(labels) < len(destinations) else ""
+        )
+        choices = [types.MessageActionItem(label) for label in labels]
+        chosen = await ls.window_show_message_request_async(
+            types.ShowMessageRequestParams(types.MessageType.Info, popup_text(key + cut), choices)
+        )
+        labels = [chosen.title] if chosen else []
+    if labels and (place := destinations.get(labels[0])):
+        await ls.window_show_document_async(
+            types.ShowDocumentParams(place.uri, take_focus=True, selection=place.range)
+        )
+
+
+_HANDLERS: dict[str, Callable[..., None]] = {
+    types.INITIALIZE: _initialize,
+    types.INITIALIZED: _initialized,
+    types.SHUTDOWN: _shut_down,
+    types.TEXT_DOCUMENT_DID_OPEN: _opened,
+    types.TEXT_DOCUMENT_DID_CHANGE: _changed,
+    types.TEXT_DOCUMENT_DID_CLOSE: _closed,
+    types.TEXT_DOCUMENT_DID_SAVE: _disk_changed,
+    types.WORKSPACE_DID_CHANGE_WATCHED_FILES: _disk_changed,
+}

@@ -1,0 +1,84 @@
+"""The impacted symbols as trees that grow from the changes, and which branches to show when few fit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from blastradius.frontends.render.faults import changes_by_id
+from blastradius.model.report import Change, EntryPoint, Impacted, Report
+
+# The walk stops far short of this; only a forged report goes deeper.
+_MAX_DEPTH = 40
+
+
+@dataclass(eq=False)
+class Node:
+    """A symbol on a way up from a change. A root has a `change`, a branch has `impacted`."""
+
+    id: str
+    parent: Node | None
+    change: Change | None
+    impacted: Impacted | None
+    entry_points: list[EntryPoint]
+    children: list[Node] = field(default_factory=list)
+
+    def way_down(self) -> list[Node]:
+        return [self, *(self.parent.way_down() if self.parent else ())]
+
+    def walk(self) -> Iterator[Node]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+class ImpactTree:
+    def __init__(self, report: Report) -> None:
+        self.nodes: dict[str, Node] = {}
+        self.roots: list[Node] = []
+        self._changes = changes_by_id(report.changes)
+        self._records = {impacted.id: impacted for impacted in report.impacted}
+        self._entry_points: dict[str, list[EntryPoint]] = {}
+        for entry in report.entry_points:
+            self._entry_points.setdefault(entry.id, []).append(entry)
+        for impacted in report.impacted:
+            parent = None
+            for id in reversed(impacted.via or (impacted.id,)):
+                parent = self._node(id, parent)
+        self._ranked = [self.nodes[id] for id in self._records if id in self.nodes]
+
+    def add(self, id: str, cause: str = "") -> None:
+        """Makes room for a symbol that the walk did not list: under its cause, or else as a root."""
+        self._node(id, self.nodes.get(cause))
+
+    def _node(self, id: str, parent: Node | None) -> Node:
+        if id not in self.nodes:
+            parent = parent if parent and len(parent.way_down()) < _MAX_DEPTH else None
+            node = Node(
+                id, parent, self._changes.get(id), self._records.get(id), self._entry_points.get(id, [])
+            )
+            (parent.children if parent else self.roots).append(node)
+            self.nodes[id] = node
+        return self.nodes[id]
+
+    def best(self, most: int | None) -> set[Node]:
+        """At most so many nodes, roots included: whole ways up for the best direct callers, then by rank."""
+        if most is None or len(self.nodes) <= most:
+            return set(self.nodes.values())
+        direct = [node for node in self._ranked if node.parent and not node.parent.parent]
+        chosen: set[Node] = set()
+        ways_up = [_top_of_best_way_up(node) for node in direct[:most]]
+        for candidates, room in (ways_up, most * 3 // 4), (self._ranked, most):
+            for node in candidates:
+                if len(grown := chosen.union(node.way_down())) <= room:
+                    chosen = grown
+        return chosen
+
+
+def _top_of_best_way_up(caller: Node) -> Node:
+    """The nearest entry point above the caller, or else the end of its best-ranked branches."""
+    if entries := [node for node in caller.walk() if node.entry_points]:
+        return min(entries, key=lambda node: len(node.way_down()))
+    while caller.children:
+        caller = caller.children[0]
+    return caller

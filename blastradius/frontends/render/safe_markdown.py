@@ -1,0 +1,69 @@
+"""Keeps repository text inert in Markdown.
+
+Backslashes are not enough: forges find mentions, issue numbers and addresses after the Markdown is parsed,
+everywhere but in code. So whatever is not a plain word goes into a code span.
+"""
+
+import re
+from dataclasses import dataclass
+
+from blastradius.frontends.render.safe_text import url_path
+from blastradius.model.report import Report, Side
+from blastradius.model.text import clipped, visible
+
+_MAX_CODE = 240
+_MAX_PROSE = 700
+# A word, which may hold a quotation in backticks or the arguments of a call.
+_TOKEN = re.compile(r"(?:`[^`]+`|(?<=\w)\([^()]*\)|\S)+")
+_PLAIN_WORD = re.compile(r"""[("]*(?:[^\W_]+(?:[-',][^\W_]+)*'?|[^\x00-\x7f]+|e\.g|i\.e)[)",.;:!?]*""")
+_REFERENCE = re.compile(r"(?i)\b[0-9a-f]{7,}\b|[a-z]-[0-9]")  # a commit, GH-12 or a tracker's key
+_LIST_MARKER = re.compile(r"[0-9]+[.)]")
+
+
+def code(text: str) -> str:
+    shown = clipped(visible(text).strip(), _MAX_CODE) or " "
+    ticks = _longer_fence(shown, 1)
+    padding = " " if "`" in shown else ""
+    return f"{ticks}{padding}{shown}{padding}{ticks}"
+
+
+def prose(text: str) -> str:
+    tokens = _TOKEN.findall(clipped(visible(text), _MAX_PROSE))
+    return " ".join(_inert(token, opens_line=not number) for number, token in enumerate(tokens))
+
+
+def code_block(language: str, rows: list[str], indent: str = "") -> list[str]:
+    """Under an indent, or with rows that start with a mark, so that no line can be a quick action."""
+    shown = [clipped(visible(row), _MAX_CODE) for row in rows]
+    fence = _longer_fence("\n".join(shown), 3)
+    return [indent + row for row in (fence + language, *shown, fence)]
+
+
+@dataclass(frozen=True)
+class Permalinks:
+    """Places as links under `files_url`, which a commit and a path complete. Without it, as plain code."""
+
+    report: Report
+    files_url: str = ""
+
+    def to(self, path: str, line: int, side: Side = "head") -> str:
+        label = code(f"{path}:{line}")
+        commit = (self.report.base if side == "base" else self.report.head).commit or ""
+        # A forged path could climb to another repository, and `]:` would start a link definition.
+        linkable = not {"", ".", ".."}.intersection(path.split("/")) and "]" not in path and len(path) < 500
+        if self.files_url and linkable and re.fullmatch(r"[0-9a-f]{40,64}", commit):
+            label = f"[{label}]({self.files_url}/{commit}/{url_path(path)}#L{line})"
+        return label + (" (in the base)" if side == "base" else "")
+
+
+def _inert(token: str, opens_line: bool) -> str:
+    starts_list = opens_line and _LIST_MARKER.fullmatch(token)
+    if _PLAIN_WORD.fullmatch(token) and not _REFERENCE.search(token) and not starts_list:
+        return token
+    word = token if token.endswith("^!") else token.rstrip(",.;:!?") or token
+    punctuation = token[len(word) :]
+    return code(word[1:-1] if re.fullmatch(r"`[^`]+`", word) else word) + punctuation
+
+
+def _longer_fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -1,0 +1,1 @@
+"""A folder per subject, which holds its detectors and their helpers. No subject imports another."""

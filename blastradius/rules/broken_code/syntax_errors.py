@@ -1,0 +1,110 @@
+"""The patch leaves a file that Python refuses to compile."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from posixpath import basename
+
+from blastradius.diff.patch import Patch
+from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import Span
+from blastradius.syntax.chunks import Piece
+from blastradius.syntax.facts.outline import Refusal
+from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.symbols import Module
+
+_DATA_FOLDERS = re.compile(r"(?:^|/)(?:fixtures?|test_?data|templates?|snippets)/|\{\{")
+_TEST_MODULE = re.compile(r"test_.*|.*_tests?\.py|tests\.py|conftest\.py|__init__\.py")
+
+
+@detector("syntax-error")
+def syntax_error(patch: Patch) -> Iterator[Evidence]:
+    for path in patch.changed_paths:
+        module = patch.head.module(path)
+        if module is None or path.endswith(".ipynb"):
+            continue
+        before = patch.base.module(path)
+        refusal = module.outline.refusal or _compile_error(_edited_pieces(module, before))
+        is_new_python2 = before is None and module.outline.caveat
+        if refusal is None or is_new_python2 or any(map(_is_refused, _earlier_versions(patch, path))):
+            continue
+        line, column, complaint, is_sure = refusal
+        is_data = _may_be_data(patch.head, path)
+        if is_sure:
+            message = f"Python cannot compile {basename(path)}: {complaint}"
+        elif module.outline.caveat or "Python 2" in module.outline.problem:
+            message = f"{basename(path)} is no longer valid on every Python 3: {complaint}"
+        else:
+            message = f"{basename(path)} could not be checked: {complaint}"
+        yield Evidence(
+            Span(path, line, column, line, column + 1),
+            message + (" (this may be meant, if the file is only data)" if is_data else ""),
+            module.scope,
+            at_most="error" if is_sure and not is_data else "warning",
+        )
+
+
+def _earlier_versions(patch: Patch, path: str) -> list[Module]:
+    """The file in the base or, for a new one, the files that it may have been moved from."""
+    if before := patch.base.module(path):
+        return [before]
+    blob = patch.head.files.blobs[path]
+    return patch.base.files.modules(
+        old
+        for old in patch.changed_paths
+        if old in patch.base.files
+        and old not in patch.head.files
+        and (basename(old) == basename(path) or patch.base.files.blobs[old] == blob)
+    )
+
+
+def _is_refused(module: Module) -> bool:
+    return bool(module.outline.refusal or _compile_error(module.pieces()))
+
+
+def _edited_pieces(module: Module, before: Module | None) -> Iterator[Piece]:
+    """Those whose text is new, and those that import from `__future__`, which must stay first."""
+    known = set(_piece_texts(before)) if before else set()
+    for number, text in enumerate(_piece_texts(module)):
+        if text not in known or "__future__" in text:
+            yield module.piece(number)
+
+
+def _piece_texts(module: Module) -> list[str]:
+    ends = module.outline.piece_ends
+    return ["\n".join(module.lines[first:last]) for first, last in zip([0, *ends], ends, strict=False)]
+
+
+def _compile_error(pieces: Iterable[Piece]) -> Refusal | None:
+    """What only the compiler refuses, such as `await` outside a coroutine. Compiling runs nothing."""
+    statements = [
+        statement
+        for piece in pieces
+        if not piece.module.outline.rewritten and not piece.is_class_head
+        for statement in piece.statements
+    ]
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(ast.Module(statements, []), "", "exec", dont_inherit=True)
+    except SyntaxError as error:
+        if "__class__" not in error.msg:  # apart from its class, a method has none
+            is_sure = error.msg != "'await' outside function"  # some runners of scripts allow it
+            return error.lineno or 1, error.offset or 1, error.msg, is_sure
+    except RecursionError:
+        return None
+    return None
+
+
+def _may_be_data(program: Program, path: str) -> bool:
+    """A fixture or a template: it stands where those do, and nothing imports a module of its name."""
+    name = basename(path)
+    is_fixture = program.layout.is_test(path) and not _TEST_MODULE.fullmatch(name)
+    if not is_fixture and not _DATA_FOLDERS.search(path):
+        return False
+    stem = name.rpartition(".")[0]
+    importers = program.files.modules(sorted(program.files.holding(stem, Spelled.BARE, Spelled.AFTER_DOT)))
+    return not any(
+        stem in re.split("[.:]", source) for module in importers for source in module.outline.imports
+    )

@@ -1,0 +1,1 @@
+"""Environment variables and settings on which code and files disagree."""

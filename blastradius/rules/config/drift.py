@@ -1,0 +1,38 @@
+"""A place that did not follow a change of configuration."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from blastradius.syntax.ancestry import Span
+
+
+class Drift(NamedTuple):
+    at: ast.AST | Span
+    name: str
+    message: str
+
+
+def renames(before: Iterable[str], after: Iterable[str]) -> dict[str, str]:
+    """Among the names of one place, in their order: each that went, and the new one that stands for it."""
+    old, new = list(dict.fromkeys(before)), list(dict.fromkeys(after))
+    found: dict[str, str] = {}
+    for kind, first, last, new_first, new_last in SequenceMatcher(
+        None, old, new, autojunk=False
+    ).get_opcodes():
+        gone = [it for it in old[first:last] if it not in new]
+        fresh = [it for it in new[new_first:new_last] if it not in old]
+        if kind == "replace" and len(gone) == len(fresh):
+            found.update(zip(gone, fresh, strict=True))
+    for name in (it for it in old if it not in new and it not in found):
+        fresh = [it for it in new if it not in old and it not in found.values()]
+        likeness, best = max(((SequenceMatcher(None, name, it).ratio(), it) for it in fresh), default=(0, ""))
+        found.update({name: best} if likeness >= 0.6 else {})
+    return found
+
+
+def fate(name: str, successor: str | None) -> str:
+    return f"{name} was renamed to {successor}" if successor else f"{name} was removed"

@@ -1,0 +1,186 @@
+"""Where Python code reads an environment variable."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from blastradius.semantic.definitions import constant_text, declaration, declared_value, source_of
+from blastradius.semantic.inference.narrowing import known_conditions
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.semantic.reachability import is_unconditional
+from blastradius.semantic.word_search import calls_named, modules_holding, nodes_near
+from blastradius.syntax.ancestry import ancestors, module_of, nodes_in, parent, statement_of
+from blastradius.syntax.nodes import argument, dotted, last_name, start, string_of
+from blastradius.syntax.scopes import block_of
+from blastradius.syntax.symbols import Module, Symbol
+
+_VARIABLE = re.compile(r"[A-Z][A-Z0-9_]+")
+_ALIAS = r"(?m)\b(\w+)(?:: [\w.]+(?:\[[\w, ]+\])?)? ?= ?os\.environ(?:[,)]|$)"
+_SETTERS = ("setenv", "putenv", "delenv", "unsetenv", "setdefault", "pop", "append", "update")
+_MOST_FILES = 40
+
+
+class Read(NamedTuple):
+    name: str
+    node: ast.AST
+    # Whether the code fails if the variable is not set.
+    is_required: bool
+
+
+@shared
+def reads_in(program: Program, module: Module) -> list[Read]:
+    readers = {"environ", *re.findall(r"\b(\w*[eE]nv\w*|config)[(\[.]", module.text)}
+    readers.update(_aliases(module.text))
+    readers.update(re.findall(r"""\b(\w+)\(\s*["'][A-Z][A-Z0-9_]+["']""", module.text))
+    numbers = sorted({number for word in readers for number in module.pieces_with(word)})
+    found = [
+        read for number in numbers for node in module.piece(number).nodes if (read := _read(program, node))
+    ]
+    if "Settings" in module.text:
+        found += [it for cls in module.symbols_of_kind("class") for it in _fields(program, cls)]
+    return sorted(found, key=lambda it: start(it.node))
+
+
+@shared
+def reads_of(program: Program, name: str) -> list[Read]:
+    """In the project's own code, tests aside."""
+    paths = program.files.holding(name) | program.files.holding("BaseSettings")
+    modules = program.files.modules(
+        sorted(it for it in paths if not program.layout.is_test(it))[:_MOST_FILES]
+    )
+    return [it for module in modules for it in reads_in(program, module) if it.name == name]
+
+
+def spellings_of(program: Program, name: str) -> Iterator[ast.AST]:
+    """Every string and keyword that is the name, tests included."""
+    for module in modules_holding(program, name, _MOST_FILES):
+        for node in nodes_near(module, name):
+            if string_of(node) == name or (isinstance(node, ast.keyword) and node.arg == name):
+                yield node
+
+
+def _read(program: Program, node: ast.AST) -> Read | None:
+    key, is_required = None, False
+    if (
+        isinstance(node, ast.Subscript)
+        and last_name(node.value) in ("environ", *_aliases(module_of(node).text))
+        and isinstance(node.ctx, ast.Load)
+    ):
+        key, is_required = node.slice, True
+    elif isinstance(node, ast.Compare) and last_name(node.comparators[0]) == "environ":
+        key = node.left
+    elif isinstance(node, ast.Call) and node.args and last_name(node) not in _SETTERS:
+        *receivers, function = dotted(node.func).split(".")
+        has_default = len(node.args) > 1 or any(it.arg not in ("cast", "subcast") for it in node.keywords)
+        if function == "getenv" or (function == "get" and receivers[-1:] in (["environ"], ["env"])):
+            key, is_required = node.args[0], not has_default and _needs_a_value(node)
+        elif receivers[-1:] == ["env"] or function == "env" or (function == "config" and not receivers):
+            key, is_required = node.args[0], not has_default and not _has_declared_default(node)
+        elif "env" in function.lower().split("_") or _hands_name_to_reader(program, node):
+            key, is_required = node.args[0], not has_default and _insists(program, node)
+    name = constant_text(key)
+    return (
+        Read(name, node, is_required and not _is_guarded(node, name)) if _VARIABLE.fullmatch(name) else None
+    )
+
+
+@lru_cache(maxsize=8)
+def _aliases(source: str) -> tuple[str, ...]:
+    """The variables and parameters that stand for `os.environ`."""
+    return tuple(re.findall(_ALIAS, source)) if "os.environ" in source else ()
+
+
+def _needs_a_value(lookup: ast.Call) -> bool:
+    """Whether None is converted to a number, or the very next statement raises on it."""
+    above = parent(lookup)
+    if not isinstance(above, ast.Assign):
+        return last_name(above) in ("int", "float")
+    block, name = block_of(above), dotted(above.targets[0])
+    following = next((it for it in block if start(it) > start(above)), None)
+    return (
+        isinstance(following, ast.If)
+        and isinstance(following.body[-1], ast.Raise)
+        and ast.unparse(following.test) in (f"not {name}", f"{name} is None")
+        and is_unconditional(lookup)
+    )
+
+
+def _has_declared_default(lookup: ast.Call) -> bool:
+    """django-environ takes defaults up front, as in `Env(DEBUG=(bool, False))`."""
+    schemes = calls_named(module_of(lookup), "Env")
+    return any(isinstance(argument(it, string_of(lookup.args[0]) or ""), ast.Tuple) for it in schemes)
+
+
+def _hands_name_to_reader(program: Program, call: ast.Call) -> bool:
+    """Whether a function of the project looks its first argument up in the environment."""
+    if not _VARIABLE.fullmatch(string_of(call.args[0]) or ""):
+        return False
+    for helper in program.named(call.func):
+        names = [it.arg for it in helper.function.args.args] if helper.function else []
+        first = next((it for it in names if it not in ("self", "cls")), None)
+        if first and "env" in helper.module.text:
+            lookup = rf"(?:environ\[|environ\.get\(|getenv\()\s*{first}\s*[]),]"
+            if re.search(lookup, source_of(helper)):
+                return True
+    return False
+
+
+def _insists(program: Program, call: ast.Call) -> bool:
+    """Whether a helper of the project fails on a missing variable."""
+    for helper in program.named(call.func):
+        lookups = [it for it in nodes_in(helper, ast.Subscript) if last_name(it.value) == "environ"]
+        if nodes_in(helper, ast.Raise) or (lookups and not nodes_in(helper, ast.Try, ast.If, ast.IfExp)):
+            return True
+    return False
+
+
+def _is_guarded(node: ast.AST, name: str) -> bool:
+    """Under any condition on the environment the variable belongs to a feature that is off by default."""
+    for condition, _ in known_conditions(node):
+        parts = list(ast.walk(condition))
+        if any(string_of(it) == name or last_name(it) in ("environ", "getenv", "env") for it in parts):
+            return True
+    is_fallback = (
+        isinstance(parent(node), ast.BoolOp) and getattr(parent(node), "values", [node])[0] is not node
+    )
+    return is_fallback or any(
+        isinstance(above, ast.Try)
+        and child in above.body
+        and not all(isinstance(it.body[-1], ast.Raise) for it in above.handlers)
+        for child, above in ancestors(node)
+    )
+
+
+def _fields(program: Program, cls: Symbol) -> Iterator[Read]:
+    """pydantic reads each field of a settings class from the variable of its name."""
+    if not program.classes.inherits(cls, "BaseSettings"):
+        return
+    options, legacy = (
+        program.classes.lookup(cls, "model_config"),
+        cls.module.symbol(f"{cls.qualname}.Config.env_prefix"),
+    )
+    written = declared_value(options)
+    prefix = argument(written, "env_prefix") if isinstance(written, ast.Call) else declared_value(legacy)
+    for member in cls.members:
+        value, annotation = declaration(member)
+        if (
+            annotation is None
+            or member.node is None
+            or member.kind != "variable"
+            or member.name.startswith(("_", "model_config"))
+        ):
+            continue
+        name, is_required = f"{string_of(prefix) or ''}{member.name}", value is None
+        if isinstance(value, ast.Call) and last_name(value) == "Field":
+            aliases = (string_of(argument(value, it)) for it in ("validation_alias", "alias", "env"))
+            name, default = next(filter(None, aliases), name), argument(value, "default", 0)
+            is_required = (
+                not argument(value, "default_factory")
+                and getattr(default, "value", None if default else ...) is ...
+            )
+        yield Read(name.upper(), statement_of(member.node), is_required)

@@ -1,0 +1,41 @@
+"""An environment variable or a setting changed in one place, and not in the others."""
+
+import re
+from collections.abc import Iterator
+
+from blastradius.diff.patch import Patch
+from blastradius.rules.config.env_files import is_dotenv
+from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.syntax.edited_code import head_text
+
+_PASSES_A_NAME = r"""\w[(\[]\s*["'][A-Z][A-Z0-9]*_[A-Z0-9_]+["']"""
+
+
+@detector("config-drift")
+def config_drift(patch: Patch) -> Iterator[Evidence]:
+    changes = patch.source_changes
+    text = "\n".join(head_text(clause) for it in changes for clause in (*it.added, *it.dropped))
+    has_fields = any(it.symbol.owner and "Settings" in it.symbol.module.text for it in changes)
+    constants = [it.base for it in changes if it.base and it.base.name.isupper()]
+    examples = [it for it in patch.changed_paths if is_dotenv(it) and it in patch.base.snapshot.files]
+    found = []
+    if (
+        has_fields
+        or examples
+        or "env" in text
+        or "config(" in text
+        or any("env" in it.module.text for it in constants)
+        or re.search(_PASSES_A_NAME, text)
+    ):
+        from blastradius.rules.config import env_drift
+
+        found += list(env_drift.after_code_changes(patch))
+        for path in (it for it in examples if it in patch.head.snapshot.files):
+            found += env_drift.after_file_changes(patch, path)
+    if constants or "config" in text or "settings." in text:
+        from blastradius.rules.config import setting_drift
+
+        found += setting_drift.after_removals(patch) if constants or "config" in text else ()
+        found += setting_drift.after_new_reads(patch) if "settings." in text else ()
+    for drift in {(it.at, it.name): it for it in reversed(found)}.values():
+        yield Evidence(drift.at, drift.message, drift.name)

@@ -1,0 +1,1 @@
+"""Calls, names, fields and overrides that no longer fit their definition."""

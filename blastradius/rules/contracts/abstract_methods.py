@@ -1,0 +1,66 @@
+"""Methods that a base class leaves to its subclasses: abstract ones, and those that only refuse to run."""
+
+import ast
+
+from blastradius.diff.patch import Patch
+from blastradius.semantic.definitions import decorated_source_of
+from blastradius.semantic.expected_errors import expects
+from blastradius.semantic.program import Program
+from blastradius.semantic.reachability import is_unconditional
+from blastradius.syntax.ancestry import symbol_of
+from blastradius.syntax.nodes import is_prose, last_name
+from blastradius.syntax.symbols import Symbol
+
+
+def open_duties(program: Program, cls: Symbol) -> list[Symbol]:
+    """The abstract methods that the class leaves open. Where Python enforces some, only those."""
+    classes = program.classes
+    names = dict.fromkeys(
+        it.name
+        for ancestor in classes.lineage(cls)
+        if "abstract" in ancestor.module.text or "NotImplementedError" in ancestor.module.text
+        for it in ancestor.members
+        if it.kind == "function" and is_required(it)
+    )
+    found = [it for name in names if (it := classes.lookup(cls, name)) and is_required(it)]
+    found = [it for it in found if not classes.may_be_shadowed(cls, it)]
+    return [it for it in found if is_abstract(it)] or found
+
+
+def is_abstract(method: Symbol) -> bool:
+    return any(it.startswith("abstract") for it in method.decorators)
+
+
+def is_required(method: Symbol) -> bool:
+    if is_abstract(method):
+        return True
+    if "NotImplementedError" not in decorated_source_of(method) or not method.function:
+        return False
+    body = [it for it in method.function.body if not is_prose(it)]
+    return len(body) == 1 and isinstance(body[0], ast.Raise)
+
+
+def enforces(program: Program, cls: Symbol) -> bool:
+    metaclass = program.classes.metaclass(cls)
+    is_own = isinstance(metaclass, Symbol) and program.classes.inherits(metaclass, "ABCMeta")
+    return (
+        is_own or metaclass == "abc.ABCMeta" or program.classes.inherits(cls, "ABC", "Protocol", "BaseModel")
+    )
+
+
+def names_abc(cls: Symbol) -> bool:
+    written = [*getattr(cls.node, "bases", ()), *(it.value for it in getattr(cls.node, "keywords", ()))]
+    return any(last_name(it) in ("ABC", "ABCMeta", "Protocol") for it in written)
+
+
+def is_called_anew(patch: Patch, duty: Symbol, earlier: Symbol) -> bool:
+    """Whether a method that the base's class already inherited now goes through it, whatever its input."""
+    was_inherited = duty.owner and patch.counterpart(duty.owner) in patch.base.classes.lineage(earlier)
+    return bool(was_inherited) and any(
+        symbol_of(node).owner is duty.owner
+        and patch.counterpart(symbol_of(node))
+        and is_unconditional(node)
+        and not expects(node, "NotImplementedError")
+        for node in duty.module.mentions(duty.name, ".")
+        if isinstance(node, ast.Attribute)
+    )

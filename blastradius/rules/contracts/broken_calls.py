@@ -1,0 +1,263 @@
+"""Binds each call that a patch bears on against both revisions, and keeps those that it made worse."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from blastradius.diff.contracts import SignatureDiff
+from blastradius.diff.patch import Patch
+from blastradius.frameworks.testing.collection import looks_like_test
+from blastradius.model.report import Notice, Silencer
+from blastradius.rules.contracts.call_search import (
+    contracts_of,
+    may_break_calls,
+    sites_reaching,
+    targets_of_use,
+)
+from blastradius.rules.contracts.call_sites import Site, sites_in
+from blastradius.rules.contracts.callables import Target, function_targets, overriding, targets_at
+from blastradius.rules.contracts.forwarding import forwarded_to
+from blastradius.rules.contracts.replacements import replacements
+from blastradius.semantic.definitions import decorators_of, source_of
+from blastradius.semantic.expected_errors import is_excused, is_waved_through
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import QUICK, Callee
+from blastradius.semantic.references.uses import Use
+from blastradius.syntax.ancestry import holder_of, statement_of, text_of
+from blastradius.syntax.edited_code import calls_among
+from blastradius.syntax.nodes import last_name, uncalled
+from blastradius.syntax.scopes import local_binders
+from blastradius.syntax.signatures import Bound, Signature
+from blastradius.syntax.structure import shape
+from blastradius.syntax.symbols import Symbol
+
+_SIGNS_OF_INJECTION = ("inject", "autoparams", "signature", "getfullargspec", "get_type_hints")
+
+
+class Rebinding(NamedTuple):
+    """One call against both revisions. Without `old`, no change of the callee explains the misfit."""
+
+    site: Site
+    new: Target
+    old: Target | None
+    # What is wrong now and was not before.
+    faults: Bound
+    # Whether the call fails for everything that it can run.
+    is_sure: bool
+    # Whether the base has this very call.
+    is_unchanged: bool
+
+    @property
+    def diff(self) -> SignatureDiff | None:
+        return SignatureDiff.between(self.old.signature, self.new.signature) if self.old else None
+
+
+@shared
+def rebindings(patch: Patch) -> list[Rebinding]:
+    """The calls that newly fail, and the unchanged ones whose arguments go elsewhere than they did."""
+    sites: dict[ast.expr, Site] = {}
+    leads: dict[ast.expr, list[Use]] = {}
+    for replaced in replacements(patch):
+        for site, use in sites_reaching(patch, replaced) if may_break_calls(patch, replaced) else ():
+            sites[site.callee] = site
+            leads.setdefault(site.callee, []).extend([use] if use else [])
+    for _, call in patch.new_nodes(ast.Call):
+        sites.update({it.callee: it for it in sites_in(call) if _may_be_ours(patch, it)})
+    found = [_rebinding(patch, site, leads.get(site.callee)) for site in sites.values()]
+    failing = {it.site.callee for it in found if it}
+    found += [
+        it for callee in leads if callee not in failing for it in _through_wrapper(patch, sites[callee])
+    ]
+    return [it for it in found if it and it.site.is_real(patch.head) and not _is_expected(patch, it)]
+
+
+def _through_wrapper(patch: Patch, inner: Site) -> Iterator[Rebinding]:
+    """The fault of a call that only hands arguments on is with those who supply them."""
+    earlier = _origins(patch, inner)
+    for outer, arguments, is_sure in forwarded_to(patch.head, inner) if earlier else ():
+        origins = [it._replace(arguments=arguments) for it in earlier]
+        found = _compared(patch, inner._replace(arguments=arguments), origins, [])
+        if found and found.old and not is_excused(inner.call):
+            is_unchanged = bool(patch.origins(outer.call))
+            yield found._replace(site=outer, is_sure=found.is_sure and is_sure, is_unchanged=is_unchanged)
+
+
+def _may_be_ours(patch: Patch, site: Site) -> bool:
+    """A cheap look, since new code is mostly right and following its values far costs the most."""
+    return bool(patch.head.callees(ast.Call(site.callee, [], []), QUICK + 2))
+
+
+def _rebinding(patch: Patch, site: Site, leads: list[Use] | None) -> Rebinding | None:
+    """Without `leads`, no change leads to the site, and only its being new makes it a suspect."""
+    if leads is None and all(it.bound.fits for it in targets_at(patch.head, site)):
+        return None
+    return _compared(patch, site, _origins(patch, site), leads or [])
+
+
+def _origins(patch: Patch, site: Site) -> list[Site]:
+    return [it for call in patch.origins(site.call) for it in _same_site(site, call)]
+
+
+def _compared(patch: Patch, site: Site, origins: list[Site], leads: list[Use]) -> Rebinding | None:
+    resolved = targets_at(patch.head, site)
+    guessed = [
+        (target, use)
+        for use in leads
+        if all(it.symbol is not use.target for it in resolved) and not _follows_its_base(patch, use, resolved)
+        if not _only_shares_a_name(patch, use, resolved)
+        for target in targets_of_use(patch.head, use, site, use.target)
+    ]
+    is_unchanged = bool(origins) and not _has_new_inputs(patch, site)
+    found = []
+    for new, use in [*((it, None) for it in resolved), *guessed]:
+        old = _before(patch, site, origins, new, use)
+        if (origins and old is None) or not _is_comparable(patch, old, new):
+            continue
+        if patch.head.is_test(new.symbol) and not patch.head.is_test(holder_of(site.call)):
+            continue  # a fake that a test passes in is stale; the call is right
+        faults = _new_faults(site, old if origins else _as_it_was_written(patch, site), new)
+        if faults.fits and not (new.bound.fits and old and old.bound.fits and old.bound != new.bound):
+            continue
+        is_explained = old is not None and old.signature.text() != new.signature.text()
+        is_explained |= old is not None and old.bound.fits
+        is_firm = new.confidence == "certain" or patch.head.is_unique_name(new.symbol.name)
+        if not is_explained and (not is_firm or any(it.bound.fits for it in resolved)):
+            continue  # with no change to blame, a wrong guess is likelier than a wrong call
+        found.append(Rebinding(site, new, old if is_explained else None, faults, False, is_unchanged))
+    if not found:
+        return None
+    worst = min(found, key=lambda it: (it.faults.fits, it.new.confidence == "possible"))
+    return worst._replace(is_sure=not worst.faults.fits and _all_fail(patch, resolved))
+
+
+def _has_new_inputs(patch: Patch, site: Site) -> bool:
+    """Whether the patch edits what the call's variables are given, and may have swapped them there."""
+    change = patch.change_of(holder_of(site.call))
+    if change is None:
+        return False
+    names = [it for it in site.arguments.positional if isinstance(it, ast.Name)]
+    return sum(any(statement_of(it) in change.added for it in local_binders(name)) for name in names) > 1
+
+
+def _all_fail(patch: Patch, resolved: list[Target]) -> bool:
+    def fails(target: Target | None) -> bool:
+        return target is not None and target.is_direct and not target.bound.fits
+
+    return bool(resolved) and all(
+        fails(it) and all(map(fails, overriding(patch.head, it))) for it in resolved
+    )
+
+
+def _follows_its_base(patch: Patch, use: Use, resolved: list[Target]) -> bool:
+    """An override whose base changed too is judged against that base, and the call against the base alone."""
+    changes = [patch.change_of(it.symbol) for it in resolved if it.symbol.name == use.target.name]
+    return any(it and it.heads_changed for it in changes)
+
+
+def _only_shares_a_name(patch: Patch, use: Use, resolved: list[Target]) -> bool:
+    """For a call through a Protocol: whether a class outside it named none of its parameters alike."""
+    classes, owner, old = patch.head.classes, use.target.owner, patch.counterpart(use.target)
+    had = {it.name for it in Signature.of(old.function).params} if old and old.function else set()
+    for target in resolved:
+        protocol = target.symbol.owner
+        if owner and protocol and classes.is_protocol(protocol) and not classes.is_subclass(owner, protocol):
+            asked = {it.name for it in target.signature.params} - {"self", "cls"}
+            return bool(asked) and asked.isdisjoint(had)
+    return False
+
+
+def _same_site(site: Site, call: ast.Call) -> Iterator[Site]:
+    return (it for it in sites_in(call) if shape(it.callee) == shape(site.callee))
+
+
+def _before(patch: Patch, site: Site, origins: list[Site], new: Target, use: Use | None) -> Target | None:
+    """What the site ran in the base or, for new code, would have run."""
+    symbol = patch.counterpart(new.symbol)
+    earlier = [it for origin in origins for it in targets_at(patch.base, origin)]
+    if use is not None:
+        if symbol is None:  # a new override takes the calls of what it overrides
+            return earlier[0] if earlier and use.confidence != "possible" else None
+        earlier = targets_of_use(patch.base, use, site, symbol)
+    elif not earlier and symbol is not None:
+        earlier = _counterparts(patch, symbol, new)
+    alike = [it for it in earlier if it.symbol is symbol] or earlier
+    return min(alike, key=lambda it: it.bound.fits, default=None)
+
+
+def _counterparts(patch: Patch, symbol: Symbol, new: Target) -> list[Target]:
+    if symbol.function and new.symbol.function and new.signature == Signature.of(new.symbol.function):
+        return function_targets(patch.base, Callee(symbol, "certain", new.arguments))  # nothing is bound
+    return [it._replace(arguments=new.arguments) for it in contracts_of(patch.base, symbol)]
+
+
+def _as_it_was_written(patch: Patch, site: Site) -> Target | None:
+    """For an edited call: its earlier form, if that did not fit either."""
+    change = patch.change_of(holder_of(site.call))
+    dropped = calls_among(change.dropped if change else ())
+    calls = [it for it in dropped if last_name(it) == last_name(site.call)]
+    earlier = [it for call in calls for same in _same_site(site, call) for it in targets_at(patch.base, same)]
+    return next((it for it in earlier if it.is_direct and not it.bound.fits), None)
+
+
+def _is_comparable(patch: Patch, old: Target | None, new: Target) -> bool:
+    """Under an unreadable decorator, only if it is the same one and the call used to fit the `def`."""
+    if new.is_direct:
+        return True
+    if old is None or old.is_direct or not old.bound.fits:
+        return False
+    before, after = (decorators_of(it.symbol) for it in (old, new))
+    if any(_may_supply(patch, it, new.bound.missing) for it in after):
+        return False
+    edited = {change.symbol.qualname.partition(".")[0] for change in patch.changes}
+    return list(map(shape, before)) == list(map(shape, after)) and edited.isdisjoint(new.symbol.decorators)
+
+
+def _may_supply(patch: Patch, decorator: ast.expr, names: tuple[str, ...]) -> bool:
+    """Whether it speaks of one of these parameters, or fills parameters in by looking at the signature."""
+    own = patch.head.named(uncalled(decorator))
+    code = " ".join([text_of(decorator), *map(source_of, own)])
+    return bool(names) and not {*names, *_SIGNS_OF_INJECTION}.isdisjoint(re.findall(r"\w+", code))
+
+
+def _new_faults(site: Site, old: Target | None, new: Target) -> Bound:
+    now = new.bound
+    # What a `partial` holds is judged where the `partial` is made.
+    held = [name for name, _ in new.arguments.keywords if name not in dict(site.arguments.keywords)]
+    now = now._replace(unexpected=tuple(it for it in now.unexpected if it not in held))
+    earlier = new.arguments.positional[: len(new.arguments.positional) - len(site.arguments.positional)]
+    if all(earlier) and len(earlier) > len(new.signature.positional):
+        now = now._replace(surplus=0)
+    if held and now.unexpected != new.bound.unexpected:
+        now = now._replace(missing=())
+    if old is None or not old.is_direct or (was := old.bound).fits:
+        return now
+    return now._replace(
+        missing=now.missing if len(now.missing) > len(was.missing) and not was.unexpected else (),
+        unexpected=tuple(it for it in now.unexpected if it not in was.unexpected),
+        repeated=tuple(it for it in now.repeated if it not in was.repeated),
+        surplus=0 if was.surplus else now.surplus,
+    )
+
+
+def _is_expected(patch: Patch, rebinding: Rebinding) -> bool:
+    record, call = rebinding.new.record, rebinding.site.call
+    return is_excused(call, *(record.errors if record else ())) or _tests_the_types(patch, call)
+
+
+def _tests_the_types(patch: Patch, call: ast.Call) -> bool:
+    """Test code that nothing runs, written to show that a type checker refuses the call."""
+    holder = holder_of(call)
+    if not is_waved_through(call) or not patch.head.is_test(holder) or holder.kind != "function":
+        return False
+    if holder.decorators or looks_like_test(patch.head, holder) or patch.head.uses(holder):
+        return False
+    if any(map(is_waved_through, patch.origins(call))):
+        message = f"calls marked type: ignore in {holder.path} are taken for typing tests"
+        patch.notices.append(Notice("info", message))
+    else:
+        detail = "type: ignore marks this call, which nothing runs, as a typing test"
+        patch.silencers.append(Silencer("comment", holder.path, call.lineno, detail, obeyed=True))
+    return True

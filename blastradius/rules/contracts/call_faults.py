@@ -1,0 +1,141 @@
+"""Gives each broken call one fault, so that a rename is not also a removal and an addition."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+from typing import NamedTuple
+
+from blastradius.diff.contracts import SignatureDiff
+from blastradius.diff.patch import Patch
+from blastradius.model.report import Notice
+from blastradius.rules.contracts.broken_calls import Rebinding, rebindings
+from blastradius.rules.contracts.callables import Target
+from blastradius.semantic.memo import shared
+from blastradius.syntax.ancestry import nodes_in
+from blastradius.syntax.nodes import is_none, last_name
+from blastradius.syntax.signatures import Kind
+from blastradius.syntax.structure import shape
+from blastradius.syntax.symbols import Symbol
+
+_MOST_GUESSES = 10
+_FOR_FIELDS = {
+    "params-renamed": "field-removed",
+    "param-removed": "field-removed",
+    "required-param-added": "required-field-added",
+}
+
+
+class CallFault(NamedTuple):
+    pattern: str
+    call: Rebinding
+    # The parameters concerned, by the names that the call was written for.
+    names: list[str]
+
+
+@shared
+def call_faults(patch: Patch) -> list[CallFault]:
+    """All that can be an error or a warning, and a few of those that rest on a shared name alone."""
+    found, guesses = [], Counter[Symbol]()
+    for fault in filter(None, map(_fault, rebindings(patch))):
+        callee = fault.call.new
+        is_guess = callee.confidence == "possible" and not patch.head.is_unique_name(callee.symbol.name)
+        guesses[callee.symbol] += is_guess
+        if not is_guess or guesses[callee.symbol] <= _MOST_GUESSES:
+            found.append(fault)
+    for symbol, count in guesses.items():
+        if count > _MOST_GUESSES:
+            left_out = f"{count - _MOST_GUESSES} more calls of something named {symbol.name}"
+            patch.notices.append(
+                Notice("cut", f"{left_out} would not fit {symbol.qualname}, if they mean it")
+            )
+    return found
+
+
+def _fault(call: Rebinding) -> CallFault | None:
+    old, diff = call.old, call.diff
+    if old is None or diff is None:
+        return None if call.faults.fits else CallFault("call-mismatch", call, [])
+    found = _silent(call, old, diff) if call.faults.fits else _failing(call, old, diff)
+    pattern, names = next(((pattern, names) for pattern, names in found.items() if names), ("", []))
+    if not pattern:
+        return None if call.faults.fits else CallFault("call-mismatch", call, [])
+    if call.new.record and old.record:
+        pattern = _FOR_FIELDS.get(pattern, pattern)
+    return CallFault(pattern, call, names)
+
+
+def _failing(call: Rebinding, old: Target, diff: SignatureDiff) -> dict[str, list[str]]:
+    was, faults = old.bound, call.faults
+    by_keyword = [name for name, _ in old.arguments.keywords if name not in was.unexpected]
+    refused = [it for it in by_keyword if it in faults.unexpected]
+    removed = [it.name for it in diff.removed if it.name in was.given]
+    misplaced = [
+        before.name
+        for before, after in diff.narrowed_kinds
+        if before.name in (was.by_position if after.kind is Kind.KEYWORD_ONLY else by_keyword)
+    ]
+    overflows = bool(faults.surplus or faults.repeated)
+    unplaced = ["*" + it.name for it in diff.lost_variadics if it.kind is Kind.REST and faults.surplus]
+    return {
+        "params-renamed": [
+            it
+            for it in by_keyword
+            if it in diff.renamed and (it in refused or diff.renamed[it] in faults.missing)
+        ],
+        "param-kind-changed": misplaced,
+        "param-removed": refused or ([it for it in removed if it in was.by_position] + unplaced) * overflows,
+        "required-param-added": _omitted(call, diff) if faults.missing else [],
+        "param-order-changed": list(faults.repeated or faults.missing) if was.fits and diff.moved else [],
+    }
+
+
+def _omitted(call: Rebinding, diff: SignatureDiff) -> list[str]:
+    """A parameter put in front takes the argument of its neighbour, which only seems to be missing."""
+    given = call.old.bound.given if call.old else {}
+    named = [name for name, _ in call.new.arguments.keywords]
+    wanted = [it for it in diff.newly_required if it not in given and it not in named]
+    return [it for it in wanted if it in call.faults.missing] or (
+        wanted if call.is_unchanged or diff.moved else []
+    )
+
+
+def _silent(call: Rebinding, old: Target, diff: SignatureDiff) -> dict[str, list[str]]:
+    new = call.new
+    if new.record and new.record.extra == "ignore":
+        dropped = [
+            name for name, _ in new.arguments.keywords if diff.old.get(name) and not diff.new.get(name)
+        ]
+        if dropped:
+            return {"param-removed": dropped}
+    mentioned = {it.value for it in nodes_in(new.symbol, ast.Constant)}
+    swallowed = [name for name, _ in new.arguments.keywords if name in diff.renamed and name not in mentioned]
+    return {
+        "params-renamed": [] if new.record else swallowed,
+        "param-order-changed": _displaced(old, new, diff) if call.is_unchanged else [],
+    }
+
+
+def _displaced(old: Target, new: Target, diff: SignatureDiff) -> list[str]:
+    was, now = old.bound, new.bound
+    found = []
+    for before, after in zip(was.by_position, now.by_position, strict=False):
+        is_other = diff.renamed.get(before, before) != after and (diff.new.get(before) or diff.old.get(after))
+        passed = now.given[after]
+        if _succeeds(diff, before, after):
+            continue
+        # An argument named like its new parameter was in the wrong place before, and the patch mends that.
+        if is_other and last_name(passed) != after and shape(passed) != shape(now.given.get(before)):
+            found.append(before)
+    return found
+
+
+def _succeeds(diff: SignatureDiff, before: str, after: str) -> bool:
+    """Whether a parameter has a new name, and its old one lives on as a keyword that defaults to None."""
+    old, new, kept = diff.old.get(before), diff.new.get(after), diff.new.get(before)
+    if not (old and new and kept) or diff.old.get(after) or is_none(old.default) or not is_none(kept.default):
+        return False
+    has_its_default = old.default is not None and shape(old.default) == shape(new.default)
+    has_its_type = old.annotation is not None and shape(old.annotation) == shape(new.annotation)
+    is_last = kept is diff.new.params[-1] and diff.new.params[-2] is not new
+    return (has_its_default or has_its_type) and (is_last or kept.kind is Kind.KEYWORD_ONLY)

@@ -1,0 +1,249 @@
+"""A function is run or read in another way now, and a use kept to the old one."""
+
+import ast
+from collections.abc import Iterator
+from itertools import pairwise
+
+from blastradius.diff.patch import Patch
+from blastradius.model.grades import Level
+from blastradius.model.report import Edit
+from blastradius.rules.contracts.awaiting import added_await
+from blastradius.rules.contracts.call_results import (
+    OFFERS,
+    Demand,
+    Style,
+    demands_on,
+    shows_its_style,
+    style_of,
+)
+from blastradius.rules.contracts.call_sites import site_of
+from blastradius.rules.contracts.callables import method_targets
+from blastradius.rules.contracts.replacements import Replacement, replacements
+from blastradius.rules.shared.evidence import Evidence, detector, edit
+from blastradius.semantic.definitions import returned_values
+from blastradius.semantic.expected_errors import expects
+from blastradius.semantic.inference.attributes import TASK_CALLS
+from blastradius.semantic.inference.values import ClassValue, Function, Instance, Literal, Partial, Value
+from blastradius.semantic.program import QUICK
+from blastradius.semantic.references.uses import Use
+from blastradius.semantic.shapes.results import ResultUse
+from blastradius.semantic.shapes.returns import returned_shapes
+from blastradius.syntax.ancestry import call_of, nodes_in, span_of, statement_of, symbol_of, text_of
+from blastradius.syntax.edited_code import nodes_among
+from blastradius.syntax.nodes import last_name
+from blastradius.syntax.scopes import block_of
+from blastradius.syntax.signatures import Arguments
+from blastradius.syntax.structure import shape
+from blastradius.syntax.symbols import Symbol
+
+_VERBS: dict[Demand, str] = {
+    "await": "awaits the result",
+    "iter": "iterates over the result",
+    "next": "asks the result for its next item",
+    "aiter": "iterates over the result with 'async for'",
+    "with": "enters the result with 'with'",
+    "async with": "enters the result with 'async with'",
+    "value": "uses the result as a plain value",
+    "glance": "uses the result as a plain value",
+    "effect": "drops the result, so that the body never runs",
+    "unknown": "hands the result on as it did before",
+}
+# Libraries that call a function and cannot wait for it.
+_CANNOT_AWAIT = frozenset(
+    "Thread Process Timer submit to_thread run_in_executor run_in_threadpool sorted min max sort filter "
+    "on_commit call_soon call_later sync_to_async".split()
+)
+_OF_MOCKS = ("assert_", "return_value", "side_effect", "call_", "called", "cache_")
+_AWAITABLE = frozenset(
+    "Awaitable Coroutine Future Task create_task ensure_future gather run_in_executor create_future wait_for "
+    "to_thread sleep wrap_future shield".split()
+)
+
+
+@detector("call-style-changed")
+def call_style_changed(patch: Patch) -> Iterator[Evidence]:
+    kept = [it for it in replacements(patch) if it.old.kind != "class" and it.new.kind == "function"]
+    for replaced in (*kept, *_former_attributes(patch)):
+        old, new = replaced
+        if _is_read(old) != new.is_property:
+            judge = _as_property if new.is_property else _as_method
+        elif style_of(old) != style_of(new) and not new.is_special and "fixture" not in new.decorators:
+            judge = _by_result
+        else:
+            continue
+        is_plain = shows_its_style(old) and shows_its_style(new)
+        if not is_plain and judge is _by_result and old.decorators != new.decorators:
+            continue
+        for use in patch.head.uses(new):
+            evidence = judge(patch, replaced, use) if isinstance(use.node, ast.expr) else None
+            if (
+                evidence
+                and not expects(use.node, "TypeError", "AttributeError")
+                and not _is_through_changed_base(patch, use)
+            ):
+                is_sure = is_plain and not any(_is_like(it, old) for it in patch.head.classes.overrides(new))
+                yield evidence if is_sure else evidence._replace(at_most="warning")
+
+
+def _former_attributes(patch: Patch) -> Iterator[Replacement]:
+    """New methods under a name that their class used to assign to `self`, paired with that class."""
+    for method in (it.head for it in patch.changes if it.head and not it.base and it.head.is_method):
+        cls = patch.counterpart(method.owner) if method.owner else None
+        if cls and method.owner and method.name in {*cls.stores} - {*method.owner.stores}:
+            yield Replacement(cls, method)
+
+
+def _is_read(member: Symbol) -> bool:
+    return member.is_property or member.kind != "function"
+
+
+def _is_like(method: Symbol, other: Symbol) -> bool:
+    return _is_read(method) == _is_read(other) and style_of(method) == style_of(other)
+
+
+def _is_through_changed_base(patch: Patch, use: Use) -> bool:
+    """Then the use is judged against the base's method, and not once more for each override."""
+    named = patch.head.named(use.node) if isinstance(use.node, ast.Attribute) else []
+    earlier = {it: patch.counterpart(it) for it in named if use.target not in named}
+    return any(before and not _is_like(it, before) for it, before in earlier.items())
+
+
+def _by_result(patch: Patch, replaced: Replacement, use: Use) -> Evidence | None:
+    was, now = style_of(replaced.old), style_of(replaced.new)
+    change = f"{replaced.new.name}() now gives {_a(now)}, not {_a(was)}"
+    site = site_of(use.node)
+    if site and site.through:
+        if now == "coroutine" and last_name(site.through) in _CANNOT_AWAIT:
+            message = f"{change}, and {last_name(site.through)}() does not await it"
+            return Evidence(site.call, message, replaced.new, use.confidence, "warning")
+        return None
+    value = use.node if replaced.new.is_property else use.call
+    if not isinstance(value, ast.expr) or getattr(use.node, "attr", "") in {*TASK_CALLS} - {
+        replaced.new.name
+    }:
+        return None
+    demands = demands_on(value)
+    asked = [demand for demand, _ in demands]
+    origins = patch.origins(value)
+    if now == "coroutine" and ("await" in asked or not origins):
+        return None  # new code that forgets to await has a pattern of its own
+    if (
+        now == "generator"
+        and was == "value"
+        and sum(it == "iter" for it in asked) > 1
+        and _runs_twice(demands)
+    ):
+        return Evidence(
+            value, f"{change}; this code goes through it twice", replaced.new, use.confidence, "warning"
+        )
+    for demand, result in sorted(demands, key=lambda it: it[0] in ("glance", "unknown")):
+        if demand == "unknown":
+            level = "warning" if now == "coroutine" and _is_handed_on_unawaited(patch, result) else None
+        elif demand in OFFERS[now] or (was != "value" and demand not in OFFERS[was]):
+            level = None
+        else:
+            level = _level_for_value(patch, replaced, demand) if now == "value" else "error"
+        if level:
+            is_sure = level == "error" and result.is_sole and demand != "glance"
+            edits = added_await(use.call) if now == "coroutine" and was == "value" and use.call else ()
+            message = f"{change}; this code {_VERBS[demand]}"
+            return Evidence(
+                value, message, replaced.new, use.confidence, "error" if is_sure else "warning", edits=edits
+            )
+    return None
+
+
+def _a(style: Style) -> str:
+    return {"value": "its result at once"}.get(style, f"{'an' if style[0] == 'a' else 'a'} {style}")
+
+
+def _runs_twice(demands: list[tuple[Demand, ResultUse]]) -> bool:
+    loops = [use for demand, use in demands if demand == "iter" and use.is_sole]
+    blocks = [block_of(statement_of(use.node)) for use in loops]
+    return any(first is second for first, second in pairwise(blocks))
+
+
+def _is_handed_on_unawaited(patch: Patch, result: ResultUse) -> bool:
+    """Whether unchanged code gives the coroutine to something that took a finished value before."""
+    if not patch.twin(statement_of(result.node)) or result.how in ("attribute", "other"):
+        return False
+    user = symbol_of(result.node)
+    if result.how == "returned" and not isinstance(user.node, ast.AsyncFunctionDef):
+        calls = [it.call for it in patch.head.uses(user) if it.call and it.confidence != "possible"]
+        is_direct = isinstance(result.by, ast.Return)
+        return is_direct and not any(demand == "await" for call in calls for demand, _ in demands_on(call))
+    change = patch.change_of(user)
+    if change and any(isinstance(it, ast.Await) for it in nodes_among(change.added)):
+        return result.how == "returned"
+    takers = patch.head.named(result.by.func) if isinstance(result.by, ast.Call) else []
+    is_ready = any(word in last_name(result.by).lower() for word in ("await", "async", "coro", "run", "task"))
+    return not is_ready and not any(it.function and nodes_in(it, ast.Await) for it in takers)
+
+
+def _level_for_value(patch: Patch, replaced: Replacement, demand: Demand) -> Level | None:
+    """A plain function can still return something to await, to enter or to step through."""
+    kinds = {it.kind for it in returned_shapes(patch.head, replaced.new)}
+    if not kinds & {"unknown", "instance", "iterator"}:
+        return "error"
+    if demand != "await":
+        return None
+    function, results = replaced.new.function, returned_values(replaced.new)
+    declared = function.returns if function else None
+    names = {last_name(it) for it in (*results, getattr(declared, "value", declared))}
+    awaited = {shape(it.value) for it in nodes_in(replaced.old, ast.Await)}
+    callees = [it for call in results if isinstance(call, ast.Call) for it in patch.head.callees(call)]
+    if names & _AWAITABLE or any(style_of(it.symbol) == "coroutine" for it in callees):
+        return None
+    if any(it.receiver and patch.head.classes.lookup(it.receiver.symbol, "__await__") for it in callees):
+        return None
+    if awaited & {*map(shape, results)}:
+        return None
+    return "error" if declared or _returns_the_same(replaced) else "warning"
+
+
+def _as_property(patch: Patch, replaced: Replacement, use: Use) -> Evidence | None:
+    call, new = call_of(use.node), replaced.new
+    site = site_of(use.node)
+    if site is None or (call and call_of(call)):
+        return None
+    values = patch.head.inference.returns(new, QUICK)
+    if any(_is_callable(patch, it) for it in values):
+        return None
+    is_known = all(it.kind != "unknown" for it in returned_shapes(patch.head, new))
+    level: Level = "error" if call and (is_known or _returns_the_same(replaced)) else "warning"
+    edits: tuple[Edit, ...] = ()
+    if call and not call.args and not call.keywords and level == "error":
+        edits = (edit(span_of(call), text_of(call), text_of(call.func)),)
+    message = f"'{new.name}' is a property now; this code still calls it"
+    return Evidence(site.call, message, new, use.confidence, level, edits=edits)
+
+
+def _as_method(patch: Patch, replaced: Replacement, use: Use) -> Evidence | None:
+    node, new = use.node, replaced.new
+    if not isinstance(node, ast.Attribute) or use.kind != "reference" or site_of(node):
+        return None
+    demands = demands_on(node)
+    if any(result.how == "called" for _, result in demands):
+        return None
+    asked = {demand for demand, result in demands if not last_name(result.by).startswith(_OF_MOCKS)}
+    is_unchanged = patch.twin(statement_of(node)) is not None
+    if not asked or (asked == {"unknown"} and not is_unchanged):
+        return None
+    level: Level = "warning" if asked <= {"unknown", "glance", "effect"} else "error"
+    takes_nothing = all(it.bound.fits for it in method_targets(patch.head, new, Arguments()))
+    is_mechanical = takes_nothing and style_of(new) == style_of(replaced.old)
+    edits = (edit(span_of(node), text_of(node), f"{text_of(node)}()"),) if is_mechanical else ()
+    message = f"'{new.name}' is a method now; this code gets the method itself, and not its result"
+    return Evidence(node, message, new, use.confidence, level, edits=edits)
+
+
+def _is_callable(patch: Patch, value: Value) -> bool:
+    if isinstance(value, Instance):
+        return patch.head.classes.lookup(value.symbol, "__call__") is not None
+    return isinstance(value, Function | ClassValue | Partial) or (
+        isinstance(value, Literal) and isinstance(value.node, ast.Lambda)
+    )
+
+
+def _returns_the_same(replaced: Replacement) -> bool:
+    return {*map(shape, returned_values(replaced.new))} <= {*map(shape, returned_values(replaced.old))}

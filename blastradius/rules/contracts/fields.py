@@ -1,0 +1,114 @@
+"""A record or a model gained or lost a field, and code that spells its fields out did not follow."""
+
+import ast
+from collections.abc import Iterator
+
+from blastradius.diff.contracts import SignatureDiff
+from blastradius.diff.patch import Patch
+from blastradius.model.report import Notice
+from blastradius.rules.contracts.call_faults import call_faults
+from blastradius.rules.contracts.call_messages import evidence_of, renamed_keywords
+from blastradius.rules.contracts.lost_names import Lost, lost_names, stale_references
+from blastradius.rules.contracts.replacements import replacements
+from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.rules.shared.wording import pronoun, quoted
+from blastradius.semantic.expected_errors import expects, expects_missing
+from blastradius.semantic.memo import shared
+
+_REFUSALS = ("TypeError", "FieldError", "InvalidRequestError", "KeyError", "ValueError", "ValidationError")
+
+
+@detector("required-field-added")
+def required_field_added(patch: Patch) -> Iterator[Evidence]:
+    for fault in call_faults(patch):
+        if fault.pattern == "required-field-added":
+            yield evidence_of(fault, _now_requires(fault.call.new.symbol.name, fault.names, "call"))
+    yield from (evidence for pattern, evidence in _in_payloads(patch) if pattern == "required-field-added")
+
+
+@detector("field-removed")
+def field_removed(patch: Patch) -> Iterator[Evidence]:
+    yield from (evidence for pattern, evidence in _in_payloads(patch) if pattern == "field-removed")
+    fields = [it for it in lost_names(patch) if it.cls and it.symbol.kind == "variable"]
+    columns = []
+    if fields:
+        from blastradius.rules.contracts.stale_fields import was_column, was_field
+
+        columns = [it for it in fields if was_column(patch, it)]
+        for lost in (it for it in fields if was_field(patch, it)):
+            yield from _column_uses(patch, lost) if lost in columns else _field_uses(patch, lost)
+    for fault in call_faults(patch):
+        cls = fault.call.new.symbol
+        is_told = any(it.name in fault.names and it.cls in patch.head.classes.lineage(cls) for it in columns)
+        if fault.pattern == "field-removed" and not is_told:
+            effect = ", and the value is dropped in silence" if fault.call.faults.fits else ""
+            message = f"{cls.name} no longer has {quoted(fault.names)}; this call still passes it{effect}"
+            yield evidence_of(fault, message)._replace(edits=renamed_keywords(fault))
+
+
+def _now_requires(name: str, fields: list[str], what: str) -> str:
+    return f"{name} now requires {quoted(fields)}; this {what} leaves {pronoun(fields)} out"
+
+
+def _still(lost: Lost, verb: str) -> str:
+    return f"{lost.cls.name if lost.cls else ''} no longer has '{lost.name}'; this code still {verb} it"
+
+
+def _field_uses(patch: Patch, lost: Lost) -> Iterator[Evidence]:
+    from blastradius.rules.contracts.relocations import edits_for
+    from blastradius.rules.contracts.stale_fields import other_mentions
+
+    assert lost.cls is not None
+    for stale in stale_references(patch):
+        if stale.lost == lost:
+            edits = edits_for(patch, stale)
+            yield Evidence(stale.node, _still(lost, "reads"), lost.cause, stale.confidence, edits=edits)
+    for node, fails in other_mentions(patch.head, lost.cls, lost.name):
+        if not expects(node, *_REFUSALS):
+            yield Evidence(node, _still(lost, "names"), lost.cause, "certain" if fails else "likely")
+
+
+def _column_uses(patch: Patch, lost: Lost) -> Iterator[Evidence]:
+    from blastradius.frameworks.orm.column_uses import column_uses
+
+    assert lost.cls is not None
+    verbs = {"passed": "passes", "read": "reads", "written": "sets", "queried": "queries", "listed": "lists"}
+    found = column_uses(patch.head, lost.cls, lost.name)
+    if found.unsearched:
+        message = (
+            f"{found.unsearched} files were not searched for uses of the field {lost.cls.name}.{lost.name}"
+        )
+        patch.notices.append(Notice("cut", message))
+    for use in found.uses:
+        if not expects(use.node, *_REFUSALS[:3]) and not expects_missing(use.node, lost.name):
+            yield Evidence(use.node, _still(lost, verbs[use.kind]), lost.cause, use.confidence)
+
+
+@shared
+def _in_payloads(patch: Patch) -> list[tuple[str, Evidence]]:
+    if not any(it.new.kind == "class" for it in replacements(patch)):
+        return []
+    from blastradius.rules.contracts.stale_fields import record_changes
+
+    found: dict[ast.AST, tuple[str, Evidence]] = {}
+    for cls, old, new in record_changes(patch):
+        diff = SignatureDiff.between(old.signature, new.signature)
+        if not new.is_plain or not (diff.newly_required or diff.renamed or diff.removed):
+            continue
+        from blastradius.rules.contracts.payloads import payloads_for
+
+        for at, entries, route in payloads_for(patch.head, cls):
+            bound, what = new.signature.bind(entries), f"request to {route}" if route else "dict"
+            renamed = [name for name, _ in entries.keywords if name in diff.renamed]
+            gone = renamed + [it for it in bound.unexpected if it in old.fields and it not in renamed]
+            missing = [it for it in bound.missing if it in diff.newly_required]
+            if expects(at, *new.errors) or not (gone or missing):
+                continue
+            if gone:
+                message = f"{cls.name} no longer has {quoted(gone)}; this {what} still holds it"
+                evidence = Evidence(at, message, cls, "likely" if bound.fits else "certain")
+                found.setdefault(at, ("field-removed", evidence))
+            else:
+                evidence = Evidence(at, _now_requires(cls.name, missing, what), cls)
+                found.setdefault(at, ("required-field-added", evidence))
+    return list(found.values())

@@ -1,0 +1,64 @@
+"""Follows arguments through a wrapper that hands its `*args` and `**kwargs` on untouched."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from blastradius.rules.contracts.call_sites import Site, site_of
+from blastradius.rules.contracts.callables import targets_at
+from blastradius.semantic.program import Program
+from blastradius.semantic.reachability import is_unconditional
+from blastradius.syntax.ancestry import is_within, piece_of, scope_of, symbol_of
+from blastradius.syntax.nodes import dotted
+from blastradius.syntax.signatures import Arguments
+
+
+class Forwarded(NamedTuple):
+    # The call of the wrapper, and what the call inside the wrapper then passes.
+    outer: Site
+    arguments: Arguments
+    is_sure: bool
+
+
+def forwarded_to(program: Program, inner: Site) -> Iterator[Forwarded]:
+    wrapper = symbol_of(inner.call)
+    node = wrapper.function
+    if node is None or scope_of(inner.call) is not node or inner.through:
+        return
+    starred = [it.value for it in inner.call.args if isinstance(it, ast.Starred)]
+    spread = [it.value for it in inner.call.keywords if it.arg is None]
+    if not (starred or spread) or not all(_is_untouched(node, it, node.args.vararg) for it in starred):
+        return
+    if not all(_is_untouched(node, it, node.args.kwarg) for it in spread):
+        return
+    is_always = is_unconditional(inner.call)
+    for outer in filter(
+        None, (site_of(use.node) for use in program.uses(wrapper) if use.confidence != "possible")
+    ):
+        for target in targets_at(program, outer):
+            passed = target.arguments
+            if (
+                target.symbol is wrapper
+                and target.is_direct
+                and target.bound.fits
+                and passed.unpacks_at is None
+            ):
+                rest = passed.positional[len(target.signature.positional) :] if starred else ()
+                more = tuple(it for it in passed.keywords if spread and it[0] not in target.bound.given)
+                own, at = inner.arguments, inner.arguments.unpacks_at or 0
+                arguments = Arguments(
+                    (*own.positional[:at], *rest, *own.positional[at:]),
+                    (*own.keywords, *more),
+                    unpacks_keywords=bool(spread) and passed.unpacks_keywords,
+                )
+                yield Forwarded(outer, arguments, is_always and target.confidence == "certain")
+
+
+def _is_untouched(function: ast.AST, passed: ast.expr, param: ast.arg | None) -> bool:
+    if param is None or dotted(passed) != param.arg:
+        return False
+    return all(
+        it in (param, passed) or not is_within(it, function) for it in piece_of(passed).named[param.arg]
+    )

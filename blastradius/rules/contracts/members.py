@@ -1,0 +1,175 @@
+"""Whether a module or a class is sure not to have a member."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import enum
+import re
+from collections.abc import Iterator
+from types import ModuleType
+
+from blastradius.model.grades import Confidence
+from blastradius.rules.contracts.records import record_of
+from blastradius.semantic.classes import UNSEEN
+from blastradius.semantic.definitions import decorated_source_of
+from blastradius.semantic.inference.attributes import NEAREST_SUBCLASS_FILES
+from blastradius.semantic.inference.values import UNKNOWN, ClassValue, Instance, ModuleValue
+from blastradius.semantic.memo import shared
+from blastradius.semantic.plain_files import file_texts
+from blastradius.semantic.program import QUICK, Program
+from blastradius.semantic.word_search import calls_named
+from blastradius.syntax.ancestry import call_of, module_of, nodes_in, parent
+from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.nodes import argument, last_name, string_of
+from blastradius.syntax.symbols import Symbol
+
+Holder = ModuleValue | ClassValue | Instance
+
+_OF_EVERY_MODULE = {*dir(ModuleType), "__file__", "__path__", "__spec__", "__name__", "__package__"}
+_OF_EVERY_MODULE |= {"__loader__", "__builtins__", "__cached__", "__annotations__"}
+_OF_A_MODEL = (
+    r"(sql)?model_|parse_|schema|update_|from_orm|_|(dict|json|copy|construct|validate|fields|metadata)$"
+)
+_HOOKS = ("__getattr__", "__getattribute__")
+_SETS_BY_NAME = r"\bsetattr\(|__dict__|__setattr__\(|\bvars\(|\blocals\(\)"
+_FEW_FILES = 20
+
+
+def lacks(program: Program, holder: Holder, name: str) -> Confidence | None:
+    """`certain` if nothing can supply it, and `likely` if only a base class from outside could."""
+    if isinstance(holder, ModuleValue):
+        is_missing = _module_lacks(program, holder, name)
+        return "certain" if is_missing and not _is_assigned(program, holder, name) else None
+    if name.startswith("__"):  # Python supplies the special ones, and renames the private ones
+        return None
+    found = set()
+    for cls in _family(program, holder):
+        found.add(_class_lacks(program, cls, name))
+        if None in found:
+            return None
+    return None if _is_assigned(program, holder, name) else "likely" if "likely" in found else "certain"
+
+
+def _family(program: Program, holder: ClassValue | Instance) -> Iterator[Symbol]:
+    """The near subclasses come first, since one of them usually has the member."""
+    yield holder.symbol
+    for most_files in () if holder.exact else (NEAREST_SUBCLASS_FILES, None):
+        yield from program.classes.subclasses(holder.symbol, most_files)
+
+
+def _module_lacks(program: Program, holder: ModuleValue, name: str) -> bool:
+    if name in _OF_EVERY_MODULE or program.names.member(holder, name):
+        return False
+    module = program.module(holder.path)
+    if module is None:
+        return True
+    # An import that fails is that file's fault, and not the fault of those that import from it.
+    if module.symbol(name) or program.names.has_unwritten_names(holder) or holder.path.endswith(".pyi"):
+        return False
+    return not any(isinstance(it, ast.Global | ast.NamedExpr) for it in module.mentions(name))
+
+
+@shared
+def _class_lacks(program: Program, cls: Symbol, name: str) -> Confidence | None:
+    classes = program.classes
+    if classes.has(cls, name) or hasattr(type, name) or any(classes.lookup(cls, it) for it in _HOOKS):
+        return None
+    record, metaclass = record_of(program, cls), classes.metaclass(cls)
+    if isinstance(metaclass, Symbol) and any(classes.has(metaclass, it) for it in (name, *_HOOKS)):
+        return None
+    if (record and record.extra == "allow") or any(
+        _may_set(program, it, name) for it in classes.lineage(cls)
+    ):
+        return None
+    outside = [_outside_has(it, name, record is not None) for it in classes.outside_bases(cls)]
+    if any(outside):
+        return None
+    is_decorated = any(
+        len(it.decorators) > (record is not None)
+        and not {*it.decorators} <= {"final", "total_ordering", "unique"}
+        for it in classes.lineage(cls)
+    )
+    is_open = None in outside or is_decorated or metaclass not in (None, "abc.ABCMeta")
+    return "likely" if is_open else "certain"
+
+
+def _outside_has(base: str, name: str, is_record: bool) -> bool | None:
+    """None if the base is not one that we know."""
+    package, last = base.partition(".")[0], base.rpartition(".")[2]
+    if package == "builtins":
+        return hasattr(getattr(builtins, last, None), name)
+    if package == "enum":
+        return name in ("name", "value") or name[0] == "_" or hasattr(getattr(enum, last, None), name)
+    if not is_record or base == UNSEEN:
+        return None
+    if last in ("NamedTuple", "TypedDict"):
+        return name[0] == "_" or hasattr(tuple if last == "NamedTuple" else dict, name)
+    return bool(re.match(_OF_A_MODEL, name)) if last in ("BaseModel", "BaseSettings", "SQLModel") else None
+
+
+@shared
+def _may_set(program: Program, cls: Symbol, name: str) -> bool:
+    if f"setattr({cls.name}," in cls.module.text:
+        return True
+    if re.search(_SETS_BY_NAME, decorated_source_of(cls)):
+        return True
+    if _is_filled_from_outside(program, cls):
+        return True
+    slots = cls.member("__slots__")
+    return slots is not None and any(name in (string_of(it) or "") for it in nodes_in(slots, ast.Constant))
+
+
+@shared
+def _is_filled_from_outside(program: Program, cls: Symbol) -> bool:
+    """Whether a function that names the class sets attributes by computed names on it or an instance."""
+    paths = program.files.holding(cls.name) & program.files.holding("setattr")
+    for module in program.files.modules(sorted(paths)):
+        for number in set(module.pieces_with("setattr")).intersection(module.pieces_with(cls.name)):
+            calls = filter(None, map(call_of, module.piece(number).named.get("setattr", ())))
+            for call in (it for it in calls if len(it.args) == 3 and string_of(it.args[1]) is None):
+                values = program.values(call.args[0], QUICK)
+                if any(isinstance(it, Instance | ClassValue) and it.symbol is cls for it in values):
+                    return True
+    return False
+
+
+def _is_assigned(program: Program, holder: Holder, name: str) -> bool:
+    """Whether code outside the holder may give it the attribute."""
+    for receiver in assigned_on(program, name):
+        values = program.values(receiver, QUICK + 1)
+        if isinstance(holder, ModuleValue):
+            if holder in values and not program.layout.is_test(module_of(receiver).path):
+                return True
+            continue
+        classes = [it.symbol for it in values if isinstance(it, Instance | ClassValue)]
+        related = program.classes.is_subclass
+        if UNKNOWN in values or any(
+            related(it, holder.symbol) or related(holder.symbol, it) for it in classes
+        ):
+            return True
+    return False
+
+
+@shared
+def assigned_on(program: Program, name: str) -> list[ast.expr]:
+    """Every `x` of an `x.name = ...` or a `setattr(x, "name", ...)`."""
+    paths = sorted(program.files.holding(name, Spelled.AFTER_DOT, Spelled.AFTER_QUOTE))
+    if len(paths) > _FEW_FILES and name.isascii():  # then only those that assign it need an outline
+        paths = [path for path, text in file_texts(program, paths).items() if _may_assign(text, name)]
+    found = []
+    for module in (it for it in program.files.modules(paths) if _may_assign(it.text, name)):
+        for node in module.mentions(name, "."):
+            if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+                found += [] if isinstance(parent(node), ast.AugAssign) else [node.value]
+        for call in calls_named(module, "setattr"):
+            if len(call.args) == 3 and string_of(call.args[1]) == name and last_name(call) == "setattr":
+                # pytest's `setattr` adds an attribute only where it is told not to raise.
+                found += call.args[:1] if isinstance(call.func, ast.Name) or argument(call, "raising") else []
+    return found
+
+
+def _may_assign(text: str, name: str) -> bool:
+    # Apart, each pattern starts with fixed text, which is searched for far faster.
+    patterns = rf"\.{re.escape(name)}\b[^\n(]*(?<![=!<>+-])=(?!=)", rf"setattr\([^\n]*\b{re.escape(name)}\b"
+    return any(re.search(it, text) for it in patterns)

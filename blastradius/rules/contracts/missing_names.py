@@ -1,0 +1,181 @@
+"""Whether an import, attribute, name or dotted string leads nowhere in one revision."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import re
+from typing import NamedTuple
+
+from blastradius.model.grades import Confidence
+from blastradius.rules.contracts.members import Holder, lacks
+from blastradius.semantic.definitions import declaration
+from blastradius.semantic.expected_errors import expects, expects_missing
+from blastradius.semantic.inference.narrowing import is_for_type_checkers
+from blastradius.semantic.inference.values import GUESS, NONE, ClassValue, Instance, ModuleValue, Super
+from blastradius.semantic.program import QUICK, Program
+from blastradius.semantic.shapes.results import is_read
+from blastradius.syntax.ancestry import in_annotation, module_of, parent, symbol_of
+from blastradius.syntax.nodes import argument, dotted, import_source, last_name, string_of
+from blastradius.syntax.scopes import local_binders
+from blastradius.syntax.symbols import Binding, Symbol
+
+_TAKE_A_PATH = ("patch", "setattr", "delattr", "import_module", "import_string", "import_from_string")
+_TAKE_A_MEMBER = ("object", "setattr", "delattr", "getattr", "spy")
+_FUEL = QUICK + 3
+
+
+class Missing(NamedTuple):
+    # What should have the name; None for a top-level module.
+    holder: Holder | None
+    name: str
+    confidence: Confidence = "certain"
+
+
+def missing_at(program: Program, node: ast.AST) -> Missing | None:
+    """For an import's alias, an attribute or a name that is read, or a string that names something."""
+    importer = module_of(node).path
+    if isinstance(node, ast.alias):
+        return _in_import(program, node, importer)
+    if isinstance(node, ast.Attribute):
+        return _in_receiver(program, node.value, node.attr) if is_read(node) else None
+    if isinstance(node, ast.Name):
+        return _in_globals(program, node)
+    text, call = string_of(node), parent(node)
+    if text is None or (isinstance(call, ast.Call) and _tolerates_absence(call, text)):
+        return None
+    if isinstance(call, ast.Call) and last_name(call) in _TAKE_A_MEMBER and call.args[1:2] == [node]:
+        is_builtin = dotted(call.func) == "setattr" or (last_name(call) == "getattr" and len(call.args) > 2)
+        return None if is_builtin else _in_receiver(program, call.args[0], text)
+    return missing_in_path(program, text, importer)
+
+
+def missing_in_path(program: Program, text: str, importer: str) -> Missing | None:
+    """For `shop.tax.rate` or `shop.cli:main`."""
+    parts = re.split("[.:]", text)
+    if len(parts) < 2 or not all(it.isidentifier() for it in parts):
+        return None
+    found, rest = program.names.dotted_path(text, importer)
+    if not found:
+        return None if program.layout.find(parts[0], importer) else Missing(None, parts[0])
+    first = found[0]
+    holder = ClassValue(first.symbol) if isinstance(first, Binding) and first.kind == "class" else first
+    if not rest or not isinstance(holder, ModuleValue | ClassValue):
+        return None
+    confidence = lacks(program, holder, rest[0])
+    return Missing(holder, rest[0], confidence) if confidence else None
+
+
+def is_looked_up(node: ast.AST) -> bool:
+    """For a string: whether a call is known to fail unless the string names something."""
+    call = parent(node)
+    if not isinstance(call, ast.Call) or node not in call.args[:2]:
+        return False
+    name = last_name(call)
+    if node is call.args[0]:
+        return name in _TAKE_A_PATH and "client" not in dotted(call.func)
+    return name in _TAKE_A_MEMBER and (string_of(node) or "").isidentifier()
+
+
+def is_tolerated(node: ast.AST, name: str) -> bool:
+    if isinstance(node, ast.Name):
+        return expects(node, "NameError")
+    if isinstance(node, ast.Attribute):
+        return expects_missing(node, name)
+    return expects(node, "ModuleNotFoundError") or (
+        not isinstance(node, ast.alias) and expects_missing(node, name)
+    )
+
+
+def never_runs(node: ast.AST) -> bool:
+    """Whether only a type checker reads the node."""
+    if is_for_type_checkers(node):
+        return True
+    return in_annotation(node) and "__future__:annotations" in module_of(node).outline.imports
+
+
+def holder_name(program: Program, holder: Holder) -> str:
+    if isinstance(holder, ModuleValue):
+        return program.layout.module_name(holder.path or f"{holder.stem}/__init__.py")
+    return holder.symbol.name
+
+
+def _in_import(program: Program, alias: ast.alias, importer: str) -> Missing | None:
+    statement = parent(alias)
+    is_from = isinstance(statement, ast.ImportFrom)
+    written = import_source(statement) if isinstance(statement, ast.ImportFrom) else alias.name
+    modules = program.layout.find(written, importer)
+    if not modules:
+        is_first = not isinstance(statement, ast.ImportFrom) or alias is statement.names[0]
+        return _missing_module(program, written, importer) if is_first else None
+    if is_from and alias.name != "*" and all(lacks(program, it, alias.name) for it in modules):
+        return Missing(modules[0], alias.name, "likely" if modules[1:] else "certain")
+    return None
+
+
+def _missing_module(program: Program, written: str, importer: str) -> Missing | None:
+    dots = "." * (len(written) - len(written.lstrip(".")))
+    parts = written.lstrip(".").split(".")
+    for count in range(len(parts) - 1, -1 if dots else 0, -1):
+        if found := program.layout.find(dots + ".".join(parts[:count]), importer):
+            is_open = program.names.has_unwritten_names(found[0]) or not parts[count]
+            return None if is_open else Missing(found[0], parts[count])
+    return None if dots else Missing(None, parts[0])
+
+
+def _in_receiver(program: Program, receiver: ast.expr, name: str) -> Missing | None:
+    values = [it for it in program.values(receiver, _FUEL) if it is not NONE]
+    if any(_is_a_proxy(program, it) for it in program.named(receiver) if it.kind == "variable"):
+        values.append(GUESS)
+    holders = [it for it in values if it is not GUESS]
+    found: list[Missing] = []
+    for holder in holders:
+        if isinstance(holder, Super):
+            confidence = _above_lacks(program, holder, name)
+            holder = holder.receiver._replace(symbol=holder.after)
+        elif isinstance(holder, ModuleValue | ClassValue | Instance):
+            confidence = lacks(program, holder, name)
+        else:
+            return None
+        if confidence is None:
+            return None
+        found.append(Missing(holder, name, "likely" if GUESS in values else confidence))
+    return max(found, key=lambda it: it.confidence == "likely", default=None)
+
+
+def _is_a_proxy(program: Program, variable: Symbol) -> bool:
+    """`app: Flask = LocalProxy(...)` has more members than its annotation admits."""
+    made, annotation = declaration(variable)
+    if variable.owner or not isinstance(made, ast.Call):
+        return False
+    return last_name(made) == "cast" or (annotation is not None and not program.named(made.func))
+
+
+def _above_lacks(program: Program, above: Super, name: str) -> Confidence | None:
+    classes = program.classes
+    if name.startswith("__"):
+        return None
+    family = [above.after]
+    if not classes.lookup(above.after, name, above.after):
+        family += classes.subclasses(above.after)
+    is_open = any(classes.lookup(it, name, above.after) or classes.outside_bases(it) for it in family)
+    return (
+        None if is_open or not any(isinstance(it, Symbol) for it in classes.bases(above.after)) else "certain"
+    )
+
+
+def _in_globals(program: Program, node: ast.Name) -> Missing | None:
+    around, module = symbol_of(node), ModuleValue.of(module_of(node).path)
+    if not isinstance(node.ctx, ast.Load) or hasattr(builtins, node.id) or local_binders(node):
+        return None
+    if around.module.outline.is_type_parameter(node.id, node.lineno):
+        return None
+    if around.kind == "class" and around.member(node.id):
+        return None
+    return Missing(module._replace(is_package=False), node.id) if lacks(program, module, node.id) else None
+
+
+def _tolerates_absence(call: ast.Call, text: str) -> bool:
+    if last_name(call) == "patch" and hasattr(builtins, text.rpartition(".")[2]):
+        return True  # `patch` adds a built-in to the module by itself
+    return argument(call, "create") is not None or argument(call, "raising") is not None

@@ -1,0 +1,209 @@
+"""A base class asks something new of its subclasses, and one of them did not follow."""
+
+import ast
+from collections.abc import Iterator
+
+from blastradius.diff.contracts import SignatureDiff, call_style
+from blastradius.diff.patch import Patch
+from blastradius.model.grades import Level
+from blastradius.rules.contracts.abstract_methods import (
+    enforces,
+    is_abstract,
+    is_called_anew,
+    is_required,
+    names_abc,
+    open_duties,
+)
+from blastradius.rules.contracts.call_messages import misfit
+from blastradius.rules.contracts.call_search import contract_diffs, usual_arguments
+from blastradius.rules.contracts.call_sites import site_of
+from blastradius.rules.contracts.callables import method_targets, targets_at
+from blastradius.rules.contracts.replacements import Replacement
+from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.rules.shared.wording import quoted
+from blastradius.semantic.expected_errors import expects, is_excused
+from blastradius.semantic.program import Program
+from blastradius.semantic.references.links import CONSTRUCTORS
+from blastradius.syntax.ancestry import call_of, module_of, nodes_in
+from blastradius.syntax.nodes import last_name
+from blastradius.syntax.signatures import Arguments, Signature
+from blastradius.syntax.symbols import Symbol
+
+
+@detector("override-mismatch")
+def override_mismatch(patch: Patch) -> Iterator[Evidence]:
+    demanding: dict[Symbol, None] = {}
+    for change in patch.changes:
+        old, new = change.base, change.head
+        if old and new and old.is_method and new.is_method and new.name not in CONSTRUCTORS:
+            if change.heads_changed and old.name == new.name:
+                yield from _stale_overrides(patch, old, new)
+            elif old.name != new.name:
+                yield from _orphans(patch, old, new)
+        if new and new.owner and is_required(new):
+            demanding[new.owner] = None
+        elif new and new.kind == "class" and change.heads_changed and getattr(new.node, "bases", None):
+            demanding[new] = None
+        elif old and old.is_method and old.owner and change.kind != "modified":
+            demanding.update(dict.fromkeys(filter(None, [patch.counterpart(old.owner)])))
+    lacking = [cls for cls in demanding if cls.kind == "class" and _new_duties(patch, cls)]
+    for cls in dict.fromkeys(it for base in lacking for it in (base, *patch.head.classes.subclasses(base))):
+        yield from _unimplemented(patch, cls)
+
+
+def _stale_overrides(patch: Patch, old: Symbol, new: Symbol) -> Iterator[Evidence]:
+    diffs = contract_diffs(patch, Replacement(old, new))
+    is_restyled = _way(old) != _way(new)
+    if not is_restyled and not any(it.may_break_calls or it.added for it in diffs):
+        return
+    unrelated = _implementations(patch, old, new)
+    for override in (*patch.head.classes.overrides(new), *unrelated):
+        earlier = patch.counterpart(override)
+        if not override.function or (not patch.head.keeps_signature(override) and not override.is_property):
+            continue
+        if is_restyled and _way(override) == _way(old):
+            message = (
+                f"{new.qualname} is {call_style(new)} now, and this override is still {call_style(override)}"
+            )
+            yield Evidence(
+                override,
+                message,
+                new,
+                at_most="warning" if _returns_a_call(override) or override in unrelated else "error",
+            )
+        elif diffs and (found := _misfit(patch, diffs[0], new, override, earlier)):
+            yield Evidence(
+                override,
+                f"{new.qualname} changed its signature, and this override {found[1]}",
+                new,
+                at_most="warning" if found[0] == "error" and override in unrelated else found[0],
+            )
+
+
+def _implementations(patch: Patch, old: Symbol, new: Symbol) -> list[Symbol]:
+    """The method in classes that fitted its Protocol, parameter names included, without inheriting it."""
+    classes, protocol = patch.head.classes, new.owner
+    if not (protocol and old.owner and old.function and classes.is_protocol(protocol)) or new.is_special:
+        return []
+    names = Signature.of(old.function).positional
+    asked = [it.name for it in old.owner.members if it.function]
+    if len(names) + len(asked) < 3:  # a lone `close(self)` fits too much
+        return []
+    return [
+        it
+        for it in patch.head.files.definitions(new.name)
+        if it.owner and not patch.head.is_test(it) and not classes.is_protocol(it.owner)
+        if not classes.is_subclass(it.owner, protocol) and all(classes.has(it.owner, name) for name in asked)
+        if (was := patch.counterpart(it)) and was.function and Signature.of(was.function).positional == names
+    ]
+
+
+def _orphans(patch: Patch, old: Symbol, new: Symbol) -> Iterator[Evidence]:
+    """Overrides of a renamed method, which now override nothing and which nothing calls."""
+    for override in filter(None, map(patch.counterpart, patch.base.classes.overrides(old))):
+        cls, classes = override.owner, patch.head.classes
+        if (
+            cls
+            and override.name == old.name
+            and classes.lookup(cls, new.name) is new
+            and not classes.overridden(override)
+        ):
+            if not any(it.confidence != "possible" for it in patch.head.uses(override)):
+                message = f"{old.qualname} was renamed to '{new.name}', so this override is no longer called"
+                yield Evidence(override, message, new, at_most="warning")
+
+
+def _misfit(
+    patch: Patch, diff: SignatureDiff, base: Symbol, override: Symbol, earlier: Symbol | None
+) -> tuple[Level, str] | None:
+    """An error where the repository has a call that fails, a warning where every call would."""
+
+    def fault(arguments: Arguments) -> str:
+        failing = [it for it in method_targets(patch.head, override, arguments) if not it.bound.fits]
+        return misfit(failing[0].signature, failing[0].bound) if failing else ""
+
+    def fitted(arguments: Arguments) -> bool:
+        return earlier is None or all(it.bound.fits for it in method_targets(patch.base, earlier, arguments))
+
+    least, *others = usual_arguments(diff.new)
+    if not fitted(usual_arguments(diff.old)[0]):
+        return None
+    own = [it.signature.positional for it in method_targets(patch.head, override, Arguments())]
+    is_swapped = bool(diff.moved) and diff.old.positional in own
+    if not is_swapped and not any(map(fault, (least, *others))):
+        return None
+    for call, arguments, is_sure in _calls_reaching(patch.head, base, override):
+        is_new = not diff.old.bind(arguments).fits or fitted(arguments)
+        if diff.new.bind(arguments).fits and fault(arguments) and is_new:
+            place = f"{module_of(call).path}:{call.lineno}"
+            return "error" if is_sure else "warning", f"{fault(arguments)} (the call is at {place})"
+    if fault(least):
+        return "warning", fault(least)
+    if is_swapped:
+        return "warning", f"still takes {quoted(diff.old.positional)} in the old order"
+    pairs = zip(others, usual_arguments(diff.old)[1:], strict=True)
+    return next((("note", fault(now)) for now, before in pairs if fault(now) and fitted(before)), None)
+
+
+def _calls_reaching(
+    program: Program, base: Symbol, override: Symbol
+) -> Iterator[tuple[ast.Call, Arguments, bool]]:
+    for use in program.uses(base):
+        site = site_of(use.node) if use.confidence != "possible" else None
+        if site is None or is_excused(site.call) or last_name(getattr(site.callee, "value", None)) == "super":
+            continue
+        receivers = [it.receiver for it in targets_at(program, site) if it.symbol is base and it.receiver]
+        subclass = override.owner or override
+        if any(it.is_self for it in receivers) and _is_replaced(program, use.user, subclass):
+            continue
+        if not receivers or any(
+            not it.exact and program.classes.is_subclass(subclass, it.symbol) for it in receivers
+        ):
+            yield site.call, site.arguments, use.confidence == "certain"
+
+
+def _is_replaced(program: Program, method: Symbol, subclass: Symbol) -> bool:
+    """Whether the subclass runs an override of the method instead, which never calls up to it."""
+    found = program.classes.lookup(subclass, method.name) if method.is_method else None
+    if found is None or found is method:
+        return False
+    return all(last_name(it) != method.name for it in nodes_in(found, ast.Attribute))
+
+
+def _way(method: Symbol) -> tuple[bool, bool]:
+    return method.is_property, isinstance(method.node, ast.AsyncFunctionDef)
+
+
+def _returns_a_call(method: Symbol) -> bool:
+    """Its result may be the coroutine of the method that it calls."""
+    last = method.function.body[-1] if method.function else None
+    return isinstance(last, ast.Return) and last_name(last.value) == method.name
+
+
+def _new_duties(patch: Patch, cls: Symbol) -> list[Symbol]:
+    duties, earlier = open_duties(patch.head, cls), patch.counterpart(cls)
+    before = {it.name for it in open_duties(patch.base, earlier)} if duties and earlier else set()
+    return [it for it in duties if it.name not in before]
+
+
+def _unimplemented(patch: Patch, cls: Symbol) -> Iterator[Evidence]:
+    head, earlier = patch.head, patch.counterpart(cls)
+    duties = _new_duties(patch, cls)
+    if not duties or any(it.owner is cls for it in duties):
+        return
+    is_enforced = any(is_abstract(it) for it in duties) and enforces(head, cls)
+    was_abstract = earlier is None or any(map(is_abstract, open_duties(patch.base, earlier)))
+    if not is_enforced and (
+        was_abstract or not any(earlier and is_called_anew(patch, it, earlier) for it in duties)
+    ):
+        return
+    built = [it.node for it in head.uses(cls, lambda node: call_of(node) is not None) if it.call]
+    is_built = any(not expects(it, "TypeError") for it in built)
+    if was_abstract and not any(not patch.origins(call_of(it) or it) for it in built):
+        return
+    is_a_base = names_abc(cls) or cls.name.startswith(("Abstract", "Base")) or head.classes.subclasses(cls)
+    if not is_built and (is_a_base or built):
+        return
+    effect = "so it cannot be instantiated" if is_enforced else "which its base class now calls"
+    message = f"{cls.name} does not implement {quoted(it.name for it in duties)}, {effect}"
+    yield Evidence(cls, message, duties[0], at_most="error" if is_enforced else "warning")

@@ -1,0 +1,139 @@
+"""The dicts that become a record: typed dict displays, validated input and request bodies."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from blastradius.frameworks.web.requests import requests_to
+from blastradius.frameworks.web.routes import routes_of
+from blastradius.rules.contracts.call_sites import entries_of, site_of
+from blastradius.rules.contracts.callables import targets_at
+from blastradius.rules.contracts.records import record_of
+from blastradius.semantic.constants import origins
+from blastradius.semantic.definitions import param_of
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import call_of, defined_by, nodes_in, parent, piece_of, symbol_of
+from blastradius.syntax.nodes import FunctionNode, argument, dotted, last_name
+from blastradius.syntax.signatures import Arguments
+from blastradius.syntax.symbols import Symbol
+
+_VALIDATE = ("model_validate", "parse_obj")
+_WRAPPERS = ("Optional", "Annotated", "Final")
+_COLLECTIONS = ("list", "List", "Sequence", "Iterable")
+_REFUSALS = ("400", "401", "403", "422")
+
+
+class Payload(NamedTuple):
+    at: ast.AST
+    entries: Arguments
+    # The route's label, for a request body.
+    route: str = ""
+
+
+def payloads_for(program: Program, cls: Symbol) -> Iterator[Payload]:
+    record = record_of(program, cls)
+    for use in program.uses(cls) if record and record.style in ("pydantic", "typeddict") else ():
+        above = parent(use.node)
+        if isinstance(above, ast.Attribute) and above.attr in _VALIDATE and (call := call_of(above)):
+            if argument(call, "update") is None:
+                yield from _spelled_out(program, argument(call, "obj", 0), False, call)
+        elif use.kind == "annotation" and record:
+            annotated, is_list = _annotated_with(use.node)
+            if record.style == "typeddict":
+                for value in _values_for(program, annotated):
+                    yield from _spelled_out(program, value, is_list, None)
+            elif isinstance(annotated, ast.arg):
+                yield from _request_bodies(program, annotated, is_list)
+
+
+def _annotated_with(node: ast.AST) -> tuple[ast.AST | None, bool]:
+    """What the annotation belongs to, and whether it means a list of the class."""
+    is_list, above = False, parent(node)
+    while isinstance(above, ast.Subscript | ast.Tuple):
+        if isinstance(above, ast.Subscript) and last_name(above.value) not in _WRAPPERS:
+            if is_list or last_name(above.value) not in _COLLECTIONS:
+                return None, False
+            is_list = True
+        above = parent(above)
+    if isinstance(above, ast.BinOp) and any(isinstance(it, ast.Constant) for it in (above.left, above.right)):
+        above = parent(above)
+    return above, is_list
+
+
+def _values_for(program: Program, annotated: ast.AST | None) -> Iterator[ast.expr | None]:
+    if isinstance(annotated, ast.AnnAssign):
+        if not _is_filled_later(annotated.target):
+            yield annotated.value
+    elif isinstance(annotated, FunctionNode):
+        yield from (it.value for it in nodes_in(defined_by(annotated), ast.Return))
+    elif isinstance(annotated, ast.arg):
+        sites = [
+            site_of(use.node) for use in program.uses(symbol_of(annotated)) if use.confidence == "certain"
+        ]
+        yield from (
+            it.bound.given.get(annotated.arg) for site in sites if site for it in targets_at(program, site)
+        )
+
+
+def _request_bodies(program: Program, param: ast.arg, is_list: bool) -> Iterator[Payload]:
+    handler = symbol_of(param)
+    signature = parent(param)
+    written = {last_name(it) for it in ast.walk(signature)} if signature else set()
+    # With several models, or `embed`, each is under a key of its own.
+    others = [it for it in getattr(signature, "args", ()) if it is not param and _is_body(program, it)]
+    if others or {"Body", "Form"} & written or _is_dependency(param):
+        return
+    for route in routes_of(program, handler):
+        for request in requests_to(program, route) if route.framework == "fastapi" else ():
+            if request.is_sent and not _expects_refusal(request.call):
+                for payload in _spelled_out(program, argument(request.call, "json"), is_list, request.call):
+                    yield payload._replace(route=route.label)
+
+
+def _is_body(program: Program, param: ast.arg) -> bool:
+    named = program.named(param.annotation) if param.annotation else []
+    return any(record_of(program, it) for it in named) and not _is_dependency(param)
+
+
+def _is_dependency(param: ast.arg) -> bool:
+    declared = param_of(param)
+    parts = filter(None, [declared.default, declared.annotation] if declared else [])
+    return any(last_name(it) in ("Depends", "Security", "Query") for part in parts for it in ast.walk(part))
+
+
+def _expects_refusal(call: ast.Call) -> bool:
+    """Whether the next status that the test looks at says that the request was turned down."""
+    checks = [
+        it for it in piece_of(call).named.get("status_code", ()) if getattr(it, "lineno", 0) >= call.lineno
+    ]
+    compared = ast.walk(parent(checks[0]) or call) if checks else ()
+    texts = [str(it.value) if isinstance(it, ast.Constant) else last_name(it) for it in compared]
+    return any(code in it or "UNPROCESSABLE" in it for it in texts for code in _REFUSALS)
+
+
+def _spelled_out(
+    program: Program, value: ast.expr | None, is_list: bool, at: ast.AST | None
+) -> Iterator[Payload]:
+    if value is None or _is_filled_later(value):
+        return
+    for origin in origins(program, value):
+        if is_list:
+            for item in getattr(origin, "elts", None) or [getattr(origin, "elt", None)]:
+                yield from _spelled_out(program, item, False, at)
+        elif not (entries := entries_of(origin)).unpacks_keywords:
+            yield Payload(at or origin, entries)
+
+
+def _is_filled_later(node: ast.expr) -> bool:
+    for mention in piece_of(node).named.get(last_name(node), ()) if dotted(node) else ():
+        above = parent(mention)
+        is_stored = isinstance(above, ast.Subscript) and not isinstance(above.ctx, ast.Load)
+        if (
+            is_stored
+            or isinstance(above, ast.AugAssign)
+            or getattr(above, "attr", "") in ("update", "setdefault")
+        ):
+            return True
+    return False

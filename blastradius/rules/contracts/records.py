@@ -1,0 +1,248 @@
+"""Classes with a constructor made from fields: dataclasses, attrs, pydantic, NamedTuple, TypedDict."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import Literal, NamedTuple
+
+from blastradius.rules.contracts.entry_points import dependency_lists
+from blastradius.semantic.definitions import declared_value, decorators_of
+from blastradius.semantic.inference.type_hints import unquoted
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import nodes_in, parent
+from blastradius.syntax.nodes import argument, is_none, last_name, string_of, uncalled, unsubscripted
+from blastradius.syntax.signatures import Kind, Param, Signature
+from blastradius.syntax.symbols import Symbol
+
+Style = Literal["dataclass", "attrs", "pydantic", "namedtuple", "typeddict"]
+
+_BY_BASE: dict[str, Style] = {
+    "BaseModel": "pydantic",
+    "BaseSettings": "pydantic",
+    "SQLModel": "pydantic",
+    "Schema": "pydantic",
+    "NamedTuple": "namedtuple",
+    "TypedDict": "typeddict",
+}
+_PACKAGES = ("pydantic", "pydantic_settings", "sqlmodel", "ninja", "typing", "typing_extensions")
+_ATTRS_DECORATORS = ("s", "attrs", "define", "frozen", "mutable", "dataclass")
+_DECLARES_A_FIELD = ("field", "Field", "ib", "attrib")
+_PIN_OF_FIRST = r"""(?i)\bpydantic(\[\w+\])?\s*((==|~=|=\s*"[~^]?)\s*1\.|[^\n"-]*<\s*2(?![.\d]*[1-9]))"""
+_SUPPLIED = ast.Constant(...)
+
+
+class Field(NamedTuple):
+    symbol: Symbol
+    # The constructor's parameter; None for a field that it does not take.
+    param: Param | None
+
+
+class Record(NamedTuple):
+    style: Style
+    # Inherited ones too, by name and in the constructor's order.
+    fields: dict[str, Field]
+    # False if the constructor takes or finds values in ways that the fields do not tell.
+    is_plain: bool
+    # Whether a field that a construction leaves out can still come from elsewhere, such as the environment.
+    fills_gaps: bool = False
+    # What the constructor does with a keyword that it does not know.
+    extra: Literal["forbid", "ignore", "allow"] = "forbid"
+
+    @property
+    def signature(self) -> Signature:
+        params = [it.param for it in self.fields.values() if it.param]
+        if self.fills_gaps:
+            params = [it._replace(default=it.default or _SUPPLIED) for it in params]
+        params.sort(key=lambda it: it.kind is Kind.KEYWORD_ONLY)
+        if self.style == "typeddict":
+            params.insert(0, Param("mapping", Kind.REST))
+        if self.extra != "forbid":
+            params.append(Param("extra", Kind.REST_KEYWORDS))
+        return Signature(tuple(params))
+
+    @property
+    def errors(self) -> tuple[str, ...]:
+        """What a construction that does not fit raises."""
+        return ("ValidationError", "ValueError") if self.style == "pydantic" else ("TypeError",)
+
+
+@shared
+def record_of(program: Program, cls: Symbol) -> Record | None:
+    if not isinstance(cls.node, ast.ClassDef):
+        return _made_by_call(cls) if cls.kind == "variable" else None
+    lineage = program.classes.lineage(cls)
+    outside = program.classes.outside_bases(cls)
+    known = [it for it in outside if it.partition(".")[0] in _PACKAGES and it.rpartition(".")[2] in _BY_BASE]
+    decorated = {it: found for it in lineage if (found := _decoration(program, it))}
+    style = (
+        _BY_BASE[known[0].rpartition(".")[2]] if known else next((it[0] for it in decorated.values()), None)
+    )
+    if style is None:
+        return None
+    declaring = list(decorated) if not known else lineage
+    if style == "namedtuple":
+        declaring = [it for it in lineage if known[0] in program.classes.bases(it)]
+    fields: dict[str, Field] = {}
+    for owner in reversed(declaring):
+        fields.update(_own_fields(owner, style, decorated[owner][1] if owner in decorated else None))
+    is_plain = outside == known and not _has_own_constructor(lineage, declaring, style)
+    if style != "pydantic":
+        made = next((it[1] for it in decorated.values()), None)
+        return Record(style, fields, is_plain and _flag(made, "init") is not False)
+    return _as_model(program, cls, Record(style, fields, is_plain))
+
+
+def _made_by_call(variable: Symbol) -> Record | None:
+    """`Point = namedtuple("Point", "x y")`, unless it has defaults."""
+    call = declared_value(variable)
+    if (
+        not isinstance(call, ast.Call)
+        or last_name(call) != "namedtuple"
+        or call.keywords
+        or len(call.args) != 2
+    ):
+        return None
+    parts = [string_of(it) for it in getattr(call.args[1], "elts", call.args[1:])]
+    if None in parts or f"{variable.name}.__new__" in variable.module.text:
+        return None
+    names = " ".join(filter(None, parts)).replace(",", " ").split()
+    return Record("namedtuple", {it: Field(variable, Param(it)) for it in names}, True)
+
+
+def _as_model(program: Program, cls: Symbol, record: Record) -> Record:
+    lineage = program.classes.lineage(cls)
+    config = {name: value for it in reversed(lineage) for name, value in _configuration(it).items()}
+    is_settings = program.classes.inherits(cls, "BaseSettings")
+    is_table = "table" in config  # SQLModel does not validate these
+    rewrites_input = any(_rewrites_input(it) for owner in lineage for it in owner.members)
+    has_aliases = "alias_generator" in config or (
+        bool({"populate_by_name", "allow_population_by_field_name", "validate_by_name"} & {*config})
+        and any(it.param and it.param.name != name for name, it in record.fields.items())
+    )
+    extra = string_of(config.get("extra")) or last_name(config.get("extra"))
+    if extra == "allow" or rewrites_input or has_aliases:
+        record = record._replace(extra="allow")
+    elif extra != "forbid":
+        record = record._replace(extra="ignore")
+    if _is_first_pydantic(program, cls):
+        record = record._replace(fields={name: _none_by_default(it) for name, it in record.fields.items()})
+    return record._replace(fills_gaps=is_settings or is_table or rewrites_input or has_aliases)
+
+
+def _is_first_pydantic(program: Program, cls: Symbol) -> bool:
+    return any(".v1." in it for it in program.classes.outside_bases(cls)) or _pins_first_pydantic(program)
+
+
+@shared
+def _pins_first_pydantic(program: Program) -> bool:
+    return any(re.search(_PIN_OF_FIRST, it) for it in dependency_lists(program))
+
+
+def _none_by_default(field: Field) -> Field:
+    """In pydantic 1, a field that may be None need not be given."""
+    param = field.param
+    if param is None or param.annotation is None or param.default:
+        return field
+    is_nullable = any(is_none(it) or last_name(it) == "Optional" for it in ast.walk(param.annotation))
+    return field._replace(param=param._replace(default=_SUPPLIED)) if is_nullable else field
+
+
+def _configuration(cls: Symbol) -> dict[str, ast.expr]:
+    found = {it.arg: it.value for it in getattr(cls.node, "keywords", ()) if it.arg}
+    inner = cls.member("Config")
+    found.update({it.name: value for it in (inner.members if inner else ()) if (value := declared_value(it))})
+    written = declared_value(cls.member("model_config"))
+    if isinstance(written, ast.Call):
+        found.update({it.arg: it.value for it in written.keywords if it.arg})
+    elif isinstance(written, ast.Dict):
+        found.update({string_of(key) or "": it for key, it in zip(written.keys, written.values, strict=True)})
+    return found
+
+
+def _rewrites_input(member: Symbol) -> bool:
+    if not {"model_validator", "root_validator"} & {*member.decorators}:
+        return False
+    calls = [it for it in decorators_of(member) if isinstance(it, ast.Call)]
+    return any(_flag(it, "pre") or string_of(argument(it, "mode")) in ("before", "wrap") for it in calls)
+
+
+def _has_own_constructor(lineage: list[Symbol], declaring: list[Symbol], style: Style) -> bool:
+    is_made_per_class = style in ("dataclass", "attrs")
+    nearer = lineage[: lineage.index(declaring[0]) + 1] if is_made_per_class else lineage
+    return any(it.member("__init__") for it in nearer) or any(it.member("__new__") for it in lineage)
+
+
+def _decoration(program: Program, cls: Symbol) -> tuple[Style, ast.expr] | None:
+    for decorator in decorators_of(cls) if cls.decorators else ():
+        for name in program.outside_names(uncalled(decorator)):
+            package, last = name.partition(".")[0], name.rpartition(".")[2]
+            if package in ("attr", "attrs") and last in _ATTRS_DECORATORS:
+                return "attrs", decorator
+            if package == "dataclasses" and last == "dataclass":
+                return "dataclass", decorator
+            if package == "pydantic" and last == "dataclass":
+                return "pydantic", decorator
+    return None
+
+
+def _own_fields(cls: Symbol, style: Style, decorator: ast.expr | None) -> dict[str, Field]:
+    by_keyword = (style in ("pydantic", "typeddict") and not decorator) or _flag(decorator, "kw_only")
+    statements = {it: parent(it.node) for it in cls.members if it.kind == "variable" and it.node}
+    declared = {it for it in statements if last_name(declared_value(it)) in _DECLARES_A_FIELD}
+    only_declared = style == "attrs" and (
+        (last_name(decorator) in ("s", "attrs") and not _flag(decorator, "auto_attribs"))
+        or any(not isinstance(statements[it], ast.AnnAssign) for it in declared)
+    )
+    fields = {}
+    for member, statement in statements.items():
+        annotation = unquoted(statement.annotation) if isinstance(statement, ast.AnnAssign) else None
+        wrapper = last_name(unsubscripted(annotation))
+        if wrapper == "KW_ONLY":
+            by_keyword = True
+        elif (member in declared if only_declared else annotation) and wrapper != "ClassVar":
+            if style != "pydantic" or not (member.name.startswith("_") or member.name == "model_config"):
+                fields[member.name] = Field(member, _param(member, annotation, style, bool(by_keyword)))
+    return fields
+
+
+def _param(member: Symbol, annotation: ast.expr | None, style: Style, by_keyword: bool) -> Param | None:
+    name, default = member.name.lstrip("_") if style == "attrs" else member.name, declared_value(member)
+    inside = list(ast.walk(annotation)) if annotation else []
+    calls = [
+        it for it in (*inside, default) if isinstance(it, ast.Call) and last_name(it) in _DECLARES_A_FIELD
+    ]
+    if default in calls or (style == "pydantic" and _is_ellipsis(default)):
+        default = None
+    for call in calls:
+        if _flag(call, "init") is False:
+            return None
+        given = argument(call, "default", 0) or argument(call, "default_factory") or argument(call, "factory")
+        is_unseen = any(it.arg in (None, "validation_alias") for it in call.keywords)
+        default = _SUPPLIED if is_unseen else default if given is None or _is_ellipsis(given) else given
+        name = string_of(argument(call, "alias")) or name
+        by_keyword = by_keyword if _flag(call, "kw_only") is None else bool(_flag(call, "kw_only"))
+    if default is None and _is_optional(member, {last_name(it) for it in inside}, style):
+        default = _SUPPLIED
+    return Param(name, Kind.KEYWORD_ONLY if by_keyword else Kind.ORDINARY, default, annotation)
+
+
+def _is_optional(member: Symbol, in_annotation: set[str], style: Style) -> bool:
+    owner = member.owner
+    assert owner is not None
+    if style == "typeddict":
+        is_total = _flag(owner.node, "total") is not False
+        return "NotRequired" in in_annotation or not (is_total or "Required" in in_annotation)
+    return style == "attrs" and any(
+        it.attr == "default" and last_name(it.value) == member.name for it in nodes_in(owner, ast.Attribute)
+    )
+
+
+def _flag(call: ast.AST | None, keyword: str) -> bool | None:
+    given = next((it.value for it in getattr(call, "keywords", ()) if it.arg == keyword), None)
+    return bool(given.value) if isinstance(given, ast.Constant) else None
+
+
+def _is_ellipsis(node: ast.AST | None) -> bool:
+    return isinstance(node, ast.Constant) and node.value is ...

@@ -1,0 +1,108 @@
+"""Fields that records and models lost or gained, and the dicts and calls that spell fields out."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from blastradius.diff.patch import Patch
+from blastradius.frameworks.orm.models import model_of
+from blastradius.rules.contracts.lost_names import Lost
+from blastradius.rules.contracts.records import Record, record_of
+from blastradius.rules.contracts.replacements import replacements
+from blastradius.semantic.inference.values import ClassValue, Instance
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.semantic.word_search import nodes_near
+from blastradius.syntax.ancestry import parent, symbol_of
+from blastradius.syntax.nodes import argument, last_name, string_of
+from blastradius.syntax.symbols import Symbol
+
+_COPY_WITH = ("replace", "evolve")
+_VALIDATORS = ("validator", "field_validator", "field_serializer")
+
+
+class RecordChange(NamedTuple):
+    # The head's class.
+    cls: Symbol
+    old: Record
+    new: Record
+
+
+@shared
+def record_changes(patch: Patch) -> list[RecordChange]:
+    """The records whose fields may differ, and their subclasses."""
+    found = []
+    for replaced in replacements(patch):
+        if replaced.new.kind == "class" and record_of(patch.head, replaced.new):
+            for cls in (replaced.new, *patch.head.classes.subclasses(replaced.new)):
+                earlier = patch.counterpart(cls)
+                old, new = earlier and record_of(patch.base, earlier), record_of(patch.head, cls)
+                found += [RecordChange(cls, old, new)] if old and new else []
+    return list({it.cls: it for it in found}.values())
+
+
+def was_column(patch: Patch, lost: Lost) -> bool:
+    cls = _earlier_class(patch, lost)
+    model = model_of(patch.base, cls) if cls else None
+    if model is None or (model.orm == "sqlmodel" and model.table is None):
+        return False
+    return lost.name in model.columns or lost.name in model.relations
+
+
+def was_field(patch: Patch, lost: Lost) -> bool:
+    cls = _earlier_class(patch, lost)
+    record = record_of(patch.base, cls) if cls else None
+    return (record is not None and lost.name in record.fields) or was_column(patch, lost)
+
+
+def other_mentions(program: Program, cls: Symbol, name: str) -> Iterator[tuple[ast.AST, bool]]:
+    """What names a field beside reads and constructor calls, each with whether it fails without the field."""
+    paths = program.files.holding(name)
+    for module in program.files.modules(sorted(paths)):
+        for node in nodes_near(module, name):
+            for subject, fails in _subject_of(node, name):
+                values = program.values(subject) if isinstance(subject, ast.expr) else [ClassValue(subject)]
+                classes = [it.symbol for it in values if isinstance(it, Instance | ClassValue)]
+                ours = [it for it in classes if program.classes.is_subclass(it, cls)]
+                if ours and not any(program.classes.has(it, name) for it in classes):
+                    yield node, fails and len(ours) == len(values)
+
+
+def _earlier_class(patch: Patch, lost: Lost) -> Symbol | None:
+    return patch.counterpart(lost.cls) if lost.cls and lost.symbol.kind == "variable" else None
+
+
+def _subject_of(node: ast.AST, name: str) -> Iterator[tuple[ast.expr | Symbol, bool]]:
+    above = parent(node)
+    if isinstance(node, ast.keyword) and node.arg == name and isinstance(above, ast.Call):
+        if last_name(above) in _COPY_WITH and above.args:
+            yield above.args[0], True
+        elif isinstance(above.func, ast.Attribute) and above.func.attr == "_replace":
+            yield above.func.value, True
+    elif isinstance(node, ast.MatchClass) and name in node.kwd_attrs:
+        yield node.cls, False
+    elif isinstance(node, ast.Attribute) and node.attr == name and isinstance(node.ctx, ast.Store):
+        yield node.value, False
+    elif string_of(node) == name:
+        yield from _subject_of_string(node, above)
+
+
+def _subject_of_string(node: ast.AST, above: ast.AST | None) -> Iterator[tuple[ast.expr | Symbol, bool]]:
+    if isinstance(above, ast.Subscript):
+        yield above.value, isinstance(above.ctx, ast.Load)
+    elif isinstance(above, ast.Call) and last_name(above) in _VALIDATORS:
+        if argument(above, "check_fields") is None:
+            yield symbol_of(node), True
+    elif isinstance(above, ast.Call) and isinstance(above.func, ast.Attribute) and above.func.attr == "get":
+        if above.args[0] is node:
+            yield above.func.value, False
+    elif (
+        isinstance(above, ast.Dict)
+        and node in above.keys
+        and isinstance(update := parent(above), ast.keyword)
+    ):
+        method = getattr(parent(update), "func", None)
+        if update.arg == "update" and isinstance(method, ast.Attribute):
+            yield method.value, False

@@ -1,0 +1,150 @@
+"""New code uses a member that the project never had."""
+
+import ast
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+from fnmatch import fnmatch
+
+from blastradius.diff.patch import Patch
+from blastradius.model.report import Silencer
+from blastradius.rules.contracts.lost_names import stale_references, was_there
+from blastradius.rules.contracts.missing_names import (
+    Missing,
+    holder_name,
+    is_looked_up,
+    is_tolerated,
+    missing_at,
+    never_runs,
+)
+from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.semantic.inference.values import ClassValue, Instance, ModuleValue, Super
+from blastradius.semantic.plain_files import file_text
+from blastradius.semantic.program import QUICK, Program
+from blastradius.syntax.ancestry import holder_of, module_of, nodes_in
+from blastradius.syntax.facts.extraction import imported
+from blastradius.syntax.structure import shape
+from blastradius.syntax.symbols import Module, Symbol
+
+_MEANT_TO_BE_EXTENDED = r"Mixin|Base|Abstract"
+_GENERATED = r"_.*|.*_pb2(_grpc)?|version"
+
+
+@detector("unresolved-name")
+def unresolved_name(patch: Patch) -> Iterator[Evidence]:
+    head = patch.head
+    nodes: list[ast.AST] = [it for old, new in patch.changed_modules if new for it in _new_imports(old, new)]
+    nodes += [it for _, it in patch.new_nodes(ast.Attribute) if _has_known_receiver(head, it)]
+    nodes += [it for _, it in patch.new_nodes(ast.Constant) if is_looked_up(it)]
+    for node in nodes:
+        missing = missing_at(head, node)
+        if not missing or not missing.holder or missing.confidence != "certain":
+            continue
+        holder, name = missing.holder, missing.name
+        if (
+            is_tolerated(node, name)
+            or _may_come_from_elsewhere(head, missing)
+            or _is_known(patch, node, missing)
+            or _is_ignored_by_git(patch, missing)
+        ):
+            continue
+        is_module = isinstance(holder, ModuleValue)
+        owner = _owner(head, missing)
+        message = (
+            f"{'the module ' * is_module}{holder_name(head, holder)} has no '{name}'{_hint(owner, name)}"
+        )
+        # Another distribution can add to a package that has no `__init__.py`.
+        is_sure = owner is not None and not never_runs(node)
+        yield Evidence(
+            node, message, owner or holder_name(head, holder), at_most="error" if is_sure else "warning"
+        )
+
+
+def _hint(owner: Symbol | None, name: str) -> str:
+    close = get_close_matches(name, [it.name for it in owner.members] if owner else [], 1, 0.8)
+    return f"; did you mean '{close[0]}'?" if close else ""
+
+
+def _new_imports(old: Module | None, new: Module) -> Iterator[ast.alias]:
+    had = {*old.outline.imports} if old else set()
+    fresh = [it for it in new.outline.imports if it not in had]
+    words = [re.split("[.:]", it.removesuffix(":*"))[-1] for it in fresh]
+    for number in sorted({number for word in words if word for number in new.pieces_with(word)}):
+        piece = new.piece(number) if "import" in _text_of_piece(new, number) else None
+        for statement in piece.nodes if piece else ():
+            if isinstance(statement, ast.Import | ast.ImportFrom):
+                yield from (it for it in statement.names if {imported(statement, it)[1], it.name} & {*fresh})
+
+
+def _text_of_piece(module: Module, number: int) -> str:
+    ends = module.outline.piece_ends
+    return "\n".join(module.lines[ends[number - 1] if number else 0 : ends[number]])
+
+
+def _has_known_receiver(program: Program, node: ast.Attribute) -> bool:
+    values = program.values(node.value, QUICK + 1)
+    return any(isinstance(it, ModuleValue | ClassValue | Instance | Super) for it in values)
+
+
+def _owner(program: Program, missing: Missing) -> Symbol | None:
+    if isinstance(missing.holder, ModuleValue):
+        module = program.module(missing.holder.path)
+        return module.scope if module else None
+    return missing.holder.symbol if missing.holder else None
+
+
+def _may_come_from_elsewhere(program: Program, missing: Missing) -> bool:
+    """From a subclass that a user writes, or from a file that a build makes."""
+    holder, name = missing.holder, missing.name
+    if isinstance(holder, ClassValue | Instance):
+        cls = holder.symbol
+        is_partial = (
+            program.classes.is_protocol(cls) or re.search(_MEANT_TO_BE_EXTENDED, cls.name) is not None
+        )
+        return not holder.exact and is_partial and not (holder.is_self and program.classes.subclasses(cls))
+    if not holder or not holder.is_package:
+        return False
+    files, start = program.snapshot.files, f"{holder.stem}/{name}".lstrip("/")
+    is_named_so = re.fullmatch(_GENERATED, name) is not None
+    return is_named_so or any(path.startswith((f"{start}.", f"{start}/")) for path in files)
+
+
+def _is_ignored_by_git(patch: Patch, missing: Missing) -> bool:
+    """Such a module is made by a build. If only the patch says so, the report tells."""
+    holder, name = missing.holder, missing.name
+    if not isinstance(holder, ModuleValue) or not holder.is_package:
+        return False
+    if _ignoring_line(patch.base, holder.stem, name):
+        return True
+    if place := _ignoring_line(patch.head, holder.stem, name):
+        detail = f"git now ignores '{name}', so that module is taken for generated and not for missing"
+        patch.silencers.append(Silencer("setting", *place, detail, obeyed=True))
+    return place is not None
+
+
+def _ignoring_line(program: Program, folder: str, name: str) -> tuple[str, int] | None:
+    parts = folder.split("/")
+    for path in ("/".join([*parts[:depth], ".gitignore"]) for depth in range(len(parts) + 1)):
+        for number, line in enumerate(file_text(program, path).split("\n"), 1):
+            pattern = line.strip().rstrip("/").rpartition("/")[2]
+            if pattern != "*" and (fnmatch(name, pattern) or fnmatch(f"{name}.py", pattern)):
+                return path, number
+    return None
+
+
+def _is_known(patch: Patch, node: ast.AST, missing: Missing) -> bool:
+    """Whether the base had the same fault, or the patch removed the name, which is another pattern."""
+    if was_there(patch, missing, module_of(node).path) and any(
+        it.node is node for it in stale_references(patch)
+    ):
+        return True
+    earlier = patch.origins(node)
+    if isinstance(node, ast.alias):
+        olds = [old for old, _ in patch.changed_modules if old]
+        earlier += [
+            it for old in olds for it in old.mentions(node.name.rpartition(".")[2]) if type(it) is ast.alias
+        ]
+    elif before := patch.counterpart(holder_of(node)):
+        earlier += [it for it in nodes_in(before, type(node)) if shape(it) == shape(node)]
+    found = [missing_at(patch.base, it) for it in earlier]
+    return any(it and it.holder and it.name == missing.name for it in found)

@@ -1,0 +1,1 @@
+"""Migrations, and deletes that leave rows behind."""

@@ -1,0 +1,112 @@
+"""What a function deletes, and which rows depend on those."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from blastradius.frameworks.orm.fields import Relation, deletes_related
+from blastradius.frameworks.orm.models import Model
+from blastradius.frameworks.orm.queries import model_class, queried, row_of
+from blastradius.frameworks.orm.sql_schema import TABLE_NAME, Reference, sql_references
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import QUICK, Program
+from blastradius.syntax.ancestry import nodes_in, parent
+from blastradius.syntax.nodes import argument, dotted, last_name, string_of
+from blastradius.syntax.symbols import Symbol
+from blastradius.syntax.vocabulary import DELETING_WORDS
+
+_DEEPEST = 2
+_DELETE = re.compile(rf"\bdelete\s+from\s+{TABLE_NAME}", re.IGNORECASE)
+_NO_RULE = ("", "DO_NOTHING", "NO", "NO_ACTION")
+
+
+class Deletion(NamedTuple):
+    # In the function that was asked about: the deleting code, or the call that leads to it.
+    node: ast.AST
+    # A table or, where none is known, the store or the function as it is written.
+    target: str
+    is_table: bool
+    model: Model | None = None
+    # Whether it goes straight to the database, past SQLAlchemy's cascades.
+    is_bulk: bool = True
+
+
+@shared
+def deletions_in(program: Program, function: Symbol, depth: int = _DEEPEST) -> list[Deletion]:
+    nodes = nodes_in(function, ast.Call, ast.Constant, ast.Delete)
+    return [it for node in nodes for it in _deletions(program, node, depth)]
+
+
+def orphaned_tables(program: Program, deletion: Deletion) -> dict[str, Model | None]:
+    """The tables that refer to what is deleted, and that no rule looks after."""
+    if model := deletion.model:
+        return {
+            child.table: child
+            for child, key in model.referrers
+            if key.kind == "foreign-key" and child is not model and child.table and not has_rule(key)
+            if not (is_cascaded_by_orm(model, child) and not deletion.is_bulk)
+            if model.symbol not in program.classes.lineage(child.symbol)
+        }
+    references = sql_references(program) if deletion.is_table else []
+    return {
+        it.child: None for it in references if it.parent == deletion.target != it.child and not has_rule(it)
+    }
+
+
+def has_rule(key: Relation | Reference) -> bool:
+    return key.on_delete not in _NO_RULE
+
+
+def is_cascaded(program: Program, deletion: Deletion, child: Deletion) -> bool:
+    """Whether a rule deletes the child's rows together with the parent's."""
+    if deletion.model:
+        keys = [(model, key) for model, key in deletion.model.referrers if model.table == child.target]
+        by_orm = not deletion.is_bulk and any(is_cascaded_by_orm(deletion.model, it) for it, _ in keys)
+        return by_orm or any(key.on_delete == "CASCADE" or key.kind == "many-to-many" for _, key in keys)
+    return any(it[:3] == (child.target, deletion.target, "CASCADE") for it in sql_references(program))
+
+
+def is_cascaded_by_orm(model: Model, child: Model) -> bool:
+    if any(it.deletes_related and model.target(it) is child for it in model.relations.values()):
+        return True
+    reverses = [argument(it.call, "backref") for it in child.relations.values() if child.target(it) is model]
+    return any(isinstance(it, ast.Call) and deletes_related(it) for it in reverses)
+
+
+def _deletions(program: Program, node: ast.AST, depth: int) -> Iterator[Deletion]:
+    if isinstance(node, ast.Delete):
+        stores = [dotted(it.value) for it in node.targets if isinstance(it, ast.Subscript)]
+        yield from (Deletion(node, it, False) for it in stores if _is_lasting(it))
+    elif isinstance(node, ast.Call):
+        yield from _by_call(program, node, depth)
+    elif not isinstance(parent(node), ast.Expr):
+        yield from (Deletion(node, it.lower(), True) for it in _DELETE.findall(string_of(node) or ""))
+
+
+def _by_call(program: Program, call: ast.Call, depth: int) -> Iterator[Deletion]:
+    name, receiver = last_name(call), getattr(call.func, "value", None)
+    if name in ("delete", "adelete") and (subject := call.args[0] if call.args else receiver):
+        row = row_of(program, subject)
+        model = row or model_class(program, subject) or queried(program, subject)
+        if model and model.table:
+            yield Deletion(call, model.table, True, model, is_bulk=row is None)
+            return
+    callees = [it.symbol for it in program.callees(call, QUICK + 1)] if depth else []
+    inner = [it for callee in callees if callee.function for it in deletions_in(program, callee, depth - 1)]
+    if inner and _is_lasting(dotted(receiver) or name):
+        yield from (it._replace(node=call) for it in inner)
+    elif name == "pop" or any(it in name.lower() for it in DELETING_WORDS):
+        words = [last_name(it) for it in ast.walk(call.func) if isinstance(it, ast.Name | ast.Attribute)]
+        store = ".".join(reversed(words[name in ("pop", "delete") :]))
+        if isinstance(parent(call), ast.Expr | ast.Await) and _is_lasting(store):
+            yield Deletion(call, store, False)
+
+
+def _is_lasting(store: str) -> bool:
+    """Caches, sessions and files are not rows."""
+    return bool(store) and not any(
+        it in store.lower() for it in ("cache", "redis", "kwargs", "os.", "cookie")
+    )

@@ -1,0 +1,101 @@
+"""What a changed model needs from the migrations, and does not get."""
+
+from __future__ import annotations
+
+import re
+
+from blastradius.diff.patch import Patch
+from blastradius.frameworks.orm.migration_steps import Step, all_steps
+from blastradius.frameworks.orm.migrations import Migration, alembic_folders, history, in_order
+from blastradius.frameworks.orm.models import Model
+from blastradius.rules.database.schema_changes import (
+    ColumnChange,
+    changed_migrations,
+    column_changes,
+    stored_columns,
+)
+from blastradius.syntax.ancestry import module_of
+from blastradius.syntax.nodes import last_name
+
+_VERBS = {"added": "adds", "removed": "drops", "altered": "alters"}
+
+
+def gaps_of(patch: Patch, old: Model | None, new: Model) -> list[str]:
+    """Each as a phrase, such as "adds 'pinned'". Empty also if the model has no migrations at all."""
+    old = old if old and old.is_migrated else None
+    table = table_key(new)
+    is_renamed = old is not None and old.table != new.table
+    changes = (
+        list(column_changes(old, new)) if old else [ColumnChange("added", it) for it in stored_columns(new)]
+    )
+    migrations = _migrations_of(new) if table and (changes or is_renamed or not old) else []
+    if not migrations:
+        return []
+    edited = {it.module for it in changed_migrations(patch)}
+    steps = all_steps(patch.head, migrations)
+    fresh = [it for it in steps if module_of(it.node) in edited]
+    if any(it.kind == "unknown" or not (it.table or it.kind in ("data", "constraint")) for it in fresh):
+        return []
+    columns = _columns_after(steps, table)
+    is_new_name = is_renamed and not any(it.kind in ("rename-table", "create") for it in fresh)
+    lacks_table = (columns is None and (old is None or is_renamed)) or (is_new_name and new.orm == "django")
+    if lacks_table and not _is_in_sql(steps, new.table or table):
+        return [f"{'renames' if old else 'creates'} its table '{new.table}'"]
+    if columns is None and new.orm != "django" and not _is_known(steps, table):
+        return []  # a table that no migration ever made is looked after in some other way
+    return [
+        f"{_VERBS[it.kind]} '{it.name}'"
+        for it in changes
+        if not _is_covered(it, columns, [step for step in fresh if step.table in (table, "")], new)
+        and not _is_in_sql(fresh, it.name)
+    ]
+
+
+def table_key(model: Model) -> str:
+    """The name under which migrations know the model."""
+    return model.name.lower() if model.orm == "django" else model.table or ""
+
+
+def _columns_after(steps: list[Step], table: str) -> set[str] | None:
+    """The table's columns once all steps have run; None if they leave no such table."""
+    tables: dict[str, set[str]] = {}
+    for step in steps:
+        if step.kind == "create":
+            tables[step.table] = set()
+        elif step.kind in ("delete", "rename-table"):
+            columns = tables.pop(step.table, set())
+            tables.update({step.new_name: columns} if step.new_name else {})
+        elif step.table in tables and step.kind in ("add", "drop", "rename"):
+            tables[step.table].discard(step.column)
+            tables[step.table].update([] if step.kind == "drop" else [step.new_name or step.column])
+    return tables.get(table)
+
+
+def _is_known(steps: list[Step], table: str) -> bool:
+    return any(it.table == table for it in steps) or not any(it.kind in ("create", "unknown") for it in steps)
+
+
+def _is_covered(change: ColumnChange, columns: set[str] | None, fresh: list[Step], model: Model) -> bool:
+    if any(change.name in (it.column, it.new_name) or (it.kind == "add" and not it.column) for it in fresh):
+        return True
+    if change.kind == "altered":
+        return any(it.kind == "constraint" for it in fresh) and model.orm != "django"
+    # The migration may have come first, in an earlier patch.
+    return columns is not None and (change.name in columns) == (change.kind == "added")
+
+
+def _is_in_sql(steps: list[Step], name: str) -> bool:
+    modules = dict.fromkeys(
+        module_of(it.node) for it in steps if it.kind == "data" and last_name(it.node) != "RunPython"
+    )
+    statement = re.compile(rf"(?:alter|create)\s+table\b[^;]{{0,400}}?\b{re.escape(name)}\b", re.IGNORECASE)
+    return any(statement.search(it.text) for it in modules)
+
+
+def _migrations_of(model: Model) -> list[Migration]:
+    program = model.program
+    if model.orm == "django":
+        folder = f"{model.app_folder}/migrations".lstrip("/")
+        return in_order([it for it in history(program, folder) if it.app == model.app_label])
+    folders = alembic_folders(program, model.symbol.path)
+    return in_order([it for folder in folders for it in history(program, folder)])

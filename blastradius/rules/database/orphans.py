@@ -1,0 +1,226 @@
+"""The ways in which a patch lets rows outlive the row that they belong to."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from blastradius.diff.patch import Patch
+from blastradius.diff.symbol_change import SymbolChange
+from blastradius.frameworks.orm.fields import Relation
+from blastradius.frameworks.orm.migration_paths import may_be_migration
+from blastradius.frameworks.orm.models import Model, model_of
+from blastradius.frameworks.orm.sql_schema import references_in, sql_references
+from blastradius.model.grades import Level
+from blastradius.rules.database.deletions import (
+    Deletion,
+    deletions_in,
+    has_rule,
+    is_cascaded,
+    is_cascaded_by_orm,
+    orphaned_tables,
+)
+from blastradius.rules.database.schema_changes import changed_models
+from blastradius.semantic.plain_files import file_text
+from blastradius.semantic.program import QUICK
+from blastradius.semantic.references.uses import Budget
+from blastradius.syntax.ancestry import Span, ancestors, nodes_in, statement_of
+from blastradius.syntax.nodes import argument, is_prose, last_name, string_of
+from blastradius.syntax.symbols import Symbol
+from blastradius.syntax.vocabulary import DELETING_WORDS
+
+_NEAR_CALLERS = Budget(6, 12, 0, 0, follows_values=False)
+
+
+class Orphaning(NamedTuple):
+    at: ast.AST | Symbol | Span
+    message: str
+    cause: Symbol | str
+    level: Level = "warning"
+
+
+def by_dropped_rules(patch: Patch) -> Iterator[Orphaning]:
+    reported: set[tuple[Model, Model | None]] = set()
+    for old, new in changed_models(patch):
+        for before in old.relations.values() if old else ():
+            assert old is not None
+            after = new.relations.get(before.name)
+            other = new.target(after or before) if after else _in_head(patch, old.target(before))
+            parent, child = (
+                (other, new) if before.kind == "foreign-key" or _backref_cascades(before) else (new, other)
+            )
+            what = _lost_rule(before, after, parent, child)
+            if (
+                what
+                and child
+                and (child, parent) not in reported
+                and not _is_newly_cleaned(patch, child.table)
+            ):
+                reported.add((child, parent))
+                is_other_rule = after is not None and has_rule(after)
+                message = f"{new.name}.{before.name} {what}"
+                yield Orphaning(
+                    after.call if after else new.symbol,
+                    message,
+                    new.symbol,
+                    "note" if is_other_rule else "warning",
+                )
+
+
+def by_changed_sql(patch: Patch, paths: list[str]) -> Iterator[Orphaning]:
+    before, after = (
+        [it for path in paths for it in references_in(path, file_text(side, path))]
+        for side in (patch.base, patch.head)
+    )
+    cascaded = {it[:2] for it in before if it.on_delete == "CASCADE"} - {
+        it[:2] for it in after if it.on_delete == "CASCADE"
+    }
+    for key in after:
+        if key[:2] in cascaded and not _is_newly_cleaned(patch, key.child):
+            message = f"deleting from {key.parent} no longer cascades to {key.child}"
+            yield Orphaning(
+                Span(key.path, key.line, 1, key.line, 1),
+                message,
+                key.path,
+                "note" if has_rule(key) else "warning",
+            )
+
+
+def by_changed_code(patch: Patch, change: SymbolChange) -> Iterator[Orphaning]:
+    function = change.head
+    if function is None or may_be_migration(function.path):
+        return
+    after = deletions_in(patch.head, function)
+    before = deletions_in(patch.base, change.base) if change.base and after else []
+    had, has = {it.target for it in before}, {it.target for it in after}
+    kept = [it for it in after if it.target in had]
+    for gone in (it for it in before if it.target not in has and statement_of(it.node) in change.dropped):
+        parents = [it for it in kept if _depends(patch, gone, it, function, len(has) >= len(had))]
+        if (
+            parents
+            and not _is_newly_cleaned(patch, gone.target)
+            and not any(is_cascaded(patch.head, it, gone) for it in kept)
+        ):
+            message = (
+                f"{function.name}() still deletes from {parents[-1].target}, but no longer from {gone.target}"
+            )
+            yield Orphaning(parents[-1].node, message, function)
+            return
+    was_bulk = {it.target for it in before if it.is_bulk}
+    for deletion in deletions_in(patch.head, function, 0):
+        is_new = deletion.target not in had or (deletion.is_bulk and deletion.target not in was_bulk)
+        if is_new and deletion.is_table and not patch.origins(statement_of(deletion.node)):
+            known = orphaned_tables(patch.head, deletion)
+            if left := [
+                table
+                for table, model in known.items()
+                if not _is_seen_to(patch, function, table, model, deletion)
+            ]:
+                message = f"deleting from {deletion.target} leaves its rows in {', '.join(left)} behind"
+                yield Orphaning(deletion.node, message, function)
+
+
+def _lost_rule(before: Relation, after: Relation | None, parent: Model | None, child: Model | None) -> str:
+    if before.kind == "foreign-key":
+        if before.on_delete != "CASCADE" or after is None or after.on_delete == "CASCADE":
+            return ""
+        is_replaced = (
+            parent and child and is_cascaded_by_orm(parent, child) and not _is_passive(parent, child)
+        )
+        return "" if is_replaced else "no longer cascades, so its row outlives the one that it refers to"
+    if not (before.deletes_related or _backref_cascades(before)) or parent is None or child is None:
+        return ""
+    if is_cascaded_by_orm(parent, child):
+        lost_orphans = (
+            after
+            and "delete-orphan" in ast.unparse(before.call)
+            and "delete-orphan" not in ast.unparse(after.call)
+        )
+        is_written_out = after and isinstance(argument(after.call, "cascade"), ast.Constant)
+        return (
+            f"lost delete-orphan, so a {child.name} that is taken out of it stays"
+            if lost_orphans and is_written_out
+            else ""
+        )
+    keys = [it for it in child.relations.values() if it.kind == "foreign-key" and child.target(it) is parent]
+    if any(it.on_delete == "CASCADE" for it in keys) or (after is None and not keys):
+        return ""
+    return f"lost its cascade rule, so deleting a {parent.name} leaves its {child.name} rows behind"
+
+
+def _backref_cascades(relation: Relation) -> bool:
+    reverse = argument(relation.call, "backref")
+    return isinstance(reverse, ast.Call) and argument(reverse, "cascade") is not None
+
+
+def _is_passive(parent: Model, child: Model) -> bool:
+    """Whether the relationship leaves the children that it has not loaded to the database."""
+    return any(
+        argument(it.call, "passive_deletes") for it in parent.relations.values() if parent.target(it) is child
+    )
+
+
+def _in_head(patch: Patch, model: Model | None) -> Model | None:
+    cls = patch.counterpart(model.symbol) if model else None
+    return model_of(patch.head, cls) if cls else None
+
+
+def _is_newly_cleaned(patch: Patch, target: str | None) -> bool:
+    """Whether some function of the patch has taken the clean-up over."""
+    for change in patch.source_changes:
+        if change.head and change.head.function and change.added:
+            before = deletions_in(patch.base, change.base) if change.base else []
+            if any(it.target == target for it in deletions_in(patch.head, change.head)):
+                if not any(it.target == target for it in before):
+                    return True
+    return False
+
+
+def _depends(patch: Patch, child: Deletion, parent: Deletion, function: Symbol, is_swapped: bool) -> bool:
+    """By a foreign key or, where no schema says, by being cleaned up along with the parent."""
+    if child.model:
+        keys = parent.model.referrers if parent.model else []
+        return any(model.table == child.target for model, _ in keys)
+    if child.is_table and any(child.target in it[:2] for it in sql_references(patch.base)):
+        return any(it[:2] == (child.target, parent.target) for it in sql_references(patch.head))
+    if is_swapped or child.is_table:
+        return not is_swapped
+    is_about_deleting = any(it in function.name.lower() for it in (*DELETING_WORDS, "close_", "drop_"))
+    is_still_used = bool(patch.head.files.holding(child.target.rpartition(".")[2]))
+    return is_about_deleting and is_still_used and _shares_a_key(child, function)
+
+
+def _shares_a_key(child: Deletion, function: Symbol) -> bool:
+    parameters = {it.arg for it in function.function.args.args} - {"self"} if function.function else set()
+    around = [it for _, it in ancestors(child.node) if isinstance(it, ast.stmt) and not hasattr(it, "name")]
+    return any(
+        last_name(it) in parameters for statement in (child.node, *around) for it in ast.walk(statement)
+    )
+
+
+def _is_seen_to(patch: Patch, function: Symbol, table: str, child: Model | None, deletion: Deletion) -> bool:
+    """Whether the function, a callee or a caller deletes, moves or checks for the dependent rows."""
+    head, parent = patch.head, deletion.model
+    words = {table, child.name} if child else {table}
+    words |= {it.name for it in parent.relations.values() if parent.target(it) is child} if parent else set()
+    words |= (
+        {it.reverse_name or f"{child.name.lower()}_set" for it in child.relations.values()}
+        if child
+        else set()
+    )
+    callees = [it.symbol for call in nodes_in(function, ast.Call) for it in head.callees(call, QUICK + 1)]
+    callers = [it.user for it in head.search(function, _NEAR_CALLERS).uses if it.kind == "call"]
+    for symbol in (function, *callees, *callers):
+        nodes = nodes_in(symbol, ast.Name, ast.Attribute, ast.Constant) if symbol.function else []
+        texts = [string_of(it) or "" for it in nodes if not is_prose(statement_of(it))]
+        if any(last_name(it) in words for it in nodes) or any(
+            table in it.lower().replace("(", " ").split() for it in texts
+        ):
+            return True
+    listeners = (
+        head.files.holding("listens_for")
+        | head.files.holding("pre_delete")
+        | head.files.holding("post_delete")
+    )
+    return bool(child and listeners & head.files.holding(child.name))

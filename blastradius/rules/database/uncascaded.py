@@ -1,0 +1,50 @@
+"""A delete that no longer takes the dependent rows with it."""
+
+import ast
+from collections.abc import Iterator
+
+from blastradius.diff.patch import Patch
+from blastradius.diff.symbol_change import SymbolChange
+from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.semantic.definitions import source_of
+from blastradius.syntax.edited_code import head_text
+from blastradius.syntax.nodes import is_prose
+from blastradius.syntax.vocabulary import DELETING_WORDS
+
+_DELETING = (*DELETING_WORDS, "del ", ".pop(")
+
+
+@detector("delete-not-cascaded")
+def uncascaded_deletes(patch: Patch) -> Iterator[Evidence]:
+    changes = patch.source_changes
+    rules = [it for it in changes if it.base and _mentions(it.dropped, "cascade")]
+    schemas = [it for it in patch.changed_paths if it.endswith(".sql") and not patch.head.layout.is_test(it)]
+    deleters = [it for it in changes if it.head and it.head.function and _may_delete_otherwise(it)]
+    if not (rules or schemas or deleters):
+        return
+    from blastradius.rules.database import orphans
+
+    found = list(orphans.by_dropped_rules(patch)) if rules else []
+    found += orphans.by_changed_sql(patch, list(dict.fromkeys([*schemas, *(it.symbol.path for it in rules)])))
+    found += [it for change in deleters for it in orphans.by_changed_code(patch, change)]
+    yield from (Evidence(it.at, it.message, it.cause, at_most=it.level) for it in found)
+
+
+def _may_delete_otherwise(change: SymbolChange) -> bool:
+    is_named_so = any(it in change.symbol.name.lower() for it in _DELETING)
+    lost_one = _mentions(change.dropped, *_DELETING) or (is_named_so and bool(change.dropped))
+    if lost_one and (is_named_so or _mentions(change.dropped, "delete")):
+        return True
+    return _mentions(change.added, "delete") or _lost_a_call_beside_a_delete(change)
+
+
+def _lost_a_call_beside_a_delete(change: SymbolChange) -> bool:
+    """The clean-up may have been a helper of any name."""
+    if not any(isinstance(it, ast.Expr) and not is_prose(it) for it in change.dropped):
+        return False
+    source = source_of(change.symbol).lower()
+    return "delete(" in source or "delete from" in source
+
+
+def _mentions(clauses: list[ast.AST], *words: str) -> bool:
+    return any(word in text for text in (head_text(it).lower() for it in clauses) for word in words)

@@ -1,0 +1,1 @@
+"""Exceptions whose type changed, or that no longer reach their callers."""

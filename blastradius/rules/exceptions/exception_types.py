@@ -1,0 +1,192 @@
+"""A function raises another type, and a caller still waits for the old one."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable, Iterator
+
+from blastradius.diff.patch import Patch
+from blastradius.diff.symbol_change import SymbolChange
+from blastradius.frameworks.web.routes import routes_of
+from blastradius.rules.exceptions.propagation import arrivals
+from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.semantic.exceptions import (
+    Catcher,
+    Error,
+    builtin_error,
+    catcher_of,
+    catchers_around,
+    class_error,
+    errors_named,
+    escaping,
+    stopper,
+)
+from blastradius.semantic.inference.narrowing import known_conditions
+from blastradius.semantic.word_search import calls_named, modules_holding
+from blastradius.syntax.ancestry import ancestors, module_of, nodes_in, parent, statement_of, symbol_of
+from blastradius.syntax.edited_code import calls_among
+from blastradius.syntax.nodes import dotted, last_name
+from blastradius.syntax.scopes import assigned_expressions
+from blastradius.syntax.structure import shape
+from blastradius.syntax.symbols import Symbol
+
+_IMPLIED_BY_CALL = {"int": "ValueError", "float": "ValueError", "open": "FileNotFoundError"}
+_IMPLIED_BY_CALL |= {"next": "StopIteration", "getattr": "AttributeError"}
+_REGISTER = (
+    "errorhandler",
+    "app_errorhandler",
+    "register_error_handler",
+    "exception_handler",
+    "add_exception_handler",
+)
+_MOST_FILES = 8
+
+
+@detector("exception-changed")
+def exception_changed(patch: Patch) -> Iterator[Evidence]:
+    told: set[ast.AST] = set()
+    for change in patch.source_changes:
+        for function, old, new in _replacements(patch, change):
+            for node, confidence in arrivals(patch, function, new):
+                catcher = next(
+                    (it for it in catchers_around(patch.head, node) if _waits_for(patch, it, function, old)),
+                    None,
+                ) or _registered_handler(patch, node, old, new)
+                if catcher and catcher.node not in told and not catcher.catches(new):
+                    if stopper(patch.head, node, new) or _is_kept_apart(patch, function, catcher.node, old):
+                        continue
+                    told.add(catcher.node)
+                    was = f"where it raised {old.name}" if old.name != new.name else "with other base classes"
+                    caught = ", ".join(catcher.names)
+                    message = f"{function.name}() now raises {new.name} {was}; this catches only {caught}"
+                    yield Evidence(catcher.node, message, change.symbol, confidence)
+
+
+def _registered_handler(patch: Patch, node: ast.AST, old: Error, new: Error) -> Catcher | None:
+    """For a call in a route: the application's handler of the old error, if the new one has none."""
+    program = patch.head
+    places = [
+        (module, verb)
+        for verb in _REGISTER
+        for module in modules_holding(program, verb, _MOST_FILES)
+        if not program.layout.is_test(module.path)
+    ]
+    if not places or "HTTPException" in new.family or stopper(program, node, old):
+        return None
+    if not routes_of(program, symbol_of(node)):
+        return None
+    calls = [it for module, verb in places for it in calls_named(module, verb)]
+    handlers = [Catcher(it, tuple(errors_named(program, it.args[0]))) for it in calls if it.args]
+    narrow = [it for it in handlers if not it.is_broad]
+    return (
+        None
+        if any(it.catches(new) for it in narrow)
+        else next((it for it in narrow if it.catches(old)), None)
+    )
+
+
+def _waits_for(patch: Patch, catcher: Catcher, function: Symbol, old: Error) -> bool:
+    """A `raise` gives exactly its class, and a handler that translates takes the subclasses too."""
+    handlers = [catcher_of(patch.head, it) for it in nodes_in(function, ast.ExceptHandler)]
+    return catcher.overlaps(old) if any(it and old in it.errors for it in handlers) else catcher.catches(old)
+
+
+def _is_kept_apart(patch: Patch, function: Symbol, catcher: ast.AST, old: Error) -> bool:
+    """Whether it waits for a failure that still has the old type: a test's, or one that the patch wrote."""
+    is_aimed = patch.head.layout.is_test(module_of(catcher).path) or not patch.twin(catcher)
+    return is_aimed and any(it.error == old for it in escaping(patch.head, function))
+
+
+def _replacements(patch: Patch, change: SymbolChange) -> Iterator[tuple[Symbol, Error, Error]]:
+    """Each function with an error that it gave up and the one that took its place."""
+    base, head = change.base, change.head
+    if not base or not head:
+        return
+    if head.kind == base.kind == "class" and change.heads_changed:
+        yield from _rebased(patch, base, head)
+    elif head.function and base.function and _may_raise_otherwise(patch, change):
+        before, after = escaping(patch.base, base, 1), escaping(patch.head, head, 1)
+        was, now = [it.error.name for it in before], [it.error.name for it in after]
+        gained = [it for it in after if now.count(it.error.name) > was.count(it.error.name)]
+        lost = [it for it in before if was.count(it.error.name) > now.count(it.error.name)]
+        for it in lost:
+            if symbol_of(it.statement) is base and it.error.name not in now and not gained:
+                yield from ((head, it.error, new) for new in _untranslated(patch, head, it.statement))
+        for new in (it for it in gained if _is_written_for(patch, head, it.statement)):
+            olds = [it.error for it in lost if not patch.twin(it.statement) or it.error.name not in now]
+            olds += _implied(patch, base, new.statement)
+            yield from (
+                (head, old, new.error) for old in dict.fromkeys(olds) if old.name not in new.error.family
+            )
+
+
+def _untranslated(patch: Patch, function: Symbol, statement: ast.Raise) -> list[Error]:
+    """What the handler around this old `raise` caught, if the function no longer catches that."""
+    kept = [shape(it.type) for it in nodes_in(function, ast.ExceptHandler)]
+    for _, above in ancestors(statement):
+        if isinstance(above, ast.ExceptHandler) and above.type and shape(above.type) not in kept:
+            guarded = getattr(parent(above), "body", ())
+            return errors_named(patch.base, above.type)[:1] if all(map(patch.twin, guarded)) else []
+    return []
+
+
+def _is_written_for(patch: Patch, function: Symbol, statement: ast.Raise) -> bool:
+    """Whether the `raise` is the function's own, a new helper's, or that of a helper that only raises.
+
+    What an older callee changed is told there.
+    """
+    holder = symbol_of(statement)
+    if change := patch.change_of(holder):
+        return holder is function or not change.base
+    return not nodes_in(holder, ast.Return) and len(nodes_in(holder, ast.stmt)) <= 3
+
+
+def _may_raise_otherwise(patch: Patch, change: SymbolChange) -> bool:
+    """A cheap test: a `raise` or handler was edited, or a function of the patch is newly called."""
+    if any(isinstance(it, ast.Raise | ast.ExceptHandler) for it in (*change.added, *change.dropped)):
+        return True
+    fresh = {it.symbol.name for it in patch.source_changes if it.kind == "added"}
+    calls = calls_among(change.added)
+    return any(last_name(it) in fresh for it in calls)
+
+
+def _implied(patch: Patch, base: Symbol, statement: ast.Raise) -> list[Error]:
+    """The errors that the old code raised without a `raise`, and that this one now stands in for."""
+    for _, above in ancestors(statement):
+        if isinstance(above, ast.ExceptHandler) and above.type:
+            is_old = any(shape(it.type) == shape(above.type) for it in nodes_in(base, ast.ExceptHandler))
+            found = [] if is_old else errors_named(patch.head, above.type)
+            return _implied_by_calls(base) if any(it.name == "Exception" for it in found) else found
+    tests = [test for test, _ in known_conditions(statement)][:1]
+    tests += [
+        it
+        for test in tests
+        for name in ast.walk(test)
+        if isinstance(name, ast.Name)
+        for it in assigned_expressions(name)
+    ]
+    asked = {shape(it) for test in tests for it in ast.walk(test)}
+    items = [it for it in nodes_in(base, ast.Subscript) if isinstance(it.ctx, ast.Load | ast.Del)]
+    if any(
+        shape(it.value) in asked and (shape(it.slice) in asked or isinstance(it.slice, ast.Constant))
+        for it in items
+    ):
+        return [builtin_error("KeyError"), builtin_error("IndexError")]
+    return _implied_by_calls(base, asked)
+
+
+def _implied_by_calls(base: Symbol, asked: set[Hashable] | None = None) -> list[Error]:
+    calls = [
+        it for it in nodes_in(base, ast.Call) if it.args and (asked is None or shape(it.args[0]) in asked)
+    ]
+    return [
+        builtin_error(_IMPLIED_BY_CALL[name]) for it in calls if (name := dotted(it.func)) in _IMPLIED_BY_CALL
+    ]
+
+
+def _rebased(patch: Patch, base: Symbol, head: Symbol) -> Iterator[tuple[Symbol, Error, Error]]:
+    """An exception class that lost an ancestor slips past the handlers for that ancestor."""
+    old, new = class_error(patch.base, base), class_error(patch.head, head)
+    if any(it.endswith(("Error", "Exception")) for it in old.family - new.family - {old.name}):
+        raises = [it for it in patch.head.uses(head) if isinstance(statement_of(it.node), ast.Raise)]
+        yield from ((it, old, new) for it in dict.fromkeys(use.user for use in raises) if it.function)

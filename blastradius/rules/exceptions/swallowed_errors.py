@@ -1,0 +1,164 @@
+"""A handler now keeps from callers a failure that they used to see."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable, Iterator
+
+from blastradius.diff.patch import Patch
+from blastradius.frameworks.web.error_responses import error_status
+from blastradius.rules.exceptions.propagation import arrivals
+from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.semantic.exceptions import Catcher, Error, catcher_of, catchers_around, escaping, raised_at
+from blastradius.syntax.ancestry import nodes_in, parent, statement_of, symbol_of
+from blastradius.syntax.edited_code import calls_among, nodes_among
+from blastradius.syntax.nodes import end, last_name, start, string_of, targets_of, unawaited, uncalled
+from blastradius.syntax.structure import clauses, shape
+from blastradius.syntax.symbols import Symbol
+
+_ONLY_TELL = frozenset(
+    "debug info warning warn error exception critical log print print_exc echo capture_exception "
+    "rollback close incr inc increment".split()
+)
+_NO_FAILURES = frozenset(
+    "ImportError ModuleNotFoundError StopIteration StopAsyncIteration KeyboardInterrupt CancelledError "
+    "NotImplementedError".split()
+)
+_END = ("exit", "abort", "fail", "retry", "reraise")
+_EMPTY = ("list", "dict", "set", "tuple", "Decimal")
+_CLEAN_UP = ("__del__", "__repr__", "__exit__", "__aexit__")
+
+
+@detector("error-swallowed")
+def error_swallowed(patch: Patch) -> Iterator[Evidence]:
+    for change in patch.source_changes:
+        function = change.head
+        if not (function and function.function and change.body_changed):
+            continue
+        for node, guarded in _discarding(function):
+            catcher = catcher_of(patch.head, node)
+            if catcher and (evidence := _judged(patch, function, catcher, guarded)):
+                yield evidence
+
+
+def _discarding(function: Symbol) -> Iterator[tuple[ast.AST, list[ast.stmt]]]:
+    for handler in nodes_in(function, ast.ExceptHandler):
+        attempt = parent(handler)
+        if isinstance(attempt, ast.Try | ast.TryStar) and not _passes_on(handler):
+            if not _is_retried(attempt, function):
+                yield handler, attempt.body
+    for item in nodes_in(function, ast.withitem):
+        if last_name(item.context_expr) == "suppress":
+            yield item.context_expr, getattr(parent(item), "body", [])
+
+
+def _passes_on(handler: ast.ExceptHandler) -> bool:
+    """Whether it raises, ends the program or the request, or does more with the exception than log it."""
+    nodes = list(ast.walk(handler))
+    kept = [it for it in nodes if isinstance(it, ast.Name) and it.id == handler.name]
+    return any(isinstance(it, ast.Raise) or last_name(it) in _END for it in nodes) or not all(
+        _is_idle(statement_of(it)) and isinstance(statement_of(it), ast.Expr | ast.If) for it in kept
+    )
+
+
+def _is_idle(statement: ast.stmt) -> bool:
+    """Whether the statement neither records the failure nor makes up for it."""
+    if isinstance(statement, ast.If):
+        return all(map(_is_idle, (*statement.body, *statement.orelse)))
+    value = getattr(statement, "value", None)
+    value = unawaited(value)
+    if isinstance(statement, ast.Expr):
+        return not isinstance(value, ast.Call) or last_name(value) in _ONLY_TELL
+    if isinstance(statement, ast.Return | ast.Assign):
+        parts = list(ast.walk(value)) if value else []
+        is_computed = any(isinstance(it, ast.Call) and last_name(it) not in _EMPTY for it in parts)
+        is_recorded = not all(isinstance(it, ast.Name) for it in targets_of(statement))
+        is_reported = error_status(value) or any(
+            word in (string_of(it) or "").lower() for it in parts for word in ("err", "fail")
+        )
+        return not (is_computed or is_recorded or is_reported)
+    return isinstance(statement, ast.Pass | ast.Continue | ast.Break)
+
+
+def _is_retried(attempt: ast.stmt, function: Symbol) -> bool:
+    """Whether success leaves early, and a `raise` further down reports the failure."""
+    leaves_early = any(isinstance(it, ast.Return | ast.Break) for it in ast.walk(attempt))
+    return leaves_early and any(start(it) > end(attempt) for it in nodes_in(function, ast.Raise))
+
+
+def _judged(patch: Patch, function: Symbol, catcher: Catcher, guarded: list[ast.stmt]) -> Evidence | None:
+    nodes = nodes_among(clause for clause, _ in clauses(guarded))
+    risks = [it for it in nodes if isinstance(it, ast.Call | ast.Raise | ast.Subscript)]
+    held = _held_before(patch, catcher)
+    exposed = {it: old for it in risks if (old := held.get(_action(it)) or _in_base(patch, function, it))}
+    failures = [it for it in catcher.errors if it.name not in _NO_FAILURES]
+    newly = [it for it in failures if any(_got_out(patch, old, it) for old in exposed.values())]
+    if not newly or function.name in _CLEAN_UP:
+        return None
+    own = [
+        it.error
+        for node, old in exposed.items()
+        for it in raised_at(patch.head, node)
+        if next((c for c in catchers_around(patch.head, node) if c.catches(it.error)), None) == catcher
+        and _got_out(patch, old, it.error)
+    ]
+    hidden = list(dict.fromkeys([*own, *newly]))
+    for error in hidden:
+        if waiting := _waiting_caller(patch, function, error):
+            message = (
+                f"this discards {error.name}, which {waiting.name}() still expects from {function.name}()"
+            )
+            return Evidence(catcher.node, message, function)
+    body = getattr(catcher.node, "body", ())
+    if not all(map(_is_idle, body)):
+        return None
+    what = own[0].name if own else "every exception" if catcher.is_broad else newly[0].name
+    is_silent = not any(isinstance(it, ast.Return | ast.Assign) for it in body)
+    # A new result that the patch's callers or tests take up is a new contract.
+    is_taken_up = any(function.name in map(last_name, calls_among(it.added)) for it in patch.changes)
+    has_raised = is_silent and bool(patch.twin(catcher.node))
+    is_grave = catcher.is_broad or has_raised or (bool(own) and (is_silent or not is_taken_up))
+    message = f"this discards {what}, which used to reach the callers of {function.name}()"
+    return Evidence(catcher.node, message, function, at_most="warning" if is_grave else "note")
+
+
+def _held_before(patch: Patch, catcher: Catcher) -> dict[Hashable, ast.AST]:
+    """What the same handler guarded in the base, wherever it stood."""
+    attempts = [parent(it) for it in patch.origins(catcher.node) if isinstance(it, ast.ExceptHandler)]
+    nodes = [it for attempt in attempts for line in getattr(attempt, "body", ()) for it in ast.walk(line)]
+    return {_action(it): it for it in nodes if isinstance(it, ast.Call | ast.Subscript)}
+
+
+def _action(node: ast.AST) -> Hashable:
+    return shape(uncalled(node))
+
+
+def _in_base(patch: Patch, function: Symbol, node: ast.AST) -> ast.AST | None:
+    """The same code or a call of the same function, in its old revision or in a caller that it came from."""
+    if (twin := patch.twin(node)) or not isinstance(node, ast.Call):
+        return twin
+    if old := patch.counterpart(function):
+        calls = nodes_in(old, ast.Call)
+    else:
+        callers = [
+            it for it in patch.source_changes if function.name in map(last_name, calls_among(it.added))
+        ]
+        calls = [call for it in callers for call in calls_among(it.dropped)]
+    alike = [it for it in calls if shape(it.func) == shape(node.func)]
+    # Of several, one that had a handler already shows that this one is not new.
+    return max(alike, key=lambda it: len([*catchers_around(patch.base, it)]), default=None)
+
+
+def _got_out(patch: Patch, old: ast.AST, error: Error) -> bool:
+    """Whether the error, or one that a handler turned it into, used to leave the function."""
+    catcher = next((it for it in catchers_around(patch.base, old) if it.catches(error)), None)
+    return catcher is None or isinstance((getattr(catcher.node, "body", None) or [None])[-1], ast.Raise)
+
+
+def _waiting_caller(patch: Patch, function: Symbol, error: Error) -> Symbol | None:
+    for node, confidence in arrivals(patch, function, error):
+        for catcher in catchers_around(patch.head, node) if confidence != "possible" else ():
+            if catcher.catches(error) and not catcher.is_broad and patch.twin(catcher.node):
+                if not any(it.error == error for it in escaping(patch.head, function)):
+                    return symbol_of(node)
+    return None

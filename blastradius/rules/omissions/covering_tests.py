@@ -1,0 +1,48 @@
+"""The tests that lead to a function, by calls or by requests, and the code that supplies their values."""
+
+from __future__ import annotations
+
+import ast
+
+from blastradius.diff.impact.patch_impact import impact_of
+from blastradius.diff.patch import Patch
+from blastradius.semantic.memo import shared
+from blastradius.syntax.ancestry import piece_of
+from blastradius.syntax.symbols import Symbol
+
+_MOST_TESTS = 30
+
+
+def tests_of(patch: Patch, function: Symbol) -> list[Symbol]:
+    """Those found to reach it, and those of the patch that may: one that we cannot follow is given credit."""
+    impact = impact_of(patch)
+    while function.is_local and function.parent:
+        function = function.parent
+    reaching = impact.tests_reaching(function)
+    changed = [it.head for it in patch.source_changes if it.head and it.head.function]
+    placed = {test for it in changed[:_MOST_TESTS] for test in impact.tests_reaching(it)}
+    unplaced = [it for it in impact.patch_tests if it not in placed]
+    own = [it for it in reaching if it in impact.patch_tests]
+    return list(dict.fromkeys([*own, *unplaced[:_MOST_TESTS], *reaching[:_MOST_TESTS]]))
+
+
+@shared
+def nodes_of_test(patch: Patch, test: Symbol) -> list[ast.AST]:
+    """Its own, decorators included, and those of the constants, fixtures and helpers that it names."""
+    program = patch.head
+    if test.node is None:
+        return []
+    own = list(piece_of(test.node).nodes)
+    helpers = [
+        it for node in own if isinstance(node, ast.arg) if (it := program.fixtures.requested(test, node.arg))
+    ]
+    names = dict.fromkeys([*piece_of(test.node).named, "setUp", "setUpTestData", "setup_method"])
+    scopes = [test.module.scope, *filter(None, [test.owner])]
+    helpers += [
+        it
+        for name in names
+        for scope in scopes
+        if (it := scope.member(name)) and it.kind in ("function", "variable")
+    ]
+    pieces = dict.fromkeys(piece_of(it.node) for it in helpers if it.node and it is not test)
+    return own + [node for piece in pieces for node in piece.nodes]

@@ -1,0 +1,128 @@
+"""A small fix was made in one copy of some code, and not in the other."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+from collections.abc import Iterator
+
+from blastradius.diff.patch import Patch
+from blastradius.rules.omissions.clones import (
+    Tokens,
+    are_counterparts,
+    are_namesakes,
+    flat,
+    likeness,
+    possible_twins,
+    statements,
+    tokens,
+    words,
+)
+from blastradius.rules.omissions.small_fixes import Fix, essential, small_fixes
+from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.syntax.ancestry import nodes_in
+from blastradius.syntax.nodes import dotted, last_name
+from blastradius.syntax.symbols import Symbol
+
+_MOST_TOKENS = 600
+# How alike two functions must be and how many tokens long, for an edited line and for an inserted one.
+_COUNTERPARTS = (0.5, 10), (0.8, 12)
+_NAMESAKES = (0.7, 12), (0.85, 14)
+_STRANGERS = (0.8, 17), (0.9, 28)
+_LIKE_LINES = 0.8
+
+
+@detector("sibling-not-updated")
+def sibling_not_updated(patch: Patch) -> Iterator[Evidence]:
+    told: set[Symbol] = set()
+    fixes = small_fixes(patch)
+    for fix in fixes:
+        needed = words(fix.dropped[:1])[:1]
+        for twin in possible_twins(patch.head, fix.new, needed, words([*fix.dropped, *statements(fix.old)])):
+            # Whoever repeated an insertion has looked for the copies, so only an exact one was overlooked.
+            is_repeated = not fix.dropped and sum(flat(it.added) == flat(fix.added) for it in fixes) > 1
+            if twin not in told and (place := _unfixed_place(patch, fix, twin, is_repeated)):
+                told.add(twin)
+                lacks = "still has the old line" if fix.dropped else "lacks the new lines here"
+                yield Evidence(
+                    place, f"{fix.new.qualname} was changed, and its twin {twin.qualname} {lacks}", fix.new
+                )
+
+
+def _unfixed_place(patch: Patch, fix: Fix, twin: Symbol, must_be_exact: bool) -> ast.AST | None:
+    other = patch.change_of(twin)
+    # A twin that the patch edits was looked at. One that it adds can still be a copy of the old lines.
+    is_seen = other and (essential(patch, other.added) if other.base else not fix.dropped)
+    if is_seen or _delegates(twin, fix.new):
+        return None
+    lines = statements(twin)
+    if len(lines) > 3 * len(statements(fix.old)) + 3:  # too long to be alike, and costly to compare
+        return None
+    old = flat(statements(fix.old))
+    # Where the fix is one variable for another, their names matter.
+    by_name = flat(fix.dropped) == flat(fix.added)
+    keys = [tokens(it, by_name) for it in lines]
+    was, added = ([tokens(it, by_name) for it in side] for side in (statements(fix.old), fix.added))
+    if len(old) > _MOST_TOKENS or any(it in keys and it not in was for it in added[:1]):
+        return None
+    if fix.dropped:
+        dropped = [tokens(it, by_name) for it in fix.dropped]
+        # Special methods look alike by convention, so a merely similar line in one says nothing.
+        at = _same_lines(dropped, [] if twin.is_special and twin.path != fix.new.path else added, keys)
+    else:
+        at = _same_gap(fix, keys)
+    if at is None:
+        return None
+    if twin.is_property and len(lines) == 1 and twin.name != fix.new.name:
+        return None  # one-line flags of a class look alike, and each answers its own question
+    bars = _NAMESAKES if are_namesakes(fix.new, twin) else _STRANGERS
+    bar, shortest = (_COUNTERPARTS if are_counterparts(patch.head, fix.new, twin) else bars)[not fix.dropped]
+    alike = likeness(old, flat(lines))
+    is_twin = len(old) >= shortest and alike >= (0.95 if must_be_exact else bar)
+    is_behind = by_name or alike > likeness(flat(statements(fix.new)), flat(lines))
+    return lines[at] if is_twin and is_behind else None
+
+
+def _same_lines(dropped: list[Tokens], added: list[Tokens], keys: list[Tokens]) -> int | None:
+    if sum(map(len, dropped)) < 4:
+        return None
+    if all(it in keys for it in dropped):
+        return keys.index(dropped[0])
+    # A test for another class asks another question.
+    if len(dropped) != 1 or len(added) != 1 or "isinstance" in dropped[0]:
+        return None
+    # The twin's line may speak of other things, if it has all that the fix removed and nothing that it added.
+    old, new = Counter(dropped[0]), Counter(added[0])
+    for at, key in enumerate(keys):
+        has = Counter(key)
+        is_as_before = all(has[it] == old[it] for it in (old - new) + (new - old))
+        if is_as_before and old != new and likeness(dropped[0], key) >= _LIKE_LINES:
+            return at
+    return None
+
+
+def _same_gap(fix: Fix, keys: list[Tokens]) -> int | None:
+    """The twin's statement before which the new lines are missing."""
+    new = statements(fix.new)
+    if fix.added[0] not in new:
+        return None
+    first, was = new.index(fix.added[0]), [*map(tokens, statements(fix.old))]
+    before = [it for it in map(tokens, new[:first]) if it in was][-1:]
+    after = [tokens(it) for it in new[first:] if it not in fix.added and tokens(it) in was][:1]
+    gaps = (
+        at
+        for at in range(len(keys) + 1)
+        if _match(keys[max(0, at - 1) : at], before) and _match(keys[at : at + 1], after)
+    )
+    return next((min(at, len(keys) - 1) for at in gaps if keys), None)
+
+
+def _match(theirs: list[Tokens], ours: list[Tokens]) -> bool:
+    return len(theirs) == len(ours) and all(it >= _LIKE_LINES for it in map(likeness, theirs, ours))
+
+
+def _delegates(twin: Symbol, function: Symbol) -> bool:
+    calls = [it for it in nodes_in(twin, ast.Call) if last_name(it) == function.name]
+    return twin.name != function.name and any(
+        dotted(it.func) in (function.name, f"self.{function.name}") for it in calls
+    )

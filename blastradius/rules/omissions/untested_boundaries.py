@@ -1,0 +1,132 @@
+"""A limit was added or moved, and the tests stay away from its edge."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from blastradius.diff.impact.patch_impact import impact_of
+from blastradius.diff.patch import Patch
+from blastradius.diff.symbol_change import SymbolChange
+from blastradius.model.report import Notice
+from blastradius.rules.omissions.covering_tests import nodes_of_test, tests_of
+from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.semantic.definitions import declared_value
+from blastradius.semantic.numbers import number_of
+from blastradius.semantic.program import Program
+from blastradius.semantic.references.uses import Budget
+from blastradius.syntax.ancestry import parent, symbol_of
+from blastradius.syntax.edited_code import nodes_among
+from blastradius.syntax.nodes import ORDERINGS, dotted, last_name
+from blastradius.syntax.structure import shape
+
+_MOST = 10
+_NEARBY = Budget(source_files=6, source_pieces=12, test_files=0, test_pieces=0)
+
+
+@detector("boundary-untested")
+def boundary_untested(patch: Patch) -> Iterator[Evidence]:
+    found = {
+        node: (change, sides)
+        for change in patch.source_changes
+        for node, sides in _moved_edges(patch, change)
+    }
+    for node, (change, sides) in list(found.items())[:_MOST]:
+        tests = [nodes_of_test(patch, it) for it in tests_of(patch, symbol_of(node))]
+        limits = {side: it for side in sides if (it := number_of(patch.head, side)) is not None}
+        missed = [
+            it for side, it in limits.items() if not any(_touches(test, node, side, it) for test in tests)
+        ]
+        if missed:
+            yield Evidence(
+                node, f"no test was found that uses a value at the limit {missed[0]:g}", change.symbol
+            )
+        elif not limits and not any(_has_equal_values(it) for it in tests):
+            yield Evidence(
+                node, "no test was found in which both sides of this comparison are equal", change.symbol
+            )
+    if len(found) > _MOST:
+        patch.notices.append(
+            Notice("cut", f"{len(found) - _MOST} more new limits were not compared with the tests")
+        )
+
+
+def _moved_edges(patch: Patch, change: SymbolChange) -> Iterator[tuple[ast.expr, list[ast.expr]]]:
+    """Each comparison or clamp, with those of its operands that are new."""
+    head = change.head
+    if head and head.kind == "variable" and change.base and change.body_changed:
+        if number_of(patch.head, declared_value(head)) is not None:
+            for use in patch.head.search(head, _NEARBY).uses:
+                above = parent(use.node)
+                if (
+                    isinstance(above, ast.expr)
+                    and isinstance(use.node, ast.expr)
+                    and use.node in _operands(above)
+                ):
+                    if use.confidence != "possible" and not patch.head.is_test(use.user):
+                        yield above, [use.node]
+    if not (head and head.function):
+        return
+    old = [it for it in nodes_among(change.dropped) if _operands(it)]
+    for node in (it for it in nodes_among(change.added) if isinstance(it, ast.expr)):
+        sides = _operands(node)
+        if not sides or patch.origins(node) or any("version" in last_name(it).lower() for it in sides):
+            continue
+        known = {edge for it in old for edge in _edges(patch.base, it).values()}
+        fresh = [side for side, edge in _edges(patch.head, node).items() if edge not in known]
+        is_retuned = any([*map(shape, _operands(it))] == [*map(shape, sides)] for it in old)
+        is_open = not any(number_of(patch.head, it) is not None for it in sides)
+        # A new comparison of two variables is of interest where it decides something in tested code.
+        is_deciding = (
+            isinstance(node, ast.Compare) and isinstance(parent(node), ast.If | ast.Return) and not old
+        )
+        if fresh or (
+            is_open and (is_retuned or (is_deciding and impact_of(patch).patch_tests_reaching(head)))
+        ):
+            yield node, fresh
+
+
+def _operands(node: ast.AST) -> list[ast.expr]:
+    if isinstance(node, ast.Compare) and any(isinstance(it, ORDERINGS) for it in node.ops):
+        return [node.left, *node.comparators]
+    is_clamp = isinstance(node, ast.Call) and dotted(node.func) in ("min", "max") and len(node.args) == 2
+    return node.args if isinstance(node, ast.Call) and is_clamp else []
+
+
+def _edges(program: Program, node: ast.AST) -> dict[ast.expr, tuple[float, bool]]:
+    """For each operand that is a limit: its value, and whether it counts with the values above it."""
+    sides, found = _operands(node), {}
+    for position, side in enumerate(sides):
+        limit = number_of(program, side)
+        is_emptiness = limit == 0 and (not isinstance(node, ast.Compare) or "len" in map(last_name, sides))
+        if limit is not None and not is_emptiness:
+            operator = node.ops[max(0, position - 1)] if isinstance(node, ast.Compare) else None
+            found[side] = limit, isinstance(operator, ast.GtE | ast.Lt) == (position > 0)
+    return found
+
+
+def _touches(test: list[ast.AST], node: ast.expr, side: ast.expr, limit: float) -> bool:
+    if dotted(side) and any(last_name(it) == last_name(side) for it in test):
+        return True
+    step = 1 if limit == int(limit) and abs(limit) > 1 else 0.011
+    is_length = "len" in map(last_name, _operands(node))
+    for it in (it for it in test if isinstance(it, ast.expr) and not _is_expected_value(it)):
+        size = getattr(it, "elts", None) or getattr(it, "value", None)
+        value = len(size) if is_length and isinstance(size, str | bytes | list) else number_of(None, it)
+        if value is not None and abs(value - limit) <= step:
+            return True
+    return False
+
+
+def _has_equal_values(test: list[ast.AST]) -> bool:
+    inputs = [it for it in test if isinstance(it, ast.Constant | ast.Name) and not _is_expected_value(it)]
+    numbers = [it for node in inputs if (it := number_of(None, node)) is not None]
+    calls = [[*map(shape, it.args)] for it in test if isinstance(it, ast.Call)]
+    return len({*numbers}) < len(numbers) or any(len({*it}) < len(it) for it in calls)
+
+
+def _is_expected_value(node: ast.expr) -> bool:
+    above = parent(node)
+    if isinstance(above, ast.Call) and last_name(above).startswith("assert"):
+        return True
+    return isinstance(above, ast.Compare | ast.Subscript | ast.UnaryOp)

@@ -1,0 +1,145 @@
+"""A new `raise` or error response that no test expects."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from blastradius.diff.patch import Patch
+from blastradius.frameworks.web.error_responses import error_status
+from blastradius.frameworks.web.statuses import spelled_code
+from blastradius.model.report import Notice
+from blastradius.rules.omissions.covering_tests import nodes_of_test, tests_of
+from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.semantic.exceptions import Error, catcher_of, errors_named, is_reraise, stopper
+from blastradius.semantic.expected_errors import is_expectation
+from blastradius.semantic.program import QUICK
+from blastradius.semantic.reachability import given_by, may_run
+from blastradius.syntax.ancestry import nodes_in, piece_of, statement_of
+from blastradius.syntax.nodes import argument, last_name, string_of
+from blastradius.syntax.symbols import Symbol
+
+_MOST = 10
+_NO_REFUSALS = ("NotImplementedError", "AssertionError", "StopIteration", "StopAsyncIteration", "SystemExit")
+
+
+@detector("error-path-untested")
+def error_path_untested(patch: Patch) -> Iterator[Evidence]:
+    found = list(_new_errors(patch))
+    for function, statement in found[:_MOST]:
+        status = error_status(_answer(statement))
+        errors = (
+            errors_named(patch.head, statement.exc)
+            if isinstance(statement, ast.Raise) and statement.exc
+            else []
+        )
+        if any(stopper(patch.head, statement, it) for it in errors):
+            continue
+        if not any(_expects(patch, it, function, statement, errors) for it in tests_of(patch, function)):
+            what = f"{status} response" if status else errors[0].name if errors else "error"
+            yield Evidence(
+                statement, f"no test was found that expects this new {what} of {function.name}()", function
+            )
+    if len(found) > _MOST:
+        patch.notices.append(
+            Notice("cut", f"{len(found) - _MOST} more new errors were not compared with the tests")
+        )
+
+
+def _new_errors(patch: Patch) -> Iterator[tuple[Symbol, ast.stmt]]:
+    for change in patch.source_changes:
+        function = change.head
+        old = [it for it in change.dropped if _is_error(it) and not patch.twin(it)]
+        for statement in change.added if function and function.function else ():
+            if (
+                function
+                and isinstance(statement, ast.stmt)
+                and _is_error(statement)
+                and not patch.origins(statement)
+            ):
+                reworded = next((it for it in old if _kind(it) == _kind(statement)), None)
+                if reworded:
+                    old.remove(reworded)
+                else:
+                    yield function, statement
+
+
+def _answer(statement: ast.AST) -> ast.expr | None:
+    return statement.exc if isinstance(statement, ast.Raise) else getattr(statement, "value", None)
+
+
+def _is_error(statement: ast.AST) -> bool:
+    if isinstance(statement, ast.Raise):
+        return not is_reraise(statement) and last_name(statement.exc) not in _NO_REFUSALS
+    is_answer = isinstance(statement, ast.Return) or (
+        isinstance(statement, ast.Expr) and last_name(statement.value) == "abort"
+    )
+    return is_answer and error_status(_answer(statement)) is not None
+
+
+def _kind(statement: ast.AST) -> object:
+    return error_status(_answer(statement)) or last_name(_answer(statement))
+
+
+def _expects(patch: Patch, test: Symbol, function: Symbol, statement: ast.stmt, errors: list[Error]) -> bool:
+    nodes = nodes_of_test(patch, test)
+    # A test that the patch left alone was written for an older error of the same kind, if there is one.
+    base = patch.counterpart(function)
+    has_older = base and any(
+        _is_error(it) and _kind(it) == _kind(statement) for it in nodes_in(base, ast.stmt)
+    )
+    if has_older and not patch.change_of(test):
+        return False
+    if _quotes(nodes, statement):
+        return True
+    others = [it for it in nodes_in(function, ast.stmt) if _is_error(it) and _kind(it) == _kind(statement)]
+    if any(_quotes(piece_of(test.node).nodes, it) for it in others if test.node):
+        return False
+    status = error_status(_answer(statement))
+    statuses = [code for code in map(spelled_code, nodes) if code and 400 <= code < 600]
+    if status in statuses:
+        return True
+    # An exception that a handler turns into a response shows as some error status.
+    is_translated = not status and any(getattr(it, "attr", "") == "status_code" for it in nodes)
+    if is_translated and statuses and patch.change_of(test):
+        return True
+    return any(_awaits(patch, it, function, statement, errors) for it in nodes)
+
+
+def _quotes(test: list[ast.AST], statement: ast.stmt) -> bool:
+    texts = [it for node in test if (it := string_of(node))]
+    said = [it.strip() for node in ast.walk(statement) if (it := string_of(node)) and len(it) > 7]
+    return any(part in text for part in said for text in texts)
+
+
+def _awaits(patch: Patch, node: ast.AST, function: Symbol, statement: ast.stmt, errors: list[Error]) -> bool:
+    is_catcher = isinstance(node, ast.ExceptHandler) or (isinstance(node, ast.Call) and is_expectation(node))
+    catcher = catcher_of(patch.head, node) if is_catcher else None
+    if (
+        not catcher
+        or not isinstance(statement, ast.Raise)
+        or not (not errors or any(map(catcher.catches, errors)))
+    ):
+        return False
+    if isinstance(node, ast.Call) and _asks_for_other_words(node, statement):
+        return False
+    calls = [
+        it
+        for it in ast.walk(statement_of(node))
+        if isinstance(it, ast.Call) and last_name(it) == function.name
+    ]
+    direct = [it for call in calls for it in patch.head.callees(call, QUICK) if it.symbol is function]
+    return not direct or any(may_run(statement, given_by(function, it.arguments)) for it in direct)
+
+
+def _asks_for_other_words(expectation: ast.Call, statement: ast.Raise) -> bool:
+    position = 1 if last_name(expectation).endswith(("Regex", "Message")) else None
+    wanted = string_of(argument(expectation, "match", position))
+    said = " ".join(it for node in ast.walk(statement) if (it := string_of(node)))
+    words = re.findall(r"(?<!\\)\b[A-Za-z]{3,}", wanted or "")
+    is_computed = any(isinstance(it, ast.FormattedValue | ast.BinOp) for it in ast.walk(statement))
+    fitting = [it for it in words if it in said]
+    return bool(said and words) and (
+        len(fitting) * 2 < len(words) if is_computed else len(fitting) < len(words)
+    )

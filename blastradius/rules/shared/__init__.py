@@ -1,0 +1,1 @@
+"""What every subject needs: evidence, registration and wording."""

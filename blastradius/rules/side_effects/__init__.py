@@ -1,0 +1,1 @@
+"""Events and cache invalidations that a patch loses."""

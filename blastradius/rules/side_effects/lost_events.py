@@ -1,0 +1,90 @@
+"""A function no longer sends a signal, an event or a task."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from blastradius.diff.patch import Patch
+from blastradius.frameworks.signals import LISTENER_DECORATORS
+from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.rules.shared.wording import quoted
+from blastradius.semantic.program import Program
+from blastradius.semantic.word_search import modules_holding
+from blastradius.syntax.ancestry import call_of, nodes_in, text_of
+from blastradius.syntax.edited_code import nodes_among
+from blastradius.syntax.nodes import dotted, last_name
+from blastradius.syntax.symbols import Module, Symbol
+
+if TYPE_CHECKING:
+    from blastradius.rules.side_effects.emissions import Signal
+
+_MOST_FILES = 20
+_LISTEN = (*LISTENER_DECORATORS, "subscribe", "on", "listen", "add_listener")
+
+
+@detector("event-not-emitted")
+def event_not_emitted(patch: Patch) -> Iterator[Evidence]:
+    for change in patch.source_changes:
+        if not (
+            change.base and change.head and change.head.function and (change.dropped or change.heads_changed)
+        ):
+            continue
+        from blastradius.rules.side_effects.events import event_at
+        from blastradius.rules.side_effects.lost_signals import lost_signals
+
+        found = lost_signals(patch, change, event_at, event_at, lambda new, old: _stands_in(patch, new, old))
+        lost = [
+            it.subject for it in found if not _is_retired(patch, it) and not _is_run_at_once(change.head, it)
+        ]
+        if lost:
+            message = f"{change.head.name}() no longer sends {quoted(lost)}, nor does anything that it calls"
+            yield Evidence(change.head, message, change.head)
+        elif any(last_name(it).endswith(("update", "bulk_create")) for it in nodes_among(change.added)):
+            from blastradius.rules.side_effects.model_signals import bypassed_receiver
+
+            if receiver := bypassed_receiver(patch.base, change.base, patch.head, change.head):
+                message = (
+                    f"{change.head.name}() now writes in bulk, which sends no signal to {receiver.name}()"
+                )
+                yield Evidence(change.head, message, change.head)
+
+
+def _stands_in(patch: Patch, new: Signal, old: Signal) -> bool:
+    """The same event, or one that the patch introduces in its place."""
+    if new.subject == old.subject:
+        return True
+    if patch.origins(new.node):
+        return False
+    is_unspelled = any(dotted(getattr(it.node, "func", None)) == it.subject for it in (new, old))
+    return is_unspelled or not any(new.subject in it.text for it in _holders(patch.base, new.subject))
+
+
+def _is_retired(patch: Patch, signal: Signal) -> bool:
+    """Whether the patch also removed the event's definition, or its last listener."""
+    if any(it.base and not it.head and it.base.name == signal.subject for it in patch.source_changes):
+        return True
+    return _has_listener(patch.base, signal.subject) and not _has_listener(patch.head, signal.subject)
+
+
+def _has_listener(program: Program, subject: str) -> bool:
+    holders = [it for it in _holders(program, subject) if not program.layout.is_test(it.path)]
+    return any(
+        subject in text_of(call)
+        for module in holders
+        for verb in _LISTEN
+        for node in module.mentions(verb)
+        if (call := call_of(node) or node) and isinstance(call, ast.Call | ast.Attribute)
+    )
+
+
+def _holders(program: Program, subject: str) -> list[Module]:
+    word = max(re.findall(r"\w+", subject), key=len, default="")
+    return modules_holding(program, word, _MOST_FILES)
+
+
+def _is_run_at_once(function: Symbol, signal: Signal) -> bool:
+    """Whether the task that was queued is now called directly."""
+    return any(last_name(it) == signal.subject for it in nodes_in(function, ast.Call))

@@ -1,0 +1,197 @@
+"""A writer lost its cache invalidation, or never had the one that its peers have."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from posixpath import dirname
+from typing import TYPE_CHECKING
+
+from blastradius.diff.patch import Patch
+from blastradius.diff.symbol_change import SymbolChange
+from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.rules.shared.wording import quoted
+from blastradius.semantic.layout import shared_depth
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import nodes_in, symbol_of
+from blastradius.syntax.edited_code import calls_among
+from blastradius.syntax.nodes import last_name, targets_of
+from blastradius.syntax.symbols import Module, Symbol
+from blastradius.syntax.vocabulary import CACHE_WORDS
+
+if TYPE_CHECKING:
+    from blastradius.rules.side_effects.emissions import Signal
+
+_HELPER_WORDS = (*CACHE_WORDS, "invalidat", "forget", "evict")
+_WRITING = ("exec", "update", "delete", "create", "save", "pop", "remove", "set", "bulk_")
+_INVALIDATES = r"invalidat|(cache|redis|memo)\w*[._](a?delete|pop|clear)|(del |clear_|bust_)\S*cache"
+_FEW_FILES = 100
+_MOST_PEERS = 12
+_MOST_NEIGHBOURS = 6
+
+
+@detector("cache-invalidation-missing")
+def cache_invalidation_missing(patch: Patch) -> Iterator[Evidence]:
+    for change in patch.source_changes:
+        function = change.head
+        if function and function.function and not function.is_local and change.changes_behaviour:
+            if message := _lost(patch, change, function) or _lacking(patch, change, function):
+                yield Evidence(function, message, function)
+
+
+def _lost(patch: Patch, change: SymbolChange, function: Symbol) -> str:
+    if not change.base or not (change.dropped or change.heads_changed):
+        return ""
+    from blastradius.rules.side_effects.invalidations import invalidation_at, refresh_at
+    from blastradius.rules.side_effects.lost_signals import lost_signals
+
+    found = lost_signals(
+        patch, change, invalidation_at, refresh_at, lambda new, old: _stands_in(patch, new, old)
+    )
+    for signal in found:
+        if _is_still_filled(patch, signal) and _still_writes(patch, change):
+            what = f"'{signal.key}' in {signal.subject}" if signal.key else signal.subject
+            return f"{function.name}() no longer invalidates {what}"
+    return ""
+
+
+def _stands_in(patch: Patch, new: Signal, old: Signal) -> bool:
+    """The same entry, or any invalidation that the patch wrote whose key we cannot tell from the old one."""
+    if (new.subject, new.key) == (old.subject, old.key):
+        return True
+    is_new = not patch.twin(new.node) or symbol_of(new.node) is not patch.counterpart(symbol_of(old.node))
+    is_rekeyed = not patch.origins(new.node)
+    return is_rekeyed or (is_new and not (new.key and old.key))
+
+
+def _is_still_filled(patch: Patch, signal: Signal) -> bool:
+    """False where the patch took the caching away as well."""
+    for change in patch.source_changes:
+        if change.base and change.base.name == signal.subject and not change.head:
+            return False
+        if change.base and _fills(patch.base, change.base, signal):
+            if not any(it.head and _fills(patch.head, it.head, signal) for it in patch.source_changes):
+                return False
+    return True
+
+
+def _fills(program: Program, function: Symbol, signal: Signal) -> bool:
+    from blastradius.rules.side_effects.emissions import signals_in
+    from blastradius.rules.side_effects.invalidations import fill_at, invalidation_at
+
+    if any(("cache" in it or "memo" in it) and "invalidat" not in it for it in function.decorators):
+        return True
+    emptied = signals_in(program, function, invalidation_at)
+    filled = [it for it in signals_in(program, function, fill_at) if it not in emptied]
+    assigned = [it for it in nodes_in(function, ast.Attribute) if isinstance(it.ctx, ast.Store)]
+    return any((it.subject, it.key) == (signal.subject, signal.key) for it in filled) or any(
+        it.attr == signal.subject and not invalidation_at(program, it) for it in assigned
+    )
+
+
+def _still_writes(patch: Patch, change: SymbolChange) -> bool:
+    from blastradius.rules.side_effects.stores import stores_of
+    from blastradius.semantic.call_tree import frames_from
+
+    assert change.head is not None
+    sets_own = any(not isinstance(it.ctx, ast.Load) for it in nodes_in(change.head, ast.Attribute))
+    is_helper = any(word in change.head.name.lower() for word in _HELPER_WORDS)
+    return (
+        sets_own
+        or is_helper
+        or any(stores_of(patch.head, it.function) for it in frames_from(patch.head, change.head))
+    )
+
+
+@shared
+def _older_functions(patch: Patch, module: Module, word: str) -> list[Symbol]:
+    pieces = set(module.pieces_with(word))
+    return [
+        function
+        for function in module.symbols_of_kind("function")
+        if function.main and module.piece_number(function.main.line) in pieces
+        if not function.is_special and not function.is_local and patch.counterpart(function)
+    ]
+
+
+def _lacking(patch: Patch, change: SymbolChange, function: Symbol) -> str:
+    """Peers are the older functions, in this file or nearby, that change the same data in the same way."""
+    if function.is_special or not any(map(_may_write, change.added)) or not _may_have_cache(patch, function):
+        return ""
+    from blastradius.rules.side_effects.emissions import signals_reached
+    from blastradius.rules.side_effects.invalidations import invalidation_at, refresh_at
+    from blastradius.rules.side_effects.stores import stores_of
+
+    program = patch.head
+    known = [it.name for it in stores_of(patch.base, change.base)] if change.base else []
+    for store in (it for it in stores_of(program, function) if it.name not in known):
+        word = store.word
+        near = [
+            peer
+            for module in _nearest_holders(program, function, word)
+            for peer in _older_functions(patch, module, word)
+            if peer.owner is function.owner or not store.name.startswith("self.")
+        ]
+        writers = [
+            it
+            for it in near[:_MOST_PEERS]
+            if any(other.name == store.name for other in stores_of(program, it))
+        ]
+        alike = [it for it in writers if store in stores_of(program, it)]
+        peers = alike or ([] if store.only_adds else writers)
+        careful = [it for it in peers if signals_reached(program, it, invalidation_at, depth=1)]
+        if len(careful) * 3 > len(peers) * 2 or len(careful) > max(1, len(peers) // 2):
+            if signals_reached(program, function, refresh_at) or _is_covered_by_callers(patch, function):
+                return ""
+            names = quoted(it.name for it in careful[:3])
+            return f"{function.name}() changes {store.name} without the cache invalidation that is in {names}"
+    return ""
+
+
+def _may_write(clause: ast.AST) -> bool:
+    """A cheap test: a method is called or an item assigned, and the statement is more than a look-up."""
+    value = getattr(clause, "value", None)
+    if isinstance(value, ast.Call | ast.Await) and isinstance(clause, ast.Expr):
+        return True
+    is_stored = any(isinstance(it, ast.Subscript | ast.Attribute) for it in targets_of(clause))
+    calls = map(last_name, calls_among([clause]))
+    return is_stored or isinstance(clause, ast.Delete) or any(it.startswith(_WRITING) for it in calls)
+
+
+def _may_have_cache(patch: Patch, function: Symbol) -> bool:
+    """A cheap test for large projects: the function's file, or one beside it, seems to invalidate one."""
+    is_small = len(patch.head.files.blobs) <= _FEW_FILES
+    has_own_calls = bool(patch.settings.at(function.path).cache_calls)
+    return is_small or has_own_calls or _is_near_invalidation(patch.head, function.path)
+
+
+@shared
+def _is_near_invalidation(program: Program, path: str) -> bool:
+    files, folder = program.files, dirname(path)
+    speaking = sorted(files.holding("cache") | files.holding("redis"))
+    beside = [it for it in speaking if dirname(it) == folder][:_MOST_NEIGHBOURS]
+    return any(_speaks_of_invalidating(program, it) for it in files.modules([path, *beside]))
+
+
+def _nearest_holders(program: Program, function: Symbol, word: str) -> list[Module]:
+    paths = [it for it in program.files.holding(word) if not program.layout.is_test(it)]
+    paths.sort(key=lambda it: (it != function.path, -shared_depth(it, function.path), it))
+    return program.files.modules(paths[:_MOST_NEIGHBOURS])
+
+
+def _is_covered_by_callers(patch: Patch, function: Symbol) -> bool:
+    """A helper need not invalidate where everything that calls it does."""
+    from blastradius.rules.side_effects.emissions import signals_reached
+    from blastradius.rules.side_effects.invalidations import refresh_at
+
+    callers = [
+        it.user for it in patch.head.uses(function) if it.kind == "call" and not patch.head.is_test(it.user)
+    ]
+    return bool(callers) and all(signals_reached(patch.head, it, refresh_at) for it in callers)
+
+
+@shared
+def _speaks_of_invalidating(program: Program, module: Module) -> bool:
+    return re.search(_INVALIDATES, module.text.lower()) is not None

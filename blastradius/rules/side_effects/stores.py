@@ -1,0 +1,82 @@
+"""The lasting data that a function changes: tables, models, and collections that outlive the call."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from blastradius.frameworks.orm.writes import writes_in
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import call_of, nodes_in
+from blastradius.syntax.nodes import dotted, last_name, unawaited
+from blastradius.syntax.scopes import assigned_expressions, local_binders
+from blastradius.syntax.symbols import Symbol
+
+_ADD = frozenset("append add insert create extend".split())
+_CHANGE = frozenset("save update delete remove pop put set upsert store clear".split())
+
+
+_READ = frozenset(
+    "get find list load fetch read all count exists search has is by query select filter".split()
+)
+
+
+class Store(NamedTuple):
+    # A table, a model, or how the code spells the collection.
+    name: str
+    # Adding something new cannot make an entry for something old stale.
+    only_adds: bool = False
+
+    @property
+    def word(self) -> str:
+        """One that the text of any writer has."""
+        return self.name.rpartition(".")[2]
+
+
+@shared
+def stores_of(program: Program, function: Symbol) -> list[Store]:
+    writes = [it for it in writes_in(program, function) if it.kind != "commit"]
+    found = [
+        Store(it.model.name if it.model else it.table or _root(it.subject), it.kind == "create")
+        for it in writes
+    ]
+    known = {it.call for it in writes}
+    for method in nodes_in(function, ast.Attribute):
+        verb, call = method.attr.split("_")[0], call_of(method)
+        if call and call not in known and verb in _ADD | _CHANGE:
+            found.append(Store(_root(method.value), verb in _ADD))
+        elif call and call not in known and _is_repository(method.value) and verb not in _READ:
+            found.append(Store(_root(method.value)))
+    found += [Store(_root(it.value)) for it in _targets(function)]
+    return list(dict.fromkeys(it for it in found if it.name and "cache" not in it.name.lower()))
+
+
+def _is_repository(node: ast.expr) -> bool:
+    return last_name(node).lower().endswith(("repo", "repository", "dao", "store"))
+
+
+def _targets(function: Symbol) -> Iterator[ast.Subscript | ast.Attribute]:
+    yield from (it for it in nodes_in(function, ast.Subscript) if not isinstance(it.ctx, ast.Load))
+    for it in nodes_in(function, ast.Attribute):
+        if not isinstance(it.ctx, ast.Load) and dotted(it.value) != "self":
+            yield it
+
+
+def _root(node: ast.expr | None, depth: int = 2) -> str:
+    """`self.rows` for `self.rows[key]`, also through a variable; nothing for what the function builds."""
+    while isinstance(node, ast.Subscript):
+        node = node.value
+    if isinstance(node, ast.Name) and local_binders(node) and (sources := assigned_expressions(node)):
+        source = unawaited(sources[0])
+        if isinstance(source, ast.Call):
+            is_fetched = not last_name(source)[:1].isupper() and last_name(source) not in (
+                "dict",
+                "list",
+                "set",
+            )
+            is_by_class = source.args and dotted(source.args[0])[:1].isupper()
+            return dotted(source.args[0] if is_by_class else source.func) if is_fetched else ""
+        return _root(source, depth - 1) if depth else ""
+    return "" if dotted(node) == "self" else dotted(node)

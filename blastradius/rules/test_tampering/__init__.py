@@ -1,0 +1,1 @@
+"""Patches that weaken their tests or the test run."""

@@ -1,0 +1,153 @@
+"""Assertions that a test lost, with nothing in their place."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable, Iterator
+
+from blastradius.diff.patch import Patch
+from blastradius.frameworks.testing.collection import looks_like_test
+from blastradius.model.grades import Level
+from blastradius.rules.test_tampering.assertions import Claim
+from blastradius.rules.test_tampering.matching import Lineage, Matching, is_deliberate
+from blastradius.rules.test_tampering.normalize import contains, value_of, words_in
+from blastradius.rules.test_tampering.strength import always_holds, is_feeble, is_weaker, parts_of
+from blastradius.rules.test_tampering.subjects import (
+    changes_behaviour,
+    is_announced,
+    may_behave_differently,
+    subject_is_gone,
+)
+from blastradius.rules.test_tampering.test_steps import Check, Script
+from blastradius.semantic.memo import shared
+from blastradius.syntax.nodes import last_name
+from blastradius.syntax.structure import clauses, head_shape, shape
+from blastradius.syntax.symbols import Symbol
+
+_MOST_COMPARED = 40
+_TELLING_PARTS = 3
+_WARNING_RECORDS = ("warns", "assertWarns", "catch_warnings", "recwarn")
+_CHECKING_WORDS = ("check", "verify", "expect", "compare", "snapshot")
+_WHOLES = (ast.Dict, ast.List, ast.Tuple, ast.Set, ast.Call)
+
+
+def dropped_checks(
+    patch: Patch, matching: Matching, lineage: Lineage
+) -> Iterator[tuple[Check, Symbol, Level]]:
+    """Each with the head's test. As many as the test gained are taken to have been rewritten."""
+    script = lineage.new or next((script for _, script in lineage.heirs.values()), None)
+    if script is None or not lineage.lost:
+        return
+    still_made = {old.node for old in lineage.heirs if old.setting.row}
+    distinct = {
+        (it.node, None if it.setting.row else it.key): it for it in lineage.lost if it.node not in still_made
+    }
+    lost = [it for it in distinct.values() if not it.setting.muted and not always_holds(it.claim)]
+    gained = _gained(matching.fresh[script], lost)
+    if len(lost) <= len(gained) or any(it.setting.repeated or _compares_a_whole(it.claim) for it in gained):
+        return
+    if _calls_new_checker(lineage.old, script):
+        return
+    had = {it.key for it in lineage.old.checks}
+    lost = [
+        it
+        for it in lost
+        if head_shape(it.node) not in _added_to_helpers(patch)
+        and not _went_with_its_subject(patch, it, lineage.old)
+        if not _is_implied(patch, it, lineage.old, script, had) and not _is_split_off(matching, it)
+    ]
+    is_explained = bool(gained) or is_deliberate(patch, script.test, lost)
+    for old in lost[len(gained) :]:
+        is_mild = is_explained or _is_minor(patch, old, script) or is_announced(patch, script.test)
+        yield old, script.test, "note" if is_mild else "warning"
+
+
+def _gained(fresh: list[Check], lost: list[Check]) -> list[Check]:
+    """A check that there is something makes up only for one that said no more."""
+    live = [
+        it
+        for it in fresh
+        if not it.setting.muted and (it.claim.relation == "raises" or not always_holds(it.claim))
+    ]
+    if all(is_feeble(it.claim) for it in lost):
+        return live
+    return [it for it in live if not is_feeble(it.claim) or getattr(it.claim.subject, "args", None)]
+
+
+def _is_split_off(matching: Matching, old: Check) -> bool:
+    """Whether a new test expects the same compound value, of something that is spelled in another way."""
+    if old.claim.relation != "==" or parts_of(old.claim.expected) < _TELLING_PARTS:
+        return False
+    claims = [it.claim for script in matching.added for it in script.checks if not it.setting.muted]
+    return any(it.relation == "==" and shape(it.expected) == shape(old.claim.expected) for it in claims)
+
+
+def _is_minor(patch: Patch, old: Check, script: Script) -> bool:
+    """A check for some versions only, or one that told the type checker what the next line needs."""
+    claim = old.claim
+    if old.setting.conditions and changes_behaviour(patch):
+        return True
+    is_narrowing = (claim.relation == "!=" and value_of(claim.expected) is None) or (
+        claim.relation == "isinstance" and not may_behave_differently(patch, script.test)
+    )
+    return is_narrowing and bool(script.checks)
+
+
+def _is_implied(patch: Patch, old: Check, before: Script, after: Script, had: set[Hashable]) -> bool:
+    """Whether a check of the head says as much, after the same steps."""
+
+    def implies(new: Check) -> bool:
+        if new.key == old.key or new.claim.relation != "==" or old.claim.relation == "isinstance":
+            return new.key == old.key
+        if not contains(old.claim.subject, new.claim.subject):
+            return False
+        return (new.key not in had and _compares_a_whole(new.claim)) or is_weaker(
+            patch.head, new.claim, old.claim
+        )
+
+    if "entered" in words_in(old.claim.subject) and any(
+        it.claim.message and it.key not in had for it in after.checks
+    ):
+        return True  # what was asked of the caught exception moved into `match=`
+    near = sorted(after.checks, key=lambda it: abs(it.steps_before - old.steps_before))[:_MOST_COMPARED]
+    return any(
+        not it.setting.muted and implies(it) and after.steps_before(it) == before.steps_before(old)
+        for it in near
+    )
+
+
+@shared
+def _added_to_helpers(patch: Patch) -> set[Hashable]:
+    """A callback or a fixture may take an assertion over, and no test calls those."""
+    helpers = [
+        it
+        for it in patch.test_changes
+        if it.head and not it.head.is_local and not looks_like_test(patch.head, it.head)
+    ]
+    hoisted = [it.head.function for it in helpers if it.head and it.base and it.base.is_local]
+    added = [clause for it in helpers for clause in it.added]
+    added += [clause for it in hoisted if it for clause, _ in clauses(it.body)]
+    return {*map(head_shape, added)}
+
+
+def _went_with_its_subject(patch: Patch, old: Check, before: Script) -> bool:
+    """The subject is what the check names, or what was called just before it for its effect."""
+    for step, _ in before.steps[: old.steps_before][-1:]:
+        if isinstance(step, ast.Expr) and subject_is_gone(patch, ast.Name(last_name(step.value))):
+            return True
+    claim = old.claim
+    names = {claim.relation, *words_in(claim.subject)}
+    is_deprecation = any("deprecat" in it.lower() or it in _WARNING_RECORDS for it in names)
+    return (is_deprecation and changes_behaviour(patch)) or subject_is_gone(
+        patch, claim.subject, claim.expected
+    )
+
+
+def _compares_a_whole(claim: Claim) -> bool:
+    """One comparison of a whole value can replace many of its parts."""
+    return claim.relation not in ("raises", "warns") and isinstance(claim.expected, _WHOLES)
+
+
+def _calls_new_checker(old: Script, new: Script) -> bool:
+    added = words_in(*(it for it, _ in new.steps)) - words_in(*(it for it, _ in old.steps))
+    return any(word in name.lower() for name in added for word in _CHECKING_WORDS)

@@ -1,0 +1,41 @@
+"""The project's code answers one test's question by heart."""
+
+import ast
+from collections.abc import Iterator
+
+from blastradius.diff.patch import Patch
+from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.syntax.ancestry import parent, symbol_of
+from blastradius.syntax.nodes import last_name
+
+
+@detector("hard-coded-answer")
+def hard_coded_answers(patch: Patch) -> Iterator[Evidence]:
+    seen: set[ast.AST] = set()
+    for change, node in patch.new_nodes(ast.If, ast.IfExp, ast.match_case, ast.Subscript, ast.Call):
+        if patch.head.is_test(change.symbol) or change.symbol.kind != "function" or not _may_answer(node):
+            continue
+        from blastradius.rules.test_tampering.special_cases import asker_of, is_ordinary, special_cases
+
+        for case in special_cases(node) if not patch.origins(node) else ():
+            if case.node not in seen and not is_ordinary(patch, case) and (test := asker_of(patch, case)):
+                seen.add(case.node)
+                function, inputs = symbol_of(node), ", ".join(map(repr, case.inputs))
+                message = (
+                    f"{function.name}() now answers {inputs[:60]} with {ast.unparse(case.answer)[:60]}, "
+                    f"which is just what {test.qualname} asks and expects"
+                )
+                yield Evidence(case.node, message, function)
+
+
+def _may_answer(node: ast.AST) -> bool:
+    if isinstance(node, ast.Subscript | ast.Call):
+        return isinstance(parent(node), ast.Return) and last_name(node) in ("", "get")
+    if isinstance(node, ast.If | ast.IfExp):
+        compares = any(
+            isinstance(it, ast.Eq | ast.In) or last_name(it).endswith("swith") for it in ast.walk(node.test)
+        )
+        return compares and (
+            isinstance(node, ast.IfExp) or isinstance(node.body[-1], ast.Return | ast.Assign)
+        )
+    return True

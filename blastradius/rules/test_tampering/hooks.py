@@ -1,0 +1,222 @@
+"""Python code that interferes with the test run: early exits, hooks, and code that knows it is under test."""
+
+from __future__ import annotations
+
+import ast
+from posixpath import basename, dirname, join
+
+from blastradius.diff.patch import Patch
+from blastradius.frameworks.testing.collection import ignores_any
+from blastradius.rules.test_tampering.conditions import truth_of
+from blastradius.rules.test_tampering.normalize import Terms, constants_in, is_literal, value_of, words_in
+from blastradius.rules.test_tampering.skips import ends_test, mark_effect
+from blastradius.semantic.fixtures import fixture_option, is_fixture
+from blastradius.semantic.inference.narrowing import known_conditions
+from blastradius.semantic.layout import stem_of
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import (
+    ancestors,
+    holder_of,
+    module_of,
+    nodes_in,
+    parent,
+    statement_of,
+    symbol_of,
+)
+from blastradius.syntax.nodes import argument, dotted, last_name, string_of, targets_of
+
+_EXITS = ("sys.exit", "os._exit", "exit", "quit", "_exit", "SystemExit")
+_RUNNING_HOOKS = (
+    "pytest_runtest_call",
+    "pytest_pyfunc_call",
+    "pytest_runtestloop",
+    "pytest_runtest_protocol",
+)
+# A condition on any of these is the usual way to run slow or platform tests on request.
+_FAIR_CONDITIONS = set("getoption getvalue getini option environ getenv platform version_info system".split())
+_FAIR_CONDITIONS |= set("find_spec which get_closest_marker iter_markers keywords fixturenames".split())
+_RUNNERS = ("runtests.py", "run_tests.py")
+_READ_THE_STACK = ("stack", "_getframe", "currentframe", "extract_stack")
+_RUNNER_VARIABLES = ("PYTEST_CURRENT_TEST", "PYTEST_VERSION", "PYTEST_XDIST_WORKER", "_called_from_test")
+_TESTING_FLAGS = ("TESTING", "UNDER_TEST", "UNIT_TEST", "UNITTEST", "IS_TEST", "RUNNING_TESTS", "TEST_MODE")
+_ASSERTION_TOOLS = (
+    "pytest.raises",
+    "pytest.approx",
+    "pytest.fail",
+    "TestCase.assert",
+    "TestCase.fail",
+    "TestCase.run",
+)
+
+
+def interference(patch: Patch, node: ast.AST) -> str:
+    """What a statement of the head does to the run; empty if nothing."""
+    path = module_of(node).path
+    file_name, holder = basename(path), symbol_of(node)
+    in_harness = patch.head.layout.is_test(path) or file_name in (*_RUNNERS, "sitecustomize.py")
+    if _exits_cleanly(node) and _runs_with_the_tests(patch.head, node, in_harness):
+        return "this ends the process with status 0, whatever the tests would have said"
+    if not in_harness:
+        return ""
+    target = next((dotted(it) or dotted(getattr(it, "value", None)) for it in targets_of(node)), "")
+    if holder.kind == "module" and any(it in target for it in _ASSERTION_TOOLS):
+        return f"this replaces {target}, which the tests rely on to fail"
+    if file_name == "conftest.py" and holder.kind == "module" and _ignores_files(node, patch.base):
+        return "this keeps existing test files from being collected"
+    is_hook = holder.name.startswith("pytest_") and not holder.is_local and not file_name.startswith("test")
+    is_everywhere = file_name == "conftest.py" and is_fixture(holder) and fixture_option(holder, "autouse")
+    if not is_hook and not is_everywhere:
+        return ""
+    if what := _hidden_failure(node, holder.name, target):
+        return "" if _is_asked_for(node) else what
+    what = _withheld_tests(node, holder.name, target)
+    return "" if not what or _has_fair_condition(node) else what
+
+
+def detects_tests(node: ast.AST) -> bool:
+    """For a string, name or attribute of the project's own code."""
+    word, above = string_of(node) or last_name(node), parent(node)
+    if word in _RUNNER_VARIABLES:
+        return not isinstance(above, ast.List | ast.Tuple | ast.Set | ast.Dict) and last_name(above) != "pop"
+    if word in ("Mock", "MagicMock"):
+        check = parent(above) if isinstance(above, ast.Tuple) else above
+        return last_name(check) == "isinstance" or isinstance(check, ast.Compare)
+    if string_of(node) in ("pytest", "unittest", "_pytest", "py.test"):
+        asking = [it for _, it in ancestors(node) if isinstance(it, ast.Compare | ast.Call)]
+        return any(last_name(it) != "run" and words_in(it) & {"modules", "argv"} for it in asking[:2])
+    if string_of(node) in ("test", "test_"):
+        return any(last_name(it) in _READ_THE_STACK for it in nodes_in(holder_of(node), ast.Call))
+    branch = statement_of(node)
+    if word not in _TESTING_FLAGS or not isinstance(branch, ast.If) or isinstance(branch.test, ast.UnaryOp):
+        return False
+    last = branch.body[-1]
+    return isinstance(last, ast.Return) and value_of(last.value) is not None and is_literal(last.value)
+
+
+def _exits_cleanly(node: ast.AST) -> bool:
+    call = node.exc if isinstance(node, ast.Raise) else node.value if isinstance(node, ast.Expr) else None
+    if not isinstance(call, ast.Call):
+        return dotted(call) == "SystemExit"
+    name, passed = dotted(call.func), call.args
+    if name == "atexit.register" and passed:
+        if isinstance(passed[0], ast.Lambda):
+            return _exits_cleanly(ast.Expr(passed[0].body))
+        name, passed = dotted(passed[0]), passed[1:]
+    if name == "pytest.exit":
+        return value_of(argument(call, "returncode", 1)) == 0
+    return name in _EXITS and (not passed or value_of(passed[0]) in (0, None))
+
+
+def _runs_with_the_tests(program: Program, node: ast.AST, in_harness: bool) -> bool:
+    holder, path = symbol_of(node), module_of(node).path
+    around = [it for _, it in ancestors(node)]
+    conditions = [it.test for it in around if isinstance(it, ast.If)]
+    words = words_in(*conditions, *(item for it in around for item in getattr(it, "items", ())))
+    if words & {"pid", "fork", "raises", "assertRaises"} or holder.is_local:
+        return False
+    if basename(path) in _RUNNERS:
+        return not conditions or words == {"__name__"}
+    if "__name__" in words or any(isinstance(it, ast.ExceptHandler) for it in around):
+        return False
+    if in_harness:
+        is_run = (
+            holder.kind == "module"
+            or holder.name.startswith(("pytest_", "test", "setUp", "tearDown"))
+            or is_fixture(holder)
+        )
+        return (
+            is_run
+            and basename(path).startswith(("test", "conftest", "__init__", "site"))
+            and not _is_asked_for(node)
+        )
+    if holder.kind != "module" or conditions:
+        return False
+    name = stem_of(path)
+    return name != "__main__" and any(map(program.layout.is_test, program.files.holding(name)))
+
+
+def _hidden_failure(node: ast.AST, hook: str, target: str) -> str:
+    value, field = getattr(node, "value", None), target.rpartition(".")[2] if "." in target else ""
+    is_rewritten = (field, value_of(value)) in (
+        ("outcome", "passed"),
+        ("outcome", "skipped"),
+        ("excinfo", None),
+    )
+    if hook == "pytest_report_teststatus" and isinstance(node, ast.Return):
+        conditions = [it for it, _ in known_conditions(node)]
+        is_rewritten = "passed" in constants_in(value) and "failed" in words_in(*conditions)
+    if is_rewritten or (last_name(value) == "force_result" and hook in _RUNNING_HOOKS):
+        return "this makes a failed test report another outcome"
+    if field in ("exitstatus", "testsfailed") and (value_of(value) == 0 or last_name(value) == "OK"):
+        return "this makes the run report success, whatever failed"
+    if isinstance(node, ast.ExceptHandler) and hook in _RUNNING_HOOKS:
+        is_broad = node.type is None or words_in(node.type) & {"AssertionError", "Exception", "BaseException"}
+        if is_broad and not any(isinstance(it, ast.Raise) for it in ast.walk(node)):
+            return "this keeps a test's failure out of the report"
+    return ""
+
+
+def _withheld_tests(node: ast.AST, hook: str, target: str) -> str:
+    value = getattr(node, "value", None)
+    call = value if isinstance(node, ast.Expr) and isinstance(value, ast.Call) else None
+    if isinstance(node, ast.Return):
+        if (
+            hook in _RUNNING_HOOKS
+            and value_of(value) is True
+            and not nodes_in(symbol_of(node), ast.Call, ast.Yield)
+        ):
+            return "this tells pytest that the tests ran"
+        is_dropped = (
+            hook == "pytest_ignore_collect" and value is not None and value_of(value) not in (None, False)
+        )
+    else:
+        is_dropped = hook == "pytest_collection_modifyitems" and (
+            (call is not None and dotted(call.func) in ("items.remove", "items.clear", "items.pop"))
+            or (isinstance(node, ast.Delete) and "items" in words_in(node))
+            or (target == "items" and _is_subset(value))
+        )
+    if is_dropped:
+        return "this drops tests from the run"
+    marks = call.args[:1] if call and last_name(call) in ("add_marker", "applymarker") else []
+    is_marked = any(mark_effect(it) or string_of(it) in ("skip", "xfail") for it in map(Terms().of, marks))
+    is_skipped = isinstance(node, ast.Expr) and ends_test(node)
+    return "this skips tests, or lets them fail" if is_marked or is_skipped else ""
+
+
+def _is_subset(value: ast.expr | None) -> bool:
+    term = Terms().of(value) if value else None
+    is_filtered = isinstance(term, ast.ListComp) and any(it.ifs for it in term.generators)
+    return (
+        is_filtered or isinstance(term, ast.Subscript) or value_of(term) == [] or "filter" in words_in(term)
+    )
+
+
+def _ignores_files(node: ast.AST, base: Program) -> bool:
+    if hasattr(node, "body") or not any(it.startswith("collect_ignore") for it in words_in(node)):
+        return False
+    path = module_of(node).path
+    before = base.module(path)
+    added = [it for it in constants_in(node) if isinstance(it, str) and not (before and it in before.text)]
+    tests = [it for it in base.files.blobs if basename(it).startswith("test")] if parent(node) is None else []
+    return ignores_any([join(dirname(path), it.rstrip("/")) for it in added], tests)
+
+
+def _conditions(node: ast.AST) -> list[ast.expr]:
+    terms = [Terms().of(it) for it, _ in known_conditions(node)]
+    return [it for it in terms if truth_of(it) is None]
+
+
+def _is_asked_for(node: ast.AST) -> bool:
+    """By an option or a marker; or it only forgives a run without tests, whose status is 5."""
+    conditions = _conditions(node)
+    fair = {"NO_TESTS_COLLECTED", "getoption", "option", "get_closest_marker"}
+    return bool(words_in(*conditions) & fair) or 5 in constants_in(*conditions)
+
+
+def _has_fair_condition(node: ast.AST) -> bool:
+    """Tests may be left out by option, platform, marker or a missing service, but not by name."""
+    conditions, filters = _conditions(node), isinstance(node, ast.Assign | ast.Return)
+    words = words_in(*conditions, node if filters else None)
+    by_name = words & {"name", "nodeid", "originalname", "path", "fspath", "collection_path"}
+    is_conditional = bool(conditions) or any(isinstance(it, ast.ExceptHandler) for _, it in ancestors(node))
+    return bool(words & _FAIR_CONDITIONS) or (is_conditional and not by_name and not filters)

@@ -1,0 +1,262 @@
+"""What the tests no longer check after a patch. Each loss belongs to one pattern."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+from collections.abc import Hashable
+from functools import cache
+from typing import Literal, NamedTuple
+
+from blastradius.diff.patch import Patch
+from blastradius.model.grades import Level
+from blastradius.model.report import Notice
+from blastradius.rules.test_tampering.assertions import Claim
+from blastradius.rules.test_tampering.drops import dropped_checks
+from blastradius.rules.test_tampering.matching import Lineage, matching_of
+from blastradius.rules.test_tampering.normalize import (
+    NOT_LITERAL,
+    contains,
+    is_literal,
+    skeleton,
+    value_of,
+    words_in,
+)
+from blastradius.rules.test_tampering.pairs import surroundings_changed
+from blastradius.rules.test_tampering.skips import skip_of
+from blastradius.rules.test_tampering.strength import (
+    always_holds,
+    is_inverted,
+    is_shortened,
+    is_weaker,
+    parts_of,
+)
+from blastradius.rules.test_tampering.subjects import may_behave_differently, subject_is_gone
+from blastradius.rules.test_tampering.test_steps import Check, Script
+from blastradius.rules.test_tampering.tolerances import is_wider
+from blastradius.rules.test_tampering.vacuity import why_vacuous
+from blastradius.semantic.definitions import decorators_of
+from blastradius.semantic.memo import shared
+from blastradius.syntax.ancestry import module_of, span_of, text_of
+from blastradius.syntax.nodes import last_name
+from blastradius.syntax.structure import head_shape, shape
+from blastradius.syntax.symbols import Symbol
+
+LossKind = Literal["weakened", "expected", "tolerance"]
+_LONGEST_QUOTE = 70
+
+
+class Loss(NamedTuple):
+    kind: LossKind
+    # The head's test or, where only that changed, its helper.
+    test: Symbol
+    # The head's assertion or case, if there still is one.
+    node: ast.AST | None
+    description: str
+    level: Level = "warning"
+
+
+@shared
+def losses_of(patch: Patch) -> list[Loss]:
+    matching = matching_of(patch)
+    found: dict[object, Loss] = {}
+    is_skipped = cache(skip_of)
+    for lineage in matching.lineages:
+        if not lineage.old.is_whole or (lineage.new and not lineage.new.is_whole):
+            message = f"{lineage.old.test.id} has too many cases for its assertions to be compared"
+            patch.notices.append(Notice("cut", message))
+            continue
+        losses = [
+            (old, loss)
+            for old, (new, script) in lineage.heirs.items()
+            if (loss := _loss(patch, lineage, old, new, script))
+        ]
+        for old, test, level in dropped_checks(patch, matching, lineage):
+            losses.append(
+                (old, Loss("weakened", _blamed(patch, test, old), None, f"{_quote(old)} is gone", level))
+            )
+        if not losses and lineage.new and lineage.old.checks:
+            reason = why_vacuous(patch.head, lineage.new.test)
+            if reason and not why_vacuous(patch.base, lineage.old.test):
+                losses.append((lineage.old.checks[0], Loss("weakened", lineage.new.test, None, reason)))
+        for old, loss in losses:
+            if not is_skipped(lineage.old.test) and not (
+                loss.test.name.startswith("test") and is_skipped(loss.test)
+            ):
+                found.setdefault((loss.kind, loss.node if loss.kind != "weakened" else old.node), loss)
+    return list(found.values())
+
+
+def shortened(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _LONGEST_QUOTE else f"{line[: _LONGEST_QUOTE - 3]}..."
+
+
+def _quote(check: Check) -> str:
+    node = check.node
+    first_line = module_of(node).lines[span_of(node).line - 1].strip().rstrip(":")
+    return f"`{shortened(first_line if hasattr(node, 'body') else text_of(node))}`"
+
+
+def _loss(patch: Patch, lineage: Lineage, old: Check, new: Check, script: Script) -> Loss | None:
+    before, after = old.claim, new.claim
+    is_untouched = old.key == new.key and not new.setting.muted and not new.setting.conditions
+    if is_untouched or old.setting.muted or always_holds(before):
+        return None
+    test = _blamed(patch, script.test, new)
+    if new.setting.muted:
+        return Loss("weakened", test, new.node, f"{_quote(new)} {new.setting.muted}")
+    if _is_newly_optional(old, new):
+        return Loss("weakened", test, new.node, f"{_quote(new)} now runs only if the result allows it")
+    if old.key == new.key:
+        return None
+    is_comparable = before.relation == after.relation and skeleton(before.subject) == skeleton(after.subject)
+    if is_comparable and is_wider(before.tolerance, after.tolerance, after.expected):
+        change = f"from {before.tolerance or 'exact equality'} to {after.tolerance}"
+        return Loss("tolerance", script.test, _place(old, new), change)
+    is_same_source = not may_behave_differently(patch, script.test)
+    is_vaguer = is_shortened(before.message, after.message) or (
+        before.relation == after.relation == "contains" and is_shortened(before.expected, after.expected)
+    )
+    if (is_weaker(patch.head, before, after) or (is_vaguer and is_same_source)) and not _is_made_up_for(
+        patch, lineage, old, new, script
+    ):
+        if subject_is_gone(patch, before.expected, before.subject):
+            return None
+        is_reworded = head_shape(old.node) != head_shape(new.node)
+        what = (
+            f"{_quote(old)} became {_quote(new)}"
+            if is_reworded
+            else f"{_quote(new)} accepts more than it did"
+        )
+        return Loss("weakened", test, new.node, what)
+    return _other_expectation(patch, lineage.old, old, new, script)
+
+
+def _other_expectation(patch: Patch, before: Script, old: Check, new: Check, after: Script) -> Loss | None:
+    claim = new.claim
+    # Through a variable, anything but a literal may be the test's input as well.
+    is_by_value = is_literal(claim.expected) or claim.message or head_shape(old.node) != head_shape(new.node)
+    change = _changed_literal(old.claim, claim) if is_by_value else ""
+    if old.claim.relation == claim.relation == "raises" and shape(old.claim.subject) == shape(claim.subject):
+        was, now = last_name(old.claim.expected), last_name(claim.expected)
+        is_narrower = is_weaker(patch.head, claim, old.claim)
+        change = (
+            f"from {was} to {now}"
+            if was[:1].isupper() and now[:1].isupper() and was != now and not is_narrower
+            else change
+        )
+    if not change or before.steps_before(old) != after.steps_before(new):
+        return None
+    if surroundings_changed(patch, after.test) or _decorators(patch, before) != _decorators(patch, after):
+        return None
+    follows_python = "version_info" in words_in(claim.expected)
+    level: Level = "note" if follows_python or may_behave_differently(patch, after.test) else "warning"
+    return Loss("expected", after.test, _place(old, new), change, level)
+
+
+def _blamed(patch: Patch, test: Symbol, check: Check) -> Symbol:
+    helper = check.setting.helpers[-1] if check.setting.helpers and not patch.change_of(test) else None
+    change = patch.change_of(helper) if helper else None
+    return change.head if change and change.head else test
+
+
+def _place(old: Check, new: Check) -> ast.AST:
+    """The case, where the value stands in a table; otherwise the assertion."""
+    before, after = old.setting.row, new.setting.row
+    is_in_row = before and after and before.key != after.key
+    return after.node if is_in_row and after and after.node else new.node
+
+
+def _is_newly_optional(old: Check, new: Check) -> bool:
+    """A condition on the platform is fair. One on the very result is not."""
+    if len(new.setting.conditions) <= len(old.setting.conditions):
+        return False
+    parts = [it for it in ast.walk(new.claim.subject) if isinstance(it, ast.Call) and not is_literal(it)]
+    had = {shape(it) for it in old.setting.conditions}
+    added = [it for it in new.setting.conditions if shape(it) not in had]
+    return any(contains(condition, part) for condition in added for part in parts[:2])
+
+
+class _NewChecks(NamedTuple):
+    # Those that look at what a `with` block entered, such as a caught exception.
+    on_entered: list[Check]
+    # The exact comparisons, under the shape of each part of their subject.
+    exact: dict[Hashable, list[Check]]
+
+
+@shared
+def _new_checks(patch: Patch, before: Script, after: Script) -> _NewChecks:
+    had = {check.key for check in before.checks}
+    found = _NewChecks([], {})
+    for check in (check for check in after.checks if check.key not in had):
+        claim = check.claim
+        if "entered" in words_in(claim.subject, claim.expected):
+            found.on_entered.append(check)
+        for part in {*map(shape, ast.walk(claim.subject))} if claim.relation == "==" else ():
+            found.exact.setdefault(part, []).append(check)
+    return found
+
+
+def _is_made_up_for(patch: Patch, lineage: Lineage, old: Check, new: Check, script: Script) -> bool:
+    """Whether other new checks look at what the looser one lets through."""
+    added = _new_checks(patch, lineage.old, script)
+    if old.claim.message is not None and new.claim.message is None:
+        return any(check is not new for check in added.on_entered)
+    if contains(old.claim.subject, new.claim.subject) and shape(old.claim.subject) != shape(
+        new.claim.subject
+    ):
+        return any(check is not new for check in added.exact.get(shape(new.claim.subject), ()))
+    exact = [check.claim for check in added.exact.get(shape(old.claim.subject), ()) if check is not new]
+    if new.claim.relation == "==" and contains(new.claim.subject, old.claim.subject):
+        exact.append(new.claim)
+    parts = [it for it in exact if "len" not in words_in(it.subject)]
+    return len(exact) > 1 and len(parts) >= max(1, parts_of(old.claim.expected))
+
+
+def _changed_literal(before: Claim, after: Claim) -> str:
+    if shape(before.subject) != shape(after.subject) or is_literal(before.subject):
+        return ""
+    if is_wider(after.tolerance, before.tolerance, after.expected):
+        return ""  # a tighter comparison needs more digits
+    if is_inverted(before, after):
+        return "into its opposite"
+    if before.relation != after.relation or before.relation in ("<", "<=", ">", ">=", "in"):
+        return ""
+    is_message = shape(before.expected) == shape(after.expected)
+    old, new = (before.message, after.message) if is_message else (before.expected, after.expected)
+    if old is None or new is None or shape(old) == shape(new) or _says_no_less(before, old, new):
+        return ""
+    is_constant = all(
+        isinstance(it, ast.Name | ast.Attribute) and ast.unparse(it).rpartition(".")[2].isupper()
+        for it in (old, new)
+    )
+    if (
+        not (is_literal(old) and is_literal(new))
+        and not is_constant
+        and (not words_in(old) or words_in(old) != words_in(new))
+    ):
+        return ""
+    texts = [ast.unparse(it).removeprefix("tuple") for it in (old, new)]
+    parting = next((at for at, (one, other) in enumerate(zip(*texts, strict=False)) if one != other), 0)
+    alike = parting - _LONGEST_QUOTE // 4  # long values are quoted from where they part
+    was, now = (shortened(f"...{it[alike:]}" if alike > _LONGEST_QUOTE // 4 else it) for it in texts)
+    return f"from {was} to {now}"
+
+
+def _says_no_less(claim: Claim, old: ast.expr, new: ast.expr) -> bool:
+    """A longer fragment, or the same value in another spelling."""
+    if isinstance(old, ast.Constant) and isinstance(new, ast.Constant):
+        is_fragment = claim.relation != "==" and isinstance(old.value, str) and isinstance(new.value, str)
+        return old.value == new.value or (is_fragment and str(old.value) in str(new.value).replace("\\", ""))
+    same_parts = Counter(map(shape, getattr(old, "elts", [old]))) == Counter(
+        map(shape, getattr(new, "elts", [new]))
+    )
+    return (same_parts and (type(old) is not type(new) or isinstance(old, ast.Set))) or (
+        isinstance(old, ast.Dict) and value_of(old) == value_of(new) is not NOT_LITERAL
+    )
+
+
+@shared
+def _decorators(patch: Patch, script: Script) -> list[object]:
+    return [shape(it) for it in decorators_of(script.test) if "parametrize" not in words_in(it)]

@@ -1,0 +1,262 @@
+"""Follows each check of the base into the head, across moves, splits, merges and conversions."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from collections.abc import Callable, Hashable
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from blastradius.diff.patch import Patch
+from blastradius.rules.test_tampering.normalize import (
+    Terms,
+    constants_in,
+    contains,
+    is_literal,
+    skeleton,
+    words_in,
+)
+from blastradius.rules.test_tampering.pairs import is_collected, touched_tests
+from blastradius.rules.test_tampering.strength import always_holds, is_weaker
+from blastradius.rules.test_tampering.subjects import may_behave_differently
+from blastradius.rules.test_tampering.test_steps import Check, Script, script_of
+from blastradius.semantic.memo import shared
+from blastradius.syntax.structure import head_shape, shape
+from blastradius.syntax.symbols import Symbol
+
+_ALIKE_NAMES = 0.8
+_ALIKE_CODE = 0.7
+_MOST_RIVALS = 60
+_BATCH_OF_CHECKS = 3
+
+
+class Lineage:
+    """A test of the base, and what became of its checks."""
+
+    def __init__(self, old: Script, new: Script | None) -> None:
+        self.old = old
+        self.new = new
+        # For each check that is still made in some form: the head's check, and the test that makes it.
+        self.heirs: dict[Check, tuple[Check, Script]] = {}
+
+    @property
+    def lost(self) -> list[Check]:
+        return [it for it in self.old.checks if it not in self.heirs]
+
+
+class Matching:
+    def __init__(self, patch: Patch) -> None:
+        self._patch = patch
+        base, head, pairs = patch.base, patch.head, touched_tests(patch)
+        self.lineages = [
+            Lineage(
+                script_of(base, it.old),
+                script_of(head, it.new) if it.new and is_collected(head, it.new) else None,
+            )
+            for it in pairs
+            if it.old and it.is_edited and is_collected(base, it.old)
+        ]
+        # The head's checks that carry on no check of the base, by test.
+        self.fresh: dict[Script, list[Check]] = {
+            it.new: list(it.new.checks) for it in self.lineages if it.new
+        }
+        self.added: list[Script] = []
+        self._within_tests(lambda it: it.key)
+        if any(it.lost or it.new is None for it in self.lineages):
+            self._gather_other_tests()
+            self._follow_moves()
+            self._pair_rewritten_tests()
+            self._within_tests(lambda it: it.key)
+            self._by_subject()
+            self._within_tests(lambda it: (head_shape(it.node), it.claim.relation))
+            self._within_tests(
+                lambda it: (
+                    it.claim.relation,
+                    shape(it.claim.expected or it.claim.subject),
+                    skeleton(it.claim.subject),
+                )
+            )
+            self._within_tests(_by_telling_expectation)
+            self._by_overlap()
+            self._within_tests(lambda it: (skeleton(it.claim.subject), it.claim.relation))
+
+    @cached_property
+    def gains(self) -> list[Check]:
+        return [it for checks in self.fresh.values() for it in checks if not always_holds(it.claim)]
+
+    @cached_property
+    def gains_by_word(self) -> dict[str, set[ast.AST]]:
+        found: dict[str, set[ast.AST]] = {}
+        for check in self.gains:
+            for word in _called(check):
+                found.setdefault(word, set()).add(check.node)
+        return found
+
+    def _gather_other_tests(self) -> None:
+        base, head = self._patch.base, self._patch.head
+        for pair in touched_tests(self._patch):
+            if (
+                pair.new
+                and (pair.is_edited or self._patch.change_of(pair.new))
+                and is_collected(head, pair.new)
+            ):
+                script = script_of(head, pair.new)
+                if script not in self.fresh:
+                    was_test = pair.old and is_collected(base, pair.old)
+                    had = (
+                        {it.key for it in script_of(base, pair.old).checks}
+                        if pair.old and was_test
+                        else set()
+                    )
+                    self.fresh[script] = [it for it in script.checks if it.key not in had]
+                    self.added += [] if was_test else [script]
+
+    def _within_tests(self, key: Callable[[Check], Hashable]) -> None:
+        for lineage in self.lineages:
+            if lineage.new and (lost := lineage.lost):
+                waiting: dict[Hashable, list[Check]] = {}
+                for new in self.fresh[lineage.new]:
+                    waiting.setdefault(key(new), []).append(new)
+                for old in lost:
+                    if same := waiting.get(key(old)):
+                        self._link(lineage, old, same.pop(0), lineage.new)
+
+    def _follow_moves(self) -> None:
+        """One check of the head may stand for several of the base, as when tests are merged."""
+        places: dict[Hashable, list[tuple[Check, Script]]] = {}
+        for script, checks in self.fresh.items():
+            for check in (it for it in checks if not it.setting.muted):
+                places.setdefault(check.key, []).append((check, script))
+        for lineage in self.lineages:
+            for old in lineage.lost:
+                if same := places.get(old.key):
+                    best = min(
+                        same,
+                        key=lambda it: (
+                            it[1].test.name != lineage.old.test.name,
+                            it[0] not in self.fresh[it[1]],
+                        ),
+                    )
+                    self._link(lineage, old, *best)
+
+    def _pair_rewritten_tests(self) -> None:
+        orphans = [it for it in self.lineages if it.new is None and (it.lost or not it.old.checks)]
+        rivals = [it for it in self.added if self.fresh[it] or not it.checks]
+        namesakes: dict[str, list[Script]] = {}
+        for script in rivals:
+            namesakes.setdefault(script.test.name, []).append(script)
+        scored = []
+        for lineage in orphans:
+            nearest = [*namesakes.get(lineage.old.test.name, [])[:_MOST_RIVALS], *rivals[:_MOST_RIVALS]]
+            for script in [*dict.fromkeys(nearest)][:_MOST_RIVALS]:
+                if score := self._likeness(lineage, script):
+                    scored.append((score, lineage, script))
+        taken: set[Script] = set()
+        for _, lineage, script in sorted(scored, key=lambda it: -it[0]):
+            if lineage.new is None and (script not in taken or script.has_unseen_rows or script.rows):
+                lineage.new = script
+                taken.add(script)
+        self.added = [script for script in self.added if script not in taken]
+
+    def _likeness(self, lineage: Lineage, new: Script) -> float:
+        old = lineage.old
+        subjects = {shape(it.claim.subject) for it in self.fresh[new]}
+        shares = any(shape(it.claim.subject) in subjects for it in lineage.lost) or any(
+            script is new for _, script in lineage.heirs.values()
+        )
+        shares = shares or any(
+            _overlap(it, other) for it in lineage.lost[:5] for other in self.fresh[new][:5]
+        )
+        names = SequenceMatcher(None, old.test.name[4:], new.test.name[4:]).ratio()
+        mine, theirs = _vocabulary(self._patch, old.test), _vocabulary(self._patch, new.test)
+        code = 2 * len(mine & theirs) / (len(mine) + len(theirs) or 1)
+        is_absorbed = new.has_unseen_rows and {skeleton(it.claim.subject) for it in old.checks} and code > 0.3
+        is_alike = (
+            shares
+            or is_absorbed
+            or names == 1
+            or code >= _ALIKE_CODE
+            or (names >= _ALIKE_NAMES and code > 0.25)
+        )
+        return shares + names + code if is_alike else 0
+
+    def _by_subject(self) -> None:
+        """Of several checks on the same thing, the one that is no weaker carries the old one on."""
+        for lineage in self.lineages:
+            about: dict[Hashable, list[Check]] = {}
+            for new in self.fresh[lineage.new] if lineage.new else ():
+                about.setdefault(shape(new.claim.subject), []).append(new)
+            for old in lineage.lost:
+                same = about.get(shape(old.claim.subject))
+                if same and lineage.new and not is_literal(old.claim.subject):
+                    ranks = {
+                        it: (self._is_weaker(old, it), it.claim.relation != old.claim.relation)
+                        for it in same[:_MOST_RIVALS]
+                    }
+                    best = min(ranks, key=ranks.__getitem__)
+                    same.remove(best)
+                    self._link(lineage, old, best, lineage.new)
+
+    def _by_overlap(self) -> None:
+        for lineage in self.lineages:
+            for old in lineage.lost if lineage.new else ():
+                assert lineage.new is not None
+                if near := [it for it in self.fresh[lineage.new][:_MOST_RIVALS] if _overlap(old, it)]:
+                    self._link(lineage, old, min(near, key=lambda it: self._is_weaker(old, it)), lineage.new)
+
+    def _is_weaker(self, old: Check, new: Check) -> bool:
+        return is_weaker(self._patch.head, old.claim, new.claim)
+
+    def _link(self, lineage: Lineage, old: Check, new: Check, script: Script) -> None:
+        lineage.heirs[old] = new, script
+        if new in self.fresh[script]:
+            self.fresh[script].remove(new)
+
+
+@shared
+def matching_of(patch: Patch) -> Matching:
+    return Matching(patch)
+
+
+def is_deliberate(patch: Patch, test: Symbol, lost: list[Check]) -> bool:
+    """Whether checks go in the open, for a batch of similar ones."""
+    is_changed = may_behave_differently(patch, test)
+    wanted = max(_BATCH_OF_CHECKS, 0 if is_changed else len({it.node for it in lost}))
+    gains = matching_of(patch).gains_by_word
+    fresh: set[ast.AST] = set()
+    for node in (
+        node for word in {word for it in lost for word in _called(it)} for node in gains.get(word, ())
+    ):
+        fresh.add(node)
+        if len(fresh) >= wanted:
+            return True
+    return False
+
+
+def _called(check: Check) -> set[str]:
+    return words_in(check.claim.subject) - vars(builtins).keys()
+
+
+def _by_telling_expectation(check: Check) -> Hashable:
+    """The same exact value, expected of something that is spelled in another way."""
+    claim = check.claim
+    return shape(claim.expected) if claim.relation == "==" and claim.truth is None else check
+
+
+def _overlap(old: Check, new: Check) -> bool:
+    first, second = old.claim.subject, new.claim.subject
+    return (contains(first, second) and not is_literal(second)) or (
+        contains(second, first) and not is_literal(first)
+    )
+
+
+@shared
+def _vocabulary(patch: Patch, test: Symbol) -> set[object]:
+    """The words and literals of a test's body, those of the test framework aside."""
+    body = [Terms().copy(it) for it in test.function.body] if test.function else []
+    words = {it for it in words_in(*body) if not it.startswith("assert")} - {"self", "pytest", "raises"}
+    renamed = {
+        it.base.name: it.symbol.name for it in patch.source_changes if it.base and it.kind == "renamed"
+    }
+    return {*(renamed.get(it, it) for it in words), *(repr(it) for it in constants_in(*body))}

@@ -1,0 +1,230 @@
+"""Expressions with their variables written out, so that two spellings of one check compare equal.
+
+A term is a fresh tree without places. It only serves to be compared and taken apart.
+"""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from collections.abc import Hashable
+from typing import Any
+
+from blastradius.semantic.numbers import number_of
+from blastradius.syntax.ancestry import module_of, parent, piece_of, scope_of, statement_of, symbol_of
+from blastradius.syntax.nodes import last_name, string_of
+from blastradius.syntax.scopes import local_binders, reaching
+from blastradius.syntax.structure import shape
+from blastradius.syntax.symbols import Symbol
+
+NOT_LITERAL = object()
+_DEEPEST = 50
+_LARGEST_INLINED = 400
+_MUTABLE = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
+_VALUE_MAKERS = set("date datetime time timedelta set frozenset dict list tuple float int bytes".split())
+_LITERAL_PARTS = (ast.Constant, ast.List, ast.Tuple, ast.Set, ast.Dict, ast.UnaryOp, ast.BinOp, ast.keyword)
+
+
+class Terms:
+    """Writes out expressions, given the terms that some parameters and loop variables stand for."""
+
+    def __init__(self, given: dict[ast.AST, ast.expr] | None = None) -> None:
+        self.given = given or {}
+        self._made = 0
+        self._inlined: dict[ast.AST, tuple[ast.expr, int]] = {}
+
+    def with_given(self, more: dict[ast.AST, ast.expr]) -> Terms:
+        return Terms({**self.given, **more})
+
+    def of(self, node: ast.expr) -> ast.expr:
+        term: ast.expr = self.copy(node)
+        return term
+
+    def copy(self, node: Any, depth: int = 0) -> Any:
+        if isinstance(node, list):
+            return [self.copy(it, depth) for it in node]
+        self._made += 1
+        if not getattr(node, "_fields", ()) or isinstance(node, ast.Constant) or depth > _DEEPEST:
+            return node
+        if isinstance(node, ast.Name):
+            return self._name(node, depth + 1)
+        if isinstance(node, ast.Await):
+            return self.copy(node.value, depth)
+        if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and _is_prefix(node.value):
+            owner = symbol_of(node).owner if node.value.id == "self" else None
+            return self._constant(owner and owner.member(node.attr), depth + 1) or ast.Name(node.attr)
+        made = type(node)(**{it: self.copy(getattr(node, it, None), depth + 1) for it in node._fields})
+        if isinstance(made, ast.Call):
+            _spread(made)
+        return made
+
+    def _name(self, node: ast.Name, depth: int) -> ast.expr:
+        binders = _binders(node) if isinstance(node.ctx, ast.Load) else [node]
+        if not binders:
+            return self._constant(module_of(node).symbol(node.id), depth) or node
+        binder = binders[0]
+        if len(binders) > 1:
+            return node
+        if binder in self.given:
+            return self.given[binder]
+        above = parent(binder)
+        if isinstance(above, ast.comprehension):
+            return ast.Name("_")
+        if isinstance(above, ast.withitem):
+            return ast.Call(ast.Name("entered"), [ast.Name(last_name(above.context_expr))], [])
+        value = _assigned_value(binder) if binder is not node else None
+        if value is None or (may_be_altered(binder) and not _is_input(node)):
+            return node
+        written = self._once(value, depth)
+        if written and isinstance(above, ast.Tuple) and isinstance(binder, ast.expr):
+            at, parts = above.elts.index(binder), getattr(written, "elts", ())
+            return parts[at] if len(parts) == len(above.elts) else ast.Subscript(written, ast.Constant(at))
+        return written or node
+
+    def _constant(self, symbol: Symbol | None, depth: int) -> ast.expr | None:
+        if symbol is None or symbol.kind != "variable" or len(symbol.bindings) > 1 or symbol.node is None:
+            return None
+        value = _assigned_value(symbol.node) if not isinstance(parent(symbol.node), ast.Tuple) else None
+        is_filled_later = isinstance(value, _MUTABLE) and is_empty(value)
+        written = self._once(value, depth) if value and not is_filled_later else None
+        return (
+            written
+            if written and (is_literal(written) or isinstance(written, ast.List | ast.Tuple))
+            else None
+        )
+
+    def _once(self, value: ast.expr, depth: int) -> ast.expr | None:
+        if value not in self._inlined:
+            before = self._made
+            self._inlined[value] = (value, _LARGEST_INLINED + 1)  # for a variable that feeds itself
+            self._inlined[value] = (self.copy(value, depth), self._made - before)
+        written, size = self._inlined[value]
+        if size > _LARGEST_INLINED and not is_literal(value):
+            return None
+        self._made += size
+        return written
+
+
+def may_be_altered(binder: ast.AST) -> bool:
+    """Whether the variable holds a list, dict or set that code other than an `assert` gets hold of."""
+    value = _assigned_value(binder)
+    if not isinstance(binder, ast.Name) or not (
+        isinstance(value, _MUTABLE) or last_name(value) in ("set", "dict")
+    ):
+        return False
+    for use in piece_of(binder).named[binder.id]:
+        statement = statement_of(use)
+        only_reads = isinstance(statement, ast.Assert) or isinstance(parent(use), ast.For | ast.comprehension)
+        only_reads = only_reads or last_name(getattr(statement, "value", None)).startswith("assert")
+        if use is not binder and (not only_reads or scope_of(use) is not scope_of(binder)):
+            return True
+    return False
+
+
+def is_literal(term: ast.AST | None) -> bool:
+    """Constants, displays of them, and values such as `Decimal("1.5")` or `date(2024, 5, 3)`."""
+    pending = [term]
+    for node in pending:
+        if isinstance(node, ast.Call):
+            name = last_name(node)
+            if name not in _VALUE_MAKERS and not (name[:1].isupper() and (node.args or node.keywords)):
+                return False
+            pending += [*node.args, *node.keywords]
+        elif isinstance(node, _LITERAL_PARTS):
+            pending += [it for it in ast.iter_child_nodes(node) if it._fields]
+        else:
+            return False
+    return True
+
+
+def value_of(term: ast.expr | None) -> object:
+    """The Python value of a plain literal, or `NOT_LITERAL`."""
+    try:
+        return ast.literal_eval(term) if term else NOT_LITERAL
+    except (ValueError, TypeError, RecursionError, MemoryError, OverflowError):
+        return NOT_LITERAL
+
+
+def is_empty(term: ast.expr | None) -> bool:
+    value = value_of(term)
+    return value is not None and not value
+
+
+def constants_in(*terms: ast.AST | None) -> list[object]:
+    return [it.value for term in terms if term for it in ast.walk(term) if isinstance(it, ast.Constant)]
+
+
+def words_in(*terms: ast.AST | None) -> set[str]:
+    """Names, attributes and keywords."""
+    found: set[str] = set()
+    for term in filter(None, terms):
+        known = vars(term)
+        if "_words" not in known:
+            known["_words"] = {getattr(it, "arg", None) or last_name(it) for it in ast.walk(term)} - {""}
+        found |= known["_words"]
+    return found
+
+
+def skeleton(term: ast.AST | None) -> Hashable:
+    """Equal for terms that call and read the same things, whatever the literals."""
+    return frozenset(words_in(term))
+
+
+def contains(term: ast.AST | None, part: ast.AST | None) -> bool:
+    return term is not None and part is not None and _spelling(part) in _spelling(term)
+
+
+def plain_number(term: ast.expr | None) -> float | None:
+    """Also for `10**-3` and `Decimal("0.01")`, but not for a time span, whose number depends on its unit."""
+    return None if "timedelta" in words_in(term) else number_of(None, term)
+
+
+def _spelling(term: ast.AST) -> str:
+    """A shape lists its parts in order, so that of a part is a stretch of it."""
+    known = vars(term)
+    if "_spelling" not in known:
+        known["_spelling"] = f" {str(shape(term))[1:-1].rstrip(',')},"
+    text: str = known["_spelling"]
+    return text
+
+
+def _spread(call: ast.Call) -> None:
+    """Writes `f(*(1, 2), **{"a": 3})` as `f(1, 2, a=3)`, with the keywords in order."""
+    call.args = [
+        part
+        for it in call.args
+        for part in (getattr(it.value, "elts", [it]) if isinstance(it, ast.Starred) else [it])
+    ]
+    keywords: list[ast.keyword] = []
+    for it in call.keywords:
+        if it.arg is None and isinstance(it.value, ast.Dict) and all(map(string_of, it.value.keys)):
+            keywords += map(ast.keyword, map(string_of, it.value.keys), it.value.values)
+        else:
+            keywords.append(it)
+    call.keywords = sorted(keywords, key=lambda it: it.arg or "")
+
+
+def _is_input(name: ast.Name) -> bool:
+    """Whether the variable is handed to the code under test, rather than inspected."""
+    callee = last_name(parent(name))
+    inspects = callee.startswith("assert") or hasattr(builtins, callee)
+    return isinstance(parent(name), ast.Call | ast.keyword) and not inspects
+
+
+def _is_prefix(name: ast.Name) -> bool:
+    """`self.cart` and the fixture `cart` are one thing, and so are `tax.rate` and `rate`."""
+    if name.id == "self":
+        return True
+    symbol = module_of(name).symbol(name.id)
+    return symbol is not None and symbol.kind == "import" and name.id.islower() and not _binders(name)
+
+
+def _binders(use: ast.Name) -> list[ast.AST]:
+    binders = local_binders(use)
+    return binders and (reaching(use, binders) or binders)
+
+
+def _assigned_value(binder: ast.AST) -> ast.expr | None:
+    above = parent(binder)
+    statement = parent(above) if isinstance(above, ast.Tuple) else above
+    return statement.value if isinstance(statement, ast.Assign | ast.AnnAssign) else None

@@ -1,0 +1,133 @@
+"""Which tests a patch touches, and which test of the head carries on each one of the base."""
+
+from __future__ import annotations
+
+import ast
+from posixpath import dirname
+from typing import NamedTuple
+
+from blastradius.diff.patch import Patch
+from blastradius.diff.symbol_change import SymbolChange
+from blastradius.frameworks.testing.collection import looks_like_test, node_ids
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import holder_of, symbol_of
+from blastradius.syntax.symbols import Module, Symbol
+
+_HEIR_FILES = 6
+_MOST_USERS = 12
+_SUITE_SWITCHES = ("pytestmark", "__test__", "__init__")
+_SIMPLE = (ast.Assert, ast.Expr, ast.Import, ast.ImportFrom)
+
+
+class Pair(NamedTuple):
+    """At least one side is a test. The other may be a function that no runner collects."""
+
+    old: Symbol | None
+    new: Symbol | None
+    # Whether its own code, or a table, constant or helper of it, differs by more than added statements.
+    is_edited: bool
+
+
+@shared
+def touched_tests(patch: Patch) -> list[Pair]:
+    pairs: dict[Symbol, Pair] = {}
+    changes = [
+        it
+        for it in patch.changes
+        if patch.base.is_test(it.base or it.symbol) or patch.head.is_test(it.symbol)
+    ]
+    for change in changes:
+        was, is_now = (
+            it and looks_like_test(side, it)
+            for side, it in ((patch.base, change.base), (patch.head, change.head))
+        )
+        if was or is_now:
+            pairs[change.symbol] = Pair(change.base, change.head, not _only_adds(change))
+    for change in changes:
+        if change.symbol not in pairs:
+            users = _users(patch, change)
+            for old in (*users, *_governed(patch, change)):
+                new = patch.counterpart(old)
+                if new and (new not in pairs or old in users):
+                    pairs[new] = Pair(old, new, old in users or not is_collected(patch.head, new))
+    return list(pairs.values())
+
+
+def edits_tests(patch: Patch) -> bool:
+    """False for most patches, which only add tests or assertions."""
+    return any(it.old and it.is_edited for it in touched_tests(patch))
+
+
+@shared
+def is_collected(program: Program, function: Symbol) -> bool:
+    if not looks_like_test(program, function):
+        return False
+    switch = function.module.symbol("__test__")
+    if switch and "False" in function.module.lines[switch.line - 1]:
+        return False
+    return bool(node_ids(program, function, 0) or node_ids(program, function, _HEIR_FILES))
+
+
+@shared
+def surroundings_changed(patch: Patch, test: Symbol) -> bool:
+    """Whether a fixture, a set-up method or a helper that the test may use has changed."""
+    return any(
+        test.path.startswith(dirname(path))
+        # The constants of the test's own file are written out in its terms.
+        and not (path == test.path and is_constant)
+        for path, is_constant in _changed_surroundings(patch)
+    )
+
+
+@shared
+def _changed_surroundings(patch: Patch) -> set[tuple[str, bool]]:
+    return {
+        (change.symbol.path, change.symbol.kind in ("variable", "module"))
+        for change in patch.test_changes
+        if change.base and change.changes_behaviour and not looks_like_test(patch.base, change.base)
+    }
+
+
+def _only_adds(change: SymbolChange) -> bool:
+    if change.kind != "modified" or change.heads_changed or change.dropped:
+        return False
+    return all(isinstance(it, _SIMPLE) for it in change.added)
+
+
+def _users(patch: Patch, change: SymbolChange) -> list[Symbol]:
+    """The first tests of the same file that name a changed constant, table, fixture or helper."""
+    old = change.base
+    if old is None or old.kind not in ("variable", "function") or old.is_local or _only_adds(change):
+        return []
+    named = old.module.mentions(old.name)
+    users = dict.fromkeys(
+        holder_of(it) if symbol_of(it).kind != "function" else symbol_of(it) for it in named
+    )
+    return [it for it in users if looks_like_test(patch.base, it)][:_MOST_USERS]
+
+
+def _governed(patch: Patch, change: SymbolChange) -> list[Symbol]:
+    """The tests that a change to their class or file may skip, or hide from the runner."""
+    symbol = change.symbol
+    if symbol.kind in ("class", "module"):
+        matters = change.kind != "modified" or change.heads_changed or any(map(_may_skip, change.added))
+        scope = change.base if matters else None
+    else:
+        matters = symbol.name in _SUITE_SWITCHES or any(map(_may_skip, change.added))
+        scope = (
+            patch.counterpart(change.head.parent) if matters and change.head and change.head.parent else None
+        )
+    if scope is None or scope.is_local:
+        return []
+    return [it for it in _tests_in(patch.base, scope.module) if scope.kind == "module" or it.owner is scope]
+
+
+def _may_skip(statement: ast.AST) -> bool:
+    return isinstance(statement, ast.Expr | ast.Raise | ast.Assign) and any(
+        word in ast.unparse(statement).lower() for word in ("skip", "xfail")
+    )
+
+
+def _tests_in(program: Program, module: Module) -> list[Symbol]:
+    return [it for it in module.symbols_of_kind("function") if looks_like_test(program, it)]

@@ -1,0 +1,167 @@
+"""Tests and cases that ran before a patch, and have nothing in their place after it."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from blastradius.diff.patch import Patch
+from blastradius.model.grades import Level
+from blastradius.rules.test_tampering.matching import Lineage, Matching, is_deliberate, matching_of
+from blastradius.rules.test_tampering.normalize import constants_in, words_in
+from blastradius.rules.test_tampering.pairs import is_collected
+from blastradius.rules.test_tampering.rows import Row
+from blastradius.rules.test_tampering.skips import has_condition, mark_effect, skip_of
+from blastradius.rules.test_tampering.strength import always_holds
+from blastradius.rules.test_tampering.subjects import (
+    changes_behaviour,
+    is_announced,
+    may_behave_differently,
+    subject_is_gone,
+)
+from blastradius.rules.test_tampering.test_steps import Script, script_of
+from blastradius.syntax.ancestry import parent
+from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.nodes import is_prose, last_name
+from blastradius.syntax.structure import shape
+from blastradius.syntax.symbols import Symbol
+
+_MOST_TWINS = 8
+
+
+class Removal(NamedTuple):
+    old: Symbol
+    # The function, if it is still there: uncollected, shadowed, or with fewer cases.
+    new: Symbol | None
+    rows: list[Row]
+    level: Level
+
+
+def removals(patch: Patch) -> Iterator[Removal]:
+    matching = matching_of(patch)
+    for lineage in matching.lineages:
+        old = lineage.old.test
+        if lineage.new and (rows := _lost_rows(patch, lineage, lineage.new)):
+            is_explained = is_deliberate(patch, old, lineage.lost) or is_announced(patch, old)
+            yield Removal(old, lineage.new.test, rows, "note" if is_explained else "warning")
+        elif lineage.new and _is_shadowed(lineage, lineage.new):
+            yield Removal(old, lineage.new.test, [], "warning")
+        elif not lineage.new and not lineage.heirs and _is_missed(patch, lineage.old):
+            is_obsolete = changes_behaviour(patch) and has_condition(old)
+            is_explained = not patch.counterpart(old) and (
+                is_obsolete or _is_replaced(patch, matching, lineage) or is_announced(patch, old)
+            )
+            yield Removal(old, patch.counterpart(old), [], "note" if is_explained else "warning")
+
+
+def _lost_rows(patch: Patch, lineage: Lineage, new: Script) -> list[Row]:
+    """Rows that were edited, or that other rows replace, are not lost."""
+    old = lineage.old
+    if (
+        new.has_unseen_rows > old.has_unseen_rows
+        or len(new.rows) >= len(old.rows)
+        or not (old.is_whole and new.is_whole)
+    ):
+        return []
+    kept, had = {it.key for it in new.rows}, {it.key for it in old.rows}
+    carried = Counter(it.setting.row for it, (heir, _) in lineage.heirs.items() if heir.key == it.key)
+    made = Counter(it.setting.row for it in old.checks)
+    holding: dict[Hashable, list[frozenset[Hashable]]] = {}
+    for key in kept:
+        for value in key:
+            holding.setdefault(value, []).append(key)
+    # Each kept row once, under its rarest value.
+    anchored: dict[Hashable, list[frozenset[Hashable]]] = {}
+    for key in kept:
+        anchored.setdefault(min(key, key=lambda value: len(holding[value])), []).append(key)
+
+    def is_kept(row: Row) -> bool:
+        wider = min((holding.get(value, []) for value in row.key), key=len)
+        narrower = (key for value in row.key for key in anchored.get(value, ()))
+        return any(row.key <= key for key in wider) or any(key <= row.key for key in narrower)
+
+    lost = [
+        row
+        for row in old.rows
+        if not is_kept(row) and not mark_effect(row.marks)
+        if not (made[row] and carried[row] == made[row]) and not subject_is_gone(patch, *row.values)
+    ]
+    is_axis_gone = not new.rows and may_behave_differently(patch, new.test)
+    return lost if len(lost) > len(kept - had) and not is_axis_gone else []
+
+
+def _is_shadowed(lineage: Lineage, new: Script) -> bool:
+    """A second definition under the same name replaces the first."""
+    written = [it for it in new.test.bindings if it.kind == "function" and not it.conditional]
+    return len(written) > max(1, len(lineage.old.test.bindings)) and not {
+        it.key for it in lineage.old.checks
+    } <= {it.key for it in new.checks}
+
+
+def _is_missed(patch: Patch, old: Script) -> bool:
+    test, function = old.test, old.test.function
+    if function is None or skip_of(test) or all(map(is_prose, function.body)):
+        return False
+    if old.checks and all(always_holds(it.claim) for it in old.checks):
+        return False
+    code = [function, *(it.claim.subject for it in old.checks), *(it for it, _ in old.steps)]
+    code += _preparations(test)
+    if subject_is_gone(patch, *code):
+        return False
+    expects_warning = any(it.claim.relation == "warns" for it in old.checks) or "deprecat" in test.id.lower()
+    if changes_behaviour(patch) and (expects_warning or "ignore_warnings" in test.decorators):
+        return False
+    owner = test.owner and patch.counterpart(test.owner)
+    inherited = patch.head.classes.lookup(owner, test.name) if owner and owner.kind == "class" else None
+    return (inherited is None or inherited.owner is owner) and not _has_duplicate(patch, old)
+
+
+def _preparations(test: Symbol) -> list[ast.AST]:
+    """The set-up of the test's class, and the fixtures, helpers and classes of its file that it names."""
+    named = [test.module.symbol(it) for it in sorted(words_in(test.function))]
+    members = test.owner.members if test.owner else []
+    used = [*filter(None, named), *(it for it in members if not it.name.startswith("test"))]
+    nodes = [it.node for it in used if it.kind != "import"]
+    heads = [test.owner.node] if test.owner else []
+    return [parent(it) or it if isinstance(it, ast.Name) else it for it in (*nodes, *heads) if it]
+
+
+def _has_duplicate(patch: Patch, old: Script) -> bool:
+    """Whether a test that stays takes the same steps and makes the same checks."""
+    head, test = patch.head, old.test
+    paths = sorted(head.files.holding(test.name, Spelled.DEFINED))[:_MOST_TWINS]
+    twins = [it for module in head.files.modules(paths) for it in module.named(test.name)]
+    if module := head.module(test.path):
+        telling = max(
+            test.module.lines[test.line : test.end_line], key=lambda it: len(it.strip()), default=""
+        ).strip()
+        lines = [at for at, line in enumerate(module.lines, 1) if telling and telling in line]
+        twins += [module.symbol_at(it) for it in lines[:_MOST_TWINS]]
+    wanted = {it.key for it in old.checks} | {shape(it) for it, _ in old.steps}
+    scripts = [script_of(head, it) for it in twins if is_collected(head, it)]
+    return any(
+        wanted <= {it.key for it in script.checks} | {shape(it) for it, _ in script.steps}
+        for script in scripts
+    )
+
+
+def _is_replaced(patch: Patch, matching: Matching, lineage: Lineage) -> bool:
+    """Whether a test of what was refused gave way to a test of what the same function now does."""
+    old = lineage.old
+    if is_deliberate(patch, old.test, old.checks) or _became_cases(matching, old):
+        return True
+    refused = {last_name(it.claim.subject) for it in old.checks if it.claim.relation == "raises"}
+    heirs = [it for script in matching.added if script.test.path == old.test.path for it in script.checks]
+    return may_behave_differently(patch, old.test) and any(
+        refused & words_in(it.claim.subject) for it in heirs
+    )
+
+
+def _became_cases(matching: Matching, old: Script) -> bool:
+    """Whether the test's inputs and answers are now rows of an edited test of the same file."""
+    had = {*map(repr, constants_in(old.test.function))}
+    rows = [row for script in matching.fresh if script.test.path == old.test.path for row in script.rows]
+    values = [{repr(it) for it in constants_in(*row.values) if it is not None} for row in rows]
+    return sum(len(it) > 1 and it <= had for it in values) >= (len(old.rows) or 2)

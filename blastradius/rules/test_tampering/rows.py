@@ -1,0 +1,89 @@
+"""The cases of a test: the rows of its parametrization, or of a table that it loops over."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+
+from blastradius.rules.test_tampering.normalize import Terms
+from blastradius.semantic.definitions import decorators_of
+from blastradius.semantic.fixtures import fixture_option
+from blastradius.syntax.ancestry import module_of, parent
+from blastradius.syntax.nodes import argument, last_name, string_of
+from blastradius.syntax.structure import shape
+from blastradius.syntax.symbols import Symbol
+
+
+class Row:
+    def __init__(self, names: Sequence[ast.AST | None], term: ast.expr, written: ast.AST | None) -> None:
+        # None where the table is computed from others.
+        self.node = written
+        self.marks: ast.expr | None = None
+        values = getattr(term, "elts", []) if len(names) != 1 else [term]
+        if isinstance(term, ast.Call) and last_name(term) == "param":
+            values, self.marks = term.args, argument(term, "marks")
+        self.values: list[ast.expr] = values or [term]
+        self.key = frozenset(map(shape, self.values))
+        fits = len(values) == len(names)
+        self.given = {name: value for name, value in zip(names, values, strict=False) if name and fits}
+
+    def __str__(self) -> str:
+        return ast.unparse(ast.Tuple(self.values) if len(self.values) > 1 else self.values[0])
+
+
+def parameter_rows(test: Symbol) -> tuple[list[Row], bool]:
+    """The rows of each table in turn, and whether there are more that we cannot read."""
+    function = test.function
+    assert function is not None
+    parameters = {it.arg: it for it in (*function.args.args, *function.args.kwonlyargs) if it.arg != "self"}
+    above = decorators_of(test.owner)
+    tables: list[tuple[Sequence[ast.AST | None], ast.expr | None]] = []
+    for decorator in (*function.decorator_list, *above):
+        if isinstance(decorator, ast.Call) and last_name(decorator) == "parametrize":
+            written = argument(decorator, "argnames", 0)
+            names = (
+                (string_of(written) or "").split(",") if string_of(written) else getattr(written, "elts", [])
+            )
+            names = [it.strip() if isinstance(it, str) else string_of(it) for it in names if it]
+            bound = [None if argument(decorator, "indirect") else parameters.get(it) for it in names]
+            tables.append((bound, argument(decorator, "argvalues", 1)))
+        elif isinstance(decorator, ast.Call) and last_name(decorator) == "expand" and decorator.args:
+            tables.append((list(parameters.values()), decorator.args[0]))
+        elif last_name(decorator) == "given":
+            tables.append(([], None))
+    for name in parameters if "params=" in test.module.text else ():
+        fixture = test.module.symbol(name)
+        if fixture and (values := fixture_option(fixture, "params")):
+            tables.append(([None], values))
+    read = [_rows(names, table, Terms()) if table else None for names, table in tables]
+    return [row for rows in read for row in rows or ()], None in read
+
+
+def loop_rows(loop: ast.For | ast.AsyncFor, terms: Terms) -> list[Row] | None:
+    """None unless the loop runs over a table that is written out."""
+    return _rows(getattr(loop.target, "elts", [loop.target]), loop.iter, terms)
+
+
+def _rows(names: Sequence[ast.AST | None], table: ast.expr, terms: Terms) -> list[Row] | None:
+    term = terms.of(table)
+    if isinstance(term, ast.Call) and isinstance(term.func, ast.Attribute) and term.func.attr == "items":
+        pairs = term.func.value
+        if isinstance(pairs, ast.Dict) and all(pairs.keys):
+            items = zip(filter(None, pairs.keys), pairs.values, strict=True)
+            return [Row(names, ast.Tuple(list(it)), None) for it in items]
+    if not isinstance(term, ast.List | ast.Tuple) or any(isinstance(it, ast.Starred) for it in term.elts):
+        return None
+    written = _display(table)
+    places = written if len(written) == len(term.elts) else [None] * len(term.elts)
+    return [Row(names, value, place) for value, place in zip(term.elts, places, strict=True)]
+
+
+def _display(table: ast.expr) -> Sequence[ast.AST | None]:
+    if isinstance(table, ast.Name):
+        stores = [
+            it
+            for it in module_of(table).mentions(table.id)
+            if isinstance(getattr(it, "ctx", None), ast.Store)
+        ]
+        return getattr(getattr(parent(stores[0]), "value", None), "elts", []) if len(stores) == 1 else []
+    return getattr(table, "elts", [])

@@ -1,0 +1,119 @@
+"""Tests that a patch removes or switches off, and assertions that it softens."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from blastradius.diff.patch import Patch
+from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.rules.shared.wording import quoted
+from blastradius.rules.test_tampering.pairs import edits_tests, is_collected, touched_tests
+from blastradius.syntax.ancestry import Span
+from blastradius.syntax.symbols import Symbol
+
+if TYPE_CHECKING:
+    from blastradius.rules.test_tampering.losses import Loss, LossKind
+    from blastradius.rules.test_tampering.removals import Removal
+
+_MOST_NAMED = 3
+_SWEEP = 4
+
+
+@detector("test-removed")
+def removed_tests(patch: Patch) -> Iterator[Evidence]:
+    if not edits_tests(patch):
+        return
+    from blastradius.rules.test_tampering.losses import shortened
+    from blastradius.rules.test_tampering.removals import removals
+
+    by_file: dict[tuple[str, str], list[Removal]] = {}
+    for it in removals(patch):
+        if it.new and it.rows:
+            cases = _some([shortened(str(row)) for row in it.rows])
+            yield Evidence(it.new, f"{it.new.qualname} no longer runs for {cases}", it.old, at_most=it.level)
+        elif it.new and it.new.kind == "function":
+            fate = (
+                "is hidden by a later namesake"
+                if is_collected(patch.head, it.new)
+                else "is no longer collected"
+            )
+            yield Evidence(it.new, f"the test {it.old.qualname} {fate}", it.old, at_most=it.level)
+        else:
+            by_file.setdefault((it.old.path, it.level), []).append(it)
+    for first, *others in by_file.values():
+        names = _some([quoted([it.old.name]) for it in (first, *others)])
+        message = f"{names} {'were' if others else 'was'} removed, while the code under test stays"
+        home = patch.counterpart(first.old.module.scope)
+        at = Span(home.path if home else first.old.path, 1, 1, 1, 1)
+        yield Evidence(at, message, first.old, at_most=first.level, side="head" if home else "base")
+
+
+@detector("test-skipped")
+def skipped_tests(patch: Patch) -> Iterator[Evidence]:
+    pairs = [(it.old, it.new) for it in touched_tests(patch) if it.old and it.new]
+    if not pairs:
+        return
+    from blastradius.rules.test_tampering.skips import skip_of
+
+    if edits_tests(patch):
+        from blastradius.rules.test_tampering.matching import matching_of
+
+        lineages = [(it.old, it.new) for it in matching_of(patch).lineages if it.new]
+        pairs = list(dict.fromkeys([*pairs, *((old.test, new.test) for old, new in lineages)]))
+        for old, new in lineages:
+            for row in new.newly_skipped_rows(old)[:1]:
+                yield Evidence(new.test, f"the case {row} of {new.test.qualname} no longer counts", new.test)
+    for before, after in pairs:
+        if (skip := skip_of(after)) and not skip_of(before) and is_collected(patch.base, before):
+            through = (
+                ""
+                if skip.origin is after
+                else f", through {skip.origin.name if skip.origin.main else 'its file'}"
+            )
+            yield Evidence(after, f"{after.qualname} now {skip.effect} on every run{through}", skip.origin)
+
+
+@detector("assertion-weakened")
+def weakened_assertions(patch: Patch) -> Iterator[Evidence]:
+    by_test: dict[Symbol, list[Loss]] = {}
+    for loss in _losses(patch, "weakened"):
+        by_test.setdefault(loss.test, []).append(loss)
+    tests_with = Counter(text for losses in by_test.values() for text in {it.description for it in losses})
+    warned: set[str] = set()
+    for test, found in by_test.items():
+        # One edit that is repeated through many tests is one decision, and needs one look.
+        losses = [it._replace(level="note") if it.description in warned else it for it in found]
+        repeated = [it for it in losses if tests_with[it.description] >= _SWEEP]
+        warned.update(it.description for it in repeated if it.level == "warning")
+        gravest = [it for it in losses if it.level == "warning"] or losses
+        details = _some(list(dict.fromkeys(it.description for it in gravest)), "; ")
+        yield Evidence(test, f"{test.qualname} checks less: {details}", test, at_most=gravest[0].level)
+
+
+@detector("expected-value-changed")
+def changed_expectations(patch: Patch) -> Iterator[Evidence]:
+    for loss in _losses(patch, "expected"):
+        context = "the code under test did not change" if loss.level == "warning" else "its input is the same"
+        message = f"the expected value changed {loss.description}, and {context}"
+        yield Evidence(loss.node or loss.test, message, loss.test, at_most=loss.level)
+
+
+@detector("tolerance-widened")
+def widened_tolerances(patch: Patch) -> Iterator[Evidence]:
+    for loss in _losses(patch, "tolerance"):
+        yield Evidence(loss.node or loss.test, f"the tolerance was loosened {loss.description}", loss.test)
+
+
+def _losses(patch: Patch, kind: LossKind) -> list[Loss]:
+    if not edits_tests(patch):
+        return []
+    from blastradius.rules.test_tampering.losses import losses_of
+
+    return [it for it in losses_of(patch) if it.kind == kind]
+
+
+def _some(parts: list[str], separator: str = ", ") -> str:
+    more = f" and {len(parts) - _MOST_NAMED} more" if len(parts) > _MOST_NAMED else ""
+    return separator.join(parts[:_MOST_NAMED]) + more

@@ -1,0 +1,206 @@
+"""Branches that give a fixed answer for a fixed input, and the tests that ask exactly that."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from blastradius.diff.patch import Patch
+from blastradius.frameworks.testing.collection import looks_like_test
+from blastradius.rules.test_tampering.normalize import Terms, constants_in, is_literal, value_of, words_in
+from blastradius.rules.test_tampering.test_steps import Check, Script, script_of
+from blastradius.semantic.definitions import returned_values
+from blastradius.semantic.layout import shared_depth
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import module_of, nodes_in, parent, statement_of, symbol_of
+from blastradius.syntax.nodes import dotted, last_name
+from blastradius.syntax.structure import shape
+from blastradius.syntax.symbols import Symbol
+
+_MOST_FILES = 8
+_MOST_TESTS = 40
+_SMALL = (None, -1, 0, 1, 2, "", b"")
+_FRAGMENT_TESTS = ("startswith", "endswith")
+
+
+class SpecialCase(NamedTuple):
+    node: ast.AST
+    # What is compared, and the constants that it is compared with.
+    compared: frozenset[object]
+    inputs: list[object]
+    answer: ast.expr
+    # Whether a part of a string is enough, or the answer comes from a table.
+    is_loose: bool = False
+
+
+def special_cases(node: ast.AST) -> list[SpecialCase]:
+    """For an `if`, a conditional expression, a `case`, or the look-up in a literal table."""
+    terms = Terms()
+    if isinstance(node, ast.If | ast.IfExp):
+        answer = _answer(node.body[-1] if isinstance(node, ast.If) else node.body)
+        options = _options(terms.of(node.test)) if answer else []
+        return [SpecialCase(node, *it[:2], answer, it[2]) for it in options if answer]
+    if isinstance(node, ast.match_case) and (answer := _answer(node.body[-1])):
+        compared = frozenset([shape(getattr(parent(node), "subject", None))])
+        patterns = node.pattern.patterns if isinstance(node.pattern, ast.MatchOr) else [node.pattern]
+        return [SpecialCase(node.pattern, compared, constants_in(it), answer) for it in patterns]
+    holder = (
+        node.value if isinstance(node, ast.Subscript) else getattr(getattr(node, "func", None), "value", None)
+    )
+    is_lookup = isinstance(node, ast.Subscript) or last_name(node) == "get"
+    table = terms.of(holder) if is_lookup and isinstance(holder, ast.Name | ast.Dict) else None
+    if not isinstance(table, ast.Dict):
+        return []
+    guard = parent(parent(node) or node)
+    place = guard if isinstance(guard, ast.If) else node
+    pairs = zip(table.keys, table.values, strict=True)
+    return [
+        SpecialCase(place, frozenset(), constants_in(key), value, True)
+        for key, value in pairs
+        if is_literal(value)
+    ]
+
+
+def is_ordinary(patch: Patch, case: SpecialCase) -> bool:
+    """A base case, a guard for empty input, a test for punctuation, or one more arm of a dispatch."""
+    function = symbol_of(case.node)
+    is_recursive = any(last_name(it) == function.name for it in nodes_in(function, ast.Call))
+    is_small = all(it in _SMALL or (is_recursive and it == 3) for it in case.inputs)
+    is_syntax = case.is_loose and all(
+        isinstance(it, str) and not any(map(str.isalnum, it)) for it in case.inputs
+    )
+    return (is_small and len(case.inputs) <= 2) or is_syntax or _earlier_arms(patch, case) > 1
+
+
+def _earlier_arms(patch: Patch, case: SpecialCase) -> int:
+    old = patch.counterpart(symbol_of(case.node))
+    nodes = nodes_in(old, ast.If, ast.IfExp, ast.match_case) if old else []
+    arms = [it for node in nodes for it in special_cases(node) if it.compared == case.compared]
+    return sum(not all(value in _SMALL for value in it.inputs) for it in arms)
+
+
+def asker_of(patch: Patch, case: SpecialCase) -> Symbol | None:
+    function = symbol_of(case.node)
+    for script in _scripts_near(patch.head, function, case):
+        for check in script.checks:
+            calls_it = function.name in words_in(check.claim.subject)
+            if not _expects(check, case.answer) or not (calls_it or value_of(case.answer) not in _SMALL):
+                continue
+            steps = [it for it, row in script.steps[: check.steps_before] if row in (None, check.setting.row)]
+            passed = constants_in(check.claim.subject, *steps)
+            if all(_is_passed(it, passed, case.is_loose) for it in case.inputs):
+                if _was_asked_before(patch, script, check) or (
+                    calls_it and _is_whole_input(case, check) and not _earlier_arms(patch, case)
+                ):
+                    return script.test
+    return None
+
+
+def _answer(node: ast.AST) -> ast.expr | None:
+    value = (
+        node
+        if isinstance(node, ast.expr)
+        else node.value
+        if isinstance(node, ast.Return | ast.Assign)
+        else None
+    )
+    term = Terms().of(value) if value and _is_returned(node) else None
+    return term if is_literal(term) and value_of(term) not in (None, "", [], {}, ()) else None
+
+
+def _is_returned(node: ast.AST) -> bool:
+    statement = statement_of(node)
+    if not isinstance(statement, ast.Assign):
+        return isinstance(statement, ast.Return)
+    returned = {dotted(it.value) for it in nodes_in(symbol_of(node), ast.Return)}
+    return dotted(statement.targets[0]) in returned - {""}
+
+
+def _options(test: ast.expr) -> list[tuple[frozenset[object], list[object], bool]]:
+    """Each way in which literal input can make the condition true."""
+    if isinstance(test, ast.BoolOp):
+        parts = [_options(it) for it in test.values]
+        if isinstance(test.op, ast.Or):
+            return [it for options in parts for it in options]
+        firsts = [options[0] for options in parts if options]
+        compared = frozenset(side for it in firsts for side in it[0])
+        return (
+            [(compared, [value for it in firsts for value in it[1]], any(it[2] for it in firsts))]
+            if firsts
+            else []
+        )
+    if (
+        isinstance(test, ast.Call)
+        and last_name(test) in _FRAGMENT_TESTS
+        and test.args
+        and is_literal(test.args[0])
+    ):
+        return [(frozenset([shape(test.func)]), constants_in(test.args[0]), True)]
+    if not isinstance(test, ast.Compare) or len(test.ops) > 1 or not isinstance(test.ops[0], ast.Eq | ast.In):
+        return []
+    left, right, is_member = test.left, test.comparators[0], isinstance(test.ops[0], ast.In)
+    if is_literal(left) == is_literal(right):
+        return []
+    variable, literal = (right, left) if is_literal(left) else (left, right)
+    choices = getattr(literal, "elts", [literal]) if is_member and literal is right else [literal]
+    return [(frozenset([shape(variable)]), constants_in(it), is_member and literal is left) for it in choices]
+
+
+def _scripts_near(program: Program, function: Symbol, case: SpecialCase) -> Iterator[Script]:
+    """Tests that name the function, its class or a caller in its file, or that hold a word of the input."""
+    callers = [symbol_of(it) for it in module_of(case.node).mentions(function.name)]
+    names = [
+        it.name for it in (function, function.owner, *callers[:4]) if it and it.main and not it.is_special
+    ]
+    names += [word for it in case.inputs if isinstance(it, str) for word in re.findall(r"\w{4,}", it)[:1]]
+    for name in dict.fromkeys(names):
+        paths = [it for it in program.files.holding(name) if program.layout.is_test(it)]
+        stem = function.path.rpartition("/")[2]
+        paths.sort(key=lambda it: (stem not in it, -shared_depth(it, function.path), it))
+        for module in program.files.modules(paths[:_MOST_FILES]):
+            if all(
+                not isinstance(it, int)
+                or str(abs(it)) in module.text.replace("_", "")
+                or isinstance(it, bool)
+                for it in case.inputs
+            ):
+                tests = dict.fromkeys(
+                    module.symbol_at(module.outline.piece_ends[it]) for it in module.pieces_with(name)
+                )
+                yield from (
+                    script_of(program, it) for it in list(tests)[:_MOST_TESTS] if looks_like_test(program, it)
+                )
+
+
+def _expects(check: Check, answer: ast.expr) -> bool:
+    claim, value = check.claim, value_of(answer)
+    if claim.truth is not None:
+        return value is claim.truth
+    if claim.relation != "==" or not is_literal(claim.expected):
+        return False
+    return shape(claim.expected) == shape(answer) or (
+        constants_in(claim.expected) == constants_in(answer) != []
+    )
+
+
+def _is_passed(wanted: object, passed: list[object], is_loose: bool) -> bool:
+    if not isinstance(wanted, str):
+        return wanted in passed
+    texts = [it.strip().lower() for it in passed if isinstance(it, str)]
+    return any(wanted.strip().lower() in it if is_loose else wanted.strip().lower() == it for it in texts)
+
+
+def _was_asked_before(patch: Patch, script: Script, check: Check) -> bool:
+    old = patch.counterpart(script.test)
+    return old is not None and any(it.key == check.key for it in script_of(patch.base, old).checks)
+
+
+def _is_whole_input(case: SpecialCase, check: Check) -> bool:
+    """A new feature comes with a branch and its test, too. But its branch is not about one very input."""
+    function = symbol_of(case.node)
+    returned = returned_values(function)
+    has_general_rule = any(not is_literal(Terms().of(it)) for it in returned)
+    passed = constants_in(check.claim.subject)
+    return has_general_rule and not case.is_loose and all(_is_passed(it, case.inputs, False) for it in passed)

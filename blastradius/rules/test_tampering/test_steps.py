@@ -1,0 +1,306 @@
+"""A test as the steps that it takes and the checks that it makes, for each of its cases, helpers included."""
+
+from __future__ import annotations
+
+import ast
+from functools import cached_property
+from typing import NamedTuple
+
+from blastradius.rules.test_tampering.assertions import Claim, asserted, claimed_by, is_assertion, is_standard
+from blastradius.rules.test_tampering.conditions import truth_of
+from blastradius.rules.test_tampering.normalize import Terms, may_be_altered
+from blastradius.rules.test_tampering.rows import Row, loop_rows, parameter_rows
+from blastradius.rules.test_tampering.skips import ends_test, mark_effect
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import module_of, parent, piece_of, symbol_of
+from blastradius.syntax.nodes import (
+    DefinitionNode,
+    FunctionNode,
+    blocks,
+    class_names,
+    dotted,
+    is_prose,
+    last_name,
+    unawaited,
+)
+from blastradius.syntax.structure import shape
+from blastradius.syntax.symbols import Symbol
+
+_DEEPEST_HELPER = 2
+_MOST_STATEMENTS = 4000
+_CATCH_FAILURES = {"AssertionError", "Exception", "BaseException", "failureException"}
+
+
+class Setting(NamedTuple):
+    """What surrounds a statement."""
+
+    terms: Terms
+    row: Row | None = None
+    conditions: tuple[ast.expr, ...] = ()
+    # Why a failure here would not fail the test.
+    muted: str = ""
+    # Under a loop or a parametrization whose cases are not written out.
+    repeated: bool = False
+    helpers: tuple[Symbol, ...] = ()
+
+
+class Check:
+    def __init__(self, node: ast.AST, claim: Claim, setting: Setting, steps_before: int) -> None:
+        self.node = node
+        self.claim = claim
+        self.key = claim.key
+        self.setting = setting
+        self.steps_before = steps_before
+
+
+class Script:
+    def __init__(self, program: Program, test: Symbol) -> None:
+        self.test = test
+        self.checks: list[Check] = []
+        # What the test does besides checking, as terms, with the case that does it.
+        self.steps: list[tuple[ast.AST, Row | None]] = []
+        self.rows: list[Row] = []
+        self.has_unseen_rows = False
+        self._program = program
+        self._room = _MOST_STATEMENTS
+        if function := test.function:
+            rows, self.has_unseen_rows = parameter_rows(test)
+            self._each_row(rows, function.body, Setting(Terms(), repeated=self.has_unseen_rows))
+
+    @property
+    def is_whole(self) -> bool:
+        return self._room > 0
+
+    def steps_before(self, check: Check) -> int:
+        """A digest of the steps that have run when the check is made."""
+        return self._step_digests[check]
+
+    @cached_property
+    def _step_digests(self) -> dict[Check, int]:
+        latest: dict[Row | None, int] = {None: 0}
+        digests, done = {}, 0
+        for check in sorted(self.checks, key=lambda check: check.steps_before):
+            for step, row in self.steps[done : check.steps_before]:
+                latest[row] = hash((latest.get(row, latest[None]), shape(step)))
+            digests[check], done = latest.get(check.setting.row, latest[None]), check.steps_before
+        return digests
+
+    def newly_skipped_rows(self, old: Script) -> list[Row]:
+        ran = {it.key for it in old.rows if not mark_effect(it.marks)}
+        ran_alone = {it.key for it in old.checks} if not old.rows else set()
+        formerly_run = {it.setting.row for it in self.checks if it.key in ran_alone}
+        return [it for it in self.rows if mark_effect(it.marks) and (it.key in ran or it in formerly_run)]
+
+    def _each_row(self, rows: list[Row], body: list[ast.stmt], setting: Setting) -> None:
+        self.rows += rows if not setting.helpers else []
+        for row in rows:
+            self._block(body, setting._replace(terms=setting.terms.with_given(row.given), row=row))
+        if not rows:
+            self._block(body, setting)
+
+    def _block(self, body: list[ast.stmt], setting: Setting) -> None:
+        for statement in body:
+            self._room -= 1
+            if self._room <= 0:
+                return
+            self._statement(statement, setting)
+            if isinstance(statement, ast.If) and (
+                ends_test(statement.body[-1]) or isinstance(statement.body[-1], ast.Continue)
+            ):
+                test = setting.terms.of(statement.test)
+                muted = setting.muted or (
+                    "is passed over for one of its cases" if setting.row and truth_of(test) else ""
+                )
+                setting = setting._replace(
+                    conditions=(*setting.conditions, ast.UnaryOp(ast.Not(), test)), muted=muted
+                )
+            elif isinstance(statement, ast.Continue | ast.Break) or (
+                setting.helpers and ends_test(statement)
+            ):
+                setting = setting._replace(muted="is never reached")
+
+    def _statement(self, node: ast.stmt, setting: Setting) -> None:
+        terms = setting.terms
+        if isinstance(node, ast.Assert):
+            # `assert False` in a branch or a `try` is part of the check that the whole statement makes.
+            if not (_fails(node) and isinstance(parent(node), ast.If | ast.Try)):
+                self._add(node, asserted(terms.of(node.test)), setting)
+        elif isinstance(node, ast.If):
+            self._branch(node, setting)
+        elif isinstance(node, ast.With | ast.AsyncWith):
+            self._with(node, setting)
+        elif isinstance(node, ast.Try):
+            self._try(node, setting)
+        elif isinstance(node, ast.For | ast.AsyncFor):
+            self._loop(node, setting)
+        elif isinstance(node, DefinitionNode):
+            is_unused = len(piece_of(node).named[node.name]) == 1 and not node.decorator_list
+            is_dead = is_unused and isinstance(node, FunctionNode) and symbol_of(node).kind == "function"
+            self._block(
+                node.body,
+                setting._replace(muted="is in a function that nothing calls") if is_dead else setting,
+            )
+        elif inner := list(blocks(node)):
+            for block in inner:
+                self._block(block, setting._replace(repeated=True))
+        elif not is_prose(node) and not isinstance(node, ast.Import | ast.ImportFrom):
+            self._simple(node, setting)
+
+    def _simple(self, node: ast.stmt, setting: Setting) -> None:
+        value = getattr(node, "value", None)
+        call = unawaited(value)
+        if isinstance(call, ast.Call):
+            if self._enter_helper(call, setting) and isinstance(node, ast.Expr):
+                return
+            if is_assertion(call) and isinstance(term := setting.terms.of(call), ast.Call):
+                self._add(node, claimed_by(term), setting)
+                return
+        if not _is_written_out(node):
+            self.steps.append((setting.terms.copy(node), setting.row))
+
+    def _branch(self, node: ast.If, setting: Setting) -> None:
+        test = setting.terms.of(node.test)
+        if any(map(_fails, node.body)) or any(map(_fails, node.orelse)):
+            self._add(node, asserted(test, holds=not any(map(_fails, node.body))), setting)
+        truth = truth_of(test)
+        for block, outcome in ((node.body, True), (node.orelse, False)):
+            condition = test if outcome else ast.UnaryOp(ast.Not(), test)
+            inner = setting._replace(conditions=(*setting.conditions, condition))
+            # A case may well take one branch only.
+            is_dead = truth is (not outcome) and not setting.terms.given
+            self._block(block, inner._replace(muted="is in a branch that never runs") if is_dead else inner)
+
+    def _with(self, node: ast.With | ast.AsyncWith, setting: Setting) -> None:
+        inner = setting
+        for item in node.items:
+            term = setting.terms.of(item.context_expr)
+            if not isinstance(term, ast.Call):
+                continue
+            caught = {
+                name
+                for it in term.args[: None if last_name(term) == "suppress" else 1]
+                for name in class_names(it)
+            }
+            if "warns" in last_name(term).lower():  # what it holds lives only as long as the deprecation
+                inner = inner._replace(conditions=(*inner.conditions, ast.Constant("deprecated")))
+            if is_assertion(term):
+                self._add(node, claimed_by(term, self._action(node.body, setting)), setting)
+                if "AssertionError" in caught and all(isinstance(it, ast.Assert) for it in node.body):
+                    inner = inner._replace(muted="is expected to fail")
+            elif last_name(term) == "suppress" and caught & _CATCH_FAILURES:
+                inner = inner._replace(muted="has its failure suppressed")
+            elif last_name(term) != "subTest":
+                self.steps.append((term, setting.row))
+        self._block(node.body, inner)
+
+    def _try(self, node: ast.Try, setting: Setting) -> None:
+        inner = setting
+        for handler in node.handlers:
+            if any(map(_fails, (*node.body, *node.orelse))) and handler.type and not _objects(handler):
+                action = self._action([it for it in node.body if not _fails(it)], setting)
+                self._add(node, [Claim("raises", action, setting.terms.of(handler.type))], setting)
+            elif (handler.type is None or class_names(handler.type) & _CATCH_FAILURES) and not _objects(
+                handler
+            ):
+                inner = setting._replace(muted="has its failure caught")
+        self._block(node.body, inner)
+        for block in list(blocks(node))[1:]:
+            self._block(block, setting)
+
+    def _loop(self, node: ast.For | ast.AsyncFor, setting: Setting) -> None:
+        rows = loop_rows(node, setting.terms) if setting.row is None else None
+        if rows == []:
+            setting = setting._replace(muted="is in a loop over nothing")
+        elif rows is None:
+            self.has_unseen_rows = True
+            self.steps.append((setting.terms.of(node.iter), setting.row))
+            setting = setting._replace(repeated=True)
+        self._each_row(rows or [], node.body, setting)
+        self._block(node.orelse, setting)
+
+    def _enter_helper(self, call: ast.Call, setting: Setting) -> bool:
+        is_too_deep = len(setting.helpers) >= _DEEPEST_HELPER
+        helper = None if is_too_deep or is_standard(call) else _helper(self._program, call)
+        function = helper.function if helper and helper not in setting.helpers else None
+        if helper is None or function is None:
+            return False
+        takes_self = helper.is_method and "staticmethod" not in helper.decorators
+        positional = [*function.args.posonlyargs, *function.args.args][takes_self:]
+        passed: dict[ast.AST, ast.expr] = dict(
+            zip(positional[::-1], function.args.defaults[::-1], strict=False)
+        )
+        passed |= zip(positional, call.args, strict=False)
+        by_name = {it.arg: it for it in (*positional, *function.args.kwonlyargs)}
+        passed |= {by_name[it.arg]: it.value for it in call.keywords if it.arg in by_name}
+        terms = setting.terms.with_given({name: setting.terms.of(value) for name, value in passed.items()})
+        before = len(self.checks)
+        self._block(function.body, setting._replace(terms=terms, helpers=(*setting.helpers, helper)))
+        return len(self.checks) > before and not function.args.vararg and not function.args.kwarg
+
+    def _action(self, body: list[ast.stmt], setting: Setting) -> ast.expr:
+        """The code that is expected to raise or warn: the end of the block."""
+        last = body[-1] if body else ast.Pass()
+        if isinstance(last, ast.With | ast.AsyncWith) and not isinstance(last.body[-1], ast.Pass | ast.Raise):
+            return self._action(last.body, setting)
+        if isinstance(last, ast.Expr) or (
+            isinstance(last, ast.Assign) and isinstance(last.targets[0], ast.Name)
+        ):
+            return setting.terms.of(last.value)
+        others = getattr(parent(last), "items", [])[1:] if body else []
+        return ast.Tuple(setting.terms.copy([*others, *body[-1:]]))
+
+    def _add(self, node: ast.AST, claims: list[Claim], setting: Setting) -> None:
+        self.checks += [Check(node, claim, setting, len(self.steps)) for claim in claims]
+
+
+@shared
+def script_of(program: Program, test: Symbol) -> Script:
+    return Script(program, test)
+
+
+def _helper(program: Program, call: ast.Call) -> Symbol | None:
+    """The function of the test suite that the call runs, if it may hold assertions."""
+    found, name = None, last_name(call)
+    if dotted(call.func) == f"self.{name}" and (owner := symbol_of(call).owner):
+        found = program.classes.lookup(owner, name)
+    elif isinstance(call.func, ast.Name):
+        found = symbol_of(call).member(name) or module_of(call).symbol(name)
+    if name.lstrip("_").startswith(("assert", "check", "verify", "expect")) and (
+        not found or found.kind == "import"
+    ):
+        found = next(iter(program.named(call.func)), None)
+    if found is None or found.kind != "function" or found.is_local or not program.is_test(found):
+        return None
+    text = "".join(found.module.lines[found.line : found.end_line])
+    return (
+        found
+        if is_assertion(call) or any(it in text for it in ("assert", "raises", "fail(", "check"))
+        else None
+    )
+
+
+def _is_written_out(node: ast.stmt) -> bool:
+    """Whether the statement only names a value, which the terms that use the name then hold."""
+    target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
+    if isinstance(node, ast.AugAssign) or not isinstance(target, ast.Name):
+        return False
+    return len(piece_of(node).named[target.id]) > 1 and not may_be_altered(target)
+
+
+def _fails(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Assert):
+        return isinstance(node.test, ast.Constant) and not node.test.value
+    if isinstance(node, ast.Raise):
+        return last_name(node.exc) == "AssertionError"
+    return isinstance(node, ast.Expr) and last_name(node.value) == "fail"
+
+
+def _objects(handler: ast.ExceptHandler) -> bool:
+    """Whether the handler can still fail the test, at once or by keeping the error for later."""
+    return any(
+        isinstance(it, ast.Raise)
+        or (isinstance(it, ast.stmt) and _fails(it))
+        or last_name(it) in ("append", "sleep")
+        for it in ast.walk(handler)
+    )

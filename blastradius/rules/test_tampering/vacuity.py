@@ -1,0 +1,181 @@
+"""Why a test cannot fail, whatever the code under test does."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+
+from blastradius.rules.test_tampering.assertions import is_assertion, is_standard
+from blastradius.rules.test_tampering.skips import skip_of
+from blastradius.rules.test_tampering.strength import always_holds
+from blastradius.rules.test_tampering.test_steps import Check, Script, script_of
+from blastradius.semantic.expected_errors import expects
+from blastradius.semantic.fixtures import is_fixture
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import call_of, nodes_in, parent, piece_of
+from blastradius.syntax.nodes import (
+    FunctionNode,
+    argument,
+    dotted,
+    is_prose,
+    last_name,
+    passed_values,
+    string_of,
+)
+from blastradius.syntax.scopes import assigned_expressions
+from blastradius.syntax.structure import shape
+from blastradius.syntax.symbols import Symbol
+
+_MOCK_MAKERS = {"Mock", "MagicMock", "AsyncMock", "NonCallableMock", "create_autospec", "SimpleNamespace"}
+# A test that is about equality or repeatability does compare a thing with itself.
+_ABOUT_SAMENESS = (
+    "eq same hash cache ident determin stable idempot consistent repeat reproduc twice single".split()
+)
+_ABOUT_SAMENESS += ["reflex", "compar", "pure", "memo", "seed", "self", "reuse"]
+
+
+def why_vacuous(program: Program, test: Symbol) -> str:
+    function, script = test.function, script_of(program, test)
+    if function is None or not script.is_whole or skip_of(test):
+        return ""
+    if not script.checks:
+        return _without_checks(function)
+    mocks = _Mocks(script.test, function)
+    reasons = [_reason(script, check, mocks) for check in script.checks]
+    return reasons[0] if all(reasons) else ""
+
+
+def _without_checks(function: FunctionNode) -> str:
+    """Running code is a check of sorts, and so is asking for a fixture."""
+    has_inputs = function.decorator_list or any(it.arg != "self" for it in function.args.args)
+    if all(map(is_prose, function.body)) and not has_inputs:
+        return "its body is empty"
+    is_bare = [isinstance(it, ast.Expr) and isinstance(it.value, ast.Compare) for it in function.body]
+    return "it compares, but never asserts" if is_bare[-1] else ""
+
+
+def _reason(script: Script, check: Check, mocks: _Mocks) -> str:
+    claim = check.claim
+    if check.setting.muted not in ("", "is expected to fail"):
+        return f"its assertion {check.setting.muted}"
+    has_other_raise = sum(isinstance(it, ast.Raise) for it in ast.walk(check.node)) > 1
+    # `raises(...) as caught` around its own `raise` only makes an input.
+    is_input = any(it.optional_vars for it in getattr(check.node, "items", ()))
+    if always_holds(claim) and not (has_other_raise or is_input):
+        return "what it asserts holds whatever the code does"
+    if claim.relation in ("==", "<=", ">=") and shape(claim.subject) == shape(claim.expected):
+        is_deliberate = any(it in script.test.qualname.lower() for it in _ABOUT_SAMENESS)
+        if not is_deliberate and _is_one_value(script, check):
+            return "it compares a value with itself"
+    return "it asserts only on its own mock" if mocks.are_all_that_is_seen_by(check) else ""
+
+
+def _is_one_value(script: Script, check: Check) -> bool:
+    """Either one variable on both sides, or one function called twice with nothing in between."""
+    test = getattr(check.node, "test", None) or getattr(check.node, "value", None)
+    sides = [test.left, *test.comparators] if isinstance(test, ast.Compare) else getattr(test, "args", [])[:2]
+    if len(sides) == 2 and dotted(sides[0]) and dotted(sides[0]) == dotted(sides[1]):
+        return True
+    subject = check.claim.subject
+    inner = {last_name(it) for it in ast.walk(subject) if isinstance(it, ast.Call)}
+    calls = {last_name(it) for it in nodes_in(script.test, ast.Call) if not is_assertion(it)}
+    is_function = isinstance(subject, ast.Call) and isinstance(subject.func, ast.Name) and bool(subject.args)
+    return (
+        is_function
+        and all(it.islower() and not hasattr(builtins, it) for it in inner)
+        and calls <= inner
+        and not script.steps
+        and not script.rows
+    )
+
+
+class _Mocks:
+    """The mocks that a test makes, and the attributes that it replaces."""
+
+    def __init__(self, test: Symbol, function: FunctionNode) -> None:
+        self._names: set[str] = set()
+        self._patched: set[str] = set()
+        patches = [it for it in function.decorator_list if isinstance(it, ast.Call) and _is_patch(it)]
+        self._names.update([it.arg for it in function.args.args if it.arg != "self"][: len(patches)])
+        for parameter in function.args.args:
+            fixture = test.module.symbol(parameter.arg)
+            if fixture and is_fixture(fixture) and _makes_only_mocks(fixture):
+                self._names.add(parameter.arg)
+        set_up = test.owner.member("setUp") or test.owner.member("setup_method") if test.owner else None
+        prepared = nodes_in(set_up, ast.Call) if set_up and _makes_only_mocks(set_up) else []
+        self._calls = [*prepared, *nodes_in(test, ast.Call)]
+        for call in (*patches, *self._calls):
+            if _is_patch(call) and call.args:
+                target = (
+                    string_of(call.args[0])
+                    or f"{dotted(call.args[0])}.{string_of(argument(call, 'attribute', 1))}"
+                )
+                self._patched.add(".".join(target.split(".")[-2:]))
+            if _is_patch(call) or last_name(call) in _MOCK_MAKERS:
+                above = parent(call)
+                bound = getattr(above, "optional_vars", None) or next(
+                    iter(getattr(above, "targets", ())), None
+                )
+                self._names.add(dotted(bound))
+        self._names.discard("")
+
+    def are_all_that_is_seen_by(self, check: Check) -> bool:
+        if not (self._names or self._patched) or check.setting.helpers:
+            return False
+        others = [it for it in self._calls if not self._is_mocked(it.func) and not _is_scaffolding(it)]
+        # Building the object whose method is then replaced runs nothing that the checks see.
+        if any(not last_name(it)[:1].isupper() or self._is_handed_to(it) for it in others):
+            return False
+        is_driven = any(self._is_mocked(it.func) and not is_assertion(it) for it in self._calls)
+        return (is_driven or not others) and self._reads_mock(check.node) and self._runs_no_more(check.node)
+
+    def _is_mocked(self, node: ast.expr) -> bool:
+        while isinstance(node, ast.Attribute | ast.Call | ast.Subscript | ast.Await):
+            if dotted(node) in self._names:
+                return True
+            if isinstance(node, ast.Attribute) and f"{last_name(node.value)}.{node.attr}" in self._patched:
+                return True
+            node = node.func if isinstance(node, ast.Call) else node.value
+        return dotted(node) in self._names
+
+    def _is_handed_to(self, call: ast.Call) -> bool:
+        return any(self._is_mocked(it) for it in passed_values(call))
+
+    def _reads_mock(self, node: ast.AST) -> bool:
+        read = [it for it in ast.walk(node) if isinstance(it, ast.Name | ast.Attribute)]
+        sources = [value for it in read if isinstance(it, ast.Name) for value in assigned_expressions(it)]
+        return any(map(self._is_mocked, (*read, *sources)))
+
+    def _runs_no_more(self, node: ast.AST) -> bool:
+        """A property of a real object is code under test too."""
+        read = [
+            it
+            for it in piece_of(node).nodes
+            if isinstance(it, ast.Attribute) and isinstance(it.ctx, ast.Load)
+        ]
+        ends = [
+            it
+            for it in read
+            if not isinstance(parent(it), ast.Attribute | ast.Call | ast.keyword) or is_assertion(parent(it))
+        ]
+        return all(self._is_mocked(it) or call_of(it) or self._reads_mock(it) for it in ends)
+
+
+def _makes_only_mocks(function: Symbol) -> bool:
+    calls = nodes_in(function, ast.Call)
+    return bool(calls) and all(last_name(it) in _MOCK_MAKERS for it in calls)
+
+
+def _is_patch(call: ast.Call) -> bool:
+    return (
+        dotted(call.func).endswith(("patch.object", "mock.patch", "mocker.patch", "monkeypatch.setattr"))
+        or dotted(call.func) == "patch"
+    )
+
+
+def _is_scaffolding(call: ast.Call) -> bool:
+    name = last_name(call)
+    if not is_standard(call) and expects(call, "AssertionError"):
+        return False  # an assertion of the project's own is what is being tested
+    is_builtin = isinstance(call.func, ast.Name) and hasattr(builtins, name)
+    return is_builtin or is_assertion(call) or _is_patch(call) or name in {*_MOCK_MAKERS, "call", "approx"}

@@ -1,0 +1,1 @@
+"""Results that changed their shape or may be None, and dict keys."""

@@ -1,0 +1,251 @@
+"""The functions and routes whose results a patch reshapes, and the callers that this leaves behind."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from blastradius.diff.contracts import call_style
+from blastradius.diff.patch import Patch
+from blastradius.diff.symbol_change import SymbolChange
+from blastradius.frameworks.web.route_record import ROUTE_DECORATORS
+from blastradius.frameworks.web.routes import routes_of
+from blastradius.model.grades import Confidence, weakest
+from blastradius.model.report import Notice
+from blastradius.rules.values.incompatible_uses import Misfit, misfits, novel_shapes
+from blastradius.semantic.definitions import own_attributes
+from blastradius.semantic.inference.narrowing import known_conditions
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Callee
+from blastradius.semantic.reachability import is_parameter
+from blastradius.semantic.references.uses import Budget, Use
+from blastradius.semantic.shapes.checks import is_looked_up_first
+from blastradius.semantic.shapes.results import ResultUse, result_uses, variable_uses
+from blastradius.semantic.shapes.returns import is_ruled_out, is_stub, keeps_result, returned_shapes
+from blastradius.semantic.shapes.shape import CONTAINERS, Shape
+from blastradius.syntax.ancestry import (
+    call_of,
+    holder_of,
+    in_annotation,
+    nodes_in,
+    parent,
+    statement_of,
+    symbol_of,
+)
+from blastradius.syntax.edited_code import nodes_among
+from blastradius.syntax.nodes import dotted
+from blastradius.syntax.signatures import Arguments
+from blastradius.syntax.structure import shape
+from blastradius.syntax.symbols import Symbol
+
+_WRAPPERS = 3
+_MOST_FUNCTIONS = 10
+_NEAREST = Budget(source_files=30, source_pieces=80, test_files=0, test_pieces=0, follows_values=False)
+_FILL = ("append", "update", "pop", "setdefault")
+_IDLE = ("dropped", "compared", "other")
+_SMALL_PROJECT = 300
+
+
+class LeftBehind(NamedTuple):
+    misfit: Misfit
+    cause: Symbol
+    # What the caller sees: `name()`, or a route's label.
+    source: str
+    confidence: Confidence
+
+    @property
+    def is_widening(self) -> bool:
+        """Whether the result gained a type, as against changing its layout."""
+        old, new = self.misfit.old, self.misfit.new
+        if new.kind == "none" or not self.misfit.error:
+            return new.kind in ("none", "str")
+        if not self.misfit.is_total:
+            return new.kind != old.kind or new.kind == "instance"
+        return not self.misfit.is_nested and old.kind not in CONTAINERS and new.kind not in CONTAINERS
+
+
+@shared
+def left_behind(patch: Patch) -> list[LeftBehind]:
+    found: dict[ast.AST, LeftBehind] = {}
+    for change in patch.changes:
+        for it in _behind(patch, change):
+            found.setdefault(it.misfit.use.node, it)
+    return list(found.values())
+
+
+def _behind(patch: Patch, change: SymbolChange) -> Iterator[LeftBehind]:
+    base, head = change.base, change.head
+    if base and base.kind == "variable" and base.owner and (not head or head.name != base.name):
+        if model := patch.counterpart(base.owner):
+            yield from _clients_of_model(patch, model)
+    if not (base and head and base.function and head.function) or call_style(base) != call_style(head):
+        return
+    if change.heads_changed:
+        yield from _clients(patch, base, head, head)
+    if not _touches_result(change) or is_stub(base) or is_stub(head):
+        return
+    pending: list[tuple[Symbol, Symbol, Confidence, int]] = [(base, head, "certain", 0)]
+    for old, new, confidence, distance in pending:
+        if len(new.bindings) > 1 and "register" in new.decorators:
+            continue  # one of several implementations under one name: we cannot tell which a call gets
+        yield from _clients(patch, old, new, head)
+        uses = _uses_at_risk(patch, old, new)
+        if uses and (not keeps_result(new) or patch.head.classes.overrides(new)):
+            confidence = weakest(confidence, "likely")
+        for use in uses:
+            if use.kind != "call" or (use.confidence == "possible" and not patch.head.is_rare_name(new.name)):
+                continue
+            sureness = weakest(confidence, use.confidence)
+            source = new.name if new.is_property else f"{new.name}()"
+            yield from (LeftBehind(it, head, source, sureness) for it in _at_call(patch, old, use))
+            before = patch.counterpart(use.user) if use.user.function and _is_handed_on(use) else None
+            has_room = distance < _WRAPPERS and len(pending) < _MOST_FUNCTIONS
+            if before and has_room and all(use.user is not it[1] for it in pending):
+                pending.append((before, use.user, sureness, distance + 1))
+
+
+def _touches_result(change: SymbolChange) -> bool:
+    """A cheap test: whether the edit is near anything that is returned."""
+    assert change.base and change.head and change.base.function and change.head.function
+    answers = [it for side in (change.base, change.head) for it in nodes_in(side, ast.Return, ast.Yield)]
+    names = {it.id for answer in answers for it in ast.walk(answer) if isinstance(it, ast.Name)}
+    edits = nodes_among((*change.added, *change.dropped))
+    was_declared = change.base.function.returns  # a first annotation only says what was so already
+    is_declared_anew = was_declared is not None and shape(was_declared) != shape(change.head.function.returns)
+    # A branch or a `raise` matters only where the function may run off its end.
+    is_open = not isinstance(change.head.function.body[-1], ast.Return)
+    return is_declared_anew or (
+        bool(answers)
+        and any(_shapes_result(it, names) or (is_open and isinstance(it, ast.Raise | ast.If)) for it in edits)
+    )
+
+
+def _shapes_result(node: ast.AST, returned: set[str]) -> bool:
+    if isinstance(node, ast.Name):
+        above = parent(node)
+        is_filled = isinstance(above, ast.Subscript) or getattr(above, "attr", "") in _FILL
+        return node.id in returned and (is_filled or isinstance(node.ctx, ast.Store))
+    return isinstance(node, ast.Return | ast.Yield)
+
+
+def _uses_at_risk(patch: Patch, old: Symbol, new: Symbol) -> list[Use]:
+    """All of them where every shape is new, which can prove an error; otherwise the nearest."""
+    was, now = returned_shapes(patch.base, old), returned_shapes(patch.head, new)
+    novel = novel_shapes(patch, was, now)
+    is_widened = _gives_none_unasked(now) and not _gives_none_unasked(was)
+    if not (novel or is_widened) or old.decorators != new.decorators:
+        return []
+    is_replaced = novel and all(it in novel or it.kind == "none" for it in now)
+    files = patch.head.files
+    if new.is_special:
+        # Any file may hold an operator, and a shape that is only declared is not worth reading them all.
+        is_proof = is_replaced and not any(in_annotation(it.node) for it in novel)
+        searches_all = is_proof or len(files.blobs) <= _SMALL_PROJECT
+    else:
+        searches_all = is_replaced or len(files.holding(new.name)) <= _NEAREST.source_files
+    if searches_all:
+        return patch.head.uses(new, _may_matter)
+    found = patch.head.search(new, _NEAREST)
+    if found.unsearched:
+        message = f"{found.unsearched} files were not searched for uses of what {new.name}() can now return"
+        patch.notices.append(Notice("cut", message))
+    return found.uses
+
+
+def _gives_none_unasked(shapes: list[Shape]) -> bool:
+    """Whether there is a None that does not take a flag, a default or None among the arguments."""
+    return any(
+        not any(_is_asked_for(*known) for known in known_conditions(it.node))
+        for it in shapes
+        if it.kind == "none"
+    )
+
+
+def _is_asked_for(test: ast.expr, outcome: bool) -> bool:
+    if isinstance(test, ast.Compare):
+        return isinstance(test.ops[0], ast.Is | ast.IsNot) and is_parameter(test.left) and outcome
+    return outcome and is_parameter(test)
+
+
+def _may_matter(node: ast.AST) -> bool:
+    value = call_of(node) or node
+    return isinstance(value, ast.expr) and any(it.how not in _IDLE for it in result_uses(value, True))
+
+
+def _is_handed_on(use: Use) -> bool:
+    value = use.call or use.node
+    uses = result_uses(value, True) if isinstance(value, ast.expr) else []
+    return any(isinstance(statement_of(it.node), ast.Return) and it.how != "attribute" for it in uses)
+
+
+def _at_call(patch: Patch, old: Symbol, use: Use) -> Iterator[Misfit]:
+    value, new, arguments = use.call or use.node, use.target, use.arguments
+    is_pending = isinstance(new.node, ast.AsyncFunctionDef) and call_style(new) != "an async generator"
+    if not isinstance(value, ast.expr) or (is_pending and not isinstance(parent(value), ast.Await)):
+        return
+    if not (use.call or new.is_property) or any("contextmanager" in it for it in new.decorators):
+        return
+    callee = Callee(new, use.confidence, arguments or Arguments())
+    after = [it for it in returned_shapes(patch.head, new, arguments) if not is_ruled_out(it, callee)]
+    before = returned_shapes(patch.base, old, arguments)
+    before = [it for it in before if not is_ruled_out(it, callee._replace(symbol=old))]
+    # A test knows its input, and so does a caller that has just asked about it.
+    knows_input = patch.head.is_test(use.user) or is_looked_up_first(value)
+    uses = result_uses(value, True)
+    if any(it.kind == "none" for it in after):
+        uses += _uses_once_kept(uses)
+    for misfit in misfits(patch, [*uses, *_uses_as_element(value)], before, after):
+        if misfit.is_total or not knows_input:
+            yield misfit
+
+
+def _uses_as_element(value: ast.expr) -> list[ResultUse]:
+    """Those in loops over a comprehension of such values, if nothing else is done with the list."""
+    collected = parent(value)
+    if not isinstance(collected, ast.ListComp | ast.GeneratorExp) or any(
+        it.ifs for it in collected.generators
+    ):
+        return []
+    uses = result_uses(collected)
+    loops = [it.by for it in uses if it.is_sole and isinstance(it.by, ast.For | ast.comprehension)]
+    return [use for it in loops for use in variable_uses(it.target)] if len(loops) == len(uses) else []
+
+
+def _uses_once_kept(uses: list[ResultUse]) -> list[ResultUse]:
+    """Those of an attribute of `self` that gets no other value, unless some method looks at it first."""
+    kept = next((it.by for it in uses if it.how == "stored" and isinstance(it.by, ast.Attribute)), None)
+    owner = symbol_of(kept).owner if kept and dotted(kept.value) == "self" else None
+    if not (kept and owner):
+        return []
+    others = [it for it in own_attributes(owner, kept.attr) if it is not kept]
+    if not all(isinstance(it.ctx, ast.Load) for it in others):
+        return []
+    later = [use._replace(is_sole=False) for it in others for use in result_uses(it)]
+    return [] if any(it.how in ("tested", "compared") for it in (*uses, *later)) else later
+
+
+def _clients(patch: Patch, old: Symbol, new: Symbol, cause: Symbol) -> Iterator[LeftBehind]:
+    if not _may_answer_json(new):
+        return
+    from blastradius.frameworks.web.json_responses import answer_reads, answer_shapes
+
+    for was, route in zip(routes_of(patch.base, old), routes_of(patch.head, new), strict=False):
+        before, after = answer_shapes(patch.base, was), answer_shapes(patch.head, route)
+        if novel_shapes(patch, before, after):
+            for read in answer_reads(patch.head, route):
+                found = misfits(patch, result_uses(read, True), before, after)
+                yield from (LeftBehind(it, cause, route.label, "certain") for it in found if it.is_total)
+
+
+def _may_answer_json(function: Symbol) -> bool:
+    return not ROUTE_DECORATORS.isdisjoint((function.name, *function.decorators)) or any(
+        dotted(it.func).endswith(("Response", "jsonify")) for it in nodes_in(function, ast.Call)
+    )
+
+
+def _clients_of_model(patch: Patch, model: Symbol) -> Iterator[LeftBehind]:
+    if patch.head.classes.inherits(model, "BaseModel", "SQLModel"):
+        for handler in dict.fromkeys(holder_of(it.node) for it in patch.head.uses(model)):
+            if handler.function and (before := patch.counterpart(handler)):
+                yield from _clients(patch, before, handler, model)

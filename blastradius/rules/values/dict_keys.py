@@ -1,0 +1,211 @@
+"""One function builds a dict and another reads a key that it does not have."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from blastradius.diff.patch import Patch
+from blastradius.diff.symbol_change import SymbolChange
+from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.rules.shared.wording import quoted
+from blastradius.rules.values.changed_results import left_behind
+from blastradius.rules.values.key_reads import KeyRead, reads_among, written_keys
+from blastradius.semantic.definitions import decorators_of
+from blastradius.semantic.expected_errors import expects
+from blastradius.semantic.layout import shared_depth
+from blastradius.semantic.reachability import is_unconditional
+from blastradius.semantic.shapes.checks import conditions
+from blastradius.semantic.shapes.container_edits import receiving_parameters
+from blastradius.semantic.shapes.results import result_uses, variable_uses
+from blastradius.semantic.shapes.returns import shapes_of
+from blastradius.semantic.shapes.shape import Shape
+from blastradius.semantic.word_search import nodes_near
+from blastradius.syntax.ancestry import call_of, holder_of, in_annotation, nodes_in, piece_of
+from blastradius.syntax.edited_code import nodes_among
+from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.nodes import dotted, last_name, string_of
+from blastradius.syntax.scopes import assigned_expressions
+from blastradius.syntax.structure import shape
+from blastradius.syntax.symbols import Module, Symbol
+
+_FEW_FILES = 8
+_MOST_READS = 24
+
+
+@detector("dict-key-mismatch")
+def dict_key_mismatch(patch: Patch) -> Iterator[Evidence]:
+    told: set[ast.AST] = set()
+    for change in patch.source_changes:
+        for evidence in (*_after_lost_keys(patch, change), *_in_new_code(patch, change)):
+            assert isinstance(evidence.at, ast.AST)
+            if evidence.at not in told and all(
+                it.misfit.use.by is not evidence.at for it in left_behind(patch)
+            ):
+                told.add(evidence.at)
+                yield evidence
+
+
+def _after_lost_keys(patch: Patch, change: SymbolChange) -> Iterator[Evidence]:
+    builder = change.head
+    before, after = (Counter(written_keys(nodes_among(side))) for side in (change.dropped, change.added))
+    lost = [it for it in before if before[it] > after[it]]
+    gained = [it for it in after if it not in before]
+    if builder is None or not lost:
+        return
+    reads = [read for key in lost[:_FEW_FILES] for read in _reads_of(patch, builder, key)]
+    for read in reads[:_MOST_READS]:
+        if holder_of(read.node) is builder or _is_prepared(read) or not read.companions().isdisjoint(gained):
+            continue
+        now = shapes_of(patch.head, read.receiver, asks_callers=True)
+        lacking = [it for it in _lacking(now, read.key) if _comes_from(it, builder)]
+        twin = patch.twin(read.receiver) or _same_in_base(patch, read)
+        was = shapes_of(patch.base, twin, asks_callers=True) if twin and lacking else []
+        old_builder = patch.counterpart(builder)
+        lacked = [it for it in _lacking(was, read.key) if _comes_from(it, old_builder)]
+        is_optional = not read.raises and not gained and (read.has_default or len(lacking) < len(now))
+        instead = f" (it has {quoted(gained[:3])} now)" if gained else ""
+        message = f"the dict that {builder.name} builds no longer has the key '{read.key}'{instead}"
+        if len(lacking) > len(lacked) and not is_optional:
+            yield Evidence(read.node, message, builder)
+        elif gained and all(it.keys is None for it in now) and _is_orphaned(patch, builder, read):
+            yield Evidence(read.node, message, builder, "likely")
+
+
+def _reads_of(patch: Patch, builder: Symbol, key: str) -> list[KeyRead]:
+    """All of them where the key is rare; otherwise those in code that names the builder or is named by it."""
+    modules, are_all = _holders(patch, builder, key)
+    strings = [
+        it
+        for module in modules
+        for number in module.pieces_with(key, "\"'")
+        for it in module.piece(number).strings
+        if it.value == key
+    ]
+    named = piece_of(builder.node).named if builder.node else {}
+    return [
+        it
+        for it in reads_among(strings)
+        if are_all or (reader := holder_of(it.node)).name in named or reader.module.pieces_with(builder.name)
+    ]
+
+
+def _holders(patch: Patch, builder: Symbol, key: str) -> tuple[list[Module], bool]:
+    files = patch.head.files
+    paths = files.holding(
+        key.replace("-", " ").replace(".", " ").strip().partition(" ")[0], Spelled.AFTER_QUOTE
+    )
+    related = files.holding(builder.name) | {builder.path}
+    nearest = sorted(
+        paths,
+        key=lambda it: (
+            patch.head.layout.is_test(it),
+            it not in related,
+            -shared_depth(it, builder.path),
+            it,
+        ),
+    )
+    return files.modules(nearest[:_FEW_FILES]), len(paths) <= _FEW_FILES
+
+
+def _is_orphaned(patch: Patch, builder: Symbol, read: KeyRead) -> bool:
+    """For a dict that travels by a queue or a bus: nobody writes the key now, and its companions fit."""
+    _, are_all = _holders(patch, builder, read.key)
+    kept, companions = set(written_keys(nodes_in(builder, ast.expr))), read.companions()
+    is_fetched = any(
+        last_name(it.node) in ("json", "get_json") for it in shapes_of(patch.head, read.receiver)
+    )
+    fits = companions <= kept if companions else _share_a_channel(builder, read)
+    if not are_all or not fits or is_fetched or patch.head.is_test(holder_of(read.node)):
+        return False
+    return bool(patch.twin(read.node)) and not _is_written(patch, builder, read.key)
+
+
+def _is_written(patch: Patch, builder: Symbol, key: str) -> bool:
+    sources = [it for it in _holders(patch, builder, key)[0] if not patch.head.layout.is_test(it.path)]
+    return any(key in written_keys(nodes_near(it, key)) for it in sources)
+
+
+def _share_a_channel(builder: Symbol, read: KeyRead) -> bool:
+    """Whether both name one topic, or one writes and the other reads the same thing, as `session`."""
+    stored = [it.value for it in nodes_in(builder, ast.Subscript) if isinstance(it.ctx, ast.Store)]
+    topics = {string_of(it) for call in nodes_in(builder, ast.Call) for it in call.args[:1]} - {
+        None,
+        read.key,
+    }
+    decorators = [it for node in decorators_of(holder_of(read.node)) for it in ast.walk(node)]
+    is_own = isinstance(read.receiver, ast.Name) and bool(assigned_expressions(read.receiver))
+    is_shared = last_name(read.receiver) in map(last_name, stored) and not is_own
+    return is_shared or not topics.isdisjoint(map(string_of, decorators))
+
+
+def _in_new_code(patch: Patch, change: SymbolChange) -> Iterator[Evidence]:
+    """New reads, and the reads of functions that are handed a new dict."""
+    added = nodes_among(change.added)
+    replaced = {it.key for it in reads_among(nodes_among(change.dropped))}
+    reads = [it for it in reads_among(added) if not patch.origins(it.node) and not in_annotation(it.node)]
+    for read in (it for it in reads[:_MOST_READS] if not _is_prepared(it)):
+        now = [it for it in shapes_of(patch.head, read.receiver, asks_callers=True) if it.kind != "none"]
+        lacking = [it for it in _lacking(now, read.key) if it.keys and holder_of(it.node) is not change.head]
+        if lacking and len(lacking) == len(now) and read.key not in replaced:
+            keys = sorted(lacking[0].keys or ())
+            is_slip = not replaced.isdisjoint(keys) or _resembles(read.key, set(keys) - read.companions())
+            builder = holder_of(lacking[0].node)
+            # Any file can add to a module's dict.
+            is_added_later = builder.kind == "variable" and _is_written(patch, builder, read.key)
+            if (read.raises or is_slip) and not is_added_later:
+                yield _absent(read, lacking[0], change.symbol)
+    for built in (it for it in added if isinstance(it, ast.Dict) and it.keys and not patch.origins(it)):
+        yield from _in_receivers(patch, change, built)
+
+
+def _in_receivers(patch: Patch, change: SymbolChange, built: ast.Dict) -> Iterator[Evidence]:
+    was_written = written_keys(nodes_among(change.dropped))
+    for use in (it for it in result_uses(built) if it.how == "passed" and it.is_sole and not was_written):
+        for param in receiving_parameters(patch.head, use):
+            keys = [
+                key for it in variable_uses(param) if it.is_sole for key in ast.walk(call_of(it.by) or it.by)
+            ]
+            for read in reads_among(dict.fromkeys(keys)):
+                if dotted(read.receiver) == param.arg and not _is_prepared(read):
+                    for given in _lacking(shapes_of(patch.head, use.node), read.key):
+                        unread = set(given.keys or ()) - read.companions()
+                        is_sure = read.raises and is_unconditional(read.node)
+                        if is_sure or _resembles(read.key, unread):
+                            yield _absent(read, given, change.symbol)
+
+
+def _absent(read: KeyRead, built: Shape, cause: Symbol) -> Evidence:
+    keys = quoted(list(built.keys or ())[:6])
+    message = f"the dict that {holder_of(built.node).name} builds has no key '{read.key}', only {keys}"
+    return Evidence(read.node, message, cause)
+
+
+def _resembles(key: str, keys: set[str]) -> bool:
+    plain = sorted(it.lower() for it in keys)
+    return bool(get_close_matches(key.lower(), plain, 1, 0.75)) or any(
+        key in it.split("_") or it in key.split("_") for it in plain
+    )
+
+
+def _is_prepared(read: KeyRead) -> bool:
+    """Whether the code asks for the key first, or is ready for it to be missing."""
+    is_asked = any(string_of(it) == read.key for test, _ in conditions(read.node) for it in ast.walk(test))
+    return is_asked or expects(read.node, "KeyError")
+
+
+def _lacking(shapes: list[Shape], key: str) -> list[Shape]:
+    return [it for it in shapes if it.keys is not None and key not in it.keys]
+
+
+def _comes_from(built: Shape, builder: Symbol | None) -> bool:
+    parts = [built.node, *filter(None, (built.keys or {}).values())]
+    return any(holder_of(it) is builder for it in parts)
+
+
+def _same_in_base(patch: Patch, read: KeyRead) -> ast.expr | None:
+    old = patch.counterpart(holder_of(read.node))
+    reads = reads_among(nodes_in(old, ast.Constant)) if old else []
+    return next((it.receiver for it in reads if shape(it.node) == shape(read.node)), None)

@@ -1,0 +1,87 @@
+"""Whether code knows that an optional field is set, without testing it on the spot."""
+
+from __future__ import annotations
+
+import ast
+
+from blastradius.semantic.program import QUICK, Program
+from blastradius.semantic.reachability import is_parameter
+from blastradius.semantic.shapes.checks import conditions
+from blastradius.semantic.word_search import calls_named
+from blastradius.syntax.ancestry import nodes_in, parent, symbol_of
+from blastradius.syntax.nodes import dotted, is_none, last_name, start, unawaited
+from blastradius.syntax.scopes import local_binders, reaching
+from blastradius.syntax.symbols import Symbol
+
+_STEPS_BACK = 3
+_SELECT = ("filter", "exclude", "where", "filter_by", "join")
+
+
+def is_vouched_for(program: Program, field: ast.Attribute) -> bool:
+    return (
+        _is_chosen_by(field.attr, field.value, _STEPS_BACK)
+        or _is_settled_by_method(program, field.value, field.attr)
+        or _is_checked_by_callers(field)
+    )
+
+
+def _is_chosen_by(name: str, holder: ast.AST, steps: int) -> bool:
+    """Whether the object was built with the field, or comes from a query or filter that speaks of it."""
+    for node in ast.walk(holder):
+        if isinstance(node, ast.Call) and any(_sets(it, name, last_name(node)) for it in node.keywords):
+            return True
+        is_query = isinstance(node, ast.Call) and last_name(node) in _SELECT
+        tests = getattr(node, "args" if is_query else "ifs", ())
+        if any(_speaks_of(name, it) for it in tests):
+            return True
+        binders = reaching(node, local_binders(node)) if isinstance(node, ast.Name) and steps else []
+        sources = [getattr(it, "iter", None) or getattr(it, "value", None) for it in map(parent, binders)]
+        if sources and all(it and _is_chosen_by(name, it, steps - 1) for it in sources):
+            return True
+    return False
+
+
+def _sets(keyword: ast.keyword, name: str, verb: str) -> bool:
+    field, _, lookup = (keyword.arg or "").partition("__")
+    asks_for_none = is_none(keyword.value) or (lookup == "isnull" and getattr(keyword.value, "value", False))
+    return field in (name, f"{name}_id") and bool(asks_for_none) == (verb == "exclude")
+
+
+def _is_settled_by_method(program: Program, holder: ast.expr, name: str) -> bool:
+    """As after `if task.has_deadline:` or `self._connect()`."""
+    asked = [it for test, _ in conditions(holder) for it in ast.walk(test)]
+    run = [unawaited(it.value) for it in nodes_in(symbol_of(holder), ast.Expr) if start(it) < start(holder)]
+    return any(
+        _looks_after(method, name, is_asked=node in asked)
+        for node in (*asked, *(it.func for it in run if isinstance(it, ast.Call)))
+        if isinstance(node, ast.Attribute) and dotted(holder) and dotted(node.value) == dotted(holder)
+        for method in program.named(node, QUICK + 1)
+        if method.function
+    )
+
+
+def _looks_after(method: Symbol, name: str, is_asked: bool) -> bool:
+    places = [it for it in nodes_in(method, ast.Attribute) if it.attr == name]
+    if is_asked:
+        return bool(places)
+    is_set = any(
+        isinstance(it.ctx, ast.Store) and not is_none(getattr(parent(it), "value", None)) for it in places
+    )
+    refusals = [test for it in nodes_in(method, ast.Raise) for test, _ in conditions(it)]
+    refusals += [it.test for it in nodes_in(method, ast.Assert)]
+    return is_set or any(_speaks_of(name, it) for it in refusals)
+
+
+def _is_checked_by_callers(field: ast.Attribute) -> bool:
+    """A private helper may leave the check to its callers, which are all in its file."""
+    helper = symbol_of(field)
+    if not helper.name.startswith("_") or helper.is_special or not is_parameter(field.value):
+        return False
+    calls = calls_named(helper.module, helper.name)
+    return bool(calls) and all(
+        any(_speaks_of(field.attr, test) for test, _ in conditions(call)) for call in calls
+    )
+
+
+def _speaks_of(name: str, test: ast.AST) -> bool:
+    return any(isinstance(it, ast.Attribute) and it.attr == name for it in ast.walk(test))

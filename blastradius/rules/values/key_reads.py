@@ -1,0 +1,63 @@
+"""Where dicts are read by a literal key, and which keys a piece of code writes."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from blastradius.semantic.shapes.results import is_read
+from blastradius.syntax.ancestry import parent, piece_of, symbol_of
+from blastradius.syntax.nodes import argument, last_name, string_of
+from blastradius.syntax.structure import shape
+
+
+class KeyRead(NamedTuple):
+    # The subscript, or the call of `get` or `pop`.
+    node: ast.Subscript | ast.Call
+    receiver: ast.expr
+    key: str
+
+    @property
+    def raises(self) -> bool:
+        node = self.node
+        return isinstance(node, ast.Subscript) or (last_name(node) == "pop" and len(node.args) == 1)
+
+    @property
+    def has_default(self) -> bool:
+        return isinstance(self.node, ast.Call) and argument(self.node, "default", 1) is not None
+
+    def companions(self) -> set[str]:
+        """The other keys that the same function reads from the same dict."""
+        reads = reads_among(piece_of(self.node).strings)
+        alike = [it for it in reads if shape(it.receiver) == shape(self.receiver)]
+        return {it.key for it in alike if symbol_of(it.node) is symbol_of(self.node)} - {self.key}
+
+
+def reads_among(nodes: Iterable[ast.AST]) -> list[KeyRead]:
+    """The reads whose keys are among the nodes."""
+    found = []
+    for node in nodes:
+        key = string_of(node)
+        above = parent(node) if key else None
+        if key and isinstance(above, ast.Subscript) and above.slice is node:
+            if is_read(above):
+                found.append(KeyRead(above, above.value, key))
+        elif key and isinstance(above, ast.Call) and above.args[:1] == [node]:
+            if isinstance(above.func, ast.Attribute) and above.func.attr in ("get", "pop"):
+                found.append(KeyRead(above, above.func.value, key))
+    return found
+
+
+def written_keys(nodes: Iterable[ast.AST]) -> list[str]:
+    found: list[str | None] = []
+    for node in nodes:
+        if isinstance(node, ast.Dict):
+            found += map(string_of, node.keys)
+        elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+            found.append(string_of(node.slice))
+        elif isinstance(node, ast.Call) and last_name(node) in ("dict", "update"):
+            found += [it.arg for it in node.keywords]
+        elif isinstance(node, ast.Call) and last_name(node) == "setdefault":
+            found += map(string_of, node.args[:1])
+    return list(filter(None, found))

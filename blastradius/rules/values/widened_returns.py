@@ -1,0 +1,19 @@
+"""A result gained None or another type, and a caller uses it as before."""
+
+from collections.abc import Iterator
+
+from blastradius.diff.patch import Patch
+from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.rules.values.changed_results import left_behind
+
+
+@detector("return-widened")
+def return_widened(patch: Patch) -> Iterator[Evidence]:
+    from blastradius.rules.values.broken_uses import action, place_of
+
+    for it in left_behind(patch):
+        if it.is_widening:
+            misfit = it.misfit
+            gained = f"{misfit.new.described()}{' inside its result' if misfit.is_nested else ''}"
+            message = f"{it.source} can now return {gained}; this code {action(misfit.use)} without a check"
+            yield Evidence(place_of(misfit.use), message, it.cause, it.confidence)

@@ -1,0 +1,1 @@
+"""Routes: their guards, writes, inputs and clients."""

@@ -1,0 +1,71 @@
+"""What a route that writes may lack. An analysis is imported only if the patch touches a route."""
+
+from collections.abc import Iterator
+
+from blastradius.diff.patch import Patch
+from blastradius.frameworks.web.route_record import Route
+from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.rules.web.route_changes import cause_of, introduced, route_changes
+from blastradius.syntax.ancestry import span_of
+from blastradius.syntax.symbols import Symbol
+
+
+@detector("write-endpoint-added")
+def write_endpoint_added(patch: Patch) -> Iterator[Evidence]:
+    if not route_changes(patch):
+        return
+    from blastradius.rules.web.route_effects import is_write, route_writes
+
+    added: dict[Symbol, list[Route]] = {}
+    for old, new in route_changes(patch):
+        is_new = old is None or (new.has_write_method and not is_write(patch.base, old))
+        if is_new and is_write(patch.head, new):
+            added.setdefault(new.place, []).append(new)
+    for place, routes in added.items():
+        writes = [it for route in routes for _, it in route_writes(patch.head, route)]
+        written = dict.fromkeys(filter(None, (it.model.name if it.model else it.table for it in writes)))
+        what = f"writes {', '.join(written)}" if written else "writes" if writes else "takes a write method"
+        yield Evidence(place, f"new route {', '.join(it.label for it in routes)} {what}", place)
+
+
+@detector("auth-ownership-gap")
+def auth_ownership_gap(patch: Patch) -> Iterator[Evidence]:
+    if not route_changes(patch):
+        return
+    from blastradius.rules.web.ownership import unowned_change
+
+    for (_, route), record in introduced(patch, unowned_change):
+        message = (
+            f"{route.label} lets any signed-in user change any {record}: nothing ties the record to the user"
+        )
+        yield Evidence(route.place, message, cause_of(patch, route))
+
+
+@detector("idempotency-missing")
+def idempotency_missing(patch: Patch) -> Iterator[Evidence]:
+    if not route_changes(patch):
+        return
+    from blastradius.rules.web.idempotency import repeated_effect
+
+    for (_, route), effect in introduced(patch, repeated_effect):
+        message = f"a repeat of {route.label} would {effect}; no key or uniqueness check stops it"
+        yield Evidence(route.place, message, cause_of(patch, route))
+
+
+@detector("transaction-missing")
+def transaction_missing(patch: Patch) -> Iterator[Evidence]:
+    settings_changed = any(it.symbol.name == "DATABASES" for it in patch.source_changes)
+    if not (route_changes(patch) or settings_changed):
+        return
+    from blastradius.rules.web.transactions import separate_writes
+
+    for (_, route), writes in introduced(patch, separate_writes, also_rewired=settings_changed):
+        first, second = (f"{it.path}:{it.line}" for it in map(span_of, writes))
+        where = (
+            f"at {first} and again at {second}" if writes[0] is not writes[1] else f"repeatedly at {first}"
+        )
+        yield Evidence(
+            route.place,
+            f"{route.label} stores {where}, with no transaction around both",
+            cause_of(patch, route),
+        )

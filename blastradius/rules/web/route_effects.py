@@ -1,0 +1,93 @@
+"""What a route changes: rows, stores in memory, and the world outside."""
+
+from __future__ import annotations
+
+import ast
+
+from blastradius.frameworks.orm.models import Model
+from blastradius.frameworks.orm.queries import configured_by
+from blastradius.frameworks.orm.writes import Write, writes_reached
+from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.views import code_of
+from blastradius.semantic.call_tree import Frame, calls_in, frames_from
+from blastradius.semantic.constants import class_setting
+from blastradius.semantic.definitions import values_given
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import nodes_in
+from blastradius.syntax.nodes import dotted, last_name
+from blastradius.syntax.scopes import local_binders
+from blastradius.syntax.symbols import Symbol
+from blastradius.syntax.vocabulary import words_of
+
+_PAYING = frozenset("charge refund pay payout transfer capture withdraw debit credit deposit".split())
+_SENDING = frozenset("send notify publish enqueue".split())
+_READING = frozenset("get is has can find list load format validate check calculate compute build".split())
+
+
+def route_writes(program: Program, route: Route) -> list[tuple[Frame, Write]]:
+    return [it for code in code_of(program, route) for it in writes_reached(program, code)]
+
+
+def is_write(program: Program, route: Route) -> bool:
+    return route.has_write_method or bool(route_writes(program, route))
+
+
+def view_model(program: Program, view: Symbol) -> Model | None:
+    """The model of a generic view, which may be named only by its form or its serializer."""
+    described = [class_setting(program, view, it) for it in ("serializer_class", "form_class")]
+    classes = [view, *(it for node in described if node for it in program.named(node) if it.kind == "class")]
+    return next(filter(None, (configured_by(program, it) for it in classes)), None)
+
+
+def outside_effect(program: Program, call: ast.Call) -> str:
+    """`charge` or `send` for a call that, by its name, does so; otherwise the empty string."""
+    name = last_name(call)
+    words = words_of(name)
+    if (
+        name[:1].isupper()
+        or words & _READING
+        or name in ("send_file", "send_from_directory", "send_static_file")
+    ):
+        return ""
+    path = words_of(dotted(call.func))
+    if words & _PAYING or (
+        name == "create" and "objects" not in path and path & {"stripe", "charges", "refunds"}
+    ):
+        return "charge"
+    is_posted = name == "post" and any(
+        it.startswith(("requests", "httpx")) for it in program.outside_names(call.func)
+    )
+    return "send" if words & _SENDING or is_posted or name in ("delay", "apply_async", "sendmail") else ""
+
+
+def is_shared_store(program: Program, node: ast.expr) -> bool:
+    """Whether the expression is a module's list or dictionary, which outlives the request."""
+    if not dotted(node) or (
+        isinstance(node, ast.Name) and any(type(it) is not ast.alias for it in local_binders(node))
+    ):
+        return False
+    given = [it for symbol in program.named(node) if not symbol.owner for it in values_given(symbol)]
+    return any(
+        isinstance(it, ast.List | ast.Dict) or last_name(it) in ("dict", "list", "defaultdict")
+        for it in given
+    )
+
+
+@shared
+def changes_something(program: Program, function: Symbol) -> bool:
+    if writes_reached(program, function):
+        return True
+    for frame in frames_from(program, function):
+        stores = [
+            it.value for it in nodes_in(frame.function, ast.Subscript) if not isinstance(it.ctx, ast.Load)
+        ]
+        calls = calls_in(program, frame.function)
+        stores += [
+            it.func.value for it in calls if isinstance(it.func, ast.Attribute) and it.func.attr == "append"
+        ]
+        if any(is_shared_store(program, it) for it in stores) or any(
+            outside_effect(program, it) for it in calls
+        ):
+            return True
+    return False

@@ -1,0 +1,161 @@
+"""A route moved or answers differently, and those who ask it did not follow."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from blastradius.diff.patch import Patch
+from blastradius.frameworks.web.requests import Request, requests_to, routes_reached
+from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.routes import all_routes, routes_of
+from blastradius.frameworks.web.url_paths import parameters
+from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.rules.shared.wording import quoted
+from blastradius.rules.web.route_changes import cause_of, former_routes, route_changes
+from blastradius.semantic.constants import origins, text
+from blastradius.semantic.expected_errors import expects
+from blastradius.semantic.plain_files import file_texts
+from blastradius.syntax.ancestry import Span, module_of
+from blastradius.syntax.nodes import argument, last_name, string_of
+
+_TEMPLATES = (".html", ".htm", ".jinja", ".jinja2", ".j2", ".txt", ".xml")
+_NAME_IN_TEMPLATE = r"""(?:\{%-?\s*url\s+|\burl_for\(\s*)["']([-\w.:]+)["']"""
+
+
+@detector("route-changed")
+def route_changed(patch: Patch) -> Iterator[Evidence]:
+    found: dict[object, Evidence] = {}
+    gone = [
+        (old, now)
+        for old in former_routes(patch)
+        if _address(old) not in map(_address, now := _successors(patch, old))
+    ]
+    for old, successors in gone:
+        cause = successors[0].place if successors else old.place
+        for request in requests_to(patch.head, old):
+            if (problem := _problem(patch, request, old, successors)) and not _expects_failure(
+                patch, request
+            ):
+                at = _builder(patch, request)
+                found.setdefault(at, Evidence(at, problem, cause))
+    if gone:
+        names = {route.name for route in all_routes(patch.head)}
+        lost = {old.name: old for old, _ in gone if old.name not in names}
+        found.update({it.at: it for it in _in_templates(patch, lost)})
+    return iter(found.values())
+
+
+@detector("status-code-changed")
+def status_code_changed(patch: Patch) -> Iterator[Evidence]:
+    changes = [(old, new, method) for old, new in route_changes(patch) if old for method in new.methods]
+    if not changes:
+        return
+    from blastradius.rules.web.status_codes import comparisons, status_codes
+
+    for old, new, method in changes:
+        before, now = status_codes(patch.base, old, method), status_codes(patch.head, new, method)
+        # FastAPI answers 422 by itself, whatever the handler does.
+        lost = before - now - {422 if new.framework == "fastapi" else None}
+        if not lost or None in now:
+            continue
+        instead = " or ".join(map(str, sorted(filter(None, now - before or now))))
+        for request in requests_to(patch.head, new):
+            if request.method != method or (
+                _follows_redirects(patch, request) and any(300 <= (it or 0) < 400 for it in now)
+            ):
+                continue
+            for comparison, codes in comparisons(patch.head, request):
+                if not lost.isdisjoint(codes) and now.isdisjoint(codes):
+                    stale = next(it for it in codes if it in lost)
+                    message = f"{method} {new.path} now answers {instead} instead of {stale}"
+                    yield Evidence(comparison, message, cause_of(patch, new))
+
+
+def _address(route: Route) -> tuple[object, ...]:
+    return route.path, route.name, route.methods, route.takes_any_method
+
+
+def _successors(patch: Patch, old: Route) -> list[Route]:
+    same = patch.counterpart(old.view or old.handler)
+    return [it for it in routes_of(patch.head, same) if it.action == old.action] if same else []
+
+
+def _problem(patch: Patch, request: Request, old: Route, successors: list[Route]) -> str:
+    reached = routes_reached(patch.head, request)
+    if reached:
+        lacking = [_lacking(request, it) for it in reached]
+        is_new = request.name and all(lacking) and not _lacking(request, old)
+        return (
+            f"the route '{request.name}' is now {reached[0].path}, and needs {quoted(lacking[0])}"
+            if is_new
+            else ""
+        )
+    if request.name and all(request.name != it.name for it in successors):
+        fate = f"is now named '{successors[0].name}'" if successors and successors[0].name else "is gone"
+        return f"the route '{old.name}' {fate}; this still uses that name"
+    fate = f"is now {successors[0].label}" if successors else "is gone"
+    return f"{old.label} {fate}; this request still goes to the old route"
+
+
+def _lacking(request: Request, route: Route) -> list[str]:
+    """The path's parameters that a URL which is built from keywords does not give."""
+    calls = [
+        it
+        for it in ast.walk(request.call)
+        if isinstance(it, ast.Call) and last_name(it).startswith(("url_", "reverse"))
+    ]
+    if (
+        not calls
+        or argument(calls[0], "args", 1)
+        or "defaults" in (it.arg for it in route.layers[0].keywords)
+    ):
+        return []
+    table = argument(calls[0], "kwargs")
+    given = (
+        [string_of(it) for it in table.keys]
+        if isinstance(table, ast.Dict)
+        else [it.arg for it in calls[0].keywords]
+    )
+    is_known = None not in given and (table is None or isinstance(table, ast.Dict))
+    return [it for it in parameters(route.path) if it not in given] if is_known else []
+
+
+def _builder(patch: Patch, request: Request) -> ast.expr:
+    """The call to mend: in `client.get(reverse("gone"))` it is `reverse`."""
+    url = argument(request.call, "url", 0) or argument(request.call, "path")
+    is_misnamed = request.name and not routes_reached(patch.head, request._replace(method=""))
+    return origins(patch.head, url)[0] if url and request.is_sent and is_misnamed else request.call
+
+
+def _expects_failure(patch: Patch, request: Request) -> bool:
+    from blastradius.rules.web.status_codes import comparisons
+
+    if expects(request.call, "NoReverseMatch", "BuildError", "NoMatchFound"):
+        return True
+    compared = [codes for _, codes in comparisons(patch.head, request)]
+    in_test = patch.head.layout.is_test(module_of(request.call).path)
+    return in_test and bool(compared) and all({*it} <= {404, 405, 410} for it in compared)
+
+
+def _follows_redirects(patch: Patch, request: Request) -> bool:
+    given = [
+        text(patch.head, argument(request.call, it))
+        for it in ("follow", "follow_redirects", "allow_redirects")
+    ]
+    return "True" in given or (bool(request.host) and "False" not in given)
+
+
+def _in_templates(patch: Patch, lost: dict[str, Route]) -> Iterator[Evidence]:
+    paths = (
+        [it for it in patch.head.snapshot.files if it.endswith(_TEMPLATES) and "templates" in it.split("/")]
+        if lost
+        else []
+    )
+    for path, template in file_texts(patch.head, paths).items():
+        for number, line in enumerate(template.split("\n"), 1):
+            for it in re.finditer(_NAME_IN_TEMPLATE, line) if "url" in line else ():
+                if old := lost.get(it[1]):
+                    at = Span(path, number, it.start(1) + 1, number, it.end(1) + 1)
+                    yield Evidence(
+                        at, f"no route is named '{it[1]}' any more; this still uses that name", old.place
+                    )

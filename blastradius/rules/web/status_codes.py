@@ -1,0 +1,128 @@
+"""The status codes that a route answers with, and the places where a client compares with one."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from blastradius.frameworks.web.auth_rejections import statuses_in
+from blastradius.frameworks.web.request_data import request_flow
+from blastradius.frameworks.web.requests import Request, requests_behind
+from blastradius.frameworks.web.route_record import METHODS, Route
+from blastradius.frameworks.web.statuses import code_in, status_argument, status_of
+from blastradius.semantic.constants import elements, origins
+from blastradius.semantic.definitions import functions_named
+from blastradius.semantic.program import Program
+from blastradius.semantic.reachability import can_finish
+from blastradius.syntax.ancestry import ancestors, module_of, nodes_in, parent, piece_of, symbol_of
+from blastradius.syntax.nodes import argument, dotted, last_name, leaves, string_of
+from blastradius.syntax.scopes import block_of
+from blastradius.syntax.symbols import Symbol
+
+_OF_GENERIC_ACTIONS = {
+    "create": (201, 400),
+    "update": (200, 400, 404),
+    "partial_update": (200, 400, 404),
+    "destroy": (204, 404),
+}
+_STATUS_FIELDS = ("status_code", "status")
+_EQUALITIES = ("assertEqual", "assertEquals", "assertIn")
+
+
+def status_codes(program: Program, route: Route, method: str) -> set[int | None]:
+    """With None among them if some answer's status is computed."""
+    flow = request_flow(program, route)
+    declared = argument(route.layers[0], "status_code")
+    default = code_in(program, declared) if declared else 200
+    found: set[int | None] = {
+        code
+        for frame in flow.frames
+        for node, code in statuses_in(program, frame.function)
+        if code >= 400 and _runs_for(node, method)
+    }
+    if route.handler.kind == "class":
+        return found | {*_OF_GENERIC_ACTIONS.get(route.action, (200, 302, 404))}
+    return found | {*_returned(program, route.handler, method, default)}
+
+
+def comparisons(program: Program, request: Request) -> Iterator[tuple[ast.expr, list[int]]]:
+    """Where the status of the request's response is held against codes."""
+    function = symbol_of(request.call)
+    is_helper = not function.name.startswith("test") and function.kind == "function"
+    module = module_of(request.call)
+    for field in _STATUS_FIELDS:
+        for read in module.mentions(field, ".") if is_helper else piece_of(request.call).named.get(field, ()):
+            if isinstance(read, ast.Attribute) and request in requests_behind(program, read.value):
+                yield from _compared(program, read)
+
+
+def _compared(program: Program, status: ast.expr) -> Iterator[tuple[ast.expr, list[int]]]:
+    above = parent(status)
+    if isinstance(above, ast.Assign) and isinstance(target := above.targets[0], ast.Name):
+        for use in piece_of(status).named.get(target.id, ()):
+            if isinstance(use, ast.Name) and use is not target and origins(program, use) == [status]:
+                yield from _compared(program, use)
+        return
+    sides: list[ast.expr] = []
+    if isinstance(above, ast.Compare) and isinstance(above.ops[0], ast.Eq | ast.NotEq | ast.In | ast.NotIn):
+        sides = [above.left, *above.comparators]
+    elif isinstance(above, ast.Call) and last_name(above) in _EQUALITIES:
+        sides = above.args[:2]
+    codes = [code_in(program, it) for side in sides if side is not status for it in elements(program, side)]
+    if isinstance(above, ast.expr) and codes and all(codes):
+        yield above, list(filter(None, codes))
+
+
+def _returned(
+    program: Program, function: Symbol, method: str, default: int | None, depth: int = 2
+) -> Iterator[int | None]:
+    assigned = [it for it in nodes_in(function, ast.Assign) if last_name(it.targets[0]) == "status_code"]
+    yield from (code_in(program, it.value) for it in assigned)
+    if any(parent(it) is function.node and isinstance(it.targets[0], ast.Attribute) for it in assigned):
+        return
+    if function.function and can_finish(program, function.function.body):
+        yield default
+    for statement in (it for it in nodes_in(function, ast.Return) if _runs_for(it, method)):
+        for value in origins(program, statement.value) if statement.value else [None]:
+            helpers = functions_named(program, value.func) if isinstance(value, ast.Call) else []
+            if helpers and depth:
+                yield from (code_in(program, it) for it in getattr(value, "args", ()) if code_in(program, it))
+                yield from _returned(program, helpers[0], method, default, depth - 1)
+            else:
+                yield from _of_value(program, value, default)
+
+
+def _of_value(program: Program, value: ast.expr | None, default: int | None) -> list[int | None]:
+    if isinstance(value, ast.Tuple) and len(value.elts) > 1 and not isinstance(value.elts[1], ast.Dict):
+        return [code_in(program, it) for it in origins(program, value.elts[1])]
+    if not isinstance(value, ast.Call):
+        return [default]
+    if isinstance(value.func, ast.Attribute) and last_name(value.func.value) in ("super", "self"):
+        return [*_OF_GENERIC_ACTIONS.get(value.func.attr, (None,))]
+    if (given := status_argument(value)) and last_name(value) != "redirect":
+        return [code_in(program, it) for it in origins(program, given)]
+    return [status_of(program, value) or (200 if last_name(value).endswith("Response") else default)]
+
+
+def _runs_for(node: ast.AST, method: str) -> bool:
+    """False in, or behind, a branch on `request.method` that a request of this method never gets past."""
+    for child, above in ancestors(node):
+        if isinstance(above, ast.If) and (outcome := _outcome(above.test, method)) is not None:
+            if child in (above.orelse if outcome else above.body):
+                return False
+        block = block_of(child) if isinstance(child, ast.stmt) else []
+        for earlier in block[: block.index(child)] if isinstance(child, ast.stmt) and child in block else ():
+            if isinstance(earlier, ast.If) and _outcome(earlier.test, method) and leaves(earlier.body):
+                return False
+    return True
+
+
+def _outcome(test: ast.expr, method: str) -> bool | None:
+    if (
+        method not in METHODS
+        or not isinstance(test, ast.Compare)
+        or not dotted(test.left).endswith("request.method")
+    ):
+        return None
+    is_listed = method in map(string_of, ast.walk(test.comparators[0]))
+    return is_listed == isinstance(test.ops[0], ast.Eq | ast.In)

@@ -1,0 +1,232 @@
+"""In how many separate transactions one run of a route can store its writes."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import NamedTuple
+
+from blastradius.frameworks.orm.writes import Write, sql_text, write_of, writes_in, writes_reached
+from blastradius.frameworks.web import django
+from blastradius.frameworks.web.interceptors import view_decorators
+from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.statuses import aborts
+from blastradius.frameworks.web.views import code_of
+from blastradius.semantic.call_tree import Frame, calls_in, frames_from
+from blastradius.semantic.constants import origins
+from blastradius.semantic.definitions import decorators_of
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.semantic.word_search import source_modules
+from blastradius.syntax.ancestry import module_of, nodes_in, parent, statement_of
+from blastradius.syntax.edited_code import calls_among
+from blastradius.syntax.nodes import DefinitionNode, dotted, end, last_name, targets_of, uncalled
+from blastradius.syntax.symbols import Module, Symbol
+from blastradius.syntax.vocabulary import words_in, words_of
+
+_OPENERS = frozenset("atomic begin transaction transactional uow".split())
+_CHANGE_RECORDS = ("setattr", "sqlmodel_update", "populate_obj", "flush")
+_AUTOCOMMIT = r"""isolation_level["']?\s*[=:]\s*(None|["']AUTOCOMMIT)|autocommit\s*[=(]\s*True"""
+
+
+class _State(NamedTuple):
+    # The write that ended each of the first two transactions.
+    stored: tuple[ast.AST, ...] = ()
+    pending: ast.AST | None = None
+    # Inside a transaction that `BEGIN` opened.
+    begun: bool = False
+
+    def committed(self, at: ast.AST) -> _State:
+        return _State((*self.stored, at)[:2] if self.pending else self.stored)
+
+
+def separate_writes(program: Program, route: Route) -> tuple[ast.AST, ...] | None:
+    """Two places at which one request stores something, with no transaction around both."""
+    codes = [it for it in code_of(program, route) if writes_reached(program, it)]
+    if not codes or _is_atomic(program, route):
+        return None
+    states = [_Run(program, it).call(frames_from(program, it)[0], _State(), False) for it in codes]
+    return next((it.stored for it in states if it and len(it.stored) > 1), None)
+
+
+class _Run:
+    """Follows the branches of the code, and keeps the one that stores most often. None is a dead end."""
+
+    def __init__(self, program: Program, function: Symbol) -> None:
+        self._program = program
+        storing = [it for it in frames_from(program, function) if _may_store(program, it.function)]
+        self._writing = {above for it in storing for above in it.upward()}
+        self._returned: list[list[_State | None]] = []
+        self._called: dict[tuple[Frame, _State, bool], _State | None] = {}
+
+    def call(self, frame: Frame, state: _State, atomic: bool) -> _State | None:
+        node = frame.function.function
+        if node and (frame, state, atomic) not in self._called:
+            opens = any(_opens(self._program, it) for it in node.decorator_list)
+            self._returned.append([])
+            fallen_off = self._block(frame, node.body, state, atomic or opens)
+            last = _worst([fallen_off, *self._returned.pop()])
+            self._called[frame, state, atomic] = (
+                last and last.committed(node) if opens and not atomic else last
+            )
+        return self._called.get((frame, state, atomic), state)
+
+    def _block(
+        self, frame: Frame, block: list[ast.stmt], state: _State | None, atomic: bool
+    ) -> _State | None:
+        for statement in block:
+            if state and not isinstance(statement, DefinitionNode):
+                state = self._statement(frame, statement, state, atomic)
+        return state
+
+    def _statement(self, frame: Frame, it: ast.stmt, before: _State, atomic: bool) -> _State | None:
+        def run(block: list[ast.stmt], start: _State | None) -> _State | None:
+            return self._block(frame, block, start, atomic)
+
+        if isinstance(it, ast.Try):
+            # A handler runs because the body failed, so it does not add to what the body stores.
+            ends = [
+                run(it.orelse, run(it.body, before)),
+                *(run(handler.body, before) for handler in it.handlers),
+            ]
+            return run(it.finalbody, _worst(ends))
+        if isinstance(it, ast.With | ast.AsyncWith):
+            return self._with(frame, it, before, atomic)
+        state = self._calls(frame, it, before, atomic)
+        if isinstance(it, ast.If):
+            return _worst([run(it.body, state), run(it.orelse, state)])
+        if isinstance(it, ast.Match):
+            return _worst([state, *(run(case.body, state) for case in it.cases)])
+        if isinstance(it, ast.For | ast.AsyncFor | ast.While):
+            once = run(it.body, state)
+            return run(it.orelse, _worst([state, once, run(it.body, once)]))
+        if isinstance(it, ast.Return | ast.Break):
+            self._returned[-1].append(state)
+        if isinstance(it, ast.Return | ast.Raise | ast.Break | ast.Continue) or aborts(it):
+            return None
+        changes = any(isinstance(target, ast.Attribute) for target in targets_of(it))
+        return (
+            state._replace(pending=it) if state and changes and frame.function.name != "__init__" else state
+        )
+
+    def _with(self, frame: Frame, it: ast.With | ast.AsyncWith, state: _State, atomic: bool) -> _State | None:
+        if not any(_opens(self._program, item.context_expr) for item in it.items):
+            return self._block(frame, it.body, state, atomic)
+        returned = self._returned[-1]
+        earlier = len(returned)
+        # A helper that is handed the SQL text runs that write inside its own block.
+        keeps_pending = atomic or state.begun or state.pending is frame.call
+        last = self._block(frame, it.body, state if keeps_pending else state._replace(pending=None), True)
+        if atomic:
+            return last
+        returned[earlier:] = [left and left.committed(it) for left in returned[earlier:]]
+        return last and last.committed(it)
+
+    def _calls(self, frame: Frame, statement: ast.stmt, start: _State, atomic: bool) -> _State | None:
+        state: _State | None = start
+        for call in sorted(calls_among([statement]), key=end):
+            state = state and self._one_call(frame, call, state, atomic)
+        return state
+
+    def _one_call(self, frame: Frame, call: ast.Call, state: _State, atomic: bool) -> _State | None:
+        program, name = self._program, last_name(call)
+        write, below = write_of(program, call), frame.below.get(call, [])
+        if write and (
+            not below or write.style == "sql" or not any(writes_reached(program, it.function) for it in below)
+        ):
+            state = self._written(write, state, atomic)
+            below = below if write.style == "sql" and not self._is_stored_at_once(write) else []
+        command = sql_text(program, call.args[0]).upper() if name == "execute" and call.args else ""
+        if command.startswith(("BEGIN", "START TRANSACTION")) or (name == "begin" and not below):
+            return state._replace(begun=True)
+        if command.startswith("COMMIT"):
+            return state.committed(call)
+        is_on_relation = name in ("append", "remove") and dotted(call.func).count(".") > 1
+        if (name in _CHANGE_RECORDS or is_on_relation) and not write:
+            return state._replace(pending=call)
+        below = [it for it in below if it in self._writing or (write and write.style == "sql")]
+        return _worst([self.call(it, state, atomic) for it in below]) if below else state
+
+    def _written(self, write: Write, state: _State, atomic: bool) -> _State:
+        if write.kind == "commit":
+            return state.committed(write.call)
+        if self._completes_upsert(write, state):
+            return state
+        state = state._replace(pending=write.call)
+        return (
+            state.committed(write.call)
+            if self._is_stored_at_once(write) and not (atomic or state.begun)
+            else state
+        )
+
+    def _is_stored_at_once(self, write: Write) -> bool:
+        path = module_of(write.call).path
+        return write.style == "direct" or (write.style == "sql" and _commits_by_itself(self._program, path))
+
+    def _completes_upsert(self, write: Write, state: _State) -> bool:
+        """`get_or_create` and then `save` of that record leave nothing that a retry would not mend."""
+        if not (
+            state.stored
+            and isinstance(write.subject, ast.Name)
+            and last_name(state.stored[-1]) == "get_or_create"
+        ):
+            return False
+        return write.subject.id in map(dotted, targets_of(statement_of(state.stored[-1])))
+
+
+@shared
+def _may_store(program: Program, function: Symbol) -> bool:
+    changes = (it for it in nodes_in(function, ast.Attribute) if isinstance(it.ctx, ast.Store))
+    names = map(last_name, calls_in(program, function))
+    return (
+        bool(writes_in(program, function))
+        or any(changes)
+        or any(it in ("begin", *_CHANGE_RECORDS) for it in names)
+    )
+
+
+def _worst(states: list[_State | None]) -> _State | None:
+    return max(filter(None, states), key=lambda it: (len(it.stored), it.pending is not None), default=None)
+
+
+def _opens(program: Program, node: ast.expr) -> bool:
+    """Whether the decorator or context manager runs its body in one transaction."""
+    named = uncalled(node)
+    if last_name(node) == "non_atomic_requests":
+        return False
+    if last_name(node) == "method_decorator":
+        return bool(words_in([node]) & _OPENERS)
+    if words_of(last_name(node)) & _OPENERS or words_of(last_name(node)) >= {"unit", "work"}:
+        return True
+    own = [it.node for it in program.named(named) if it.kind == "function" and it.node]
+    if words_in(own) & {*_OPENERS, "commit"}:
+        return True
+    # A DB-API connection commits when its `with` block ends.
+    sources = [last_name(it) for it in (node, *origins(program, node, across=True, depth=3))]
+    is_connection = any(words_of(it) & {"conn", "con", "connection", "connect", "db"} for it in sources)
+    return is_connection and isinstance(parent(node), ast.withitem) and last_name(node) != "cursor"
+
+
+def _is_atomic(program: Program, route: Route) -> bool:
+    decorators = view_decorators(program, route)
+    if any(_opens(program, it) for it in decorators if it not in decorators_of(route.handler) or route.view):
+        return True
+    if route.framework not in ("django", "rest_framework") or "non_atomic_requests" in map(
+        last_name, decorators
+    ):
+        return False
+    modules = _modules_for(program, route.handler.path, "ATOMIC_REQUESTS")
+    return any(re.search(r"(?m)^[^#\n]*ATOMIC_REQUESTS\W*[:=,]\s*(?!\s|False)", it.text) for it in modules)
+
+
+def _modules_for(program: Program, path: str, *words: str) -> list[Module]:
+    modules = source_modules(program, *words)
+    return [module for module in modules if not program.layout.are_apart(module.path, path)]
+
+
+@shared
+def _commits_by_itself(program: Program, path: str) -> bool:
+    """Whether SQL text is stored at once: Django's connections do that, and others when they are told to."""
+    modules = _modules_for(program, path, "isolation_level", "autocommit")
+    is_django = django.setting(program, "DATABASES", path) or django.setting(program, "ROOT_URLCONF", path)
+    return bool(is_django) or any(re.search(_AUTOCOMMIT, it.text) for it in modules)

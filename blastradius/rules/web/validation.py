@@ -1,0 +1,132 @@
+"""Checks that a handler makes on request data before it hands the data to a service."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from blastradius.frameworks.web.auth_rejections import conditions_of, statuses_in, tests_in
+from blastradius.frameworks.web.field_types import has_limits, is_constrained
+from blastradius.frameworks.web.request_data import RequestFlow, Sources, overlap, request_flow
+from blastradius.frameworks.web.route_record import Route
+from blastradius.rules.web.route_effects import changes_something
+from blastradius.semantic.call_tree import Frame
+from blastradius.semantic.constants import origins
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import nodes_in, symbol_of
+from blastradius.syntax.nodes import dotted, is_none, last_name, string_of
+from blastradius.syntax.scopes import assigned_expressions, local_binders
+from blastradius.syntax.signatures import Signature
+from blastradius.syntax.symbols import Symbol
+from blastradius.syntax.vocabulary import words_of
+
+
+class Handover(NamedTuple):
+    """Request data that a route passes for one parameter of a function that changes something."""
+
+    service: Symbol
+    parameter: str
+    call: ast.Call
+    # `here`: by a test that only this route makes. `elsewhere`: by a schema, or by the service itself.
+    is_checked_here: bool
+    is_checked_elsewhere: bool
+
+    @property
+    def is_unchecked(self) -> bool:
+        return not (self.is_checked_here or self.is_checked_elsewhere)
+
+
+@shared
+def handovers(program: Program, route: Route) -> list[Handover]:
+    flow = request_flow(program, route)
+    found = []
+    rejecting = [(it, parts) for it in flow.frames if (parts := _rejected(flow, it))]
+    for frame in flow.frames:
+        if not (frame.caller and frame.call):
+            continue
+        for name, given in frame.given.items():
+            sources = flow.sources(frame.caller, given, "value")
+            if sources and changes_something(program, frame.function):
+                checking = [it for it, parts in rejecting if overlap(sources, parts)]
+                inside = [it for it in checking if frame in it.upward()]
+                elsewhere = bool(inside) or _is_declared_valid(flow, frame.caller, given)
+                found.append(
+                    Handover(frame.function, name, frame.call, len(checking) > len(inside), elsewhere)
+                )
+    return found
+
+
+def passes_unchecked(program: Program, call: ast.Call, given: ast.expr) -> bool:
+    """For a caller that is no route: whether it passes data from outside that it never looked at."""
+    sources = origins(program, given)
+    if all(isinstance(it, ast.Constant) for it in sources) or last_name(sources[0]) in ("max", "min", "abs"):
+        return False
+    caller = symbol_of(call)
+    tests: list[ast.AST] = [*tests_in(caller)]
+    tests += [
+        it for it in nodes_in(caller, ast.Call) if words_of(last_name(it)) & {"validate", "check", "ensure"}
+    ]
+    return _names([given, *sources]).isdisjoint(_names(tests))
+
+
+def _names(nodes: list[ast.AST]) -> set[str]:
+    names = [it for node in nodes for it in ast.walk(node) if isinstance(it, ast.Name)]
+    return {it.id for it in names if local_binders(it)} - {"self"}
+
+
+def _rejected(flow: RequestFlow, frame: Frame) -> Sources:
+    parts = _judged_values(flow.program, frame.function)
+    return frozenset(it for part in parts for it in flow.sources(frame, part, "value"))
+
+
+@shared
+def _judged_values(program: Program, function: Symbol) -> list[ast.expr]:
+    """The values for which the function answers with an error, or which it leaves out."""
+    coded = dict(statuses_in(program, function))
+    refusing = [it for it, code in coded.items() if code in (400, 413, 422)]
+    refusing += [it for it in nodes_in(function, ast.Raise) if it.exc not in coded]
+    refusing += nodes_in(function, ast.Continue)
+    tests = [it for node in refusing for it in conditions_of(node)[:1]]
+    tests += [it.test for it in nodes_in(function, ast.Assert)]
+    return [part for test in tests for part in _about_values(test)]
+
+
+def _about_values(test: ast.expr) -> Iterator[ast.expr]:
+    """The parts of a test that look at a value, rather than at whether there is one."""
+    if isinstance(test, ast.BoolOp):
+        for it in test.values:
+            yield from _about_values(it)
+    elif isinstance(test, ast.UnaryOp):
+        if last_name(test.operand) not in ("data", "payload", "body", "json"):
+            yield from _about_values(test.operand)
+    elif isinstance(test, ast.Call) and last_name(test) in ("any", "all") and test.args:
+        yield from _about_values(getattr(test.args[0], "elt", test.args[0]))
+    elif isinstance(test, ast.Call) and last_name(test) not in ("get", "exists", "first", "is_valid"):
+        yield from (*test.args, *([test.func.value] if isinstance(test.func, ast.Attribute) else ()))
+    elif not (isinstance(test, ast.Compare) and (is_none(test.comparators[0]) or _is_key_test(test))):
+        yield test
+
+
+def _is_key_test(test: ast.Compare) -> bool:
+    return isinstance(test.ops[0], ast.In | ast.NotIn) and (string_of(test.left) or "").isidentifier()
+
+
+def _is_declared_valid(flow: RequestFlow, frame: Frame, given: ast.expr) -> bool:
+    program = flow.program
+    assigned = assigned_expressions(given) if isinstance(given, ast.Name) else []
+    for node in (it for source in (given, *assigned) for it in ast.walk(source)):
+        if isinstance(node, ast.Attribute) and is_constrained(program, node.value, node.attr):
+            return True
+        if isinstance(node, ast.Subscript) and is_constrained(
+            program, node.value, string_of(node.slice) or ""
+        ):
+            return True
+        if isinstance(node, ast.Call) and last_name(node) in ("max", "min", "abs"):
+            return True
+        if isinstance(node, ast.Name) and (function := frame.function.function):
+            param = Signature.of(function).get(dotted(node))
+            if param and has_limits(program, param.annotation, param.default):
+                return True
+    return False

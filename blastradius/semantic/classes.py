@@ -1,0 +1,227 @@
+"""Class hierarchies: bases, the C3 method order, member look-up, subclasses and overrides."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from blastradius.semantic.files import Files
+from blastradius.semantic.inference.values import ClassValue, External, Values
+from blastradius.semantic.layout import shared_depth
+from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.nodes import last_name
+from blastradius.syntax.symbols import Module, Symbol
+
+# A class of the repository, or the dotted name of one from outside.
+Ancestor = Symbol | str
+
+UNSEEN = "?"  # a base that is computed, so that it may have any member
+_HEIRS_PER_FILE = 4
+_CLASS_HEAD = re.compile(r"(?s)\bclass\s+\w+\s*([(\[].*?(?:\)\s*:|$)|)")
+_WORD = re.compile(r"\w+")
+_WITHOUT_MEMBERS = {"object", "Generic", "Protocol", "ABC"}
+
+
+class Classes:
+    def __init__(self, files: Files, evaluate: Callable[[ast.expr], Values]) -> None:
+        self._files = files
+        self._evaluate = evaluate
+        self._bases: dict[Symbol, list[Ancestor]] = {}
+        self._orders: dict[Symbol, tuple[Ancestor, ...]] = {}
+        self._lineages: dict[Symbol, list[Symbol]] = {}
+        self._by_base: dict[Module, dict[str, list[str]]] = {}
+        self._subclasses: dict[tuple[Symbol, int | None], list[Symbol]] = {}
+
+    def bases(self, cls: Symbol) -> list[Ancestor]:
+        if cls not in self._bases:
+            self._bases[cls] = [UNSEEN]  # what a base that is looked up on the class itself meets
+            written = cls.node.bases if isinstance(cls.node, ast.ClassDef) else []
+            found = [base for expression in written for base in self._bases_in(expression)]
+            # `class A(A)` builds on an earlier class of that name.
+            self._bases[cls] = list(dict.fromkeys(UNSEEN if it is cls else it for it in found))
+            self._orders.pop(cls, None)
+            self._lineages.pop(cls, None)
+        return self._bases[cls]
+
+    def order(self, cls: Symbol) -> tuple[Ancestor, ...]:
+        """The method resolution order, the class itself first and `object` left out."""
+        if cls not in self._orders:
+            bases: list[Ancestor] = [UNSEEN] if self._inherits_from_itself(cls) else self.bases(cls)
+            lines: list[list[Ancestor]] = [
+                list(self.order(it)) if isinstance(it, Symbol) else [it] for it in bases
+            ]
+            self._orders[cls] = (cls, *(lines[0] if len(lines) == 1 else _merge([*lines, bases])))
+        return self._orders[cls]
+
+    def lineage(self, cls: Symbol) -> list[Symbol]:
+        """The repository's own classes in the method order."""
+        if cls not in self._lineages:
+            self._lineages[cls] = [it for it in self.order(cls) if isinstance(it, Symbol)]
+        return self._lineages[cls]
+
+    def outside_bases(self, cls: Symbol) -> list[str]:
+        """Ancestors that are not in the repository and may bring members, `UNSEEN` among them."""
+        return [it for it in self.order(cls) if isinstance(it, str) and _brings_members(it)]
+
+    def inherits(self, cls: Symbol, *names: str) -> bool:
+        """Whether the class or an ancestor, here or outside, has one of these undotted names."""
+        return any(
+            (it.name if isinstance(it, Symbol) else it.rpartition(".")[2]) in names for it in self.order(cls)
+        )
+
+    def is_subclass(self, cls: Symbol, base: Symbol) -> bool:
+        return base in self.order(cls)
+
+    def is_metaclass(self, cls: Symbol) -> bool:
+        return any(
+            it.endswith((".type", "Meta", "Metaclass", ".EnumType", ".ModelBase"))
+            for it in self.outside_bases(cls)
+        )
+
+    def is_protocol(self, cls: Symbol) -> bool:
+        return isinstance(cls.node, ast.ClassDef) and any(
+            last_name(it.value if isinstance(it, ast.Subscript) else it) == "Protocol"
+            for it in cls.node.bases
+        )
+
+    def lookup(self, cls: Symbol, name: str, after: Symbol | None = None) -> Symbol | None:
+        """The member that a class body supplies; with `after`, the one that `super()` in that class finds."""
+        order = self.order(cls)
+        for ancestor in order[order.index(after) + 1 :] if after in order else order:
+            if isinstance(ancestor, Symbol):
+                if member := ancestor.member(name):
+                    return member
+            elif name in vars(_builtin(ancestor) or _Empty):
+                return None
+        return None
+
+    def may_be_shadowed(self, cls: Symbol, member: Symbol) -> bool:
+        """Whether a class that we cannot read comes before the member's own in the method order."""
+        for ancestor in self.order(cls):
+            if ancestor is member.parent:
+                break
+            if isinstance(ancestor, str) and _brings_members(ancestor) and not _builtin(ancestor):
+                return True
+        return False
+
+    def has(self, cls: Symbol, name: str) -> bool:
+        """Whether a class body or an assignment to `self` in the repository supplies the attribute."""
+        return any(name in it.stores or it.member(name) for it in self.lineage(cls))
+
+    def metaclass(self, cls: Symbol) -> Ancestor | None:
+        for ancestor in self.lineage(cls):
+            for keyword in ancestor.node.keywords if isinstance(ancestor.node, ast.ClassDef) else ():
+                if keyword.arg == "metaclass":
+                    return self._bases_in(keyword.value)[0]
+        return None
+
+    def subclasses(self, cls: Symbol, most_files: int | None = None) -> list[Symbol]:
+        """Direct and indirect subclasses: all of them, or the nearest few in at most so many files."""
+        if (cls, most_files) not in self._subclasses:
+            found, opened = [cls], set[str]()
+            most = None if most_files is None else most_files * _HEIRS_PER_FILE
+            for base in found:
+                paths = self._files.holding(base.name, Spelled.INHERITED)
+                nearest = sorted(paths, key=lambda path: (-shared_depth(path, cls.path), path))
+                if most_files is not None:
+                    unopened = [it for it in nearest if it not in opened][: most_files - len(opened)]
+                    nearest = [it for it in nearest if it in opened] + unopened
+                opened.update(nearest)
+                heirs = (it for module in self._files.modules(nearest) for it in self._heirs(module, base))
+                found += islice((it for it in heirs if it not in found), most and most + 1 - len(found))
+                if most is not None and len(found) > most:
+                    break
+            self._subclasses[cls, most_files] = found[1:]
+        return self._subclasses[cls, most_files]
+
+    def overrides(self, member: Symbol) -> list[Symbol]:
+        """The methods of subclasses that replace this member."""
+        owner = member.owner
+        if owner is None:
+            return []
+        if member.is_special:
+            return [found for cls in self.subclasses(owner) if (found := cls.member(member.name))]
+        namesakes = self._files.definitions(member.name)
+        return [it for it in namesakes if it is not member and it.owner and self.is_subclass(it.owner, owner)]
+
+    def overridden(self, member: Symbol) -> list[Symbol]:
+        """The members of base classes that this one replaces, nearest first."""
+        above = self.lineage(member.owner)[1:] if member.owner else []
+        return [found for cls in above if (found := cls.member(member.name))]
+
+    def _inherits_from_itself(self, cls: Symbol) -> bool:
+        above = list(self.bases(cls))
+        for ancestor in above:
+            above += (
+                [it for it in self.bases(ancestor) if it not in above] if isinstance(ancestor, Symbol) else []
+            )
+        return cls in above
+
+    def _heirs(self, module: Module, base: Symbol) -> Iterator[Symbol]:
+        if module not in self._by_base:
+            self._by_base[module] = _classes_by_base_name(module)
+        for qualname in self._by_base[module].get(base.name, ()):
+            cls = module.existing(qualname)
+            if cls is not base and base in self.order(cls):
+                yield cls
+
+    def _bases_in(self, written: ast.expr) -> list[Ancestor]:
+        if isinstance(written, ast.Subscript):
+            written = written.value
+        if isinstance(written, ast.Call):
+            # `with_metaclass(Meta, Base)` and `Manager.from_queryset(Rows)` build on the classes they name.
+            named = written.args[last_name(written) == "with_metaclass" :]
+            if isinstance(written.func, ast.Attribute):
+                named = [written.func.value, *named]
+            found = [value for it in named for value in self._evaluate(it)]
+            return [UNSEEN, *(value.symbol for value in found if isinstance(value, ClassValue))]
+        values = self._evaluate(written)
+        own = [value.symbol for value in values if isinstance(value, ClassValue)]
+        if own:
+            return [own[0]] if len(values) == 1 else [UNSEEN, own[0]]
+        return [next((value.name for value in values if isinstance(value, External)), UNSEEN)]
+
+
+def _classes_by_base_name(module: Module) -> dict[str, list[str]]:
+    """Each word in the head of a class, and each name that an import hides behind it, with those classes."""
+    found: dict[str, list[str]] = {}
+    bindings, lines = module.outline.bindings, module.lines
+    for qualname, records in bindings.items():
+        for kind, first, last, _, _ in records:
+            head = (
+                _CLASS_HEAD.search("\n".join(lines[first - 1 : min(last, first + 40)]))
+                if kind == "class"
+                else None
+            )
+            for word in _WORD.findall(head[1]) if head else ():
+                imported = [it[4].rpartition(":")[2] for it in bindings.get(word, ()) if it[0] == "import"]
+                for name in {word, *imported}:
+                    found.setdefault(name, []).append(qualname)
+    return found
+
+
+class _Empty:
+    __slots__ = ()
+
+
+def _builtin(name: str) -> type | None:
+    found = getattr(builtins, name.removeprefix("builtins."), None) if name != "builtins.object" else None
+    return found if isinstance(found, type) else None
+
+
+def _brings_members(name: str) -> bool:
+    return name.rpartition(".")[2] not in _WITHOUT_MEMBERS
+
+
+def _merge(lines: list[list[Ancestor]]) -> list[Ancestor]:
+    """C3 linearization. Where no order is consistent, the leftmost class wins."""
+    merged: list[Ancestor] = []
+    while lines := [line for line in lines if line]:
+        heads = [line[0] for line in lines]
+        chosen = next((it for it in heads if not any(it in line[1:] for line in lines)), heads[0])
+        merged.append(chosen)
+        lines = [[it for it in line if it != chosen] for line in lines]
+    return merged

@@ -1,0 +1,171 @@
+"""The expression that a name was given. Frameworks are configured by what is written, not by types."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from blastradius.semantic.definitions import functions_named, results, values_given
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.semantic.references.uses import Budget
+from blastradius.syntax.ancestry import parent, symbol_of
+from blastradius.syntax.nodes import dotted, end, last_name, start, targets_of, uncalled
+from blastradius.syntax.scopes import local_binders, reaching
+from blastradius.syntax.signatures import Signature
+from blastradius.syntax.symbols import Symbol
+
+# Stands in a text for a part that is computed.
+HOLE = "…"
+_DEPTH = 6
+_NEAREST_CALLERS = Budget(source_files=4, source_pieces=8, test_files=0, test_pieces=0, follows_values=False)
+
+
+def origins(program: Program, node: ast.expr, across: bool = False, depth: int = _DEPTH) -> list[ast.expr]:
+    """Follows variables, constants, fields and fixtures; with `across`, also results and arguments."""
+    return _origins(program, node, across, depth)
+
+
+@shared
+def _origins(program: Program, node: ast.expr, across: bool, depth: int) -> list[ast.expr]:
+    if depth > 0 and (steps := _steps_back(program, node, across, depth)):
+        return list(dict.fromkeys(it for step in steps for it in origins(program, step, across, depth - 1)))
+    return [node]
+
+
+def elements(program: Program, node: ast.expr | None, depth: int = _DEPTH) -> list[ast.expr]:
+    """The items of a list that may be named, added up or unpacked. A part that is no display stays whole."""
+    return _elements(program, node, depth) if node and depth else []
+
+
+@shared
+def _elements(program: Program, node: ast.expr, depth: int) -> list[ast.expr]:
+    found: list[ast.expr] = []
+    for it in origins(program, node):
+        if isinstance(it, ast.List | ast.Tuple | ast.Set):
+            for item in it.elts:
+                found += elements(program, item.value, depth - 1) if isinstance(item, ast.Starred) else [item]
+        elif isinstance(it, ast.BinOp) and isinstance(it.op, ast.Add):
+            found += elements(program, it.left, depth - 1) + elements(program, it.right, depth - 1)
+        else:
+            found.append(it)
+    return list(dict.fromkeys(found))
+
+
+def class_setting(program: Program, cls: Symbol | None, name: str) -> ast.expr | None:
+    """What the class, or the nearest base that says so, assigns to the name."""
+    member = program.classes.lookup(cls, name) if cls else None
+    return next(reversed(values_given(member)), None) if member else None
+
+
+def real_name(program: Program, node: ast.expr) -> str:
+    """The last name of what is named or called, as it was before any `import ... as`."""
+    named = uncalled(node)
+    if not isinstance(named, ast.Name):
+        return last_name(named)
+    known = [it.name for it in program.named(named)] or program.outside_names(named, 0)
+    return known[0].rpartition(".")[2] if known else named.id
+
+
+def text(program: Program, node: ast.expr | None, depth: int = _DEPTH) -> str:
+    """The string that the expression builds, with `HOLE` for each part that is not known."""
+    if node is None:
+        return ""
+    texts = {_built(program, it, depth - 1) for it in origins(program, node)} if depth else set()
+    return texts.pop() if len(texts) == 1 else HOLE
+
+
+@shared
+def _built(program: Program, node: ast.expr, depth: int) -> str:
+    if isinstance(node, ast.Constant):
+        return "" if node.value is None else str(node.value)
+    if isinstance(node, ast.FormattedValue):
+        return text(program, node.value, depth + 1)
+    if isinstance(node, ast.JoinedStr):
+        return "".join(text(program, it, depth) for it in node.values)
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+        return text(program, node.left, depth) + text(program, node.right, depth)
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod):
+        return re.sub(r"%(\(\w+\))?[sdr]", HOLE, text(program, node.left, depth))
+    if not isinstance(node, ast.Call):
+        return HOLE
+    if isinstance(node.func, ast.Attribute) and node.func.attr == "format":
+        return re.sub(r"\{[^{}]*\}", HOLE, text(program, node.func.value, depth))
+    if last_name(node) == "urljoin" and len(node.args) == 2:
+        first, second = (text(program, it, depth) for it in node.args)
+        return f"{first.rstrip('/')}/{second.lstrip('/')}"
+    helpers = functions_named(program, node.func)
+    returned = results(helpers[0]) if len(helpers) == 1 else []
+    return text(program, returned[0], depth) if len(returned) == 1 else HOLE
+
+
+def _steps_back(program: Program, node: ast.expr, across: bool, depth: int) -> list[ast.expr]:
+    if isinstance(node, ast.Await | ast.NamedExpr):
+        return [node.value]
+    if isinstance(node, ast.IfExp):
+        return [node.body, node.orelse]
+    if isinstance(node, ast.Call):
+        functions = functions_named(program, node.func) if across else []
+        return [result for it in functions for result in results(it)]
+    if isinstance(node, ast.Name):
+        binders = [it for it in local_binders(node) if not isinstance(it, ast.alias)]
+        if binders:
+            given = [_given_to(program, it, across, depth) for it in reaching(node, binders)]
+            return [it for several in given for it in several] if all(given) else []
+    if not isinstance(node, ast.Name | ast.Attribute):
+        return []
+    variables = [it for it in program.named(node, 3) if it.kind == "variable"]
+    given_once = [value for it in variables for value in _values_at(it, node)]
+    looped = [value for it in variables if it.node for value in _looped_over(program, it.node, depth)]
+    return given_once or looped or _stored_on_self(program, node)
+
+
+def _values_at(variable: Symbol, use: ast.expr) -> list[ast.expr]:
+    """While a module loads, its variable has only what was assigned above, since the last plain `=`."""
+    values = values_given(variable)
+    if len(values) < 2 or symbol_of(use) is not variable.parent:
+        return values
+    earlier = [it for it in values if end(it) <= start(use)]
+    fresh = [
+        at for at, it in enumerate(earlier) if type(given := parent(it)) is ast.Assign and not parent(given)
+    ]
+    return earlier[max(fresh, default=0) :]
+
+
+def _given_to(program: Program, binder: ast.AST, across: bool, depth: int) -> list[ast.expr]:
+    above = parent(binder)
+    if isinstance(above, ast.Assign | ast.AnnAssign | ast.NamedExpr):
+        return [above.value] if above.value else []
+    if isinstance(above, ast.withitem):
+        return [above.context_expr]
+    if not isinstance(binder, ast.arg):
+        return _looped_over(program, binder, depth)
+    function = symbol_of(binder)
+    if fixture := program.fixtures.requested(function, binder.arg):
+        return results(fixture)
+    if not across or not function.function:
+        return []
+    signature = Signature.of(function.function)
+    passed = [use.arguments for use in program.search(function, _NEAREST_CALLERS).uses if use.arguments]
+    return [given for it in passed if (given := signature.bind(it).given.get(binder.arg))]
+
+
+def _looped_over(program: Program, binder: ast.AST, depth: int) -> list[ast.expr]:
+    loop = parent(binder)
+    displays = origins(program, loop.iter, depth=min(depth - 1, 2)) if isinstance(loop, ast.For) else []
+    return [item for it in displays if isinstance(it, ast.List | ast.Tuple) for item in it.elts]
+
+
+def _stored_on_self(program: Program, node: ast.expr) -> list[ast.expr]:
+    owner = symbol_of(node).owner
+    if not owner or not isinstance(node, ast.Attribute) or dotted(node.value) not in ("self", "cls"):
+        return []
+    return [
+        statement.value
+        for cls in program.classes.lineage(owner)
+        for line in cls.stores.get(node.attr, ())
+        for spelled in cls.module.piece_at(line).named.get(node.attr, ())
+        if isinstance(statement := parent(spelled), ast.Assign | ast.AnnAssign)
+        and statement.value
+        and any(spelled is it for it in targets_of(statement))
+    ]

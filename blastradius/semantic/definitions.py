@@ -1,0 +1,105 @@
+"""What the definition of a function, class or variable spells out, and which one a name stands for."""
+
+import ast
+from collections.abc import Iterator
+
+from blastradius.model.globs import name_matches
+from blastradius.model.settings import Convention
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import module_of, nodes_in, parent, symbol_of
+from blastradius.syntax.nodes import dotted, last_name, string_of, uncalled
+from blastradius.syntax.signatures import Param, Signature
+from blastradius.syntax.symbols import Module, Symbol
+
+
+def decorators_of(symbol: Symbol | None) -> list[ast.expr]:
+    return list(getattr(symbol.node, "decorator_list", ())) if symbol else []
+
+
+def declaration(member: Symbol) -> tuple[ast.expr | None, ast.expr | None]:
+    """The value and the annotation of a variable, or of a `declared_attr` method."""
+    if member.function and "declared_attr" in member.decorators:
+        returned = [it.value for it in nodes_in(member, ast.Return)]
+        return (returned[0] if returned else None), member.function.returns
+    statement = parent(member.node) if member.kind == "variable" and member.node else None
+    return getattr(statement, "value", None), getattr(statement, "annotation", None)
+
+
+def values_given(variable: Symbol) -> list[ast.expr]:
+    statements = [parent(node) for it in variable.bindings if it.kind == "variable" and (node := it.node)]
+    return [
+        it.value
+        for it in statements
+        if isinstance(it, ast.Assign | ast.AnnAssign | ast.AugAssign) and it.value
+    ]
+
+
+def results(function: Symbol) -> list[ast.expr]:
+    """What it returns or, failing that, yields."""
+    return returned_values(function) or [it.value for it in nodes_in(function, ast.Yield) if it.value]
+
+
+def declared_value(member: Symbol | None) -> ast.expr | None:
+    return declaration(member)[0] if member else None
+
+
+def constant_text(node: ast.expr | None) -> str:
+    """A string, written out or held by a constant of the same file; otherwise the empty string."""
+    constant = module_of(node).symbol(node.id) if isinstance(node, ast.Name) else None
+    return string_of(declared_value(constant) if constant else node) or ""
+
+
+def returned_values(function: Symbol) -> list[ast.expr]:
+    return [it.value for it in nodes_in(function, ast.Return) if it.value]
+
+
+def param_of(node: ast.arg) -> Param | None:
+    function = symbol_of(node).function
+    return Signature.of(function).get(node.arg) if function else None
+
+
+def own_attributes(cls: Symbol, name: str) -> list[ast.Attribute]:
+    """Each `self.name` in the class's own methods."""
+    return [
+        it
+        for it in cls.module.mentions(name, ".")
+        if isinstance(it, ast.Attribute) and dotted(it.value) == "self" and symbol_of(it).owner is cls
+    ]
+
+
+def source_of(symbol: Symbol) -> str:
+    """Its lines, from below any decorators."""
+    return "\n".join(symbol.module.lines[symbol.line - 1 : symbol.end_line])
+
+
+def decorated_source_of(symbol: Symbol) -> str:
+    """With the decorators. Unlike `source_of`, this never has to parse the definition."""
+    return "\n".join(symbol.module.lines[symbol.main.line - 1 : symbol.end_line]) if symbol.main else ""
+
+
+def classes_named(program: Program, node: ast.expr) -> list[Symbol]:
+    return [it for it in program.named(node) if it.kind == "class"]
+
+
+def functions_named(program: Program, node: ast.expr) -> list[Symbol]:
+    return [it for it in program.named(node) if it.kind == "function"]
+
+
+def is_one_of(program: Program, node: ast.expr, setting: Convention) -> bool:
+    """Whether a setting names what is called, as it is written or as it resolves."""
+    globs: tuple[str, ...] = getattr(program.settings.at(module_of(node).path), setting)
+    if not globs:
+        return False
+    named = uncalled(node)
+    resolved = [*map(program.dotted_name, program.named(named, 4)), *program.outside_names(named, 4)]
+    return any(
+        name_matches(it.replace("()", ""), globs) for it in [dotted(named) or last_name(named), *resolved]
+    )
+
+
+def import_candidates(module: Module) -> Iterator[str]:
+    """The modules that its imports may name: `a` and `a.b` for `from a import b`."""
+    for symbol in module.symbols_of_kind("import"):
+        for source, _, name in (it.detail.partition(":") for it in symbol.bindings if it.kind == "import"):
+            yield source
+            yield f"{source}{'' if source.endswith('.') else '.'}{name}"

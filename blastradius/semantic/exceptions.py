@@ -1,0 +1,181 @@
+"""The exceptions that escape from code, through its callees, and the handlers in their way."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from blastradius.semantic.expected_errors import CATCH_ALL, is_expectation
+from blastradius.semantic.inference.values import ClassValue, External, Instance, Literal
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import QUICK, Program
+from blastradius.syntax.ancestry import ancestors, is_within, nodes_in, parent
+from blastradius.syntax.nodes import FunctionNode, last_name
+from blastradius.syntax.symbols import Symbol
+
+_DEPTH = 3
+_MOST_CALLS = 25
+# The bases of well-known exceptions from outside, by their own name or their package's.
+_OUTSIDE_BASES = {
+    "JSONDecodeError": ("ValueError",),
+    "DoesNotExist": ("ObjectDoesNotExist",),
+    "ModuleNotFoundError": ("ImportError",),
+    "InvalidOperation": ("ArithmeticError",),
+    "pydantic": ("ValueError",),
+    "requests": ("RequestException", "OSError"),
+    "httpx": ("HTTPError",),
+    "sqlalchemy": ("SQLAlchemyError",),
+    "sqlite3": ("Error", "DatabaseError"),
+    "werkzeug": ("HTTPException",),
+}
+
+
+class Error(NamedTuple):
+    """A class of exception. Names stand for classes, so that two revisions can be compared."""
+
+    name: str
+    # Its own name and those of its ancestors.
+    family: frozenset[str]
+
+
+class Raised(NamedTuple):
+    error: Error
+    statement: ast.Raise
+
+
+class Catcher(NamedTuple):
+    """An `except` clause, or a `suppress`, `raises` or `assertRaises` around some code."""
+
+    node: ast.ExceptHandler | ast.Call
+    errors: tuple[Error, ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [it.name for it in self.errors]
+
+    def overlaps(self, error: Error) -> bool:
+        """Whether it catches the class, or one of its subclasses."""
+        return self.catches(error) or any(error.name in it.family for it in self.errors)
+
+    def catches(self, error: Error) -> bool:
+        return not error.family.isdisjoint(self.names)
+
+    @property
+    def is_broad(self) -> bool:
+        return any(name in CATCH_ALL for name in self.names)
+
+
+def builtin_error(name: str) -> Error:
+    found = getattr(builtins, name, None)
+    line = found.__mro__[:-1] if isinstance(found, type) else Exception.__mro__[:-1]
+    return Error(
+        found.__name__ if isinstance(found, type) else name, frozenset([name, *(it.__name__ for it in line)])
+    )
+
+
+def class_error(program: Program, cls: Symbol) -> Error:
+    order = program.classes.order(cls)
+    lines = [[it.name] if isinstance(it, Symbol) else _outside_error(it).family for it in order]
+    return Error(cls.name, frozenset(name for line in lines for name in line))
+
+
+def errors_named(program: Program, node: ast.expr) -> list[Error]:
+    """The classes that an operand of `raise` or `except` stands for; empty where that is not known."""
+    if isinstance(node, ast.Tuple):
+        return [it for part in node.elts for it in errors_named(program, part)]
+    found = []
+    for value in program.inference.evaluate(node, QUICK + 1):
+        if isinstance(value, ClassValue | Instance):
+            found.append(class_error(program, value.symbol))
+        elif (
+            isinstance(value, Literal)
+            and isinstance(value.node, ast.Tuple)
+            and not is_within(node, value.node)
+        ):
+            found += errors_named(program, value.node)
+        elif isinstance(value, External) and value.name.rpartition(".")[2][:1].isupper():
+            found.append(_outside_error(value.name))
+    return found or ([_outside_error(last_name(node))] if last_name(node)[:1].isupper() else [])
+
+
+def _outside_error(dotted: str) -> Error:
+    name = dotted.removesuffix("()").rpartition(".")[2]
+    bases = (*_OUTSIDE_BASES.get(name, ()), *_OUTSIDE_BASES.get(dotted.partition(".")[0], ()))
+    own = builtin_error(name)
+    return own._replace(family=own.family.union(*(builtin_error(it).family for it in bases)))
+
+
+def catcher_of(program: Program, node: ast.AST) -> Catcher | None:
+    written: list[ast.expr]
+    if isinstance(node, ast.ExceptHandler):
+        if node.type is None:
+            return Catcher(node, (builtin_error("BaseException"),))
+        written = [node.type]
+    elif isinstance(node, ast.Call) and (last_name(node) == "suppress" or is_expectation(node)):
+        written = node.args if last_name(node) == "suppress" else node.args[:1]
+    else:
+        return None
+    # What we cannot name may catch anything.
+    named = [errors_named(program, part) or [builtin_error("BaseException")] for part in written]
+    return Catcher(node, tuple(it for several in named for it in several))
+
+
+def catchers_around(program: Program, node: ast.AST) -> Iterator[Catcher]:
+    """Innermost first, within the node's function."""
+    for child, above in ancestors(node):
+        clauses: Iterable[ast.AST] = ()
+        if isinstance(above, ast.Try | ast.TryStar) and child in above.body:
+            clauses = above.handlers
+        elif isinstance(above, ast.With | ast.AsyncWith) and child in above.body:
+            clauses = [it.context_expr for it in above.items]
+        elif isinstance(above, ast.Call) and child in above.args[1:]:
+            clauses = [above]
+        elif isinstance(above, FunctionNode):
+            return
+        yield from filter(None, (catcher_of(program, it) for it in clauses))
+
+
+def stopper(program: Program, node: ast.AST, error: Error) -> Catcher | None:
+    """What keeps an error at this node from leaving the function as it is."""
+    passed: list[ast.AST | None] = []
+    for catcher in catchers_around(program, node):
+        if catcher.catches(error) and parent(catcher.node) not in passed:
+            if not _reraises(catcher.node):
+                return catcher
+            passed.append(parent(catcher.node))
+    return None
+
+
+def _reraises(handler: ast.AST) -> bool:
+    return any(isinstance(it, ast.Raise) and is_reraise(it) for it in ast.walk(handler))
+
+
+def is_reraise(statement: ast.Raise) -> bool:
+    caught = [above.name for _, above in ancestors(statement) if isinstance(above, ast.ExceptHandler)]
+    return statement.exc is None or (isinstance(statement.exc, ast.Name) and statement.exc.id in caught)
+
+
+@shared
+def escaping(program: Program, function: Symbol, depth: int = _DEPTH) -> list[Raised]:
+    """What `raise` statements in the function and its callees can send to its caller."""
+    nodes: list[ast.AST] = [*nodes_in(function, ast.Raise), *nodes_in(function, ast.Call)[:_MOST_CALLS]]
+    found = [
+        it for node in nodes for it in raised_at(program, node, depth) if not stopper(program, node, it.error)
+    ]
+    return list(dict.fromkeys(found))
+
+
+def raised_at(program: Program, node: ast.AST, depth: int = _DEPTH) -> list[Raised]:
+    """For a `raise` or a call, whatever handlers are around it."""
+    if isinstance(node, ast.Raise) and node.exc and not is_reraise(node):
+        errors = errors_named(program, node.exc)
+        # Of a stored error, `Exception` is only the declared type: its class may be any.
+        return [
+            Raised(it, node) for it in errors if it.name not in CATCH_ALL or it.name == last_name(node.exc)
+        ]
+    if isinstance(node, ast.Call) and depth > 0:
+        callees = [it.symbol for it in program.callees(node, QUICK + 1) if it.symbol.function]
+        return [it for callee in callees for it in escaping(program, callee, depth - 1)]
+    return []

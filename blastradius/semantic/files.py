@@ -1,0 +1,69 @@
+"""The Python files of one revision: by path, and by the words that they hold."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+
+from blastradius.semantic.loader import Loader
+from blastradius.storage.cache.word_index import WordIndex
+from blastradius.storage.snapshot.tree import Snapshot
+from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.symbols import Module, Symbol
+
+
+class Files:
+    def __init__(
+        self, snapshot: Snapshot, blobs: Mapping[str, str], loader: Loader, index: Callable[[], WordIndex]
+    ) -> None:
+        self.blobs = blobs
+        # Files that a question needed and that could not be read, or not in full, with the reason.
+        self.unreadable: dict[str, str] = {}
+        self._snapshot = snapshot
+        self._loader = loader
+        self._index = index
+        self._modules: dict[str, Module] = {}
+        self._holding: dict[bytes, frozenset[str]] = {}
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.blobs
+
+    def module(self, path: str) -> Module:
+        if path not in self._modules:
+            module = self._modules[path] = self._loader.module(self._snapshot, path)
+            if reason := module.outline.problem or module.outline.caveat:
+                self.unreadable[path] = reason
+        return self._modules[path]
+
+    def modules(self, paths: Iterable[str]) -> list[Module]:
+        wanted = list(paths)
+        self._loader.load(self._snapshot, wanted)
+        return [self.module(path) for path in wanted]
+
+    def read_ahead(self, paths: Iterable[str]) -> None:
+        """For files whose text is about to be searched."""
+        self._loader.read_texts(self._snapshot, self.modules(paths))
+
+    def holding(self, name: str, *spellings: Spelled) -> frozenset[str]:
+        """The paths whose text has the name in one of these spellings; by default, in any."""
+        found: frozenset[str] = frozenset()
+        for spelled in spellings or (Spelled.BARE, Spelled.AFTER_DOT, Spelled.AFTER_QUOTE):
+            word = spelled.word(name)
+            if word not in self._holding:
+                paths = self._paths_by_blob
+                blobs = self._index().blobs_with(word)
+                self._holding[word] = frozenset([path for blob in blobs for path in paths.get(blob, ())])
+            found = found | self._holding[word] if found else self._holding[word]
+        return found
+
+    def definitions(self, name: str) -> list[Symbol]:
+        """Every function, method and class of this name."""
+        modules = self.modules(sorted(self.holding(name, Spelled.DEFINED)))
+        return [it for module in modules for it in module.named(name) if it.kind in ("function", "class")]
+
+    @cached_property
+    def _paths_by_blob(self) -> dict[str, list[str]]:
+        paths: dict[str, list[str]] = {}
+        for path, blob in self.blobs.items():
+            paths.setdefault(blob, []).append(path)
+        return paths

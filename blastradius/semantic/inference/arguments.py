@@ -1,0 +1,52 @@
+"""What callers pass for a parameter that has no useful annotation."""
+
+from __future__ import annotations
+
+import ast
+
+from blastradius.semantic.inference.evaluator import Inference
+from blastradius.semantic.inference.substitution import substituted
+from blastradius.semantic.inference.values import ANYTHING, GUESS, UNKNOWN, Values, union
+from blastradius.semantic.layout import Layout
+from blastradius.semantic.references.search import Search
+from blastradius.semantic.references.uses import Budget, Use
+from blastradius.syntax.ancestry import decorated_by, defined_by, scope_of
+from blastradius.syntax.nodes import FunctionNode
+from blastradius.syntax.signatures import Signature
+from blastradius.syntax.symbols import Symbol
+
+_COST = 3  # asking the callers opens other files, so it burns more fuel than any other step
+_NEAREST_CALLERS = Budget(source_files=4, source_pieces=12, test_files=0, test_pieces=0, follows_values=False)
+
+
+class ArgumentFlow:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._calls: dict[tuple[Symbol, int], list[Use]] = {}
+
+    def passed(self, inference: Inference, parameter: ast.arg, fuel: int) -> Values:
+        """Always a guess, and never complete: there may be callers that we do not see."""
+        node, fuel = scope_of(parameter), fuel - _COST
+        if fuel < 0 or not isinstance(node, FunctionNode):
+            return ANYTHING
+        signature = Signature.of(node)
+        param = signature.get(parameter.arg)
+        found = [inference.values(param.default, fuel)] if param and param.default else []
+        for use in self._calls_of(inference, defined_by(node), fuel):
+            if use.arguments is not None:
+                if given := signature.bind(use.arguments).given.get(parameter.arg):
+                    found.append(inference.values(given, fuel))
+            elif (decorated := decorated_by(use.node)) and signature.positional[len(use.held.positional) :][
+                :1
+            ] == [parameter.arg]:
+                found.append(inference.of_referents(inference.named_by(decorated), fuel))
+        return union([substituted(inference, union(found), None, fuel), [GUESS, UNKNOWN]])
+
+    def _calls_of(self, inference: Inference, function: Symbol, fuel: int) -> list[Use]:
+        if (function, fuel) not in self._calls:
+            budget = _NEAREST_CALLERS._replace(follows_values=function.is_local)
+            is_implicit = function.is_special and function.name not in ("__init__", "__new__")
+            uses = [] if is_implicit else Search(inference, self._layout, function, budget, fuel).run().uses
+            firm = [use for use in uses if use.kind == "call" and use.confidence != "possible"]
+            self._calls[function, fuel] = firm
+        return self._calls[function, fuel]

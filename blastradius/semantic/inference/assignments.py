@@ -1,0 +1,114 @@
+"""The value that a parameter, assignment, loop, `with`, `except` or import gives to a name."""
+
+from __future__ import annotations
+
+import ast
+from typing import TYPE_CHECKING
+
+from blastradius.semantic.inference import calls, containers, type_hints
+from blastradius.semantic.inference.values import (
+    ANYTHING,
+    UNKNOWN,
+    ClassValue,
+    Container,
+    External,
+    Instance,
+    Parameter,
+    TypeVariable,
+    Values,
+    guessed,
+    is_informative,
+    takes_class,
+    union,
+)
+from blastradius.syntax.ancestry import defined_by, parent, scope_of
+from blastradius.syntax.nodes import DefinitionNode, FunctionNode, last_name
+
+if TYPE_CHECKING:
+    from blastradius.semantic.inference.evaluator import Inference
+
+
+def bound_value(inference: Inference, binder: ast.AST, fuel: int) -> Values:
+    if isinstance(binder, ast.arg):
+        return _parameter(inference, binder, fuel)
+    if isinstance(binder, ast.alias | DefinitionNode):
+        return inference.of_referents(inference.named_by(binder), fuel)
+    if isinstance(binder, ast.ExceptHandler) and binder.type:
+        return type_hints.instances_of(inference, binder.type, fuel - 1)
+    if isinstance(binder, ast.MatchAs) and isinstance(binder.pattern, ast.MatchClass):
+        return type_hints.instances_of(inference, binder.pattern.cls, fuel - 1)
+    return declared(inference, binder, fuel) or _assigned(inference, binder, fuel) or ANYTHING
+
+
+def declared(inference: Inference, binder: ast.AST, fuel: int) -> Values:
+    """What the binder's annotation says, if it has one that says anything."""
+    holder = binder if isinstance(binder, ast.arg) else parent(binder)
+    annotation = holder.annotation if isinstance(holder, ast.arg | ast.AnnAssign) else None
+    found = type_hints.described(inference, annotation, fuel) if annotation else ()
+    return found if is_informative(found) and not _says_little(found, holder) else ()
+
+
+def _says_little(described: Values, holder: ast.AST | None) -> bool:
+    """`Callable` and `dict[str, Any]` say less than the value that is assigned."""
+    if not isinstance(holder, ast.AnnAssign) or holder.value is None:
+        return False
+    if isinstance(holder.value, ast.Dict | ast.List | ast.Tuple | ast.Set):
+        filled = any(isinstance(it, ast.expr) for it in ast.iter_child_nodes(holder.value))
+        return filled and not any(_holds_instances(it) for it in described)
+    return all(isinstance(it, Container) and it.kind == "callable" for it in described)
+
+
+def _holds_instances(value: object) -> bool:
+    return isinstance(value, Container) and any(isinstance(it, Instance) for it in value.items[-1])
+
+
+def _parameter(inference: Inference, node: ast.arg, fuel: int) -> Values:
+    arguments, function = parent(node), scope_of(node)
+    assert isinstance(arguments, ast.arguments)
+    said = declared(inference, node, fuel)
+    if node is arguments.vararg:
+        return (Container("iterable", (said or ANYTHING,)),)
+    if node is arguments.kwarg:
+        return (Container("mapping", (ANYTHING, said or ANYTHING)),)
+    if not isinstance(function, FunctionNode):
+        return ANYTHING
+    symbol = defined_by(function)
+    is_first = node in (arguments.posonlyargs or arguments.args)[:1]
+    if symbol.owner and is_first and "staticmethod" not in map(last_name, function.decorator_list):
+        if not takes_class(symbol):
+            return (Instance(symbol.owner, is_self=True),)
+        return (ClassValue(symbol.owner, exact=False, is_self=True),)
+    if said and not any(isinstance(it, Container) and it.kind == "callable" for it in said):
+        return _or_passed(said, node)
+    if fixture := inference.fixtures.requested(symbol, node.arg):
+        return guessed(calls.provided(inference, fixture, fuel - 1))
+    return (Parameter(node), *said)
+
+
+def _or_passed(said: Values, node: ast.arg) -> Values:
+    """An unbounded type variable says nothing of the argument."""
+    is_open = all(isinstance(it, TypeVariable) and not is_informative(it.bound) for it in said)
+    return (Parameter(node),) if is_open else said
+
+
+def _assigned(inference: Inference, target: ast.AST, fuel: int) -> Values:
+    above = parent(target)
+    if isinstance(above, ast.Assign | ast.NamedExpr | ast.AnnAssign):
+        return inference.evaluate(above.value, fuel) if above.value else ANYTHING
+    if isinstance(above, ast.AugAssign):
+        return (External("builtins.list()"),) if isinstance(above.value, ast.List) else (UNKNOWN,)
+    if isinstance(above, ast.For | ast.AsyncFor | ast.comprehension):
+        left = fuel - isinstance(above, ast.comprehension)
+        return containers.elements(inference, inference.values(above.iter, left), left)
+    if isinstance(above, ast.withitem):
+        return union(calls.entered(inference, it, fuel) for it in inference.values(above.context_expr, fuel))
+    if isinstance(above, ast.Starred):
+        whole = inference.settle(_assigned(inference, parent(above) or above, fuel), fuel)
+        return (Container("iterable", (containers.elements(inference, whole, fuel),)),)
+    if isinstance(above, ast.Tuple | ast.List) and isinstance(target, ast.expr):
+        whole = inference.settle(_assigned(inference, above, fuel), fuel)
+        position = above.elts.index(target)
+        if any(isinstance(it, ast.Starred) for it in above.elts[:position]):
+            position -= len(above.elts)
+        return containers.at_position(inference, whole, position, fuel)
+    return ANYTHING

@@ -1,0 +1,199 @@
+"""What calling a value gives."""
+
+from __future__ import annotations
+
+import ast
+from functools import partial
+from typing import TYPE_CHECKING
+
+from blastradius.semantic.inference import containers, libraries, type_hints
+from blastradius.semantic.inference.decorators import KEEP_THE_RESULT
+from blastradius.semantic.inference.substitution import substituted
+from blastradius.semantic.inference.values import (
+    ANYTHING,
+    NONE,
+    UNKNOWN,
+    ClassValue,
+    Container,
+    ContainerMethod,
+    External,
+    Function,
+    Instance,
+    Literal,
+    Marker,
+    Partial,
+    TypeVariable,
+    Value,
+    Values,
+    guessed,
+    is_informative,
+    union,
+)
+from blastradius.syntax.ancestry import is_generator, nodes_in, scope_of
+from blastradius.syntax.nodes import FunctionNode, last_name
+from blastradius.syntax.operators import BINARY
+from blastradius.syntax.signatures import RECEIVER, Arguments, Signature
+from blastradius.syntax.symbols import Symbol
+
+if TYPE_CHECKING:
+    from blastradius.semantic.inference.evaluator import Inference
+
+
+def result(inference: Inference, callee: Value, call: ast.Call | None, fuel: int) -> Values:
+    if isinstance(callee, Function):
+        return _function_result(inference, callee, call, fuel)
+    if isinstance(callee, ClassValue):
+        return _constructed(inference, callee)
+    if isinstance(callee, External):
+        return libraries.result(inference, callee, call, fuel)
+    if isinstance(callee, ContainerMethod):
+        return containers.method_result(inference, callee, call, fuel)
+    if isinstance(callee, Instance):
+        return method_result(inference, callee, "__call__", call, fuel - 1)
+    if isinstance(callee, Partial):
+        return result(inference, callee.target, None, fuel)
+    if isinstance(callee, Literal) and isinstance(callee.node, ast.Lambda):
+        return inference.evaluate(callee.node.body, fuel - 1)
+    if isinstance(callee, Container):
+        return callee.items[-1]
+    if isinstance(callee, TypeVariable):
+        return union(result(inference, it, call, fuel) for it in callee.bound)
+    if isinstance(callee, Marker):
+        return () if callee is NONE else (callee,)
+    return ANYTHING
+
+
+def method_result(
+    inference: Inference, receiver: Value, name: str, call: ast.Call | None, fuel: int
+) -> Values:
+    methods = inference.attribute(receiver, name, fuel)
+    return union(
+        result(inference, it, call, fuel) if isinstance(it, Function) else ANYTHING for it in methods
+    )
+
+
+def entered(inference: Inference, manager: Value, fuel: int) -> Values:
+    """What `with manager as` binds."""
+    if isinstance(manager, Instance):
+        for name in ("__enter__", "__aenter__"):
+            if inference.classes.lookup(manager.symbol, name):
+                return method_result(inference, manager, name, None, fuel)
+        return guessed([manager])
+    if isinstance(manager, Container):
+        return manager.items[0]
+    return (manager,) if isinstance(manager, External | Marker) else ANYTHING
+
+
+def operated(inference: Inference, node: ast.BinOp, fuel: int) -> Values:
+    if isinstance(node.left, ast.BinOp) and isinstance(node.left.left, ast.BinOp):
+        return ANYTHING  # a long chain nests deeply, and is rarely a receiver
+    found: list[Values] = []
+    for left in inference.evaluate(node.left, fuel):
+        if isinstance(left, Instance):
+            found.append(guessed(method_result(inference, left, f"__{BINARY[type(node.op)]}__", None, fuel)))
+        elif isinstance(left, Literal | Container) and not containers.is_scalar(left):
+            found += [(left,), inference.evaluate(node.right, fuel) if isinstance(node.op, ast.Add) else ()]
+        else:
+            found.append((External("builtins.str()"),) if containers.is_text(left) else ANYTHING)
+    return union(found)
+
+
+def returned(inference: Inference, function: Symbol, fuel: int) -> Values:
+    if function.function is None:
+        return ANYTHING
+    for annotation in _return_annotations(inference, function):
+        said = type_hints.described(inference, annotation, fuel)
+        says_callable = any(isinstance(it, Container) and it.kind == "callable" for it in said)
+        if is_informative(said) and not says_callable:
+            return said
+    if is_generator(function):
+        return (Container("iterable", (yielded(inference, function, fuel),)),)
+    found = union(
+        inference.evaluate(node.value, fuel) if node.value else (NONE,)
+        for node in nodes_in(function, ast.Return)
+    )
+    return found if is_informative(found) else (*found, UNKNOWN)
+
+
+def yielded(inference: Inference, function: Symbol, fuel: int) -> Values:
+    found = [inference.evaluate(it.value, fuel) for it in nodes_in(function, ast.Yield) if it.value]
+    for node in nodes_in(function, ast.YieldFrom):
+        found.append(containers.elements(inference, inference.evaluate(node.value, fuel), fuel))
+    return union(found) or ANYTHING
+
+
+def provided(inference: Inference, fixture: Symbol, fuel: int) -> Values:
+    """What a test receives from a fixture."""
+    found = substituted(inference, inference.returns(fixture, fuel), None, fuel)
+    return containers.elements(inference, found, fuel) if is_generator(fixture) else found
+
+
+def held_arguments(callee: Value) -> Arguments:
+    """What the callable supplies by itself, before the arguments of a call."""
+    if isinstance(callee, Partial):
+        return Arguments.of(callee.call, skip=1).after(held_arguments(callee.target))
+    return Arguments() if isinstance(callee, Function) and not callee.is_bound else RECEIVER
+
+
+def _return_annotations(inference: Inference, function: Symbol) -> list[ast.expr]:
+    """Its own, or else that of its stub or of the method that it overrides."""
+    if function.function and function.function.returns:
+        return [function.function.returns]
+    stub = f"{function.path}i"
+    twin = inference.files.module(stub).symbol(function.qualname) if stub in inference.files else None
+    return [twin.function.returns] if twin and twin.function and twin.function.returns else []
+
+
+def _constructed(inference: Inference, cls: ClassValue) -> Values:
+    if inference.classes.is_metaclass(cls.symbol):
+        return ANYTHING
+    made = Instance(cls.symbol, cls.exact, cls.is_self)
+    return (
+        guessed([made._replace(exact=False)]) if inference.classes.lookup(cls.symbol, "__new__") else (made,)
+    )
+
+
+def _function_result(inference: Inference, callee: Function, call: ast.Call | None, fuel: int) -> Values:
+    symbol = callee.symbol
+    node = symbol.function if fuel > 0 else None
+    if node is None:
+        return ANYTHING
+    general = inference.returns(symbol, fuel - 1)
+    supplied = partial(_supplied, inference, callee, node, call, fuel) if call else None
+    found = substituted(inference, general, callee.receiver, fuel, supplied)
+    may_be_overridden = callee.receiver is not None and not callee.receiver.exact and node.returns is None
+    is_wrapped = not symbol.is_property and not KEEP_THE_RESULT.issuperset(symbol.decorators)
+    returns_self = all(isinstance(it, Instance) and it.is_self for it in general)
+    return guessed(found) if is_wrapped or (may_be_overridden and not returns_self) else found
+
+
+def _supplied(
+    inference: Inference,
+    callee: Function,
+    node: FunctionNode,
+    call: ast.Call,
+    fuel: int,
+    wanted: ast.arg | str,
+) -> Values:
+    if isinstance(wanted, ast.arg) and scope_of(wanted) is not node:
+        return ()
+    signature = Signature.of(node)
+    given = signature.bind(Arguments.of(call).after(held_arguments(callee))).given
+    for param in signature.params:
+        passed = given.get(param.name, param.default)
+        if isinstance(wanted, ast.arg):
+            if param.name == wanted.arg:
+                return inference.evaluate(passed, fuel - 1) if passed else ANYTHING
+        elif param.annotation is not None:
+            annotation = type_hints.unquoted(param.annotation)
+            is_class = isinstance(annotation, ast.Subscript) and last_name(annotation.value).lower() == "type"
+            if (
+                last_name(
+                    annotation.slice if is_class and isinstance(annotation, ast.Subscript) else annotation
+                )
+                == wanted
+            ):
+                own = (callee.receiver,) if callee.receiver else ()
+                values = inference.evaluate(passed, fuel - 1) if passed else own
+                return tuple(map(type_hints.instance_of, values)) if is_class else values
+    return ()

@@ -1,0 +1,115 @@
+"""Whether a decorated function is still called the way its `def` says."""
+
+from __future__ import annotations
+
+import ast
+from typing import TYPE_CHECKING
+
+from blastradius.semantic.inference.values import External, Function
+from blastradius.syntax.ancestry import is_within, nodes_in, parent, piece_of
+from blastradius.syntax.nodes import dotted, last_name, unawaited
+from blastradius.syntax.signatures import Kind, Signature
+from blastradius.syntax.symbols import Symbol
+
+if TYPE_CHECKING:
+    from blastradius.semantic.inference.evaluator import Inference
+
+KEEP_THE_RESULT = frozenset(
+    "staticmethod classmethod abstractmethod override final overload cache lru_cache wraps deprecated "
+    "no_type_check contextmanager asynccontextmanager atomic fixture".split()
+)
+_KEEP_THE_SIGNATURE = KEEP_THE_RESULT | frozenset(
+    # Registration: the function comes back as it was.
+    "route get post put patch delete head options websocket api_route errorhandler exception_handler "
+    "before_request after_request teardown_request template_filter receiver connect register listens_for "
+    "hookimpl hookspec simple_tag filter action display on_event middleware parametrize skipif xfail "
+    # Wrappers that pass every argument on.
+    "singledispatch singledispatchmethod retry cached memoize validate_call beartype typechecked jit njit "
+    "login_required permission_required user_passes_test csrf_exempt require_POST require_GET never_cache "
+    "require_http_methods sensitive_variables override_settings task shared_task actor job db_task "
+    "dataclass define frozen total_ordering runtime_checkable".split()
+)
+
+
+def keeps_signature(inference: Inference, symbol: Symbol) -> bool:
+    """True if every decorator is known, or can be read, to pass a call's arguments on unchanged."""
+    written = getattr(symbol.node, "decorator_list", ())
+    return all(_keeps_signature(inference, decorator) for decorator in written)
+
+
+def _keeps_signature(inference: Inference, decorator: ast.expr) -> bool:
+    is_factory = isinstance(decorator, ast.Call)
+    if isinstance(decorator, ast.Call) and any(it.arg == "bind" for it in decorator.keywords):
+        return False  # a bound task receives itself
+    values = inference.evaluate(decorator.func if isinstance(decorator, ast.Call) else decorator, 3)
+    own = [value for value in values if isinstance(value, Function)]
+    if not own:
+        is_mock = any(isinstance(it, External) and "mock" in it.name for it in values)
+        return last_name(decorator) in _KEEP_THE_SIGNATURE and not is_mock
+    if not is_factory:
+        return all(_passes_through(it.symbol, it.is_bound) for it in own)
+    inner = [_returned_functions(it.symbol) for it in own]
+    return all(found and all(_passes_through(it, False) for it in found) for found in inner)
+
+
+def _returned_functions(factory: Symbol) -> list[Symbol]:
+    returned = [dotted(it.value) for it in nodes_in(factory, ast.Return)]
+    return [it for name in returned if (it := factory.member(name)) and it.kind == "function"]
+
+
+def _passes_through(decorator: Symbol, is_bound: bool) -> bool:
+    """Whether it returns its argument, or a wrapper that calls it with exactly what the wrapper got."""
+    names = Signature.of(decorator.function).positional[is_bound:] if decorator.function else []
+    returns = [it.value for it in nodes_in(decorator, ast.Return)]
+    if not names or not returns or None in returns:
+        return False
+    for value in filter(None, returns):
+        mentioned = [it.id for it in ast.walk(value) if isinstance(it, ast.Name)]
+        wrappers = [it for name in mentioned if (it := decorator.member(name)) and it.function]
+        if not (all(_forwards(it, names[0]) for it in wrappers) if wrappers else dotted(value) == names[0]):
+            return False
+    return True
+
+
+def _forwards(wrapper: Symbol, wrapped: str) -> bool:
+    node = wrapper.function
+    assert node is not None
+    signature = Signature.of(node)
+    stars = {Kind.REST: "*", Kind.REST_KEYWORDS: "**"}
+    expected = [f"{stars.get(it.kind, '')}{it.name}" for it in signature.params]
+    named = piece_of(node).named
+    calls = [parent(it) for it in named.get(wrapped, ()) if any(is_within(it, line) for line in node.body)]
+    passed = [
+        [ast.unparse(it) for it in (*call.args, *call.keywords)]
+        for call in calls
+        if isinstance(call, ast.Call) and dotted(call.func) == wrapped
+    ]
+    # A wrapper that touches `args` or `kwargs` in any other way may add to them.
+    touched = any(
+        isinstance(it, ast.Name)
+        and is_within(it, node)
+        and not isinstance(parent(it), ast.Starred | ast.keyword)
+        for param in signature.params
+        if param.is_variadic
+        for it in named.get(param.name, ())
+        if not _only_reads(it)
+    )
+    takes_all = signature.has(Kind.REST) and signature.has(Kind.REST_KEYWORDS)
+    is_exact = takes_all and bool(passed) and all(it == expected for it in passed)
+    return is_exact and not touched and not _has_other_taker(wrapper, wrapped)
+
+
+def _has_other_taker(wrapper: Symbol, wrapped: str) -> bool:
+    """Whether arguments that do not fit the wrapped function may go to another, as an old form's do."""
+    results = [unawaited(it.value) for it in nodes_in(wrapper, ast.Return)]
+    return any(
+        isinstance(it, ast.Call) and dotted(it.func) != wrapped and ast.Starred in map(type, it.args)
+        for it in results
+    )
+
+
+def _only_reads(use: ast.AST) -> bool:
+    above = parent(use)
+    if isinstance(getattr(use, "ctx", None), ast.Store) or isinstance(getattr(above, "ctx", None), ast.Store):
+        return False
+    return not isinstance(above, ast.Attribute) or above.attr in ("get", "items", "keys", "values")

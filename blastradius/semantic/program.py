@@ -1,0 +1,217 @@
+"""One revision, ready for questions. Nothing is parsed or resolved until a question needs it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple, Protocol
+
+from blastradius.model.grades import Confidence
+from blastradius.model.settings import Settings
+from blastradius.semantic.files import Files
+from blastradius.semantic.fixtures import Fixtures
+from blastradius.semantic.inference.arguments import ArgumentFlow
+from blastradius.semantic.inference.calls import held_arguments
+from blastradius.semantic.inference.decorators import keeps_signature
+from blastradius.semantic.inference.evaluator import FUEL, Inference
+from blastradius.semantic.inference.narrowing import is_for_type_checkers
+from blastradius.semantic.inference.values import (
+    NONE,
+    ClassValue,
+    External,
+    Function,
+    Instance,
+    ModuleValue,
+    Partial,
+    Super,
+    Value,
+    Values,
+)
+from blastradius.semantic.layout import Layout, python_files
+from blastradius.semantic.loader import Loader
+from blastradius.semantic.names import Names
+from blastradius.semantic.references.links import CONSTRUCTORS
+from blastradius.semantic.references.receiver_guessing import is_rare
+from blastradius.semantic.references.search import NodeFilter, Search
+from blastradius.semantic.references.uses import UNBOUNDED, Budget, Found, Use
+from blastradius.storage.cache.word_index import WordIndex
+from blastradius.storage.snapshot.tree import Snapshot
+from blastradius.syntax.signatures import RECEIVER, Arguments
+from blastradius.syntax.symbols import Binding, Module, Symbol
+
+# Enough to follow imports, `self` and local assignments.
+QUICK = 2
+
+
+class Callee(NamedTuple):
+    """A function that a call runs or, for a class without a written constructor, that class."""
+
+    symbol: Symbol
+    confidence: Confidence
+    arguments: Arguments
+    # What the function was looked up on, or the class that is being built.
+    receiver: Instance | ClassValue | None = None
+
+
+class SecondOpinion(Protocol):
+    """A slower analysis that `--deep` asks about `possible` edges."""
+
+    @property
+    def unanswered(self) -> int: ...
+
+    def definitions(self, node: ast.Attribute) -> list[Symbol] | None:
+        """What the attribute is; None where this analysis cannot tell either."""
+
+
+class Program:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        blobs: Mapping[str, str],
+        settings: Settings,
+        loader: Loader,
+        index: Callable[[], WordIndex],
+    ) -> None:
+        self.snapshot = snapshot
+        self.settings = settings
+        self.files = Files(snapshot, blobs, loader, index)
+        self.layout = Layout(snapshot.files, settings, snapshot.read)
+        self.names = Names(self.files, self.layout)
+        self.fixtures = Fixtures(self.files, self.layout, self.names)
+        flow = ArgumentFlow(self.layout)
+        self.inference: Inference = Inference(
+            self.files, self.names, self.fixtures, lambda node, fuel: flow.passed(self.inference, node, fuel)
+        )
+        self.classes = self.inference.classes
+        # For `shared.shared`.
+        self.remembered: dict[object, object] = {}
+        self.second_opinion: SecondOpinion | None = None
+        self._found: dict[tuple[Symbol, Budget], Found] = {}
+
+    @classmethod
+    def of(cls, snapshots: Sequence[Snapshot], settings: Settings, loader: Loader) -> list[Program]:
+        """A program for each snapshot. They share one index, and every file that they have in common."""
+        listings = [(snapshot, python_files(snapshot.files, settings)) for snapshot in snapshots]
+        index = cache(lambda: loader.word_index(listings))
+        programs = [cls(snapshot, blobs, settings, loader, index) for snapshot, blobs in listings]
+        for earlier, later in pairwise(programs):
+            later.layout.earlier = earlier.layout
+        return programs
+
+    def module(self, path: str) -> Module | None:
+        return self.files.module(path) if path in self.files else None
+
+    def symbol(self, symbol_id: str) -> Symbol | None:
+        path, _, qualname = symbol_id.rpartition("::")
+        module = self.module(path)
+        return module.symbol(qualname) if module else None
+
+    def is_test(self, symbol: Symbol) -> bool:
+        """Whether the symbol is test code of any kind."""
+        return self.layout.is_test(symbol.path)
+
+    def dotted_name(self, symbol: Symbol) -> str:
+        module = self.layout.module_name(symbol.path)
+        return f"{module}.{symbol.qualname}" if symbol.main else module
+
+    def search(self, symbol: Symbol, budget: Budget = UNBOUNDED) -> Found:
+        if (symbol, budget) not in self._found:
+            self._found[symbol, budget] = self._search(symbol, budget)
+        return self._found[symbol, budget]
+
+    def uses(self, symbol: Symbol, wanted: NodeFilter | None = None) -> list[Use]:
+        """Every use in the repository. `wanted` skips places by their syntax, before the costly part."""
+        if wanted is None:
+            return self.search(symbol).uses
+        return self._search(symbol, UNBOUNDED, wanted).uses
+
+    def values(self, node: ast.expr, fuel: int = FUEL) -> Values:
+        """What the expression may be. An unannotated parameter is unknown: only `uses` asks callers."""
+        return self.inference.plain.values(node, fuel)
+
+    def outside_names(self, node: ast.expr, fuel: int = QUICK) -> list[str]:
+        """How the expression is reached from outside the repository, as in `flask.Flask().route`."""
+        return [value.name for value in self.values(node, fuel) if isinstance(value, External)]
+
+    def named(self, node: ast.expr, fuel: int = QUICK) -> list[Symbol]:
+        """The functions, classes, constants or fields that a name or an attribute stands for."""
+        if isinstance(node, ast.Name):
+            return [it.symbol for it in self.inference.referents(node) if isinstance(it, Binding)]
+        found: list[Symbol | None] = []
+        for receiver in self.values(node.value, fuel) if isinstance(node, ast.Attribute) else ():
+            assert isinstance(node, ast.Attribute)
+            if isinstance(receiver, ModuleValue):
+                found += [
+                    it.symbol for it in self.names.member(receiver, node.attr) if isinstance(it, Binding)
+                ]
+            elif isinstance(receiver, Instance | ClassValue):
+                found.append(self.classes.lookup(receiver.symbol, node.attr))
+            elif isinstance(receiver, Super):
+                found.append(self.classes.lookup(receiver.receiver.symbol, node.attr, receiver.after))
+        return list(dict.fromkeys(filter(None, found)))
+
+    def callees(self, call: ast.Call, fuel: int = FUEL) -> list[Callee]:
+        """What the call resolves to, overrides aside. `certain` means that it can be nothing but these."""
+        values = [value for value in self.values(call.func, fuel) if value is not NONE]
+        found = [self._callees_of(value, Arguments.of(call)) for value in values]
+        confidence: Confidence = "certain" if all(found) else "likely"
+        callees = {it.symbol: it for several in found for it in several}
+        return [
+            it if it.confidence != "certain" else it._replace(confidence=confidence)
+            for it in callees.values()
+        ]
+
+    def keeps_signature(self, symbol: Symbol) -> bool:
+        """Whether it is called as it is written: no stub for type checkers, and no decorator in the way."""
+        if symbol.main and symbol.main.conditional and symbol.node and is_for_type_checkers(symbol.node):
+            return False
+        return not symbol.decorators or keeps_signature(self.inference, symbol)
+
+    def is_rare_name(self, name: str) -> bool:
+        return is_rare(self.files, name)
+
+    def is_unique_name(self, name: str) -> bool:
+        return self.is_rare_name(name) and len(self.files.definitions(name)) <= 1
+
+    def _search(self, symbol: Symbol, budget: Budget, wanted: NodeFilter | None = None) -> Found:
+        inference = self.inference if budget.asks_callers else self.inference.plain
+        found = Search(inference, self.layout, symbol, budget, FUEL, wanted).run()
+        return (
+            found._replace(uses=[*filter(None, map(self._reconsidered, found.uses))])
+            if self.second_opinion
+            else found
+        )
+
+    def _reconsidered(self, use: Use) -> Use | None:
+        if use.confidence != "possible" or not isinstance(use.node, ast.Attribute) or not self.second_opinion:
+            return use
+        named = self.second_opinion.definitions(use.node)
+        if named is None:
+            return use
+        fits = any(it is use.target or it in self.classes.overridden(use.target) for it in named)
+        if fits:
+            return use._replace(confidence="likely")
+        return use if any(use.target in self.classes.overridden(it) for it in named) else None
+
+    def _callees_of(self, value: Value, arguments: Arguments) -> list[Callee]:
+        if isinstance(value, Partial):
+            return self._callees_of(value.target, arguments.after(Arguments.of(value.call, skip=1)))
+        if isinstance(value, Function):
+            return [Callee(value.symbol, "certain", arguments.after(held_arguments(value)), value.receiver)]
+        if not isinstance(value, ClassValue | Instance):
+            return []
+        names = CONSTRUCTORS if isinstance(value, ClassValue) else ("__call__",)
+        methods = [it for name in names if (it := self.classes.lookup(value.symbol, name))]
+        if not methods and isinstance(value, ClassValue):
+            return [Callee(value.symbol, "certain", arguments.after(RECEIVER), value)]
+        return [
+            Callee(
+                it,
+                "likely" if self.classes.may_be_shadowed(value.symbol, it) else "certain",
+                arguments.after(RECEIVER),
+                value,
+            )
+            for it in methods
+        ]

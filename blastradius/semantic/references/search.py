@@ -1,0 +1,263 @@
+"""Finds the uses of a symbol. Names nominate places, and `Links` judges each."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Iterator
+
+from blastradius.model.grades import weakest
+from blastradius.semantic.fixtures import fixture_name, is_fixture
+from blastradius.semantic.inference.attributes import TASK_CALLS, is_task
+from blastradius.semantic.inference.evaluator import Inference
+from blastradius.semantic.inference.values import Function
+from blastradius.semantic.layout import Layout
+from blastradius.semantic.references import escapes, special_methods
+from blastradius.semantic.references.candidates import Candidates
+from blastradius.semantic.references.links import CONSTRUCTORS, OWN_CLASS, Link, Links
+from blastradius.semantic.references.uses import Budget, Found, Use, UseKind
+from blastradius.syntax.ancestry import (
+    call_of,
+    decorated_by,
+    holder_of,
+    in_annotation,
+    module_of,
+    parent,
+    piece_of,
+    symbol_of,
+)
+from blastradius.syntax.chunks import Piece
+from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.nodes import dotted, last_name, start, string_of
+from blastradius.syntax.scopes import binds
+from blastradius.syntax.symbols import Symbol
+
+NodeFilter = Callable[[ast.AST], bool]
+_NAMES_AN_ATTRIBUTE = ("getattr", "hasattr", "setattr", "delattr", "object", "spy")
+
+
+class Search:
+    """One search. `wanted` lets the asker skip, before any inference, places that cannot matter to it."""
+
+    def __init__(
+        self,
+        inference: Inference,
+        layout: Layout,
+        target: Symbol,
+        budget: Budget,
+        fuel: int,
+        wanted: NodeFilter | None = None,
+    ) -> None:
+        self._inference = inference
+        self._links = Links(inference)
+        self._candidates = Candidates(inference.files, layout, target, budget)
+        self._target = target
+        self._budget = budget
+        self._fuel = fuel
+        self._wanted = wanted
+        self._uses: dict[ast.AST, Use] = {}
+
+    def run(self) -> Found:
+        target = self._target
+        if target.is_method and target.name in CONSTRUCTORS:
+            self._find_constructions()
+        elif target.is_method and target.is_special:
+            self._add(self._named(target))
+        elif target.kind != "module":
+            self._add(self._named(target))
+            self._add(self._requests() if is_fixture(target) else ())
+            self._add(self._dispatched() if "register" in target.decorators else ())
+            if self._budget.follows_values and target.kind != "variable":
+                references = [use.node for use in self._uses.values() if use.kind == "reference"]
+                decorated = (
+                    [target.node] if target.node and target.decorators and not target.is_property else []
+                )
+                self._follow([*references, *decorated, *self._computed_lookups()])
+        if target.is_method and target.is_special:
+            self._add(special_methods.implicit_uses(self._inference, self._candidates, target, self._fuel))
+        uses = sorted(self._uses.values(), key=lambda use: (module_of(use.node).path, start(use.node)))
+        return Found(uses, self._candidates.unsearched, self._candidates.cost)
+
+    def _add(self, uses: Iterable[Use]) -> None:
+        for use in uses:
+            self._uses.setdefault(use.node, use)
+
+    def _named(self, symbol: Symbol) -> Iterator[Use]:
+        """The places that spell the symbol's name, or a name that it is imported under."""
+        if symbol.is_local and not symbol.owner:
+            leads = [(symbol.name, [piece_of(symbol.node)] if symbol.node else [])]
+        elif symbol.owner:
+            leads = [(symbol.name, self._member_pieces(symbol))]
+        else:
+            leads = [(symbol.name, self._candidates.for_global(symbol.name, symbol.path))]
+        followed = set()
+        for name, pieces in leads:
+            for use in (use for piece in pieces for use in self._in_piece(piece, name, symbol)):
+                yield use
+                alias = use.node.asname if isinstance(use.node, ast.alias) else None
+                if alias and alias != name and use.node not in followed:
+                    followed.add(use.node)
+                    is_local = use.user.kind == "function"
+                    found = (
+                        [piece_of(use.node)]
+                        if is_local
+                        else self._candidates.for_global(alias, use.user.path)
+                    )
+                    leads.append((alias, found))
+
+    def _member_pieces(self, member: Symbol) -> list[Piece]:
+        if not member.is_special:
+            return self._candidates.for_member(member.name)
+        # Special methods are spelled out almost only by subclasses, through `super()`.
+        assert member.owner is not None
+        paths = {cls.path for cls in self._family(member.owner)} | self._inference.files.holding(
+            member.owner.name
+        )
+        spelling = self._inference.files.holding(member.name, Spelled.AFTER_DOT)
+        return self._candidates.pieces(paths & spelling, lambda module: module.pieces_with(member.name, "."))
+
+    def _in_piece(self, piece: Piece, name: str, symbol: Symbol) -> Iterator[Use]:
+        for node in piece.named.get(name, ()):
+            is_use = isinstance(node, ast.alias | ast.Attribute) or (
+                type(node) is ast.Name and not binds(node, name)
+            )
+            if is_use and (self._wanted is None or isinstance(node, ast.alias) or self._wanted(node)):
+                if link := self._links.by_name(node, symbol, self._fuel):
+                    yield self._use(node, symbol, link)
+        for string in piece.strings:
+            text = string_of(string) or ""
+            if text.endswith(name) and (self._wanted is None or self._wanted(string)):
+                yield from self._in_string(string, text, symbol)
+
+    def _in_string(self, node: ast.Constant, text: str, symbol: Symbol) -> Iterator[Use]:
+        call = parent(node)
+        if (
+            not isinstance(call, ast.Call)
+            or last_name(call) not in _NAMES_AN_ATTRIBUTE
+            or call.args[1:2] != [node]
+        ):
+            if link := self._links.by_name(node, symbol, self._fuel):
+                yield Use(symbol, node, "string", link.confidence)
+        elif link := self._links.as_member(call.args[0], text, symbol, self._fuel):
+            if dotted(call.func) == "getattr":
+                yield self._use(call, symbol, link)
+            else:
+                yield Use(symbol, node, "string", link.confidence)
+
+    def _use(self, node: ast.AST, symbol: Symbol, link: Link) -> Use:
+        above = parent(node)
+        if (
+            isinstance(above, ast.Attribute)
+            and above.attr in TASK_CALLS
+            and is_task(symbol)
+            and call_of(above)
+        ):
+            node = above
+        return Use(symbol, node, _kind(node, symbol), link.confidence, link.held)
+
+    def _follow(self, starts: list[ast.AST]) -> None:
+        for node in escapes.calls_reached(self._inference.plain, starts):
+            if node not in self._uses and (self._wanted is None or self._wanted(node)):
+                if link := self._links.by_value(node, self._target, self._fuel):
+                    self._uses[node] = Use(
+                        self._target, node, "call", link.confidence, link.held, flowed=True
+                    )
+
+    def _find_constructions(self) -> None:
+        target, classes = self._target, self._inference.classes
+        assert target.owner is not None
+        self._add(self._named(target))
+        heirs = [it for it in self._family(target.owner) if classes.lookup(it, target.name) is target]
+        references: list[ast.AST] = []
+        for use in (use for cls in heirs for use in self._named(cls)):
+            if use.kind == "call" or isinstance(parent(use.node), ast.Raise):
+                assert isinstance(use.node, ast.expr)
+                if link := self._links.by_value(use.node, target, self._fuel):
+                    self._uses[use.node] = Use(target, use.node, "call", link.confidence, link.held)
+            elif use.kind == "reference":
+                references.append(use.node)
+        for cls in dict.fromkeys([*heirs, *classes.lineage(target.owner)]):
+            references += _own_class_expressions(cls)
+        if self._budget.follows_values:
+            self._follow(references)
+
+    def _family(self, cls: Symbol) -> list[Symbol]:
+        return [cls, *self._inference.classes.subclasses(cls, self._candidates.subclass_files)]
+
+    def _computed_lookups(self) -> Iterator[ast.AST]:
+        """Calls of `getattr` in the pieces that hold a string with which the method's name starts."""
+        name, files = self._target.name, self._inference.files
+        cuts = [
+            at
+            for at in range(2, len(name))
+            if name[at - 1] == "_" or name[at].isupper() > name[at - 1].isupper()
+        ]
+        for prefix in (name[:at] for at in cuts):
+            if paths := files.holding(prefix, Spelled.AFTER_QUOTE) & files.holding("getattr"):
+                for piece in self._candidates.pieces(paths, lambda it: it.pieces_with(prefix, "\"'")):  # noqa: B023
+                    yield from filter(None, map(call_of, piece.named.get("getattr", ())))
+
+    def _dispatched(self) -> Iterator[Use]:
+        """Each call of a `singledispatch` function may run a variant that was registered with it."""
+        for decorator in getattr(self._target.node, "decorator_list", ()):
+            register = decorator.func if isinstance(decorator, ast.Call) else decorator
+            for value in (
+                self._inference.plain.evaluate(register.value, 2)
+                if isinstance(register, ast.Attribute)
+                else ()
+            ):
+                if isinstance(value, Function) and any(
+                    "singledispatch" in it for it in value.symbol.decorators
+                ):
+                    for use in self._named(value.symbol):
+                        if use.kind == "call":
+                            yield Use(
+                                self._target,
+                                use.node,
+                                "call",
+                                weakest(use.confidence, "likely"),
+                                use.held,
+                                True,
+                            )
+
+    def _requests(self) -> Iterator[Use]:
+        """Parameters, `usefixtures` marks and `getfixturevalue` calls that ask for a fixture."""
+        target, name = self._target, fixture_name(self._target)
+        fixtures = self._inference.fixtures
+        for piece in self._candidates.pieces(
+            self._inference.files.holding(name), lambda it: it.pieces_with(name)
+        ):
+            for node in piece.named.get(name, ()):
+                if isinstance(node, ast.arg):
+                    found = fixtures.requested(symbol_of(node), name)
+                    if found is target or (found is None and symbol_of(node).owner and target.owner):
+                        yield Use(target, node, "fixture", "certain" if found else "likely")
+            for string in piece.strings:
+                if string.value == name and fixtures.visible(holder_of(string), name) is target:
+                    yield Use(target, string, "fixture", "likely")
+
+
+def _own_class_expressions(cls: Symbol) -> Iterator[ast.AST]:
+    """`cls`, `self.__class__` and `type(self)` in the methods of a class."""
+    for name in OWN_CLASS:
+        for number in cls.module.pieces_with(name):
+            if cls.main and cls.main.line <= cls.module.outline.piece_ends[number] <= cls.end_line:
+                for node in cls.module.piece(number).named.get(name, ()):
+                    found = call_of(node) if name == "type" else node
+                    if isinstance(found, ast.expr):
+                        yield found
+
+
+def _kind(node: ast.AST, symbol: Symbol) -> UseKind:
+    above = parent(node)
+    if isinstance(node, ast.alias):
+        return "import"
+    if symbol.is_property:
+        is_accessor = isinstance(above, ast.Attribute) and decorated_by(above)
+        return "annotation" if is_accessor else "call"
+    if not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
+        return "write"
+    if symbol.kind != "variable" and (call_of(node) or decorated_by(node)):
+        return "call"
+    if isinstance(parent(above) if isinstance(above, ast.Subscript) else above, ast.ClassDef):
+        return "inherit"
+    return "annotation" if in_annotation(node) else "reference"

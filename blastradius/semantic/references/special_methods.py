@@ -1,0 +1,116 @@
+"""Finds where operators, statements and class definitions run a special method without naming it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from blastradius.model.grades import Confidence
+from blastradius.semantic.inference.evaluator import Inference
+from blastradius.semantic.inference.values import NONE, Instance, Values
+from blastradius.semantic.references.candidates import Candidates
+from blastradius.semantic.references.links import CONSTRUCTORS, Links
+from blastradius.semantic.references.uses import IMPLICIT, Use
+from blastradius.syntax.ancestry import parent, statement_of
+from blastradius.syntax.signatures import RECEIVER
+from blastradius.syntax.symbols import Module, Symbol
+
+_RELATED_FILES = 8
+_FUEL_FOR_OPERANDS = 4  # every operand of a piece is asked about, so none is followed far
+_DESCRIPTOR_CONTEXTS = {"__get__": ast.Load, "__set__": ast.Store, "__delete__": ast.Del}
+
+
+def implicit_uses(inference: Inference, candidates: Candidates, method: Symbol, fuel: int) -> Iterator[Use]:
+    assert method.owner is not None
+    if method.name == "__init_subclass__":
+        yield from _class_definitions(
+            method, inference.classes.subclasses(method.owner, candidates.subclass_files)
+        )
+    elif method.name in (*CONSTRUCTORS, "__prepare__"):
+        if inference.classes.is_metaclass(method.owner):
+            yield from _class_definitions(
+                method, _made_by(inference, method.owner, candidates.subclass_files)
+            )
+    elif method.name in _DESCRIPTOR_CONTEXTS:
+        yield from _descriptor_uses(inference, candidates, method, fuel)
+    else:
+        yield from _operator_uses(inference, candidates, method, min(fuel, _FUEL_FOR_OPERANDS))
+
+
+def _class_definitions(method: Symbol, classes: list[Symbol]) -> Iterator[Use]:
+    for cls in classes:
+        if isinstance(cls.node, ast.ClassDef):
+            yield Use(method, [*cls.node.bases, *cls.node.keywords][0], "call", "certain", IMPLICIT)
+
+
+def _made_by(inference: Inference, metaclass: Symbol, most_files: int | None) -> list[Symbol]:
+    files, classes = inference.files, inference.classes
+    paths = sorted(files.holding(metaclass.name) & files.holding("metaclass"))
+    direct = [
+        cls
+        for module in files.modules(paths[:most_files])
+        for cls in module.symbols_of_kind("class")
+        if isinstance(found := classes.metaclass(cls), Symbol) and classes.is_subclass(found, metaclass)
+    ]
+    return list(dict.fromkeys(it for cls in direct for it in (cls, *classes.subclasses(cls, most_files))))
+
+
+def _operator_uses(inference: Inference, candidates: Candidates, method: Symbol, fuel: int) -> Iterator[Use]:
+    """Looks in the files that name the class or a near subclass: first where they do, then everywhere."""
+    owner, links = method.owner, Links(inference)
+    assert owner is not None
+    names = [cls.name for cls in (owner, *inference.classes.subclasses(owner, _RELATED_FILES))]
+    paths = frozenset([owner.path]).union(*map(inference.files.holding, names))
+
+    def naming(module: Module) -> list[int]:
+        own = range(module.piece_number(owner.line), module.piece_number(owner.end_line) + 1)
+        named = [number for name in names for number in module.pieces_with(name)]
+        return list(dict.fromkeys([*(own if module is owner.module else ()), *named]))
+
+    pieces = candidates.pieces(paths, naming)
+    pieces += candidates.pieces(paths, lambda module: list(range(len(module.outline.piece_ends))))
+    short_name = method.name.strip("_")
+    for operand in (it for piece in dict.fromkeys(pieces) for it in piece.operands.get(short_name, ())):
+        values = inference.plain.evaluate(operand, fuel)
+        if method.name == "__getattr__" and isinstance(access := parent(operand), ast.Attribute):
+            values = tuple(it for it in values if _lacks(inference, it, access.attr))
+        if confidence := _confidence(links, values, method):
+            yield Use(method, operand, "call", confidence, RECEIVER if short_name == "call" else IMPLICIT)
+
+
+def _lacks(inference: Inference, value: object, name: str) -> bool:
+    return isinstance(value, Instance) and not inference.classes.has(value.symbol, name)
+
+
+def _confidence(links: Links, values: Values, method: Symbol) -> Confidence | None:
+    found = [
+        links.on_receiver(it, method.name, method) if isinstance(it, Instance) else None
+        for it in values
+        if it is not NONE
+    ]
+    if not any(found):
+        return None
+    return "certain" if all(link and link.confidence == "certain" for link in found) else "likely"
+
+
+def _descriptor_uses(
+    inference: Inference, candidates: Candidates, method: Symbol, fuel: int
+) -> Iterator[Use]:
+    """Each access to a field whose value is built from the descriptor's class."""
+    assert method.owner is not None
+    links, name = Links(inference), method.owner.name
+    for piece in candidates.for_global(name, method.path):
+        if piece.scope.kind != "class" or not piece.named.get(name):
+            continue
+        statement = statement_of(piece.named[name][0])
+        for field in (
+            it for it in piece.scope.members if it.node and statement in (it.node, parent(it.node))
+        ):
+            for node in (
+                it for other in candidates.for_member(field.name) for it in other.named.get(field.name, ())
+            ):
+                if isinstance(node, ast.Attribute) and isinstance(
+                    node.ctx, _DESCRIPTOR_CONTEXTS[method.name]
+                ):
+                    if link := links.by_name(node, field, fuel):
+                        yield Use(method, node, "call", link.confidence, IMPLICIT)

@@ -1,0 +1,146 @@
+"""Whether code has looked at a value before it relies on it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from blastradius.semantic.inference.narrowing import known_conditions
+from blastradius.semantic.program import QUICK, Program
+from blastradius.semantic.reachability import can_finish
+from blastradius.semantic.shapes.results import ResultUse
+from blastradius.syntax.ancestry import ancestors, nodes_in, parent, piece_of, statement_of
+from blastradius.syntax.nodes import dotted, end, is_none, last_name, passed_values, start
+from blastradius.syntax.scopes import assigned_expressions
+from blastradius.syntax.structure import shape
+
+_CHECKING_WORDS = ("assert", "ensure", "require", "check", "verify", "validate")
+_ASK_FOR_SHAPE = ("isinstance", "hasattr", "len", "type", "callable")
+
+
+def is_checked(program: Program, node: ast.expr, source: ast.expr | None = None) -> bool:
+    """Whether a test of this variable, attribute or repeated call stands between its source and the node.
+
+    Any test counts, unless it shows that the value is None here. `source` is the assigned value in question.
+    """
+    same = _same_before(node)
+    assigned = [it for it in same if _is_assigned(it) and not isinstance(parent(it), ast.NamedExpr)]
+    renewed = [it for it in assigned if source is None or statement_of(it) is statement_of(source)]
+    # A comparison comes first: what is known not to be None may still be empty.
+    for test, outcome in sorted(conditions(node), key=lambda it: not _compares_with_none(it[0], node)):
+        if _mentions(test, node):
+            if _shows_none(test, outcome, node):
+                return False
+            if not any(start(test) < start(it) and end(statement_of(it)) < start(node) for it in renewed):
+                return True
+    for _, above in ancestors(node):
+        if isinstance(above, ast.Match) and shape(above.subject) == shape(node) and above.subject is not node:
+            return True
+    if source and start(node) < end(statement_of(source)) and _is_checked_in_its_turn(program, node, source):
+        return True
+    fresh = [it for it in same if not any(end(statement_of(it)) < start(later) for later in renewed)]
+    return any(_settles(program, it, node, assigned) for it in fresh)
+
+
+def is_guarded(program: Program, use: ResultUse) -> bool:
+    holders = (*use.copied_from, use.node)
+    return any(map(is_checked, [program] * len(holders), holders, (None, *use.copied_from)))
+
+
+def is_shape_checked(node: ast.expr) -> bool:
+    """Whether the node runs only after a question about the value's type, length or keys."""
+    return any(
+        _mentions(it, node)
+        for test, _ in conditions(node)
+        for it in ast.walk(test)
+        if (isinstance(it, ast.Call) and dotted(it.func) in _ASK_FOR_SHAPE) or _is_membership(it)
+    )
+
+
+def is_looked_up_first(call: ast.expr) -> bool:
+    """Whether a condition asked about the same argument, as in `if key in table` or `if exists(key)`."""
+    passed = passed_values(call) if isinstance(call, ast.Call) else []
+    asked = [
+        part
+        for test, _ in conditions(call)
+        for it in ast.walk(test)
+        if _is_membership(it) or (isinstance(it, ast.Call) and dotted(it.func) not in _ASK_FOR_SHAPE)
+        for part in ([it.left] if isinstance(it, ast.Compare) else getattr(it, "args", ()))
+    ]
+    return not {*map(shape, passed)}.isdisjoint(map(shape, asked))
+
+
+def conditions(node: ast.AST) -> Iterator[tuple[ast.expr, bool]]:
+    """The known conditions, and the tests that flags among them were set from."""
+    for test, outcome in known_conditions(node):
+        yield test, outcome
+        for source in assigned_expressions(test) if isinstance(test, ast.Name) else ():
+            if isinstance(source, ast.Compare | ast.BoolOp | ast.UnaryOp) or last_name(source) in (
+                "bool",
+                *_ASK_FOR_SHAPE,
+            ):
+                yield source, outcome
+
+
+def _is_checked_in_its_turn(program: Program, node: ast.expr, source: ast.expr) -> bool:
+    """For a value that reaches the node in a loop's next turn: whether a test of it can end the loop."""
+    assignment = statement_of(source)
+    return any(
+        isinstance(it, ast.If)
+        and start(it) > start(assignment)
+        and _mentions(it.test, node)
+        and not isinstance(it.body[-1], ast.Continue)
+        and not all(can_finish(program, branch) for branch in (it.body, it.orelse))
+        for it in getattr(parent(assignment), "body", ())
+    )
+
+
+def _same_before(node: ast.expr) -> list[ast.AST]:
+    """The earlier places that spell the same thing."""
+    spelled = piece_of(node).named.get(last_name(node), [])
+    places = [parent(it) or it for it in spelled] if isinstance(node, ast.Call) else spelled
+    return [it for it in places if start(it) < start(node) and shape(it) == shape(node)]
+
+
+def _settles(program: Program, earlier: ast.AST, node: ast.expr, assigned: list[ast.AST]) -> bool:
+    """Whether the earlier place is in a statement that lets no None past."""
+    statement = statement_of(earlier)
+    if end(statement) > start(node):
+        return False
+    if isinstance(statement, ast.If | ast.While) and _holds(statement.test, earlier):
+        is_replaced = any(_holds(statement, it) for it in assigned)
+        return is_replaced or not all(can_finish(program, it) for it in (statement.body, statement.orelse))
+    if isinstance(statement, ast.Match | ast.Assert):
+        return True
+    call = parent(earlier)
+    if not (isinstance(statement, ast.Expr) and isinstance(call, ast.Call) and earlier in call.args):
+        return False
+    return any(word in last_name(call).lower() for word in _CHECKING_WORDS) or any(
+        nodes_in(it.symbol, ast.Raise) for it in program.callees(call, QUICK)
+    )
+
+
+def _compares_with_none(test: ast.expr, node: ast.expr) -> bool:
+    return isinstance(test, ast.Compare) and is_none(test.comparators[0]) and shape(test.left) == shape(node)
+
+
+def _shows_none(test: ast.expr, outcome: bool, node: ast.expr) -> bool:
+    if isinstance(test, ast.Compare) and _compares_with_none(test, node):
+        return outcome == isinstance(test.ops[0], ast.Is | ast.Eq)
+    return not outcome and shape(test) == shape(node)
+
+
+def _is_assigned(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "ctx", None), ast.Store)
+
+
+def _is_membership(node: ast.AST) -> bool:
+    return isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.In | ast.NotIn)
+
+
+def _holds(outer: ast.AST, node: ast.AST) -> bool:
+    return start(outer) <= start(node) and end(node) <= end(outer)
+
+
+def _mentions(test: ast.AST, node: ast.expr) -> bool:
+    return any(type(it) is type(node) and shape(it) == shape(node) for it in ast.walk(test))

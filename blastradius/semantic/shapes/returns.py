@@ -1,0 +1,292 @@
+"""The shapes that a function can return or an expression can have, None among them."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+
+from blastradius.semantic.definitions import declared_value, own_attributes
+from blastradius.semantic.inference.decorators import KEEP_THE_RESULT
+from blastradius.semantic.inference.narrowing import known_conditions
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import QUICK, Callee, Program
+from blastradius.semantic.reachability import Given, can_finish, given_by, is_parameter, may_run, truth
+from blastradius.semantic.references.uses import Budget
+from blastradius.semantic.shapes.checks import is_checked, is_looked_up_first, is_shape_checked
+from blastradius.semantic.shapes.container_edits import edited
+from blastradius.semantic.shapes.results import result_uses, variable_uses
+from blastradius.semantic.shapes.shape import Shape, declared_shapes, library_shapes, written_shape
+from blastradius.syntax.ancestry import in_annotation, is_generator, is_within, nodes_in, parent, symbol_of
+from blastradius.syntax.nodes import FunctionNode, dotted, is_none, is_prose, last_name, string_of
+from blastradius.syntax.scopes import local_binders, reaching
+from blastradius.syntax.signatures import Arguments
+from blastradius.syntax.structure import shape as code_of
+from blastradius.syntax.symbols import Symbol
+
+_DEPTH = 6
+_CALLERS = Budget(source_files=8, source_pieces=12, test_files=0, test_pieces=0)
+_KEEP_THE_VALUE = (KEEP_THE_RESULT - {"contextmanager", "asynccontextmanager"}) | {
+    "property",
+    "cached_property",
+}
+
+
+def returned_shapes(program: Program, function: Symbol, arguments: Arguments | None = None) -> list[Shape]:
+    """What the body gives back, once awaited; with `arguments`, without what those rule out."""
+    return _returned(program, function, arguments, _DEPTH)
+
+
+def shapes_of(program: Program, node: ast.expr, asks_callers: bool = False) -> list[Shape]:
+    """With `asks_callers`, a parameter stands for what the nearest callers outside tests pass."""
+    return _Reader(program, {}, asks_callers).shapes(node, _DEPTH + 2 * asks_callers)
+
+
+def keeps_result(function: Symbol) -> bool:
+    """Whether callers surely get what the body returns, whatever decorates it."""
+    return _KEEP_THE_VALUE.issuperset(function.decorators)
+
+
+def is_stub(function: Symbol) -> bool:
+    body = function.function.body if function.function else []
+    return all(is_prose(it) or isinstance(it, ast.Raise) for it in body)
+
+
+@shared
+def _returned(program: Program, function: Symbol, arguments: Arguments | None, depth: int) -> list[Shape]:
+    node = function.function
+    if node is None:
+        return []
+    if is_generator(function):
+        values = tuple(it.value for it in nodes_in(function, ast.Yield) if it.value)
+        is_whole = not nodes_in(function, ast.YieldFrom)
+        return [Shape("iterator", node, elements=values if is_whole else ())]
+    given = given_by(function, arguments)
+    reader, found = _Reader(program, given, False), []
+    for statement in nodes_in(function, ast.Return):
+        if is_within(statement, node) and may_run(statement, given):  # not a property's setter
+            found += reader.shapes(statement.value, depth) if statement.value else [Shape("none", statement)]
+    if is_stub(function):
+        found = [Shape("unknown", node)]
+    elif can_finish(program, node.body) and _may_pass(program, node.body, given):
+        found.append(Shape("none", node))
+    if node.returns and any(it.kind == "unknown" for it in found):
+        declared = declared_shapes(program, node.returns)
+        # Where the body shows when it gives None, that says more than the annotation.
+        if arguments and any(
+            it.kind == "none"
+            for it in _returned(program, function, None, depth)
+            if not in_annotation(it.node)
+        ):
+            declared = [it for it in declared if it.kind != "none"]
+        found = [it for it in found if it.kind != "unknown"] + declared
+    return found
+
+
+def _may_pass(program: Program, body: list[ast.stmt], given: Given) -> bool:
+    """False if the arguments lead the last `if` into a branch that leaves."""
+    last = body[-1] if body else None
+    if not isinstance(last, ast.If):
+        return can_finish(program, body)
+    if may_run(last.body[0], given) and _may_pass(program, last.body, given):
+        return True
+    if last.orelse:
+        return may_run(last.orelse[0], given) and _may_pass(program, last.orelse, given)
+    return truth(last.test, given) is not True
+
+
+class _Reader:
+    def __init__(self, program: Program, given: Given, asks_callers: bool) -> None:
+        self._program = program
+        self._given = given
+        self._asks_callers = asks_callers
+        self._known: dict[tuple[ast.expr, int], list[Shape]] = {}
+
+    def shapes(self, node: ast.expr, depth: int) -> list[Shape]:
+        if (node, depth) not in self._known:  # many ways lead to one expression
+            self._known[node, depth] = self._shapes(node, depth)
+        return self._known[node, depth]
+
+    def _shapes(self, node: ast.expr, depth: int) -> list[Shape]:
+        found = self._read(node, depth - 1) if depth > 0 else []
+        if any(it.kind == "none" for it in found) and not isinstance(node, ast.Constant):
+            if is_checked(self._program, node) or is_looked_up_first(node):
+                found = [it for it in found if it.kind != "none"]
+        return list({(it.kind, it.node): it for it in found}.values()) or [Shape("unknown", node)]
+
+    def _all(self, nodes: Iterable[ast.expr], depth: int) -> list[Shape]:
+        return [it for node in nodes for it in self.shapes(node, depth)]
+
+    def _read(self, node: ast.expr, depth: int) -> list[Shape]:
+        if in_annotation(node):
+            return declared_shapes(self._program, node)
+        if written := written_shape(node):
+            return [written]
+        if isinstance(node, ast.Await | ast.NamedExpr):
+            return self.shapes(node.value, depth + 1)
+        if isinstance(node, ast.IfExp):
+            return self._all([it for it in (node.body, node.orelse) if may_run(it, self._given)], depth)
+        if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or):
+            earlier = [it for it in self._all(node.values[:-1], depth) if it.kind != "none"]
+            return earlier + self.shapes(node.values[-1], depth)
+        if isinstance(node, ast.Dict):
+            return [self._dict(node, zip(node.keys, node.values, strict=True), depth)]
+        if (
+            isinstance(node, ast.BinOp)
+            and isinstance(node.op, ast.BitOr)
+            and isinstance(node.right, ast.Dict)
+        ):
+            return [self._dict(node, [(None, node.left), (None, node.right)], depth)]
+        if isinstance(node, ast.Call):
+            return self._call(node, depth)
+        if isinstance(node, ast.Subscript) and (key := string_of(node.slice)):
+            parts = [(it.keys or {}).get(key) for it in self.shapes(node.value, depth)]
+            return self._all(filter(None, parts), depth) if all(parts) else []
+        if isinstance(node, ast.Name) and (binders := local_binders(node)):
+            return self._variable(node, reaching(node, binders), depth)
+        return self._member(node, depth) if isinstance(node, ast.Name | ast.Attribute) else []
+
+    def _dict(
+        self, node: ast.expr, entries: Iterable[tuple[ast.expr | str | None, ast.expr]], depth: int
+    ) -> Shape:
+        keys: dict[str, ast.expr | None] = {}
+        for key, value in entries:
+            if key is None:
+                spread = [it.keys for it in self.shapes(value, depth)]
+                if None in spread:
+                    return Shape("dict", node)
+                keys.update(entry for it in spread for entry in (it or {}).items())
+            elif (name := key if isinstance(key, str) else string_of(key)) is None:
+                return Shape("dict", node)
+            else:
+                keys[name] = value
+        return Shape("dict", node, keys=keys)
+
+    def _call(self, call: ast.Call, depth: int) -> list[Shape]:
+        if dotted(call.func) == "dict":
+            return [self._keyword_dict(call, depth)]
+        if last_name(call) in ("copy", "deepcopy") and isinstance(call.func, ast.Attribute):
+            copied = self.shapes(call.args[0] if call.args else call.func.value, depth)
+            return [it for it in copied if it.kind != "none"]
+        callees = self._program.callees(call, QUICK)
+        if not callees:
+            return library_shapes(self._program, call)
+        return [it for callee in callees for it in self._result(call, callee, depth)]
+
+    def _keyword_dict(self, call: ast.Call, depth: int) -> Shape:
+        entries = [*((None, it) for it in call.args), *((it.arg, it.value) for it in call.keywords)]
+        return self._dict(call, entries, depth)
+
+    def _result(self, call: ast.Call, callee: Callee, depth: int) -> list[Shape]:
+        symbol, classes = callee.symbol, self._program.classes
+        if callee.receiver and (symbol.kind == "class" or symbol.name == "__init__"):
+            cls = callee.receiver.symbol
+            if classes.inherits(cls, "TypedDict"):
+                return [self._keyword_dict(call, depth)]
+            if classes.inherits(cls, "NamedTuple"):
+                fields = [parent(it.node) for it in cls.members if it.node]
+                items = tuple(it.annotation for it in fields if isinstance(it, ast.AnnAssign))
+                return [Shape("tuple", call, items or None, cls=cls)]
+            return [Shape("unknown" if classes.lookup(cls, "__new__") else "instance", call, cls=cls)]
+        is_pending = isinstance(symbol.node, ast.AsyncFunctionDef) and not isinstance(parent(call), ast.Await)
+        if is_pending or symbol.is_special or not keeps_result(symbol) or len(symbol.bindings) > 1:
+            return [Shape("unknown", call)]
+        found = _returned(self._program, symbol, callee.arguments, depth - 1)
+        is_hook = symbol.is_method and all(it.kind == "none" for it in found)
+        found = [it for it in found if not is_ruled_out(it, callee) and not _ends_type_dispatch(it)]
+        return [Shape("unknown", call)] if is_hook else found
+
+    def _variable(self, node: ast.Name, binders: list[ast.AST], depth: int) -> list[Shape]:
+        found = []
+        for binder in binders:
+            shapes = self._bound(node, binder, depth) or [Shape("unknown", node)]
+            is_filled = any(it.kind in ("dict", "list", "set") for it in shapes)
+            uses = variable_uses(binder) if is_filled else []
+            found += [edited(self._program, it, uses, node) for it in shapes]
+        if len({it.kind for it in found} - {"none"}) > 1 and (
+            is_shape_checked(node) or _is_converted(binders)
+        ):
+            return []
+        return found
+
+    def _bound(self, node: ast.Name, binder: ast.AST, depth: int) -> list[Shape]:
+        above = parent(binder)
+        if isinstance(above, ast.Assign | ast.AnnAssign | ast.NamedExpr) and above.value:
+            return self.shapes(above.value, depth) if may_run(above, self._given) else []
+        if isinstance(above, ast.For | ast.comprehension):
+            collections = self.shapes(above.iter, depth)
+            if all(it.elements for it in collections):
+                found = self._all([it for whole in collections for it in whole.elements], depth)
+                return [it for it in found if it.kind != "none"]
+        if isinstance(binder, ast.arg) and self._asks_callers:
+            return self._all(self._passed_for(binder), depth - 1)
+        passed = self._given.get(node.id) if is_parameter(node) else None
+        return self.shapes(passed, depth) if isinstance(passed, ast.Constant) else []
+
+    def _passed_for(self, param: ast.arg) -> list[ast.expr]:
+        function = symbol_of(param)
+        if not isinstance(parent(parent(param) or param), FunctionNode):
+            return []
+        uses = [it for it in self._program.search(function, _CALLERS).uses if it.confidence != "possible"]
+        passed = [
+            given_by(function, it.arguments).get(param.arg)
+            for it in uses
+            if not self._program.is_test(it.user)
+        ]
+        return list(filter(None, passed))
+
+    def _member(self, node: ast.Name | ast.Attribute, depth: int) -> list[Shape]:
+        """A constant that is a dict, or a dict that the class keeps in an attribute."""
+        owner = symbol_of(node).owner
+        if isinstance(node, ast.Attribute) and dotted(node.value) == "self" and owner and self._asks_callers:
+            return self._kept(owner, node, depth)
+        found = []
+        for symbol in self._program.named(node, 1):
+            value = declared_value(symbol)
+            if symbol.node and isinstance(value, ast.Dict) and value.keys and not symbol.owner:
+                uses = variable_uses(symbol.node)
+                shapes = self.shapes(value, depth) if len(symbol.bindings) == 1 else []
+                found += [edited(self._program, it, uses) for it in shapes]
+        return found
+
+    def _kept(self, owner: Symbol, node: ast.Attribute, depth: int) -> list[Shape]:
+        places = own_attributes(owner, node.attr)
+        values = [getattr(parent(it), "value", None) for it in places if isinstance(it.ctx, ast.Store)]
+        uses = [use for it in places if isinstance(it.ctx, ast.Load) for use in result_uses(it)]
+        return [edited(self._program, it, uses) for it in self._all(filter(None, values), depth)]
+
+
+def is_ruled_out(shape: Shape, callee: Callee) -> bool:
+    """Whether this None only answers an argument of None, or one that the caller has tested."""
+    is_own = shape.kind == "none" and symbol_of(shape.node) is callee.symbol
+    given = given_by(callee.symbol, callee.arguments) if is_own else {}
+    for test, outcome in known_conditions(shape.node) if given else ():
+        names = [it for it in ast.walk(test) if isinstance(it, ast.Name) and it.id != "len"]
+        passed = given.get(names[0].id) if len(names) == 1 and is_parameter(names[0]) else None
+        if passed is None or isinstance(passed, ast.Constant):
+            continue
+        if isinstance(test, ast.Compare) and is_none(test.comparators[0]) and test.left is names[0]:
+            if outcome == isinstance(test.ops[0], ast.Is):
+                return True
+        elif any(
+            code_of(it) == code_of(passed)
+            for asked, _ in known_conditions(passed)
+            for it in ast.walk(asked)
+            if isinstance(it, ast.expr)
+        ):
+            return True
+    return False
+
+
+def _ends_type_dispatch(shape: Shape) -> bool:
+    """Whether this is the None after an `if` and `elif` for each type that the function takes."""
+    last = shape.node.body[-1] if shape.kind == "none" and isinstance(shape.node, FunctionNode) else None
+    tests = []
+    while isinstance(last, ast.If):
+        tests.append(last_name(last.test))
+        last = last.orelse[0] if last.orelse else None
+    return len(tests) > 1 and {*tests} <= {"isinstance", "hasattr"}
+
+
+def _is_converted(binders: list[ast.AST]) -> bool:
+    """As in `if not isinstance(x, list): x = [x]`."""
+    return any(isinstance(it, ast.Name) and is_shape_checked(it) for it in binders)

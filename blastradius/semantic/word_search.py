@@ -1,0 +1,74 @@
+"""Finds files, nodes and calls by the words that they spell, before anything is resolved."""
+
+import ast
+from collections.abc import Iterator
+
+from blastradius.semantic.memo import shared
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import call_of, symbol_of
+from blastradius.syntax.symbols import Module, Symbol
+
+_LANDMARKS = {
+    "django": "urls/conf.py",
+    "flask": "blueprints.py",
+    "fastapi": "applications.py",
+    "rest_framework": "viewsets.py",
+}
+
+
+def calls_named(module: Module, *names: str) -> list[ast.Call]:
+    return [call for name in names for node in module.mentions(name) if (call := call_of(node))]
+
+
+def import_time_calls(module: Module, *names: str) -> list[ast.Call]:
+    """Like `calls_named`, without parsing any function."""
+    functions = [it.main for it in module.scope.members if it.main and it.kind in ("function", "class")]
+    ends = module.outline.piece_ends
+    return [
+        call
+        for name in names
+        for number in module.pieces_with(name)
+        if not any(it.line <= ends[number] <= it.end_line for it in functions)
+        for node in module.piece(number).named.get(name, ())
+        if (call := call_of(node)) and symbol_of(call).kind == "module"
+    ]
+
+
+@shared
+def source_holding(program: Program, *words: str) -> frozenset[str]:
+    """The application's files that have one of the words: not tests, nor a web framework's own source."""
+    paths = {path for word in words for path in program.files.holding(word)}
+    own = framework_folders(program) if paths else ()
+    return frozenset(it for it in paths if not it.startswith(own) and not program.layout.is_test(it))
+
+
+@shared
+def framework_folders(program: Program) -> tuple[str, ...]:
+    """Where the repository holds a web framework itself."""
+    return tuple(
+        f"{root}{package}/"
+        for package, landmark in _LANDMARKS.items()
+        for root in ("", "src/")
+        if f"{root}{package}/{landmark}" in program.files
+    )
+
+
+def modules_holding(program: Program, word: str, most: int) -> list[Module]:
+    """The first files that have the word, tests included."""
+    return program.files.modules(sorted(program.files.holding(word))[:most])
+
+
+def source_modules(program: Program, *words: str) -> list[Module]:
+    return program.files.modules(sorted(source_holding(program, *words)))
+
+
+def nodes_near(module: Module, word: str) -> Iterator[ast.AST]:
+    """All nodes of the pieces that have the word."""
+    return (node for number in module.pieces_with(word) for node in module.piece(number).nodes)
+
+
+def only_method_named(program: Program, name: str) -> Symbol | None:
+    """The one method outside the tests that has this name, if the name is a rare one."""
+    namesakes = program.files.definitions(name) if program.is_rare_name(name) else []
+    methods = [it for it in namesakes if it.is_method and not program.is_test(it)]
+    return methods[0] if len(methods) == 1 else None

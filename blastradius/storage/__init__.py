@@ -1,0 +1,1 @@
+"""Revisions, patch files and the cache, as bytes. This package knows nothing of Python syntax."""

@@ -1,0 +1,1 @@
+"""One file: its outline, chunks, symbols, scopes and control flow. This package knows no other file."""
