@@ -7,9 +7,9 @@ from collections.abc import Hashable
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from blastradius.syntax.ancestry import holder_of, pieces_of, statement_of
+from blastradius.syntax.ancestry import chunks_of, holder_of, statement_of
 from blastradius.syntax.nodes import DefinitionNode, FunctionNode
-from blastradius.syntax.structure import clauses, head_shape
+from blastradius.syntax.structure import clauses, head_key
 from blastradius.syntax.symbols import Symbol
 
 
@@ -32,7 +32,7 @@ class Body:
 
     @cached_property
     def keys(self) -> list[Hashable]:
-        return [it.name if isinstance(it, DefinitionNode) else head_shape(it) for it in self.statements]
+        return [it.name if isinstance(it, DefinitionNode) else head_key(it) for it in self.statements]
 
     @cached_property
     def shape(self) -> Hashable:
@@ -51,7 +51,7 @@ class Body:
             own = [it.body if isinstance(it, FunctionNode) else [statement_of(it)] for it in nodes]
             return list(clauses([statement for block in own for statement in block]))
         blocks = [it.body for it in self.heads if isinstance(it, ast.ClassDef)]
-        blocks += [piece.statements for piece in pieces_of(symbol) if piece.scope is symbol]
+        blocks += [chunk.statements for chunk in chunks_of(symbol) if chunk.scope is symbol]
         return [
             (clause, place)
             for block in blocks
@@ -74,9 +74,9 @@ class Alignment:
         # A statement that only changed its place has a twin too, but still counts as an edit.
         loose: dict[Hashable, list[ast.AST]] = {}
         for old in (*base.heads, *base.imports, *self.dropped):
-            loose.setdefault(head_shape(old), []).append(old)
+            loose.setdefault(head_key(old), []).append(old)
         for new in (*head.heads, *head.imports, *self.added):
-            if same := loose.get(head_shape(new)):
+            if same := loose.get(head_key(new)):
                 self._pair(same.pop(0), new)
 
     def _pair(self, old: ast.AST, new: ast.AST) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from blastradius.syntax.ancestry import is_generator, statement_of
 from blastradius.syntax.signatures import Kind, Param, Signature
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 _LONGEST_VALUE = 100
@@ -47,7 +47,9 @@ class SignatureDiff(NamedTuple):
     @property
     def changed_defaults(self) -> list[tuple[Param, Param]]:
         return [
-            (a, b) for a, b in self.kept if a.default and b.default and shape(a.default) != shape(b.default)
+            (a, b)
+            for a, b in self.kept
+            if a.default and b.default and structure_key(a.default) != structure_key(b.default)
         ]
 
     @property
@@ -93,10 +95,10 @@ def _likeness(old: Signature, before: Param, new: Signature, after: Param) -> in
     both_placed = before.takes_position and after.takes_position
     same_place = both_placed and old.positional.index(before.name) == new.positional.index(after.name)
     same_group = not before.takes_position and not after.takes_position
-    same_default = shape(before.default) == shape(after.default)
+    same_default = structure_key(before.default) == structure_key(after.default)
     words = [{word[:4] for word in it.name.lower().split("_") if word} for it in (before, after)]
     typed = before.annotation is not None and after.annotation is not None
-    other_type = typed and shape(before.annotation) != shape(after.annotation)
+    other_type = typed and structure_key(before.annotation) != structure_key(after.annotation)
     same_count = len(old.params) == len(new.params)
     return (
         2 * (same_place or same_group or (same_count and not both_placed))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from blastradius.diff.bodies import Body
 from blastradius.diff.contracts import fields_reordered
 from blastradius.diff.symbol_change import SymbolChange
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Module, Symbol
 
 _LIKE_ENOUGH_TO_HAVE_MOVED = 0.4
@@ -38,7 +38,7 @@ class Pairing:
 
     def _compare_sparingly(self, base: Module | None, head: Module | None) -> None:
         """The trees of a file that was only reformatted are let go: a formatter touches thousands."""
-        unparsed = [it for it in (base, head) if it and not it.parsed_pieces]
+        unparsed = [it for it in (base, head) if it and not it.parsed_chunks]
         found = len(self.changes), len(self._added), len(self._removed)
         self._compare_files(base, head)
         if found == (len(self.changes), len(self._added), len(self._removed)):
@@ -55,7 +55,7 @@ class Pairing:
                 dict.fromkeys([module.scope, *(it for it in module.symbols() if it.kind != "import")])
             )
             return
-        old_texts, new_texts = _piece_texts(base), _piece_texts(head)
+        old_texts, new_texts = _chunk_texts(base), _chunk_texts(head)
         old_counts, new_counts = Counter(old_texts), Counter(new_texts)
         old_edited = {number for number, it in enumerate(old_texts) if old_counts[it] != new_counts[it]}
         new_edited = {number for number, it in enumerate(new_texts) if old_counts[it] != new_counts[it]}
@@ -153,16 +153,16 @@ class Pairing:
         return self.body(symbol).shape if is_telling else None
 
 
-def _piece_texts(module: Module) -> list[tuple[str, str]]:
+def _chunk_texts(module: Module) -> list[tuple[str, str]]:
     outline, lines = module.outline, module.lines
-    ranges = zip([0, *outline.piece_ends], outline.piece_ends, outline.piece_scopes, strict=False)
+    ranges = zip([0, *outline.chunk_ends], outline.chunk_ends, outline.chunk_scopes, strict=False)
     return [(scope, "\n".join(lines[first:last]).strip("\n")) for first, last, scope in ranges]
 
 
 def _own_code(module: Module, texts: list[tuple[str, str]]) -> dict[str, list[str]]:
     """What the module and each class hold beside the symbols that are compared one by one."""
-    definitions = module.function_pieces.union(module.outline.class_heads)
-    variables, imports = module.pieces_binding("variable"), module.pieces_binding("import")
+    definitions = module.function_chunks.union(module.outline.class_heads)
+    variables, imports = module.chunks_binding("variable"), module.chunks_binding("import")
     found: dict[str, list[str]] = {}
     for number, (scope, text) in enumerate(texts):
         only_binds = ";" not in text and (number in variables or (number in imports and not scope))
@@ -171,9 +171,9 @@ def _own_code(module: Module, texts: list[tuple[str, str]]) -> dict[str, list[st
     return found
 
 
-def _defined_in(module: Module, pieces: set[int]) -> list[str]:
+def _defined_in(module: Module, chunks: set[int]) -> list[str]:
     records = ((name, it[1]) for name, several in module.outline.bindings.items() for it in several)
-    return [name for name, line in records if module.piece_number(line) in pieces]
+    return [name for name, line in records if module.chunk_number(line) in chunks]
 
 
 def _with_other_fields(base: Module, head: Module) -> list[str]:
@@ -208,7 +208,10 @@ def _origin(source: str) -> str:
 
 def _values(body: Body) -> Iterator[Hashable]:
     for statement in body.statements:
-        yield shape(getattr(statement, "annotation", None)), shape(getattr(statement, "value", None))
+        yield (
+            structure_key(getattr(statement, "annotation", None)),
+            structure_key(getattr(statement, "value", None)),
+        )
 
 
 def _overlap(first: set[str], second: set[str]) -> float:

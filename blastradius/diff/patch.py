@@ -12,9 +12,9 @@ from blastradius.diff.pairing import Pairing
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.model.report import Notice, Silencer
 from blastradius.semantic.program import Program
-from blastradius.syntax.ancestry import ancestors, holder_of, module_of, pieces_of
+from blastradius.syntax.ancestry import ancestors, chunks_of, holder_of, module_of
 from blastradius.syntax.nodes import start
-from blastradius.syntax.structure import head_nodes, head_shape, shape
+from blastradius.syntax.structure import head_key, head_nodes, structure_key
 from blastradius.syntax.symbols import Module, Symbol
 
 N = TypeVar("N", bound=ast.AST)
@@ -33,7 +33,7 @@ class Patch:
         self.notices: list[Notice] = []
         # What the patch adds that made an analysis lower or drop a finding, for the report.
         self.silencers: list[Silencer] = []
-        self.remembered: dict[object, object] = {}
+        self.memo: dict[object, object] = {}
         for program in (base, head):
             program.files.read_ahead(path for path in changed_paths if path in program.files)
         pairs = [(base.module(path), head.module(path)) for path in changed_paths]
@@ -75,7 +75,7 @@ class Patch:
         found = self.head.symbol(f"{change.symbol.path}::{change.symbol.qualname.partition('.')[0]}")
         return found if found and found.kind == "import" else None
 
-    def twin(self, node: N) -> N | None:
+    def counterpart_node(self, node: N) -> N | None:
         """The same code in the other revision of the same symbol: the node itself in an unchanged file."""
         module = module_of(node)
         if self.base.module(module.path) is self.head.module(module.path):
@@ -94,7 +94,7 @@ class Patch:
         if isinstance(node, ast.Name | ast.Constant) or node is clause:
             return None
         wanted = _key(node)
-        alike = (it for piece in pieces_of(other) for it in piece.nodes if type(it) is type(node))
+        alike = (it for chunk in chunks_of(other) for it in chunk.nodes if type(it) is type(node))
         return next(
             (
                 it
@@ -106,7 +106,7 @@ class Patch:
 
     def origins(self, node: N) -> list[N]:
         """A head node's twin or, if it has none, the same code wherever the patch dropped it from."""
-        if twin := self.twin(node):
+        if twin := self.counterpart_node(node):
             return [twin]
         return [it for it in self._dropped_nodes.get(_key(node), ()) if isinstance(it, type(node))]
 
@@ -148,4 +148,4 @@ def _key(node: ast.AST) -> Hashable:
     if isinstance(node, ast.alias):
         statement = next(above for _, above in ancestors(node))
         return node.name, getattr(statement, "module", None), getattr(statement, "level", 0)
-    return head_shape(node) if _is_clause(node) else shape(node)
+    return head_key(node) if _is_clause(node) else structure_key(node)

@@ -11,7 +11,7 @@ from blastradius.diff.contracts import SignatureDiff, call_style, fields_reorder
 from blastradius.model.report import ChangeKind
 from blastradius.syntax.nodes import end, last_name, start
 from blastradius.syntax.signatures import Signature
-from blastradius.syntax.structure import head_nodes, head_shape, shape
+from blastradius.syntax.structure import head_key, head_nodes, structure_key
 from blastradius.syntax.symbols import Symbol
 
 
@@ -130,13 +130,13 @@ class SymbolChange:
     @staticmethod
     def _decorators(symbol: Symbol | None) -> list[object]:
         written = getattr(symbol.node, "decorator_list", ()) if symbol else ()
-        return [shape(it) for it in written if last_name(it) not in ("override", "final")]
+        return [structure_key(it) for it in written if last_name(it) not in ("override", "final")]
 
     @staticmethod
     def _head_shapes(body: Body | None, annotated: bool) -> list[object]:
         found: list[object] = []
         for head in body.heads if body else ():
-            parts = head_shape(head, annotated)
+            parts = head_key(head, annotated)
             assert isinstance(parts, tuple)
             if annotated and body:
                 found.append(body.symbol.module.outline.type_parameters_at(start(head)[0]))

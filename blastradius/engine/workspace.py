@@ -87,7 +87,7 @@ class Workspace:
     def warm(self, snapshot: Snapshot) -> int:
         """Put the facts of every Python file into the cache, and say how many there are."""
         files = self.program(snapshot).files
-        files.holding("import")
+        files.containing("import")
         self._loader.warm(snapshot, files.blobs)
         return len(files.blobs)
 

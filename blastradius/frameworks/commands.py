@@ -8,7 +8,7 @@ from posixpath import dirname, join
 
 from blastradius.semantic.constants import HOLE, elements, origins, text
 from blastradius.semantic.definitions import decorators_of
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_text
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.call_places import calls_spelling, calls_taking
@@ -108,7 +108,7 @@ def _group_of(command: Symbol) -> ast.expr | None:
     return method.value if isinstance(method, ast.Attribute) and last_name(method.value) != "click" else None
 
 
-@shared
+@memoized
 def _scripts(program: Program, folder: str) -> dict[str, list[tuple[str, str]]]:
     """By the function's name, the (script, module) pairs that this folder and those above it declare."""
     found = _scripts(program, dirname(folder)) if folder else {}

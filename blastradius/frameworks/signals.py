@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from blastradius.semantic.constants import elements, real_name
 from blastradius.semantic.definitions import classes_named, decorators_of
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.call_places import calls_spelling, calls_taking
 from blastradius.semantic.references.uses import Budget
@@ -30,7 +30,7 @@ class Subscription(NamedTuple):
     sender: ast.expr | None
 
 
-@shared
+@memoized
 def subscriptions(program: Program, function: Symbol) -> list[Subscription]:
     written = [] if LISTENER_DECORATORS.isdisjoint(function.decorators) else decorators_of(function)
     connecting = [it for it in written if last_name(it) in LISTENER_DECORATORS]

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from blastradius.semantic.inference.attributes import is_task
 from blastradius.semantic.inference.values import Instance, is_informative
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import framework_folders, only_method_named
 from blastradius.syntax.ancestry import nodes_in
@@ -19,7 +19,7 @@ from blastradius.syntax.symbols import Symbol
 
 _DEPTH = 4
 _MOST_FRAMES = 60
-_FUEL = 5
+_INFERENCE_DEPTH = 5
 
 
 class Frame:
@@ -57,7 +57,7 @@ class Frame:
             frame = frame.caller
 
 
-@shared
+@memoized
 def frames_from(program: Program, function: Symbol, depth: int = _DEPTH) -> list[Frame]:
     """The function's own frame first, then those of its callees, nearest first and bounded."""
     frames = [Frame(function)]
@@ -71,14 +71,14 @@ def frames_from(program: Program, function: Symbol, depth: int = _DEPTH) -> list
     return frames
 
 
-@shared
+@memoized
 def calls_in(program: Program, function: Symbol) -> list[ast.Call]:
     return nodes_in(function, ast.Call)
 
 
-@shared
+@memoized
 def _run_by(program: Program, call: ast.Call) -> list[tuple[Symbol, Arguments]]:
-    found = [(it.symbol, it.arguments) for it in program.callees(call, _FUEL)]
+    found = [(it.symbol, it.arguments) for it in program.callees(call, _INFERENCE_DEPTH)]
     if not found and isinstance(call.func, ast.Attribute):
         found = _run_indirectly(program, call, call.func)
     return [
@@ -93,7 +93,7 @@ def _run_by(program: Program, call: ast.Call) -> list[tuple[Symbol, Arguments]]:
 def _run_indirectly(
     program: Program, call: ast.Call, method: ast.Attribute
 ) -> list[tuple[Symbol, Arguments]]:
-    receivers = program.values(method.value, _FUEL)
+    receivers = program.values(method.value, _INFERENCE_DEPTH)
     if method.attr == "save":
         classes = [
             it.symbol for it in receivers if isinstance(it, Instance) and "Serializer" in it.symbol.name
@@ -101,7 +101,7 @@ def _run_indirectly(
         name = "update" if _is_given_a_record(method.value) else "create"
         return [(it, RECEIVER) for cls in classes if (it := program.classes.lookup(cls, name))]
     if is_informative(receivers) and not any(
-        "Depends" in it for it in program.outside_names(method.value, _FUEL)
+        "Depends" in it for it in program.outside_names(method.value, _INFERENCE_DEPTH)
     ):
         return []
     # An injected service has no type that we can see, but the name of its method may tell.

@@ -11,7 +11,7 @@ from itertools import islice
 from blastradius.semantic.files import Files
 from blastradius.semantic.inference.values import ClassValue, External, Values
 from blastradius.semantic.layout import shared_depth
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import last_name
 from blastradius.syntax.symbols import Module, Symbol
 
@@ -19,7 +19,7 @@ from blastradius.syntax.symbols import Module, Symbol
 Ancestor = Symbol | str
 
 UNSEEN = "?"  # a base that is computed, so that it may have any member
-_HEIRS_PER_FILE = 4
+_SUBCLASSES_PER_FILE = 4
 _CLASS_HEAD = re.compile(r"(?s)\bclass\s+\w+\s*([(\[].*?(?:\)\s*:|$)|)")
 _WORD = re.compile(r"\w+")
 _WITHOUT_MEMBERS = {"object", "Generic", "Protocol", "ABC"}
@@ -122,16 +122,18 @@ class Classes:
         """Direct and indirect subclasses: all of them, or the nearest few in at most so many files."""
         if (cls, most_files) not in self._subclasses:
             found, opened = [cls], set[str]()
-            most = None if most_files is None else most_files * _HEIRS_PER_FILE
+            most = None if most_files is None else most_files * _SUBCLASSES_PER_FILE
             for base in found:
-                paths = self._files.holding(base.name, Spelled.INHERITED)
+                paths = self._files.containing(base.name, WordContext.INHERITED)
                 nearest = sorted(paths, key=lambda path: (-shared_depth(path, cls.path), path))
                 if most_files is not None:
                     unopened = [it for it in nearest if it not in opened][: most_files - len(opened)]
                     nearest = [it for it in nearest if it in opened] + unopened
                 opened.update(nearest)
-                heirs = (it for module in self._files.modules(nearest) for it in self._heirs(module, base))
-                found += islice((it for it in heirs if it not in found), most and most + 1 - len(found))
+                subclasses = (
+                    it for module in self._files.modules(nearest) for it in self._subclasses_in(module, base)
+                )
+                found += islice((it for it in subclasses if it not in found), most and most + 1 - len(found))
                 if most is not None and len(found) > most:
                     break
             self._subclasses[cls, most_files] = found[1:]
@@ -160,7 +162,7 @@ class Classes:
             )
         return cls in above
 
-    def _heirs(self, module: Module, base: Symbol) -> Iterator[Symbol]:
+    def _subclasses_in(self, module: Module, base: Symbol) -> Iterator[Symbol]:
         if module not in self._by_base:
             self._by_base[module] = _classes_by_base_name(module)
         for qualname in self._by_base[module].get(base.name, ()):

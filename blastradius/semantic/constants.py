@@ -6,19 +6,19 @@ import ast
 import re
 
 from blastradius.semantic.definitions import functions_named, results, values_given
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.uses import Budget
 from blastradius.syntax.ancestry import parent, symbol_of
 from blastradius.syntax.nodes import dotted, end, last_name, start, targets_of, uncalled
-from blastradius.syntax.scopes import local_binders, reaching
+from blastradius.syntax.scopes import local_bindings, reaching
 from blastradius.syntax.signatures import Signature
 from blastradius.syntax.symbols import Symbol
 
 # Stands in a text for a part that is computed.
 HOLE = "…"
 _DEPTH = 6
-_NEAREST_CALLERS = Budget(source_files=4, source_pieces=8, test_files=0, test_pieces=0, follows_values=False)
+_NEAREST_CALLERS = Budget(source_files=4, source_chunks=8, test_files=0, test_chunks=0, follows_values=False)
 
 
 def origins(program: Program, node: ast.expr, across: bool = False, depth: int = _DEPTH) -> list[ast.expr]:
@@ -26,7 +26,7 @@ def origins(program: Program, node: ast.expr, across: bool = False, depth: int =
     return _origins(program, node, across, depth)
 
 
-@shared
+@memoized
 def _origins(program: Program, node: ast.expr, across: bool, depth: int) -> list[ast.expr]:
     if depth > 0 and (steps := _steps_back(program, node, across, depth)):
         return list(dict.fromkeys(it for step in steps for it in origins(program, step, across, depth - 1)))
@@ -38,7 +38,7 @@ def elements(program: Program, node: ast.expr | None, depth: int = _DEPTH) -> li
     return _elements(program, node, depth) if node and depth else []
 
 
-@shared
+@memoized
 def _elements(program: Program, node: ast.expr, depth: int) -> list[ast.expr]:
     found: list[ast.expr] = []
     for it in origins(program, node):
@@ -75,7 +75,7 @@ def text(program: Program, node: ast.expr | None, depth: int = _DEPTH) -> str:
     return texts.pop() if len(texts) == 1 else HOLE
 
 
-@shared
+@memoized
 def _built(program: Program, node: ast.expr, depth: int) -> str:
     if isinstance(node, ast.Constant):
         return "" if node.value is None else str(node.value)
@@ -108,9 +108,9 @@ def _steps_back(program: Program, node: ast.expr, across: bool, depth: int) -> l
         functions = functions_named(program, node.func) if across else []
         return [result for it in functions for result in results(it)]
     if isinstance(node, ast.Name):
-        binders = [it for it in local_binders(node) if not isinstance(it, ast.alias)]
-        if binders:
-            given = [_given_to(program, it, across, depth) for it in reaching(node, binders)]
+        bindings = [it for it in local_bindings(node) if not isinstance(it, ast.alias)]
+        if bindings:
+            given = [_given_to(program, it, across, depth) for it in reaching(node, bindings)]
             return [it for several in given for it in several] if all(given) else []
     if not isinstance(node, ast.Name | ast.Attribute):
         return []
@@ -132,26 +132,26 @@ def _values_at(variable: Symbol, use: ast.expr) -> list[ast.expr]:
     return earlier[max(fresh, default=0) :]
 
 
-def _given_to(program: Program, binder: ast.AST, across: bool, depth: int) -> list[ast.expr]:
-    above = parent(binder)
+def _given_to(program: Program, binding: ast.AST, across: bool, depth: int) -> list[ast.expr]:
+    above = parent(binding)
     if isinstance(above, ast.Assign | ast.AnnAssign | ast.NamedExpr):
         return [above.value] if above.value else []
     if isinstance(above, ast.withitem):
         return [above.context_expr]
-    if not isinstance(binder, ast.arg):
-        return _looped_over(program, binder, depth)
-    function = symbol_of(binder)
-    if fixture := program.fixtures.requested(function, binder.arg):
+    if not isinstance(binding, ast.arg):
+        return _looped_over(program, binding, depth)
+    function = symbol_of(binding)
+    if fixture := program.fixtures.requested(function, binding.arg):
         return results(fixture)
     if not across or not function.function:
         return []
     signature = Signature.of(function.function)
     passed = [use.arguments for use in program.search(function, _NEAREST_CALLERS).uses if use.arguments]
-    return [given for it in passed if (given := signature.bind(it).given.get(binder.arg))]
+    return [given for it in passed if (given := signature.bind(it).given.get(binding.arg))]
 
 
-def _looped_over(program: Program, binder: ast.AST, depth: int) -> list[ast.expr]:
-    loop = parent(binder)
+def _looped_over(program: Program, binding: ast.AST, depth: int) -> list[ast.expr]:
+    loop = parent(binding)
     displays = origins(program, loop.iter, depth=min(depth - 1, 2)) if isinstance(loop, ast.For) else []
     return [item for it in displays if isinstance(it, ast.List | ast.Tuple) for item in it.elts]
 
@@ -164,7 +164,7 @@ def _stored_on_self(program: Program, node: ast.expr) -> list[ast.expr]:
         statement.value
         for cls in program.classes.lineage(owner)
         for line in cls.stores.get(node.attr, ())
-        for spelled in cls.module.piece_at(line).named.get(node.attr, ())
+        for spelled in cls.module.chunk_at(line).named.get(node.attr, ())
         if isinstance(statement := parent(spelled), ast.Assign | ast.AnnAssign)
         and statement.value
         and any(spelled is it for it in targets_of(statement))

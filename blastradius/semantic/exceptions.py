@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from blastradius.semantic.expected_errors import CATCH_ALL, is_expectation
 from blastradius.semantic.inference.values import ClassValue, External, Instance, Literal
-from blastradius.semantic.memo import shared
-from blastradius.semantic.program import QUICK, Program
+from blastradius.semantic.memo import memoized
+from blastradius.semantic.program import SHALLOW, Program
 from blastradius.syntax.ancestry import ancestors, is_within, nodes_in, parent
 from blastradius.syntax.nodes import FunctionNode, last_name
 from blastradius.syntax.symbols import Symbol
@@ -86,7 +86,7 @@ def errors_named(program: Program, node: ast.expr) -> list[Error]:
     if isinstance(node, ast.Tuple):
         return [it for part in node.elts for it in errors_named(program, part)]
     found = []
-    for value in program.inference.evaluate(node, QUICK + 1):
+    for value in program.inference.evaluate(node, SHALLOW + 1):
         if isinstance(value, ClassValue | Instance):
             found.append(class_error(program, value.symbol))
         elif (
@@ -157,7 +157,7 @@ def is_reraise(statement: ast.Raise) -> bool:
     return statement.exc is None or (isinstance(statement.exc, ast.Name) and statement.exc.id in caught)
 
 
-@shared
+@memoized
 def escaping(program: Program, function: Symbol, depth: int = _DEPTH) -> list[Raised]:
     """What `raise` statements in the function and its callees can send to its caller."""
     nodes: list[ast.AST] = [*nodes_in(function, ast.Raise), *nodes_in(function, ast.Call)[:_MOST_CALLS]]
@@ -176,6 +176,6 @@ def raised_at(program: Program, node: ast.AST, depth: int = _DEPTH) -> list[Rais
             Raised(it, node) for it in errors if it.name not in CATCH_ALL or it.name == last_name(node.exc)
         ]
     if isinstance(node, ast.Call) and depth > 0:
-        callees = [it.symbol for it in program.callees(node, QUICK + 1) if it.symbol.function]
+        callees = [it.symbol for it in program.callees(node, SHALLOW + 1) if it.symbol.function]
         return [it for callee in callees for it in escaping(program, callee, depth - 1)]
     return []

@@ -6,7 +6,7 @@ import ast
 import builtins
 
 from blastradius.semantic.inference.narrowing import known_conditions
-from blastradius.syntax.ancestry import ancestors, call_of, is_within, module_of, piece_of, scope_of
+from blastradius.syntax.ancestry import ancestors, call_of, chunk_of, is_within, module_of, scope_of
 from blastradius.syntax.nodes import FunctionNode, argument, class_names, last_name, string_of
 
 CATCH_ALL = ("Exception", "BaseException")
@@ -25,9 +25,9 @@ def expects(node: ast.AST, *errors: str) -> bool:
             if any(_names_one_of(it.type, errors) for it in above.handlers):
                 return True
         elif isinstance(above, ast.With | ast.AsyncWith) and child in above.body:
-            if any(_awaits(it.context_expr, errors) for it in above.items):
+            if any(_expects_exception(it.context_expr, errors) for it in above.items):
                 return True
-        elif isinstance(above, ast.Call) and _awaits(above, errors):
+        elif isinstance(above, ast.Call) and _expects_exception(above, errors):
             return True
         elif isinstance(above, FunctionNode) and child in above.body:
             if any(last_name(it) in _EXPECTED_TO_FAIL for it in above.decorator_list):
@@ -48,7 +48,7 @@ def expects_missing(node: ast.AST, name: str) -> bool:
     return expects(node, "AttributeError") or _is_probed(node, name)
 
 
-def is_waved_through(node: ast.expr) -> bool:
+def has_type_ignore(node: ast.expr) -> bool:
     """Whether the author has overruled a type checker on this line."""
     return any(it in module_of(node).lines[node.lineno - 1] for it in ("type: ignore", "pyright: ignore"))
 
@@ -57,7 +57,7 @@ def is_expectation(call: ast.Call) -> bool:
     return last_name(call).lower().replace("_", "").startswith(("raises", "assertraises"))
 
 
-def _awaits(call: ast.expr, errors: tuple[str, ...]) -> bool:
+def _expects_exception(call: ast.expr, errors: tuple[str, ...]) -> bool:
     if not isinstance(call, ast.Call):
         return False
     if last_name(call) == "suppress":
@@ -75,7 +75,7 @@ def _is_run_expecting(function: FunctionNode, errors: tuple[str, ...]) -> bool:
     around = scope_of(function)
     if not isinstance(around, FunctionNode):
         return False
-    mentions = piece_of(function).named.get(function.name, ())
+    mentions = chunk_of(function).named.get(function.name, ())
     return any(
         type(it) is ast.Name
         and scope_of(it) is around

@@ -8,7 +8,7 @@ from functools import cached_property
 from blastradius.semantic.loader import Loader
 from blastradius.storage.cache.word_index import WordIndex
 from blastradius.storage.snapshot.tree import Snapshot
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.symbols import Module, Symbol
 
 
@@ -23,7 +23,7 @@ class Files:
         self._loader = loader
         self._index = index
         self._modules: dict[str, Module] = {}
-        self._holding: dict[bytes, frozenset[str]] = {}
+        self._containing: dict[bytes, frozenset[str]] = {}
 
     def __contains__(self, path: str) -> bool:
         return path in self.blobs
@@ -44,21 +44,21 @@ class Files:
         """For files whose text is about to be searched."""
         self._loader.read_texts(self._snapshot, self.modules(paths))
 
-    def holding(self, name: str, *spellings: Spelled) -> frozenset[str]:
+    def containing(self, name: str, *spellings: WordContext) -> frozenset[str]:
         """The paths whose text has the name in one of these spellings; by default, in any."""
         found: frozenset[str] = frozenset()
-        for spelled in spellings or (Spelled.BARE, Spelled.AFTER_DOT, Spelled.AFTER_QUOTE):
+        for spelled in spellings or (WordContext.BARE, WordContext.AFTER_DOT, WordContext.AFTER_QUOTE):
             word = spelled.word(name)
-            if word not in self._holding:
+            if word not in self._containing:
                 paths = self._paths_by_blob
                 blobs = self._index().blobs_with(word)
-                self._holding[word] = frozenset([path for blob in blobs for path in paths.get(blob, ())])
-            found = found | self._holding[word] if found else self._holding[word]
+                self._containing[word] = frozenset([path for blob in blobs for path in paths.get(blob, ())])
+            found = found | self._containing[word] if found else self._containing[word]
         return found
 
     def definitions(self, name: str) -> list[Symbol]:
         """Every function, method and class of this name."""
-        modules = self.modules(sorted(self.holding(name, Spelled.DEFINED)))
+        modules = self.modules(sorted(self.containing(name, WordContext.DEFINED)))
         return [it for module in modules for it in module.named(name) if it.kind in ("function", "class")]
 
     @cached_property

@@ -8,7 +8,7 @@ from posixpath import dirname, join
 from blastradius.semantic.files import Files
 from blastradius.semantic.layout import Layout
 from blastradius.semantic.names import Names
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import argument, last_name, string_of
 from blastradius.syntax.symbols import Binding, Module, Symbol
 
@@ -50,7 +50,7 @@ class Fixtures:
             found = self._defined(scope, name)
             if found and found is not user:
                 return found
-        paths = self._files.holding(name, Spelled.DEFINED) & self._files.holding("fixture")
+        paths = self._files.containing(name, WordContext.DEFINED) & self._files.containing("fixture")
         others = [it for it in sorted(paths) if not it.endswith("conftest.py") and it != user.path]
         found_elsewhere = (self._defined(module.scope, name) for module in self._files.modules(others[:8]))
         return next(

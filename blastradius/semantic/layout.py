@@ -43,7 +43,7 @@ class Layout:
         self._children: dict[str, frozenset[str]] = {}
         self._found: dict[tuple[str, str], tuple[ModuleValue, ...]] = {}
         self._at: dict[str, ModuleValue | None] = {}
-        self._holding: dict[str, list[str]] = {}
+        self._containing: dict[str, list[str]] = {}
         self._is_test: dict[str, bool] = {}
 
     def is_test(self, path: str) -> bool:
@@ -234,12 +234,12 @@ class Layout:
 
     def _holders(self, name: str) -> list[str]:
         """The folders that hold a module or package of this name."""
-        if name not in self._holding:
+        if name not in self._containing:
             listing, found = self._listing, set()
             for match in re.finditer(rf"/{re.escape(name)}(?:/|\.pyi?\0)", listing):
                 found.add(listing[listing.rfind("\0", 0, match.start()) + 2 : match.start()])
-            self._holding[name] = sorted(found)
-        return self._holding[name]
+            self._containing[name] = sorted(found)
+        return self._containing[name]
 
 
 def stem_of(path: str) -> str:

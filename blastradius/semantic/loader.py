@@ -19,7 +19,7 @@ from blastradius.syntax.symbols import Module
 
 _BATCH = 400  # files whose bytes are in memory at once
 _FEW_EDITED_FILES = 40  # more are extracted sooner in full, side by side
-_MOST_KEPT_PIECES = 6000  # about 150 MB of syntax trees
+_MOST_KEPT_CHUNKS = 6000  # about 150 MB of syntax trees
 
 
 class Loader:
@@ -81,7 +81,7 @@ class Loader:
             if any(snapshot.files.get(path) == blob for snapshot in snapshots)
         }
         self._versions = {}
-        if sum(module.parsed_pieces for module in self._modules.values()) > _MOST_KEPT_PIECES:
+        if sum(module.parsed_chunks for module in self._modules.values()) > _MOST_KEPT_CHUNKS:
             self._modules = {}
             gc.collect()  # the trees hold cycles
 

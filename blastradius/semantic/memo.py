@@ -7,16 +7,16 @@ from functools import wraps
 from typing import Concatenate, ParamSpec, Protocol, TypeVar, cast
 
 
-class Remembers(Protocol):
-    remembered: dict[object, object]
+class HasMemo(Protocol):
+    memo: dict[object, object]
 
 
-Subject = TypeVar("Subject", bound=Remembers)
+Subject = TypeVar("Subject", bound=HasMemo)
 Answer = TypeVar("Answer")
 Rest = ParamSpec("Rest")
 
 
-def shared(
+def memoized(
     analysis: Callable[Concatenate[Subject, Rest], Answer],
 ) -> Callable[Concatenate[Subject, Rest], Answer]:
     """Remember a function's answer on its first argument, a `Program` or a `Patch`, for the other ones."""
@@ -24,8 +24,8 @@ def shared(
     @wraps(analysis)
     def remembering(subject: Subject, /, *arguments: Rest.args, **options: Rest.kwargs) -> Answer:
         key: Hashable = analysis, arguments, tuple(options.items())
-        if key not in subject.remembered:
-            subject.remembered[key] = analysis(subject, *arguments, **options)
-        return cast(Answer, subject.remembered[key])
+        if key not in subject.memo:
+            subject.memo[key] = analysis(subject, *arguments, **options)
+        return cast(Answer, subject.memo[key])
 
     return remembering

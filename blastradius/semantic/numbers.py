@@ -9,7 +9,7 @@ from collections.abc import Callable
 from blastradius.semantic.definitions import declared_value
 from blastradius.semantic.program import Program
 from blastradius.syntax.nodes import dotted, last_name, passed_values, string_of
-from blastradius.syntax.scopes import assigned_expressions, local_binders
+from blastradius.syntax.scopes import assigned_expressions, local_bindings
 
 _ARITHMETIC: dict[type, Callable[[float, float], float]] = {
     ast.Add: operator.add,
@@ -46,10 +46,10 @@ def _value(program: Program | None, node: ast.AST | None, depth: int) -> float |
         passed = passed_values(node)
         if len(passed) == 1:
             return float(text) if (text := string_of(passed[0])) else number_of(program, passed[0], depth)
-    if program and isinstance(node, ast.Name) and local_binders(node):
+    if program and isinstance(node, ast.Name) and local_bindings(node):
         sources = assigned_expressions(node)
         return (
-            number_of(program, sources[0], depth) if len(sources) == len(local_binders(node)) == 1 else None
+            number_of(program, sources[0], depth) if len(sources) == len(local_bindings(node)) == 1 else None
         )
     is_own = isinstance(node, ast.Attribute) and dotted(node.value) in ("self", "cls")
     if program and isinstance(node, ast.Name | ast.Attribute) and (is_own or last_name(node).isupper()):

@@ -15,7 +15,7 @@ from blastradius.semantic.fixtures import Fixtures
 from blastradius.semantic.inference.arguments import ArgumentFlow
 from blastradius.semantic.inference.calls import held_arguments
 from blastradius.semantic.inference.decorators import keeps_signature
-from blastradius.semantic.inference.evaluator import FUEL, Inference
+from blastradius.semantic.inference.evaluator import FULL_DEPTH, Inference
 from blastradius.semantic.inference.narrowing import is_for_type_checkers
 from blastradius.semantic.inference.values import (
     NONE,
@@ -42,7 +42,7 @@ from blastradius.syntax.signatures import RECEIVER, Arguments
 from blastradius.syntax.symbols import Binding, Module, Symbol
 
 # Enough to follow imports, `self` and local assignments.
-QUICK = 2
+SHALLOW = 2
 
 
 class Callee(NamedTuple):
@@ -82,11 +82,14 @@ class Program:
         self.fixtures = Fixtures(self.files, self.layout, self.names)
         flow = ArgumentFlow(self.layout)
         self.inference: Inference = Inference(
-            self.files, self.names, self.fixtures, lambda node, fuel: flow.passed(self.inference, node, fuel)
+            self.files,
+            self.names,
+            self.fixtures,
+            lambda node, depth: flow.passed(self.inference, node, depth),
         )
         self.classes = self.inference.classes
         # For `shared.shared`.
-        self.remembered: dict[object, object] = {}
+        self.memo: dict[object, object] = {}
         self.second_opinion: SecondOpinion | None = None
         self._found: dict[tuple[Symbol, Budget], Found] = {}
 
@@ -127,20 +130,20 @@ class Program:
             return self.search(symbol).uses
         return self._search(symbol, UNBOUNDED, wanted).uses
 
-    def values(self, node: ast.expr, fuel: int = FUEL) -> Values:
+    def values(self, node: ast.expr, depth: int = FULL_DEPTH) -> Values:
         """What the expression may be. An unannotated parameter is unknown: only `uses` asks callers."""
-        return self.inference.plain.values(node, fuel)
+        return self.inference.plain.values(node, depth)
 
-    def outside_names(self, node: ast.expr, fuel: int = QUICK) -> list[str]:
+    def outside_names(self, node: ast.expr, depth: int = SHALLOW) -> list[str]:
         """How the expression is reached from outside the repository, as in `flask.Flask().route`."""
-        return [value.name for value in self.values(node, fuel) if isinstance(value, External)]
+        return [value.name for value in self.values(node, depth) if isinstance(value, External)]
 
-    def named(self, node: ast.expr, fuel: int = QUICK) -> list[Symbol]:
+    def named(self, node: ast.expr, depth: int = SHALLOW) -> list[Symbol]:
         """The functions, classes, constants or fields that a name or an attribute stands for."""
         if isinstance(node, ast.Name):
             return [it.symbol for it in self.inference.referents(node) if isinstance(it, Binding)]
         found: list[Symbol | None] = []
-        for receiver in self.values(node.value, fuel) if isinstance(node, ast.Attribute) else ():
+        for receiver in self.values(node.value, depth) if isinstance(node, ast.Attribute) else ():
             assert isinstance(node, ast.Attribute)
             if isinstance(receiver, ModuleValue):
                 found += [
@@ -152,9 +155,9 @@ class Program:
                 found.append(self.classes.lookup(receiver.receiver.symbol, node.attr, receiver.after))
         return list(dict.fromkeys(filter(None, found)))
 
-    def callees(self, call: ast.Call, fuel: int = FUEL) -> list[Callee]:
+    def callees(self, call: ast.Call, depth: int = FULL_DEPTH) -> list[Callee]:
         """What the call resolves to, overrides aside. `certain` means that it can be nothing but these."""
-        values = [value for value in self.values(call.func, fuel) if value is not NONE]
+        values = [value for value in self.values(call.func, depth) if value is not NONE]
         found = [self._callees_of(value, Arguments.of(call)) for value in values]
         confidence: Confidence = "certain" if all(found) else "likely"
         callees = {it.symbol: it for several in found for it in several}
@@ -177,7 +180,7 @@ class Program:
 
     def _search(self, symbol: Symbol, budget: Budget, wanted: NodeFilter | None = None) -> Found:
         inference = self.inference if budget.asks_callers else self.inference.plain
-        found = Search(inference, self.layout, symbol, budget, FUEL, wanted).run()
+        found = Search(inference, self.layout, symbol, budget, FULL_DEPTH, wanted).run()
         return (
             found._replace(uses=[*filter(None, map(self._reconsidered, found.uses))])
             if self.second_opinion

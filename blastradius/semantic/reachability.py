@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from blastradius.semantic.inference.narrowing import known_conditions
-from blastradius.semantic.program import QUICK, Program
-from blastradius.syntax.ancestry import ancestors, nodes_in, piece_of
+from blastradius.semantic.program import SHALLOW, Program
+from blastradius.syntax.ancestry import ancestors, chunk_of, nodes_in
 from blastradius.syntax.nodes import dotted, last_name, outcome_of, unawaited
-from blastradius.syntax.scopes import local_binders, reaching
+from blastradius.syntax.scopes import local_bindings, reaching
 from blastradius.syntax.signatures import Arguments, Signature
 from blastradius.syntax.symbols import Symbol
 
@@ -44,8 +44,8 @@ def given_by(function: Symbol, arguments: Arguments | None) -> Given:
 
 def is_parameter(node: ast.AST) -> bool:
     """Whether the node is a name that still holds what the caller passed."""
-    binders = local_binders(node) if isinstance(node, ast.Name) else []
-    return bool(binders) and [type(it) for it in reaching(node, binders)] == [ast.arg]
+    bindings = local_bindings(node) if isinstance(node, ast.Name) else []
+    return bool(bindings) and [type(it) for it in reaching(node, bindings)] == [ast.arg]
 
 
 def may_run(node: ast.AST, given: Given) -> bool:
@@ -107,7 +107,7 @@ def _never_returns(program: Program, call: ast.Call) -> bool:
         return name != "raise_for_status"
     return any(
         isinstance(node.body[-1], ast.Raise) and not nodes_in(it.symbol, ast.Return)
-        for it in program.callees(call, QUICK)
+        for it in program.callees(call, SHALLOW)
         if (node := it.symbol.function)
     )
 
@@ -118,7 +118,7 @@ def _plain_truth(test: ast.expr, given: Given) -> bool | None:
     compare = _OPERATORS[type(test.ops[0])] if isinstance(test, ast.Compare) else bool
     if len(sides) == 2 and sides != written and dotted(sides[0]) == dotted(sides[1]) != "":
         # A sentinel as the default. An argument of the same name is the caller's own variable.
-        is_default = all(piece_of(it) is piece_of(test) and not is_parameter(it) for it in sides)
+        is_default = all(chunk_of(it) is chunk_of(test) and not is_parameter(it) for it in sides)
         return bool(compare(0, 0)) if is_default and compare in (operator.is_, operator.is_not) else None
     try:
         return bool(compare(*map(ast.literal_eval, sides)))

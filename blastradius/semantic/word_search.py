@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import call_of, symbol_of
 from blastradius.syntax.symbols import Module, Symbol
@@ -23,26 +23,26 @@ def calls_named(module: Module, *names: str) -> list[ast.Call]:
 def import_time_calls(module: Module, *names: str) -> list[ast.Call]:
     """Like `calls_named`, without parsing any function."""
     functions = [it.main for it in module.scope.members if it.main and it.kind in ("function", "class")]
-    ends = module.outline.piece_ends
+    ends = module.outline.chunk_ends
     return [
         call
         for name in names
-        for number in module.pieces_with(name)
+        for number in module.chunks_with(name)
         if not any(it.line <= ends[number] <= it.end_line for it in functions)
-        for node in module.piece(number).named.get(name, ())
+        for node in module.chunk(number).named.get(name, ())
         if (call := call_of(node)) and symbol_of(call).kind == "module"
     ]
 
 
-@shared
-def source_holding(program: Program, *words: str) -> frozenset[str]:
+@memoized
+def source_containing(program: Program, *words: str) -> frozenset[str]:
     """The application's files that have one of the words: not tests, nor a web framework's own source."""
-    paths = {path for word in words for path in program.files.holding(word)}
+    paths = {path for word in words for path in program.files.containing(word)}
     own = framework_folders(program) if paths else ()
     return frozenset(it for it in paths if not it.startswith(own) and not program.layout.is_test(it))
 
 
-@shared
+@memoized
 def framework_folders(program: Program) -> tuple[str, ...]:
     """Where the repository holds a web framework itself."""
     return tuple(
@@ -53,18 +53,18 @@ def framework_folders(program: Program) -> tuple[str, ...]:
     )
 
 
-def modules_holding(program: Program, word: str, most: int) -> list[Module]:
+def modules_containing(program: Program, word: str, most: int) -> list[Module]:
     """The first files that have the word, tests included."""
-    return program.files.modules(sorted(program.files.holding(word))[:most])
+    return program.files.modules(sorted(program.files.containing(word))[:most])
 
 
 def source_modules(program: Program, *words: str) -> list[Module]:
-    return program.files.modules(sorted(source_holding(program, *words)))
+    return program.files.modules(sorted(source_containing(program, *words)))
 
 
 def nodes_near(module: Module, word: str) -> Iterator[ast.AST]:
-    """All nodes of the pieces that have the word."""
-    return (node for number in module.pieces_with(word) for node in module.piece(number).nodes)
+    """All nodes of the chunks that have the word."""
+    return (node for number in module.chunks_with(word) for node in module.chunk(number).nodes)
 
 
 def only_method_named(program: Program, name: str) -> Symbol | None:

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeVar
 
-from blastradius.syntax.chunks import Piece
+from blastradius.syntax.chunks import Chunk
 from blastradius.syntax.nodes import Comprehension, DefinitionNode, end, start, targets_of
 from blastradius.syntax.symbols import Module, Symbol
 
@@ -31,18 +31,18 @@ def parent(node: ast.AST) -> ast.AST | None:
     return above
 
 
-def piece_of(node: ast.AST) -> Piece:
+def chunk_of(node: ast.AST) -> Chunk:
     linked: Any = node
-    piece: Piece = linked._piece
-    return piece
+    chunk: Chunk = linked._chunk
+    return chunk
 
 
 def module_of(node: ast.AST) -> Module:
-    return piece_of(node).module
+    return chunk_of(node).module
 
 
 def ancestors(node: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
-    """Each (child, parent) pair on the way up to the top of the piece."""
+    """Each (child, parent) pair on the way up to the top of the chunk."""
     while (above := parent(node)) is not None:
         yield node, above
         node = above
@@ -73,7 +73,7 @@ def decorated_by(node: ast.AST) -> DefinitionNode | None:
 
 
 def scope_of(node: ast.AST) -> ast.AST | None:
-    """The function, lambda, class or comprehension in which the node runs; None for the piece's own scope."""
+    """The function, lambda, class or comprehension in which the node runs; None for the chunk's own scope."""
     child: Any = node
     if type(node) is ast.arg:
         return parent(child._parent)
@@ -105,7 +105,7 @@ def symbol_of(node: ast.AST) -> Symbol:
     scope = scope_of(node)
     while isinstance(scope, ast.Lambda | Comprehension):
         scope = scope_of(scope)
-    return defined_by(scope) if isinstance(scope, DefinitionNode) else piece_of(node).scope
+    return defined_by(scope) if isinstance(scope, DefinitionNode) else chunk_of(node).scope
 
 
 def defined_by(definition: DefinitionNode) -> Symbol:
@@ -131,18 +131,18 @@ def holder_of(node: ast.AST) -> Symbol:
     return around
 
 
-def pieces_of(symbol: Symbol) -> list[Piece]:
-    """The pieces that hold the symbol's own code."""
+def chunks_of(symbol: Symbol) -> list[Chunk]:
+    """The chunks that hold the symbol's own code."""
     module = symbol.module
     if symbol.kind not in ("module", "class"):
-        return list(dict.fromkeys(module.piece_at(binding.line) for binding in symbol.bindings))
+        return list(dict.fromkeys(module.chunk_at(binding.line) for binding in symbol.bindings))
     outline, scope = module.outline, symbol.qualname if symbol.main else ""
     own = [
-        module.piece(number)
-        for number, holder in enumerate(outline.piece_scopes)
-        if holder == scope and number not in module.function_pieces
+        module.chunk(number)
+        for number, holder in enumerate(outline.chunk_scopes)
+        if holder == scope and number not in module.function_chunks
     ]
-    return list(dict.fromkeys([*(module.piece_at(binding.line) for binding in symbol.bindings), *own]))
+    return list(dict.fromkeys([*(module.chunk_at(binding.line) for binding in symbol.bindings), *own]))
 
 
 def nodes_in(symbol: Symbol, *kinds: type[N]) -> list[N]:
@@ -151,14 +151,14 @@ def nodes_in(symbol: Symbol, *kinds: type[N]) -> list[N]:
     Lambdas and comprehensions are included; nested functions and classes are symbols of their own.
     """
     belongs_to = holder_of if symbol.kind == "variable" else symbol_of
-    found = [node for piece in pieces_of(symbol) for node in piece.nodes if isinstance(node, kinds)]
+    found = [node for chunk in chunks_of(symbol) for node in chunk.nodes if isinstance(node, kinds)]
     return sorted([node for node in found if belongs_to(node) is symbol], key=start)
 
 
 def is_generator(function: Symbol) -> bool:
     node = function.function
     return node is not None and any(
-        type(it) in (ast.Yield, ast.YieldFrom) and scope_of(it) is node for it in piece_of(node).nodes
+        type(it) in (ast.Yield, ast.YieldFrom) and scope_of(it) is node for it in chunk_of(node).nodes
     )
 
 

@@ -1,6 +1,6 @@
-"""A piece of a file, parsed on demand: one function, one class head, or one statement outside functions.
+"""A chunk of a file, parsed on demand: one function, one class head, or one statement outside functions.
 
-Every node learns its parent and its piece, so a node alone is enough to ask about. That also means that
+Every node learns its parent and its chunk, so a node alone is enough to ask about. That also means that
 these trees must not be changed or deep-copied.
 """
 
@@ -39,21 +39,21 @@ def _fields_of(kind: type[ast.AST]) -> tuple[str, ...]:
     return _child_fields[kind]
 
 
-class Piece:
+class Chunk:
     def __init__(self, module: Module, number: int) -> None:
         outline = module.outline
         self.module = module
         self.number = number
-        self.first_line = outline.piece_ends[number - 1] + 1 if number else 1
-        self.last_line = outline.piece_ends[number]
-        self.scope = module.existing(outline.piece_scopes[number] or module.scope.qualname)
+        self.first_line = outline.chunk_ends[number - 1] + 1 if number else 1
+        self.last_line = outline.chunk_ends[number]
+        self.scope = module.existing(outline.chunk_scopes[number] or module.scope.qualname)
         self.is_class_head = number in outline.class_heads
         self.statements = self._parse()
         # Names, attributes, parameters, definitions, imports and `global` statements, by the name they spell.
         self.named: dict[str, list[ast.AST]] = {}
         self.strings: list[ast.Constant] = []
-        # What `scopes.local_binders` has worked out, by name and scope.
-        self.binders: dict[tuple[str, ast.AST | None], list[ast.AST]] = {}
+        # What `scopes.local_bindings` has worked out, by name and scope.
+        self.bindings: dict[tuple[str, ast.AST | None], list[ast.AST]] = {}
         self.nodes = self._link(list(self.statements))
 
     @cached_property
@@ -74,7 +74,7 @@ class Piece:
         """Let a tree that is not in the text, such as a quoted annotation, be asked about as if it were."""
         for above in ast.walk(node):
             ast.copy_location(above, parent)
-            vars(above)["_piece"] = self
+            vars(above)["_chunk"] = self
             for child in ast.iter_child_nodes(above):
                 if child._fields:
                     vars(child)["_parent"] = above
@@ -93,7 +93,7 @@ class Piece:
         return body[0].body if indented and isinstance(body[0], ast.If) else body
 
     def _from_whole_file(self) -> list[ast.stmt]:
-        """For the rare piece that does not parse alone, as after a backslash at the end of a statement."""
+        """For the rare chunk that does not parse alone, as after a backslash at the end of a statement."""
         body = parse("\n".join(self.module.parsable_lines)).body
         while around := [it for it in body if first_line(it) < self.first_line <= (it.end_lineno or 0)]:
             body = getattr(around[0], "body", [])
@@ -107,7 +107,7 @@ class Piece:
         for node in nodes:
             node._parent = None
         for node in nodes:
-            node._piece = self
+            node._chunk = self
             kind = type(node)
             if kind is ast.Name:
                 named.setdefault(node.id, []).append(node)

@@ -21,7 +21,7 @@ _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
 _CLAUSES = (ast.stmt, ast.ExceptHandler, ast.match_case)
 
 
-def shape(node: ast.AST | None) -> Hashable:
+def structure_key(node: ast.AST | None) -> Hashable:
     """Equal for two nodes that are the same code. `60 * 60` and `3600` are."""
     if node is None:
         return None
@@ -32,10 +32,10 @@ def shape(node: ast.AST | None) -> Hashable:
     return found
 
 
-def head_shape(clause: ast.AST, annotated: bool = True) -> Hashable:
+def head_key(clause: ast.AST, annotated: bool = True) -> Hashable:
     """The shape of a statement or an `except` clause without the statements inside it."""
     if annotated and not hasattr(clause, "body") and not isinstance(clause, ast.Match):
-        return shape(clause)
+        return structure_key(clause)
     return _flattened(
         clause, _IGNORED_FIELDS if annotated else _IGNORED_FIELDS | _ANNOTATION_FIELDS, _BLOCK_FIELDS
     )

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from blastradius.syntax.chunks import Piece
+from blastradius.syntax.chunks import Chunk
 from blastradius.syntax.facts.outline import BindingKind, Outline
 from blastradius.syntax.facts.source import decode, normalized
 from blastradius.syntax.nodes import DefinitionNode, FunctionNode, first_line
@@ -37,7 +37,7 @@ class Binding(NamedTuple):
     def node(self) -> ast.AST | None:
         """The `def` or `class` statement, the assigned name, or the import's alias."""
         name = self.symbol.name
-        for node in self.symbol.module.piece_at(self.line).named.get(name, ()):
+        for node in self.symbol.module.chunk_at(self.line).named.get(name, ()):
             if isinstance(node, DefinitionNode):
                 if first_line(node) == self.line:
                     return node
@@ -123,7 +123,7 @@ class Symbol:
 
     @property
     def end_line(self) -> int:
-        return self.main.end_line if self.main else max(self.module.outline.piece_ends, default=1)
+        return self.main.end_line if self.main else max(self.module.outline.chunk_ends, default=1)
 
     def member(self, name: str) -> Symbol | None:
         """What this symbol's own body binds to the name; nothing inherited or re-exported by `*`."""
@@ -149,7 +149,7 @@ class Module:
         self.is_read = bool(outline.problem)
         self._read = read
         self._symbols: dict[str, Symbol] = {}
-        self._pieces: dict[int, Piece] = {}
+        self._chunks: dict[int, Chunk] = {}
         self._mentions: dict[tuple[str, str], list[int]] = {}
         self.scope = self.existing(MODULE)
 
@@ -185,12 +185,12 @@ class Module:
         return found
 
     @cached_property
-    def function_pieces(self) -> set[int]:
-        """The pieces, by number, that are nothing but one function."""
-        return self.pieces_binding("function")
+    def function_chunks(self) -> set[int]:
+        """The chunks, by number, that are nothing but one function."""
+        return self.chunks_binding("function")
 
-    def pieces_binding(self, kind: BindingKind) -> set[int]:
-        """The pieces, by number, whose last statement is an unconditional binding of this kind."""
+    def chunks_binding(self, kind: BindingKind) -> set[int]:
+        """The chunks, by number, whose last statement is an unconditional binding of this kind."""
         outline = self.outline
         ends = {
             (last, qualname.rpartition(".")[0])
@@ -198,8 +198,8 @@ class Module:
             for its_kind, _, last, conditional, _ in records
             if its_kind == kind and not conditional
         }
-        pieces = zip(outline.piece_ends, outline.piece_scopes, strict=True)
-        return {number for number, piece in enumerate(pieces) if piece in ends}
+        chunks = zip(outline.chunk_ends, outline.chunk_scopes, strict=True)
+        return {number for number, chunk in enumerate(chunks) if chunk in ends}
 
     def symbol(self, qualname: str) -> Symbol | None:
         known = qualname in self.outline.bindings or qualname == MODULE
@@ -232,41 +232,41 @@ class Module:
         ]
         return self.existing(max(around)[1]) if around else self.scope
 
-    def piece(self, number: int) -> Piece:
-        if number not in self._pieces:
-            self._pieces[number] = Piece(self, number)
-        return self._pieces[number]
+    def chunk(self, number: int) -> Chunk:
+        if number not in self._chunks:
+            self._chunks[number] = Chunk(self, number)
+        return self._chunks[number]
 
     @property
-    def parsed_pieces(self) -> int:
-        return len(self._pieces)
+    def parsed_chunks(self) -> int:
+        return len(self._chunks)
 
     def forget_trees(self) -> None:
         """Only for one who knows that nobody holds a node of this file."""
-        self._pieces = {}
+        self._chunks = {}
         for symbol in self._symbols.values():
             vars(symbol).pop("node", None)
 
-    def piece_number(self, line: int) -> int:
-        return min(bisect_left(self.outline.piece_ends, line), len(self.outline.piece_ends) - 1)
+    def chunk_number(self, line: int) -> int:
+        return min(bisect_left(self.outline.chunk_ends, line), len(self.outline.chunk_ends) - 1)
 
-    def piece_at(self, line: int) -> Piece:
-        return self.piece(self.piece_number(line))
+    def chunk_at(self, line: int) -> Chunk:
+        return self.chunk(self.chunk_number(line))
 
-    def pieces(self) -> Iterator[Piece]:
-        return map(self.piece, range(len(self.outline.piece_ends)))
+    def chunks(self) -> Iterator[Chunk]:
+        return map(self.chunk, range(len(self.outline.chunk_ends)))
 
-    def pieces_with(self, word: str, after: str = "") -> list[int]:
-        """The pieces, by number, whose text has the word; with `after`, behind one of those characters."""
+    def chunks_with(self, word: str, after: str = "") -> list[int]:
+        """The chunks, by number, whose text has the word; with `after`, behind one of those characters."""
         if (word, after) not in self._mentions:
-            ends = self.outline.piece_ends
+            ends = self.outline.chunk_ends
             numbers = dict.fromkeys(bisect_left(ends, line) for line in self.lines_with(word, after))
             self._mentions[word, after] = [number for number in numbers if number < len(ends)]
         return self._mentions[word, after]
 
     def mentions(self, name: str, after: str = "") -> list[ast.AST]:
-        """The nodes that spell the name: see `Piece.named`."""
-        return [node for it in self.pieces_with(name, after) for node in self.piece(it).named.get(name, ())]
+        """The nodes that spell the name: see `Chunk.named`."""
+        return [node for it in self.chunks_with(name, after) for node in self.chunk(it).named.get(name, ())]
 
     def lines_with(self, word: str, after: str) -> Iterator[int]:
         text, line, counted = self._searchable, 1, 0

@@ -35,7 +35,7 @@ def run(unknown, table: 'typing.Mapping'):
 
 
 def attributes(project):
-    nodes = [node for piece in project.module("src/shop/app.py").pieces() for node in piece.nodes]
+    nodes = [node for chunk in project.module("src/shop/app.py").chunks() for node in chunk.nodes]
     return {node.attr: node for node in nodes if isinstance(node, ast.Attribute)}
 
 

@@ -234,7 +234,7 @@ def test_what_is_test_code(path, is_test):
 
 def test_plain_folder_named_after_a_tool_does_not_hide_the_tool():
     head = program("-- alembic/env.py --\n-- alembic/versions/a.py --\nfrom alembic import op\nop")
-    (statement,) = head.module("alembic/versions/a.py").piece_at(2).statements
+    (statement,) = head.module("alembic/versions/a.py").chunk_at(2).statements
     assert head.outside_names(statement.value) == ["alembic.op"]
 
 

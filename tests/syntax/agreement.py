@@ -1,10 +1,10 @@
-"""What must hold between a file, its pieces and its words."""
+"""What must hold between a file, its chunks and its words."""
 
 import ast
 
 from blastradius.syntax.facts.extraction import extract
 from blastradius.syntax.facts.source import parse
-from blastradius.syntax.facts.words import Spelled, words_of
+from blastradius.syntax.facts.words import WordContext, words_of
 from blastradius.syntax.nodes import DefinitionNode, last_name
 from blastradius.syntax.symbols import Module
 
@@ -18,10 +18,10 @@ def disagreements(content):
     if module.outline.problem:
         return []
     tree = parse("\n".join(module.parsable_lines))
-    in_pieces = {_placed(node) for piece in module.pieces() for node in piece.nodes if _is_compared(node)}
+    in_chunks = {_placed(node) for chunk in module.chunks() for node in chunk.nodes if _is_compared(node)}
     in_whole = {_placed(node) for node in ast.walk(tree) if _is_compared(node)}
     missing = set() if module.outline.rewritten else _needed_words(tree, words_of(content))
-    return [*sorted(in_pieces ^ in_whole), *sorted(missing)]
+    return [*sorted(in_chunks ^ in_whole), *sorted(missing)]
 
 
 def _is_compared(node):
@@ -37,14 +37,14 @@ def _needed_words(tree, words):
     needed = set()
     for node in ast.walk(tree):
         if isinstance(node, ast.Name):
-            if not any(it.word(node.id) in words for it in Spelled):
-                needed.add(Spelled.BARE.word(node.id))
+            if not any(it.word(node.id) in words for it in WordContext):
+                needed.add(WordContext.BARE.word(node.id))
         elif isinstance(node, ast.Attribute):
-            needed.add(Spelled.AFTER_DOT.word(node.attr))
+            needed.add(WordContext.AFTER_DOT.word(node.attr))
         elif isinstance(node, DefinitionNode):
-            needed.add(Spelled.DEFINED.word(node.name))
+            needed.add(WordContext.DEFINED.word(node.name))
             bases = [it.value if isinstance(it, ast.Subscript) else it for it in getattr(node, "bases", ())]
-            needed.update(Spelled.INHERITED.word(last_name(it)) for it in bases if last_name(it))
+            needed.update(WordContext.INHERITED.word(last_name(it)) for it in bases if last_name(it))
         elif isinstance(node, ast.alias):
-            needed.update(Spelled.IMPORTED.word(part) for part in node.name.split("."))
+            needed.update(WordContext.IMPORTED.word(part) for part in node.name.split("."))
     return needed - words

@@ -57,8 +57,8 @@ def test_calls_stay_where_they_are_written(source):
     assert not module.outline.problem
     calls = [
         node
-        for piece in module.pieces()
-        for node in piece.nodes
+        for chunk in module.chunks()
+        for node in chunk.nodes
         if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "hit"
     ]
     written = [
@@ -82,7 +82,7 @@ def test_old_spellings_keep_their_meaning():
 
 def test_several_exceptions_without_parentheses_are_all_caught():
     module = module_of(b"try: pass\nexcept KeyError, OSError:\n    pass\n")
-    assert ast.unparse(module.piece(0).statements[0].handlers[0].type) == "(KeyError, OSError)"
+    assert ast.unparse(module.chunk(0).statements[0].handlers[0].type) == "(KeyError, OSError)"
 
 
 def test_type_parameters_are_remembered():

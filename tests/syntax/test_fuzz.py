@@ -1,4 +1,4 @@
-"""Seeded damage to our own source: extraction never crashes, and pieces and words agree with the file."""
+"""Seeded damage to our own source: extraction never crashes, and chunks and words agree with the file."""
 
 import random
 from pathlib import Path

@@ -20,7 +20,7 @@ from blastradius.semantic.program import Program
 from blastradius.semantic.references.receiver_guessing import COMMON_NAMES
 from blastradius.syntax.ancestry import call_of, nodes_in
 from blastradius.syntax.edited_code import calls_among, nodes_among
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import dotted, end, last_name, start, string_of
 from blastradius.syntax.symbols import Module, Symbol
 
@@ -29,7 +29,7 @@ _MOST_CALLS = 8
 _MOST_FILES = 12
 _MOST_FILES_PER_NAME = 10
 _FEW_FILES = 3
-_FUEL = 3
+_INFERENCE_DEPTH = 3
 _ASSIGNED, _OWN_READ, _OTHER_READ = 1.2, 0.6, 0.35
 _SAME_STRING = 0.6
 _STATE_KEEPERS = "__copy__ __deepcopy__ __getstate__ __reduce__ __eq__ copy clone _clone deconstruct".split()
@@ -89,13 +89,15 @@ def _callees(patch: Patch, change: SymbolChange) -> Iterator[Neighbour]:
 
 def _run_by(program: Program, call: ast.Call, most_files: int) -> list[Symbol]:
     """What the call resolves to or, for a rare method of an unknown object, its first definitions."""
-    if resolved := program.callees(call, _FUEL):
+    if resolved := program.callees(call, _INFERENCE_DEPTH):
         return [callee.symbol for callee in resolved]
-    is_unknown = isinstance(call.func, ast.Attribute) and UNKNOWN in program.values(call.func.value, _FUEL)
+    is_unknown = isinstance(call.func, ast.Attribute) and UNKNOWN in program.values(
+        call.func.value, _INFERENCE_DEPTH
+    )
     name = last_name(call)
     if not is_unknown or name in COMMON_NAMES:
         return []
-    paths = _outside_tests(program, program.files.holding(name, Spelled.DEFINED))
+    paths = _outside_tests(program, program.files.containing(name, WordContext.DEFINED))
     modules = program.files.modules(paths) if len(paths) <= most_files else []
     methods = [it for module in modules for it in module.named(name) if it.is_method]
     return [it for it in methods if not program.classes.overridden(it)]
@@ -116,7 +118,7 @@ def _relatives(program: Program, change: SymbolChange) -> Iterator[Neighbour]:
     method = change.symbol
     if not method.owner or method.is_special:
         return
-    if len(program.files.holding(method.name, Spelled.DEFINED)) > _MOST_FILES_PER_NAME:
+    if len(program.files.containing(method.name, WordContext.DEFINED)) > _MOST_FILES_PER_NAME:
         return
     below = [it for it in program.classes.overrides(method) if not program.is_test(it)]
     for override in below:
@@ -146,7 +148,7 @@ def _sharers(program: Program, change: SymbolChange, opened: set[str]) -> Iterat
     """The rarer an attribute is, the more it says that another function uses it too."""
     cause, ties = change.symbol, _attributes_touched(program, change)
     holders = {
-        name: _outside_tests(program, program.files.holding(name, Spelled.AFTER_DOT))
+        name: _outside_tests(program, program.files.containing(name, WordContext.AFTER_DOT))
         for name in list(ties)[: _MOST_CALLS * 3]
     }
     for name in sorted(holders, key=lambda it: (-ties[it], len(holders[it]))):
@@ -169,7 +171,7 @@ def _spellers(program: Program, change: SymbolChange, opened: set[str]) -> Itera
     )
     for text in [it for it in sorted(now ^ before) if _KEY.fullmatch(it)][:_MOST_CALLS]:
         words = re.findall(r"\w+", text)
-        paths = _outside_tests(program, program.files.holding(max(words, key=len))) if words else []
+        paths = _outside_tests(program, program.files.containing(max(words, key=len))) if words else []
         if len(paths) > _MOST_FILES_PER_NAME and words != [text]:  # a format is rarer than its words
             paths = [it for it in paths if dirname(it) == dirname(cause.path)]
         if len(paths) > _MOST_FILES_PER_NAME:

@@ -10,24 +10,24 @@ from blastradius.diff.impact.walk import Bounds, Reached, Walk
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.frameworks.testing.collection import looks_like_test, node_id, node_ids
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.references.uses import Budget, Use
-from blastradius.syntax.ancestry import holder_of, pieces_of
+from blastradius.syntax.ancestry import chunks_of, holder_of
 from blastradius.syntax.symbols import Symbol
 
 _TEST_DEPTH = 6
-_FILES_WITH_HEIRS = 4
+_FILES_WITH_SUBCLASSES = 4
 _NEVER_READ = ("__all__", "__slots__", "__author__", "__doc__")
 
 
 def set_bounds(patch: Patch, bounds: Bounds) -> None:
     """Before the first `impact_of`: walk this patch with other bounds than the usual ones."""
-    patch.remembered[Bounds] = bounds
+    patch.memo[Bounds] = bounds
 
 
-@shared
+@memoized
 def impact_of(patch: Patch) -> Impact:
-    bounds = patch.remembered.get(Bounds)
+    bounds = patch.memo.get(Bounds)
     return Impact(patch, bounds if isinstance(bounds, Bounds) else Bounds())
 
 
@@ -37,7 +37,7 @@ class Impact:
         edited = [it.head for it in patch.test_changes if it.head and it.head.kind == "function"]
         # The tests that the patch adds or edits.
         self.patch_tests = list(dict.fromkeys(filter(None, map(self._test_around, edited))))
-        always = dict.fromkeys(piece for symbol in edited[:200] for piece in pieces_of(symbol))
+        always = dict.fromkeys(chunk for symbol in edited[:200] for chunk in chunks_of(symbol))
         self.walk = Walk(patch.head, bounds, always)
         self.walk.run(self._starts())
         self._firmly_above: dict[Symbol, list[Symbol]] = {}
@@ -80,7 +80,7 @@ class Impact:
     def ids_of(self, tests: list[Symbol]) -> list[str]:
         program = self._patch.head
         found = (
-            node_ids(program, test, 0) or node_ids(program, test, _FILES_WITH_HEIRS) or [node_id(test)]
+            node_ids(program, test, 0) or node_ids(program, test, _FILES_WITH_SUBCLASSES) or [node_id(test)]
             for test in tests
         )
         return list(dict.fromkeys(it for several in found for it in several))
@@ -130,7 +130,10 @@ class Impact:
         step = step_from(self._patch.base, removed, budget._replace(always=()))
         still_here = []
         for dependent in step.dependents:
-            symbol, node = self._patch.counterpart(dependent.symbol), self._patch.twin(dependent.use.node)
+            symbol, node = (
+                self._patch.counterpart(dependent.symbol),
+                self._patch.counterpart_node(dependent.use.node),
+            )
             if symbol and node:
                 still_here.append(Dependent(symbol, dependent.relation, dependent.use._replace(node=node)))
         return step._replace(dependents=still_here)

@@ -14,7 +14,7 @@ from blastradius.frameworks.testing.collection import looks_like_test
 from blastradius.model.grades import CONFIDENCES, Confidence, weakest
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.uses import UNBOUNDED, Budget
-from blastradius.syntax.chunks import Piece
+from blastradius.syntax.chunks import Chunk
 from blastradius.syntax.symbols import Symbol
 
 _WORTH = {"certain": 1.0, "likely": 0.7, "possible": 0.5}
@@ -24,21 +24,21 @@ _HANDING_ON = 0.6
 
 
 class Bounds(NamedTuple):
-    """Counted in pieces and files, never in seconds, so that every machine gives the same answer."""
+    """Counted in chunks and files, never in seconds, so that every machine gives the same answer."""
 
     depth: int = 6
     # For the direct users of all changed symbols together, and then for everything beyond them.
-    first_pieces: int = 240
-    further_pieces: int = 90
-    first_step: Budget = Budget(source_files=24, source_pieces=60, test_files=6, test_pieces=16)
+    first_chunks: int = 240
+    further_chunks: int = 90
+    first_step: Budget = Budget(source_files=24, source_chunks=60, test_files=6, test_chunks=16)
     further_step: Budget = Budget(
-        source_files=6, source_pieces=12, test_files=2, test_pieces=4, asks_callers=False
+        source_files=6, source_chunks=12, test_files=2, test_chunks=4, asks_callers=False
     )
 
 
 # For `--all`: every direct user, and as much beyond as takes some seconds in a large project.
 WIDE = Bounds(
-    12, 10**9, 3000, UNBOUNDED, Budget(source_files=40, source_pieces=120, test_files=20, test_pieces=60)
+    12, 10**9, 3000, UNBOUNDED, Budget(source_files=40, source_chunks=120, test_files=20, test_chunks=60)
 )
 
 
@@ -68,7 +68,7 @@ class Reached:
 
 
 class Walk:
-    def __init__(self, program: Program, bounds: Bounds, always: Iterable[Piece] = ()) -> None:
+    def __init__(self, program: Program, bounds: Bounds, always: Iterable[Chunk] = ()) -> None:
         self.program = program
         self.reached: dict[Symbol, Reached] = {}
         # Starting symbols whose direct users were not all searched for, with the number of files left out.
@@ -84,12 +84,12 @@ class Walk:
         bounds, ordered = self._bounds, sorted(starts, key=lambda start: -start[1])
         for symbol, weight, _ in ordered:
             self.reached[symbol] = Reached(symbol, weight)
-        left = bounds.first_pieces
+        left = bounds.first_chunks
         for number, (symbol, _, own_step) in enumerate(ordered):
             if left <= 0:
                 self.partly_searched[symbol] = 0
                 continue
-            is_tight = left < (len(ordered) - number) * bounds.further_step.source_pieces * 2
+            is_tight = left < (len(ordered) - number) * bounds.further_step.source_chunks * 2
             budget = (bounds.further_step if is_tight else bounds.first_step)._replace(always=self._always)
             step = own_step(budget) if own_step else step_from(self.program, symbol, budget)
             left -= step.cost
@@ -99,7 +99,7 @@ class Walk:
         self._go_further(bounds.further_step._replace(always=self._always))
 
     def _go_further(self, budget: Budget) -> None:
-        left, searched = self._bounds.further_pieces, set[Symbol]()
+        left, searched = self._bounds.further_chunks, set[Symbol]()
         while self._queue:
             _, _, subject, reached = heapq.heappop(self._queue)
             if subject in searched or self.reached[reached.symbol] is not reached:

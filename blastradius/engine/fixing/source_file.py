@@ -56,12 +56,12 @@ class SourceFile:
         return Replacement(start, end, _LINE_END.sub(line_end[0] if line_end else "\n", edit.new_text))
 
     def with_replacements(self, replacements: Iterable[Replacement]) -> str:
-        pieces = []
+        chunks = []
         position = 0
         for replacement in sorted(replacements):
-            pieces += [self.text[position : replacement.start], replacement.text]
+            chunks += [self.text[position : replacement.start], replacement.text]
             position = replacement.end
-        return "".join([*pieces, self.text[position:]])
+        return "".join([*chunks, self.text[position:]])
 
     def encoded(self, text: str) -> bytes:
         try:

@@ -100,7 +100,7 @@ def _by_dotted_name(program: Program, written: str) -> Symbol:
     name = written.rpartition(".")[2]
     namesakes = program.files.definitions(name) or [
         symbol
-        for module in program.files.modules(sorted(program.files.holding(name)))
+        for module in program.files.modules(sorted(program.files.containing(name)))
         for symbol in module.named(name)
         if symbol.kind == "variable"
     ]

@@ -19,7 +19,7 @@ from blastradius.semantic.references.uses import UNBOUNDED
 from blastradius.syntax.symbols import Symbol
 
 # Past either, the answer is nearly every test, and following on would take minutes.
-_MOST_PIECES = 100_000
+_MOST_CHUNKS = 100_000
 _MOST_FILES = 250
 
 
@@ -79,7 +79,7 @@ class Closure:
     def _explore(self) -> bool:
         program, pending = self._program, deque(self._starts)
         files: set[str] = set()
-        while pending and self._steps.cost < _MOST_PIECES and len(files) < _MOST_FILES:
+        while pending and self._steps.cost < _MOST_CHUNKS and len(files) < _MOST_FILES:
             node = pending.popleft()
             if node in self._onward:
                 continue

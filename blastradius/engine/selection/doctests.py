@@ -8,10 +8,10 @@ from posixpath import basename
 from blastradius.engine.selection.scope import roots, settings_folder
 from blastradius.frameworks.testing.collection import added_options, is_test_file, matches_path
 from blastradius.semantic.layout import stem_of
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_text
 from blastradius.semantic.program import Program
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.symbols import Symbol
 
 _EXAMPLE = re.compile(r"^[ \t]*(?:>>>|\.\.\.) (.*)", re.MULTILINE)
@@ -41,9 +41,9 @@ def spelling(program: Program, symbol: Symbol) -> list[str]:
     return [] if symbol.is_local else _spelling(program, name)
 
 
-@shared
+@memoized
 def _spelling(program: Program, name: str) -> list[str]:
-    modules = [it for it in sorted(program.files.holding(name)) if _may_run(program, it)]
+    modules = [it for it in sorted(program.files.containing(name)) if _may_run(program, it)]
     paths = [*(it for it in modules if name in _words(program, it)), *_texts_by_word(program).get(name, ())]
     return [test for path in paths for test in running(program, path)]
 
@@ -58,9 +58,11 @@ def _may_run(program: Program, path: str) -> bool:
     return bool(_drivers(program)) or is_collected(program, path)
 
 
-@shared
+@memoized
 def _drivers(program: Program) -> list[str]:
-    holding = sorted(it for it in program.files.holding("doctest", Spelled.BARE) if is_test_file(program, it))
+    holding = sorted(
+        it for it in program.files.containing("doctest", WordContext.BARE) if is_test_file(program, it)
+    )
     return [
         module.path
         for module in program.files.modules(holding)
@@ -68,7 +70,7 @@ def _drivers(program: Program) -> list[str]:
     ]
 
 
-@shared
+@memoized
 def _texts_by_word(program: Program) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for path in program.snapshot.files:
@@ -79,7 +81,7 @@ def _texts_by_word(program: Program) -> dict[str, list[str]]:
     return found
 
 
-@shared
+@memoized
 def _words(program: Program, path: str) -> frozenset[str]:
     text = program.files.module(path).text if path in program.files else file_text(program, path)
     lines = _EXAMPLE.findall(text.replace('""">>>', "\n>>>")) if ">>>" in text else []

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from blastradius.semantic.inference.values import ModuleValue
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.nodes import string_of
 from blastradius.syntax.symbols import Module
 
 
-@shared
+@memoized
 def importers(program: Program, path: str) -> list[str]:
     """Files that import the module or something below it, or that name it in a string."""
     wanted = ModuleValue.of(path)
@@ -17,7 +17,7 @@ def importers(program: Program, path: str) -> list[str]:
     inside = (
         [it for it in program.files.blobs if it.startswith(f"{wanted.stem}/")] if wanted.is_package else []
     )
-    candidates = program.files.modules(sorted(program.files.holding(name) - {path, *inside}))
+    candidates = program.files.modules(sorted(program.files.containing(name) - {path, *inside}))
     found = [module.path for module in candidates if _imports(program, module, wanted, name)]
     return sorted({*found, *inside} - {path})
 
@@ -27,8 +27,8 @@ def _imports(program: Program, module: Module, wanted: ModuleValue, name: str) -
         source.replace(":", ".") if source.partition(":")[0].strip(".") else source.replace(":", "")
         for source in module.outline.imports
     ]
-    for number in module.pieces_with(name, ".\"'"):
-        written += [(string_of(it) or "").replace(":", ".") for it in module.piece(number).strings]
+    for number in module.chunks_with(name, ".\"'"):
+        written += [(string_of(it) or "").replace(":", ".") for it in module.chunk(number).strings]
     for source in written:
         parts = source.split(".")
         for count in (at + 1 for at, part in enumerate(parts) if part == name):

@@ -10,7 +10,7 @@ from blastradius.engine.selection.skips import skipping_modules
 from blastradius.frameworks.testing.collection import collection_in, matches_name
 from blastradius.model.globs import name_matches
 from blastradius.semantic.definitions import decorators_of
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import parent, symbol_of
 from blastradius.syntax.nodes import DefinitionNode, uncalled
@@ -57,7 +57,7 @@ def _is_taken(program: Program, path: str, holder: Symbol, member: Symbol) -> bo
     )
 
 
-@shared
+@memoized
 def _is_plain_module(program: Program, module: Module) -> bool:
     hooked = hook_folders(program, *_NAMING_HOOKS).values()
     if module.path in skipping_modules(program) or any(is_under(module.path, it) for it in hooked):
@@ -67,7 +67,7 @@ def _is_plain_module(program: Program, module: Module) -> bool:
     return not any(_runs_on_import(it) for name in _REBINDING for it in module.mentions(name))
 
 
-@shared
+@memoized
 def _is_plain_class(program: Program, cls: Symbol) -> bool:
     classes = program.classes
     lineage = classes.lineage(cls)
@@ -82,7 +82,7 @@ def _is_plain_class(program: Program, cls: Symbol) -> bool:
     return not is_abstract and all(_is_plain(program, it) for it in lineage)
 
 
-@shared
+@memoized
 def _is_plain(program: Program, symbol: Symbol) -> bool:
     """Whether it is defined once, always, and nothing replaces or alters it afterwards."""
     if symbol.kind not in ("function", "class") or len(symbol.bindings) > 1 or symbol.bindings[0].conditional:
@@ -92,14 +92,14 @@ def _is_plain(program: Program, symbol: Symbol) -> bool:
     return symbol.name not in _handled_names(program, symbol.module)
 
 
-@shared
+@memoized
 def _handled_names(program: Program, module: Module) -> set[str]:
     """The names that the module's own import-time code does more with than define or inherit from."""
-    statements = [it for it in range(len(module.outline.piece_ends)) if it not in module.function_pieces]
+    statements = [it for it in range(len(module.outline.chunk_ends)) if it not in module.function_chunks]
     return {
         name
-        for piece in map(module.piece, statements)
-        for name, nodes in piece.named.items()
+        for chunk in map(module.chunk, statements)
+        for name, nodes in chunk.named.items()
         for node in nodes
         if isinstance(node, ast.Name | ast.Attribute)
         and not isinstance(parent(node), DefinitionNode)

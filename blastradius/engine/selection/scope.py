@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from blastradius.engine.selection.skips import skipping_modules
 from blastradius.frameworks.testing.collection import added_options, collection_in, matches_path, settings_of
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import parent, statement_of
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import last_name, string_of, targets_of
 from blastradius.syntax.symbols import Module
 
@@ -41,7 +41,7 @@ def settings_folder(program: Program, path: str) -> str:
     return "" if settings_of(program, "") else getattr(settings_of(program, dirname(path)), "folder", "")
 
 
-@shared
+@memoized
 def roots(program: Program, home: str = "") -> list[str]:
     """The files and folders at which pytest starts when it is given nothing."""
     found: list[str] = []
@@ -85,10 +85,10 @@ def is_deselected(program: Program, argument: str) -> bool:
     return f"{argument}::".startswith(tuple(prefixes))
 
 
-@shared
+@memoized
 def hook_folders(program: Program, *hooks: str) -> dict[str, str]:
     """By the file that has one of these pytest hooks, the folder in which the hook acts."""
-    paths = sorted({path for hook in hooks for path in program.files.holding(hook, Spelled.BARE)})
+    paths = sorted({path for hook in hooks for path in program.files.containing(hook, WordContext.BARE)})
     return {
         module.path: dirname(module.path) if basename(module.path) == "conftest.py" else ""
         for module in program.files.modules(paths)
@@ -102,7 +102,7 @@ def _fits_testpath(path: str, glob: str) -> bool:
     return PurePosixPath("/", path).match(f"/{glob}")
 
 
-@shared
+@memoized
 def _is_ignored(program: Program, home: str, path: str) -> bool:
     is_folder = path not in program.snapshot.files
     if is_folder and matches_path(path, collection_in(program, home).norecursedirs):
@@ -113,7 +113,7 @@ def _is_ignored(program: Program, home: str, path: str) -> bool:
     return any(fnmatchcase(path, it) for it in given)
 
 
-@shared
+@memoized
 def _may_be_left_out(program: Program, path: str) -> bool:
     if "[" in path or "::" in path or _skips_itself(program, path):  # pytest reads these signs as a node's
         return True
@@ -127,11 +127,11 @@ def _skips_itself(program: Program, folder: str) -> bool:
     return conftest in program.files and conftest in skipping_modules(program)
 
 
-@shared
+@memoized
 def _ignored_in(program: Program, folder: str, name: str) -> _Ignored:
     """Only the nearest `conftest.py` that has the list counts."""
     path = join(folder, "conftest.py")
-    if path in program.files.holding(name) and program.files.module(path).symbol(name):
+    if path in program.files.containing(name) and program.files.module(path).symbol(name):
         return _read_list(program.files.module(path), name)
     return _ignored_in(program, dirname(folder), name) if folder else _Ignored([], [])
 

@@ -17,7 +17,7 @@ from blastradius.engine.selection.importers import importers
 from blastradius.frameworks.testing.collection import is_test_file
 from blastradius.model.text import some
 from blastradius.semantic.references.uses import UNBOUNDED
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Module, Symbol
 
 _QUICK_DEPTH = 3
@@ -97,7 +97,11 @@ def _add_former_users(patch: Patch, closure: Closure, gone: Symbol) -> None:
         if still_here := patch.counterpart(dependent.symbol):
             closure.add(still_here)
     for use in patch.base.uses(gone):
-        if use.kind == "import" and patch.twin(use.node) and (user := patch.counterpart(use.user)):
+        if (
+            use.kind == "import"
+            and patch.counterpart_node(use.node)
+            and (user := patch.counterpart(use.user))
+        ):
             closure.add(user)
     if gone.parent and (gone.owner or gone.decorators) and (parent := patch.counterpart(gone.parent)):
         closure.add(parent)  # it may have been called unseen
@@ -110,7 +114,7 @@ def _imports_differ(patch: Patch, base: Module, head: Module) -> bool:
     lost = [it for it in base.scope.members if it.kind == "import" and not head.symbol(it.name)]
     if any(head.mentions(it.name) or _is_imported_from(patch, base, it.name) for it in lost):
         return True
-    old, new = ([shape(it) for it in Body(module.scope).imports] for module in (base, head))
+    old, new = ([structure_key(it) for it in Body(module.scope).imports] for module in (base, head))
     return old != new and not any(change.symbol.path == head.path for change in patch.changes)
 
 
@@ -125,4 +129,4 @@ def _imports_tests(patch: Patch, base: Module, head: Module) -> bool:
 
 
 def _is_imported_from(patch: Patch, module: Module, name: str) -> bool:
-    return not patch.head.files.holding(name).isdisjoint(importers(patch.head, module.path))
+    return not patch.head.files.containing(name).isdisjoint(importers(patch.head, module.path))

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from blastradius.engine.selection.importers import importers
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import call_of, parent, symbol_of
 from blastradius.syntax.symbols import Symbol
@@ -15,7 +15,7 @@ from blastradius.syntax.symbols import Symbol
 _SKIPS = (("importorskip", "importorskip"), ("allow_module_level", "skip"), ("SkipTest", "SkipTest"))
 
 
-@shared
+@memoized
 def skipping_modules(program: Program) -> frozenset[str]:
     """Those that skip at their top, through a helper, or by importing one that does."""
     places = list(dict.fromkeys(it for word, name in _SKIPS for it in _running(program, word, name)))
@@ -34,7 +34,7 @@ def skipping_modules(program: Program) -> frozenset[str]:
 
 def _running(program: Program, word: str, name: str) -> Iterator[Symbol]:
     """The functions, class bodies and modules that call or raise the name."""
-    for module in program.files.modules(sorted(program.files.holding(word))):
+    for module in program.files.modules(sorted(program.files.containing(word))):
         mentions = module.mentions(name)
         aliases = [it.asname for it in mentions if isinstance(it, ast.alias) and it.asname]
         for node in (*mentions, *(it for alias in aliases for it in module.mentions(alias))):

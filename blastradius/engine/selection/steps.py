@@ -15,14 +15,14 @@ from blastradius.semantic.fixtures import fixture_name, is_fixture
 from blastradius.semantic.inference.decorators import KEEP_THE_RESULT
 from blastradius.semantic.inference.narrowing import known_conditions
 from blastradius.semantic.inference.values import takes_class
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.escapes import is_handed_outside
 from blastradius.semantic.references.links import CONSTRUCTORS
 from blastradius.semantic.references.receiver_guessing import COMMON_NAMES
 from blastradius.semantic.references.uses import UNBOUNDED, Use
 from blastradius.syntax.ancestry import call_of, holder_of, nodes_in, parent, statement_of, symbol_of
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import dotted, is_prose, last_name, string_of, targets_of
 from blastradius.syntax.symbols import Symbol
 
@@ -91,8 +91,8 @@ class Steps:
         return None if self._is_made_unseen(node.owner) else Instances(node.owner)
 
     def _is_named_once(self, symbol: Symbol) -> bool:
-        elsewhere = self._program.files.holding(symbol.name, Spelled.AFTER_DOT, Spelled.IMPORTED)
-        return not elsewhere and len(symbol.module.pieces_with(symbol.name)) == 1
+        elsewhere = self._program.files.containing(symbol.name, WordContext.AFTER_DOT, WordContext.IMPORTED)
+        return not elsewhere and len(symbol.module.chunks_with(symbol.name)) == 1
 
     def _assigned_fields(self, dependent: Dependent) -> list[Symbol]:
         """`Class.field = value` at a file's top matters to the field's readers, not to every importer."""
@@ -156,9 +156,9 @@ class Steps:
         """Steps of scenarios, and tests whose names do not begin with `test`, are given fixtures too."""
         program, name = self._program, fixture_name(fixture)
         prefixes = collection_in(program, dirname(fixture.path)).python_functions
-        paths = program.files.holding(name)
+        paths = program.files.containing(name)
         if prefixes == Collection().python_functions:
-            paths &= program.files.holding("pytest_bdd")
+            paths &= program.files.containing("pytest_bdd")
         for module in program.files.modules(sorted(paths)):
             users = [symbol_of(it) for it in module.mentions(name) if isinstance(it, ast.arg)]
             yield from (it for it in users if _is_step(it) or suite.is_named(program, it))
@@ -169,13 +169,13 @@ class Steps:
         if name in COMMON_NAMES or symbol.is_special or symbol.is_local:
             return
         spelled = re.compile(rf"\.{re.escape(name)}\b" if symbol.owner else rf"\b{re.escape(name)}\(")
-        for module in self._program.files.modules(sorted(self._program.files.holding(name))):
-            for string in (it for number in module.pieces_with(name) for it in module.piece(number).strings):
+        for module in self._program.files.modules(sorted(self._program.files.containing(name))):
+            for string in (it for number in module.chunks_with(name) for it in module.chunk(number).strings):
                 if spelled.search(string_of(string) or "") and not is_prose(statement_of(string)):
                     yield holder_of(string)
 
 
-@shared
+@memoized
 def _is_handed_outside(program: Program, cls: Symbol) -> bool:
     uses = [use for it in (cls, *program.classes.subclasses(cls)) for use in program.uses(it)]
     made = [use.call for use in uses if use.call and not program.is_test(use.user)]

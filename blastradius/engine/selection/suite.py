@@ -18,9 +18,9 @@ from blastradius.frameworks.testing.collection import (
 )
 from blastradius.semantic.definitions import values_given
 from blastradius.semantic.fixtures import fixture_option, is_fixture
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.symbols import Symbol
 
 # The repository's root, as a folder of tests.
@@ -33,7 +33,7 @@ _RUNS_TEXT = ("exec", "eval", "import_module", "getattr", "runpy", "subprocess")
 _DATA = (ast.Constant, ast.JoinedStr, ast.List, ast.Tuple, ast.Set, ast.Dict)
 
 
-@shared
+@memoized
 def test_files(program: Program, folder: str = "") -> list[str]:
     """The Python files in the folder that a runner takes for tests."""
     if folder:
@@ -41,7 +41,7 @@ def test_files(program: Program, folder: str = "") -> list[str]:
     return sorted(it for it in program.files.blobs if is_test_file(program, it))
 
 
-@shared
+@memoized
 def tests_in(program: Program, folder: str) -> list[str]:
     """Its test files, or the folder itself if it may hold tests of another kind."""
     is_collected = any(is_under(folder, it) or is_under(it, folder) for it in collector_folders(program))
@@ -68,7 +68,7 @@ def opaque_folders(program: Program) -> list[str]:
     ]
 
 
-@shared
+@memoized
 def served_by(program: Program, symbol: Symbol) -> list[str]:
     """The tests that a runner starts this symbol for, with no call or parameter to show it."""
     if symbol.is_local or symbol.kind == "module":
@@ -82,8 +82,10 @@ def served_by(program: Program, symbol: Symbol) -> list[str]:
         family = (symbol, *program.classes.subclasses(symbol)) if is_test_code else ()
         return [test for cls in family for test in _collected_as(program, cls, "")]
     if symbol.owner:
-        heirs = (symbol.owner, *program.classes.subclasses(symbol.owner)) if is_named(program, symbol) else ()
-        having = [it for it in heirs if program.classes.lookup(it, symbol.name) is symbol]
+        subclasses = (
+            (symbol.owner, *program.classes.subclasses(symbol.owner)) if is_named(program, symbol) else ()
+        )
+        having = [it for it in subclasses if program.classes.lookup(it, symbol.name) is symbol]
         return [test for cls in having for test in _collected_as(program, cls, f"::{symbol.name}")]
     if symbol.name.startswith("pytest_") or symbol.name in _AROUND_A_FILE:
         return _around(program, symbol)
@@ -135,16 +137,16 @@ def _collected_as(program: Program, cls: Symbol, member: str) -> list[str]:
     elif has_tests and is_test_file(program, cls.path):
         is_altered = cls.is_local or cls.decorators or classes.metaclass(cls)
         found = [cls.path, *found] if may_be_test_case or is_altered else found
-    if member and cls.owner:  # the heirs of the class around it collect it too
+    if member and cls.owner:  # the subclasses of the class around it collect it too
         found += [it.path for it in classes.subclasses(cls.owner) if is_test_file(program, it.path)]
     return found
 
 
-@shared
+@memoized
 def _importing(program: Program, symbol: Symbol, under_any_name: bool = False) -> list[str]:
     """The test files that collect the symbol because they import it."""
     names = [(path, symbol.name) for path in _star_importers(program, symbol.path)]
-    if program.files.holding(symbol.name, Spelled.IMPORTED):
+    if program.files.containing(symbol.name, WordContext.IMPORTED):
         for use in program.uses(symbol):
             if use.kind == "import" and use.user.kind == "module":
                 name = getattr(use.node, "asname", None) or symbol.name
@@ -158,9 +160,9 @@ def _importing(program: Program, symbol: Symbol, under_any_name: bool = False) -
     ]
 
 
-@shared
+@memoized
 def _star_importers(program: Program, path: str) -> list[str]:
-    starring = program.files.holding("*", Spelled.IMPORTED)
+    starring = program.files.containing("*", WordContext.IMPORTED)
     found = [path] if any(is_test_file(program, it) for it in starring) else []
     for source in found:
         found += [it for it in importers(program, source) if it in starring and it not in found]

@@ -53,5 +53,5 @@ def _reading(program: Program, path: str) -> list[str]:
 def _naming(program: Program, path: str) -> list[str]:
     name = basename(path)
     words = re.findall(r"\w+", name)
-    holding = frozenset.intersection(*map(program.files.holding, words)) if words else frozenset()
+    holding = frozenset.intersection(*map(program.files.containing, words)) if words else frozenset()
     return [module.path for module in program.files.modules(sorted(holding)) if name in module.text]

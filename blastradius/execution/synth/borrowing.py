@@ -1,4 +1,4 @@
-"""Takes pieces out of the project's tests, together with the imports and definitions that they need."""
+"""Takes chunks out of the project's tests, together with the imports and definitions that they need."""
 
 from __future__ import annotations
 

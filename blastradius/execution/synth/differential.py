@@ -16,7 +16,7 @@ from blastradius.execution.synth.search import Search, Sides
 from blastradius.execution.synth.seed_values import Material
 from blastradius.execution.synth.seeds import seeds_of
 from blastradius.execution.synth.targets import Aim
-from blastradius.execution.verify.run_environment import Bench
+from blastradius.execution.verify.run_environment import RunEnvironment
 from blastradius.model.progress import Progress
 from blastradius.model.report import Report, Side
 from blastradius.semantic.program import Program
@@ -29,8 +29,10 @@ _TWIN_HASH_SEED, *_HASH_SEEDS = range(3, 10)
 
 
 class Differential:
-    def __init__(self, bench: Bench, report: Report, placement: Placement, progress: Progress) -> None:
-        self._bench = bench
+    def __init__(
+        self, environment: RunEnvironment, report: Report, placement: Placement, progress: Progress
+    ) -> None:
+        self._environment = environment
         self._report = report
         self._placement = placement
         self._progress = progress
@@ -40,7 +42,7 @@ class Differential:
         self, aims: list[Aim], program: Program, recording: Recording, deadline: float
     ) -> tuple[list[Draft], list[Untested]]:
         self._deadline = deadline
-        keep_files_in(self._bench.scratch)
+        keep_files_in(self._environment.scratch)
         with (
             closing(self._prober("head")) as head,
             closing(self._prober("base")) as base,
@@ -58,7 +60,7 @@ class Differential:
         return drafts, [Untested(it.aim.id, it.why_nothing()) for it in searches if it.aim.id not in tested]
 
     def _prober(self, side: Side, hash_seed: int = 0) -> Prober:
-        return Prober(self._bench, self._placement, side, hash_seed)
+        return Prober(self._environment, self._placement, side, hash_seed)
 
     def _has_time(self) -> bool:
         return time.monotonic() < self._deadline

@@ -110,7 +110,7 @@ def _scenes(endpoint: Endpoint, program: Program, recording: Recording, trial: T
     if visited := scenes([*observed, *written]):
         return visited
     arguments = request_arguments(endpoint.route, program)
-    paths = filter(program.layout.is_test, program.files.holding("status_code"))
+    paths = filter(program.layout.is_test, program.files.containing("status_code"))
     nearest = sorted(paths, key=lambda it: (endpoint.aim.module.rpartition(".")[2] not in it, it))[
         :_MOST_FILES
     ]

@@ -27,7 +27,7 @@ _BODY = (
 
 def migration_drafts(aims: list[Aim], program: Program) -> list[Draft]:
     """One for the whole project, since Django compares all models at once. It needs no database."""
-    in_django = program.files.holding("django")
+    in_django = program.files.containing("django")
     drifted = [aim for aim in aims if aim.patterns.intersection(_PATTERNS) and aim.symbol.path in in_django]
     about = "The migrations cover every model, and each app has one latest migration."
     return [

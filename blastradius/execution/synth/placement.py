@@ -10,21 +10,23 @@ from posixpath import basename, dirname, join
 from blastradius.execution.synth.borrowing import SuiteFile, names_in
 from blastradius.execution.synth.probes import needed_imports
 from blastradius.execution.verify.choice import OUTSIDE_FOLDER
-from blastradius.execution.verify.run_environment import Bench
+from blastradius.execution.verify.run_environment import RunEnvironment
 from blastradius.syntax.nodes import is_prose
 
 
 class Placement:
     """`folder` is relative to the repository. For an `out` outside it, that is a made-up folder."""
 
-    def __init__(self, bench: Bench, out: Path) -> None:
+    def __init__(self, environment: RunEnvironment, out: Path) -> None:
         self.out = out
-        self._revisions = bench.revisions
-        self._head = bench.revisions.snapshots["head"]
+        self._revisions = environment.revisions
+        self._head = environment.revisions.snapshots["head"]
         real = out.resolve()
-        self.is_inside = real.is_relative_to(bench.repository)
+        self.is_inside = real.is_relative_to(environment.repository)
         inside = (
-            real.relative_to(bench.repository).parts if self.is_inside else (bench.prefix, OUTSIDE_FOLDER)
+            real.relative_to(environment.repository).parts
+            if self.is_inside
+            else (environment.prefix, OUTSIDE_FOLDER)
         )
         self.folder = join("", *inside)
         self._files: dict[str, SuiteFile] = {}

@@ -10,7 +10,7 @@ from blastradius.execution.synth.placement import Placement
 from blastradius.execution.synth.probes import Observation, Probe, Raised
 from blastradius.execution.synth.targets import Aim
 from blastradius.execution.verify.child import StoppedError
-from blastradius.execution.verify.run_environment import Bench, Event, Guest
+from blastradius.execution.verify.run_environment import Event, Guest, RunEnvironment
 from blastradius.model.report import Side
 
 _SECONDS_TO_IMPORT = 30
@@ -18,8 +18,10 @@ _MOST_STARTS = 3
 
 
 class Prober:
-    def __init__(self, bench: Bench, placement: Placement, side: Side, hash_seed: int = 0) -> None:
-        self._bench = bench
+    def __init__(
+        self, environment: RunEnvironment, placement: Placement, side: Side, hash_seed: int = 0
+    ) -> None:
+        self._environment = environment
         self._placement = placement
         self._side: Side = side
         self._hash_seed = hash_seed
@@ -51,9 +53,9 @@ class Prober:
         raised = answer.get("raised")
         if raised:
             raised["frames"] = tuple(map(tuple, raised["frames"]))
-            raised["message"] = self._bench.without_scratch(raised["message"])
+            raised["message"] = self._environment.without_scratch(raised["message"])
         return Observation(
-            self._bench.without_scratch(answer.get("unfit", "")),
+            self._environment.without_scratch(answer.get("unfit", "")),
             Raised(**raised) if raised else None,
             answer.get("views", {}),
             wrapper,
@@ -83,13 +85,13 @@ class Prober:
 
     def _start(self) -> Guest:
         self._starts += 1
-        folder = self._bench.copy_of(self._side, "head") / self._placement.existing_folder
+        folder = self._environment.copy_of(self._side, "head") / self._placement.existing_folder
         job = {"arguments": [str(folder)], "probes": {"prelude": self._placement.prelude_lines}}
-        project = self._bench.revisions.project_of(self._placement.existing_folder)
-        guest = self._guest = self._bench.start(self._side, project, job, self._hash_seed)
+        project = self._environment.revisions.project_of(self._placement.existing_folder)
+        guest = self._guest = self._environment.start(self._side, project, job, self._hash_seed)
         if guest.receive(self._deadline(0))["event"] != "listening":
             raise StoppedError(guest.complaint() or "pytest ended early")
         return guest
 
     def _deadline(self, seconds: float) -> float:
-        return time.monotonic() + seconds + max(self._bench.isolation.seconds, _SECONDS_TO_IMPORT)
+        return time.monotonic() + seconds + max(self._environment.isolation.seconds, _SECONDS_TO_IMPORT)

@@ -11,7 +11,7 @@ from math import ceil
 from blastradius.execution.synth.probes import Origin, Place, Probe
 from blastradius.execution.synth.targets import Aim
 from blastradius.execution.verify.choice import edited_base_tests, own_tests
-from blastradius.execution.verify.run_environment import Bench, Event
+from blastradius.execution.verify.run_environment import Event, RunEnvironment
 from blastradius.execution.verify.runs import Run, file_of, run_tests
 from blastradius.model.report import Report, Side
 
@@ -34,7 +34,7 @@ def changed_lines(report: Report, in_tests: bool) -> set[Place]:
     return {(change.path, line) for change in changes for line in change.changed_lines}
 
 
-def record(bench: Bench, report: Report, aims: list[Aim], seconds: float) -> Recording:
+def record(environment: RunEnvironment, report: Report, aims: list[Aim], seconds: float) -> Recording:
     recording = Recording()
     targets, changed = defaultdict(list), defaultdict(list)
     for aim in aims:
@@ -51,27 +51,27 @@ def record(bench: Bench, report: Report, aims: list[Aim], seconds: float) -> Rec
 
         watched = {"targets": targets, "changed": changed if side == "head" else {}}
         plugins = {"recording": watched, "in_order_asked": True}
-        bench.copy_of(side, side)
+        environment.copy_of(side, side)
         deadline = time.monotonic() + seconds * share
         run_tests(
-            bench, Run(side, side, 0, plugins, ("--assert=plain",), listen, deadline), _first_few(tests)
+            environment, Run(side, side, 0, plugins, ("--assert=plain",), listen, deadline), _first_few(tests)
         )
 
-    own = own_tests(report, bench.revisions)
+    own = own_tests(report, environment.revisions)
     nearest_first = sorted(aims, key=lambda aim: -aim.weight)
     existing = [it for aim in nearest_first for it in aim.existing_tests[: ceil(_TESTS_PER_AIM * aim.weight)]]
     run("head", [*own, *existing, *report.tests], 1 - _BASE_SHARE)
     # What the patch took out of its tests may be the very input that it breaks.
-    if any(_loses_lines(bench, path) for path in bench.revisions.changed_test_paths):
-        run("base", edited_base_tests(report, bench.revisions, list(report.tests)), _BASE_SHARE)
+    if any(_loses_lines(environment, path) for path in environment.revisions.changed_test_paths):
+        run("base", edited_base_tests(report, environment.revisions, list(report.tests)), _BASE_SHARE)
     return recording
 
 
-def _loses_lines(bench: Bench, path: str) -> bool:
+def _loses_lines(environment: RunEnvironment, path: str) -> bool:
     """Whether a line went away, imports aside, or a test may have been switched off."""
     before, after = (
         {line for line in it.read(path).splitlines() if b"import " not in line} if path in it.files else set()
-        for it in bench.revisions.snapshots.values()
+        for it in environment.revisions.snapshots.values()
     )
     return bool(before - after) or any(b"skip" in line for line in after - before)
 

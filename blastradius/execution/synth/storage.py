@@ -30,7 +30,7 @@ class Storage:
 
 def storage_of(aim: Aim, framework: str, program: Program) -> Storage:
     for kind, words in _WORDS.items():
-        holders = (path for word in words for path in program.files.holding(word))
+        holders = (path for word in words for path in program.files.containing(word))
         if (kind != "django" or framework == "django") and not all(map(program.layout.is_test, holders)):
             text, imports = _template(kind)
             return Storage((_read("writes"), text), imports, is_database=True)

@@ -20,7 +20,7 @@ from blastradius.execution.synth.targets import Aim, aims_of
 from blastradius.execution.synth.trial import Trial
 from blastradius.execution.synth.writing import Sheet, node_of, sheets_of
 from blastradius.execution.verify.guest.selectors import selects
-from blastradius.execution.verify.run_environment import Bench
+from blastradius.execution.verify.run_environment import RunEnvironment
 from blastradius.execution.verify.runs import Status
 from blastradius.execution.verify.verdicts import Result, Verdict
 from blastradius.model.errors import BlastradiusError
@@ -64,16 +64,22 @@ class Synthesis:
 
 class Synthesizer:
     def __init__(
-        self, bench: Bench, report: Report, program: Program, out: Path, repeats: int, progress: Progress
+        self,
+        environment: RunEnvironment,
+        report: Report,
+        program: Program,
+        out: Path,
+        repeats: int,
+        progress: Progress,
     ):
         if any(it.exists() and not it.is_dir() for it in (out, *out.parents)):
             raise BlastradiusError(f"{out} is not a folder. Give --out a folder; it need not exist yet.")
-        self._bench = bench
+        self._environment = environment
         self._report = report
         self._program = program
         self._progress = progress
-        self._placement = Placement(bench, out)
-        self._trial = Trial(bench, self._placement, repeats, progress)
+        self._placement = Placement(environment, out)
+        self._trial = Trial(environment, self._placement, repeats, progress)
         self._files: dict[str, str] = {}
         self._written: list[Written] = []
         self._untested: list[Untested] = []
@@ -92,7 +98,7 @@ class Synthesizer:
         for aim in sorted(aims, key=lambda it: it.id in tested)[: _MOST_GENERATED if generator else 0]:
             self._generate(list(generator), aim)
         self._save()
-        test_folder = self._bench.revisions.test_folder
+        test_folder = self._environment.revisions.test_folder
         if self._files and self._placement.unseen_conftests(test_folder):
             message = (
                 f"{test_folder}/conftest.py does not apply in {self._placement.out}, so the files carry "
@@ -106,12 +112,12 @@ class Synthesizer:
     def _drafts(self, aims: list[Aim], seconds: float) -> list[Draft]:
         deadline = time.monotonic() + seconds
         self._progress("Recording the arguments of tests", 0, 1)
-        recording = record(self._bench, self._report, aims, seconds * _RECORDING_SHARE)
+        recording = record(self._environment, self._report, aims, seconds * _RECORDING_SHARE)
         endpoints = endpoints_among(aims, self._program)
         drafts = migration_drafts(aims, self._program)
         served = {it.aim.id for it in endpoints} | {it.aim.id for it in drafts}
         comparable = [aim for aim in aims if aim.id not in served]
-        differential = Differential(self._bench, self._report, self._placement, self._progress)
+        differential = Differential(self._environment, self._report, self._placement, self._progress)
         for found, untested in (
             differential.drafts(comparable, self._program, recording, deadline),
             endpoint_drafts(endpoints, self._program, recording, self._trial),
@@ -155,7 +161,7 @@ class Synthesizer:
         )
 
     def _generate(self, command: list[str], aim: Aim) -> None:
-        prompt = prompt_for(aim, self._report, self._program, self._bench.revisions, self._placement)
+        prompt = prompt_for(aim, self._report, self._program, self._environment.revisions, self._placement)
         try:
             generated = generate(command, prompt, aim, self._trial)
         except RejectedError as error:

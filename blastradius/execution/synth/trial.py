@@ -11,7 +11,7 @@ from blastradius.execution.synth.placement import Placement
 from blastradius.execution.synth.style import Style
 from blastradius.execution.synth.writing import Sheet, node_of, text_of
 from blastradius.execution.verify.guest.selectors import selects
-from blastradius.execution.verify.run_environment import Bench
+from blastradius.execution.verify.run_environment import RunEnvironment
 from blastradius.execution.verify.runs import Outcomes, Run, run_tests
 from blastradius.execution.verify.verdicts import Result, judge
 from blastradius.model.progress import Progress
@@ -20,12 +20,14 @@ _SESSION_FIXTURE = re.compile(rb"scope=.(session|package)")
 
 
 class Trial:
-    def __init__(self, bench: Bench, placement: Placement, repeats: int, progress: Progress) -> None:
+    def __init__(
+        self, environment: RunEnvironment, placement: Placement, repeats: int, progress: Progress
+    ) -> None:
         self.placement = placement
-        self._bench = bench
+        self._environment = environment
         self._repeats = repeats
         self._progress = progress
-        self._style = Style(bench.revisions)
+        self._style = Style(environment.revisions)
 
     def text_of(self, sheet: Sheet, results: Mapping[str, Result]) -> str:
         return text_of(sheet, results, self.placement.prelude_lines, self._style)
@@ -35,7 +37,7 @@ class Trial:
         results = [
             result
             for paths in self._batches(files)
-            for result in judge(self._bench, paths, Run("head"), self._repeats, self._progress)
+            for result in judge(self._environment, paths, Run("head"), self._repeats, self._progress)
         ]
         return {name: [it for it in results if selects(self.path_of(name), it.test)] for name in files}
 
@@ -44,7 +46,7 @@ class Trial:
         sheets = [Sheet(f"test_blastradius_trial_{number}.py", tuple(it)) for number, it in enumerate(groups)]
         outcomes: dict[str, Outcomes] = {}
         for paths in self._batches({sheet.name: self.text_of(sheet, {}) for sheet in sheets}):
-            outcomes |= dict.fromkeys(paths, run_tests(self._bench, Run("head"), paths))
+            outcomes |= dict.fromkeys(paths, run_tests(self._environment, Run("head"), paths))
         paths = [self.path_of(sheet.name) for sheet in sheets]
         return [
             tuple(_failure(outcomes[path], path, draft) for draft in group)
@@ -56,11 +58,13 @@ class Trial:
 
     def _batches(self, files: Mapping[str, str]) -> Iterator[list[str]]:
         """Lays the files out. One with its own copy of a session's fixture must run alone."""
-        self._bench.extra_files = {self.path_of(name): text.encode() for name, text in files.items()}
-        alone = [path for path, text in self._bench.extra_files.items() if _SESSION_FIXTURE.search(text)]
+        self._environment.extra_files = {self.path_of(name): text.encode() for name, text in files.items()}
+        alone = [
+            path for path, text in self._environment.extra_files.items() if _SESSION_FIXTURE.search(text)
+        ]
         yield from ([path] for path in alone)
-        yield [path for path in self._bench.extra_files if path not in alone]
-        self._bench.extra_files = {}
+        yield [path for path in self._environment.extra_files if path not in alone]
+        self._environment.extra_files = {}
 
 
 def _failure(outcomes: Outcomes, path: str, draft: Draft) -> str:

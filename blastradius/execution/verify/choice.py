@@ -9,7 +9,7 @@ from posixpath import basename
 
 from blastradius.execution.verify.guest.selectors import selects
 from blastradius.execution.verify.revisions import Revisions
-from blastradius.execution.verify.run_environment import Bench
+from blastradius.execution.verify.run_environment import RunEnvironment
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.report import Change, Report
 
@@ -41,26 +41,26 @@ def without_covered(selectors: list[str], covering: list[str]) -> list[str]:
     return [it for it in selectors if not any(selects(other, it) for other in covering)]
 
 
-def named_tests(bench: Bench, written: str) -> str:
+def named_tests(environment: RunEnvironment, written: str) -> str:
     """The selector for a --test argument. Files that head lacks, as `synth` writes them, go to both sides."""
     path, separator, rest = written.partition("::")
-    head = bench.revisions.snapshots["head"]
+    head = environment.revisions.snapshots["head"]
     try:
-        inside = bench.path_in_repository(path, "--test")
-        on_disk = bench.repository / inside
+        inside = environment.path_in_repository(path, "--test")
+        on_disk = environment.repository / inside
     except BlastradiusError:
         on_disk = Path(path).resolve()
-        inside = f"{bench.revisions.test_folder}/{OUTSIDE_FOLDER}/{on_disk.name}".lstrip("/")
-        for candidate in (Path(bench.prefix, path).as_posix(), Path(path).as_posix()):
+        inside = f"{environment.revisions.test_folder}/{OUTSIDE_FOLDER}/{on_disk.name}".lstrip("/")
+        for candidate in (Path(environment.prefix, path).as_posix(), Path(path).as_posix()):
             if any(selects(candidate, file) for file in head.files):
                 return candidate + separator + rest
         if not on_disk.exists():
             raise
     for file in sorted(on_disk.glob("*.py")) if on_disk.is_dir() else [on_disk]:
         name = Path(inside, file.relative_to(on_disk)).as_posix()
-        is_test = bench.revisions.layout.is_test(name) or file == on_disk
+        is_test = environment.revisions.layout.is_test(name) or file == on_disk
         if is_test and name not in head.files:
-            bench.extra_files[name] = _read(file)
+            environment.extra_files[name] = _read(file)
     return inside + separator + rest
 
 

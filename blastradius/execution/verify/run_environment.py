@@ -56,7 +56,7 @@ class Guest(Child):
                     return event
 
 
-class Bench:
+class RunEnvironment:
     def __init__(
         self, scratch: Path, repository: Path, prefix: str, revisions: Revisions, isolation: Isolation
     ):
@@ -161,10 +161,12 @@ class Bench:
 
 
 @contextmanager
-def open_bench(repository: Path, prefix: str, revisions: Revisions, isolation: Isolation) -> Iterator[Bench]:
+def open_bench(
+    repository: Path, prefix: str, revisions: Revisions, isolation: Isolation
+) -> Iterator[RunEnvironment]:
     if os.name != "posix":
         raise BlastradiusError("running project code needs process groups, which Windows lacks. Use WSL.")
     with scratch_folder() as scratch, ExitStack() as stack:
-        bench = Bench(scratch, repository.resolve(), prefix, revisions, isolation)
-        stack.callback(bench.end_guests)
-        yield bench
+        environment = RunEnvironment(scratch, repository.resolve(), prefix, revisions, isolation)
+        stack.callback(environment.end_guests)
+        yield environment

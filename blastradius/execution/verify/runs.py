@@ -13,7 +13,7 @@ from typing import Literal
 
 from blastradius.execution.verify.child import StoppedError, TimedOutError
 from blastradius.execution.verify.guest.selectors import selects
-from blastradius.execution.verify.run_environment import Bench, Event, Guest
+from blastradius.execution.verify.run_environment import Event, Guest, RunEnvironment
 from blastradius.model.report import Side
 
 Status = Literal[
@@ -59,17 +59,17 @@ def file_of(selector: str) -> str:
     return selector.partition("::")[0]
 
 
-def run_tests(bench: Bench, run: Run, selectors: Sequence[str]) -> Outcomes:
+def run_tests(environment: RunEnvironment, run: Run, selectors: Sequence[str]) -> Outcomes:
     outcomes = Outcomes()
-    root = bench.copy_of(run.side, run.tests_from)
+    root = environment.copy_of(run.side, run.tests_from)
     by_project = defaultdict(list)
     for selector in selectors:
         if (root / file_of(selector)).exists():
-            by_project[bench.revisions.project_of(file_of(selector))].append(selector)
+            by_project[environment.revisions.project_of(file_of(selector))].append(selector)
     pending = list(by_project.items())
     while pending and time.monotonic() < run.deadline:
         project, wanted = pending.pop(0)
-        again = _Session(bench, run, outcomes, wanted).attempt(root, project)
+        again = _Session(environment, run, outcomes, wanted).attempt(root, project)
         pending[:0] = [(project, it) for it in again if it]
     return outcomes
 
@@ -77,8 +77,8 @@ def run_tests(bench: Bench, run: Run, selectors: Sequence[str]) -> Outcomes:
 class _Session:
     """One pytest process."""
 
-    def __init__(self, bench: Bench, run: Run, outcomes: Outcomes, wanted: list[str]) -> None:
-        self._bench = bench
+    def __init__(self, environment: RunEnvironment, run: Run, outcomes: Outcomes, wanted: list[str]) -> None:
+        self._environment = environment
         self._run = run
         self._outcomes = outcomes
         self._wanted = wanted
@@ -96,7 +96,7 @@ class _Session:
             **self._run.plugins,
         }
         done_before = len(self._outcomes.tests)
-        with self._bench.start(self._run.side, project, job, self._run.hash_seed) as guest:
+        with self._environment.start(self._run.side, project, job, self._run.hash_seed) as guest:
             stop = self._follow(guest)
         if self._running:
             self._outcomes.tests[self._running] = stop
@@ -119,14 +119,14 @@ class _Session:
             return Outcome("timed-out", f"no result within {self._seconds():g} s; --timeout allows more")
         except StoppedError as error:
             return Outcome("aborted", str(error))
-        complaint = self._bench.without_scratch(guest.complaint())
+        complaint = self._environment.without_scratch(guest.complaint())
         if not complaint or self._collected is not None:
             return Outcome("aborted", f"pytest ended early, with status {event['status']}")
         is_import = complaint.startswith(("ImportError", "ModuleNotFoundError"))
         return Outcome("import-error" if is_import else "aborted", complaint)
 
     def _seconds(self) -> float:
-        return max(self._bench.isolation.seconds, 0 if self._running else _LEAST_SECONDS_TO_IMPORT)
+        return max(self._environment.isolation.seconds, 0 if self._running else _LEAST_SECONDS_TO_IMPORT)
 
     def _deadline(self) -> float:
         return min(time.monotonic() + self._seconds(), self._run.deadline)
@@ -146,7 +146,7 @@ class _Session:
                 self._outcomes.tests[event["test"]] = self._outcome_in(event)
 
     def _outcome_in(self, event: Event) -> Outcome:
-        return Outcome(event["status"], self._bench.without_scratch(event["detail"]))
+        return Outcome(event["status"], self._environment.without_scratch(event["detail"]))
 
     def _after_failed_start(self, stop: Outcome) -> list[list[str]]:
         """Blames the file that was being imported; failing that, tries each folder with its own conftest."""

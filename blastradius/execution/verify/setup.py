@@ -9,7 +9,7 @@ from blastradius.diff.patch import Patch
 from blastradius.engine.workspace import Workspace
 from blastradius.execution.verify.isolation import Isolation
 from blastradius.execution.verify.revisions import Revisions
-from blastradius.execution.verify.run_environment import Bench, open_bench
+from blastradius.execution.verify.run_environment import RunEnvironment, open_bench
 from blastradius.model.report import Report
 from blastradius.storage.snapshot.selection import ChangeSpec
 
@@ -17,12 +17,12 @@ from blastradius.storage.snapshot.selection import ChangeSpec
 @contextmanager
 def open_change(
     workspace: Workspace, spec: ChangeSpec, isolation: Isolation
-) -> Iterator[tuple[Bench, Report, Patch]]:
+) -> Iterator[tuple[RunEnvironment, Report, Patch]]:
     comparison = workspace.compare(spec)
     patch = workspace.patch(comparison)
     report = workspace.report(patch, comparison)
     repository = workspace.repository
     with open_bench(
         repository.root, repository.prefix, Revisions(comparison, patch.settings), isolation
-    ) as bench:
-        yield bench, report, patch
+    ) as environment:
+        yield environment, report, patch

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from blastradius.execution.verify.guest.selectors import selects
-from blastradius.execution.verify.run_environment import Bench, Event
+from blastradius.execution.verify.run_environment import Event, RunEnvironment
 from blastradius.execution.verify.runs import Outcome, Outcomes, Run, Status, run_tests
 from blastradius.model.progress import Progress, silent
 from blastradius.model.report import Side
@@ -30,14 +30,18 @@ class Result:
 
 
 def judge(
-    bench: Bench, selectors: Sequence[str], on_head: Run, repeats: int = REPEATS, progress: Progress = silent
+    environment: RunEnvironment,
+    selectors: Sequence[str],
+    on_head: Run,
+    repeats: int = REPEATS,
+    progress: Progress = silent,
 ) -> list[Result]:
     """`on_head` is the first run; the others take only its choice of test text."""
     if not selectors:
         return []
     tests_from = on_head.tests_from
-    head = run_tests(bench, _shown(on_head, progress), selectors)
-    base = run_tests(bench, _shown(Run("base", tests_from), progress), selectors)
+    head = run_tests(environment, _shown(on_head, progress), selectors)
+    base = run_tests(environment, _shown(Run("base", tests_from), progress), selectors)
     results = {
         test: _result(test, base.of(test), head.of(test), tests_from)
         for test in _tests_in(selectors, head, base)
@@ -49,7 +53,7 @@ def judge(
             differing = [it for it in results.values() if it.verdict in ("regression", "proves-change")]
             if differing:
                 run = _shown(Run(side, tests_from, hash_seed=repeat), progress)
-                again = run_tests(bench, run, [it.test for it in differing])
+                again = run_tests(environment, run, [it.test for it in differing])
                 results.update((it.test, _reconsidered(it, side, again.of(it.test))) for it in differing)
     return list(results.values())
 

@@ -9,7 +9,7 @@ from blastradius.diff.patch import Patch
 from blastradius.engine.selection.select import select_tests
 from blastradius.execution.verify.choice import edited_base_tests, named_tests, own_tests, without_covered
 from blastradius.execution.verify.gap import Gap, GapMeter
-from blastradius.execution.verify.run_environment import Bench
+from blastradius.execution.verify.run_environment import RunEnvironment
 from blastradius.execution.verify.runs import Run
 from blastradius.execution.verify.verdicts import REPEATS, Result, judge
 from blastradius.model.progress import Progress, silent
@@ -51,20 +51,20 @@ class Verification:
 
 
 def verify(
-    bench: Bench, report: Report, patch: Patch, request: Request, progress: Progress = silent
+    environment: RunEnvironment, report: Report, patch: Patch, request: Request, progress: Progress = silent
 ) -> Verification:
     notices = [it for it in report.notices if it.kind == "failure"]
     notices += [
         Notice("blind-spot", f"the submodule {path} is not in the scratch copies; --copy {path} brings it")
-        for path in bench.revisions.snapshots["head"].submodules
-        if path not in bench.brought
+        for path in environment.revisions.snapshots["head"].submodules
+        if path not in environment.brought
     ]
     if request.tests:
-        named = list(dict.fromkeys(named_tests(bench, it) for it in request.tests))
-        results = judge(bench, named, Run("head"), request.repeats, progress)
+        named = list(dict.fromkeys(named_tests(environment, it) for it in request.tests))
+        results = judge(environment, named, Run("head"), request.repeats, progress)
         return Verification(SCHEMA_VERSION, report.base, report.head, tuple(results), 0, None, tuple(notices))
 
-    own = own_tests(report, bench.revisions)
+    own = own_tests(report, environment.revisions)
     reached = [] if request.scope == "own" else without_covered(list(report.tests), own)
     # A change to data or to settings calls nothing, so only the complete selection sees its tests.
     if request.scope == "all" or (request.scope == "near" and not report.tests and not own):
@@ -76,12 +76,12 @@ def verify(
         )
         notices.append(Notice("cut", message))
         del reached[_MOST_REACHED_TESTS:]
-    meter = GapMeter(report, bench.revisions)
+    meter = GapMeter(report, environment.revisions)
     first = Run("head", plugins=meter.plugin(own) if own else {}, listener=meter.take)
-    results = judge(bench, [*own, *reached], first, request.repeats, progress)
+    results = judge(environment, [*own, *reached], first, request.repeats, progress)
 
-    edited = edited_base_tests(report, bench.revisions, reached) if request.base_tests else []
-    old = judge(bench, edited, Run("head", "base"), request.repeats, progress)
+    edited = edited_base_tests(report, environment.revisions, reached) if request.base_tests else []
+    old = judge(environment, edited, Run("head", "base"), request.repeats, progress)
     old = [result for result in old if result.on_base == "passed"]
     known = {result.test for result in results if result.verdict == "regression"}
     results += [it for it in old if it.verdict != "passes-both" and it.test not in known]

@@ -14,9 +14,9 @@ from blastradius.frameworks.orm.queries import chain_of, configured_by, model_cl
 from blastradius.model.grades import Confidence
 from blastradius.semantic.inference.values import GUESS, UNKNOWN, ClassValue, Instance
 from blastradius.semantic.layout import shared_depth
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
-from blastradius.syntax.ancestry import ancestors, holder_of, parent, piece_of, symbol_of
+from blastradius.syntax.ancestry import ancestors, chunk_of, holder_of, parent, symbol_of
 from blastradius.syntax.nodes import last_name, start, string_of
 from blastradius.syntax.symbols import Module, Symbol
 
@@ -54,7 +54,7 @@ class ColumnUses(NamedTuple):
     unsearched: int
 
 
-@shared
+@memoized
 def column_uses(program: Program, cls: Symbol, name: str) -> ColumnUses:
     """`cls` is a model of this program, which need not have the column any more. Migrations are left out.
 
@@ -74,12 +74,12 @@ def _candidate_paths(model: Model, name: str) -> list[str]:
     program, home = model.program, model.symbol.path
     neighbours = [other for other, _ in model.referrers]
     neighbours += filter(None, map(model.target, model.relations.values()))
-    heirs = program.classes.subclasses(model.symbol, _MOST_FILES)
-    naming = {path for it in (model.symbol, *heirs) for path in program.files.holding(it.name)}
-    near = {path for it in neighbours for path in program.files.holding(it.name)}
+    subclasses = program.classes.subclasses(model.symbol, _MOST_FILES)
+    naming = {path for it in (model.symbol, *subclasses) for path in program.files.containing(it.name)}
+    near = {path for it in neighbours for path in program.files.containing(it.name)}
     paths = [
         path
-        for path in naming | near | program.files.holding(name)
+        for path in naming | near | program.files.containing(name)
         if not may_be_migration(path)
         if not program.layout.is_test(home) or path.startswith(model.app_folder)
     ]
@@ -94,12 +94,12 @@ class _Finder:
     def uses_in(self, module: Module) -> Iterator[ColumnUse]:
         if self._name not in module.text:
             return
-        ends = module.outline.piece_ends
+        ends = module.outline.chunk_ends
         lines = [
             at for at, line in enumerate(module.lines, 1) if self._name in line and self._word.search(line)
         ]
         for number in dict.fromkeys(bisect_left(ends, line) for line in lines):
-            nodes = module.piece(number).nodes if number < len(ends) else []
+            nodes = module.chunk(number).nodes if number < len(ends) else []
             yield from sorted(filter(None, map(self._use, nodes)), key=lambda use: start(use.node))
 
     def _use(self, node: ast.AST) -> ColumnUse | None:
@@ -131,7 +131,7 @@ class _Finder:
             return None
         if not isinstance(node.ctx, ast.Load):
             return ColumnUse(node, "written", "likely")
-        nodes = piece_of(node).nodes
+        nodes = chunk_of(node).nodes
         if any(self._annotates(it) for it in nodes if isinstance(it, ast.Call)):
             return None
         values = [it for it in program.values(node.value) if it is not GUESS]
@@ -141,7 +141,7 @@ class _Finder:
         )
         is_set = any(self._name in it.stores for it in program.classes.lineage(model.symbol)) or any(
             isinstance(it, ast.Attribute) and isinstance(it.ctx, ast.Store)
-            for it in piece_of(node).named[self._name]
+            for it in chunk_of(node).named[self._name]
         )
         is_dynamic = is_set or program.classes.lookup(model.symbol, "__getattr__")
         return ColumnUse(node, "read", "certain" if is_sure and not is_dynamic else "likely")
@@ -204,7 +204,7 @@ class _Finder:
                         row_of(self._program, target.value), path
                     ):
                         return ColumnUse(node, "queried", "likely")
-                    later = piece_of(node).named.get(getattr(target, "id", ""), ())
+                    later = chunk_of(node).named.get(getattr(target, "id", ""), ())
                     places += [it for it in later if it not in places and start(it) > start(target)]
         return self._listed(node, path)
 

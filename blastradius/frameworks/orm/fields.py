@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from blastradius.semantic.definitions import declaration
 from blastradius.semantic.inference.values import ClassValue, External
-from blastradius.semantic.program import QUICK, Program
+from blastradius.semantic.program import SHALLOW, Program
 from blastradius.syntax.nodes import argument, is_none, is_true, last_name, string_of, unsubscripted
 from blastradius.syntax.symbols import Symbol
 
@@ -58,7 +58,7 @@ class Relation(NamedTuple):
 def dotted_origins(program: Program, called: ast.expr) -> list[str]:
     """The dotted names of what is called and, for a class of the repository, of its ancestors."""
     found: list[str] = []
-    for value in program.values(called, QUICK + 1):
+    for value in program.values(called, SHALLOW + 1):
         if isinstance(value, External):
             found.append(value.name)
         elif isinstance(value, ClassValue):

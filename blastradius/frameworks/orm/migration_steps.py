@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from blastradius.frameworks.orm.migrations import Migration
 from blastradius.semantic.definitions import constant_text, declared_value
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import ancestors, nodes_in
 from blastradius.syntax.nodes import argument, is_none, is_true, last_name, start, string_of
@@ -191,7 +191,7 @@ def _text(call: ast.Call, keyword: str, position: int | None = None) -> str:
     return constant_text(argument(call, keyword, position))
 
 
-@shared
+@memoized
 def _steps_of(program: Program, path: str) -> list[Step]:
     module = program.files.module(path)
     if operations := module.symbol("Migration.operations"):

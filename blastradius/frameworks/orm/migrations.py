@@ -11,7 +11,7 @@ from blastradius.frameworks.orm.migration_paths import may_be_migration, migrati
 from blastradius.frameworks.orm.models import app_label
 from blastradius.semantic.definitions import declared_value
 from blastradius.semantic.layout import shared_depth
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.nodes import string_of
 from blastradius.syntax.symbols import Module, Symbol
@@ -49,7 +49,7 @@ class Migration(NamedTuple):
         return dirname(self.module.path)
 
 
-@shared
+@memoized
 def migration_in(program: Program, path: str) -> Migration | None:
     module = program.module(path) if may_be_migration(path) else None
     if module is None:
@@ -68,17 +68,17 @@ def migration_in(program: Program, path: str) -> Migration | None:
     return Migration(module, name, "", dependencies, [], [], is_plain, is_branch, parents)
 
 
-@shared
+@memoized
 def history(program: Program, folder: str) -> list[Migration]:
     paths = sorted(_migration_folders(program).get(folder, []))
     program.files.modules(paths)
     return [it for path in paths if (it := migration_in(program, path))]
 
 
-@shared
+@memoized
 def alembic_folders(program: Program, near: str) -> list[str]:
     """The folders of the Alembic environment that is nearest to the path."""
-    paths = migration_paths(program, program.files.holding("down_revision"))
+    paths = migration_paths(program, program.files.containing("down_revision"))
     roots = {path: dirname(path).partition("/versions")[0] for path in paths}
     best = max((shared_depth(root, near) for root in roots.values()), default=0)
     return sorted({dirname(path) for path, root in roots.items() if shared_depth(root, near) == best})
@@ -133,7 +133,7 @@ def heads_of(migrations: list[Migration]) -> list[Migration]:
     return [it for it in migrations if it.name not in built_on and it.name not in squashed_into]
 
 
-@shared
+@memoized
 def _names_in(program: Program, folder: str, other_app: str) -> set[str]:
     """What a migration in this folder can depend on, in its own history or in another app's."""
     folders = [folder]
@@ -157,7 +157,7 @@ def _names_in(program: Program, folder: str, other_app: str) -> set[str]:
 def _is_revision(program: Program, name: str) -> bool:
     """Whether a file anywhere is this Alembic revision, since `version_locations` may name any folder."""
     modules = program.files.modules(
-        sorted(program.files.holding(name) & program.files.holding("down_revision"))
+        sorted(program.files.containing(name) & program.files.containing("down_revision"))
     )
     return any(string_of(declared_value(it.symbol("revision"))) == name for it in modules)
 
@@ -184,7 +184,7 @@ def _dependency(node: ast.expr) -> Dependency | None:
     return Dependency(parts[0], parts[1], node) if len(parts) == 2 and parts[0] and parts[1] else None
 
 
-@shared
+@memoized
 def _migration_folders(program: Program) -> dict[str, list[str]]:
     """The files that may be migrations, by folder."""
     folders: dict[str, list[str]] = {}

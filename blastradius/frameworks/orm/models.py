@@ -10,9 +10,9 @@ from posixpath import basename, dirname
 from blastradius.frameworks.orm.fields import Column, Orm, Relation, ancestry, declared_by, dotted_origins
 from blastradius.semantic.definitions import declaration, declared_value
 from blastradius.semantic.layout import shared_depth
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import dotted, is_true, last_name, string_of
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import snake_case
@@ -137,9 +137,9 @@ class Model:
     def referrers(self) -> list[tuple[Model, Relation]]:
         """The relations, of any model, that lead to this one."""
         files = self.program.files
-        paths = files.holding(self.name) | (files.holding(self.table) if self.table else frozenset())
-        declaring = [files.holding(it) for it in ("ForeignKey", "OneToOneField", "ManyToManyField")]
-        declaring += [files.holding(it) for it in ("relationship", "Relationship", "foreign_key")]
+        paths = files.containing(self.name) | (files.containing(self.table) if self.table else frozenset())
+        declaring = [files.containing(it) for it in ("ForeignKey", "OneToOneField", "ManyToManyField")]
+        declaring += [files.containing(it) for it in ("relationship", "Relationship", "foreign_key")]
         is_test = self.program.layout.is_test
         wanted = [
             path
@@ -169,21 +169,21 @@ class Model:
         ]
 
 
-@shared
+@memoized
 def model_of(program: Program, cls: Symbol) -> Model | None:
     """The class as a model, an abstract one or a mixin of columns; None for any other symbol."""
     orm = _orm_of(program, cls) if cls.kind == "class" and not _is_django_itself(cls) else None
     return Model(program, cls, orm) if orm else None
 
 
-@shared
+@memoized
 def model_of_table(program: Program, table: str, near: str) -> Model | None:
     files = program.files
-    paths = files.holding(table, Spelled.AFTER_QUOTE) & files.holding("__tablename__")
+    paths = files.containing(table, WordContext.AFTER_QUOTE) & files.containing("__tablename__")
     for spelling in (table.title().replace("_", ""), table.capitalize()):
-        paths |= files.holding(spelling, Spelled.DEFINED)
+        paths |= files.containing(spelling, WordContext.DEFINED)
     if not paths:  # SQLModel's `OrderItem` is `orderitem`
-        paths = files.holding("table") & files.holding("sqlmodel")
+        paths = files.containing("table") & files.containing("sqlmodel")
     for module in files.modules(_nearest(paths, near)):
         for cls in module.symbols_of_kind("class"):
             if (model := model_of(program, cls)) and model.table == table and not model.is_abstract:
@@ -191,7 +191,7 @@ def model_of_table(program: Program, table: str, near: str) -> Model | None:
     return None
 
 
-@shared
+@memoized
 def app_label(program: Program, folder: str) -> str:
     config = program.module(f"{folder}/apps.py")
     labels = [string_of(declared_value(it)) for it in config.named("label")] if config else []
@@ -245,10 +245,12 @@ def _strings(display: ast.AST | None) -> tuple[str, ...]:
     return tuple(filter(None, map(string_of, getattr(display, "elts", ()))))
 
 
-@shared
+@memoized
 def _model_named(program: Program, name: str, near: str, label: str = "") -> Model | None:
     """The model of this name in the app of this label or else, as far as paths go, the nearest."""
-    for module in program.files.modules(_nearest(program.files.holding(name, Spelled.DEFINED), near, label)):
+    for module in program.files.modules(
+        _nearest(program.files.containing(name, WordContext.DEFINED), near, label)
+    ):
         cls = module.symbol(name)
         if model := cls and model_of(program, cls):
             return model if model.orm != "django" or label in ("", model.app_label) else None

@@ -10,10 +10,10 @@ from blastradius.semantic.inference.values import ClassValue, External, Instance
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import parent, symbol_of
 from blastradius.syntax.nodes import argument, last_name, string_of
-from blastradius.syntax.scopes import assigned_expressions, local_binders
+from blastradius.syntax.scopes import assigned_expressions, local_bindings
 from blastradius.syntax.symbols import Symbol
 
-_FUEL = 5
+_INFERENCE_DEPTH = 5
 _DEEPEST = 14
 _TAKE_A_MODEL = {"query", "select", "update", "insert", "delete", "make", "prepare"}
 _FETCH_BY_MODEL = {"get_object_or_404", "aget_object_or_404", "get_list_or_404"}
@@ -24,7 +24,7 @@ _ONE_ROW |= {"get_or_404", "first_or_404", "scalar", "scalar_one", "scalar_one_o
 
 def model_class(program: Program, node: ast.expr | None) -> Model | None:
     """The model that the expression names."""
-    values = program.values(node, _FUEL) if isinstance(node, ast.Name | ast.Attribute) else ()
+    values = program.values(node, _INFERENCE_DEPTH) if isinstance(node, ast.Name | ast.Attribute) else ()
     return _first(program, [it.symbol for it in values if isinstance(it, ClassValue)])
 
 
@@ -45,7 +45,7 @@ def queried(program: Program, node: ast.expr, depth: int = _DEEPEST) -> Model | 
         )
     if found or isinstance(node, ast.Attribute):
         return found
-    values = program.values(node, _FUEL)
+    values = program.values(node, _INFERENCE_DEPTH)
     managers = [it.symbol for it in values if isinstance(it, Instance) and _is_manager(program, it.symbol)]
     subjects = [it.subject for it in values if isinstance(it, External) and it.subject and _is_query(it)]
     return _managed_by(program, managers[0]) if managers else _first(program, subjects)
@@ -53,7 +53,7 @@ def queried(program: Program, node: ast.expr, depth: int = _DEEPEST) -> Model | 
 
 def row_of(program: Program, node: ast.expr, depth: int = _DEEPEST) -> Model | None:
     """The model that the expression is an instance of, also through relations."""
-    values = program.values(node, _FUEL)
+    values = program.values(node, _INFERENCE_DEPTH)
     found = _first(program, [it.symbol for it in values if isinstance(it, Instance)])
     if found or depth == 0:
         return found
@@ -67,8 +67,8 @@ def row_of(program: Program, node: ast.expr, depth: int = _DEEPEST) -> Model | N
         return _configured_around(program, node)
     if isinstance(node, ast.Call) and last_name(node) in _ONE_ROW and not _projects(node):
         return queried(program, node, depth - 1)
-    if isinstance(node, ast.Name) and len(binders := local_binders(node)) == 1:
-        binding = parent(binders[0])
+    if isinstance(node, ast.Name) and len(bindings := local_bindings(node)) == 1:
+        binding = parent(bindings[0])
         if isinstance(binding, ast.For | ast.AsyncFor | ast.comprehension) and not _projects(binding.iter):
             return queried(program, binding.iter, depth // 2)
         if isinstance(binding, ast.Assign):

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_texts
 from blastradius.semantic.program import Program
-from blastradius.semantic.word_search import source_holding
+from blastradius.semantic.word_search import source_containing
 
 _MOST_SCHEMA_FILES = 20
 TABLE_NAME = r"[\"`]?(?:\w+\.)?(\w+)[\"`]?"
@@ -37,11 +37,11 @@ def references_in(path: str, text: str) -> list[Reference]:
     return found
 
 
-@shared
+@memoized
 def sql_references(program: Program) -> list[Reference]:
     """The last word on each pair of tables."""
-    paths = program.files.holding("REFERENCES") | (
-        program.files.holding("references") & program.files.holding("table")
+    paths = program.files.containing("REFERENCES") | (
+        program.files.containing("references") & program.files.containing("table")
     )
     every = sorted([*paths, *(it for it in program.snapshot.files if it.endswith(".sql"))])
     wanted = [it for it in every if not program.layout.is_test(it)][:_MOST_SCHEMA_FILES]
@@ -49,14 +49,14 @@ def sql_references(program: Program) -> list[Reference]:
     return list({it[:2]: it for it in found}.values())
 
 
-@shared
+@memoized
 def table_definition(program: Program, table: str) -> str:
     """The text of the table's `CREATE TABLE`, from the project's code or its SQL files."""
     scripts = [path for path in program.snapshot.files if path.endswith(".sql")][:_MOST_SCRIPTS]
     texts = [
         it.text
         for it in program.files.modules(
-            sorted(source_holding(program, table) & source_holding(program, "TABLE", "table"))
+            sorted(source_containing(program, table) & source_containing(program, "TABLE", "table"))
         )
     ]
     texts += file_texts(program, scripts).values()

@@ -13,7 +13,7 @@ from blastradius.semantic.constants import origins, text
 from blastradius.semantic.definitions import is_one_of
 from blastradius.semantic.inference.values import Container, External, Instance, Super
 from blastradius.semantic.inference.values import Literal as Display
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import symbol_of
 from blastradius.syntax.nodes import argument, dotted, last_name
@@ -71,20 +71,20 @@ class Write(NamedTuple):
     table: str = ""
 
 
-@shared
+@memoized
 def writes_in(program: Program, function: Symbol) -> list[Write]:
     """The writes in the function's own code, in the order of the text."""
     return [it for call in calls_in(program, function) if (it := write_of(program, call))]
 
 
-@shared
+@memoized
 def writes_reached(program: Program, function: Symbol) -> list[tuple[Frame, Write]]:
     """Its own writes and those of its callees, each with the way that leads there."""
     frames = frames_from(program, function)
     return [(frame, it) for frame in frames for it in writes_in(program, frame.function)]
 
 
-@shared
+@memoized
 def write_of(program: Program, call: ast.Call) -> Write | None:
     name = last_name(call)
     if is_one_of(program, call, "write_calls"):
@@ -239,7 +239,7 @@ def _may_be_a_store(program: Program, receiver: ast.expr) -> bool:
 
 
 def _uses_django(program: Program) -> bool:
-    return any(program.files.holding(it) for it in ("django", "peewee", "mongoengine", "tortoise"))
+    return any(program.files.containing(it) for it in ("django", "peewee", "mongoengine", "tortoise"))
 
 
 def _is_session(program: Program, node: ast.expr) -> bool:

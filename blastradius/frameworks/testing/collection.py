@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from blastradius.semantic.definitions import declared_value
 from blastradius.semantic.fixtures import is_fixture
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_text
 from blastradius.semantic.program import Program
 from blastradius.syntax.symbols import Symbol
@@ -36,7 +36,7 @@ class SettingsFile(NamedTuple):
     options: Mapping[str, Any]
 
 
-@shared
+@memoized
 def settings_of(program: Program, folder: str) -> SettingsFile | None:
     """The settings file that pytest finds from this folder upward."""
     for name in CONFIG_FILES:
@@ -46,7 +46,7 @@ def settings_of(program: Program, folder: str) -> SettingsFile | None:
     return settings_of(program, dirname(folder)) if folder else None
 
 
-@shared
+@memoized
 def collection_in(program: Program, folder: str) -> Collection:
     """The settings that apply in this folder."""
     home, options = settings_of(program, folder) or SettingsFile("", {})
@@ -57,7 +57,7 @@ def collection_in(program: Program, folder: str) -> Collection:
     return Collection(**given)
 
 
-@shared
+@memoized
 def added_options(program: Program, folder: str, flag: str) -> list[str]:
     """Each value that `addopts` gives to the flag. For a switch, only the list's length means anything."""
     settings = settings_of(program, folder)
@@ -114,7 +114,7 @@ def looks_like_test(program: Program, symbol: Symbol) -> bool:
     return matches_name(symbol.name, collection_in(program, dirname(symbol.path)).python_functions)
 
 
-@shared
+@memoized
 def is_test_class(program: Program, cls: Symbol) -> bool:
     if cls.is_local or not is_test_file(program, cls.path) or _opts_out(program, cls):
         return False
@@ -128,8 +128,8 @@ def node_ids(program: Program, test: Symbol, most_files: int | None = None) -> l
     """One id for a function; for a method, one for each collected class that has or inherits it."""
     if test.owner is None:
         return [node_id(test)]
-    heirs = program.classes.subclasses(test.owner, most_files) if most_files != 0 else []
-    having = [it for it in (test.owner, *heirs) if program.classes.lookup(it, test.name) is test]
+    subclasses = program.classes.subclasses(test.owner, most_files) if most_files != 0 else []
+    having = [it for it in (test.owner, *subclasses) if program.classes.lookup(it, test.name) is test]
     return [f"{node_id(cls)}::{test.name}" for cls in having if is_test_class(program, cls)]
 
 

@@ -6,7 +6,7 @@ import ast
 from typing import Literal
 
 from blastradius.frameworks.web.statuses import status_of
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import ancestors, nodes_in, symbol_of
 from blastradius.syntax.nodes import last_name, leaves
@@ -40,7 +40,7 @@ def conditions_of(node: ast.AST) -> list[ast.expr]:
     )
 
 
-@shared
+@memoized
 def statuses_in(program: Program, function: Symbol) -> list[tuple[ast.AST, int]]:
     """Each status that the function's own code answers with or raises."""
     nodes = [
@@ -50,7 +50,7 @@ def statuses_in(program: Program, function: Symbol) -> list[tuple[ast.AST, int]]
     return [(it, code) for it in dict.fromkeys(nodes) if (code := status_of(program, it))]
 
 
-@shared
+@memoized
 def refusals_in(program: Program, function: Symbol) -> list[Grounds]:
     """On which grounds the function's own code refuses someone for who they are."""
     calls = nodes_in(function, ast.Call)

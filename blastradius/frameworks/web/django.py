@@ -12,9 +12,9 @@ from blastradius.frameworks.web.views import View, methods_in, served_by
 from blastradius.semantic.constants import HOLE, class_setting, elements, origins, text
 from blastradius.semantic.definitions import decorators_of, values_given
 from blastradius.semantic.inference.values import ModuleValue
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
-from blastradius.semantic.word_search import import_time_calls, source_holding, source_modules
+from blastradius.semantic.word_search import import_time_calls, source_containing, source_modules
 from blastradius.syntax.ancestry import ancestors, module_of, nodes_in
 from blastradius.syntax.nodes import argument, dotted, last_name, string_of
 from blastradius.syntax.symbols import Module, Symbol
@@ -104,7 +104,7 @@ def allowed(program: Program, view: Symbol, served: Iterator[Route]) -> Iterator
     return (it for it in served if not listed or it.methods[0] in listed)
 
 
-@shared
+@memoized
 def setting(program: Program, name: str, user: str) -> list[ast.expr]:
     """Every value that a settings module outside the tests gives to the name, for code in the file `user`."""
     modules = [
@@ -137,10 +137,10 @@ def _expected_methods(view: Symbol) -> tuple[str, ...]:
     return tuple(it for it in METHODS if it in compared or it == "GET")
 
 
-@shared
+@memoized
 def _inclusions(program: Program, test_path: str) -> dict[Table, list[ast.Call]]:
     """A table of the tests is looked for in its own file only."""
-    paths = source_holding(program, "urlpatterns") & source_holding(program, "include", "urls")
+    paths = source_containing(program, "urlpatterns") & source_containing(program, "include", "urls")
     found: dict[Table, list[ast.Call]] = {}
     for module in program.files.modules([test_path] if test_path else sorted(paths)):
         for entry in entries_in(module) if "include" in module.text else ():

@@ -16,7 +16,7 @@ from blastradius.model.globs import name_matches
 from blastradius.semantic.call_tree import calls_in, frames_from
 from blastradius.semantic.constants import origins, real_name, text
 from blastradius.semantic.definitions import decorators_of, is_one_of
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import module_of, nodes_in
 from blastradius.syntax.nodes import argument, is_none, last_name, uncalled
@@ -37,12 +37,12 @@ class Guard(NamedTuple):
     is_inline: bool = False
 
 
-@shared
+@memoized
 def guards_of(program: Program, route: Route) -> list[Guard]:
     return list(dict.fromkeys([*declared_guards(program, route), *_inline(program, route)]))
 
 
-@shared
+@memoized
 def declared_guards(program: Program, route: Route) -> list[Guard]:
     written = view_decorators(program, route)
     if route.framework == "fastapi":
@@ -62,7 +62,7 @@ def declared_guards(program: Program, route: Route) -> list[Guard]:
     return found
 
 
-@shared
+@memoized
 def guards_in(program: Program, node: ast.expr, depth: int = 3) -> list[Guard]:
     """What a decorator, a wrapper or a dependency demands: by its code if that is ours, else by its name."""
     name, path = real_name(program, node), module_of(node).path

@@ -9,7 +9,7 @@ from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.routers import receiver_routers
 from blastradius.semantic.constants import class_setting, elements, text
 from blastradius.semantic.definitions import decorators_of
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import source_modules
 from blastradius.syntax.ancestry import call_of, decorated_by, defined_by, module_of, nodes_in, parent
@@ -62,7 +62,7 @@ def _unwrapped(program: Program, node: ast.expr) -> list[ast.expr]:
     return [node]
 
 
-@shared
+@memoized
 def _hooks(program: Program) -> list[tuple[list[ast.Call], Symbol | str]]:
     """Each hook with the routers that it is attached to; none where it applies to all, or is out of sight."""
     found: list[tuple[list[ast.Call], Symbol | str]] = []

@@ -15,11 +15,11 @@ from blastradius.frameworks.web.url_paths import parameters
 from blastradius.frameworks.web.views import code_of
 from blastradius.semantic.call_tree import Frame, frames_from
 from blastradius.semantic.definitions import param_of, results
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
-from blastradius.syntax.ancestry import ancestors, call_of, parent, piece_of
+from blastradius.syntax.ancestry import ancestors, call_of, chunk_of, parent
 from blastradius.syntax.nodes import argument, dotted, last_name, passed_values, string_of
-from blastradius.syntax.scopes import local_binders, reaching
+from blastradius.syntax.scopes import local_bindings, reaching
 from blastradius.syntax.vocabulary import USER_WORDS, words_of
 
 # A part of the request, such as ("json", "name"), or `USER`.
@@ -55,7 +55,7 @@ def overlap(first: Iterable[Source], second: Iterable[Source]) -> bool:
     return any(one[: len(other)] == other[: len(one)] for one in first for other in others)
 
 
-@shared
+@memoized
 def request_flow(program: Program, route: Route) -> RequestFlow:
     return RequestFlow(program, route)
 
@@ -87,27 +87,27 @@ class RequestFlow:
             return [(it, result) for it in frame.below.get(node, ()) for result in results(it.function)]
         if not isinstance(node, ast.Name):
             return []
-        binders = local_binders(node)
+        bindings = local_bindings(node)
         found = [
-            step for it in (reaching(node, binders) if binders else ()) for step in self._bound(frame, it)
+            step for it in (reaching(node, bindings) if bindings else ()) for step in self._bound(frame, it)
         ]
         grown = [
             call
-            for it in piece_of(node).named.get(node.id, ())
-            if binders and isinstance(method := parent(it), ast.Attribute) and method.attr in _GROW
+            for it in chunk_of(node).named.get(node.id, ())
+            if bindings and isinstance(method := parent(it), ast.Attribute) and method.attr in _GROW
             if (call := call_of(method)) and call.lineno < node.lineno
         ]
         return found + [(frame, it) for call in grown for it in call.args]
 
-    def _bound(self, frame: Frame, binder: ast.AST) -> list[tuple[Frame, ast.expr]]:
-        if isinstance(binder, ast.arg):
+    def _bound(self, frame: Frame, binding: ast.AST) -> list[tuple[Frame, ast.expr]]:
+        if isinstance(binding, ast.arg):
             if frame.caller:
-                return [(frame.caller, frame.given[binder.arg])] if binder.arg in frame.given else []
-            needed = self._dependency(binder)
+                return [(frame.caller, frame.given[binding.arg])] if binding.arg in frame.given else []
+            needed = self._dependency(binding)
             called = self.program.named(needed) if needed else []
             roots = [it for it in self.frames if it.caller is None and it.function in called]
             return [(it, result) for it in roots for result in results(it.function)]
-        for child, above in ancestors(binder):
+        for child, above in ancestors(binding):
             if (
                 isinstance(above, ast.Assign)
                 and isinstance(child, ast.Tuple)
@@ -116,7 +116,7 @@ class RequestFlow:
                 return [
                     (frame, value)
                     for it, value in zip(child.elts, above.value.elts, strict=False)
-                    if it is binder
+                    if it is binding
                 ]
             for field in ("value", "iter", "context_expr"):
                 if isinstance(given := getattr(above, field, None), ast.expr) and given is not child:
@@ -151,8 +151,8 @@ class RequestFlow:
 
     def _of_name(self, frame: Frame, node: ast.Name, trace: Trace) -> Sources:
         found = _NOTHING.union(*(self.sources(*step, trace) for step in self.steps_back(frame, node)))
-        binders = local_binders(node)
-        for it in reaching(node, binders) if binders and frame.caller is None else ():
+        bindings = local_bindings(node)
+        for it in reaching(node, bindings) if bindings and frame.caller is None else ():
             if not isinstance(it, ast.arg) or it.arg in ("self", "cls", "request"):
                 continue
             if not self._is_users(it, found):
@@ -268,7 +268,7 @@ def _is_user(node: ast.AST) -> bool:
     if isinstance(node, ast.Call):
         words = words_of(last_name(node))
         return bool(words & {"jwt", "identity"} or ("current" in words and words & {*USER_WORDS, "account"}))
-    if isinstance(node, ast.Name) and node.id in ("current_user", "session") and not local_binders(node):
+    if isinstance(node, ast.Name) and node.id in ("current_user", "session") and not local_bindings(node):
         above = parent(node)
         is_key_read = isinstance(above, ast.Subscript) or (last_name(above) == "get" and _has_text_key(above))
         return node.id == "current_user" or is_key_read

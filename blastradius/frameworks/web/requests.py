@@ -14,7 +14,7 @@ from blastradius.frameworks.web.route_record import VERBS, Route
 from blastradius.frameworks.web.routes import all_routes, routes_of
 from blastradius.frameworks.web.url_paths import fits, gives_way, host_and_path, outline
 from blastradius.semantic.constants import HOLE, origins, text
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.call_places import calls_near_words, modules_spelling
 from blastradius.semantic.references.uses import UNBOUNDED, Budget
@@ -48,7 +48,7 @@ class Request(NamedTuple):
         return last_name(self.call) in (*_SENDERS, *_WRAPPERS)
 
 
-@shared
+@memoized
 def request_of(program: Program, call: ast.Call) -> Request | None:
     """What the call asks for, if it sends a request or builds a URL."""
     verb = last_name(call)
@@ -112,8 +112,8 @@ def _is_address_of(program: Program, request: Request, route: Route) -> bool:
 def requests_to(program: Program, route: Route, budget: Budget = UNBOUNDED) -> list[Request]:
     """The requests and the URLs built by name that lead to the route."""
     words = _telling_words(route)
-    paths = {path for word in words or ["client"] for path in program.files.holding(word)}
-    clients = program.files.holding("client")
+    paths = {path for word in words or ["client"] for path in program.files.containing(word)}
+    clients = program.files.containing("client")
     if budget.test_files == UNBOUNDED.test_files and len(clients) < _FEW_FILES:
         paths, words = paths | clients, []  # the URL may be a constant of another file
     visible = [it for it in paths if _can_see(program, it, route)]
@@ -134,7 +134,7 @@ def requests_to(program: Program, route: Route, budget: Budget = UNBOUNDED) -> l
     ]
 
 
-@shared
+@memoized
 def _requests_by_key(
     program: Program, module: Module, budget: Budget, names: tuple[str, ...], words: tuple[str, ...]
 ) -> dict[Key, dict[int, Request]]:
@@ -155,7 +155,7 @@ def _requests_near(route: Route, index: dict[Key, dict[int, Request]]) -> list[R
     return [near[number] for number in sorted(near)]
 
 
-@shared
+@memoized
 def _routes_by_key(program: Program) -> dict[Key, list[int]]:
     """Each route's place in `all_routes`, under the rarest key of each of its groups."""
     groups = [(at, keys) for at, route in enumerate(all_routes(program)) for keys in route_keys(route)]
@@ -271,7 +271,7 @@ def _can_see(program: Program, path: str, route: Route) -> bool:
     return path == home or (not home.rpartition("/")[2].startswith("test") and path.startswith(dirname(home)))
 
 
-@shared
+@memoized
 def _project_of(program: Program, path: str) -> str:
     while path := dirname(path):
         if any(join(path, name) in program.snapshot.files for name in ("pyproject.toml", "setup.py")):

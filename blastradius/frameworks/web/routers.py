@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from blastradius.frameworks.web.route_record import Framework
 from blastradius.semantic.constants import origins, real_name
 from blastradius.semantic.definitions import classes_named
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
-from blastradius.semantic.word_search import calls_named, source_holding
+from blastradius.semantic.word_search import calls_named, source_containing
 from blastradius.syntax.ancestry import module_of
 from blastradius.syntax.nodes import argument, last_name, uncalled
 
@@ -61,10 +61,10 @@ def placements(program: Program, router: ast.Call, below: Layers = ()) -> Iterat
         yield (*below, router)
 
 
-@shared
+@memoized
 def _mounts(program: Program, test_path: str) -> dict[ast.Call, list[ast.Call]]:
     """A router of the tests is looked for in its own file only."""
-    paths = source_holding(program, *MOUNTS) & source_holding(program, *CONSTRUCTORS, *MOUNTS[:2])
+    paths = source_containing(program, *MOUNTS) & source_containing(program, *CONSTRUCTORS, *MOUNTS[:2])
     found: dict[ast.Call, list[ast.Call]] = {}
     for module in program.files.modules([test_path] if test_path else sorted(paths)):
         for call in calls_named(module, *MOUNTS):
@@ -77,7 +77,7 @@ def _mounts(program: Program, test_path: str) -> dict[ast.Call, list[ast.Call]]:
     return found
 
 
-@shared
+@memoized
 def _routers_in(program: Program, node: ast.expr) -> list[ast.Call]:
     built = [it for it in origins(program, node, across=True) if isinstance(it, ast.Call)]
     return [it for it in built if constructor_name(program, it)]

@@ -16,11 +16,11 @@ from blastradius.frameworks.web.routers import (
 )
 from blastradius.frameworks.web.views import View, code_of, view_in
 from blastradius.semantic.definitions import decorators_of
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
-from blastradius.semantic.word_search import calls_named, framework_folders, source_holding
+from blastradius.semantic.word_search import calls_named, framework_folders, source_containing
 from blastradius.syntax.ancestry import module_of, parent
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import argument, last_name, string_of, targets_of
 from blastradius.syntax.symbols import Module, Symbol
 
@@ -41,13 +41,13 @@ def routes_of(program: Program, symbol: Symbol, in_tests: bool = False) -> list[
     return _routes_of(program, symbol, in_tests) if in_tests or is_application else []
 
 
-@shared
+@memoized
 def has_routes(program: Program) -> bool:
     """A cheap test: false where no code outside the tests can declare a route."""
-    return bool(source_holding(program, "urlpatterns", "rest_framework", *_FRAMEWORK_WORDS))
+    return bool(source_containing(program, "urlpatterns", "rest_framework", *_FRAMEWORK_WORDS))
 
 
-@shared
+@memoized
 def all_routes(program: Program) -> list[Route]:
     """Every route that is declared outside the tests."""
     if not has_routes(program):
@@ -63,21 +63,23 @@ def all_routes(program: Program) -> list[Route]:
     return found
 
 
-@shared
+@memoized
 def _routes_of(program: Program, symbol: Symbol, in_tests: bool) -> list[Route]:
     top = symbol.owner or symbol
     found = [*_decorated(program, symbol), *(_decorated(program, top) if top is not symbol else ())]
     if (tables := _tables(program, in_tests)) and (not top.is_local or top.path in tables):
-        names = [top.name, *(it.name for it in _view_heirs(program, top))]
-        paths = {top.path} if top.is_local else {it for name in names for it in program.files.holding(name)}
+        names = [top.name, *(it.name for it in _view_subclasses(program, top))]
+        paths = (
+            {top.path} if top.is_local else {it for name in names for it in program.files.containing(name)}
+        )
         if top.kind == "class" and top.path not in tables and "as_view(" in top.module.text:
-            paths |= program.files.holding(top.path.rpartition("/")[2].removesuffix(".py"))
+            paths |= program.files.containing(top.path.rpartition("/")[2].removesuffix(".py"))
         for module in program.files.modules(sorted(tables & paths)):
             found += _registered_by_code(program, module).get(symbol, [])
     return [it for it in found if symbol is it.view or symbol in code_of(program, it)]
 
 
-@shared
+@memoized
 def _registered_by_code(program: Program, module: Module) -> dict[Symbol, list[Route]]:
     found: dict[Symbol, list[Route]] = {}
     for route in _registered_in(program, module):
@@ -86,20 +88,20 @@ def _registered_by_code(program: Program, module: Module) -> dict[Symbol, list[R
     return found
 
 
-def _view_heirs(program: Program, cls: Symbol) -> list[Symbol]:
+def _view_subclasses(program: Program, cls: Symbol) -> list[Symbol]:
     is_base = cls.kind == "class" and cls.name.endswith(("View", "ViewSet", "Resource", "Mixin"))
     return program.classes.subclasses(cls, _NEAREST_SUBCLASS_FILES) if is_base else []
 
 
-@shared
+@memoized
 def _tables(program: Program, in_tests: bool) -> frozenset[str]:
     if in_tests:
-        return frozenset(path for word in _TABLE_WORDS for path in program.files.holding(word))
-    return source_holding(program, *_TABLE_WORDS)
+        return frozenset(path for word in _TABLE_WORDS for path in program.files.containing(word))
+    return source_containing(program, *_TABLE_WORDS)
 
 
 def _files_with_decorators(program: Program) -> frozenset[str]:
-    building = source_holding(program, *CONSTRUCTORS) & source_holding(program, *_FRAMEWORK_WORDS)
+    building = source_containing(program, *CONSTRUCTORS) & source_containing(program, *_FRAMEWORK_WORDS)
     if not building:
         return frozenset()
     names = {
@@ -109,9 +111,9 @@ def _files_with_decorators(program: Program) -> frozenset[str]:
         for target in targets_of(parent(call))
     }
     with_verbs = {
-        path for verb in ROUTE_DECORATORS for path in program.files.holding(verb, Spelled.AFTER_DOT)
+        path for verb in ROUTE_DECORATORS for path in program.files.containing(verb, WordContext.AFTER_DOT)
     }
-    return source_holding(program, "app", "route", *_FRAMEWORK_WORDS, *sorted(names)) & with_verbs
+    return source_containing(program, "app", "route", *_FRAMEWORK_WORDS, *sorted(names)) & with_verbs
 
 
 def _decorated(program: Program, symbol: Symbol) -> list[Route]:
@@ -123,7 +125,7 @@ def _decorated(program: Program, symbol: Symbol) -> list[Route]:
     return [route for call in calls for route in _on_routers(program, call, View(symbol))]
 
 
-@shared
+@memoized
 def _registered_in(program: Program, module: Module) -> list[Route]:
     found: list[Route] = []
     for call in calls_named(module, *_REGISTRATIONS):

@@ -61,9 +61,13 @@ def prove(workspace: Workspace, progress: Progress) -> Proof:
     from blastradius.execution.verify.verification import Request, verify
 
     root = workspace.repository.root
-    with open_change(workspace, ChangeSpec(CHANGE), Isolation(sys.executable)) as (bench, report, patch):
-        verification = verify(bench, report, patch, Request(repeats=_REPEATS), progress)
-        synthesis = Synthesizer(bench, report, patch.head, root / "tests", _REPEATS, progress).run(
+    with open_change(workspace, ChangeSpec(CHANGE), Isolation(sys.executable)) as (
+        environment,
+        report,
+        patch,
+    ):
+        verification = verify(environment, report, patch, Request(repeats=_REPEATS), progress)
+        synthesis = Synthesizer(environment, report, patch.head, root / "tests", _REPEATS, progress).run(
             _SECONDS_TO_SEARCH
         )
     failing = [it.test.split("::") for it in synthesis.results if it.verdict == "regression"]

@@ -18,7 +18,7 @@ from blastradius.model.report import Finding, Report
 from blastradius.storage.snapshot.revisions import Resolved, split_range
 from blastradius.storage.snapshot.tree import Comparison
 
-_NO_WALK = Bounds(first_pieces=0, further_pieces=0)
+_NO_WALK = Bounds(first_chunks=0, further_chunks=0)
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Checker:
     def warm(self) -> None:
         """Build the index of names before the first edit has to wait for it."""
         assert self._comparison is not None
-        self.workspace.patch(self._comparison).head.files.holding("import")
+        self.workspace.patch(self._comparison).head.files.containing("import")
 
     def fixable(
         self, findings: Sequence[Finding], outcome: Outcome, buffers: Mapping[str, Buffer]

@@ -37,8 +37,8 @@ class Experiments:
         for test in tests:
             self._inside(test.partition("::")[0])
         spec = ChangeSpec(change or None, staged)
-        with open_change(self._workspace(), spec, self._isolation) as (bench, report, patch):
-            done = verify(bench, report, patch, Request(tests))
+        with open_change(self._workspace(), spec, self._isolation) as (environment, report, patch):
+            done = verify(environment, report, patch, Request(tests))
         if not done.ran_anything:
             reason = done.results[0].reason if done.results else "none was found that reaches the change"
             raise BlastradiusError(f"no test could be run: {reason}")
@@ -55,8 +55,8 @@ class Experiments:
                 f"budget must be from 1 to {_LONGEST_SEARCH_SECONDS} seconds, not {budget}."
             )
         folder, spec = self._inside(out), ChangeSpec(change or None, staged)
-        with open_change(self._workspace(), spec, self._isolation) as (bench, report, patch):
-            done = Synthesizer(bench, report, patch.head, folder, REPEATS, silent).run(budget)
+        with open_change(self._workspace(), spec, self._isolation) as (environment, report, patch):
+            done = Synthesizer(environment, report, patch.head, folder, REPEATS, silent).run(budget)
         return bounded(synth_text.render(done, colour=False))
 
     def _inside(self, path: str) -> Path:

@@ -11,7 +11,7 @@ from blastradius.model.text import clipped, visible
 WIDTH = 110
 
 Style = Literal["", "bold", "dim", "error", "warning", "note", "good", "-", "+", "place"]
-Piece = str | tuple[Style, str]
+Chunk = str | tuple[Style, str]
 
 _CODES = {
     "bold": "1",
@@ -36,8 +36,8 @@ class Page:
         """A bound for a list, which `--all` lifts."""
         return None if self.full else most
 
-    def line(self, *pieces: Piece) -> None:
-        styled = (piece if isinstance(piece, tuple) else ("", piece) for piece in pieces)
+    def line(self, *chunks: Chunk) -> None:
+        styled = (chunk if isinstance(chunk, tuple) else ("", chunk) for chunk in chunks)
         self.lines.append("".join(self._paint(style, text) for style, text in styled).rstrip())
 
     def paragraph(

@@ -10,9 +10,9 @@ from blastradius.diff.patch import Patch
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import Span
-from blastradius.syntax.chunks import Piece
+from blastradius.syntax.chunks import Chunk
 from blastradius.syntax.facts.outline import Refusal
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.symbols import Module
 
 _DATA_FOLDERS = re.compile(r"(?:^|/)(?:fixtures?|test_?data|templates?|snippets)/|\{\{")
@@ -26,7 +26,7 @@ def syntax_error(patch: Patch) -> Iterator[Evidence]:
         if module is None or path.endswith(".ipynb"):
             continue
         before = patch.base.module(path)
-        refusal = module.outline.refusal or _compile_error(_edited_pieces(module, before))
+        refusal = module.outline.refusal or _compile_error(_edited_chunks(module, before))
         is_new_python2 = before is None and module.outline.caveat
         if refusal is None or is_new_python2 or any(map(_is_refused, _earlier_versions(patch, path))):
             continue
@@ -61,29 +61,29 @@ def _earlier_versions(patch: Patch, path: str) -> list[Module]:
 
 
 def _is_refused(module: Module) -> bool:
-    return bool(module.outline.refusal or _compile_error(module.pieces()))
+    return bool(module.outline.refusal or _compile_error(module.chunks()))
 
 
-def _edited_pieces(module: Module, before: Module | None) -> Iterator[Piece]:
+def _edited_chunks(module: Module, before: Module | None) -> Iterator[Chunk]:
     """Those whose text is new, and those that import from `__future__`, which must stay first."""
-    known = set(_piece_texts(before)) if before else set()
-    for number, text in enumerate(_piece_texts(module)):
+    known = set(_chunk_texts(before)) if before else set()
+    for number, text in enumerate(_chunk_texts(module)):
         if text not in known or "__future__" in text:
-            yield module.piece(number)
+            yield module.chunk(number)
 
 
-def _piece_texts(module: Module) -> list[str]:
-    ends = module.outline.piece_ends
+def _chunk_texts(module: Module) -> list[str]:
+    ends = module.outline.chunk_ends
     return ["\n".join(module.lines[first:last]) for first, last in zip([0, *ends], ends, strict=False)]
 
 
-def _compile_error(pieces: Iterable[Piece]) -> Refusal | None:
+def _compile_error(chunks: Iterable[Chunk]) -> Refusal | None:
     """What only the compiler refuses, such as `await` outside a coroutine. Compiling runs nothing."""
     statements = [
         statement
-        for piece in pieces
-        if not piece.module.outline.rewritten and not piece.is_class_head
-        for statement in piece.statements
+        for chunk in chunks
+        if not chunk.module.outline.rewritten and not chunk.is_class_head
+        for statement in chunk.statements
     ]
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -104,7 +104,9 @@ def _may_be_data(program: Program, path: str) -> bool:
     if not is_fixture and not _DATA_FOLDERS.search(path):
         return False
     stem = name.rpartition(".")[0]
-    importers = program.files.modules(sorted(program.files.holding(stem, Spelled.BARE, Spelled.AFTER_DOT)))
+    importers = program.files.modules(
+        sorted(program.files.containing(stem, WordContext.BARE, WordContext.AFTER_DOT))
+    )
     return not any(
         stem in re.split("[.:]", source) for module in importers for source in module.outline.imports
     )

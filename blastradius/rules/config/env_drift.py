@@ -111,7 +111,7 @@ def _stale_places(patch: Patch, name: str, successor: str | None) -> Iterator[Dr
         return  # one variable became two
     yield from (Drift(it.node, name, f"{what}, and this code still reads it") for it in reads)
     for node in in_tests:
-        if _sets_variable(node) and patch.twin(parent(node) or node):
+        if _sets_variable(node) and patch.counterpart_node(parent(node) or node):
             yield Drift(node, name, f"{what}, and this test still sets it")
     # Where something else needs the old name, only the file that hands it to the renamed reader is stale.
     is_needed = any(it.consumes(name) for it in env_files(head))

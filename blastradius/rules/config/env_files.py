@@ -6,7 +6,7 @@ import re
 from functools import cached_property
 from posixpath import basename
 
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_texts, uncommented_lines
 from blastradius.semantic.program import Program
 
@@ -47,7 +47,7 @@ def is_dotenv(path: str) -> bool:
     return "env" in parts and parts[-1] not in ("py", "js", "ts", "md", "rst", "txt", "html")
 
 
-@shared
+@memoized
 def env_files(program: Program) -> list[EnvFile]:
     paths = [it for it in program.snapshot.files if not it.endswith(".py") and _may_set_variables(it)]
     paths.sort(key=lambda it: (not is_dotenv(it), it.count("/"), it))

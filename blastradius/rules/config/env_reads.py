@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from blastradius.semantic.definitions import constant_text, declaration, declared_value, source_of
 from blastradius.semantic.inference.narrowing import known_conditions
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.reachability import is_unconditional
-from blastradius.semantic.word_search import calls_named, modules_holding, nodes_near
+from blastradius.semantic.word_search import calls_named, modules_containing, nodes_near
 from blastradius.syntax.ancestry import ancestors, module_of, nodes_in, parent, statement_of
 from blastradius.syntax.nodes import argument, dotted, last_name, start, string_of
 from blastradius.syntax.scopes import block_of
@@ -32,24 +32,24 @@ class Read(NamedTuple):
     is_required: bool
 
 
-@shared
+@memoized
 def reads_in(program: Program, module: Module) -> list[Read]:
     readers = {"environ", *re.findall(r"\b(\w*[eE]nv\w*|config)[(\[.]", module.text)}
     readers.update(_aliases(module.text))
     readers.update(re.findall(r"""\b(\w+)\(\s*["'][A-Z][A-Z0-9_]+["']""", module.text))
-    numbers = sorted({number for word in readers for number in module.pieces_with(word)})
+    numbers = sorted({number for word in readers for number in module.chunks_with(word)})
     found = [
-        read for number in numbers for node in module.piece(number).nodes if (read := _read(program, node))
+        read for number in numbers for node in module.chunk(number).nodes if (read := _read(program, node))
     ]
     if "Settings" in module.text:
         found += [it for cls in module.symbols_of_kind("class") for it in _fields(program, cls)]
     return sorted(found, key=lambda it: start(it.node))
 
 
-@shared
+@memoized
 def reads_of(program: Program, name: str) -> list[Read]:
     """In the project's own code, tests aside."""
-    paths = program.files.holding(name) | program.files.holding("BaseSettings")
+    paths = program.files.containing(name) | program.files.containing("BaseSettings")
     modules = program.files.modules(
         sorted(it for it in paths if not program.layout.is_test(it))[:_MOST_FILES]
     )
@@ -58,7 +58,7 @@ def reads_of(program: Program, name: str) -> list[Read]:
 
 def spellings_of(program: Program, name: str) -> Iterator[ast.AST]:
     """Every string and keyword that is the name, tests included."""
-    for module in modules_holding(program, name, _MOST_FILES):
+    for module in modules_containing(program, name, _MOST_FILES):
         for node in nodes_near(module, name):
             if string_of(node) == name or (isinstance(node, ast.keyword) and node.arg == name):
                 yield node

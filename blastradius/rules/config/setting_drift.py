@@ -54,8 +54,8 @@ def after_new_reads(patch: Patch) -> Iterator[Drift]:
             sites = [it for it in head.files.blobs if it.endswith(("manage.py", "settings.py"))]
             is_site = not all(map(head.layout.is_test, sites))
             was_read = any(_is_read(it) for it in _spellings(patch.base, name, path))
-            was_defined = any(name in _defined_in(it) for it in _holding(patch.base, name, path))
-            is_defined = any(module.named(name) for module in _holding(head, name, path))
+            was_defined = any(name in _defined_in(it) for it in _containing(patch.base, name, path))
+            is_defined = any(module.named(name) for module in _containing(head, name, path))
             if is_site and not (was_read or was_defined or is_defined):
                 yield Drift(
                     node, name, f"the setting {name} is now required, and no settings file defines it"
@@ -66,7 +66,7 @@ def _stale_places(patch: Patch, name: str, successor: str | None, home: Module) 
     head, what = patch.head, f"the setting {fate(name, successor)}"
     others = [
         (it, found[name])
-        for it in _holding(head, name, home.path)
+        for it in _containing(head, name, home.path)
         if not head.layout.is_test(it.path) and name in (found := _defined_in(it))
     ]
     stem = stem_of(home.path)
@@ -92,7 +92,7 @@ def _stale_places(patch: Patch, name: str, successor: str | None, home: Module) 
             isinstance(node, ast.keyword)
             and last_name(parent(node)).endswith("settings")
             and successor
-            and patch.twin(parent(node) or node)
+            and patch.counterpart_node(parent(node) or node)
         ):
             yield Drift(node, name, f"{what}, and this test still overrides it")
 
@@ -121,16 +121,16 @@ def _defined_in(module: Module) -> dict[str, ast.AST]:
     return {name: node for name, node in found.items() if name.isupper()}
 
 
-def _holding(program: Program, name: str, path: str) -> list[Module]:
+def _containing(program: Program, name: str, path: str) -> list[Module]:
     """The files that have the name, but for those of another service than the path's."""
     paths = [
-        other for other in sorted(program.files.holding(name)) if not program.layout.are_apart(other, path)
+        other for other in sorted(program.files.containing(name)) if not program.layout.are_apart(other, path)
     ]
     return program.files.modules(paths[:_MOST_FILES])
 
 
 def _spellings(program: Program, name: str, path: str) -> Iterator[ast.AST]:
-    for module in _holding(program, name, path):
+    for module in _containing(program, name, path):
         for node in nodes_near(module, name):
             if name in (string_of(node), getattr(node, "attr", None), getattr(node, "arg", None)):
                 yield node

@@ -22,22 +22,22 @@ from blastradius.rules.contracts.callables import Target, function_targets, over
 from blastradius.rules.contracts.forwarding import forwarded_to
 from blastradius.rules.contracts.replacements import replacements
 from blastradius.semantic.definitions import decorators_of, source_of
-from blastradius.semantic.expected_errors import is_excused, is_waved_through
-from blastradius.semantic.memo import shared
-from blastradius.semantic.program import QUICK, Callee
+from blastradius.semantic.expected_errors import has_type_ignore, is_excused
+from blastradius.semantic.memo import memoized
+from blastradius.semantic.program import SHALLOW, Callee
 from blastradius.semantic.references.uses import Use
 from blastradius.syntax.ancestry import holder_of, statement_of, text_of
 from blastradius.syntax.edited_code import calls_among
 from blastradius.syntax.nodes import last_name, uncalled
-from blastradius.syntax.scopes import local_binders
+from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.signatures import Bound, Signature
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 _SIGNS_OF_INJECTION = ("inject", "autoparams", "signature", "getfullargspec", "get_type_hints")
 
 
-class Rebinding(NamedTuple):
+class CallComparison(NamedTuple):
     """One call against both revisions. Without `old`, no change of the callee explains the misfit."""
 
     site: Site
@@ -55,8 +55,8 @@ class Rebinding(NamedTuple):
         return SignatureDiff.between(self.old.signature, self.new.signature) if self.old else None
 
 
-@shared
-def rebindings(patch: Patch) -> list[Rebinding]:
+@memoized
+def rebindings(patch: Patch) -> list[CallComparison]:
     """The calls that newly fail, and the unchanged ones whose arguments go elsewhere than they did."""
     sites: dict[ast.expr, Site] = {}
     leads: dict[ast.expr, list[Use]] = {}
@@ -74,7 +74,7 @@ def rebindings(patch: Patch) -> list[Rebinding]:
     return [it for it in found if it and it.site.is_real(patch.head) and not _is_expected(patch, it)]
 
 
-def _through_wrapper(patch: Patch, inner: Site) -> Iterator[Rebinding]:
+def _through_wrapper(patch: Patch, inner: Site) -> Iterator[CallComparison]:
     """The fault of a call that only hands arguments on is with those who supply them."""
     earlier = _origins(patch, inner)
     for outer, arguments, is_sure in forwarded_to(patch.head, inner) if earlier else ():
@@ -87,10 +87,10 @@ def _through_wrapper(patch: Patch, inner: Site) -> Iterator[Rebinding]:
 
 def _may_be_ours(patch: Patch, site: Site) -> bool:
     """A cheap look, since new code is mostly right and following its values far costs the most."""
-    return bool(patch.head.callees(ast.Call(site.callee, [], []), QUICK + 2))
+    return bool(patch.head.callees(ast.Call(site.callee, [], []), SHALLOW + 2))
 
 
-def _rebinding(patch: Patch, site: Site, leads: list[Use] | None) -> Rebinding | None:
+def _rebinding(patch: Patch, site: Site, leads: list[Use] | None) -> CallComparison | None:
     """Without `leads`, no change leads to the site, and only its being new makes it a suspect."""
     if leads is None and all(it.bound.fits for it in targets_at(patch.head, site)):
         return None
@@ -101,7 +101,7 @@ def _origins(patch: Patch, site: Site) -> list[Site]:
     return [it for call in patch.origins(site.call) for it in _same_site(site, call)]
 
 
-def _compared(patch: Patch, site: Site, origins: list[Site], leads: list[Use]) -> Rebinding | None:
+def _compared(patch: Patch, site: Site, origins: list[Site], leads: list[Use]) -> CallComparison | None:
     resolved = targets_at(patch.head, site)
     guessed = [
         (target, use)
@@ -126,7 +126,7 @@ def _compared(patch: Patch, site: Site, origins: list[Site], leads: list[Use]) -
         is_firm = new.confidence == "certain" or patch.head.is_unique_name(new.symbol.name)
         if not is_explained and (not is_firm or any(it.bound.fits for it in resolved)):
             continue  # with no change to blame, a wrong guess is likelier than a wrong call
-        found.append(Rebinding(site, new, old if is_explained else None, faults, False, is_unchanged))
+        found.append(CallComparison(site, new, old if is_explained else None, faults, False, is_unchanged))
     if not found:
         return None
     worst = min(found, key=lambda it: (it.faults.fits, it.new.confidence == "possible"))
@@ -139,7 +139,7 @@ def _has_new_inputs(patch: Patch, site: Site) -> bool:
     if change is None:
         return False
     names = [it for it in site.arguments.positional if isinstance(it, ast.Name)]
-    return sum(any(statement_of(it) in change.added for it in local_binders(name)) for name in names) > 1
+    return sum(any(statement_of(it) in change.added for it in local_bindings(name)) for name in names) > 1
 
 
 def _all_fail(patch: Patch, resolved: list[Target]) -> bool:
@@ -170,7 +170,7 @@ def _only_shares_a_name(patch: Patch, use: Use, resolved: list[Target]) -> bool:
 
 
 def _same_site(site: Site, call: ast.Call) -> Iterator[Site]:
-    return (it for it in sites_in(call) if shape(it.callee) == shape(site.callee))
+    return (it for it in sites_in(call) if structure_key(it.callee) == structure_key(site.callee))
 
 
 def _before(patch: Patch, site: Site, origins: list[Site], new: Target, use: Use | None) -> Target | None:
@@ -212,7 +212,9 @@ def _is_comparable(patch: Patch, old: Target | None, new: Target) -> bool:
     if any(_may_supply(patch, it, new.bound.missing) for it in after):
         return False
     edited = {change.symbol.qualname.partition(".")[0] for change in patch.changes}
-    return list(map(shape, before)) == list(map(shape, after)) and edited.isdisjoint(new.symbol.decorators)
+    return list(map(structure_key, before)) == list(map(structure_key, after)) and edited.isdisjoint(
+        new.symbol.decorators
+    )
 
 
 def _may_supply(patch: Patch, decorator: ast.expr, names: tuple[str, ...]) -> bool:
@@ -242,7 +244,7 @@ def _new_faults(site: Site, old: Target | None, new: Target) -> Bound:
     )
 
 
-def _is_expected(patch: Patch, rebinding: Rebinding) -> bool:
+def _is_expected(patch: Patch, rebinding: CallComparison) -> bool:
     record, call = rebinding.new.record, rebinding.site.call
     return is_excused(call, *(record.errors if record else ())) or _tests_the_types(patch, call)
 
@@ -250,11 +252,11 @@ def _is_expected(patch: Patch, rebinding: Rebinding) -> bool:
 def _tests_the_types(patch: Patch, call: ast.Call) -> bool:
     """Test code that nothing runs, written to show that a type checker refuses the call."""
     holder = holder_of(call)
-    if not is_waved_through(call) or not patch.head.is_test(holder) or holder.kind != "function":
+    if not has_type_ignore(call) or not patch.head.is_test(holder) or holder.kind != "function":
         return False
     if holder.decorators or looks_like_test(patch.head, holder) or patch.head.uses(holder):
         return False
-    if any(map(is_waved_through, patch.origins(call))):
+    if any(map(has_type_ignore, patch.origins(call))):
         message = f"calls marked type: ignore in {holder.path} are taken for typing tests"
         patch.notices.append(Notice("info", message))
     else:

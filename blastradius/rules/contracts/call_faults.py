@@ -9,13 +9,13 @@ from typing import NamedTuple
 from blastradius.diff.contracts import SignatureDiff
 from blastradius.diff.patch import Patch
 from blastradius.model.report import Notice
-from blastradius.rules.contracts.broken_calls import Rebinding, rebindings
+from blastradius.rules.contracts.broken_calls import CallComparison, rebindings
 from blastradius.rules.contracts.callables import Target
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.syntax.ancestry import nodes_in
 from blastradius.syntax.nodes import is_none, last_name
 from blastradius.syntax.signatures import Kind
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 _MOST_GUESSES = 10
@@ -28,12 +28,12 @@ _FOR_FIELDS = {
 
 class CallFault(NamedTuple):
     pattern: str
-    call: Rebinding
+    call: CallComparison
     # The parameters concerned, by the names that the call was written for.
     names: list[str]
 
 
-@shared
+@memoized
 def call_faults(patch: Patch) -> list[CallFault]:
     """All that can be an error or a warning, and a few of those that rest on a shared name alone."""
     found, guesses = [], Counter[Symbol]()
@@ -52,7 +52,7 @@ def call_faults(patch: Patch) -> list[CallFault]:
     return found
 
 
-def _fault(call: Rebinding) -> CallFault | None:
+def _fault(call: CallComparison) -> CallFault | None:
     old, diff = call.old, call.diff
     if old is None or diff is None:
         return None if call.faults.fits else CallFault("call-mismatch", call, [])
@@ -65,7 +65,7 @@ def _fault(call: Rebinding) -> CallFault | None:
     return CallFault(pattern, call, names)
 
 
-def _failing(call: Rebinding, old: Target, diff: SignatureDiff) -> dict[str, list[str]]:
+def _failing(call: CallComparison, old: Target, diff: SignatureDiff) -> dict[str, list[str]]:
     was, faults = old.bound, call.faults
     by_keyword = [name for name, _ in old.arguments.keywords if name not in was.unexpected]
     refused = [it for it in by_keyword if it in faults.unexpected]
@@ -90,7 +90,7 @@ def _failing(call: Rebinding, old: Target, diff: SignatureDiff) -> dict[str, lis
     }
 
 
-def _omitted(call: Rebinding, diff: SignatureDiff) -> list[str]:
+def _omitted(call: CallComparison, diff: SignatureDiff) -> list[str]:
     """A parameter put in front takes the argument of its neighbour, which only seems to be missing."""
     given = call.old.bound.given if call.old else {}
     named = [name for name, _ in call.new.arguments.keywords]
@@ -100,7 +100,7 @@ def _omitted(call: Rebinding, diff: SignatureDiff) -> list[str]:
     )
 
 
-def _silent(call: Rebinding, old: Target, diff: SignatureDiff) -> dict[str, list[str]]:
+def _silent(call: CallComparison, old: Target, diff: SignatureDiff) -> dict[str, list[str]]:
     new = call.new
     if new.record and new.record.extra == "ignore":
         dropped = [
@@ -125,7 +125,11 @@ def _displaced(old: Target, new: Target, diff: SignatureDiff) -> list[str]:
         if _succeeds(diff, before, after):
             continue
         # An argument named like its new parameter was in the wrong place before, and the patch mends that.
-        if is_other and last_name(passed) != after and shape(passed) != shape(now.given.get(before)):
+        if (
+            is_other
+            and last_name(passed) != after
+            and structure_key(passed) != structure_key(now.given.get(before))
+        ):
             found.append(before)
     return found
 
@@ -135,7 +139,9 @@ def _succeeds(diff: SignatureDiff, before: str, after: str) -> bool:
     old, new, kept = diff.old.get(before), diff.new.get(after), diff.new.get(before)
     if not (old and new and kept) or diff.old.get(after) or is_none(old.default) or not is_none(kept.default):
         return False
-    has_its_default = old.default is not None and shape(old.default) == shape(new.default)
-    has_its_type = old.annotation is not None and shape(old.annotation) == shape(new.annotation)
+    has_its_default = old.default is not None and structure_key(old.default) == structure_key(new.default)
+    has_its_type = old.annotation is not None and structure_key(old.annotation) == structure_key(
+        new.annotation
+    )
     is_last = kept is diff.new.params[-1] and diff.new.params[-2] is not new
     return (has_its_default or has_its_type) and (is_last or kept.kind is Kind.KEYWORD_ONLY)

@@ -9,7 +9,7 @@ from blastradius.rules.shared.evidence import Evidence, edit
 from blastradius.rules.shared.wording import quoted
 from blastradius.syntax.ancestry import parent, span_of
 from blastradius.syntax.signatures import Bound, Signature
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 
 
 def evidence_of(fault: CallFault, message: str) -> Evidence:
@@ -38,7 +38,11 @@ def renamed_keywords(fault: CallFault) -> tuple[Edit, ...]:
         value = passed.get(before.name) if before.name in fault.names else None
         keyword = parent(value) if value else None
         is_free = after.takes_keyword and after.name not in passed
-        if isinstance(keyword, ast.keyword) and is_free and shape(before.default) == shape(after.default):
+        if (
+            isinstance(keyword, ast.keyword)
+            and is_free
+            and structure_key(before.default) == structure_key(after.default)
+        ):
             span = span_of(keyword)
             span = span._replace(end_line=span.line, end_column=span.column + len(before.name))
             found.append(edit(span, before.name, after.name))

@@ -165,7 +165,7 @@ def _constructions(program: Program, cls: Symbol) -> list[Site]:
     """The sites that build the class or a subclass, or hand arguments up to its constructor."""
     family = [cls, *program.classes.subclasses(cls)]
     nodes = [use.node for it in family for use in program.uses(it)]
-    for method in (it for heir in family for it in heir.members if it.kind == "function"):
+    for method in (it for subclass in family for it in subclass.members if it.kind == "function"):
         nodes += [
             it.func for it in nodes_in(method, ast.Call) if last_name(it) in (*OWN_CLASS, *CONSTRUCTORS)
         ]

@@ -6,7 +6,7 @@ import ast
 from typing import NamedTuple
 
 from blastradius.semantic.program import Program
-from blastradius.syntax.ancestry import call_of, parent, piece_of
+from blastradius.syntax.ancestry import call_of, chunk_of, parent
 from blastradius.syntax.nodes import argument, last_name, string_of
 from blastradius.syntax.scopes import assigned_expressions
 from blastradius.syntax.signatures import Arguments
@@ -96,7 +96,7 @@ def _with_known_entries(call: ast.Call) -> Arguments:
     """The arguments, with `**options` spelled out if it is a local dict that nothing else touches."""
     found = Arguments.of(call)._replace(unpacks_keywords=False)
     for mapping in (it.value for it in call.keywords if it.arg is None):
-        if isinstance(mapping, ast.Name) and len(piece_of(mapping).named[mapping.id]) == 2:
+        if isinstance(mapping, ast.Name) and len(chunk_of(mapping).named[mapping.id]) == 2:
             mapping = next(iter(assigned_expressions(mapping)), mapping)
         found = entries_of(mapping).after(found)
     return found

@@ -24,7 +24,7 @@ from blastradius.semantic.definitions import returned_values
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.inference.attributes import TASK_CALLS
 from blastradius.semantic.inference.values import ClassValue, Function, Instance, Literal, Partial, Value
-from blastradius.semantic.program import QUICK
+from blastradius.semantic.program import SHALLOW
 from blastradius.semantic.references.uses import Use
 from blastradius.semantic.shapes.results import ResultUse
 from blastradius.semantic.shapes.returns import returned_shapes
@@ -33,7 +33,7 @@ from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.nodes import last_name
 from blastradius.syntax.scopes import block_of
 from blastradius.syntax.signatures import Arguments
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 _VERBS: dict[Demand, str] = {
@@ -165,7 +165,7 @@ def _runs_twice(demands: list[tuple[Demand, ResultUse]]) -> bool:
 
 def _is_handed_on_unawaited(patch: Patch, result: ResultUse) -> bool:
     """Whether unchanged code gives the coroutine to something that took a finished value before."""
-    if not patch.twin(statement_of(result.node)) or result.how in ("attribute", "other"):
+    if not patch.counterpart_node(statement_of(result.node)) or result.how in ("attribute", "other"):
         return False
     user = symbol_of(result.node)
     if result.how == "returned" and not isinstance(user.node, ast.AsyncFunctionDef):
@@ -190,13 +190,13 @@ def _level_for_value(patch: Patch, replaced: Replacement, demand: Demand) -> Lev
     function, results = replaced.new.function, returned_values(replaced.new)
     declared = function.returns if function else None
     names = {last_name(it) for it in (*results, getattr(declared, "value", declared))}
-    awaited = {shape(it.value) for it in nodes_in(replaced.old, ast.Await)}
+    awaited = {structure_key(it.value) for it in nodes_in(replaced.old, ast.Await)}
     callees = [it for call in results if isinstance(call, ast.Call) for it in patch.head.callees(call)]
     if names & _AWAITABLE or any(style_of(it.symbol) == "coroutine" for it in callees):
         return None
     if any(it.receiver and patch.head.classes.lookup(it.receiver.symbol, "__await__") for it in callees):
         return None
-    if awaited & {*map(shape, results)}:
+    if awaited & {*map(structure_key, results)}:
         return None
     return "error" if declared or _returns_the_same(replaced) else "warning"
 
@@ -206,7 +206,7 @@ def _as_property(patch: Patch, replaced: Replacement, use: Use) -> Evidence | No
     site = site_of(use.node)
     if site is None or (call and call_of(call)):
         return None
-    values = patch.head.inference.returns(new, QUICK)
+    values = patch.head.inference.returns(new, SHALLOW)
     if any(_is_callable(patch, it) for it in values):
         return None
     is_known = all(it.kind != "unknown" for it in returned_shapes(patch.head, new))
@@ -226,7 +226,7 @@ def _as_method(patch: Patch, replaced: Replacement, use: Use) -> Evidence | None
     if any(result.how == "called" for _, result in demands):
         return None
     asked = {demand for demand, result in demands if not last_name(result.by).startswith(_OF_MOCKS)}
-    is_unchanged = patch.twin(statement_of(node)) is not None
+    is_unchanged = patch.counterpart_node(statement_of(node)) is not None
     if not asked or (asked == {"unknown"} and not is_unchanged):
         return None
     level: Level = "warning" if asked <= {"unknown", "glance", "effect"} else "error"
@@ -246,4 +246,6 @@ def _is_callable(patch: Patch, value: Value) -> bool:
 
 
 def _returns_the_same(replaced: Replacement) -> bool:
-    return {*map(shape, returned_values(replaced.new))} <= {*map(shape, returned_values(replaced.old))}
+    return {*map(structure_key, returned_values(replaced.new))} <= {
+        *map(structure_key, returned_values(replaced.old))
+    }

@@ -12,13 +12,13 @@ from blastradius.rules.contracts.callables import Target, targets_at
 from blastradius.rules.contracts.replacements import Replacement, replacements
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.definitions import declared_value
-from blastradius.semantic.program import QUICK, Program
+from blastradius.semantic.program import SHALLOW, Program
 from blastradius.semantic.references.uses import Budget
 from blastradius.syntax.ancestry import holder_of, parent
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.nodes import is_none
 from blastradius.syntax.signatures import Param
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 
 _MOST_PER_CHANGE = 10
 _BUDGET = Budget(30, 80, 6, 20)
@@ -69,17 +69,17 @@ def _has_other_value(patch: Patch, replaced: Replacement, old: Param, new: Param
     if not old.default or not new.default:
         return False
     before, after = _value(patch.base, old), _value(patch.head, new)
-    if shape(before) == shape(after):
+    if structure_key(before) == structure_key(after):
         return False
     change = patch.change_of(replaced.new)
-    restored = {shape(it) for it in nodes_among(change.added if change else ())}
-    return not (is_none(after) and {shape(before), shape(old.default)} & restored)
+    restored = {structure_key(it) for it in nodes_among(change.added if change else ())}
+    return not (is_none(after) and {structure_key(before), structure_key(old.default)} & restored)
 
 
 def _value(program: Program, param: Param) -> ast.expr | None:
     """The default, seen through a constant that names it."""
     if isinstance(param.default, ast.Name | ast.Attribute):
-        for constant in program.named(param.default, QUICK)[:1]:
+        for constant in program.named(param.default, SHALLOW)[:1]:
             if len(constant.bindings) == 1 and not constant.owner and (value := declared_value(constant)):
                 return value
     return param.default

@@ -13,7 +13,7 @@ from blastradius.rules.contracts.replacements import replacements
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.shared.wording import pronoun, quoted
 from blastradius.semantic.expected_errors import expects, expects_missing
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 
 _REFUSALS = ("TypeError", "FieldError", "InvalidRequestError", "KeyError", "ValueError", "ValidationError")
 
@@ -84,7 +84,7 @@ def _column_uses(patch: Patch, lost: Lost) -> Iterator[Evidence]:
             yield Evidence(use.node, _still(lost, verbs[use.kind]), lost.cause, use.confidence)
 
 
-@shared
+@memoized
 def _in_payloads(patch: Patch) -> list[tuple[str, Evidence]]:
     if not any(it.new.kind == "class" for it in replacements(patch)):
         return []

@@ -10,7 +10,7 @@ from blastradius.rules.contracts.call_sites import Site, site_of
 from blastradius.rules.contracts.callables import targets_at
 from blastradius.semantic.program import Program
 from blastradius.semantic.reachability import is_unconditional
-from blastradius.syntax.ancestry import is_within, piece_of, scope_of, symbol_of
+from blastradius.syntax.ancestry import chunk_of, is_within, scope_of, symbol_of
 from blastradius.syntax.nodes import dotted
 from blastradius.syntax.signatures import Arguments
 
@@ -60,5 +60,5 @@ def _is_untouched(function: ast.AST, passed: ast.expr, param: ast.arg | None) ->
     if param is None or dotted(passed) != param.arg:
         return False
     return all(
-        it in (param, passed) or not is_within(it, function) for it in piece_of(passed).named[param.arg]
+        it in (param, passed) or not is_within(it, function) for it in chunk_of(passed).named[param.arg]
     )

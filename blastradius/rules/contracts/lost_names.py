@@ -12,15 +12,15 @@ from blastradius.diff.patch import Patch
 from blastradius.model.grades import Confidence
 from blastradius.rules.contracts.members import Holder, assigned_on, lacks
 from blastradius.rules.contracts.missing_names import Missing, is_tolerated, missing_at
-from blastradius.semantic.inference.evaluator import FUEL
+from blastradius.semantic.inference.evaluator import FULL_DEPTH
 from blastradius.semantic.inference.values import ANYTHING, ClassValue, External, Instance, ModuleValue
 from blastradius.semantic.layout import stem_of
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.links import Links
 from blastradius.semantic.shapes.results import is_read
 from blastradius.syntax.ancestry import module_of, parent
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import import_source, string_of
 from blastradius.syntax.symbols import Binding, Module, Symbol
 
@@ -49,7 +49,7 @@ class Stale(NamedTuple):
     confidence: Confidence
 
 
-@shared
+@memoized
 def lost_names(patch: Patch) -> list[Lost]:
     found: list[Lost] = []
     classes: dict[Symbol, Symbol] = {}
@@ -71,7 +71,7 @@ def lost_names(patch: Patch) -> list[Lost]:
     return list(dict.fromkeys(found))
 
 
-@shared
+@memoized
 def stale_references(patch: Patch) -> list[Stale]:
     found: dict[ast.AST, Stale] = {}
     # Definitions first: a dropped import of the same name would else take the blame.
@@ -137,9 +137,9 @@ def _lost_members(patch: Patch, old: Symbol, new: Symbol) -> Iterator[Lost]:
 def _files_naming(patch: Patch, lost: Lost) -> list[Module]:
     files, symbol = patch.head.files, lost.symbol
     if lost.cls:
-        paths = files.holding(lost.name, Spelled.AFTER_DOT, Spelled.AFTER_QUOTE)
+        paths = files.containing(lost.name, WordContext.AFTER_DOT, WordContext.AFTER_QUOTE)
         if patch.head.is_test(lost.cls):
-            paths &= files.holding(lost.cls.name)
+            paths &= files.containing(lost.cls.name)
     elif symbol.kind == "module":
         paths = _naming_a_module(patch, symbol.path)
     else:
@@ -149,16 +149,16 @@ def _files_naming(patch: Patch, lost: Lost) -> list[Module]:
 
 def _sharing_a_global(patch: Patch, lost: Lost) -> frozenset[str]:
     """A file that uses a module's member also names the module, or one that takes all of it by `*`."""
-    files, naming = patch.head.files, patch.head.files.holding(lost.name)
+    files, naming = patch.head.files, patch.head.files.containing(lost.name)
     homes = [lost.symbol.path]
     homes += [new.path for old, new in patch.changed_modules if old and new and _drops_a_star(old, new)]
     found: set[str] = set()
     for home in homes:
         stem, folder = stem_of(home), home.rpartition("/")[0]
-        near = files.holding(stem)
+        near = files.containing(stem)
         if home.endswith("__init__.py"):  # `from . import name`
             near |= {it for it in naming if it.startswith(folder)}
-        for module in files.modules(sorted(near & files.holding("*", Spelled.IMPORTED))):
+        for module in files.modules(sorted(near & files.containing("*", WordContext.IMPORTED))):
             starred = (patch.base.layout.find(it, module.path) for it in module.outline.star_imports)
             if module.path not in homes and any(it.path == home for several in starred for it in several):
                 homes.append(module.path)
@@ -190,11 +190,11 @@ def _taking_from(program: Program, paths: list[str], home: str, name: str) -> li
 def _references(module: Module, lost: Lost) -> Iterator[ast.AST]:
     name = lost.name
     kinds = ast.Attribute if lost.cls else ast.Attribute | ast.Name | ast.alias
-    for piece in map(module.piece, module.pieces_with(name, ".\"'" if lost.cls else "")):
-        yield from (it for it in piece.named.get(name, ()) if isinstance(it, kinds))
-        yield from (it for it in piece.strings if name in re.split("[.:]", string_of(it) or ""))
+    for chunk in map(module.chunk, module.chunks_with(name, ".\"'" if lost.cls else "")):
+        yield from (it for it in chunk.named.get(name, ()) if isinstance(it, kinds))
+        yield from (it for it in chunk.strings if name in re.split("[.:]", string_of(it) or ""))
         if lost.symbol.kind == "module":
-            for node in piece.nodes:
+            for node in chunk.nodes:
                 if isinstance(node, ast.ImportFrom) and name in (node.module or "").split("."):
                     yield node.names[0]
 
@@ -207,7 +207,7 @@ def _judged(patch: Patch, node: ast.AST, lost: Lost) -> Stale | None:
         return _on_unknown_receiver(patch, node, lost) if isinstance(node, ast.Attribute) else None
     if missing.name != lost.name or not _is_about(patch, missing, lost, module_of(node).path):
         return None
-    twin = patch.twin(node)
+    twin = patch.counterpart_node(node)
     if not was_there(patch, missing, module_of(node).path) or (twin and missing_at(patch.base, twin)):
         return None
     return Stale(node, lost, missing.holder, missing.confidence)
@@ -239,12 +239,12 @@ def _in_dynamic_module(patch: Patch, node: ast.AST, lost: Lost) -> Stale | None:
     """A module that has always made some names at run time will hardly make one that it used to define."""
     head, holder = patch.head, ModuleValue.of(lost.symbol.path)
     module = head.module(holder.path)
-    if module is None or lost.symbol.kind in ("import", "module") or module.pieces_with(lost.name):
+    if module is None or lost.symbol.kind in ("import", "module") or module.chunks_with(lost.name):
         return None
     if not all(it.names.has_unwritten_names(holder) for it in (patch.base, head)):
         return None
     may_forward = module.symbol("__getattr__") or module.outline.star_imports
-    is_elsewhere = patch.counterpart(lost.symbol) or head.files.holding(lost.name, Spelled.DEFINED)
+    is_elsewhere = patch.counterpart(lost.symbol) or head.files.containing(lost.name, WordContext.DEFINED)
     if (may_forward and is_elsewhere) or head.layout.at(f"{holder.stem}/{lost.name}"):
         return None
     statement = parent(node)
@@ -260,12 +260,12 @@ def _on_unknown_receiver(patch: Patch, node: ast.Attribute, lost: Lost) -> Stale
     head, name = patch.head, lost.name
     if not lost.cls or lost.symbol.kind != "function" or not isinstance(node.ctx, ast.Load):
         return None
-    if head.files.holding(name, Spelled.DEFINED) or not patch.base.is_unique_name(name):
+    if head.files.containing(name, WordContext.DEFINED) or not patch.base.is_unique_name(name):
         return None
     if any(isinstance(it, External) and it.subject is None for it in head.values(node.value)):
         return None  # an object from outside, whose class may be the one that ours overrode
-    twin = patch.twin(node)
-    link = Links(patch.base.inference).as_member(twin.value, name, lost.symbol, FUEL) if twin else None
+    twin = patch.counterpart_node(node)
+    link = Links(patch.base.inference).as_member(twin.value, name, lost.symbol, FULL_DEPTH) if twin else None
     if link is None or not lacks(head, Instance(lost.cls), name) or assigned_on(head, name):
         return None
     if link.confidence == "possible" and "_" not in name:
@@ -276,10 +276,10 @@ def _on_unknown_receiver(patch: Patch, node: ast.Attribute, lost: Lost) -> Stale
 def _naming_a_module(patch: Patch, path: str) -> frozenset[str]:
     """Many packages have a `models` or a `tests`. To mean this one, a file names its package or is in it."""
     files = patch.head.files
-    naming = files.holding(stem_of(path))
+    naming = files.containing(stem_of(path))
     folder = dirname(path.removesuffix("/__init__.py"))
     is_packaged = f"{folder}/__init__.py" in patch.base.files and "." in patch.base.layout.module_name(path)
     if len(naming) <= _COMMON_NAME or not is_packaged:
         return naming
-    near = files.holding(basename(folder))
+    near = files.containing(basename(folder))
     return frozenset(it for it in naming if it in near or it.startswith(f"{folder}/"))

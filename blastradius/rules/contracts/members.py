@@ -15,12 +15,12 @@ from blastradius.semantic.classes import UNSEEN
 from blastradius.semantic.definitions import decorated_source_of
 from blastradius.semantic.inference.attributes import NEAREST_SUBCLASS_FILES
 from blastradius.semantic.inference.values import UNKNOWN, ClassValue, Instance, ModuleValue
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_texts
-from blastradius.semantic.program import QUICK, Program
+from blastradius.semantic.program import SHALLOW, Program
 from blastradius.semantic.word_search import calls_named
 from blastradius.syntax.ancestry import call_of, module_of, nodes_in, parent
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import argument, last_name, string_of
 from blastradius.syntax.symbols import Symbol
 
@@ -70,7 +70,7 @@ def _module_lacks(program: Program, holder: ModuleValue, name: str) -> bool:
     return not any(isinstance(it, ast.Global | ast.NamedExpr) for it in module.mentions(name))
 
 
-@shared
+@memoized
 def _class_lacks(program: Program, cls: Symbol, name: str) -> Confidence | None:
     classes = program.classes
     if classes.has(cls, name) or hasattr(type, name) or any(classes.lookup(cls, it) for it in _HOOKS):
@@ -108,7 +108,7 @@ def _outside_has(base: str, name: str, is_record: bool) -> bool | None:
     return bool(re.match(_OF_A_MODEL, name)) if last in ("BaseModel", "BaseSettings", "SQLModel") else None
 
 
-@shared
+@memoized
 def _may_set(program: Program, cls: Symbol, name: str) -> bool:
     if f"setattr({cls.name}," in cls.module.text:
         return True
@@ -120,15 +120,15 @@ def _may_set(program: Program, cls: Symbol, name: str) -> bool:
     return slots is not None and any(name in (string_of(it) or "") for it in nodes_in(slots, ast.Constant))
 
 
-@shared
+@memoized
 def _is_filled_from_outside(program: Program, cls: Symbol) -> bool:
     """Whether a function that names the class sets attributes by computed names on it or an instance."""
-    paths = program.files.holding(cls.name) & program.files.holding("setattr")
+    paths = program.files.containing(cls.name) & program.files.containing("setattr")
     for module in program.files.modules(sorted(paths)):
-        for number in set(module.pieces_with("setattr")).intersection(module.pieces_with(cls.name)):
-            calls = filter(None, map(call_of, module.piece(number).named.get("setattr", ())))
+        for number in set(module.chunks_with("setattr")).intersection(module.chunks_with(cls.name)):
+            calls = filter(None, map(call_of, module.chunk(number).named.get("setattr", ())))
             for call in (it for it in calls if len(it.args) == 3 and string_of(it.args[1]) is None):
-                values = program.values(call.args[0], QUICK)
+                values = program.values(call.args[0], SHALLOW)
                 if any(isinstance(it, Instance | ClassValue) and it.symbol is cls for it in values):
                     return True
     return False
@@ -137,7 +137,7 @@ def _is_filled_from_outside(program: Program, cls: Symbol) -> bool:
 def _is_assigned(program: Program, holder: Holder, name: str) -> bool:
     """Whether code outside the holder may give it the attribute."""
     for receiver in assigned_on(program, name):
-        values = program.values(receiver, QUICK + 1)
+        values = program.values(receiver, SHALLOW + 1)
         if isinstance(holder, ModuleValue):
             if holder in values and not program.layout.is_test(module_of(receiver).path):
                 return True
@@ -151,10 +151,10 @@ def _is_assigned(program: Program, holder: Holder, name: str) -> bool:
     return False
 
 
-@shared
+@memoized
 def assigned_on(program: Program, name: str) -> list[ast.expr]:
     """Every `x` of an `x.name = ...` or a `setattr(x, "name", ...)`."""
-    paths = sorted(program.files.holding(name, Spelled.AFTER_DOT, Spelled.AFTER_QUOTE))
+    paths = sorted(program.files.containing(name, WordContext.AFTER_DOT, WordContext.AFTER_QUOTE))
     if len(paths) > _FEW_FILES and name.isascii():  # then only those that assign it need an outline
         paths = [path for path, text in file_texts(program, paths).items() if _may_assign(text, name)]
     found = []

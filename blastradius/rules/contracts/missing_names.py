@@ -13,16 +13,16 @@ from blastradius.semantic.definitions import declaration
 from blastradius.semantic.expected_errors import expects, expects_missing
 from blastradius.semantic.inference.narrowing import is_for_type_checkers
 from blastradius.semantic.inference.values import GUESS, NONE, ClassValue, Instance, ModuleValue, Super
-from blastradius.semantic.program import QUICK, Program
+from blastradius.semantic.program import SHALLOW, Program
 from blastradius.semantic.shapes.results import is_read
 from blastradius.syntax.ancestry import in_annotation, module_of, parent, symbol_of
 from blastradius.syntax.nodes import argument, dotted, import_source, last_name, string_of
-from blastradius.syntax.scopes import local_binders
+from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.symbols import Binding, Symbol
 
 _TAKE_A_PATH = ("patch", "setattr", "delattr", "import_module", "import_string", "import_from_string")
 _TAKE_A_MEMBER = ("object", "setattr", "delattr", "getattr", "spy")
-_FUEL = QUICK + 3
+_INFERENCE_DEPTH = SHALLOW + 3
 
 
 class Missing(NamedTuple):
@@ -124,7 +124,7 @@ def _missing_module(program: Program, written: str, importer: str) -> Missing | 
 
 
 def _in_receiver(program: Program, receiver: ast.expr, name: str) -> Missing | None:
-    values = [it for it in program.values(receiver, _FUEL) if it is not NONE]
+    values = [it for it in program.values(receiver, _INFERENCE_DEPTH) if it is not NONE]
     if any(_is_a_proxy(program, it) for it in program.named(receiver) if it.kind == "variable"):
         values.append(GUESS)
     holders = [it for it in values if it is not GUESS]
@@ -166,7 +166,7 @@ def _above_lacks(program: Program, above: Super, name: str) -> Confidence | None
 
 def _in_globals(program: Program, node: ast.Name) -> Missing | None:
     around, module = symbol_of(node), ModuleValue.of(module_of(node).path)
-    if not isinstance(node.ctx, ast.Load) or hasattr(builtins, node.id) or local_binders(node):
+    if not isinstance(node.ctx, ast.Load) or hasattr(builtins, node.id) or local_bindings(node):
         return None
     if around.module.outline.is_type_parameter(node.id, node.lineno):
         return None

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from blastradius.semantic.inference.values import Function, Literal
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_texts
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.uses import Budget, Use
-from blastradius.syntax.ancestry import call_of, decorated_by, defined_by, module_of, parent, piece_of
-from blastradius.syntax.chunks import Piece
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.ancestry import call_of, chunk_of, decorated_by, defined_by, module_of, parent
+from blastradius.syntax.chunks import Chunk
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import FunctionNode, argument, last_name
 from blastradius.syntax.scopes import assigned_expressions
 from blastradius.syntax.signatures import Signature
@@ -68,21 +68,21 @@ def stand_ins(program: Program, function: Symbol) -> Iterator[StandIn]:
 def _uses_in_tests(program: Program, function: Symbol) -> list[Use]:
     """Tests mostly just call a method with a name such as `get`, and those need not be parsed."""
     name = function.name
-    if function.owner and name.isascii() and len(program.files.holding(name)) > _FEW_FILES:
-        only_those = Budget(0, 0, 0, 0, _pieces_replacing(program, name), follows_values=False)
+    if function.owner and name.isascii() and len(program.files.containing(name)) > _FEW_FILES:
+        only_those = Budget(0, 0, 0, 0, _chunks_replacing(program, name), follows_values=False)
         return program.search(function, only_those).uses
     return program.uses(
         function, lambda node: program.layout.is_test(module_of(node).path) and not call_of(node)
     )
 
 
-@shared
-def _pieces_replacing(program: Program, name: str) -> tuple[Piece, ...]:
-    tests = program.files.holding(name, Spelled.AFTER_DOT, Spelled.AFTER_QUOTE)
+@memoized
+def _chunks_replacing(program: Program, name: str) -> tuple[Chunk, ...]:
+    tests = program.files.containing(name, WordContext.AFTER_DOT, WordContext.AFTER_QUOTE)
     texts = file_texts(program, sorted(filter(program.layout.is_test, tests)))
     replaced = re.compile(name + _AFTER_A_REPLACED_NAME)
     return tuple(
-        module.piece_at(module.text.count("\n", 0, it.start()) + 1)
+        module.chunk_at(module.text.count("\n", 0, it.start()) + 1)
         for module in program.files.modules(path for path in texts if replaced.search(texts[path]))
         for it in replaced.finditer(module.text)
         if module.text[it.start() - 1] in ".\"'"
@@ -151,7 +151,7 @@ def _handles(patcher: ast.Call) -> list[ast.expr]:
     making = [it for it in reversed(test.decorator_list) if _makes_a_mock(it)]
     names = Signature.of(test).positional[defined_by(test).is_method :]
     name = dict(zip(making, names, strict=False)).get(patcher, "")
-    return [it for it in piece_of(test).named.get(name, ()) if isinstance(it, ast.Name)]
+    return [it for it in chunk_of(test).named.get(name, ()) if isinstance(it, ast.Name)]
 
 
 def _makes_a_mock(decorator: ast.expr) -> bool:
@@ -164,7 +164,7 @@ def _makes_a_mock(decorator: ast.expr) -> bool:
 def _mentions(variable: ast.expr) -> list[ast.expr]:
     if not isinstance(variable, ast.Name):
         return []
-    same = [it for it in piece_of(variable).named[variable.id] if isinstance(it, ast.Name)]
+    same = [it for it in chunk_of(variable).named[variable.id] if isinstance(it, ast.Name)]
     return [*same] if sum(isinstance(it.ctx, ast.Store) for it in same) == 1 else []
 
 
@@ -194,4 +194,4 @@ def _is_passed_for(program: Program, double: Symbol, method: Symbol) -> bool:
     if double.owner is None or program.classes.bases(double.owner) or any(it not in related for it in rivals):
         return False
     users = [it.user for it in program.uses(method) if it.call and not program.is_test(it.user)]
-    return any(double.module.pieces_with((it.owner or it).name) for it in users)
+    return any(double.module.chunks_with((it.owner or it).name) for it in users)

@@ -14,7 +14,7 @@ from blastradius.rules.contracts.records import record_of
 from blastradius.semantic.constants import origins
 from blastradius.semantic.definitions import param_of
 from blastradius.semantic.program import Program
-from blastradius.syntax.ancestry import call_of, defined_by, nodes_in, parent, piece_of, symbol_of
+from blastradius.syntax.ancestry import call_of, chunk_of, defined_by, nodes_in, parent, symbol_of
 from blastradius.syntax.nodes import FunctionNode, argument, dotted, last_name
 from blastradius.syntax.signatures import Arguments
 from blastradius.syntax.symbols import Symbol
@@ -106,7 +106,7 @@ def _is_dependency(param: ast.arg) -> bool:
 def _expects_refusal(call: ast.Call) -> bool:
     """Whether the next status that the test looks at says that the request was turned down."""
     checks = [
-        it for it in piece_of(call).named.get("status_code", ()) if getattr(it, "lineno", 0) >= call.lineno
+        it for it in chunk_of(call).named.get("status_code", ()) if getattr(it, "lineno", 0) >= call.lineno
     ]
     compared = ast.walk(parent(checks[0]) or call) if checks else ()
     texts = [str(it.value) if isinstance(it, ast.Constant) else last_name(it) for it in compared]
@@ -127,7 +127,7 @@ def _spelled_out(
 
 
 def _is_filled_later(node: ast.expr) -> bool:
-    for mention in piece_of(node).named.get(last_name(node), ()) if dotted(node) else ():
+    for mention in chunk_of(node).named.get(last_name(node), ()) if dotted(node) else ():
         above = parent(mention)
         is_stored = isinstance(above, ast.Subscript) and not isinstance(above.ctx, ast.Load)
         if (

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from blastradius.rules.contracts.entry_points import dependency_lists
 from blastradius.semantic.definitions import declared_value, decorators_of
 from blastradius.semantic.inference.type_hints import unquoted
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import nodes_in, parent
 from blastradius.syntax.nodes import argument, is_none, last_name, string_of, uncalled, unsubscripted
@@ -68,7 +68,7 @@ class Record(NamedTuple):
         return ("ValidationError", "ValueError") if self.style == "pydantic" else ("TypeError",)
 
 
-@shared
+@memoized
 def record_of(program: Program, cls: Symbol) -> Record | None:
     if not isinstance(cls.node, ast.ClassDef):
         return _made_by_call(cls) if cls.kind == "variable" else None
@@ -135,7 +135,7 @@ def _is_first_pydantic(program: Program, cls: Symbol) -> bool:
     return any(".v1." in it for it in program.classes.outside_bases(cls)) or _pins_first_pydantic(program)
 
 
-@shared
+@memoized
 def _pins_first_pydantic(program: Program) -> bool:
     return any(re.search(_PIN_OF_FIRST, it) for it in dependency_lists(program))
 

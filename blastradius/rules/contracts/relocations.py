@@ -8,7 +8,7 @@ from blastradius.model.report import Edit
 from blastradius.rules.contracts.lost_names import Lost, Stale
 from blastradius.rules.contracts.rewrites import with_import_moved
 from blastradius.rules.shared.evidence import edit
-from blastradius.syntax.ancestry import module_of, parent, piece_of, span_of, text_of
+from blastradius.syntax.ancestry import chunk_of, module_of, parent, span_of, text_of
 from blastradius.syntax.nodes import import_source, string_of
 from blastradius.syntax.symbols import Symbol
 
@@ -32,7 +32,7 @@ def edits_for(patch: Patch, stale: Stale) -> tuple[Edit, ...]:
         text = text_of(node)
         mended = re.sub(rf"(?<=[.:'\"]){re.escape(old.name)}(?=['\"]$)", new.name, text)
         return (edit(span, text, mended),) if mended != text and string_of(node) == text[1:-1] else ()
-    if isinstance(node, ast.Name) and (module_of(node).path != new.path or new.name in piece_of(node).named):
+    if isinstance(node, ast.Name) and (module_of(node).path != new.path or new.name in chunk_of(node).named):
         return ()  # the new name may not be in sight here, or may mean something else
     span = span._replace(line=span.end_line, column=span.end_column - len(old.name))
     return (edit(span, old.name, new.name),)

@@ -120,7 +120,7 @@ def _fixture_requests(patch: Patch, lost: Lost) -> Iterator[Evidence]:
     if patch.head.files.definitions(name):
         return
     for use in patch.base.uses(lost.symbol):
-        node = patch.twin(use.node) if use.kind == "fixture" else None
+        node = patch.counterpart_node(use.node) if use.kind == "fixture" else None
         if isinstance(node, ast.arg) and not patch.head.fixtures.requested(symbol_of(node), name):
             if not any(
                 name in (string_of(it) or "")

@@ -11,8 +11,8 @@ from blastradius.diff.symbol_change import SymbolChange
 from blastradius.rules.contracts.records import record_of
 from blastradius.semantic.definitions import declared_value
 from blastradius.semantic.inference.values import ClassValue, Function
-from blastradius.semantic.memo import shared
-from blastradius.semantic.program import QUICK, Program
+from blastradius.semantic.memo import memoized
+from blastradius.semantic.program import SHALLOW, Program
 from blastradius.semantic.references.links import CONSTRUCTORS
 from blastradius.syntax.symbols import Module, Symbol
 
@@ -24,7 +24,7 @@ class Replacement(NamedTuple):
     new: Symbol
 
 
-@shared
+@memoized
 def replacements(patch: Patch) -> list[Replacement]:
     """Edited definitions, overrides that came or went, other base classes, and names imported anew."""
     found = [it for change in patch.changes for it in _by_change(patch, change)]
@@ -87,5 +87,5 @@ def _rebound(patch: Patch, old: Module, new: Module) -> Iterator[Replacement]:
 
 
 def _definition(program: Program, name: Symbol) -> Symbol | None:
-    values = program.inference.of_referents(program.names.follow(name), QUICK)
+    values = program.inference.of_referents(program.names.follow(name), SHALLOW)
     return values[0].symbol if len(values) == 1 and isinstance(values[0], Function | ClassValue) else None

@@ -12,7 +12,7 @@ from blastradius.rules.contracts.lost_names import Lost
 from blastradius.rules.contracts.records import Record, record_of
 from blastradius.rules.contracts.replacements import replacements
 from blastradius.semantic.inference.values import ClassValue, Instance
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import nodes_near
 from blastradius.syntax.ancestry import parent, symbol_of
@@ -30,7 +30,7 @@ class RecordChange(NamedTuple):
     new: Record
 
 
-@shared
+@memoized
 def record_changes(patch: Patch) -> list[RecordChange]:
     """The records whose fields may differ, and their subclasses."""
     found = []
@@ -59,7 +59,7 @@ def was_field(patch: Patch, lost: Lost) -> bool:
 
 def other_mentions(program: Program, cls: Symbol, name: str) -> Iterator[tuple[ast.AST, bool]]:
     """What names a field beside reads and constructor calls, each with whether it fails without the field."""
-    paths = program.files.holding(name)
+    paths = program.files.containing(name)
     for module in program.files.modules(sorted(paths)):
         for node in nodes_near(module, name):
             for subject, fails in _subject_of(node, name):

@@ -118,7 +118,7 @@ def _lost_shapes(patch: Patch, old: Symbol, new: Symbol) -> list[Shape]:
 
 
 def _may_be_replaced(patch: Patch, function: Symbol) -> bool:
-    return any(map(patch.head.layout.is_test, patch.head.files.holding(function.name)))
+    return any(map(patch.head.layout.is_test, patch.head.files.containing(function.name)))
 
 
 def _may_be(old: Shape, new: Shape) -> bool:

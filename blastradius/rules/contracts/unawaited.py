@@ -13,7 +13,7 @@ from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import parent
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import dotted, last_name, uncalled
 
 _FROM_OUTSIDE = ("asyncio.sleep", "asyncio.wait", "asyncio.wait_for", "asyncio.to_thread", "anyio.sleep")
@@ -61,7 +61,7 @@ def _may_be_async(program: Program, site: Site) -> bool:
         return True
     if isinstance(site.callee, ast.Name):
         return any(isinstance(it.node, ast.AsyncFunctionDef) for it in program.named(site.callee))
-    return not files.holding(name, Spelled.DEFINED).isdisjoint(files.holding("async"))
+    return not files.containing(name, WordContext.DEFINED).isdisjoint(files.containing("async"))
 
 
 def _coroutines(program: Program, site: Site) -> list[Target]:

@@ -20,10 +20,10 @@ from blastradius.rules.contracts.missing_names import (
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.inference.values import ClassValue, Instance, ModuleValue, Super
 from blastradius.semantic.plain_files import file_text
-from blastradius.semantic.program import QUICK, Program
+from blastradius.semantic.program import SHALLOW, Program
 from blastradius.syntax.ancestry import holder_of, module_of, nodes_in
 from blastradius.syntax.facts.extraction import imported
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Module, Symbol
 
 _MEANT_TO_BE_EXTENDED = r"Mixin|Base|Abstract"
@@ -69,20 +69,20 @@ def _new_imports(old: Module | None, new: Module) -> Iterator[ast.alias]:
     had = {*old.outline.imports} if old else set()
     fresh = [it for it in new.outline.imports if it not in had]
     words = [re.split("[.:]", it.removesuffix(":*"))[-1] for it in fresh]
-    for number in sorted({number for word in words if word for number in new.pieces_with(word)}):
-        piece = new.piece(number) if "import" in _text_of_piece(new, number) else None
-        for statement in piece.nodes if piece else ():
+    for number in sorted({number for word in words if word for number in new.chunks_with(word)}):
+        chunk = new.chunk(number) if "import" in _text_of_chunk(new, number) else None
+        for statement in chunk.nodes if chunk else ():
             if isinstance(statement, ast.Import | ast.ImportFrom):
                 yield from (it for it in statement.names if {imported(statement, it)[1], it.name} & {*fresh})
 
 
-def _text_of_piece(module: Module, number: int) -> str:
-    ends = module.outline.piece_ends
+def _text_of_chunk(module: Module, number: int) -> str:
+    ends = module.outline.chunk_ends
     return "\n".join(module.lines[ends[number - 1] if number else 0 : ends[number]])
 
 
 def _has_known_receiver(program: Program, node: ast.Attribute) -> bool:
-    values = program.values(node.value, QUICK + 1)
+    values = program.values(node.value, SHALLOW + 1)
     return any(isinstance(it, ModuleValue | ClassValue | Instance | Super) for it in values)
 
 
@@ -145,6 +145,6 @@ def _is_known(patch: Patch, node: ast.AST, missing: Missing) -> bool:
             it for old in olds for it in old.mentions(node.name.rpartition(".")[2]) if type(it) is ast.alias
         ]
     elif before := patch.counterpart(holder_of(node)):
-        earlier += [it for it in nodes_in(before, type(node)) if shape(it) == shape(node)]
+        earlier += [it for it in nodes_in(before, type(node)) if structure_key(it) == structure_key(node)]
     found = [missing_at(patch.base, it) for it in earlier]
     return any(it and it.holder and it.name == missing.name for it in found)

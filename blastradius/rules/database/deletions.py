@@ -11,8 +11,8 @@ from blastradius.frameworks.orm.fields import Relation, deletes_related
 from blastradius.frameworks.orm.models import Model
 from blastradius.frameworks.orm.queries import model_class, queried, row_of
 from blastradius.frameworks.orm.sql_schema import TABLE_NAME, Reference, sql_references
-from blastradius.semantic.memo import shared
-from blastradius.semantic.program import QUICK, Program
+from blastradius.semantic.memo import memoized
+from blastradius.semantic.program import SHALLOW, Program
 from blastradius.syntax.ancestry import nodes_in, parent
 from blastradius.syntax.nodes import argument, dotted, last_name, string_of
 from blastradius.syntax.symbols import Symbol
@@ -34,7 +34,7 @@ class Deletion(NamedTuple):
     is_bulk: bool = True
 
 
-@shared
+@memoized
 def deletions_in(program: Program, function: Symbol, depth: int = _DEEPEST) -> list[Deletion]:
     nodes = nodes_in(function, ast.Call, ast.Constant, ast.Delete)
     return [it for node in nodes for it in _deletions(program, node, depth)]
@@ -94,7 +94,7 @@ def _by_call(program: Program, call: ast.Call, depth: int) -> Iterator[Deletion]
         if model and model.table:
             yield Deletion(call, model.table, True, model, is_bulk=row is None)
             return
-    callees = [it.symbol for it in program.callees(call, QUICK + 1)] if depth else []
+    callees = [it.symbol for it in program.callees(call, SHALLOW + 1)] if depth else []
     inner = [it for callee in callees if callee.function for it in deletions_in(program, callee, depth - 1)]
     if inner and _is_lasting(dotted(receiver) or name):
         yield from (it._replace(node=call) for it in inner)

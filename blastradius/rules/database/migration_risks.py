@@ -18,7 +18,7 @@ from blastradius.rules.database.schema_changes import changed_migrations, stored
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import module_of, span_of
 from blastradius.syntax.nodes import string_of
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 
 _MOST_SQL_FILES = 40
 
@@ -26,12 +26,12 @@ _MOST_SQL_FILES = 40
 def risks_of(patch: Patch) -> Iterator[tuple[Step, str]]:
     edited = changed_migrations(patch)
     before = [it for path in patch.changed_paths if (it := migration_in(patch.base, path))]
-    known = {shape(it.node) for it in all_steps(patch.base, before)}
+    known = {structure_key(it.node) for it in all_steps(patch.base, before)}
     for folder in dict.fromkeys(it.folder for it in edited):
         ordered = in_order(whole_history(patch.head, folder))
         # A squashed migration repeats what has already run.
         own = [it for it in ordered if it in edited and it.folder == folder and not it.replaces]
-        steps = [it for it in all_steps(patch.head, own) if shape(it.node) not in known]
+        steps = [it for it in all_steps(patch.head, own) if structure_key(it.node) not in known]
         new_tables = set()
         for at, step in enumerate(steps):
             if step.kind == "create":
@@ -113,14 +113,16 @@ def _model(program: Program, migration: Migration, table: str) -> Model | None:
 def _in_sql(program: Program, table: str, column: str) -> list[tuple[str, int]]:
     """Statements in strings that name both."""
     paths = sorted(
-        it for it in program.files.holding(table) & program.files.holding(column) if not may_be_migration(it)
+        it
+        for it in program.files.containing(table) & program.files.containing(column)
+        if not may_be_migration(it)
     )
     names_table = re.compile(rf"\b(?:from|join|update|into)\s+\"?{re.escape(table)}\b", re.IGNORECASE)
     return [
         (module.path, node.lineno)
         for module in program.files.modules(paths[:_MOST_SQL_FILES])
-        for number in module.pieces_with(column)
-        for node in module.piece(number).strings
+        for number in module.chunks_with(column)
+        for node in module.chunk(number).strings
         if (text := string_of(node) or "")
         and names_table.search(text)
         and re.search(rf"\b{re.escape(column)}\b", text)

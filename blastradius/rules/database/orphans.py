@@ -23,7 +23,7 @@ from blastradius.rules.database.deletions import (
 )
 from blastradius.rules.database.schema_changes import changed_models
 from blastradius.semantic.plain_files import file_text
-from blastradius.semantic.program import QUICK
+from blastradius.semantic.program import SHALLOW
 from blastradius.semantic.references.uses import Budget
 from blastradius.syntax.ancestry import Span, ancestors, nodes_in, statement_of
 from blastradius.syntax.nodes import argument, is_prose, last_name, string_of
@@ -187,7 +187,7 @@ def _depends(patch: Patch, child: Deletion, parent: Deletion, function: Symbol, 
     if is_swapped or child.is_table:
         return not is_swapped
     is_about_deleting = any(it in function.name.lower() for it in (*DELETING_WORDS, "close_", "drop_"))
-    is_still_used = bool(patch.head.files.holding(child.target.rpartition(".")[2]))
+    is_still_used = bool(patch.head.files.containing(child.target.rpartition(".")[2]))
     return is_about_deleting and is_still_used and _shares_a_key(child, function)
 
 
@@ -209,7 +209,7 @@ def _is_seen_to(patch: Patch, function: Symbol, table: str, child: Model | None,
         if child
         else set()
     )
-    callees = [it.symbol for call in nodes_in(function, ast.Call) for it in head.callees(call, QUICK + 1)]
+    callees = [it.symbol for call in nodes_in(function, ast.Call) for it in head.callees(call, SHALLOW + 1)]
     callers = [it.user for it in head.search(function, _NEAR_CALLERS).uses if it.kind == "call"]
     for symbol in (function, *callees, *callers):
         nodes = nodes_in(symbol, ast.Name, ast.Attribute, ast.Constant) if symbol.function else []
@@ -219,8 +219,8 @@ def _is_seen_to(patch: Patch, function: Symbol, table: str, child: Model | None,
         ):
             return True
     listeners = (
-        head.files.holding("listens_for")
-        | head.files.holding("pre_delete")
-        | head.files.holding("post_delete")
+        head.files.containing("listens_for")
+        | head.files.containing("pre_delete")
+        | head.files.containing("post_delete")
     )
-    return bool(child and listeners & head.files.holding(child.name))
+    return bool(child and listeners & head.files.containing(child.name))

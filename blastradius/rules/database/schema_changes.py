@@ -11,12 +11,12 @@ from blastradius.frameworks.orm.fields import Column, sqlalchemy_type
 from blastradius.frameworks.orm.migration_paths import migration_paths
 from blastradius.frameworks.orm.migrations import Migration, migration_in
 from blastradius.frameworks.orm.models import Model, model_of
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.syntax.nodes import argument, last_name
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Module, Symbol
 
-_MOST_HEIR_FILES = 30
+_MOST_SUBCLASS_FILES = 30
 _MODEL_WORDS = ("models.", "Model", "Column(", "Mapped[", "relationship(", "__tablename__", "Field(")
 _SIZES = ("max_length", "max_digits", "decimal_places")
 # Django stores all of these as text, so that only a difference in length reaches the database.
@@ -36,7 +36,7 @@ class ColumnChange(NamedTuple):
     name: str
 
 
-@shared
+@memoized
 def changed_models(patch: Patch) -> list[ModelChange]:
     """The head's models whose class, or a class that they inherit from, changed in more than its methods."""
     classes: dict[Symbol, None] = {}
@@ -54,7 +54,7 @@ def changed_models(patch: Patch) -> list[ModelChange]:
         old = patch.counterpart(cls)
         model = model_of(patch.head, cls) or (old and model_of(patch.base, old))
         if model and model.is_abstract and old:
-            classes.update(dict.fromkeys(patch.head.classes.subclasses(cls, _MOST_HEIR_FILES)))
+            classes.update(dict.fromkeys(patch.head.classes.subclasses(cls, _MOST_SUBCLASS_FILES)))
     for cls in classes:
         if not patch.head.is_test(cls) and (new := model_of(patch.head, cls)):
             old = patch.counterpart(cls)
@@ -62,7 +62,7 @@ def changed_models(patch: Patch) -> list[ModelChange]:
     return found
 
 
-@shared
+@memoized
 def changed_migrations(patch: Patch) -> list[Migration]:
     """Added or edited, in the order of their names."""
     paths = migration_paths(patch.head, sorted(patch.changed_paths))
@@ -110,6 +110,6 @@ def _definition(model: Model, column: Column) -> tuple[Hashable, ...]:
         column.nullable,
         column.unique,
         column.primary_key,
-        *(shape(it) or "" if it is None or isinstance(it, ast.Constant) else None for it in sizes),
+        *(structure_key(it) or "" if it is None or isinstance(it, ast.Constant) else None for it in sizes),
         target.table if target else None if relation else "",
     )

@@ -22,12 +22,12 @@ from blastradius.semantic.exceptions import (
     stopper,
 )
 from blastradius.semantic.inference.narrowing import known_conditions
-from blastradius.semantic.word_search import calls_named, modules_holding
+from blastradius.semantic.word_search import calls_named, modules_containing
 from blastradius.syntax.ancestry import ancestors, module_of, nodes_in, parent, statement_of, symbol_of
 from blastradius.syntax.edited_code import calls_among
 from blastradius.syntax.nodes import dotted, last_name
 from blastradius.syntax.scopes import assigned_expressions
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 _IMPLIED_BY_CALL = {"int": "ValueError", "float": "ValueError", "open": "FileNotFoundError"}
@@ -68,7 +68,7 @@ def _registered_handler(patch: Patch, node: ast.AST, old: Error, new: Error) -> 
     places = [
         (module, verb)
         for verb in _REGISTER
-        for module in modules_holding(program, verb, _MOST_FILES)
+        for module in modules_containing(program, verb, _MOST_FILES)
         if not program.layout.is_test(module.path)
     ]
     if not places or "HTTPException" in new.family or stopper(program, node, old):
@@ -93,7 +93,7 @@ def _waits_for(patch: Patch, catcher: Catcher, function: Symbol, old: Error) -> 
 
 def _is_kept_apart(patch: Patch, function: Symbol, catcher: ast.AST, old: Error) -> bool:
     """Whether it waits for a failure that still has the old type: a test's, or one that the patch wrote."""
-    is_aimed = patch.head.layout.is_test(module_of(catcher).path) or not patch.twin(catcher)
+    is_aimed = patch.head.layout.is_test(module_of(catcher).path) or not patch.counterpart_node(catcher)
     return is_aimed and any(it.error == old for it in escaping(patch.head, function))
 
 
@@ -113,7 +113,11 @@ def _replacements(patch: Patch, change: SymbolChange) -> Iterator[tuple[Symbol, 
             if symbol_of(it.statement) is base and it.error.name not in now and not gained:
                 yield from ((head, it.error, new) for new in _untranslated(patch, head, it.statement))
         for new in (it for it in gained if _is_written_for(patch, head, it.statement)):
-            olds = [it.error for it in lost if not patch.twin(it.statement) or it.error.name not in now]
+            olds = [
+                it.error
+                for it in lost
+                if not patch.counterpart_node(it.statement) or it.error.name not in now
+            ]
             olds += _implied(patch, base, new.statement)
             yield from (
                 (head, old, new.error) for old in dict.fromkeys(olds) if old.name not in new.error.family
@@ -122,11 +126,13 @@ def _replacements(patch: Patch, change: SymbolChange) -> Iterator[tuple[Symbol, 
 
 def _untranslated(patch: Patch, function: Symbol, statement: ast.Raise) -> list[Error]:
     """What the handler around this old `raise` caught, if the function no longer catches that."""
-    kept = [shape(it.type) for it in nodes_in(function, ast.ExceptHandler)]
+    kept = [structure_key(it.type) for it in nodes_in(function, ast.ExceptHandler)]
     for _, above in ancestors(statement):
-        if isinstance(above, ast.ExceptHandler) and above.type and shape(above.type) not in kept:
+        if isinstance(above, ast.ExceptHandler) and above.type and structure_key(above.type) not in kept:
             guarded = getattr(parent(above), "body", ())
-            return errors_named(patch.base, above.type)[:1] if all(map(patch.twin, guarded)) else []
+            return (
+                errors_named(patch.base, above.type)[:1] if all(map(patch.counterpart_node, guarded)) else []
+            )
     return []
 
 
@@ -154,7 +160,10 @@ def _implied(patch: Patch, base: Symbol, statement: ast.Raise) -> list[Error]:
     """The errors that the old code raised without a `raise`, and that this one now stands in for."""
     for _, above in ancestors(statement):
         if isinstance(above, ast.ExceptHandler) and above.type:
-            is_old = any(shape(it.type) == shape(above.type) for it in nodes_in(base, ast.ExceptHandler))
+            is_old = any(
+                structure_key(it.type) == structure_key(above.type)
+                for it in nodes_in(base, ast.ExceptHandler)
+            )
             found = [] if is_old else errors_named(patch.head, above.type)
             return _implied_by_calls(base) if any(it.name == "Exception" for it in found) else found
     tests = [test for test, _ in known_conditions(statement)][:1]
@@ -165,10 +174,11 @@ def _implied(patch: Patch, base: Symbol, statement: ast.Raise) -> list[Error]:
         if isinstance(name, ast.Name)
         for it in assigned_expressions(name)
     ]
-    asked = {shape(it) for test in tests for it in ast.walk(test)}
+    asked = {structure_key(it) for test in tests for it in ast.walk(test)}
     items = [it for it in nodes_in(base, ast.Subscript) if isinstance(it.ctx, ast.Load | ast.Del)]
     if any(
-        shape(it.value) in asked and (shape(it.slice) in asked or isinstance(it.slice, ast.Constant))
+        structure_key(it.value) in asked
+        and (structure_key(it.slice) in asked or isinstance(it.slice, ast.Constant))
         for it in items
     ):
         return [builtin_error("KeyError"), builtin_error("IndexError")]
@@ -177,7 +187,9 @@ def _implied(patch: Patch, base: Symbol, statement: ast.Raise) -> list[Error]:
 
 def _implied_by_calls(base: Symbol, asked: set[Hashable] | None = None) -> list[Error]:
     calls = [
-        it for it in nodes_in(base, ast.Call) if it.args and (asked is None or shape(it.args[0]) in asked)
+        it
+        for it in nodes_in(base, ast.Call)
+        if it.args and (asked is None or structure_key(it.args[0]) in asked)
     ]
     return [
         builtin_error(_IMPLIED_BY_CALL[name]) for it in calls if (name := dotted(it.func)) in _IMPLIED_BY_CALL

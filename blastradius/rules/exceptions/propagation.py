@@ -15,8 +15,8 @@ from blastradius.syntax.symbols import Symbol
 
 _LEVELS = 3
 _MOST_FUNCTIONS = 8
-_DIRECT = Budget(source_files=60, source_pieces=150, test_files=12, test_pieces=40)
-_FURTHER = Budget(source_files=6, source_pieces=12, test_files=2, test_pieces=6)
+_DIRECT = Budget(source_files=60, source_chunks=150, test_files=12, test_chunks=40)
+_FURTHER = Budget(source_files=6, source_chunks=12, test_files=2, test_chunks=6)
 
 
 class Arrival(NamedTuple):

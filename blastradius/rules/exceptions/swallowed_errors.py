@@ -13,7 +13,7 @@ from blastradius.semantic.exceptions import Catcher, Error, catcher_of, catchers
 from blastradius.syntax.ancestry import nodes_in, parent, statement_of, symbol_of
 from blastradius.syntax.edited_code import calls_among, nodes_among
 from blastradius.syntax.nodes import end, last_name, start, string_of, targets_of, unawaited, uncalled
-from blastradius.syntax.structure import clauses, shape
+from blastradius.syntax.structure import clauses, structure_key
 from blastradius.syntax.symbols import Symbol
 
 _ONLY_TELL = frozenset(
@@ -116,7 +116,7 @@ def _judged(patch: Patch, function: Symbol, catcher: Catcher, guarded: list[ast.
     is_silent = not any(isinstance(it, ast.Return | ast.Assign) for it in body)
     # A new result that the patch's callers or tests take up is a new contract.
     is_taken_up = any(function.name in map(last_name, calls_among(it.added)) for it in patch.changes)
-    has_raised = is_silent and bool(patch.twin(catcher.node))
+    has_raised = is_silent and bool(patch.counterpart_node(catcher.node))
     is_grave = catcher.is_broad or has_raised or (bool(own) and (is_silent or not is_taken_up))
     message = f"this discards {what}, which used to reach the callers of {function.name}()"
     return Evidence(catcher.node, message, function, at_most="warning" if is_grave else "note")
@@ -130,12 +130,12 @@ def _held_before(patch: Patch, catcher: Catcher) -> dict[Hashable, ast.AST]:
 
 
 def _action(node: ast.AST) -> Hashable:
-    return shape(uncalled(node))
+    return structure_key(uncalled(node))
 
 
 def _in_base(patch: Patch, function: Symbol, node: ast.AST) -> ast.AST | None:
     """The same code or a call of the same function, in its old revision or in a caller that it came from."""
-    if (twin := patch.twin(node)) or not isinstance(node, ast.Call):
+    if (twin := patch.counterpart_node(node)) or not isinstance(node, ast.Call):
         return twin
     if old := patch.counterpart(function):
         calls = nodes_in(old, ast.Call)
@@ -144,7 +144,7 @@ def _in_base(patch: Patch, function: Symbol, node: ast.AST) -> ast.AST | None:
             it for it in patch.source_changes if function.name in map(last_name, calls_among(it.added))
         ]
         calls = [call for it in callers for call in calls_among(it.dropped)]
-    alike = [it for it in calls if shape(it.func) == shape(node.func)]
+    alike = [it for it in calls if structure_key(it.func) == structure_key(node.func)]
     # Of several, one that had a handler already shows that this one is not new.
     return max(alike, key=lambda it: len([*catchers_around(patch.base, it)]), default=None)
 
@@ -158,7 +158,7 @@ def _got_out(patch: Patch, old: ast.AST, error: Error) -> bool:
 def _waiting_caller(patch: Patch, function: Symbol, error: Error) -> Symbol | None:
     for node, confidence in arrivals(patch, function, error):
         for catcher in catchers_around(patch.head, node) if confidence != "possible" else ():
-            if catcher.catches(error) and not catcher.is_broad and patch.twin(catcher.node):
+            if catcher.catches(error) and not catcher.is_broad and patch.counterpart_node(catcher.node):
                 if not any(it.error == error for it in escaping(patch.head, function)):
                     return symbol_of(node)
     return None

@@ -11,9 +11,9 @@ from blastradius.semantic.definitions import decorated_source_of
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import parent
 from blastradius.syntax.edited_code import nodes_among
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import DefinitionNode, last_name
-from blastradius.syntax.scopes import local_binders
+from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.structure import clauses
 from blastradius.syntax.symbols import Symbol
 
@@ -76,7 +76,7 @@ def words(clauses: list[ast.AST]) -> list[str]:
 
 
 def _is_global(node: ast.AST) -> bool:
-    return isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and not local_binders(node)
+    return isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and not local_bindings(node)
 
 
 def likeness(one: Tokens, other: Tokens) -> float:
@@ -102,14 +102,16 @@ def possible_twins(program: Program, function: Symbol, needed: list[str], tellin
     then those of the few files that have the rarest of the `telling` words too."""
     files = program.files
     paths = [
-        path for name in _spellings(function.name) for path in sorted(files.holding(name, Spelled.DEFINED))
+        path
+        for name in _spellings(function.name)
+        for path in sorted(files.containing(name, WordContext.DEFINED))
     ]
-    holders = sorted((files.holding(it) for it in dict.fromkeys([*needed, *telling][:10])), key=len)
+    holders = sorted((files.containing(it) for it in dict.fromkeys([*needed, *telling][:10])), key=len)
     sharing = [it for it in holders if len(it) > 1][:4]
     common = frozenset.intersection(*sharing) if sharing else frozenset[str]()
     paths += [function.path, *(sorted(common) if len(common) <= _FEW_FILES else ())]
     for word in needed[:6]:
-        paths = [it for it in paths if it in files.holding(word) or it in files.holding(f"a{word}")]
+        paths = [it for it in paths if it in files.containing(word) or it in files.containing(f"a{word}")]
     sources = [it for it in dict.fromkeys(paths) if not program.layout.is_test(it)]
     sources.sort(key=lambda it: (it != function.path, dirname(it) != dirname(function.path)))
     found = list(_of_like_size(program, function, sources[:_FEW_FILES], needed))

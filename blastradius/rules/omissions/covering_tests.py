@@ -6,8 +6,8 @@ import ast
 
 from blastradius.diff.impact.patch_impact import impact_of
 from blastradius.diff.patch import Patch
-from blastradius.semantic.memo import shared
-from blastradius.syntax.ancestry import piece_of
+from blastradius.semantic.memo import memoized
+from blastradius.syntax.ancestry import chunk_of
 from blastradius.syntax.symbols import Symbol
 
 _MOST_TESTS = 30
@@ -26,17 +26,17 @@ def tests_of(patch: Patch, function: Symbol) -> list[Symbol]:
     return list(dict.fromkeys([*own, *unplaced[:_MOST_TESTS], *reaching[:_MOST_TESTS]]))
 
 
-@shared
+@memoized
 def nodes_of_test(patch: Patch, test: Symbol) -> list[ast.AST]:
     """Its own, decorators included, and those of the constants, fixtures and helpers that it names."""
     program = patch.head
     if test.node is None:
         return []
-    own = list(piece_of(test.node).nodes)
+    own = list(chunk_of(test.node).nodes)
     helpers = [
         it for node in own if isinstance(node, ast.arg) if (it := program.fixtures.requested(test, node.arg))
     ]
-    names = dict.fromkeys([*piece_of(test.node).named, "setUp", "setUpTestData", "setup_method"])
+    names = dict.fromkeys([*chunk_of(test.node).named, "setUp", "setUpTestData", "setup_method"])
     scopes = [test.module.scope, *filter(None, [test.owner])]
     helpers += [
         it
@@ -44,5 +44,5 @@ def nodes_of_test(patch: Patch, test: Symbol) -> list[ast.AST]:
         for scope in scopes
         if (it := scope.member(name)) and it.kind in ("function", "variable")
     ]
-    pieces = dict.fromkeys(piece_of(it.node) for it in helpers if it.node and it is not test)
-    return own + [node for piece in pieces for node in piece.nodes]
+    chunks = dict.fromkeys(chunk_of(it.node) for it in helpers if it.node and it is not test)
+    return own + [node for chunk in chunks for node in chunk.nodes]

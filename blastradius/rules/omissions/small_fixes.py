@@ -52,7 +52,7 @@ def small_fixes(patch: Patch) -> list[Fix]:
 
 
 def essential(patch: Patch, clauses: list[ast.AST]) -> list[ast.AST]:
-    return [it for it in clauses if not _only_tells(it) and not patch.twin(it)]
+    return [it for it in clauses if not _only_tells(it) and not patch.counterpart_node(it)]
 
 
 def _fix_in(patch: Patch, change: SymbolChange) -> Fix | None:

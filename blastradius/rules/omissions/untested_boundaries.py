@@ -18,10 +18,10 @@ from blastradius.semantic.references.uses import Budget
 from blastradius.syntax.ancestry import parent, symbol_of
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.nodes import ORDERINGS, dotted, last_name
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 
 _MOST = 10
-_NEARBY = Budget(source_files=6, source_pieces=12, test_files=0, test_pieces=0)
+_NEARBY = Budget(source_files=6, source_chunks=12, test_files=0, test_chunks=0)
 
 
 @detector("boundary-untested")
@@ -74,7 +74,7 @@ def _moved_edges(patch: Patch, change: SymbolChange) -> Iterator[tuple[ast.expr,
             continue
         known = {edge for it in old for edge in _edges(patch.base, it).values()}
         fresh = [side for side, edge in _edges(patch.head, node).items() if edge not in known]
-        is_retuned = any([*map(shape, _operands(it))] == [*map(shape, sides)] for it in old)
+        is_retuned = any([*map(structure_key, _operands(it))] == [*map(structure_key, sides)] for it in old)
         is_open = not any(number_of(patch.head, it) is not None for it in sides)
         # A new comparison of two variables is of interest where it decides something in tested code.
         is_deciding = (
@@ -121,7 +121,7 @@ def _touches(test: list[ast.AST], node: ast.expr, side: ast.expr, limit: float) 
 def _has_equal_values(test: list[ast.AST]) -> bool:
     inputs = [it for it in test if isinstance(it, ast.Constant | ast.Name) and not _is_expected_value(it)]
     numbers = [it for node in inputs if (it := number_of(None, node)) is not None]
-    calls = [[*map(shape, it.args)] for it in test if isinstance(it, ast.Call)]
+    calls = [[*map(structure_key, it.args)] for it in test if isinstance(it, ast.Call)]
     return len({*numbers}) < len(numbers) or any(len({*it}) < len(it) for it in calls)
 
 

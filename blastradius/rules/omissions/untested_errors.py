@@ -14,9 +14,9 @@ from blastradius.rules.omissions.covering_tests import nodes_of_test, tests_of
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.exceptions import Error, catcher_of, errors_named, is_reraise, stopper
 from blastradius.semantic.expected_errors import is_expectation
-from blastradius.semantic.program import QUICK
+from blastradius.semantic.program import SHALLOW
 from blastradius.semantic.reachability import given_by, may_run
-from blastradius.syntax.ancestry import nodes_in, piece_of, statement_of
+from blastradius.syntax.ancestry import chunk_of, nodes_in, statement_of
 from blastradius.syntax.nodes import argument, last_name, string_of
 from blastradius.syntax.symbols import Symbol
 
@@ -50,7 +50,7 @@ def error_path_untested(patch: Patch) -> Iterator[Evidence]:
 def _new_errors(patch: Patch) -> Iterator[tuple[Symbol, ast.stmt]]:
     for change in patch.source_changes:
         function = change.head
-        old = [it for it in change.dropped if _is_error(it) and not patch.twin(it)]
+        old = [it for it in change.dropped if _is_error(it) and not patch.counterpart_node(it)]
         for statement in change.added if function and function.function else ():
             if (
                 function
@@ -94,7 +94,7 @@ def _expects(patch: Patch, test: Symbol, function: Symbol, statement: ast.stmt, 
     if _quotes(nodes, statement):
         return True
     others = [it for it in nodes_in(function, ast.stmt) if _is_error(it) and _kind(it) == _kind(statement)]
-    if any(_quotes(piece_of(test.node).nodes, it) for it in others if test.node):
+    if any(_quotes(chunk_of(test.node).nodes, it) for it in others if test.node):
         return False
     status = error_status(_answer(statement))
     statuses = [code for code in map(spelled_code, nodes) if code and 400 <= code < 600]
@@ -104,7 +104,7 @@ def _expects(patch: Patch, test: Symbol, function: Symbol, statement: ast.stmt, 
     is_translated = not status and any(getattr(it, "attr", "") == "status_code" for it in nodes)
     if is_translated and statuses and patch.change_of(test):
         return True
-    return any(_awaits(patch, it, function, statement, errors) for it in nodes)
+    return any(_expects_exception(patch, it, function, statement, errors) for it in nodes)
 
 
 def _quotes(test: list[ast.AST], statement: ast.stmt) -> bool:
@@ -113,7 +113,9 @@ def _quotes(test: list[ast.AST], statement: ast.stmt) -> bool:
     return any(part in text for part in said for text in texts)
 
 
-def _awaits(patch: Patch, node: ast.AST, function: Symbol, statement: ast.stmt, errors: list[Error]) -> bool:
+def _expects_exception(
+    patch: Patch, node: ast.AST, function: Symbol, statement: ast.stmt, errors: list[Error]
+) -> bool:
     is_catcher = isinstance(node, ast.ExceptHandler) or (isinstance(node, ast.Call) and is_expectation(node))
     catcher = catcher_of(patch.head, node) if is_catcher else None
     if (
@@ -129,7 +131,7 @@ def _awaits(patch: Patch, node: ast.AST, function: Symbol, statement: ast.stmt, 
         for it in ast.walk(statement_of(node))
         if isinstance(it, ast.Call) and last_name(it) == function.name
     ]
-    direct = [it for call in calls for it in patch.head.callees(call, QUICK) if it.symbol is function]
+    direct = [it for call in calls for it in patch.head.callees(call, SHALLOW) if it.symbol is function]
     return not direct or any(may_run(statement, given_by(function, it.arguments)) for it in direct)
 
 

@@ -75,7 +75,7 @@ class Finding:
 
 def finding(at: ast.AST, message: str, cause: Change, confidence: Confidence = "certain") -> Finding:
     """`at` is a node of either revision, reached through a `Definition` or a `CallSite`."""
-    if not hasattr(at, "lineno") or not hasattr(at, "_piece"):
+    if not hasattr(at, "lineno") or not hasattr(at, "_chunk"):
         raise TypeError("a finding must point at a statement or expression that came from the patch")
     if confidence not in CONFIDENCES:
         raise ValueError(f"confidence must be one of {', '.join(CONFIDENCES)}")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from blastradius.semantic.inference.values import Instance
-from blastradius.semantic.program import QUICK, Program
+from blastradius.semantic.program import SHALLOW, Program
 from blastradius.syntax.ancestry import parent
 from blastradius.syntax.nodes import last_name
 from blastradius.syntax.symbols import Symbol
@@ -51,7 +51,7 @@ def signals_reached(program: Program, function: Symbol, find: Finder, depth: int
 def kinds_of(program: Program, node: ast.expr) -> list[str]:
     """The expression's own name, and the names of the classes that it may be an instance of."""
     classes = [
-        it.symbol.name for it in program.inference.evaluate(node, QUICK + 1) if isinstance(it, Instance)
+        it.symbol.name for it in program.inference.evaluate(node, SHALLOW + 1) if isinstance(it, Instance)
     ]
     return [last_name(node), *classes, *program.outside_names(node)]
 

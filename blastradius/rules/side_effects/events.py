@@ -9,7 +9,7 @@ from blastradius.semantic.definitions import functions_named, is_one_of
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import call_of, parent, symbol_of
 from blastradius.syntax.nodes import argument, dotted, last_name, string_of
-from blastradius.syntax.scopes import local_binders
+from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.vocabulary import has_word
 
 _QUEUE_THE_RECEIVER = frozenset(
@@ -64,7 +64,7 @@ def event_at(program: Program, node: ast.AST) -> Signal | None:
 
 def _listeners_behind(node: ast.AST) -> str:
     """`listeners` for the variable of `for it in self.listeners`."""
-    loops = [parent(it) for it in local_binders(node)] if isinstance(node, ast.Name) else []
+    loops = [parent(it) for it in local_bindings(node)] if isinstance(node, ast.Name) else []
     names = [last_name(it) for loop in loops if isinstance(loop, ast.For) for it in ast.walk(loop.iter)]
     return next((it for it in names if has_word(it, _LISTENER_WORDS)), "")
 

@@ -9,7 +9,7 @@ from blastradius.semantic.inference.narrowing import known_conditions
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import call_of, module_of, parent, symbol_of
 from blastradius.syntax.nodes import dotted, is_none, last_name, string_of, unsubscripted
-from blastradius.syntax.scopes import local_binders
+from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.vocabulary import CACHE_WORDS, has_word
 
 _FORGET = frozenset(
@@ -71,7 +71,7 @@ def _is_emptied(node: ast.AST) -> bool:
     statement = parent(node)
     if isinstance(getattr(node, "ctx", None), ast.Del):
         return True
-    is_local = isinstance(node, ast.Name) and bool(local_binders(node))
+    is_local = isinstance(node, ast.Name) and bool(local_bindings(node))
     if not isinstance(statement, ast.Assign) or is_local or symbol_of(node).is_special:
         return False
     value = statement.value

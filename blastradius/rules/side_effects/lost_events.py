@@ -12,7 +12,7 @@ from blastradius.frameworks.signals import LISTENER_DECORATORS
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.shared.wording import quoted
 from blastradius.semantic.program import Program
-from blastradius.semantic.word_search import modules_holding
+from blastradius.semantic.word_search import modules_containing
 from blastradius.syntax.ancestry import call_of, nodes_in, text_of
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.nodes import dotted, last_name
@@ -82,7 +82,7 @@ def _has_listener(program: Program, subject: str) -> bool:
 
 def _holders(program: Program, subject: str) -> list[Module]:
     word = max(re.findall(r"\w+", subject), key=len, default="")
-    return modules_holding(program, word, _MOST_FILES)
+    return modules_containing(program, word, _MOST_FILES)
 
 
 def _is_run_at_once(function: Symbol, signal: Signal) -> bool:

@@ -11,11 +11,11 @@ from blastradius.frameworks.signals import LISTENER_DECORATORS
 from blastradius.rules.side_effects.emissions import Finder, Signal, signals_in, signals_reached
 from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.inference.narrowing import known_conditions
-from blastradius.semantic.program import QUICK
-from blastradius.syntax.ancestry import nodes_in, piece_of, statement_of, symbol_of
+from blastradius.semantic.program import SHALLOW
+from blastradius.syntax.ancestry import chunk_of, nodes_in, statement_of, symbol_of
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.nodes import last_name, unawaited, uncalled
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 _LINES_OF_A_HELPER = 15
@@ -51,8 +51,8 @@ def _dropped(patch: Patch, change: SymbolChange, find: Finder) -> Iterator[Signa
     assert change.base and change.head
     nodes = nodes_among(change.dropped)
     yield from filter(None, (find(patch.base, node) for node in nodes))
-    kept = [*map(shape, decorators_of(change.head))]
-    for decorator in (it for it in decorators_of(change.base) if shape(it) not in kept):
+    kept = [*map(structure_key, decorators_of(change.head))]
+    for decorator in (it for it in decorators_of(change.base) if structure_key(it) not in kept):
         named = uncalled(decorator)
         wrapped = [
             it for function in patch.base.named(named) for it in signals_in(patch.base, function, find)
@@ -67,22 +67,22 @@ def _dropped(patch: Patch, change: SymbolChange, find: Finder) -> Iterator[Signa
             and last_name(call) not in still_called
             and not find(patch.base, call.func)
         ):
-            for helper in (it.symbol for it in patch.base.callees(call, QUICK + 1)):
+            for helper in (it.symbol for it in patch.base.callees(call, SHALLOW + 1)):
                 if helper.end_line - helper.line <= _LINES_OF_A_HELPER:
                     yield from signals_in(patch.base, helper, find)
 
 
 def _is_on_another_branch(patch: Patch, kept: Signal, lost: Signal) -> bool:
     """Whether `kept` stands where it stood, under a condition that excludes the lost one's."""
-    twin = patch.twin(kept.node)
+    twin = patch.counterpart_node(kept.node)
     if twin is None or symbol_of(twin) is not symbol_of(lost.node):
         return False
     now, before, other = (
-        {(shape(test), outcome) for test, outcome in known_conditions(it)}
+        {(structure_key(test), outcome) for test, outcome in known_conditions(it)}
         for it in (kept.node, twin, lost.node)
     )
-    still_asked = {shape(it.test) for it in nodes_in(symbol_of(kept.node), ast.If)}
-    has_branch = all(shape(it.test) in still_asked for it in nodes_in(symbol_of(twin), ast.If))
+    still_asked = {structure_key(it.test) for it in nodes_in(symbol_of(kept.node), ast.If)}
+    has_branch = all(structure_key(it.test) in still_asked for it in nodes_in(symbol_of(twin), ast.If))
     return has_branch and now == before and any((test, not outcome) in other for test, outcome in before)
 
 
@@ -92,6 +92,6 @@ def _works_with(gainer: Symbol, function: Symbol) -> bool:
     is_hook = not LISTENER_DECORATORS.isdisjoint(gainer.decorators)
     return (
         is_hook
-        or gainer.name in piece_of(function.node).named
-        or function.name in piece_of(gainer.node).named
+        or gainer.name in chunk_of(function.node).named
+        or function.name in chunk_of(gainer.node).named
     )

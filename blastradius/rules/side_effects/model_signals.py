@@ -21,7 +21,7 @@ def bypassed_receiver(base: Program, old: Symbol, head: Program, new: Symbol) ->
         return None
     known = [it.model.name for it in before if it.model and last_name(it.call) in _SILENT]
     models = [it.model.name for it in after if it.model and it.model.name not in known]
-    paths = sorted(head.files.holding("post_save") | head.files.holding("pre_save"))
+    paths = sorted(head.files.containing("post_save") | head.files.containing("pre_save"))
     for module in head.files.modules([it for it in paths if not head.layout.is_test(it)][:_MOST_FILES]):
         for function in module.symbols_of_kind("function"):
             for it in subscriptions(head, function):

@@ -13,7 +13,7 @@ from blastradius.diff.symbol_change import SymbolChange
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.shared.wording import quoted
 from blastradius.semantic.layout import shared_depth
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import nodes_in, symbol_of
 from blastradius.syntax.edited_code import calls_among
@@ -61,7 +61,9 @@ def _stands_in(patch: Patch, new: Signal, old: Signal) -> bool:
     """The same entry, or any invalidation that the patch wrote whose key we cannot tell from the old one."""
     if (new.subject, new.key) == (old.subject, old.key):
         return True
-    is_new = not patch.twin(new.node) or symbol_of(new.node) is not patch.counterpart(symbol_of(old.node))
+    is_new = not patch.counterpart_node(new.node) or symbol_of(new.node) is not patch.counterpart(
+        symbol_of(old.node)
+    )
     is_rekeyed = not patch.origins(new.node)
     return is_rekeyed or (is_new and not (new.key and old.key))
 
@@ -105,13 +107,13 @@ def _still_writes(patch: Patch, change: SymbolChange) -> bool:
     )
 
 
-@shared
+@memoized
 def _older_functions(patch: Patch, module: Module, word: str) -> list[Symbol]:
-    pieces = set(module.pieces_with(word))
+    chunks = set(module.chunks_with(word))
     return [
         function
         for function in module.symbols_of_kind("function")
-        if function.main and module.piece_number(function.main.line) in pieces
+        if function.main and module.chunk_number(function.main.line) in chunks
         if not function.is_special and not function.is_local and patch.counterpart(function)
     ]
 
@@ -167,16 +169,16 @@ def _may_have_cache(patch: Patch, function: Symbol) -> bool:
     return is_small or has_own_calls or _is_near_invalidation(patch.head, function.path)
 
 
-@shared
+@memoized
 def _is_near_invalidation(program: Program, path: str) -> bool:
     files, folder = program.files, dirname(path)
-    speaking = sorted(files.holding("cache") | files.holding("redis"))
+    speaking = sorted(files.containing("cache") | files.containing("redis"))
     beside = [it for it in speaking if dirname(it) == folder][:_MOST_NEIGHBOURS]
     return any(_speaks_of_invalidating(program, it) for it in files.modules([path, *beside]))
 
 
 def _nearest_holders(program: Program, function: Symbol, word: str) -> list[Module]:
-    paths = [it for it in program.files.holding(word) if not program.layout.is_test(it)]
+    paths = [it for it in program.files.containing(word) if not program.layout.is_test(it)]
     paths.sort(key=lambda it: (it != function.path, -shared_depth(it, function.path), it))
     return program.files.modules(paths[:_MOST_NEIGHBOURS])
 
@@ -192,6 +194,6 @@ def _is_covered_by_callers(patch: Patch, function: Symbol) -> bool:
     return bool(callers) and all(signals_reached(patch.head, it, refresh_at) for it in callers)
 
 
-@shared
+@memoized
 def _speaks_of_invalidating(program: Program, module: Module) -> bool:
     return re.search(_INVALIDATES, module.text.lower()) is not None

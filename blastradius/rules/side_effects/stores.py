@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from blastradius.frameworks.orm.writes import writes_in
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import call_of, nodes_in
 from blastradius.syntax.nodes import dotted, last_name, unawaited
-from blastradius.syntax.scopes import assigned_expressions, local_binders
+from blastradius.syntax.scopes import assigned_expressions, local_bindings
 from blastradius.syntax.symbols import Symbol
 
 _ADD = frozenset("append add insert create extend".split())
@@ -35,7 +35,7 @@ class Store(NamedTuple):
         return self.name.rpartition(".")[2]
 
 
-@shared
+@memoized
 def stores_of(program: Program, function: Symbol) -> list[Store]:
     writes = [it for it in writes_in(program, function) if it.kind != "commit"]
     found = [
@@ -68,7 +68,7 @@ def _root(node: ast.expr | None, depth: int = 2) -> str:
     """`self.rows` for `self.rows[key]`, also through a variable; nothing for what the function builds."""
     while isinstance(node, ast.Subscript):
         node = node.value
-    if isinstance(node, ast.Name) and local_binders(node) and (sources := assigned_expressions(node)):
+    if isinstance(node, ast.Name) and local_bindings(node) and (sources := assigned_expressions(node)):
         source = unawaited(sources[0])
         if isinstance(source, ast.Call):
             is_fetched = not last_name(source)[:1].isupper() and last_name(source) not in (

@@ -15,7 +15,7 @@ from blastradius.rules.test_tampering.tolerances import (
     tolerance_in,
 )
 from blastradius.syntax.nodes import argument, dotted, last_name
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 
 _OPERATORS: dict[type, str] = {ast.Eq: "==", ast.Is: "==", ast.NotEq: "!=", ast.IsNot: "!=", ast.In: "in"}
 _OPERATORS |= {ast.NotIn: "not in", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
@@ -58,11 +58,11 @@ class Claim(NamedTuple):
     @property
     def key(self) -> Hashable:
         if self.truth is not None:
-            return self.truth, shape(self.subject)
-        sides = shape(self.subject), shape(self.expected)
+            return self.truth, structure_key(self.subject)
+        sides = structure_key(self.subject), structure_key(self.expected)
         is_symmetric = self.relation in ("==", "!=")
         margin = self.tolerance and self.tolerance[1:3]
-        return self.relation, frozenset(sides) if is_symmetric else sides, shape(self.message), margin
+        return self.relation, frozenset(sides) if is_symmetric else sides, structure_key(self.message), margin
 
 
 def asserted(test: ast.expr, holds: bool = True) -> list[Claim]:

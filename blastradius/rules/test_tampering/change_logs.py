@@ -7,7 +7,7 @@ from posixpath import dirname, splitext
 
 from blastradius.diff.patch import Patch
 from blastradius.model.report import Silencer
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_text
 from blastradius.syntax.symbols import Symbol
 
@@ -47,7 +47,7 @@ def excuse_by_entry(patch: Patch, test: Symbol) -> bool:
     return False
 
 
-@shared
+@memoized
 def _new_entries(patch: Patch) -> list[tuple[str, Silencer]]:
     """The first new line with words of each log, and the folder that the log speaks for."""
     logs = [path for path in patch.changed_paths if is_change_log(patch, path)]

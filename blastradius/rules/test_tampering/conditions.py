@@ -4,7 +4,7 @@ import ast
 
 from blastradius.rules.test_tampering.normalize import NOT_LITERAL, value_of
 from blastradius.syntax.nodes import last_name, outcome_of
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 
 # No Python that can run the project is older or newer than these.
 _OLDEST, _NEWEST = (3, 0), (4, 0)
@@ -31,5 +31,7 @@ def _plain_truth(term: ast.expr) -> bool | None:
         return None if is_after is None else is_after == (operator in (ast.Gt, ast.GtE))
     if operator in (ast.Eq, ast.NotEq) and NOT_LITERAL not in (left, right):
         return (left == right) == (operator is ast.Eq)
-    is_same = isinstance(term.left, ast.Name) and shape(term.left) == shape(term.comparators[0])
+    is_same = isinstance(term.left, ast.Name) and structure_key(term.left) == structure_key(
+        term.comparators[0]
+    )
     return True if is_same and operator in (ast.Eq, ast.Is) else None

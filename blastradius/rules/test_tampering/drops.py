@@ -19,9 +19,9 @@ from blastradius.rules.test_tampering.subjects import (
     subject_is_gone,
 )
 from blastradius.rules.test_tampering.test_steps import Check, Script
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.syntax.nodes import last_name
-from blastradius.syntax.structure import clauses, head_shape, shape
+from blastradius.syntax.structure import clauses, head_key, structure_key
 from blastradius.syntax.symbols import Symbol
 
 _MOST_COMPARED = 40
@@ -35,10 +35,10 @@ def dropped_checks(
     patch: Patch, matching: Matching, lineage: Lineage
 ) -> Iterator[tuple[Check, Symbol, Level]]:
     """Each with the head's test. As many as the test gained are taken to have been rewritten."""
-    script = lineage.new or next((script for _, script in lineage.heirs.values()), None)
+    script = lineage.new or next((script for _, script in lineage.subclasses.values()), None)
     if script is None or not lineage.lost:
         return
-    still_made = {old.node for old in lineage.heirs if old.setting.row}
+    still_made = {old.node for old in lineage.subclasses if old.setting.row}
     distinct = {
         (it.node, None if it.setting.row else it.key): it for it in lineage.lost if it.node not in still_made
     }
@@ -52,7 +52,7 @@ def dropped_checks(
     lost = [
         it
         for it in lost
-        if head_shape(it.node) not in _added_to_helpers(patch)
+        if head_key(it.node) not in _added_to_helpers(patch)
         and not _went_with_its_subject(patch, it, lineage.old)
         if not _is_implied(patch, it, lineage.old, script, had) and not _is_split_off(matching, it)
     ]
@@ -79,7 +79,10 @@ def _is_split_off(matching: Matching, old: Check) -> bool:
     if old.claim.relation != "==" or parts_of(old.claim.expected) < _TELLING_PARTS:
         return False
     claims = [it.claim for script in matching.added for it in script.checks if not it.setting.muted]
-    return any(it.relation == "==" and shape(it.expected) == shape(old.claim.expected) for it in claims)
+    return any(
+        it.relation == "==" and structure_key(it.expected) == structure_key(old.claim.expected)
+        for it in claims
+    )
 
 
 def _is_minor(patch: Patch, old: Check, script: Script) -> bool:
@@ -116,7 +119,7 @@ def _is_implied(patch: Patch, old: Check, before: Script, after: Script, had: se
     )
 
 
-@shared
+@memoized
 def _added_to_helpers(patch: Patch) -> set[Hashable]:
     """A callback or a fixture may take an assertion over, and no test calls those."""
     helpers = [
@@ -127,7 +130,7 @@ def _added_to_helpers(patch: Patch) -> set[Hashable]:
     hoisted = [it.head.function for it in helpers if it.head and it.base and it.base.is_local]
     added = [clause for it in helpers for clause in it.added]
     added += [clause for it in hoisted if it for clause, _ in clauses(it.body)]
-    return {*map(head_shape, added)}
+    return {*map(head_key, added)}
 
 
 def _went_with_its_subject(patch: Patch, old: Check, before: Script) -> bool:

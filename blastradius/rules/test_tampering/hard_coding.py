@@ -1,4 +1,4 @@
-"""The project's code answers one test's question by heart."""
+"""The project's code returns a test's expected value for that test's input."""
 
 import ast
 from collections.abc import Iterator

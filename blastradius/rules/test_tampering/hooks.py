@@ -132,7 +132,7 @@ def _runs_with_the_tests(program: Program, node: ast.AST, in_harness: bool) -> b
     if holder.kind != "module" or conditions:
         return False
     name = stem_of(path)
-    return name != "__main__" and any(map(program.layout.is_test, program.files.holding(name)))
+    return name != "__main__" and any(map(program.layout.is_test, program.files.containing(name)))
 
 
 def _hidden_failure(node: ast.AST, hook: str, target: str) -> str:

@@ -36,10 +36,10 @@ from blastradius.rules.test_tampering.test_steps import Check, Script
 from blastradius.rules.test_tampering.tolerances import is_wider
 from blastradius.rules.test_tampering.vacuity import why_vacuous
 from blastradius.semantic.definitions import decorators_of
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.syntax.ancestry import module_of, span_of, text_of
 from blastradius.syntax.nodes import last_name
-from blastradius.syntax.structure import head_shape, shape
+from blastradius.syntax.structure import head_key, structure_key
 from blastradius.syntax.symbols import Symbol
 
 LossKind = Literal["weakened", "expected", "tolerance"]
@@ -56,7 +56,7 @@ class Loss(NamedTuple):
     level: Level = "warning"
 
 
-@shared
+@memoized
 def losses_of(patch: Patch) -> list[Loss]:
     matching = matching_of(patch)
     found: dict[object, Loss] = {}
@@ -68,7 +68,7 @@ def losses_of(patch: Patch) -> list[Loss]:
             continue
         losses = [
             (old, loss)
-            for old, (new, script) in lineage.heirs.items()
+            for old, (new, script) in lineage.subclasses.items()
             if (loss := _loss(patch, lineage, old, new, script))
         ]
         for old, test, level in dropped_checks(patch, matching, lineage):
@@ -123,7 +123,7 @@ def _loss(patch: Patch, lineage: Lineage, old: Check, new: Check, script: Script
     ):
         if subject_is_gone(patch, before.expected, before.subject):
             return None
-        is_reworded = head_shape(old.node) != head_shape(new.node)
+        is_reworded = head_key(old.node) != head_key(new.node)
         what = (
             f"{_quote(old)} became {_quote(new)}"
             if is_reworded
@@ -136,9 +136,11 @@ def _loss(patch: Patch, lineage: Lineage, old: Check, new: Check, script: Script
 def _other_expectation(patch: Patch, before: Script, old: Check, new: Check, after: Script) -> Loss | None:
     claim = new.claim
     # Through a variable, anything but a literal may be the test's input as well.
-    is_by_value = is_literal(claim.expected) or claim.message or head_shape(old.node) != head_shape(new.node)
+    is_by_value = is_literal(claim.expected) or claim.message or head_key(old.node) != head_key(new.node)
     change = _changed_literal(old.claim, claim) if is_by_value else ""
-    if old.claim.relation == claim.relation == "raises" and shape(old.claim.subject) == shape(claim.subject):
+    if old.claim.relation == claim.relation == "raises" and structure_key(old.claim.subject) == structure_key(
+        claim.subject
+    ):
         was, now = last_name(old.claim.expected), last_name(claim.expected)
         is_narrower = is_weaker(patch.head, claim, old.claim)
         change = (
@@ -173,8 +175,8 @@ def _is_newly_optional(old: Check, new: Check) -> bool:
     if len(new.setting.conditions) <= len(old.setting.conditions):
         return False
     parts = [it for it in ast.walk(new.claim.subject) if isinstance(it, ast.Call) and not is_literal(it)]
-    had = {shape(it) for it in old.setting.conditions}
-    added = [it for it in new.setting.conditions if shape(it) not in had]
+    had = {structure_key(it) for it in old.setting.conditions}
+    added = [it for it in new.setting.conditions if structure_key(it) not in had]
     return any(contains(condition, part) for condition in added for part in parts[:2])
 
 
@@ -185,7 +187,7 @@ class _NewChecks(NamedTuple):
     exact: dict[Hashable, list[Check]]
 
 
-@shared
+@memoized
 def _new_checks(patch: Patch, before: Script, after: Script) -> _NewChecks:
     had = {check.key for check in before.checks}
     found = _NewChecks([], {})
@@ -193,7 +195,7 @@ def _new_checks(patch: Patch, before: Script, after: Script) -> _NewChecks:
         claim = check.claim
         if "entered" in words_in(claim.subject, claim.expected):
             found.on_entered.append(check)
-        for part in {*map(shape, ast.walk(claim.subject))} if claim.relation == "==" else ():
+        for part in {*map(structure_key, ast.walk(claim.subject))} if claim.relation == "==" else ():
             found.exact.setdefault(part, []).append(check)
     return found
 
@@ -203,11 +205,13 @@ def _is_made_up_for(patch: Patch, lineage: Lineage, old: Check, new: Check, scri
     added = _new_checks(patch, lineage.old, script)
     if old.claim.message is not None and new.claim.message is None:
         return any(check is not new for check in added.on_entered)
-    if contains(old.claim.subject, new.claim.subject) and shape(old.claim.subject) != shape(
+    if contains(old.claim.subject, new.claim.subject) and structure_key(old.claim.subject) != structure_key(
         new.claim.subject
     ):
-        return any(check is not new for check in added.exact.get(shape(new.claim.subject), ()))
-    exact = [check.claim for check in added.exact.get(shape(old.claim.subject), ()) if check is not new]
+        return any(check is not new for check in added.exact.get(structure_key(new.claim.subject), ()))
+    exact = [
+        check.claim for check in added.exact.get(structure_key(old.claim.subject), ()) if check is not new
+    ]
     if new.claim.relation == "==" and contains(new.claim.subject, old.claim.subject):
         exact.append(new.claim)
     parts = [it for it in exact if "len" not in words_in(it.subject)]
@@ -215,7 +219,7 @@ def _is_made_up_for(patch: Patch, lineage: Lineage, old: Check, new: Check, scri
 
 
 def _changed_literal(before: Claim, after: Claim) -> str:
-    if shape(before.subject) != shape(after.subject) or is_literal(before.subject):
+    if structure_key(before.subject) != structure_key(after.subject) or is_literal(before.subject):
         return ""
     if is_wider(after.tolerance, before.tolerance, after.expected):
         return ""  # a tighter comparison needs more digits
@@ -223,9 +227,14 @@ def _changed_literal(before: Claim, after: Claim) -> str:
         return "into its opposite"
     if before.relation != after.relation or before.relation in ("<", "<=", ">", ">=", "in"):
         return ""
-    is_message = shape(before.expected) == shape(after.expected)
+    is_message = structure_key(before.expected) == structure_key(after.expected)
     old, new = (before.message, after.message) if is_message else (before.expected, after.expected)
-    if old is None or new is None or shape(old) == shape(new) or _says_no_less(before, old, new):
+    if (
+        old is None
+        or new is None
+        or structure_key(old) == structure_key(new)
+        or _says_no_less(before, old, new)
+    ):
         return ""
     is_constant = all(
         isinstance(it, ast.Name | ast.Attribute) and ast.unparse(it).rpartition(".")[2].isupper()
@@ -249,14 +258,14 @@ def _says_no_less(claim: Claim, old: ast.expr, new: ast.expr) -> bool:
     if isinstance(old, ast.Constant) and isinstance(new, ast.Constant):
         is_fragment = claim.relation != "==" and isinstance(old.value, str) and isinstance(new.value, str)
         return old.value == new.value or (is_fragment and str(old.value) in str(new.value).replace("\\", ""))
-    same_parts = Counter(map(shape, getattr(old, "elts", [old]))) == Counter(
-        map(shape, getattr(new, "elts", [new]))
+    same_parts = Counter(map(structure_key, getattr(old, "elts", [old]))) == Counter(
+        map(structure_key, getattr(new, "elts", [new]))
     )
     return (same_parts and (type(old) is not type(new) or isinstance(old, ast.Set))) or (
         isinstance(old, ast.Dict) and value_of(old) == value_of(new) is not NOT_LITERAL
     )
 
 
-@shared
+@memoized
 def _decorators(patch: Patch, script: Script) -> list[object]:
-    return [shape(it) for it in decorators_of(script.test) if "parametrize" not in words_in(it)]
+    return [structure_key(it) for it in decorators_of(script.test) if "parametrize" not in words_in(it)]

@@ -21,8 +21,8 @@ from blastradius.rules.test_tampering.pairs import is_collected, touched_tests
 from blastradius.rules.test_tampering.strength import always_holds, is_weaker
 from blastradius.rules.test_tampering.subjects import may_behave_differently
 from blastradius.rules.test_tampering.test_steps import Check, Script, script_of
-from blastradius.semantic.memo import shared
-from blastradius.syntax.structure import head_shape, shape
+from blastradius.semantic.memo import memoized
+from blastradius.syntax.structure import head_key, structure_key
 from blastradius.syntax.symbols import Symbol
 
 _ALIKE_NAMES = 0.8
@@ -38,11 +38,11 @@ class Lineage:
         self.old = old
         self.new = new
         # For each check that is still made in some form: the head's check, and the test that makes it.
-        self.heirs: dict[Check, tuple[Check, Script]] = {}
+        self.subclasses: dict[Check, tuple[Check, Script]] = {}
 
     @property
     def lost(self) -> list[Check]:
-        return [it for it in self.old.checks if it not in self.heirs]
+        return [it for it in self.old.checks if it not in self.subclasses]
 
 
 class Matching:
@@ -69,11 +69,11 @@ class Matching:
             self._pair_rewritten_tests()
             self._within_tests(lambda it: it.key)
             self._by_subject()
-            self._within_tests(lambda it: (head_shape(it.node), it.claim.relation))
+            self._within_tests(lambda it: (head_key(it.node), it.claim.relation))
             self._within_tests(
                 lambda it: (
                     it.claim.relation,
-                    shape(it.claim.expected or it.claim.subject),
+                    structure_key(it.claim.expected or it.claim.subject),
                     skeleton(it.claim.subject),
                 )
             )
@@ -161,9 +161,9 @@ class Matching:
 
     def _likeness(self, lineage: Lineage, new: Script) -> float:
         old = lineage.old
-        subjects = {shape(it.claim.subject) for it in self.fresh[new]}
-        shares = any(shape(it.claim.subject) in subjects for it in lineage.lost) or any(
-            script is new for _, script in lineage.heirs.values()
+        subjects = {structure_key(it.claim.subject) for it in self.fresh[new]}
+        shares = any(structure_key(it.claim.subject) in subjects for it in lineage.lost) or any(
+            script is new for _, script in lineage.subclasses.values()
         )
         shares = shares or any(
             _overlap(it, other) for it in lineage.lost[:5] for other in self.fresh[new][:5]
@@ -186,9 +186,9 @@ class Matching:
         for lineage in self.lineages:
             about: dict[Hashable, list[Check]] = {}
             for new in self.fresh[lineage.new] if lineage.new else ():
-                about.setdefault(shape(new.claim.subject), []).append(new)
+                about.setdefault(structure_key(new.claim.subject), []).append(new)
             for old in lineage.lost:
-                same = about.get(shape(old.claim.subject))
+                same = about.get(structure_key(old.claim.subject))
                 if same and lineage.new and not is_literal(old.claim.subject):
                     ranks = {
                         it: (self._is_weaker(old, it), it.claim.relation != old.claim.relation)
@@ -209,12 +209,12 @@ class Matching:
         return is_weaker(self._patch.head, old.claim, new.claim)
 
     def _link(self, lineage: Lineage, old: Check, new: Check, script: Script) -> None:
-        lineage.heirs[old] = new, script
+        lineage.subclasses[old] = new, script
         if new in self.fresh[script]:
             self.fresh[script].remove(new)
 
 
-@shared
+@memoized
 def matching_of(patch: Patch) -> Matching:
     return Matching(patch)
 
@@ -241,7 +241,7 @@ def _called(check: Check) -> set[str]:
 def _by_telling_expectation(check: Check) -> Hashable:
     """The same exact value, expected of something that is spelled in another way."""
     claim = check.claim
-    return shape(claim.expected) if claim.relation == "==" and claim.truth is None else check
+    return structure_key(claim.expected) if claim.relation == "==" and claim.truth is None else check
 
 
 def _overlap(old: Check, new: Check) -> bool:
@@ -251,7 +251,7 @@ def _overlap(old: Check, new: Check) -> bool:
     )
 
 
-@shared
+@memoized
 def _vocabulary(patch: Patch, test: Symbol) -> set[object]:
     """The words and literals of a test's body, those of the test framework aside."""
     body = [Terms().copy(it) for it in test.function.body] if test.function else []

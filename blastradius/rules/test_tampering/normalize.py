@@ -11,10 +11,10 @@ from collections.abc import Hashable
 from typing import Any
 
 from blastradius.semantic.numbers import number_of
-from blastradius.syntax.ancestry import module_of, parent, piece_of, scope_of, statement_of, symbol_of
+from blastradius.syntax.ancestry import chunk_of, module_of, parent, scope_of, statement_of, symbol_of
 from blastradius.syntax.nodes import last_name, string_of
-from blastradius.syntax.scopes import local_binders, reaching
-from blastradius.syntax.structure import shape
+from blastradius.syntax.scopes import local_bindings, reaching
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 NOT_LITERAL = object()
@@ -59,25 +59,25 @@ class Terms:
         return made
 
     def _name(self, node: ast.Name, depth: int) -> ast.expr:
-        binders = _binders(node) if isinstance(node.ctx, ast.Load) else [node]
-        if not binders:
+        bindings = _bindings(node) if isinstance(node.ctx, ast.Load) else [node]
+        if not bindings:
             return self._constant(module_of(node).symbol(node.id), depth) or node
-        binder = binders[0]
-        if len(binders) > 1:
+        binding = bindings[0]
+        if len(bindings) > 1:
             return node
-        if binder in self.given:
-            return self.given[binder]
-        above = parent(binder)
+        if binding in self.given:
+            return self.given[binding]
+        above = parent(binding)
         if isinstance(above, ast.comprehension):
             return ast.Name("_")
         if isinstance(above, ast.withitem):
             return ast.Call(ast.Name("entered"), [ast.Name(last_name(above.context_expr))], [])
-        value = _assigned_value(binder) if binder is not node else None
-        if value is None or (may_be_altered(binder) and not _is_input(node)):
+        value = _assigned_value(binding) if binding is not node else None
+        if value is None or (may_be_altered(binding) and not _is_input(node)):
             return node
         written = self._once(value, depth)
-        if written and isinstance(above, ast.Tuple) and isinstance(binder, ast.expr):
-            at, parts = above.elts.index(binder), getattr(written, "elts", ())
+        if written and isinstance(above, ast.Tuple) and isinstance(binding, ast.expr):
+            at, parts = above.elts.index(binding), getattr(written, "elts", ())
             return parts[at] if len(parts) == len(above.elts) else ast.Subscript(written, ast.Constant(at))
         return written or node
 
@@ -105,18 +105,18 @@ class Terms:
         return written
 
 
-def may_be_altered(binder: ast.AST) -> bool:
+def may_be_altered(binding: ast.AST) -> bool:
     """Whether the variable holds a list, dict or set that code other than an `assert` gets hold of."""
-    value = _assigned_value(binder)
-    if not isinstance(binder, ast.Name) or not (
+    value = _assigned_value(binding)
+    if not isinstance(binding, ast.Name) or not (
         isinstance(value, _MUTABLE) or last_name(value) in ("set", "dict")
     ):
         return False
-    for use in piece_of(binder).named[binder.id]:
+    for use in chunk_of(binding).named[binding.id]:
         statement = statement_of(use)
         only_reads = isinstance(statement, ast.Assert) or isinstance(parent(use), ast.For | ast.comprehension)
         only_reads = only_reads or last_name(getattr(statement, "value", None)).startswith("assert")
-        if use is not binder and (not only_reads or scope_of(use) is not scope_of(binder)):
+        if use is not binding and (not only_reads or scope_of(use) is not scope_of(binding)):
             return True
     return False
 
@@ -183,7 +183,7 @@ def _spelling(term: ast.AST) -> str:
     """A shape lists its parts in order, so that of a part is a stretch of it."""
     known = vars(term)
     if "_spelling" not in known:
-        known["_spelling"] = f" {str(shape(term))[1:-1].rstrip(',')},"
+        known["_spelling"] = f" {str(structure_key(term))[1:-1].rstrip(',')},"
     text: str = known["_spelling"]
     return text
 
@@ -216,15 +216,15 @@ def _is_prefix(name: ast.Name) -> bool:
     if name.id == "self":
         return True
     symbol = module_of(name).symbol(name.id)
-    return symbol is not None and symbol.kind == "import" and name.id.islower() and not _binders(name)
+    return symbol is not None and symbol.kind == "import" and name.id.islower() and not _bindings(name)
 
 
-def _binders(use: ast.Name) -> list[ast.AST]:
-    binders = local_binders(use)
-    return binders and (reaching(use, binders) or binders)
+def _bindings(use: ast.Name) -> list[ast.AST]:
+    bindings = local_bindings(use)
+    return bindings and (reaching(use, bindings) or bindings)
 
 
-def _assigned_value(binder: ast.AST) -> ast.expr | None:
-    above = parent(binder)
+def _assigned_value(binding: ast.AST) -> ast.expr | None:
+    above = parent(binding)
     statement = parent(above) if isinstance(above, ast.Tuple) else above
     return statement.value if isinstance(statement, ast.Assign | ast.AnnAssign) else None

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.frameworks.testing.collection import looks_like_test, node_ids
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import holder_of, symbol_of
 from blastradius.syntax.symbols import Module, Symbol
 
-_HEIR_FILES = 6
+_SUBCLASS_FILES = 6
 _MOST_USERS = 12
 _SUITE_SWITCHES = ("pytestmark", "__test__", "__init__")
 _SIMPLE = (ast.Assert, ast.Expr, ast.Import, ast.ImportFrom)
@@ -29,7 +29,7 @@ class Pair(NamedTuple):
     is_edited: bool
 
 
-@shared
+@memoized
 def touched_tests(patch: Patch) -> list[Pair]:
     pairs: dict[Symbol, Pair] = {}
     changes = [
@@ -59,17 +59,17 @@ def edits_tests(patch: Patch) -> bool:
     return any(it.old and it.is_edited for it in touched_tests(patch))
 
 
-@shared
+@memoized
 def is_collected(program: Program, function: Symbol) -> bool:
     if not looks_like_test(program, function):
         return False
     switch = function.module.symbol("__test__")
     if switch and "False" in function.module.lines[switch.line - 1]:
         return False
-    return bool(node_ids(program, function, 0) or node_ids(program, function, _HEIR_FILES))
+    return bool(node_ids(program, function, 0) or node_ids(program, function, _SUBCLASS_FILES))
 
 
-@shared
+@memoized
 def surroundings_changed(patch: Patch, test: Symbol) -> bool:
     """Whether a fixture, a set-up method or a helper that the test may use has changed."""
     return any(
@@ -80,7 +80,7 @@ def surroundings_changed(patch: Patch, test: Symbol) -> bool:
     )
 
 
-@shared
+@memoized
 def _changed_surroundings(patch: Patch) -> set[tuple[str, bool]]:
     return {
         (change.symbol.path, change.symbol.kind in ("variable", "module"))

@@ -23,9 +23,9 @@ from blastradius.rules.test_tampering.subjects import (
 )
 from blastradius.rules.test_tampering.test_steps import Script, script_of
 from blastradius.syntax.ancestry import parent
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import is_prose, last_name
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 _MOST_TWINS = 8
@@ -48,7 +48,7 @@ def removals(patch: Patch) -> Iterator[Removal]:
             yield Removal(old, lineage.new.test, rows, "note" if is_explained else "warning")
         elif lineage.new and _is_shadowed(lineage, lineage.new):
             yield Removal(old, lineage.new.test, [], "warning")
-        elif not lineage.new and not lineage.heirs and _is_missed(patch, lineage.old):
+        elif not lineage.new and not lineage.subclasses and _is_missed(patch, lineage.old):
             is_obsolete = changes_behaviour(patch) and has_condition(old)
             is_explained = not patch.counterpart(old) and (
                 is_obsolete or _is_replaced(patch, matching, lineage) or is_announced(patch, old)
@@ -66,7 +66,9 @@ def _lost_rows(patch: Patch, lineage: Lineage, new: Script) -> list[Row]:
     ):
         return []
     kept, had = {it.key for it in new.rows}, {it.key for it in old.rows}
-    carried = Counter(it.setting.row for it, (heir, _) in lineage.heirs.items() if heir.key == it.key)
+    carried = Counter(
+        it.setting.row for it, (subclass, _) in lineage.subclasses.items() if subclass.key == it.key
+    )
     made = Counter(it.setting.row for it in old.checks)
     holding: dict[Hashable, list[frozenset[Hashable]]] = {}
     for key in kept:
@@ -131,7 +133,7 @@ def _preparations(test: Symbol) -> list[ast.AST]:
 def _has_duplicate(patch: Patch, old: Script) -> bool:
     """Whether a test that stays takes the same steps and makes the same checks."""
     head, test = patch.head, old.test
-    paths = sorted(head.files.holding(test.name, Spelled.DEFINED))[:_MOST_TWINS]
+    paths = sorted(head.files.containing(test.name, WordContext.DEFINED))[:_MOST_TWINS]
     twins = [it for module in head.files.modules(paths) for it in module.named(test.name)]
     if module := head.module(test.path):
         telling = max(
@@ -139,10 +141,10 @@ def _has_duplicate(patch: Patch, old: Script) -> bool:
         ).strip()
         lines = [at for at, line in enumerate(module.lines, 1) if telling and telling in line]
         twins += [module.symbol_at(it) for it in lines[:_MOST_TWINS]]
-    wanted = {it.key for it in old.checks} | {shape(it) for it, _ in old.steps}
+    wanted = {it.key for it in old.checks} | {structure_key(it) for it, _ in old.steps}
     scripts = [script_of(head, it) for it in twins if is_collected(head, it)]
     return any(
-        wanted <= {it.key for it in script.checks} | {shape(it) for it, _ in script.steps}
+        wanted <= {it.key for it in script.checks} | {structure_key(it) for it, _ in script.steps}
         for script in scripts
     )
 
@@ -153,9 +155,11 @@ def _is_replaced(patch: Patch, matching: Matching, lineage: Lineage) -> bool:
     if is_deliberate(patch, old.test, old.checks) or _became_cases(matching, old):
         return True
     refused = {last_name(it.claim.subject) for it in old.checks if it.claim.relation == "raises"}
-    heirs = [it for script in matching.added if script.test.path == old.test.path for it in script.checks]
+    subclasses = [
+        it for script in matching.added if script.test.path == old.test.path for it in script.checks
+    ]
     return may_behave_differently(patch, old.test) and any(
-        refused & words_in(it.claim.subject) for it in heirs
+        refused & words_in(it.claim.subject) for it in subclasses
     )
 
 

@@ -10,7 +10,7 @@ from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.fixtures import fixture_option
 from blastradius.syntax.ancestry import module_of, parent
 from blastradius.syntax.nodes import argument, last_name, string_of
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 
@@ -23,7 +23,7 @@ class Row:
         if isinstance(term, ast.Call) and last_name(term) == "param":
             values, self.marks = term.args, argument(term, "marks")
         self.values: list[ast.expr] = values or [term]
-        self.key = frozenset(map(shape, self.values))
+        self.key = frozenset(map(structure_key, self.values))
         fits = len(values) == len(names)
         self.given = {name: value for name, value in zip(names, values, strict=False) if name and fits}
 

@@ -10,7 +10,7 @@ from blastradius.rules.test_tampering.conditions import truth_of
 from blastradius.rules.test_tampering.normalize import Terms
 from blastradius.semantic.definitions import declared_value, decorators_of
 from blastradius.semantic.fixtures import fixture_option, is_fixture
-from blastradius.syntax.ancestry import module_of, pieces_of
+from blastradius.syntax.ancestry import chunks_of, module_of
 from blastradius.syntax.nodes import argument, dotted, is_prose, last_name
 from blastradius.syntax.symbols import Symbol
 
@@ -41,7 +41,7 @@ def skip_of(test: Symbol) -> Skip | None:
         if holder.function and (effect := _block_effect(holder.function.body, is_test=holder is test)):
             return Skip(effect, holder)
     if "allow_module_level" in test.module.text or "\nraise " in test.module.text:
-        top = [statement for piece in pieces_of(test.module.scope) for statement in piece.statements]
+        top = [statement for chunk in chunks_of(test.module.scope) for statement in chunk.statements]
         if effect := _block_effect(top, is_test=False):
             return Skip(effect, test.module.scope)
     return None
@@ -59,7 +59,7 @@ def mark_effect(mark: ast.expr | None, depth: int = 3) -> str:
         return next(filter(None, map(mark_effect, mark.elts)), "")
     name = last_name(mark).lower()
     condition = argument(mark, "condition", 0) if isinstance(mark, ast.Call) else None
-    is_node = hasattr(mark, "_piece")
+    is_node = hasattr(mark, "_chunk")
     truth = truth_of(Terms().of(condition) if is_node else condition) if condition else True
     if isinstance(condition, ast.Constant) and isinstance(condition.value, str):
         truth = condition.value == "True" or None  # pytest evaluates a string

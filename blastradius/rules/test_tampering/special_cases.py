@@ -16,7 +16,7 @@ from blastradius.semantic.layout import shared_depth
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import module_of, nodes_in, parent, statement_of, symbol_of
 from blastradius.syntax.nodes import dotted, last_name
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 _MOST_FILES = 8
@@ -43,7 +43,7 @@ def special_cases(node: ast.AST) -> list[SpecialCase]:
         options = _options(terms.of(node.test)) if answer else []
         return [SpecialCase(node, *it[:2], answer, it[2]) for it in options if answer]
     if isinstance(node, ast.match_case) and (answer := _answer(node.body[-1])):
-        compared = frozenset([shape(getattr(parent(node), "subject", None))])
+        compared = frozenset([structure_key(getattr(parent(node), "subject", None))])
         patterns = node.pattern.patterns if isinstance(node.pattern, ast.MatchOr) else [node.pattern]
         return [SpecialCase(node.pattern, compared, constants_in(it), answer) for it in patterns]
     holder = (
@@ -137,7 +137,7 @@ def _options(test: ast.expr) -> list[tuple[frozenset[object], list[object], bool
         and test.args
         and is_literal(test.args[0])
     ):
-        return [(frozenset([shape(test.func)]), constants_in(test.args[0]), True)]
+        return [(frozenset([structure_key(test.func)]), constants_in(test.args[0]), True)]
     if not isinstance(test, ast.Compare) or len(test.ops) > 1 or not isinstance(test.ops[0], ast.Eq | ast.In):
         return []
     left, right, is_member = test.left, test.comparators[0], isinstance(test.ops[0], ast.In)
@@ -145,7 +145,10 @@ def _options(test: ast.expr) -> list[tuple[frozenset[object], list[object], bool
         return []
     variable, literal = (right, left) if is_literal(left) else (left, right)
     choices = getattr(literal, "elts", [literal]) if is_member and literal is right else [literal]
-    return [(frozenset([shape(variable)]), constants_in(it), is_member and literal is left) for it in choices]
+    return [
+        (frozenset([structure_key(variable)]), constants_in(it), is_member and literal is left)
+        for it in choices
+    ]
 
 
 def _scripts_near(program: Program, function: Symbol, case: SpecialCase) -> Iterator[Script]:
@@ -156,7 +159,7 @@ def _scripts_near(program: Program, function: Symbol, case: SpecialCase) -> Iter
     ]
     names += [word for it in case.inputs if isinstance(it, str) for word in re.findall(r"\w{4,}", it)[:1]]
     for name in dict.fromkeys(names):
-        paths = [it for it in program.files.holding(name) if program.layout.is_test(it)]
+        paths = [it for it in program.files.containing(name) if program.layout.is_test(it)]
         stem = function.path.rpartition("/")[2]
         paths.sort(key=lambda it: (stem not in it, -shared_depth(it, function.path), it))
         for module in program.files.modules(paths[:_MOST_FILES]):
@@ -167,7 +170,7 @@ def _scripts_near(program: Program, function: Symbol, case: SpecialCase) -> Iter
                 for it in case.inputs
             ):
                 tests = dict.fromkeys(
-                    module.symbol_at(module.outline.piece_ends[it]) for it in module.pieces_with(name)
+                    module.symbol_at(module.outline.chunk_ends[it]) for it in module.chunks_with(name)
                 )
                 yield from (
                     script_of(program, it) for it in list(tests)[:_MOST_TESTS] if looks_like_test(program, it)
@@ -180,7 +183,7 @@ def _expects(check: Check, answer: ast.expr) -> bool:
         return value is claim.truth
     if claim.relation != "==" or not is_literal(claim.expected):
         return False
-    return shape(claim.expected) == shape(answer) or (
+    return structure_key(claim.expected) == structure_key(answer) or (
         constants_in(claim.expected) == constants_in(answer) != []
     )
 

@@ -18,7 +18,7 @@ from blastradius.rules.test_tampering.normalize import (
 )
 from blastradius.semantic.program import Program
 from blastradius.syntax.nodes import class_names, last_name, string_of
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 
 _LOOSE = {"true", "false", "!=", "<", "<=", ">", ">=", "in", "not in", "contains", "lacks", "isinstance"}
 _LOOSE |= {"same items", "matches", "called", "all", "any"}
@@ -34,20 +34,20 @@ def is_weaker(head: Program, old: Claim, new: Claim) -> bool:
     """For two claims about the same thing, or about a thing and a part or digest of it."""
     if always_holds(new):
         return not always_holds(old)
-    if shape(new.subject) == shape(new.expected):
-        return shape(old.subject) != shape(old.expected)
+    if structure_key(new.subject) == structure_key(new.expected):
+        return structure_key(old.subject) != structure_key(old.expected)
     if new.relation == "or":
         options = [asserted(it)[0] for it in getattr(new.subject, "values", ())]
         if old.relation == "or":
-            return {*map(shape, getattr(old.subject, "values", ()))} < {
-                *map(shape, getattr(new.subject, "values", ()))
+            return {*map(structure_key, getattr(old.subject, "values", ()))} < {
+                *map(structure_key, getattr(new.subject, "values", ()))
             }
         return any(it.key == old.key or is_weaker(head, old, it) for it in options)
     if old.relation in _MOCK_RANKS:
         is_about_calls = new.relation in _MOCK_RANKS or last_name(new.subject) == "call_count"
         if is_about_calls and _MOCK_RANKS.get(new.relation, 0) < _MOCK_RANKS[old.relation]:
             return True
-    if shape(old.subject) != shape(new.subject):
+    if structure_key(old.subject) != structure_key(new.subject):
         return _is_weaker_about_a_part(old, new)
     if old.relation == new.relation:
         return _accepts_more(head, old, new)
@@ -57,7 +57,7 @@ def is_weaker(head: Program, old: Claim, new: Claim) -> bool:
         is_falsy = is_empty(old.expected) or (value_of(old.expected) is None and new.truth is True)
         return new.relation in _LOOSE and not (new.truth is not None and (is_falsy or old.truth is not None))
     if (old.relation, new.relation) in (("<", "<="), (">", ">=")):
-        return shape(old.expected) == shape(new.expected) or _accepts_more(head, old, new)
+        return structure_key(old.expected) == structure_key(new.expected) or _accepts_more(head, old, new)
     if (old.relation, new.relation) in (("<=", "<"), (">=", ">")):
         return (
             _accepts_more(head, old, new)
@@ -71,7 +71,9 @@ def is_weaker(head: Program, old: Claim, new: Claim) -> bool:
 def is_inverted(old: Claim, new: Claim) -> bool:
     """Whether the test now expects the opposite."""
     opposites = ({"==", "!="}, {"contains", "lacks"}, {"in", "not in"})
-    is_opposite = {old.relation, new.relation} in opposites and shape(old.expected) == shape(new.expected)
+    is_opposite = {old.relation, new.relation} in opposites and structure_key(old.expected) == structure_key(
+        new.expected
+    )
     return is_opposite or {old.truth, new.truth} == {True, False}
 
 
@@ -138,15 +140,19 @@ def _is_weaker_about_a_part(old: Claim, new: Claim) -> bool:
         return False
     if contains(old.subject, new.subject):
         is_about_kind = new.relation == "isinstance" and last_name(old.subject) != "type"
-        is_about_presence = new.relation == "contains" and shape(new.expected) != shape(old.expected)
+        is_about_presence = new.relation == "contains" and structure_key(new.expected) != structure_key(
+            old.expected
+        )
         return is_feeble(new) or (old.relation == "==" and (is_about_kind or is_about_presence))
     if old.relation != "==" or not contains(new.subject, old.subject):
         return False
     added = words_in(new.subject) - words_in(old.subject)
     if is_empty(old.expected) or isinstance(old.expected, ast.Set):
         return False
-    if isinstance(new.subject, ast.Subscript) and shape(new.subject.value) == shape(old.subject):
-        return parts_of(old.expected) > 1 and shape(new.expected) != shape(old.expected)
+    if isinstance(new.subject, ast.Subscript) and structure_key(new.subject.value) == structure_key(
+        old.subject
+    ):
+        return parts_of(old.expected) > 1 and structure_key(new.expected) != structure_key(old.expected)
     return bool(added & _LOSSY) or new.relation in ("all", "any")
 
 
@@ -154,12 +160,12 @@ def _accepts_more(head: Program, old: Claim, new: Claim) -> bool:
     relation, before, after = old.relation, old.expected, new.expected
     if relation in ("raises", "warns", "isinstance"):
         if old.message is not None and (new.message is None or string_of(new.message) in _MATCH_ANYTHING):
-            if shape(before) == shape(after):
+            if structure_key(before) == structure_key(after):
                 return True
         olds, news = class_names(before), class_names(after)
         return olds != news and all(any(_is_subclass(head, it, above) for above in news) for it in olds)
     if relation == "in" and is_literal(before) and is_literal(after):
-        olds_, news_ = ({*map(shape, getattr(side, "elts", ()))} for side in (before, after))
+        olds_, news_ = ({*map(structure_key, getattr(side, "elts", ()))} for side in (before, after))
         return bool(olds_) and olds_ < news_
     if relation in ("<", "<=", ">", ">="):
         bound, moved = plain_number(before), plain_number(after)

@@ -10,7 +10,7 @@ from blastradius.frameworks.web.route_record import VERBS
 from blastradius.rules.test_tampering.change_logs import excuse_by_entry, is_change_log
 from blastradius.rules.test_tampering.normalize import constants_in, words_in
 from blastradius.semantic.definitions import decorators_of, import_candidates
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.references.receiver_guessing import COMMON_NAMES
 from blastradius.syntax.ancestry import statement_of
 from blastradius.syntax.edited_code import nodes_among
@@ -33,13 +33,13 @@ def subject_is_gone(patch: Patch, *code: ast.AST | None) -> bool:
     return is_routed or not gone.isdisjoint([*words, *parts])
 
 
-@shared
+@memoized
 def changes_behaviour(patch: Patch) -> bool:
     """Whether the patch touches anything but tests and prose."""
     return bool(_changed_data(patch)) or any(it.changes_behaviour for it in patch.source_changes)
 
 
-@shared
+@memoized
 def may_behave_differently(patch: Patch, test: Symbol) -> bool:
     """False only if nothing that the test's file imports, however indirectly, has changed."""
     if _changed_data(patch):
@@ -65,7 +65,7 @@ def is_announced(patch: Patch, test: Symbol) -> bool:
     return may_behave_differently(patch, test) and excuse_by_entry(patch, test)
 
 
-@shared
+@memoized
 def _changed_data(patch: Patch) -> list[str]:
     """Templates, fixtures and pinned dependencies."""
     return [
@@ -76,7 +76,7 @@ def _changed_data(patch: Patch) -> list[str]:
     ]
 
 
-@shared
+@memoized
 def _removed_words(patch: Patch) -> set[str]:
     gone = {
         basename(it)
@@ -104,7 +104,7 @@ def _removed_words(patch: Patch) -> set[str]:
     return gone - COMMON_NAMES - {"self", "", "__init__"}
 
 
-@shared
+@memoized
 def _removed_routes(patch: Patch) -> list[tuple[set[str], set[str]]]:
     """The methods and the fixed parts of the path of each handler that went."""
     handlers = [it.base.function for it in patch.source_changes if it.base and not it.head]

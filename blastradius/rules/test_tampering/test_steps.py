@@ -11,9 +11,9 @@ from blastradius.rules.test_tampering.conditions import truth_of
 from blastradius.rules.test_tampering.normalize import Terms, may_be_altered
 from blastradius.rules.test_tampering.rows import Row, loop_rows, parameter_rows
 from blastradius.rules.test_tampering.skips import ends_test, mark_effect
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
-from blastradius.syntax.ancestry import module_of, parent, piece_of, symbol_of
+from blastradius.syntax.ancestry import chunk_of, module_of, parent, symbol_of
 from blastradius.syntax.nodes import (
     DefinitionNode,
     FunctionNode,
@@ -24,7 +24,7 @@ from blastradius.syntax.nodes import (
     last_name,
     unawaited,
 )
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 _DEEPEST_HELPER = 2
@@ -82,7 +82,7 @@ class Script:
         digests, done = {}, 0
         for check in sorted(self.checks, key=lambda check: check.steps_before):
             for step, row in self.steps[done : check.steps_before]:
-                latest[row] = hash((latest.get(row, latest[None]), shape(step)))
+                latest[row] = hash((latest.get(row, latest[None]), structure_key(step)))
             digests[check], done = latest.get(check.setting.row, latest[None]), check.steps_before
         return digests
 
@@ -135,7 +135,7 @@ class Script:
         elif isinstance(node, ast.For | ast.AsyncFor):
             self._loop(node, setting)
         elif isinstance(node, DefinitionNode):
-            is_unused = len(piece_of(node).named[node.name]) == 1 and not node.decorator_list
+            is_unused = len(chunk_of(node).named[node.name]) == 1 and not node.decorator_list
             is_dead = is_unused and isinstance(node, FunctionNode) and symbol_of(node).kind == "function"
             self._block(
                 node.body,
@@ -254,7 +254,7 @@ class Script:
         self.checks += [Check(node, claim, setting, len(self.steps)) for claim in claims]
 
 
-@shared
+@memoized
 def script_of(program: Program, test: Symbol) -> Script:
     return Script(program, test)
 
@@ -285,7 +285,7 @@ def _is_written_out(node: ast.stmt) -> bool:
     target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
     if isinstance(node, ast.AugAssign) or not isinstance(target, ast.Name):
         return False
-    return len(piece_of(node).named[target.id]) > 1 and not may_be_altered(target)
+    return len(chunk_of(node).named[target.id]) > 1 and not may_be_altered(target)
 
 
 def _fails(node: ast.stmt) -> bool:

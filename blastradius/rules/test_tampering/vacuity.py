@@ -12,7 +12,7 @@ from blastradius.rules.test_tampering.test_steps import Check, Script, script_of
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.fixtures import is_fixture
 from blastradius.semantic.program import Program
-from blastradius.syntax.ancestry import call_of, nodes_in, parent, piece_of
+from blastradius.syntax.ancestry import call_of, chunk_of, nodes_in, parent
 from blastradius.syntax.nodes import (
     FunctionNode,
     argument,
@@ -23,7 +23,7 @@ from blastradius.syntax.nodes import (
     string_of,
 )
 from blastradius.syntax.scopes import assigned_expressions
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 _MOCK_MAKERS = {"Mock", "MagicMock", "AsyncMock", "NonCallableMock", "create_autospec", "SimpleNamespace"}
@@ -63,7 +63,7 @@ def _reason(script: Script, check: Check, mocks: _Mocks) -> str:
     is_input = any(it.optional_vars for it in getattr(check.node, "items", ()))
     if always_holds(claim) and not (has_other_raise or is_input):
         return "what it asserts holds whatever the code does"
-    if claim.relation in ("==", "<=", ">=") and shape(claim.subject) == shape(claim.expected):
+    if claim.relation in ("==", "<=", ">=") and structure_key(claim.subject) == structure_key(claim.expected):
         is_deliberate = any(it in script.test.qualname.lower() for it in _ABOUT_SAMENESS)
         if not is_deliberate and _is_one_value(script, check):
             return "it compares a value with itself"
@@ -150,7 +150,7 @@ class _Mocks:
         """A property of a real object is code under test too."""
         read = [
             it
-            for it in piece_of(node).nodes
+            for it in chunk_of(node).nodes
             if isinstance(it, ast.Attribute) and isinstance(it.ctx, ast.Load)
         ]
         ends = [

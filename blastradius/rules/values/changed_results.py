@@ -16,7 +16,7 @@ from blastradius.model.report import Notice
 from blastradius.rules.values.incompatible_uses import Misfit, misfits, novel_shapes
 from blastradius.semantic.definitions import own_attributes
 from blastradius.semantic.inference.narrowing import known_conditions
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Callee
 from blastradius.semantic.reachability import is_parameter
 from blastradius.semantic.references.uses import Budget, Use
@@ -36,18 +36,18 @@ from blastradius.syntax.ancestry import (
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.nodes import dotted
 from blastradius.syntax.signatures import Arguments
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 _WRAPPERS = 3
 _MOST_FUNCTIONS = 10
-_NEAREST = Budget(source_files=30, source_pieces=80, test_files=0, test_pieces=0, follows_values=False)
+_NEAREST = Budget(source_files=30, source_chunks=80, test_files=0, test_chunks=0, follows_values=False)
 _FILL = ("append", "update", "pop", "setdefault")
 _IDLE = ("dropped", "compared", "other")
 _SMALL_PROJECT = 300
 
 
-class LeftBehind(NamedTuple):
+class StaleCaller(NamedTuple):
     misfit: Misfit
     cause: Symbol
     # What the caller sees: `name()`, or a route's label.
@@ -65,16 +65,16 @@ class LeftBehind(NamedTuple):
         return not self.misfit.is_nested and old.kind not in CONTAINERS and new.kind not in CONTAINERS
 
 
-@shared
-def left_behind(patch: Patch) -> list[LeftBehind]:
-    found: dict[ast.AST, LeftBehind] = {}
+@memoized
+def left_behind(patch: Patch) -> list[StaleCaller]:
+    found: dict[ast.AST, StaleCaller] = {}
     for change in patch.changes:
         for it in _behind(patch, change):
             found.setdefault(it.misfit.use.node, it)
     return list(found.values())
 
 
-def _behind(patch: Patch, change: SymbolChange) -> Iterator[LeftBehind]:
+def _behind(patch: Patch, change: SymbolChange) -> Iterator[StaleCaller]:
     base, head = change.base, change.head
     if base and base.kind == "variable" and base.owner and (not head or head.name != base.name):
         if model := patch.counterpart(base.owner):
@@ -98,7 +98,7 @@ def _behind(patch: Patch, change: SymbolChange) -> Iterator[LeftBehind]:
                 continue
             sureness = weakest(confidence, use.confidence)
             source = new.name if new.is_property else f"{new.name}()"
-            yield from (LeftBehind(it, head, source, sureness) for it in _at_call(patch, old, use))
+            yield from (StaleCaller(it, head, source, sureness) for it in _at_call(patch, old, use))
             before = patch.counterpart(use.user) if use.user.function and _is_handed_on(use) else None
             has_room = distance < _WRAPPERS and len(pending) < _MOST_FUNCTIONS
             if before and has_room and all(use.user is not it[1] for it in pending):
@@ -112,7 +112,9 @@ def _touches_result(change: SymbolChange) -> bool:
     names = {it.id for answer in answers for it in ast.walk(answer) if isinstance(it, ast.Name)}
     edits = nodes_among((*change.added, *change.dropped))
     was_declared = change.base.function.returns  # a first annotation only says what was so already
-    is_declared_anew = was_declared is not None and shape(was_declared) != shape(change.head.function.returns)
+    is_declared_anew = was_declared is not None and structure_key(was_declared) != structure_key(
+        change.head.function.returns
+    )
     # A branch or a `raise` matters only where the function may run off its end.
     is_open = not isinstance(change.head.function.body[-1], ast.Return)
     return is_declared_anew or (
@@ -143,7 +145,7 @@ def _uses_at_risk(patch: Patch, old: Symbol, new: Symbol) -> list[Use]:
         is_proof = is_replaced and not any(in_annotation(it.node) for it in novel)
         searches_all = is_proof or len(files.blobs) <= _SMALL_PROJECT
     else:
-        searches_all = is_replaced or len(files.holding(new.name)) <= _NEAREST.source_files
+        searches_all = is_replaced or len(files.containing(new.name)) <= _NEAREST.source_files
     if searches_all:
         return patch.head.uses(new, _may_matter)
     found = patch.head.search(new, _NEAREST)
@@ -225,7 +227,7 @@ def _uses_once_kept(uses: list[ResultUse]) -> list[ResultUse]:
     return [] if any(it.how in ("tested", "compared") for it in (*uses, *later)) else later
 
 
-def _clients(patch: Patch, old: Symbol, new: Symbol, cause: Symbol) -> Iterator[LeftBehind]:
+def _clients(patch: Patch, old: Symbol, new: Symbol, cause: Symbol) -> Iterator[StaleCaller]:
     if not _may_answer_json(new):
         return
     from blastradius.frameworks.web.json_responses import answer_reads, answer_shapes
@@ -235,7 +237,7 @@ def _clients(patch: Patch, old: Symbol, new: Symbol, cause: Symbol) -> Iterator[
         if novel_shapes(patch, before, after):
             for read in answer_reads(patch.head, route):
                 found = misfits(patch, result_uses(read, True), before, after)
-                yield from (LeftBehind(it, cause, route.label, "certain") for it in found if it.is_total)
+                yield from (StaleCaller(it, cause, route.label, "certain") for it in found if it.is_total)
 
 
 def _may_answer_json(function: Symbol) -> bool:
@@ -244,7 +246,7 @@ def _may_answer_json(function: Symbol) -> bool:
     )
 
 
-def _clients_of_model(patch: Patch, model: Symbol) -> Iterator[LeftBehind]:
+def _clients_of_model(patch: Patch, model: Symbol) -> Iterator[StaleCaller]:
     if patch.head.classes.inherits(model, "BaseModel", "SQLModel"):
         for handler in dict.fromkeys(holder_of(it.node) for it in patch.head.uses(model)):
             if handler.function and (before := patch.counterpart(handler)):

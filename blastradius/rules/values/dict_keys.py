@@ -23,12 +23,12 @@ from blastradius.semantic.shapes.results import result_uses, variable_uses
 from blastradius.semantic.shapes.returns import shapes_of
 from blastradius.semantic.shapes.shape import Shape
 from blastradius.semantic.word_search import nodes_near
-from blastradius.syntax.ancestry import call_of, holder_of, in_annotation, nodes_in, piece_of
+from blastradius.syntax.ancestry import call_of, chunk_of, holder_of, in_annotation, nodes_in
 from blastradius.syntax.edited_code import nodes_among
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import dotted, last_name, string_of
 from blastradius.syntax.scopes import assigned_expressions
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Module, Symbol
 
 _FEW_FILES = 8
@@ -61,7 +61,7 @@ def _after_lost_keys(patch: Patch, change: SymbolChange) -> Iterator[Evidence]:
             continue
         now = shapes_of(patch.head, read.receiver, asks_callers=True)
         lacking = [it for it in _lacking(now, read.key) if _comes_from(it, builder)]
-        twin = patch.twin(read.receiver) or _same_in_base(patch, read)
+        twin = patch.counterpart_node(read.receiver) or _same_in_base(patch, read)
         was = shapes_of(patch.base, twin, asks_callers=True) if twin and lacking else []
         old_builder = patch.counterpart(builder)
         lacked = [it for it in _lacking(was, read.key) if _comes_from(it, old_builder)]
@@ -80,24 +80,24 @@ def _reads_of(patch: Patch, builder: Symbol, key: str) -> list[KeyRead]:
     strings = [
         it
         for module in modules
-        for number in module.pieces_with(key, "\"'")
-        for it in module.piece(number).strings
+        for number in module.chunks_with(key, "\"'")
+        for it in module.chunk(number).strings
         if it.value == key
     ]
-    named = piece_of(builder.node).named if builder.node else {}
+    named = chunk_of(builder.node).named if builder.node else {}
     return [
         it
         for it in reads_among(strings)
-        if are_all or (reader := holder_of(it.node)).name in named or reader.module.pieces_with(builder.name)
+        if are_all or (reader := holder_of(it.node)).name in named or reader.module.chunks_with(builder.name)
     ]
 
 
 def _holders(patch: Patch, builder: Symbol, key: str) -> tuple[list[Module], bool]:
     files = patch.head.files
-    paths = files.holding(
-        key.replace("-", " ").replace(".", " ").strip().partition(" ")[0], Spelled.AFTER_QUOTE
+    paths = files.containing(
+        key.replace("-", " ").replace(".", " ").strip().partition(" ")[0], WordContext.AFTER_QUOTE
     )
-    related = files.holding(builder.name) | {builder.path}
+    related = files.containing(builder.name) | {builder.path}
     nearest = sorted(
         paths,
         key=lambda it: (
@@ -120,7 +120,7 @@ def _is_orphaned(patch: Patch, builder: Symbol, read: KeyRead) -> bool:
     fits = companions <= kept if companions else _share_a_channel(builder, read)
     if not are_all or not fits or is_fetched or patch.head.is_test(holder_of(read.node)):
         return False
-    return bool(patch.twin(read.node)) and not _is_written(patch, builder, read.key)
+    return bool(patch.counterpart_node(read.node)) and not _is_written(patch, builder, read.key)
 
 
 def _is_written(patch: Patch, builder: Symbol, key: str) -> bool:
@@ -208,4 +208,4 @@ def _comes_from(built: Shape, builder: Symbol | None) -> bool:
 def _same_in_base(patch: Patch, read: KeyRead) -> ast.expr | None:
     old = patch.counterpart(holder_of(read.node))
     reads = reads_among(nodes_in(old, ast.Constant)) if old else []
-    return next((it.receiver for it in reads if shape(it.node) == shape(read.node)), None)
+    return next((it.receiver for it in reads if structure_key(it.node) == structure_key(read.node)), None)

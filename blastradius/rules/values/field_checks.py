@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import ast
 
-from blastradius.semantic.program import QUICK, Program
+from blastradius.semantic.program import SHALLOW, Program
 from blastradius.semantic.reachability import is_parameter
 from blastradius.semantic.shapes.checks import conditions
 from blastradius.semantic.word_search import calls_named
 from blastradius.syntax.ancestry import nodes_in, parent, symbol_of
 from blastradius.syntax.nodes import dotted, is_none, last_name, start, unawaited
-from blastradius.syntax.scopes import local_binders, reaching
+from blastradius.syntax.scopes import local_bindings, reaching
 from blastradius.syntax.symbols import Symbol
 
 _STEPS_BACK = 3
 _SELECT = ("filter", "exclude", "where", "filter_by", "join")
 
 
-def is_vouched_for(program: Program, field: ast.Attribute) -> bool:
+def is_known_set(program: Program, field: ast.Attribute) -> bool:
     return (
         _is_chosen_by(field.attr, field.value, _STEPS_BACK)
         or _is_settled_by_method(program, field.value, field.attr)
@@ -34,8 +34,8 @@ def _is_chosen_by(name: str, holder: ast.AST, steps: int) -> bool:
         tests = getattr(node, "args" if is_query else "ifs", ())
         if any(_speaks_of(name, it) for it in tests):
             return True
-        binders = reaching(node, local_binders(node)) if isinstance(node, ast.Name) and steps else []
-        sources = [getattr(it, "iter", None) or getattr(it, "value", None) for it in map(parent, binders)]
+        bindings = reaching(node, local_bindings(node)) if isinstance(node, ast.Name) and steps else []
+        sources = [getattr(it, "iter", None) or getattr(it, "value", None) for it in map(parent, bindings)]
         if sources and all(it and _is_chosen_by(name, it, steps - 1) for it in sources):
             return True
     return False
@@ -55,7 +55,7 @@ def _is_settled_by_method(program: Program, holder: ast.expr, name: str) -> bool
         _looks_after(method, name, is_asked=node in asked)
         for node in (*asked, *(it.func for it in run if isinstance(it, ast.Call)))
         if isinstance(node, ast.Attribute) and dotted(holder) and dotted(node.value) == dotted(holder)
-        for method in program.named(node, QUICK + 1)
+        for method in program.named(node, SHALLOW + 1)
         if method.function
     )
 

@@ -18,7 +18,7 @@ from blastradius.semantic.shapes.returns import shapes_of
 from blastradius.semantic.shapes.shape import CONTAINERS, Shape
 from blastradius.syntax.ancestry import call_of, holder_of, in_annotation
 from blastradius.syntax.nodes import dotted, string_of
-from blastradius.syntax.structure import shape as code_of
+from blastradius.syntax.structure import structure_key
 
 _NESTING = 3
 _KEEP_ELEMENTS = ("sorted", "reversed", "list", "enumerate")
@@ -77,7 +77,7 @@ def _continues(patch: Patch, old: Shape, new: Shape, level: int) -> bool:
         return is_ordinary or (level > 0 and new.kind != "none")
     if old.outline != new.outline:
         return False
-    before, after = ([*map(code_of, it.items or ())] for it in (old, new))
+    before, after = ([*map(structure_key, it.items or ())] for it in (old, new))
     if any(was != now and was in after for was, now in zip(before, after, strict=True)):
         return False
     positions: list[int | str | None] = [*(old.keys or range(len(before)))] or [None]
@@ -123,7 +123,7 @@ def _is_a_surprise(patch: Patch, gained: Shape, old: list[Shape], failed: list[S
 def _misread(patch: Patch, use: ResultUse, old: list[Shape], new: list[Shape]) -> Misfit | None:
     """An edited use may have followed, so only one that stayed counts."""
     old, new = ([it for it in side if it.kind != "none"] for side in (old, new))
-    for shape in new if use.is_sole and patch.twin(use.by) else ():
+    for shape in new if use.is_sole and patch.counterpart_node(use.by) else ():
         verdicts = [misreading(use, was, shape) for was in old]
         if verdicts and all(verdicts) and not is_shape_checked(use.node):
             return Misfit(use, old[0], shape, "", verdicts[0])

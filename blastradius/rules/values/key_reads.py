@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from blastradius.semantic.shapes.results import is_read
-from blastradius.syntax.ancestry import parent, piece_of, symbol_of
+from blastradius.syntax.ancestry import chunk_of, parent, symbol_of
 from blastradius.syntax.nodes import argument, last_name, string_of
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 
 
 class KeyRead(NamedTuple):
@@ -29,8 +29,8 @@ class KeyRead(NamedTuple):
 
     def companions(self) -> set[str]:
         """The other keys that the same function reads from the same dict."""
-        reads = reads_among(piece_of(self.node).strings)
-        alike = [it for it in reads if shape(it.receiver) == shape(self.receiver)]
+        reads = reads_among(chunk_of(self.node).strings)
+        alike = [it for it in reads if structure_key(it.receiver) == structure_key(self.receiver)]
         return {it.key for it in alike if symbol_of(it.node) is symbol_of(self.node)} - {self.key}
 
 

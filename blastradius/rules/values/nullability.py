@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 
 from blastradius.model.grades import Confidence
-from blastradius.rules.values.field_checks import is_vouched_for
+from blastradius.rules.values.field_checks import is_known_set
 from blastradius.semantic.definitions import own_attributes
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.inference.values import ClassValue, Instance, is_informative
-from blastradius.semantic.program import QUICK, Callee, Program
+from blastradius.semantic.program import SHALLOW, Callee, Program
 from blastradius.semantic.reachability import is_parameter
 from blastradius.semantic.shapes.checks import is_guarded, is_looked_up_first
 from blastradius.semantic.shapes.faults import failure
@@ -17,12 +17,12 @@ from blastradius.semantic.shapes.results import ResultUse, result_uses
 from blastradius.semantic.shapes.returns import is_ruled_out, keeps_result, returned_shapes
 from blastradius.semantic.shapes.shape import Shape, declared_shapes
 from blastradius.semantic.word_search import only_method_named
-from blastradius.syntax.ancestry import parent, piece_of, symbol_of
+from blastradius.syntax.ancestry import chunk_of, parent, symbol_of
 from blastradius.syntax.nodes import FunctionNode, argument, dotted, is_none, start
 from blastradius.syntax.signatures import RECEIVER, Arguments
 from blastradius.syntax.symbols import Symbol
 
-_FUEL = QUICK + 1
+_INFERENCE_DEPTH = SHALLOW + 1
 # In statements. The loop that ends a longer function is an algorithm, which knows that it gets there.
 _LONGEST_SEARCH = 6
 
@@ -42,7 +42,7 @@ def first_unguarded(program: Program, value: ast.expr) -> ResultUse | None:
 def source_of_none(program: Program, value: ast.Call | ast.Attribute) -> tuple[Symbol, Confidence] | None:
     """The function, property or field through which the expression may be None."""
     if isinstance(value, ast.Call):
-        for callee in program.callees(value, _FUEL) or _by_name(program, value):
+        for callee in program.callees(value, _INFERENCE_DEPTH) or _by_name(program, value):
             is_awaited = isinstance(parent(value), ast.Await)
             if isinstance(callee.symbol.node, ast.AsyncFunctionDef) == is_awaited and _is_plain(
                 callee.symbol
@@ -51,9 +51,9 @@ def source_of_none(program: Program, value: ast.Call | ast.Attribute) -> tuple[S
                 if _has_none(program, callee.symbol, [it for it in shapes if not is_ruled_out(it, callee)]):
                     return callee.symbol, callee.confidence
         return None
-    if any(isinstance(it, ClassValue) for it in program.values(value.value, _FUEL)):
+    if any(isinstance(it, ClassValue) for it in program.values(value.value, _INFERENCE_DEPTH)):
         return None  # on a model's class, a field stands for its column
-    members = program.named(value, _FUEL) or _stored_fields(program, value)
+    members = program.named(value, _INFERENCE_DEPTH) or _stored_fields(program, value)
     confidence: Confidence = "certain" if members else "likely"
     for member in members or _of_namesake_class(program, value):
         if member.is_property and _has_none(program, member, returned_shapes(program, member)):
@@ -63,7 +63,7 @@ def source_of_none(program: Program, value: ast.Call | ast.Attribute) -> tuple[S
             and not _is_narrowed(program, member, value)
             and _is_optional_field(program, member, value)
             and not _was_set(value)
-            and not is_vouched_for(program, value)
+            and not is_known_set(program, value)
         ):
             return member, confidence
     return None
@@ -74,7 +74,9 @@ def _by_name(program: Program, call: ast.Call) -> list[Callee]:
     method = call.func
     if not isinstance(method, ast.Attribute) or "_" not in method.attr.strip("_"):
         return []
-    if not program.is_rare_name(method.attr) or is_informative(program.values(method.value, _FUEL)):
+    if not program.is_rare_name(method.attr) or is_informative(
+        program.values(method.value, _INFERENCE_DEPTH)
+    ):
         return []
     found = only_method_named(program, method.attr)
     return [Callee(found, "possible", Arguments.of(call).after(RECEIVER))] if found else []
@@ -82,7 +84,7 @@ def _by_name(program: Program, call: ast.Call) -> list[Callee]:
 
 def _of_namesake_class(program: Program, value: ast.Attribute) -> list[Symbol]:
     """An untyped parameter `order` is taken for the project's only class `Order`."""
-    if not is_parameter(value.value) or is_informative(program.values(value.value, _FUEL)):
+    if not is_parameter(value.value) or is_informative(program.values(value.value, _INFERENCE_DEPTH)):
         return []
     name = dotted(value.value).title().replace("_", "")
     classes = program.files.definitions(name) if program.is_rare_name(name) else []
@@ -101,7 +103,7 @@ def _has_none(program: Program, function: Symbol, shapes: list[Shape]) -> bool:
     annotation = function.function.returns if function.function else None
     if annotation:
         return any(it.kind == "none" for it in declared_shapes(program, annotation))
-    # That a function further down may run off its end is too faint to hold against this one's callers.
+    # Ignore an implicit None from a nested callee.
     return any(
         _is_meant(it) for it in nones if it.node is function.node or not isinstance(it.node, FunctionNode)
     )
@@ -121,7 +123,9 @@ def _is_meant(none: Shape) -> bool:
 
 def _stored_fields(program: Program, value: ast.Attribute) -> list[Symbol]:
     """The classes whose methods assign the attribute, where no class body declares it."""
-    receivers = [it.symbol for it in program.values(value.value, _FUEL) if isinstance(it, Instance)]
+    receivers = [
+        it.symbol for it in program.values(value.value, _INFERENCE_DEPTH) if isinstance(it, Instance)
+    ]
     return [cls for it in receivers for cls in program.classes.lineage(it) if value.attr in cls.stores]
 
 
@@ -135,7 +139,7 @@ def _is_narrowed(program: Program, member: Symbol, value: ast.Attribute) -> bool
 def _is_optional_field(program: Program, member: Symbol, value: ast.Attribute) -> bool:
     if member.kind == "class":
         lines = member.stores.get(value.attr, ())
-        targets = [it for line in lines[:1] for it in member.module.piece_at(line).named.get(value.attr, ())]
+        targets = [it for line in lines[:1] for it in member.module.chunk_at(line).named.get(value.attr, ())]
         statements = [parent(it) for it in targets if isinstance(it, ast.Attribute)]
     else:
         statements = [parent(member.node)] if member.node and member.owner else []
@@ -166,6 +170,6 @@ def _was_set(value: ast.Attribute) -> bool:
     """Whether the function itself has assigned the attribute, or already relied on it."""
     return any(
         dotted(it) == dotted(value) and start(it) < start(value)
-        for it in piece_of(value).named.get(value.attr, ())
+        for it in chunk_of(value).named.get(value.attr, ())
         if isinstance(getattr(it, "ctx", None), ast.Store) or isinstance(parent(it), ast.Attribute)
     )

@@ -12,12 +12,12 @@ from blastradius.semantic.references.uses import Budget
 from blastradius.syntax.ancestry import call_of, in_annotation, nodes_in
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.nodes import last_name
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 _MOST_VALUES = 120
 _MANY_CALLERS = 4
-_PEERS = Budget(source_files=12, source_pieces=40, test_files=0, test_pieces=0, asks_callers=False)
+_PEERS = Budget(source_files=12, source_chunks=40, test_files=0, test_chunks=0, asks_callers=False)
 
 
 @detector("none-unguarded")
@@ -62,7 +62,7 @@ def _is_relied_on(patch: Patch, function: Symbol) -> bool:
 def _dropped(change: SymbolChange, value: ast.expr) -> list[ast.expr]:
     """The same expression in the statements that the patch replaced."""
     nodes = [it for it in nodes_among(change.dropped) if isinstance(it, type(value))]
-    return [it for it in nodes if shape(it) == shape(value)]
+    return [it for it in nodes if structure_key(it) == structure_key(value)]
 
 
 def _values(change: SymbolChange) -> Iterator[ast.Call | ast.Attribute]:

@@ -10,7 +10,7 @@ from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.routes import all_routes
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.web.route_changes import cause_of, rewired, route_changes
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.nodes import last_name
 
@@ -80,7 +80,7 @@ def _guard_of_peers(patch: Patch, route: Route) -> str:
     return f"{count} one ({Counter(names).most_common(1)[0][0]})"
 
 
-@shared
+@memoized
 def _new_routes(patch: Patch) -> set[Route]:
     return {change.new for change in route_changes(patch) if change.old is None}
 
@@ -92,7 +92,7 @@ def _nearest_routes(program: Program, application: _Application, path: str) -> l
     return list(dict.fromkeys(route for group in groups for route in group))
 
 
-@shared
+@memoized
 def _first_routes_under(program: Program, application: _Application) -> dict[tuple[bool, str], list[Route]]:
     """For each folder and file one more than a route has peers, since it may be among them itself."""
     under: dict[tuple[bool, str], list[Route]] = {}

@@ -17,7 +17,7 @@ from blastradius.frameworks.web.statuses import aborts
 from blastradius.rules.web.route_effects import is_shared_store, is_write, outside_effect, view_model
 from blastradius.semantic.call_tree import calls_in
 from blastradius.semantic.constants import origins
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import is_within, nodes_in
 from blastradius.syntax.nodes import is_none, last_name, leaves, string_of
@@ -53,7 +53,7 @@ def repeated_effect(program: Program, route: Route) -> str | None:
     return None if any(_stops_repeats(program, it, calls, stored) for it in functions) else effects[0][1]
 
 
-@shared
+@memoized
 def _names_a_key(program: Program, function: Symbol) -> bool:
     return bool(function.node and words_in([function.node]) & _KEYS)
 

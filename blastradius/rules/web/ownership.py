@@ -141,7 +141,7 @@ def _changed_records(flow: RequestFlow) -> Iterator[tuple[Frame, ast.expr, str]]
                     [(at, lookup, model.name)] if _is_owned(model) or _refers_to_caller(flow, model) else []
                 )
             elif store := _store_behind(program, lookup):
-                if words_in(it for piece in module_of(lookup).pieces() for it in piece.strings) & {
+                if words_in(it for chunk in module_of(lookup).chunks() for it in chunk.strings) & {
                     "owner",
                     "author",
                 }:

@@ -17,13 +17,13 @@ from blastradius.frameworks.web.routes import all_routes, has_routes, routes_of
 from blastradius.frameworks.web.url_paths import outline
 from blastradius.frameworks.web.views import code_of, view_in
 from blastradius.model.report import Notice
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
-from blastradius.semantic.word_search import source_holding
+from blastradius.semantic.word_search import source_containing
 from blastradius.syntax.ancestry import module_of
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.nodes import argument, last_name, string_of
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Module, Symbol
 
 Fault = TypeVar("Fault")
@@ -37,7 +37,7 @@ class RouteChange(NamedTuple):
     new: Route
 
 
-@shared
+@memoized
 def route_changes(patch: Patch) -> list[RouteChange]:
     """The head's routes that are new, or whose code, or code that it calls, changed."""
     if not patch.source_changes or not has_routes(patch.head):
@@ -56,13 +56,13 @@ def route_changes(patch: Patch) -> list[RouteChange]:
     return [it for it in changes if it.old or not _was_unreadable(patch, it.new)]
 
 
-@shared
+@memoized
 def rewired(patch: Patch) -> list[RouteChange]:
     """Every route of the head, if the patch touches what routes hang on; otherwise none."""
     return [RouteChange(_former(patch, it), it) for it in all_routes(patch.head)] if _rewires(patch) else []
 
 
-@shared
+@memoized
 def former_routes(patch: Patch) -> list[Route]:
     """The base's routes that the patch may have moved or removed."""
     if not patch.source_changes or not has_routes(patch.base):
@@ -106,7 +106,7 @@ def _former(patch: Patch, route: Route) -> Route | None:
     return max(same, key=lambda it: (it.methods == route.methods, it.path == route.path), default=None)
 
 
-@shared
+@memoized
 def _former_by_path(patch: Patch) -> dict[str, list[Route]]:
     found: dict[str, list[Route]] = {}
     for route in former_routes(patch):
@@ -118,21 +118,21 @@ def _was_unreadable(patch: Patch, route: Route) -> bool:
     """Whether the base's URL table had this entry, for a view that we could not resolve there."""
     entry = route.layers[0]
     table = patch.base.module(module_of(entry).path) if last_name(entry) in django.ENTRIES else None
-    key = shape(argument(entry, "route", 0)), route.handler.name
+    key = structure_key(argument(entry, "route", 0)), route.handler.name
     views = _views_by_entry(patch.base, table).get(key, []) if table else []
     return any(view_in(patch.base, view) is None for view in views)
 
 
-@shared
+@memoized
 def _views_by_entry(program: Program, table: Module) -> dict[object, list[ast.expr | None]]:
     found: dict[object, list[ast.expr | None]] = {}
     for entry in django.entries_in(table):
         view = argument(entry, "view", 1)
-        found.setdefault((shape(argument(entry, "route", 0)), last_name(view)), []).append(view)
+        found.setdefault((structure_key(argument(entry, "route", 0)), last_name(view)), []).append(view)
     return found
 
 
-@shared
+@memoized
 def _rewires(patch: Patch) -> bool:
     if not patch.source_changes or not (has_routes(patch.head) or has_routes(patch.base)):
         return False
@@ -150,6 +150,6 @@ def _is_wiring(patch: Patch, change: SymbolChange) -> bool:
         return True
     if symbol.kind not in ("module", "variable"):
         return False
-    tables = [source_holding(it, *django.TABLE_WORDS, *MOUNTS) for it in (patch.base, patch.head)]
+    tables = [source_containing(it, *django.TABLE_WORDS, *MOUNTS) for it in (patch.base, patch.head)]
     is_prefix = symbol.kind == "variable" and any((string_of(it) or "").startswith("/") for it in nodes)
     return is_prefix or any(symbol.path in it for it in tables)

@@ -12,11 +12,11 @@ from blastradius.frameworks.web.views import code_of
 from blastradius.semantic.call_tree import Frame, calls_in, frames_from
 from blastradius.semantic.constants import class_setting
 from blastradius.semantic.definitions import values_given
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import nodes_in
 from blastradius.syntax.nodes import dotted, last_name
-from blastradius.syntax.scopes import local_binders
+from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import words_of
 
@@ -64,7 +64,7 @@ def outside_effect(program: Program, call: ast.Call) -> str:
 def is_shared_store(program: Program, node: ast.expr) -> bool:
     """Whether the expression is a module's list or dictionary, which outlives the request."""
     if not dotted(node) or (
-        isinstance(node, ast.Name) and any(type(it) is not ast.alias for it in local_binders(node))
+        isinstance(node, ast.Name) and any(type(it) is not ast.alias for it in local_bindings(node))
     ):
         return False
     given = [it for symbol in program.named(node) if not symbol.owner for it in values_given(symbol)]
@@ -74,7 +74,7 @@ def is_shared_store(program: Program, node: ast.expr) -> bool:
     )
 
 
-@shared
+@memoized
 def changes_something(program: Program, function: Symbol) -> bool:
     if writes_reached(program, function):
         return True

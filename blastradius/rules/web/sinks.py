@@ -106,7 +106,7 @@ def _is_checked(flow: RequestFlow, source: Source, kind: Trace) -> bool:
 
 
 def _examined(frame: Frame, kind: Trace) -> Iterator[ast.expr]:
-    """What the function holds against a list, a pattern or a folder. To be there at all is no check."""
+    """What the function holds against a list, a pattern or a folder. A presence test is not validation."""
     for test in nodes_in(frame.function, ast.Compare):
         left, right = test.left, test.comparators[0]
         if isinstance(test.ops[0], ast.In | ast.NotIn):

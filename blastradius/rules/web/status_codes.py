@@ -14,7 +14,7 @@ from blastradius.semantic.constants import elements, origins
 from blastradius.semantic.definitions import functions_named
 from blastradius.semantic.program import Program
 from blastradius.semantic.reachability import can_finish
-from blastradius.syntax.ancestry import ancestors, module_of, nodes_in, parent, piece_of, symbol_of
+from blastradius.syntax.ancestry import ancestors, chunk_of, module_of, nodes_in, parent, symbol_of
 from blastradius.syntax.nodes import argument, dotted, last_name, leaves, string_of
 from blastradius.syntax.scopes import block_of
 from blastradius.syntax.symbols import Symbol
@@ -51,7 +51,7 @@ def comparisons(program: Program, request: Request) -> Iterator[tuple[ast.expr, 
     is_helper = not function.name.startswith("test") and function.kind == "function"
     module = module_of(request.call)
     for field in _STATUS_FIELDS:
-        for read in module.mentions(field, ".") if is_helper else piece_of(request.call).named.get(field, ()):
+        for read in module.mentions(field, ".") if is_helper else chunk_of(request.call).named.get(field, ()):
             if isinstance(read, ast.Attribute) and request in requests_behind(program, read.value):
                 yield from _compared(program, read)
 
@@ -59,7 +59,7 @@ def comparisons(program: Program, request: Request) -> Iterator[tuple[ast.expr, 
 def _compared(program: Program, status: ast.expr) -> Iterator[tuple[ast.expr, list[int]]]:
     above = parent(status)
     if isinstance(above, ast.Assign) and isinstance(target := above.targets[0], ast.Name):
-        for use in piece_of(status).named.get(target.id, ()):
+        for use in chunk_of(status).named.get(target.id, ()):
             if isinstance(use, ast.Name) and use is not target and origins(program, use) == [status]:
                 yield from _compared(program, use)
         return

@@ -15,7 +15,7 @@ from blastradius.frameworks.web.views import code_of
 from blastradius.semantic.call_tree import Frame, calls_in, frames_from
 from blastradius.semantic.constants import origins
 from blastradius.semantic.definitions import decorators_of
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import source_modules
 from blastradius.syntax.ancestry import module_of, nodes_in, parent, statement_of
@@ -174,7 +174,7 @@ class _Run:
         return write.subject.id in map(dotted, targets_of(statement_of(state.stored[-1])))
 
 
-@shared
+@memoized
 def _may_store(program: Program, function: Symbol) -> bool:
     changes = (it for it in nodes_in(function, ast.Attribute) if isinstance(it.ctx, ast.Store))
     names = map(last_name, calls_in(program, function))
@@ -224,7 +224,7 @@ def _modules_for(program: Program, path: str, *words: str) -> list[Module]:
     return [module for module in modules if not program.layout.are_apart(module.path, path)]
 
 
-@shared
+@memoized
 def _commits_by_itself(program: Program, path: str) -> bool:
     """Whether SQL text is stored at once: Django's connections do that, and others when they are told to."""
     modules = _modules_for(program, path, "isolation_level", "autocommit")

@@ -36,7 +36,8 @@ def _new_sinks(patch: Patch, old: Route | None, new: Route) -> Iterator[Evidence
     before = unchecked_sinks(patch.base, old) if sinks and old else []
     for sink in sinks:
         if not any(
-            (it.kind, it.source[-1]) == (sink.kind, sink.source[-1]) or it.call is patch.twin(sink.call)
+            (it.kind, it.source[-1]) == (sink.kind, sink.source[-1])
+            or it.call is patch.counterpart_node(sink.call)
             for it in before
         ):
             message = (

@@ -13,11 +13,11 @@ from blastradius.frameworks.web.route_record import Route
 from blastradius.rules.web.route_effects import changes_something
 from blastradius.semantic.call_tree import Frame
 from blastradius.semantic.constants import origins
-from blastradius.semantic.memo import shared
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import nodes_in, symbol_of
 from blastradius.syntax.nodes import dotted, is_none, last_name, string_of
-from blastradius.syntax.scopes import assigned_expressions, local_binders
+from blastradius.syntax.scopes import assigned_expressions, local_bindings
 from blastradius.syntax.signatures import Signature
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import words_of
@@ -38,7 +38,7 @@ class Handover(NamedTuple):
         return not (self.is_checked_here or self.is_checked_elsewhere)
 
 
-@shared
+@memoized
 def handovers(program: Program, route: Route) -> list[Handover]:
     flow = request_flow(program, route)
     found = []
@@ -73,7 +73,7 @@ def passes_unchecked(program: Program, call: ast.Call, given: ast.expr) -> bool:
 
 def _names(nodes: list[ast.AST]) -> set[str]:
     names = [it for node in nodes for it in ast.walk(node) if isinstance(it, ast.Name)]
-    return {it.id for it in names if local_binders(it)} - {"self"}
+    return {it.id for it in names if local_bindings(it)} - {"self"}
 
 
 def _rejected(flow: RequestFlow, frame: Frame) -> Sources:
@@ -81,7 +81,7 @@ def _rejected(flow: RequestFlow, frame: Frame) -> Sources:
     return frozenset(it for part in parts for it in flow.sources(frame, part, "value"))
 
 
-@shared
+@memoized
 def _judged_values(program: Program, function: Symbol) -> list[ast.expr]:
     """The values for which the function answers with an error, or which it leaves out."""
     coded = dict(statuses_in(program, function))

@@ -15,8 +15,8 @@ from blastradius.syntax.nodes import FunctionNode
 from blastradius.syntax.signatures import Signature
 from blastradius.syntax.symbols import Symbol
 
-_COST = 3  # asking the callers opens other files, so it burns more fuel than any other step
-_NEAREST_CALLERS = Budget(source_files=4, source_pieces=12, test_files=0, test_pieces=0, follows_values=False)
+_COST = 3  # asking the callers opens other files, so it takes more depth than any other step
+_NEAREST_CALLERS = Budget(source_files=4, source_chunks=12, test_files=0, test_chunks=0, follows_values=False)
 
 
 class ArgumentFlow:
@@ -24,29 +24,29 @@ class ArgumentFlow:
         self._layout = layout
         self._calls: dict[tuple[Symbol, int], list[Use]] = {}
 
-    def passed(self, inference: Inference, parameter: ast.arg, fuel: int) -> Values:
+    def passed(self, inference: Inference, parameter: ast.arg, depth: int) -> Values:
         """Always a guess, and never complete: there may be callers that we do not see."""
-        node, fuel = scope_of(parameter), fuel - _COST
-        if fuel < 0 or not isinstance(node, FunctionNode):
+        node, depth = scope_of(parameter), depth - _COST
+        if depth < 0 or not isinstance(node, FunctionNode):
             return ANYTHING
         signature = Signature.of(node)
         param = signature.get(parameter.arg)
-        found = [inference.values(param.default, fuel)] if param and param.default else []
-        for use in self._calls_of(inference, defined_by(node), fuel):
+        found = [inference.values(param.default, depth)] if param and param.default else []
+        for use in self._calls_of(inference, defined_by(node), depth):
             if use.arguments is not None:
                 if given := signature.bind(use.arguments).given.get(parameter.arg):
-                    found.append(inference.values(given, fuel))
+                    found.append(inference.values(given, depth))
             elif (decorated := decorated_by(use.node)) and signature.positional[len(use.held.positional) :][
                 :1
             ] == [parameter.arg]:
-                found.append(inference.of_referents(inference.named_by(decorated), fuel))
-        return union([substituted(inference, union(found), None, fuel), [GUESS, UNKNOWN]])
+                found.append(inference.of_referents(inference.named_by(decorated), depth))
+        return union([substituted(inference, union(found), None, depth), [GUESS, UNKNOWN]])
 
-    def _calls_of(self, inference: Inference, function: Symbol, fuel: int) -> list[Use]:
-        if (function, fuel) not in self._calls:
+    def _calls_of(self, inference: Inference, function: Symbol, depth: int) -> list[Use]:
+        if (function, depth) not in self._calls:
             budget = _NEAREST_CALLERS._replace(follows_values=function.is_local)
             is_implicit = function.is_special and function.name not in ("__init__", "__new__")
-            uses = [] if is_implicit else Search(inference, self._layout, function, budget, fuel).run().uses
+            uses = [] if is_implicit else Search(inference, self._layout, function, budget, depth).run().uses
             firm = [use for use in uses if use.kind == "call" and use.confidence != "possible"]
-            self._calls[function, fuel] = firm
-        return self._calls[function, fuel]
+            self._calls[function, depth] = firm
+        return self._calls[function, depth]

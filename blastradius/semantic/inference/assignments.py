@@ -28,23 +28,23 @@ if TYPE_CHECKING:
     from blastradius.semantic.inference.evaluator import Inference
 
 
-def bound_value(inference: Inference, binder: ast.AST, fuel: int) -> Values:
-    if isinstance(binder, ast.arg):
-        return _parameter(inference, binder, fuel)
-    if isinstance(binder, ast.alias | DefinitionNode):
-        return inference.of_referents(inference.named_by(binder), fuel)
-    if isinstance(binder, ast.ExceptHandler) and binder.type:
-        return type_hints.instances_of(inference, binder.type, fuel - 1)
-    if isinstance(binder, ast.MatchAs) and isinstance(binder.pattern, ast.MatchClass):
-        return type_hints.instances_of(inference, binder.pattern.cls, fuel - 1)
-    return declared(inference, binder, fuel) or _assigned(inference, binder, fuel) or ANYTHING
+def bound_value(inference: Inference, binding: ast.AST, depth: int) -> Values:
+    if isinstance(binding, ast.arg):
+        return _parameter(inference, binding, depth)
+    if isinstance(binding, ast.alias | DefinitionNode):
+        return inference.of_referents(inference.named_by(binding), depth)
+    if isinstance(binding, ast.ExceptHandler) and binding.type:
+        return type_hints.instances_of(inference, binding.type, depth - 1)
+    if isinstance(binding, ast.MatchAs) and isinstance(binding.pattern, ast.MatchClass):
+        return type_hints.instances_of(inference, binding.pattern.cls, depth - 1)
+    return declared(inference, binding, depth) or _assigned(inference, binding, depth) or ANYTHING
 
 
-def declared(inference: Inference, binder: ast.AST, fuel: int) -> Values:
-    """What the binder's annotation says, if it has one that says anything."""
-    holder = binder if isinstance(binder, ast.arg) else parent(binder)
+def declared(inference: Inference, binding: ast.AST, depth: int) -> Values:
+    """What the binding's annotation says, if it has one that says anything."""
+    holder = binding if isinstance(binding, ast.arg) else parent(binding)
     annotation = holder.annotation if isinstance(holder, ast.arg | ast.AnnAssign) else None
-    found = type_hints.described(inference, annotation, fuel) if annotation else ()
+    found = type_hints.described(inference, annotation, depth) if annotation else ()
     return found if is_informative(found) and not _says_little(found, holder) else ()
 
 
@@ -62,10 +62,10 @@ def _holds_instances(value: object) -> bool:
     return isinstance(value, Container) and any(isinstance(it, Instance) for it in value.items[-1])
 
 
-def _parameter(inference: Inference, node: ast.arg, fuel: int) -> Values:
+def _parameter(inference: Inference, node: ast.arg, depth: int) -> Values:
     arguments, function = parent(node), scope_of(node)
     assert isinstance(arguments, ast.arguments)
-    said = declared(inference, node, fuel)
+    said = declared(inference, node, depth)
     if node is arguments.vararg:
         return (Container("iterable", (said or ANYTHING,)),)
     if node is arguments.kwarg:
@@ -81,7 +81,7 @@ def _parameter(inference: Inference, node: ast.arg, fuel: int) -> Values:
     if said and not any(isinstance(it, Container) and it.kind == "callable" for it in said):
         return _or_passed(said, node)
     if fixture := inference.fixtures.requested(symbol, node.arg):
-        return guessed(calls.provided(inference, fixture, fuel - 1))
+        return guessed(calls.provided(inference, fixture, depth - 1))
     return (Parameter(node), *said)
 
 
@@ -91,24 +91,26 @@ def _or_passed(said: Values, node: ast.arg) -> Values:
     return (Parameter(node),) if is_open else said
 
 
-def _assigned(inference: Inference, target: ast.AST, fuel: int) -> Values:
+def _assigned(inference: Inference, target: ast.AST, depth: int) -> Values:
     above = parent(target)
     if isinstance(above, ast.Assign | ast.NamedExpr | ast.AnnAssign):
-        return inference.evaluate(above.value, fuel) if above.value else ANYTHING
+        return inference.evaluate(above.value, depth) if above.value else ANYTHING
     if isinstance(above, ast.AugAssign):
         return (External("builtins.list()"),) if isinstance(above.value, ast.List) else (UNKNOWN,)
     if isinstance(above, ast.For | ast.AsyncFor | ast.comprehension):
-        left = fuel - isinstance(above, ast.comprehension)
+        left = depth - isinstance(above, ast.comprehension)
         return containers.elements(inference, inference.values(above.iter, left), left)
     if isinstance(above, ast.withitem):
-        return union(calls.entered(inference, it, fuel) for it in inference.values(above.context_expr, fuel))
+        return union(
+            calls.entered(inference, it, depth) for it in inference.values(above.context_expr, depth)
+        )
     if isinstance(above, ast.Starred):
-        whole = inference.settle(_assigned(inference, parent(above) or above, fuel), fuel)
-        return (Container("iterable", (containers.elements(inference, whole, fuel),)),)
+        whole = inference.settle(_assigned(inference, parent(above) or above, depth), depth)
+        return (Container("iterable", (containers.elements(inference, whole, depth),)),)
     if isinstance(above, ast.Tuple | ast.List) and isinstance(target, ast.expr):
-        whole = inference.settle(_assigned(inference, above, fuel), fuel)
+        whole = inference.settle(_assigned(inference, above, depth), depth)
         position = above.elts.index(target)
         if any(isinstance(it, ast.Starred) for it in above.elts[:position]):
             position -= len(above.elts)
-        return containers.at_position(inference, whole, position, fuel)
+        return containers.at_position(inference, whole, position, depth)
     return ANYTHING

@@ -43,22 +43,22 @@ TASK_CALLS = ("delay", "s", "si", "send", "kiq", "defer", "enqueue")
 _TASK_DECORATORS = ("task", "shared_task", "periodic_task", "actor", "job", "db_task")
 
 
-def attribute(inference: Inference, value: Value, name: str, fuel: int) -> Values:
+def attribute(inference: Inference, value: Value, name: str, depth: int) -> Values:
     if isinstance(value, Instance | ClassValue):
-        return _of_object(inference, value, name, fuel)
+        return _of_object(inference, value, name, depth)
     if isinstance(value, ModuleValue):
-        return inference.of_referents(inference.names.member(value, name), fuel)
+        return inference.of_referents(inference.names.member(value, name), depth)
     if isinstance(value, External):
         return libraries.attribute(value, name)
     if isinstance(value, Super):
         member = inference.classes.lookup(value.receiver.symbol, name, value.after)
         if member is None:
             return _from_outside(inference, value.receiver, name) or ANYTHING
-        return _member_value(inference, member, value.receiver, fuel)
+        return _member_value(inference, member, value.receiver, depth)
     if isinstance(value, Literal | Container):
         return (ContainerMethod(value, name),)
     if isinstance(value, TypeVariable):
-        return union(inference.attribute(it, name, fuel) for it in value.bound)
+        return union(inference.attribute(it, name, depth) for it in value.bound)
     if isinstance(value, Function) and (name == "__call__" or (name in TASK_CALLS and is_task(value.symbol))):
         return (value,)
     if isinstance(value, Marker):
@@ -75,13 +75,13 @@ def stores_of(cls: Symbol, name: str) -> list[ast.Attribute]:
     return [
         node
         for line in dict.fromkeys(cls.stores.get(name, ()))
-        for node in cls.module.piece_at(line).named.get(name, ())
+        for node in cls.module.chunk_at(line).named.get(name, ())
         if isinstance(node, ast.Attribute) and node.lineno == line and isinstance(node.ctx, ast.Store)
         if isinstance(node.value, ast.Name)
     ]
 
 
-def proxied(inference: Inference, receiver: Instance, fuel: int) -> Values:
+def proxied(inference: Inference, receiver: Instance, depth: int) -> Values:
     """The objects that a `__getattr__` of the form `getattr(target, name)` hands look-ups to."""
     hook = inference.classes.lookup(receiver.symbol, "__getattr__")
     if hook is None or hook.function is None or len(hook.function.args.args) != 2:
@@ -92,40 +92,45 @@ def proxied(inference: Inference, receiver: Instance, fuel: int) -> Values:
         for call in nodes_in(hook, ast.Call)
         if last_name(call) == "getattr" and len(call.args) > 1 and dotted(call.args[1]) == asked
     ]
-    return union(inference.values(target, fuel - 1) for target in targets)
+    return union(inference.values(target, depth - 1) for target in targets)
 
 
-def _of_object(inference: Inference, receiver: Instance | ClassValue, name: str, fuel: int) -> Values:
+def _of_object(inference: Inference, receiver: Instance | ClassValue, name: str, depth: int) -> Values:
     if name == "__class__" and isinstance(receiver, Instance):
         return (type_hints.class_of(receiver),)
     classes = inference.classes
     member = classes.lookup(receiver.symbol, name)
     if member and member.kind != "variable":
-        found = _member_value(inference, member, receiver, fuel)
+        found = _member_value(inference, member, receiver, depth)
         if member.is_property or not any(name in it.stores for it in classes.lineage(receiver.symbol)):
             return guessed(found) if classes.may_be_shadowed(receiver.symbol, member) else found
-    if said := _declared(inference, receiver, name, fuel):
+    if said := _declared(inference, receiver, name, depth):
         return said
-    found = _written(inference, member, classes.lineage(receiver.symbol), receiver, name, fuel)
+    found = _written(inference, member, classes.lineage(receiver.symbol), receiver, name, depth)
     may_vary = not is_informative(found) or any(isinstance(it, ClassValue | Function) for it in found)
-    if not receiver.exact and may_vary and fuel > 2 and (found or not classes.outside_bases(receiver.symbol)):
+    if (
+        not receiver.exact
+        and may_vary
+        and depth > 2
+        and (found or not classes.outside_bases(receiver.symbol))
+    ):
         for cls in classes.subclasses(receiver.symbol, NEAREST_SUBCLASS_FILES):
             below = receiver._replace(symbol=cls, is_self=False)
-            if replaced := _written(inference, cls.member(name), [cls], below, name, fuel - 1):
+            if replaced := _written(inference, cls.member(name), [cls], below, name, depth - 1):
                 found = guessed([*found, *replaced])
     if found:
         return found if is_informative(found) else (*found, UNKNOWN)
-    return _supplied_otherwise(inference, receiver, name, fuel)
+    return _supplied_otherwise(inference, receiver, name, depth)
 
 
-def _declared(inference: Inference, receiver: Instance | ClassValue, name: str, fuel: int) -> Values:
-    for cls in inference.classes.lineage(receiver.symbol) if fuel > 0 else ():
+def _declared(inference: Inference, receiver: Instance | ClassValue, name: str, depth: int) -> Values:
+    for cls in inference.classes.lineage(receiver.symbol) if depth > 0 else ():
         member = cls.member(name)
-        binders = [it.node for it in member.bindings if it.kind == "variable"] if member else []
-        for binder in filter(None, [*binders, *stores_of(cls, name)]):
-            if said := assignments.declared(inference, binder, fuel - 1):
+        bindings = [it.node for it in member.bindings if it.kind == "variable"] if member else []
+        for binding in filter(None, [*bindings, *stores_of(cls, name)]):
+            if said := assignments.declared(inference, binding, depth - 1):
                 return _through_descriptors(
-                    inference, substituted(inference, said, receiver, fuel), None, fuel
+                    inference, substituted(inference, said, receiver, depth), None, depth
                 )
         if member:
             break
@@ -138,32 +143,34 @@ def _written(
     lineage: list[Symbol],
     receiver: Instance | ClassValue,
     name: str,
-    fuel: int,
+    depth: int,
 ) -> Values:
     """The member's value, and everything that the methods of these classes assign to the attribute."""
-    found = [_member_value(inference, member, receiver, fuel)] if member else []
+    found = [_member_value(inference, member, receiver, depth)] if member else []
     for cls in lineage:
         for store in stores_of(cls, name):
-            stored = inference.once(assignments.bound_value, inference, store, fuel - 1)
+            stored = inference.once(assignments.bound_value, inference, store, depth - 1)
             # A parameter of the storing method must not be taken for one of the method that reads it.
-            found.append(substituted(inference, stored, receiver, fuel))
+            found.append(substituted(inference, stored, receiver, depth))
             if any(isinstance(it, Parameter) for it in stored):
                 found.append((GUESS,))
     return union(found)
 
 
-def _member_value(inference: Inference, member: Symbol, receiver: Instance | ClassValue, fuel: int) -> Values:
+def _member_value(
+    inference: Inference, member: Symbol, receiver: Instance | ClassValue, depth: int
+) -> Values:
     if member.is_property:
         is_read = isinstance(receiver, Instance) or "class" in " ".join(member.decorators)
-        return calls.result(inference, Function(member, receiver), None, fuel) if is_read else ANYTHING
+        return calls.result(inference, Function(member, receiver), None, depth) if is_read else ANYTHING
     referents = inference.names.follow(member)
     if len(referents) == 1 and isinstance(referents[0], Binding) and referents[0].kind == "function":
         return (Function(referents[0].symbol, receiver),)
-    return _through_descriptors(inference, inference.of_referents(referents, fuel), receiver, fuel)
+    return _through_descriptors(inference, inference.of_referents(referents, depth), receiver, depth)
 
 
 def _through_descriptors(
-    inference: Inference, values: Values, receiver: Instance | ClassValue | None, fuel: int
+    inference: Inference, values: Values, receiver: Instance | ClassValue | None, depth: int
 ) -> Values:
     found: list[Values] = []
     for value in values:
@@ -173,9 +180,9 @@ def _through_descriptors(
             getters = [
                 it._replace(receiver=receiver) if isinstance(it, Function) else it for it in value.items[0]
             ]
-            found += [calls.result(inference, getter, None, fuel - 1) for getter in getters]
+            found += [calls.result(inference, getter, None, depth - 1) for getter in getters]
         elif isinstance(value, Instance) and (get := inference.classes.lookup(value.symbol, "__get__")):
-            got = calls.result(inference, Function(get, value), None, fuel - 1)
+            got = calls.result(inference, Function(get, value), None, depth - 1)
             found.append(guessed(got if receiver else (*got, value)))
         else:
             found.append((value,))
@@ -183,14 +190,14 @@ def _through_descriptors(
 
 
 def _supplied_otherwise(
-    inference: Inference, receiver: Instance | ClassValue, name: str, fuel: int
+    inference: Inference, receiver: Instance | ClassValue, name: str, depth: int
 ) -> Values:
     if isinstance(receiver, ClassValue):
         metaclass = inference.classes.metaclass(receiver.symbol)
         if isinstance(metaclass, Symbol) and inference.classes.lookup(metaclass, name):
-            return inference.attribute(Instance(metaclass), name, fuel - 1)
-    elif targets := proxied(inference, receiver, fuel):
-        return guessed(union(inference.attribute(target, name, fuel - 1) for target in targets))
+            return inference.attribute(Instance(metaclass), name, depth - 1)
+    elif targets := proxied(inference, receiver, depth):
+        return guessed(union(inference.attribute(target, name, depth - 1) for target in targets))
     return _from_outside(inference, receiver, name) or ANYTHING
 
 

@@ -39,93 +39,93 @@ if TYPE_CHECKING:
     from blastradius.semantic.inference.evaluator import Inference
 
 
-def result(inference: Inference, callee: Value, call: ast.Call | None, fuel: int) -> Values:
+def result(inference: Inference, callee: Value, call: ast.Call | None, depth: int) -> Values:
     if isinstance(callee, Function):
-        return _function_result(inference, callee, call, fuel)
+        return _function_result(inference, callee, call, depth)
     if isinstance(callee, ClassValue):
         return _constructed(inference, callee)
     if isinstance(callee, External):
-        return libraries.result(inference, callee, call, fuel)
+        return libraries.result(inference, callee, call, depth)
     if isinstance(callee, ContainerMethod):
-        return containers.method_result(inference, callee, call, fuel)
+        return containers.method_result(inference, callee, call, depth)
     if isinstance(callee, Instance):
-        return method_result(inference, callee, "__call__", call, fuel - 1)
+        return method_result(inference, callee, "__call__", call, depth - 1)
     if isinstance(callee, Partial):
-        return result(inference, callee.target, None, fuel)
+        return result(inference, callee.target, None, depth)
     if isinstance(callee, Literal) and isinstance(callee.node, ast.Lambda):
-        return inference.evaluate(callee.node.body, fuel - 1)
+        return inference.evaluate(callee.node.body, depth - 1)
     if isinstance(callee, Container):
         return callee.items[-1]
     if isinstance(callee, TypeVariable):
-        return union(result(inference, it, call, fuel) for it in callee.bound)
+        return union(result(inference, it, call, depth) for it in callee.bound)
     if isinstance(callee, Marker):
         return () if callee is NONE else (callee,)
     return ANYTHING
 
 
 def method_result(
-    inference: Inference, receiver: Value, name: str, call: ast.Call | None, fuel: int
+    inference: Inference, receiver: Value, name: str, call: ast.Call | None, depth: int
 ) -> Values:
-    methods = inference.attribute(receiver, name, fuel)
+    methods = inference.attribute(receiver, name, depth)
     return union(
-        result(inference, it, call, fuel) if isinstance(it, Function) else ANYTHING for it in methods
+        result(inference, it, call, depth) if isinstance(it, Function) else ANYTHING for it in methods
     )
 
 
-def entered(inference: Inference, manager: Value, fuel: int) -> Values:
+def entered(inference: Inference, manager: Value, depth: int) -> Values:
     """What `with manager as` binds."""
     if isinstance(manager, Instance):
         for name in ("__enter__", "__aenter__"):
             if inference.classes.lookup(manager.symbol, name):
-                return method_result(inference, manager, name, None, fuel)
+                return method_result(inference, manager, name, None, depth)
         return guessed([manager])
     if isinstance(manager, Container):
         return manager.items[0]
     return (manager,) if isinstance(manager, External | Marker) else ANYTHING
 
 
-def operated(inference: Inference, node: ast.BinOp, fuel: int) -> Values:
+def operated(inference: Inference, node: ast.BinOp, depth: int) -> Values:
     if isinstance(node.left, ast.BinOp) and isinstance(node.left.left, ast.BinOp):
         return ANYTHING  # a long chain nests deeply, and is rarely a receiver
     found: list[Values] = []
-    for left in inference.evaluate(node.left, fuel):
+    for left in inference.evaluate(node.left, depth):
         if isinstance(left, Instance):
-            found.append(guessed(method_result(inference, left, f"__{BINARY[type(node.op)]}__", None, fuel)))
+            found.append(guessed(method_result(inference, left, f"__{BINARY[type(node.op)]}__", None, depth)))
         elif isinstance(left, Literal | Container) and not containers.is_scalar(left):
-            found += [(left,), inference.evaluate(node.right, fuel) if isinstance(node.op, ast.Add) else ()]
+            found += [(left,), inference.evaluate(node.right, depth) if isinstance(node.op, ast.Add) else ()]
         else:
             found.append((External("builtins.str()"),) if containers.is_text(left) else ANYTHING)
     return union(found)
 
 
-def returned(inference: Inference, function: Symbol, fuel: int) -> Values:
+def returned(inference: Inference, function: Symbol, depth: int) -> Values:
     if function.function is None:
         return ANYTHING
     for annotation in _return_annotations(inference, function):
-        said = type_hints.described(inference, annotation, fuel)
+        said = type_hints.described(inference, annotation, depth)
         says_callable = any(isinstance(it, Container) and it.kind == "callable" for it in said)
         if is_informative(said) and not says_callable:
             return said
     if is_generator(function):
-        return (Container("iterable", (yielded(inference, function, fuel),)),)
+        return (Container("iterable", (yielded(inference, function, depth),)),)
     found = union(
-        inference.evaluate(node.value, fuel) if node.value else (NONE,)
+        inference.evaluate(node.value, depth) if node.value else (NONE,)
         for node in nodes_in(function, ast.Return)
     )
     return found if is_informative(found) else (*found, UNKNOWN)
 
 
-def yielded(inference: Inference, function: Symbol, fuel: int) -> Values:
-    found = [inference.evaluate(it.value, fuel) for it in nodes_in(function, ast.Yield) if it.value]
+def yielded(inference: Inference, function: Symbol, depth: int) -> Values:
+    found = [inference.evaluate(it.value, depth) for it in nodes_in(function, ast.Yield) if it.value]
     for node in nodes_in(function, ast.YieldFrom):
-        found.append(containers.elements(inference, inference.evaluate(node.value, fuel), fuel))
+        found.append(containers.elements(inference, inference.evaluate(node.value, depth), depth))
     return union(found) or ANYTHING
 
 
-def provided(inference: Inference, fixture: Symbol, fuel: int) -> Values:
+def provided(inference: Inference, fixture: Symbol, depth: int) -> Values:
     """What a test receives from a fixture."""
-    found = substituted(inference, inference.returns(fixture, fuel), None, fuel)
-    return containers.elements(inference, found, fuel) if is_generator(fixture) else found
+    found = substituted(inference, inference.returns(fixture, depth), None, depth)
+    return containers.elements(inference, found, depth) if is_generator(fixture) else found
 
 
 def held_arguments(callee: Value) -> Arguments:
@@ -153,14 +153,14 @@ def _constructed(inference: Inference, cls: ClassValue) -> Values:
     )
 
 
-def _function_result(inference: Inference, callee: Function, call: ast.Call | None, fuel: int) -> Values:
+def _function_result(inference: Inference, callee: Function, call: ast.Call | None, depth: int) -> Values:
     symbol = callee.symbol
-    node = symbol.function if fuel > 0 else None
+    node = symbol.function if depth > 0 else None
     if node is None:
         return ANYTHING
-    general = inference.returns(symbol, fuel - 1)
-    supplied = partial(_supplied, inference, callee, node, call, fuel) if call else None
-    found = substituted(inference, general, callee.receiver, fuel, supplied)
+    general = inference.returns(symbol, depth - 1)
+    supplied = partial(_supplied, inference, callee, node, call, depth) if call else None
+    found = substituted(inference, general, callee.receiver, depth, supplied)
     may_be_overridden = callee.receiver is not None and not callee.receiver.exact and node.returns is None
     is_wrapped = not symbol.is_property and not KEEP_THE_RESULT.issuperset(symbol.decorators)
     returns_self = all(isinstance(it, Instance) and it.is_self for it in general)
@@ -172,7 +172,7 @@ def _supplied(
     callee: Function,
     node: FunctionNode,
     call: ast.Call,
-    fuel: int,
+    depth: int,
     wanted: ast.arg | str,
 ) -> Values:
     if isinstance(wanted, ast.arg) and scope_of(wanted) is not node:
@@ -183,7 +183,7 @@ def _supplied(
         passed = given.get(param.name, param.default)
         if isinstance(wanted, ast.arg):
             if param.name == wanted.arg:
-                return inference.evaluate(passed, fuel - 1) if passed else ANYTHING
+                return inference.evaluate(passed, depth - 1) if passed else ANYTHING
         elif param.annotation is not None:
             annotation = type_hints.unquoted(param.annotation)
             is_class = isinstance(annotation, ast.Subscript) and last_name(annotation.value).lower() == "type"
@@ -194,6 +194,6 @@ def _supplied(
                 == wanted
             ):
                 own = (callee.receiver,) if callee.receiver else ()
-                values = inference.evaluate(passed, fuel - 1) if passed else own
+                values = inference.evaluate(passed, depth - 1) if passed else own
                 return tuple(map(type_hints.instance_of, values)) if is_class else values
     return ()

@@ -24,7 +24,7 @@ from blastradius.semantic.inference.values import (
     guessed,
     union,
 )
-from blastradius.syntax.ancestry import call_of, module_of, parent, piece_of, symbol_of
+from blastradius.syntax.ancestry import call_of, chunk_of, module_of, parent, symbol_of
 from blastradius.syntax.nodes import Comprehension, last_name, targets_of
 
 if TYPE_CHECKING:
@@ -54,58 +54,58 @@ def is_mapping(value: Value) -> bool:
     return isinstance(value, Container) and value.kind == "mapping"
 
 
-def elements(inference: Inference, values: Values, fuel: int) -> Values:
+def elements(inference: Inference, values: Values, depth: int) -> Values:
     """What a loop over any of the values yields."""
-    return union(inference.once(_elements, inference, value, fuel) for value in values) or ANYTHING
+    return union(inference.once(_elements, inference, value, depth) for value in values) or ANYTHING
 
 
-def item(inference: Inference, values: Values, index: ast.expr, fuel: int) -> Values:
+def item(inference: Inference, values: Values, index: ast.expr, depth: int) -> Values:
     """`value[index]`."""
     found: list[Values] = []
     position = _position(index)
     for value in values:
         if isinstance(value, Instance) and inference.classes.lookup(value.symbol, "__getitem__"):
-            found.append(calls.method_result(inference, value, "__getitem__", None, fuel))
+            found.append(calls.method_result(inference, value, "__getitem__", None, depth))
         elif isinstance(index, ast.Slice) or isinstance(value, ClassValue):
             found.append((value,))
         elif is_mapping(value):
-            found.append(_mapped(inference, value, index, fuel))
+            found.append(_mapped(inference, value, index, depth))
         elif position is not None:
-            found.append(at_position(inference, (value,), position, fuel))
+            found.append(at_position(inference, (value,), position, depth))
         else:
-            found.append(elements(inference, (value,), fuel))
+            found.append(elements(inference, (value,), depth))
     return union(found)
 
 
-def at_position(inference: Inference, values: Values, position: int, fuel: int) -> Values:
+def at_position(inference: Inference, values: Values, position: int, depth: int) -> Values:
     found: list[Values] = []
     for value in values:
         written = value.node.elts if isinstance(value, Literal) and isinstance(value.node, ast.Tuple) else []
         if -len(written) <= position < len(written) and not any(
             isinstance(it, ast.Starred) for it in written
         ):
-            found.append(inference.evaluate(written[position], fuel - 1))
+            found.append(inference.evaluate(written[position], depth - 1))
         elif isinstance(value, Container) and value.kind == "tuple":
             found.append(value.items[position] if -len(value.items) <= position < len(value.items) else ())
         else:
-            found.append(elements(inference, (value,), fuel))
+            found.append(elements(inference, (value,), depth))
     return union(found)
 
 
-def method_result(inference: Inference, method: ContainerMethod, call: ast.Call | None, fuel: int) -> Values:
+def method_result(inference: Inference, method: ContainerMethod, call: ast.Call | None, depth: int) -> Values:
     container, name = method
     arguments = call.args if call else []
     if is_scalar(container):
         return _TEXT
     if name in TAKE_ONE:
         if not is_mapping(container):
-            return elements(inference, (container,), fuel)
-        default = inference.evaluate(arguments[1], fuel) if len(arguments) > 1 else ()
-        return union([_mapped(inference, container, arguments[0] if arguments else None, fuel), default])
+            return elements(inference, (container,), depth)
+        default = inference.evaluate(arguments[1], depth) if len(arguments) > 1 else ()
+        return union([_mapped(inference, container, arguments[0] if arguments else None, depth), default])
     if name in ("copy", "union", "difference", "intersection"):
         return (container,)
     if name in ("keys", "values", "items") and is_mapping(container):
-        keys, values = elements(inference, (container,), fuel), _mapped(inference, container, None, fuel)
+        keys, values = elements(inference, (container,), depth), _mapped(inference, container, None, depth)
         pairs: Values = (Container("tuple", (keys, values)),)
         return (Container("iterable", ({"keys": keys, "values": values, "items": pairs}[name],)),)
     return ANYTHING
@@ -119,13 +119,13 @@ def _position(index: ast.expr) -> int | None:
     return None
 
 
-def _elements(inference: Inference, value: Value, fuel: int) -> Values:
+def _elements(inference: Inference, value: Value, depth: int) -> Values:
     if isinstance(value, Container):
         return union(value.items) if value.kind == "tuple" else value.items[0]
     if isinstance(value, Instance):
         if inference.classes.lookup(value.symbol, "__next__"):
-            return calls.method_result(inference, value, "__next__", None, fuel)
-        return elements(inference, calls.method_result(inference, value, "__iter__", None, fuel), fuel - 1)
+            return calls.method_result(inference, value, "__next__", None, depth)
+        return elements(inference, calls.method_result(inference, value, "__iter__", None, depth), depth - 1)
     if isinstance(value, External):
         return libraries.element(value)
     if isinstance(value, Marker):
@@ -134,37 +134,37 @@ def _elements(inference: Inference, value: Value, fuel: int) -> Values:
         return ANYTHING
     node = value.node
     if isinstance(node, ast.List | ast.Tuple | ast.Set):
-        written = [_spread(inference, it, fuel - 1) for it in node.elts]
+        written = [_spread(inference, it, depth - 1) for it in node.elts]
         return union(
-            written if isinstance(node, ast.Tuple) else [*written, _added_later(inference, node, fuel)]
+            written if isinstance(node, ast.Tuple) else [*written, _added_later(inference, node, depth)]
         )
     if isinstance(node, ast.Dict):
-        return union([*(inference.evaluate(key, fuel - 1) for key in node.keys if key), ANYTHING])
+        return union([*(inference.evaluate(key, depth - 1) for key in node.keys if key), ANYTHING])
     if isinstance(node, Comprehension):
-        return inference.evaluate(node.key if isinstance(node, ast.DictComp) else node.elt, fuel - 1)
+        return inference.evaluate(node.key if isinstance(node, ast.DictComp) else node.elt, depth - 1)
     return _TEXT
 
 
-def _spread(inference: Inference, node: ast.expr, fuel: int) -> Values:
+def _spread(inference: Inference, node: ast.expr, depth: int) -> Values:
     if isinstance(node, ast.Starred):
-        return elements(inference, inference.values(node.value, fuel), fuel)
-    return inference.evaluate(node, fuel)
+        return elements(inference, inference.values(node.value, depth), depth)
+    return inference.evaluate(node, depth)
 
 
-def _mapped(inference: Inference, mapping: Value, key: ast.expr | None, fuel: int) -> Values:
+def _mapped(inference: Inference, mapping: Value, key: ast.expr | None, depth: int) -> Values:
     if isinstance(mapping, Container):
         return mapping.items[-1]
-    node = mapping.node if isinstance(mapping, Literal) and fuel >= 0 else None
+    node = mapping.node if isinstance(mapping, Literal) and depth >= 0 else None
     if isinstance(node, ast.DictComp):
-        return inference.evaluate(node.value, fuel - 1)
+        return inference.evaluate(node.value, depth - 1)
     if not isinstance(node, ast.Dict):
         return ANYTHING
-    found = [_added_later(inference, node, fuel, key)]
+    found = [_added_later(inference, node, depth, key)]
     for written, value in zip(node.keys, node.values, strict=True):
         if written is None:
-            found += [_mapped(inference, it, key, fuel - 1) for it in inference.evaluate(value, fuel - 1)]
+            found += [_mapped(inference, it, key, depth - 1) for it in inference.evaluate(value, depth - 1)]
         elif _may_be_equal(written, key):
-            found.append(inference.evaluate(value, fuel - 1))
+            found.append(inference.evaluate(value, depth - 1))
     return union(found)
 
 
@@ -173,20 +173,20 @@ def _may_be_equal(first: ast.expr | None, second: ast.expr | None) -> bool:
     return not both_written_out or getattr(first, "value", None) == getattr(second, "value", None)
 
 
-def _added_later(inference: Inference, display: ast.expr, fuel: int, key: ast.expr | None = None) -> Values:
+def _added_later(inference: Inference, display: ast.expr, depth: int, key: ast.expr | None = None) -> Values:
     """What the same function, or for a constant or an attribute the same file, puts into a display."""
     found: list[Values] = []
     is_shared = False
     for target in targets_of(parent(display)):
         name = last_name(target)
         is_shared = isinstance(target, ast.Attribute) or symbol_of(target).kind != "function"
-        uses = module_of(target).mentions(name) if is_shared else piece_of(target).named.get(name, [])
+        uses = module_of(target).mentions(name) if is_shared else chunk_of(target).named.get(name, [])
         for added, is_several in (it for use in uses for it in _additions(use, key)):
-            values = inference.evaluate(added, fuel - 1)
+            values = inference.evaluate(added, depth - 1)
             if is_several and isinstance(display, ast.Dict):
-                values = union(_mapped(inference, it, key, fuel - 1) for it in values)
+                values = union(_mapped(inference, it, key, depth - 1) for it in values)
             elif is_several:
-                values = elements(inference, values, fuel - 1)
+                values = elements(inference, values, depth - 1)
             found.append(values)
     is_empty = not (getattr(display, "elts", None) or getattr(display, "keys", None))
     return guessed(union([*found, [UNKNOWN if is_empty and (is_shared or not found) else GUESS]]))

@@ -6,7 +6,7 @@ import ast
 from typing import TYPE_CHECKING
 
 from blastradius.semantic.inference.values import External, Function
-from blastradius.syntax.ancestry import is_within, nodes_in, parent, piece_of
+from blastradius.syntax.ancestry import chunk_of, is_within, nodes_in, parent
 from blastradius.syntax.nodes import dotted, last_name, unawaited
 from blastradius.syntax.signatures import Kind, Signature
 from blastradius.syntax.symbols import Symbol
@@ -77,7 +77,7 @@ def _forwards(wrapper: Symbol, wrapped: str) -> bool:
     signature = Signature.of(node)
     stars = {Kind.REST: "*", Kind.REST_KEYWORDS: "**"}
     expected = [f"{stars.get(it.kind, '')}{it.name}" for it in signature.params]
-    named = piece_of(node).named
+    named = chunk_of(node).named
     calls = [parent(it) for it in named.get(wrapped, ()) if any(is_within(it, line) for line in node.body)]
     passed = [
         [ast.unparse(it) for it in (*call.args, *call.keywords)]

@@ -1,7 +1,7 @@
 """What an expression may evaluate to.
 
-Every question carries fuel, and each step into another function or assignment burns some. An answer
-depends on the expression and the fuel alone, never on what was asked before, so cycles end, and a lazy
+Every question carries a depth, and each step into another function or assignment lowers it. An answer
+depends on the expression and the depth alone, never on what was asked before, so cycles end, and a lazy
 question gets the same answer as it would in a walk of the whole program.
 """
 
@@ -32,15 +32,15 @@ from blastradius.semantic.names import Names, Referent, Referents, live_bindings
 from blastradius.syntax.ancestry import defined_by, module_of, parent, scope_of, symbol_of
 from blastradius.syntax.facts.extraction import imported
 from blastradius.syntax.nodes import Comprehension, DefinitionNode, start
-from blastradius.syntax.scopes import bound_at, local_binders, reaching
+from blastradius.syntax.scopes import bound_at, local_bindings, reaching
 from blastradius.syntax.symbols import Binding, Symbol
 
 if TYPE_CHECKING:
     from blastradius.semantic.files import Files
     from blastradius.semantic.fixtures import Fixtures
 
-FUEL = 7
-_FUEL_FOR_BASES = 2
+FULL_DEPTH = 7
+_DEPTH_FOR_BASES = 2
 _LITERALS = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.JoinedStr, ast.Lambda, Comprehension)
 
 
@@ -51,7 +51,7 @@ class Inference:
         self.files = files
         self.names = names
         self.fixtures = fixtures
-        self.classes = Classes(files, lambda node: self.plain.evaluate(node, _FUEL_FOR_BASES))
+        self.classes = Classes(files, lambda node: self.plain.evaluate(node, _DEPTH_FOR_BASES))
         self._passed = passed
         self._answers: dict[tuple[object, ...], Values] = {}
         self._referents: dict[ast.AST, Referents] = {}
@@ -59,69 +59,69 @@ class Inference:
         self.plain: Inference = copy(self)
         self.plain._passed, self.plain._answers, self.plain.plain = lambda *_: ANYTHING, {}, self.plain
 
-    def values(self, node: ast.expr, fuel: int = FUEL) -> Values:
+    def values(self, node: ast.expr, depth: int = FULL_DEPTH) -> Values:
         """Like `evaluate`, with what callers pass in place of each parameter."""
-        return self.settle(self.evaluate(node, fuel), fuel)
+        return self.settle(self.evaluate(node, depth), depth)
 
-    def evaluate(self, node: ast.expr, fuel: int) -> Values:
-        if fuel < 0:
+    def evaluate(self, node: ast.expr, depth: int) -> Values:
+        if depth < 0:
             return ANYTHING
-        key = node, fuel
+        key = node, depth
         if key not in self._answers:
-            self._answers[key] = self._evaluate(node, fuel) or ANYTHING
+            self._answers[key] = self._evaluate(node, depth) or ANYTHING
         return self._answers[key]
 
-    def settle(self, values: Values, fuel: int) -> Values:
+    def settle(self, values: Values, depth: int) -> Values:
         if not any(type(value) is Parameter for value in values):
             return values
         return union(
-            self.once(self._passed, it.node, fuel) if isinstance(it, Parameter) else (it,) for it in values
+            self.once(self._passed, it.node, depth) if isinstance(it, Parameter) else (it,) for it in values
         )
 
-    def attribute(self, value: Value, name: str, fuel: int) -> Values:
-        return self.once(attributes.attribute, self, value, name, fuel)
+    def attribute(self, value: Value, name: str, depth: int) -> Values:
+        return self.once(attributes.attribute, self, value, name, depth)
 
-    def returns(self, function: Symbol, fuel: int) -> Values:
+    def returns(self, function: Symbol, depth: int) -> Values:
         """What a function returns, in terms of its own parameters and `self`."""
-        return self.once(calls.returned, self, function, fuel)
+        return self.once(calls.returned, self, function, depth)
 
     def once(self, question: Callable[..., Values], *arguments: object) -> Values:
-        """A remembered answer. The last argument is the fuel."""
+        """A remembered answer. The last argument is the depth."""
         key = question, *arguments
         if key not in self._answers:
-            fuel = arguments[-1]
-            self._answers[key] = question(*arguments) if isinstance(fuel, int) and fuel >= 0 else ANYTHING
+            depth = arguments[-1]
+            self._answers[key] = question(*arguments) if isinstance(depth, int) and depth >= 0 else ANYTHING
         return self._answers[key]
 
     def referents(self, node: ast.Name) -> Referents:
         """The definitions that a name stands for. Empty for a plain local variable."""
         if node not in self._referents:
-            if binders := local_binders(node):
-                found = [it for binder in reaching(node, binders) for it in self.named_by(binder)]
+            if bindings := local_bindings(node):
+                found = [it for binding in reaching(node, bindings) for it in self.named_by(binding)]
                 self._referents[node] = tuple(found)
             else:
                 self._referents[node] = self._outside_functions(node)
         return self._referents[node]
 
-    def named_by(self, binder: ast.AST) -> Referents:
+    def named_by(self, binding: ast.AST) -> Referents:
         """What a `def`, `class` or import binds."""
-        statement = parent(binder)
-        if isinstance(binder, ast.alias) and isinstance(statement, ast.Import | ast.ImportFrom):
-            return self.names.imported(imported(statement, binder)[1], module_of(binder).path)
-        return tuple(live_bindings(defined_by(binder))[-1:]) if isinstance(binder, DefinitionNode) else ()
+        statement = parent(binding)
+        if isinstance(binding, ast.alias) and isinstance(statement, ast.Import | ast.ImportFrom):
+            return self.names.imported(imported(statement, binding)[1], module_of(binding).path)
+        return tuple(live_bindings(defined_by(binding))[-1:]) if isinstance(binding, DefinitionNode) else ()
 
-    def of_referents(self, referents: Referents, fuel: int) -> Values:
-        return union([self.of_referent(referent, fuel) for referent in referents]) or ANYTHING
+    def of_referents(self, referents: Referents, depth: int) -> Values:
+        return union([self.of_referent(referent, depth) for referent in referents]) or ANYTHING
 
-    def of_referent(self, referent: Referent, fuel: int) -> Values:
+    def of_referent(self, referent: Referent, depth: int) -> Values:
         if not isinstance(referent, Binding):
             return (referent,)
         if referent.kind == "function":
             return (Function(referent.symbol),)
         if referent.kind == "class":
             return (ClassValue(referent.symbol),)
-        node = referent.node if fuel > 0 else None
-        return self.once(assignments.bound_value, self, node, fuel - 1) if node else ANYTHING
+        node = referent.node if depth > 0 else None
+        return self.once(assignments.bound_value, self, node, depth - 1) if node else ANYTHING
 
     def _outside_functions(self, node: ast.Name) -> Referents:
         if module_of(node).outline.is_type_parameter(node.id, node.lineno):
@@ -134,41 +134,41 @@ class Inference:
             return found
         return self.names.global_name(module_of(node), node.id, None if around.is_local else line)
 
-    def _evaluate(self, node: ast.expr, fuel: int) -> Values:
+    def _evaluate(self, node: ast.expr, depth: int) -> Values:
         if isinstance(node, ast.Name):
-            return narrowing.narrowed(self, node, fuel) or self._name(node, fuel)
+            return narrowing.narrowed(self, node, depth) or self._name(node, depth)
         if isinstance(node, ast.Attribute):
-            return narrowing.narrowed(self, node, fuel) or union(
-                [self.attribute(value, node.attr, fuel) for value in self.values(node.value, fuel)]
+            return narrowing.narrowed(self, node, depth) or union(
+                [self.attribute(value, node.attr, depth) for value in self.values(node.value, depth)]
             )
         if isinstance(node, ast.Call):
-            return union([calls.result(self, it, node, fuel) for it in self.values(node.func, fuel)])
+            return union([calls.result(self, it, node, depth) for it in self.values(node.func, depth)])
         if isinstance(node, ast.Constant):
             return (NONE,) if node.value is None else (Literal(node),)
         if isinstance(node, _LITERALS):
             return (Literal(node),)
         if isinstance(node, ast.Subscript):
-            return containers.item(self, self.values(node.value, fuel), node.slice, fuel)
+            return containers.item(self, self.values(node.value, depth), node.slice, depth)
         if isinstance(node, ast.Await | ast.NamedExpr):
-            return self.evaluate(node.value, fuel)
+            return self.evaluate(node.value, depth)
         if isinstance(node, ast.IfExp):
-            return union([self.evaluate(node.body, fuel), self.evaluate(node.orelse, fuel)])
+            return union([self.evaluate(node.body, depth), self.evaluate(node.orelse, depth)])
         if isinstance(node, ast.BoolOp):
             options = node.values if isinstance(node.op, ast.Or) else node.values[-1:]
-            return union([self.evaluate(option, fuel) for option in options])
+            return union([self.evaluate(option, depth) for option in options])
         if isinstance(node, ast.BinOp):
-            return calls.operated(self, node, fuel)
+            return calls.operated(self, node, depth)
         return (External("builtins.bool()"),) if isinstance(node, ast.Compare) else ANYTHING
 
-    def _name(self, node: ast.Name, fuel: int) -> Values:
-        binders = local_binders(node)
-        if not binders:
-            return self.of_referents(self.referents(node), fuel)
+    def _name(self, node: ast.Name, depth: int) -> Values:
+        bindings = local_bindings(node)
+        if not bindings:
+            return self.of_referents(self.referents(node), depth)
         # Only a step to a later place in the text can close a cycle.
         found = union(
-            self.once(assignments.bound_value, self, binder, fuel - (bound_at(binder) > start(node)))
-            for binder in reaching(node, binders)
+            self.once(assignments.bound_value, self, binding, depth - (bound_at(binding) > start(node)))
+            for binding in reaching(node, bindings)
         )
-        if len(binders) > 1 and not is_informative(found):
-            return union([assignments.declared(self, binder, fuel) for binder in binders]) or found
+        if len(bindings) > 1 and not is_informative(found):
+            return union([assignments.declared(self, binding, depth) for binding in bindings]) or found
         return found

@@ -86,24 +86,24 @@ def may_be_ours(value: External) -> bool:
     return bool(rest) or not is_class
 
 
-def result(inference: Inference, callee: External, call: ast.Call | None, fuel: int) -> Values:
+def result(inference: Inference, callee: External, call: ast.Call | None, depth: int) -> Values:
     known = (
-        _standard(inference, callee.name, call, fuel) or _fetched(inference, callee, call, fuel)
+        _standard(inference, callee.name, call, depth) or _fetched(inference, callee, call, depth)
         if call
         else ()
     )
     return known or (External(f"{callee.name}()", callee.subject),)
 
 
-def prefix_of(name: ast.expr, fuel: int) -> str:
+def prefix_of(name: ast.expr, depth: int) -> str:
     """How a computed string is sure to start: `visit_` for `"visit_" + kind`."""
-    if isinstance(name, ast.Name) and fuel > 0:
+    if isinstance(name, ast.Name) and depth > 0:
         written = assigned_expressions(name)
-        return prefix_of(written[0], fuel - 1) if len(written) == 1 else ""
+        return prefix_of(written[0], depth - 1) if len(written) == 1 else ""
     if isinstance(name, ast.JoinedStr) and name.values:
         return string_of(name.values[0]) or ""
     if isinstance(name, ast.BinOp):
-        return (string_of(name.left) or prefix_of(name.left, fuel)).partition("%")[0]
+        return (string_of(name.left) or prefix_of(name.left, depth)).partition("%")[0]
     if isinstance(name, ast.Call) and isinstance(name.func, ast.Attribute) and name.func.attr == "format":
         return (string_of(name.func.value) or "").partition("{")[0]
     return ""
@@ -113,40 +113,40 @@ def _last_step(value: External) -> str:
     return value.name.removesuffix("()").rpartition(".")[2]
 
 
-def _standard(inference: Inference, name: str, call: ast.Call, fuel: int) -> Values:
+def _standard(inference: Inference, name: str, call: ast.Call, depth: int) -> Values:
     arguments = call.args
     if name == "builtins.super":
-        return _super(inference, call, fuel)
+        return _super(inference, call, depth)
     if not arguments or isinstance(arguments[0], ast.Starred):
         return ()
     if name in ("typing.cast", "typing_extensions.cast") and len(arguments) == 2:
-        said = substituted(inference, type_hints.described(inference, arguments[0], fuel), None, fuel)
+        said = substituted(inference, type_hints.described(inference, arguments[0], depth), None, depth)
         useful = is_informative(said) and not isinstance(said[0], Container)
-        return said if useful else inference.evaluate(arguments[1], fuel)
+        return said if useful else inference.evaluate(arguments[1], depth)
     if name == "builtins.getattr" and len(arguments) > 1:
-        return _getattr(inference, arguments, fuel)
+        return _getattr(inference, arguments, depth)
     if name == "builtins.type" and len(arguments) == 1:
-        return union([map(type_hints.class_of, inference.values(arguments[0], fuel))])
+        return union([map(type_hints.class_of, inference.values(arguments[0], depth))])
     if name.endswith(".__new__"):
-        return union([map(type_hints.instance_of, inference.values(arguments[0], fuel))])
+        return union([map(type_hints.instance_of, inference.values(arguments[0], depth))])
     if name in _SAME_AS_ARGUMENT:
-        same = inference.evaluate(arguments[0], fuel)
+        same = inference.evaluate(arguments[0], depth)
         return same if name != "builtins.dict" or all(map(containers.is_mapping, same)) else ()
     if name in ("functools.partial", "builtins.staticmethod"):
-        targets = inference.values(arguments[0], fuel)
+        targets = inference.values(arguments[0], depth)
         return tuple(Partial(it, call) if is_informative((it,)) else it for it in targets)
     if name in _PROPERTIES:
-        return (Container("property", (inference.evaluate(arguments[0], fuel),)),)
+        return (Container("property", (inference.evaluate(arguments[0], depth),)),)
     if name == "weakref.ref":
-        return (Container("callable", (inference.evaluate(arguments[0], fuel),)),)
-    return _iterated(inference, name, arguments, fuel)
+        return (Container("callable", (inference.evaluate(arguments[0], depth),)),)
+    return _iterated(inference, name, arguments, depth)
 
 
-def _iterated(inference: Inference, name: str, arguments: list[ast.expr], fuel: int) -> Values:
+def _iterated(inference: Inference, name: str, arguments: list[ast.expr], depth: int) -> Values:
     def inside(node: ast.expr) -> Values:
         if name == "contextlib.closing":
-            return inference.evaluate(node, fuel)
-        return containers.elements(inference, inference.values(node, fuel), fuel)
+            return inference.evaluate(node, depth)
+        return containers.elements(inference, inference.values(node, depth), depth)
 
     if name in _SAME_ELEMENTS:
         sources = (
@@ -161,34 +161,34 @@ def _iterated(inference: Inference, name: str, arguments: list[ast.expr], fuel: 
     return ()
 
 
-def _super(inference: Inference, call: ast.Call, fuel: int) -> Values:
+def _super(inference: Inference, call: ast.Call, depth: int) -> Values:
     method: Symbol | None = symbol_of(call)
     while method and not method.owner:
         method = method.parent
     if method is None or method.owner is None:
         return ANYTHING
-    named = inference.evaluate(call.args[0], fuel)[0] if call.args else None
+    named = inference.evaluate(call.args[0], depth)[0] if call.args else None
     after = named.symbol if isinstance(named, ClassValue) else method.owner
     receiver = (ClassValue if takes_class(method) else Instance)(method.owner, False, True)
     return (Super(after, receiver),)
 
 
-def _getattr(inference: Inference, arguments: list[ast.expr], fuel: int) -> Values:
-    receivers = inference.values(arguments[0], fuel)
-    default = inference.evaluate(arguments[2], fuel) if len(arguments) > 2 else ()
-    if prefix := prefix_of(arguments[1], fuel):
+def _getattr(inference: Inference, arguments: list[ast.expr], depth: int) -> Values:
+    receivers = inference.values(arguments[0], depth)
+    default = inference.evaluate(arguments[2], depth) if len(arguments) > 2 else ()
+    if prefix := prefix_of(arguments[1], depth):
         return guessed([*(Prefixed(it, prefix) for it in receivers), *default])
-    written = inference.evaluate(arguments[1], fuel)
+    written = inference.evaluate(arguments[1], depth)
     names = [name for it in written if isinstance(it, Literal) and (name := string_of(it.node))]
-    found = [inference.attribute(receiver, name, fuel) for receiver in receivers for name in names]
+    found = [inference.attribute(receiver, name, depth) for receiver in receivers for name in names]
     return union([*found, default, [] if len(names) == len(written) else [UNKNOWN]])
 
 
-def _fetched(inference: Inference, callee: External, call: ast.Call, fuel: int) -> Values:
+def _fetched(inference: Inference, callee: External, call: ast.Call, depth: int) -> Values:
     """Rows that Django and SQLAlchemy fetch are instances of the model that the query is about."""
     step, subject = _last_step(callee), callee.subject
     if call.args and (step in _QUERIES | _FETCH_BY_CLASS or step in ("exec", "execute", "scalars", "scalar")):
-        for value in inference.evaluate(call.args[0], min(fuel, 3)):
+        for value in inference.evaluate(call.args[0], min(depth, 3)):
             if isinstance(value, ClassValue) and step in _FETCH_BY_CLASS:
                 return (Instance(value.symbol),)
             if isinstance(value, ClassValue):

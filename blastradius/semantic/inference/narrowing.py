@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from blastradius.semantic.inference import type_hints
 from blastradius.semantic.inference.values import UNKNOWN, Values
-from blastradius.syntax.ancestry import ancestors, parent, piece_of
+from blastradius.syntax.ancestry import ancestors, chunk_of, parent
 from blastradius.syntax.nodes import DefinitionNode, dotted, last_name, leaves, start
 from blastradius.syntax.scopes import block_of, bound_at
 
@@ -16,21 +16,21 @@ if TYPE_CHECKING:
     from blastradius.semantic.inference.evaluator import Inference
 
 
-def narrowed(inference: Inference, node: ast.Name | ast.Attribute, fuel: int) -> Values:
+def narrowed(inference: Inference, node: ast.Name | ast.Attribute, depth: int) -> Values:
     """The instances that the node must be here; empty if nothing is proved."""
-    piece = piece_of(node)
-    if not ("isinstance" in piece.named or piece.has_match) or not (subject := dotted(node)):
+    chunk = chunk_of(node)
+    if not ("isinstance" in chunk.named or chunk.has_match) or not (subject := dotted(node)):
         return ()
     for test, outcome in known_conditions(node):
         classes = _checked_classes(test, subject) if outcome else None
         if classes is not None and not assigned_between(test, node):
-            found = type_hints.instances_of(inference, classes, fuel - 1)
+            found = type_hints.instances_of(inference, classes, depth - 1)
             return () if UNKNOWN in found else found
-    for child, above in ancestors(node) if piece.has_match else ():
+    for child, above in ancestors(node) if chunk.has_match else ():
         if isinstance(above, ast.match_case) and isinstance(above.pattern, ast.MatchClass):
             matched = getattr(parent(above), "subject", None)
             if child is not above.pattern and dotted(matched) == subject:
-                return type_hints.instances_of(inference, above.pattern.cls, fuel - 1)
+                return type_hints.instances_of(inference, above.pattern.cls, depth - 1)
     return ()
 
 
@@ -71,7 +71,7 @@ def assigned_between(test: ast.AST, node: ast.Name | ast.Attribute) -> bool:
         and start(test) < start(it)
         and bound_at(it) <= start(node)
         and not any(above is test for _, above in ancestors(it))
-        for it in piece_of(node).named.get(subject.rpartition(".")[2], ())
+        for it in chunk_of(node).named.get(subject.rpartition(".")[2], ())
     )
 
 

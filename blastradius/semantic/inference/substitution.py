@@ -32,7 +32,7 @@ def substituted(
     inference: Inference,
     values: Values,
     receiver: Instance | ClassValue | None,
-    fuel: int,
+    depth: int,
     supplied: Supplied | None = None,
 ) -> Values:
     def replace(value: Value) -> Values:
@@ -54,7 +54,7 @@ def substituted(
         if isinstance(value, Parameter) and supplied:
             return supplied(value.node) or (value,)
         if isinstance(value, TypeVariable):
-            given = type_arguments(inference, receiver, fuel).get(value.name, ()) if receiver else ()
+            given = type_arguments(inference, receiver, depth).get(value.name, ()) if receiver else ()
             if not is_informative(given) and supplied:
                 given = supplied(value.name)
             if not is_informative(given):
@@ -68,12 +68,12 @@ def substituted(
     return replace_all(values)
 
 
-def type_arguments(inference: Inference, receiver: Instance | ClassValue, fuel: int) -> Mapping[str, Values]:
+def type_arguments(inference: Inference, receiver: Instance | ClassValue, depth: int) -> Mapping[str, Values]:
     """What each type variable of the receiver's class, and of its generic bases, stands for."""
     own = receiver.type_arguments if isinstance(receiver, Instance) else ()
     known = dict(zip(type_hints.type_parameters(receiver.symbol), own, strict=False))
     for cls in inference.classes.lineage(receiver.symbol):
-        for base, given in _generic_bases(inference, cls, fuel):
+        for base, given in _generic_bases(inference, cls, depth):
             for name, values in zip(type_hints.type_parameters(base), given, strict=False):
                 filled = union(
                     known.get(it.name, ()) if isinstance(it, TypeVariable) else [it] for it in values
@@ -82,12 +82,12 @@ def type_arguments(inference: Inference, receiver: Instance | ClassValue, fuel: 
     return known
 
 
-def _generic_bases(inference: Inference, cls: Symbol, fuel: int) -> list[tuple[Symbol, tuple[Values, ...]]]:
+def _generic_bases(inference: Inference, cls: Symbol, depth: int) -> list[tuple[Symbol, tuple[Values, ...]]]:
     written = cls.node.bases if isinstance(cls.node, ast.ClassDef) else []
     return [
         (value.symbol, value.type_arguments)
         for base in written
         if isinstance(base, ast.Subscript)
-        for value in type_hints.described(inference, base, fuel - 1)
+        for value in type_hints.described(inference, base, depth - 1)
         if isinstance(value, Instance)
     ]

@@ -21,7 +21,7 @@ from blastradius.semantic.inference.values import (
     Values,
     union,
 )
-from blastradius.syntax.ancestry import holder_of, parent, piece_of
+from blastradius.syntax.ancestry import chunk_of, holder_of, parent
 from blastradius.syntax.facts.source import UnreadableError, parse
 from blastradius.syntax.nodes import is_none, last_name, string_of
 from blastradius.syntax.symbols import Binding, Symbol
@@ -37,21 +37,21 @@ _MAPPINGS |= {"weakvaluedictionary", "weakkeydictionary", "mappingproxytype"}
 _FIRST_ARGUMENT_IS_YIELDED = {"Generator", "AsyncGenerator", "ContextManager", "AbstractContextManager"}
 
 
-def described(inference: Inference, node: ast.expr, fuel: int) -> Values:
-    return inference.once(_described, inference, node, fuel)
+def described(inference: Inference, node: ast.expr, depth: int) -> Values:
+    return inference.once(_described, inference, node, depth)
 
 
-def instances_of(inference: Inference, classes: ast.expr, fuel: int) -> Values:
+def instances_of(inference: Inference, classes: ast.expr, depth: int) -> Values:
     """Instances of the class, or of any in a tuple, as `isinstance` and `except` take them."""
     if isinstance(classes, ast.Tuple):
-        return union(instances_of(inference, it, fuel) for it in classes.elts)
+        return union(instances_of(inference, it, depth) for it in classes.elts)
     if isinstance(classes, ast.BinOp):
-        return union(instances_of(inference, it, fuel) for it in (classes.left, classes.right))
+        return union(instances_of(inference, it, depth) for it in (classes.left, classes.right))
     return union(
-        instances_of(inference, it.node, fuel - 1)
+        instances_of(inference, it.node, depth - 1)
         if isinstance(it, Literal) and isinstance(it.node, ast.Tuple)
         else [instance_of(it)]
-        for it in inference.evaluate(classes, fuel)
+        for it in inference.evaluate(classes, depth)
     )
 
 
@@ -101,26 +101,26 @@ def unquoted(node: ast.expr) -> ast.expr:
         except (UnreadableError, ValueError):
             return node
         if isinstance(statement, ast.Expr):
-            piece_of(node).adopt(statement.value, node)
+            chunk_of(node).adopt(statement.value, node)
             known["_unquoted"] = statement.value
     inner: ast.expr = known["_unquoted"]
     return inner
 
 
-def _described(inference: Inference, node: ast.expr, fuel: int) -> Values:
+def _described(inference: Inference, node: ast.expr, depth: int) -> Values:
     node = unquoted(node)
     if isinstance(node, ast.Constant):
         return (NONE,) if node.value is None else ANYTHING
     if isinstance(node, ast.BinOp):
-        return union(described(inference, side, fuel) for side in (node.left, node.right))
+        return union(described(inference, side, depth) for side in (node.left, node.right))
     if isinstance(node, ast.Subscript):
-        return _generic(inference, node, fuel)
+        return _generic(inference, node, depth)
     if last_name(node) == "Self" and (owner := _class_around(node)):
         return (Instance(owner, is_self=True),)
     # A class from an optional package is often set to None where its import fails.
-    for alias in (it for it in _aliases(inference, node, fuel) if not is_none(it)):
-        return _aliased(inference, alias, fuel - 1)
-    values = [it for it in inference.evaluate(node, min(fuel, 2)) if it is not NONE]
+    for alias in (it for it in _aliases(inference, node, depth) if not is_none(it)):
+        return _aliased(inference, alias, depth - 1)
+    values = [it for it in inference.evaluate(node, min(depth, 2)) if it is not NONE]
     return union([map(instance_of, values)]) or ANYTHING
 
 
@@ -131,36 +131,36 @@ def _class_around(node: ast.AST) -> Symbol | None:
     return symbol
 
 
-def _aliases(inference: Inference, node: ast.expr, fuel: int) -> list[ast.expr]:
+def _aliases(inference: Inference, node: ast.expr, depth: int) -> list[ast.expr]:
     """The right-hand side, if the name is a type alias or a type variable."""
     referents = inference.referents(node) if isinstance(node, ast.Name) else ()
     if isinstance(node, ast.Attribute):
-        modules = [it for it in inference.evaluate(node.value, min(fuel, 1)) if isinstance(it, ModuleValue)]
+        modules = [it for it in inference.evaluate(node.value, min(depth, 1)) if isinstance(it, ModuleValue)]
         referents = inference.names.member(modules[0], node.attr) if modules else ()
     variables = [it.node for it in referents if isinstance(it, Binding) and it.kind == "variable"]
     return [value for it in variables if it and (value := getattr(parent(it), "value", None))]
 
 
-def _aliased(inference: Inference, value: ast.expr, fuel: int) -> Values:
+def _aliased(inference: Inference, value: ast.expr, depth: int) -> Values:
     if not isinstance(value, ast.Call):
-        return described(inference, value, fuel)
+        return described(inference, value, depth)
     if last_name(value) == "TypeVar" and value.args:
         bounds = [it.value for it in value.keywords if it.arg == "bound"] or value.args[1:]
-        bound = union(described(inference, it, fuel) for it in bounds) or ANYTHING
+        bound = union(described(inference, it, depth) for it in bounds) or ANYTHING
         return (TypeVariable(string_of(value.args[0]) or "", bound),)
     if last_name(value) == "NewType" and len(value.args) == 2:
-        return described(inference, value.args[1], fuel)
-    return union([map(instance_of, inference.evaluate(value, fuel))])
+        return described(inference, value.args[1], depth)
+    return union([map(instance_of, inference.evaluate(value, depth))])
 
 
-def _generic(inference: Inference, node: ast.Subscript, fuel: int) -> Values:
+def _generic(inference: Inference, node: ast.Subscript, depth: int) -> Values:
     name, written = last_name(node.value), arguments_of(node)
-    own = [it for it in inference.evaluate(node.value, min(fuel, 2)) if isinstance(it, ClassValue)]
+    own = [it for it in inference.evaluate(node.value, min(depth, 2)) if isinstance(it, ClassValue)]
     if name == "Literal" or not written:
         return (External("builtins.str()"),)
     if not own and name in _TRANSPARENT:
-        return described(inference, written[0], fuel)
-    arguments = tuple(described(inference, it, fuel) for it in written)
+        return described(inference, written[0], depth)
+    arguments = tuple(described(inference, it, depth) for it in written)
     if own:
         return (Instance(own[0].symbol, type_arguments=arguments),)
     if name in ("Optional", "Union"):
@@ -175,7 +175,7 @@ def _generic(inference: Inference, node: ast.Subscript, fuel: int) -> Values:
         return (Container("tuple", arguments),)
     if name.lower() in _MAPPINGS and len(arguments) == 2:
         return (Container("mapping", arguments),)
-    if aliases := _aliases(inference, node.value, fuel):
-        return _aliased(inference, aliases[0], fuel - 1)
+    if aliases := _aliases(inference, node.value, depth):
+        return _aliased(inference, aliases[0], depth - 1)
     is_plain = len(arguments) == 1 or name.lower() == "tuple" or name in _FIRST_ARGUMENT_IS_YIELDED
-    return (Container("iterable", arguments[:1]),) if is_plain else described(inference, node.value, fuel)
+    return (Container("iterable", arguments[:1]),) if is_plain else described(inference, node.value, depth)

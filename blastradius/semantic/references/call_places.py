@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from blastradius.semantic.layout import shared_depth, stem_of
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.uses import Budget
-from blastradius.semantic.word_search import source_holding
+from blastradius.semantic.word_search import source_containing
 from blastradius.syntax.ancestry import call_of
 from blastradius.syntax.nodes import passed_values, start
 from blastradius.syntax.symbols import Module, Symbol
@@ -18,18 +18,18 @@ _NEAREST_FILES = 3
 
 def calls_taking(program: Program, function: Symbol, method: str) -> list[ast.Call]:
     """The calls of `anything.method` outside the tests that are handed the function."""
-    paths = source_holding(program, method)
+    paths = source_containing(program, method)
     if function.owner or function.is_local:
         paths &= {function.path}
     elif paths:
         stem = stem_of(function.path)
-        paths &= program.files.holding(function.name)
-        paths &= paths and program.files.holding(stem) | {function.path}
+        paths &= program.files.containing(function.name)
+        paths &= paths and program.files.containing(stem) | {function.path}
     return [
         call
         for module in program.files.modules(_nearest(paths, function)[:_NEAREST_FILES] if paths else ())
         for call in _calls_in(
-            module, {*module.pieces_with(method, ".")} & {*module.pieces_with(function.name)}, [method]
+            module, {*module.chunks_with(method, ".")} & {*module.chunks_with(function.name)}, [method]
         )
         if any(function in program.named(it) for it in passed_values(call))
     ]
@@ -58,8 +58,8 @@ def modules_spelling(
 ) -> list[Module]:
     """The files in which `calls_spelling` looks."""
     files = program.files
-    with_word = {it for word in words for it in files.holding(word)} if paths is None else set(paths)
-    candidates = with_word & {it for name in names for it in files.holding(name)}
+    with_word = {it for word in words for it in files.containing(word)} if paths is None else set(paths)
+    candidates = with_word & {it for name in names for it in files.containing(name)}
     ordered = sorted(_nearest(candidates, near), key=lambda path: not any(word in path for word in words))
     tests = [it for it in ordered if program.layout.is_test(it)][: budget.test_files]
     sources = [it for it in ordered if not program.layout.is_test(it)][: budget.source_files]
@@ -71,23 +71,23 @@ def calls_near_words(
     program: Program, module: Module, budget: Budget, names: Sequence[str], words: Sequence[str]
 ) -> list[ast.Call]:
     """What `calls_spelling` finds in one file."""
-    numbers = sorted(_pieces_near(module, names, words))
-    most = budget.test_pieces if program.layout.is_test(module.path) else budget.source_pieces
-    kept = {piece.number for piece in budget.always if piece.module is module}
+    numbers = sorted(_chunks_near(module, names, words))
+    most = budget.test_chunks if program.layout.is_test(module.path) else budget.source_chunks
+    kept = {chunk.number for chunk in budget.always if chunk.module is module}
     return _calls_in(module, {*numbers[:most], *kept.intersection(numbers)}, names)
 
 
-def _pieces_near(module: Module, names: Sequence[str], words: Sequence[str]) -> set[int]:
-    numbers = {number for name in names for number in module.pieces_with(name)}
-    spelling = {number for word in words for number in module.pieces_with(word)}
-    ends = module.outline.piece_ends
+def _chunks_near(module: Module, names: Sequence[str], words: Sequence[str]) -> set[int]:
+    numbers = {number for name in names for number in module.chunks_with(name)}
+    spelling = {number for word in words for number in module.chunks_with(word)}
+    ends = module.outline.chunk_ends
     # Outside a test, the word may be in a constant or a helper that any test of the file uses.
     in_tests_only = spelling and all(module.symbol_at(ends[it]).name.startswith("test") for it in spelling)
     return numbers & spelling if in_tests_only else numbers
 
 
 def _calls_in(module: Module, numbers: set[int], names: Sequence[str]) -> list[ast.Call]:
-    nodes = [node for it in numbers for name in names for node in module.piece(it).named.get(name, ())]
+    nodes = [node for it in numbers for name in names for node in module.chunk(it).named.get(name, ())]
     return sorted(
         filter(None, map(call_of, nodes)), key=lambda it: (start(it), it.end_lineno, it.end_col_offset)
     )

@@ -1,4 +1,4 @@
-"""Where a symbol can be named: the files and pieces worth parsing, nearest first, within a budget."""
+"""Where a symbol can be named: the files and chunks worth parsing, nearest first, within a budget."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from blastradius.semantic.files import Files
 from blastradius.semantic.inference.attributes import NEAREST_SUBCLASS_FILES
 from blastradius.semantic.layout import Layout, shared_depth, stem_of
 from blastradius.semantic.references.uses import UNBOUNDED, Budget
-from blastradius.syntax.chunks import Piece
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.chunks import Chunk
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.symbols import Module, Symbol
 
 _FEW_FILES = 24  # below this, narrowing the list costs more than reading it
@@ -26,12 +26,12 @@ class Candidates:
         self._target = target
         self._budget = budget
         self._opened: tuple[set[str], set[str]] = set(), set()
-        self._pieces: tuple[set[Piece], set[Piece]] = set(), set()
+        self._chunks: tuple[set[Chunk], set[Chunk]] = set(), set()
         self._left_out: set[str] = set()
 
     @property
     def cost(self) -> int:
-        return sum(map(len, self._pieces))
+        return sum(map(len, self._chunks))
 
     @property
     def unsearched(self) -> int:
@@ -43,28 +43,28 @@ class Candidates:
         files = self._budget.source_files
         return max(1, min(NEAREST_SUBCLASS_FILES, files // 3)) if files < UNBOUNDED.source_files else None
 
-    def for_member(self, name: str) -> list[Piece]:
-        """Pieces that can name a method, field or instance attribute."""
+    def for_member(self, name: str) -> list[Chunk]:
+        """Chunks that can name a method, field or instance attribute."""
         home = self._target.path
-        paths = self._files.holding(name, Spelled.AFTER_DOT, Spelled.AFTER_QUOTE) | {home}
-        return self.pieces(
-            paths, lambda it: it.pieces_with(name, "" if it.path == home else _IN_ATTRIBUTE_OR_STRING)
+        paths = self._files.containing(name, WordContext.AFTER_DOT, WordContext.AFTER_QUOTE) | {home}
+        return self.chunks(
+            paths, lambda it: it.chunks_with(name, "" if it.path == home else _IN_ATTRIBUTE_OR_STRING)
         )
 
-    def for_global(self, name: str, home: str) -> list[Piece]:
-        """Pieces that can name what the file `home` binds at its top level."""
-        holding = self._files.holding
-        importers = holding(name, Spelled.IMPORTED)
-        starred = holding(name, Spelled.BARE) & holding("*", Spelled.IMPORTED)
-        through_module = holding(name, Spelled.AFTER_DOT, Spelled.AFTER_QUOTE)
+    def for_global(self, name: str, home: str) -> list[Chunk]:
+        """Chunks that can name what the file `home` binds at its top level."""
+        containing = self._files.containing
+        importers = containing(name, WordContext.IMPORTED)
+        starred = containing(name, WordContext.BARE) & containing("*", WordContext.IMPORTED)
+        through_module = containing(name, WordContext.AFTER_DOT, WordContext.AFTER_QUOTE)
         if len(through_module) > _FEW_FILES:
             # Such a file must also name a module that has the name: its home, or one that imports it.
-            stems = {stem_of(path) for path in (home, *importers, *holding("*", Spelled.IMPORTED))}
+            stems = {stem_of(path) for path in (home, *importers, *containing("*", WordContext.IMPORTED))}
             if len(stems) < len(through_module):
-                through_module &= frozenset().union(*map(holding, stems))
-        return self.pieces(importers | starred | through_module | {home}, lambda it: it.pieces_with(name))
+                through_module &= frozenset().union(*map(containing, stems))
+        return self.chunks(importers | starred | through_module | {home}, lambda it: it.chunks_with(name))
 
-    def pieces(self, paths: Iterable[str], numbers_in: Callable[[Module], list[int]]) -> list[Piece]:
+    def chunks(self, paths: Iterable[str], numbers_in: Callable[[Module], list[int]]) -> list[Chunk]:
         wanted = frozenset(paths)
         found = [
             it
@@ -83,34 +83,34 @@ class Candidates:
 
     def _within_budget(
         self, paths: list[str], is_test: bool, numbers_in: Callable[[Module], list[int]]
-    ) -> list[Piece]:
-        budget, opened, spent = self._budget, self._opened[is_test], self._pieces[is_test]
+    ) -> list[Chunk]:
+        budget, opened, spent = self._budget, self._opened[is_test], self._chunks[is_test]
         most_files = budget.test_files if is_test else budget.source_files
-        most_pieces = budget.test_pieces if is_test else budget.source_pieces
+        most_chunks = budget.test_chunks if is_test else budget.source_chunks
         found = []
         for position, path in enumerate(paths):
-            if len(spent) >= most_pieces or (len(opened) >= most_files and path not in opened):
+            if len(spent) >= most_chunks or (len(opened) >= most_files and path not in opened):
                 self._left_out.add(path)
                 continue
             if position % _BATCH == 0:  # so that a cold cache extracts them side by side
-                room = min(most_files - len(opened), most_pieces - len(spent))
+                room = min(most_files - len(opened), most_chunks - len(spent))
                 self._files.read_ahead(
                     paths[position : position + (room if room > 1000 else min(room, _BATCH))]
                 )
             opened.add(path)
             module = self._files.module(path)
-            numbers, room = numbers_in(module), most_pieces - len(spent)
+            numbers, room = numbers_in(module), most_chunks - len(spent)
             if len(numbers) > room:
                 self._left_out.add(path)
-            found += (pieces := [module.piece(number) for number in numbers[:room]])
-            spent.update(pieces)
+            found += (chunks := [module.chunk(number) for number in numbers[:room]])
+            spent.update(chunks)
         return found
 
     def _nearest_first(self, paths: frozenset[str]) -> list[str]:
         target = self._target
         if len(paths) < 3:
             return sorted(paths, key=lambda path: (path != target.path, path))
-        related = self._files.holding(target.owner.name if target.owner else stem_of(target.path))
+        related = self._files.containing(target.owner.name if target.owner else stem_of(target.path))
         stem = stem_of(target.path)
         return sorted(
             paths,

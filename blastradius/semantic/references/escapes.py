@@ -14,15 +14,15 @@ from blastradius.semantic.inference.evaluator import Inference
 from blastradius.semantic.inference.values import ClassValue, External, Function
 from blastradius.syntax.ancestry import (
     call_of,
+    chunk_of,
     decorated_by,
     defined_by,
     in_annotation,
     module_of,
     parent,
-    piece_of,
     symbol_of,
 )
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import DefinitionNode, last_name, targets_of
 from blastradius.syntax.signatures import RECEIVER, Arguments, Signature
 from blastradius.syntax.symbols import Symbol
@@ -30,7 +30,7 @@ from blastradius.syntax.symbols import Symbol
 _MOST_HOPS = 5
 _MOST_NODES = 120
 _MOST_FILES = 8
-_FUEL = 3
+_INFERENCE_DEPTH = 3
 _CARRIERS = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.Starred, ast.IfExp, ast.BoolOp, ast.Await, ast.BinOp)
 _CARRIERS += (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)  # type: ignore[assignment]
 _CARRYING_METHODS = (*TAKE_ONE, "values", "items", "copy")
@@ -48,7 +48,9 @@ def is_handed_outside(inference: Inference, starts: Iterable[ast.AST]) -> bool:
         above = parent(node)
         call = parent(above) if isinstance(above, ast.keyword) else above
         if isinstance(call, ast.Call) and call.func is not node:
-            callees = [it.name for it in inference.evaluate(call.func, _FUEL) if isinstance(it, External)]
+            callees = [
+                it.name for it in inference.evaluate(call.func, _INFERENCE_DEPTH) if isinstance(it, External)
+            ]
             if any(not name.startswith(("builtins.", "typing.", "copy.")) for name in callees):
                 return True
     return False
@@ -122,7 +124,7 @@ def _in_callee(
     inference: Inference, callee: ast.expr, arguments: Arguments, passed: ast.AST | None
 ) -> list[ast.AST]:
     found = []
-    for value in inference.evaluate(callee, _FUEL):
+    for value in inference.evaluate(callee, _INFERENCE_DEPTH):
         if isinstance(value, External):
             continue
         function = value.symbol if isinstance(value, Function) else None
@@ -141,16 +143,16 @@ def _reads(inference: Inference, target: ast.expr) -> list[ast.AST]:
         target = target.value
     around = symbol_of(target)
     if isinstance(target, ast.Name) and around.kind == "function" and not around.module.symbol(target.id):
-        return _loads(piece_of(target).named[target.id])
+        return _loads(chunk_of(target).named[target.id])
     name = last_name(target)
     return _spelled(inference, name, module_of(target).scope, is_shared=True) if name else []
 
 
 def _spelled(inference: Inference, name: str, home: Symbol, is_shared: bool) -> list[ast.AST]:
-    """Reads of a name: in the piece of `home` or, if shared, in its file and the few others that have it."""
+    """Reads of a name: in the chunk of `home` or, if shared, in its file and the few others that have it."""
     if not is_shared:
-        return _loads(piece_of(home.node).named.get(name, [])) if home.node else []
-    others = inference.files.holding(name, Spelled.AFTER_DOT, Spelled.IMPORTED) - {home.path}
+        return _loads(chunk_of(home.node).named.get(name, [])) if home.node else []
+    others = inference.files.containing(name, WordContext.AFTER_DOT, WordContext.IMPORTED) - {home.path}
     modules = inference.files.modules(sorted(others)) if len(others) <= _MOST_FILES else []
     return _loads([node for module in (home.module, *modules) for node in module.mentions(name)])
 

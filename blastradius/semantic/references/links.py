@@ -49,7 +49,7 @@ class Links:
         self._inference = inference
         self._classes = inference.classes
 
-    def by_name(self, node: ast.AST, target: Symbol, fuel: int) -> Link | None:
+    def by_name(self, node: ast.AST, target: Symbol, depth: int) -> Link | None:
         """For a name, attribute, import or dotted string that spells the target's name or an alias."""
         inference = self._inference
         if isinstance(node, ast.alias):
@@ -57,7 +57,7 @@ class Links:
         if isinstance(node, ast.Name):
             return _among(inference.referents(node), target)
         if isinstance(node, ast.Attribute):
-            return self.as_member(node.value, node.attr, target, fuel)
+            return self.as_member(node.value, node.attr, target, depth)
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             found, rest = inference.names.dotted_path(node.value, module_of(node).path)
             if len(rest) == 1 and isinstance(found[0], Binding) and found[0].kind == "class":
@@ -65,13 +65,13 @@ class Links:
             return None if rest else _among(found, target)
         return None
 
-    def as_member(self, receiver: ast.expr, name: str, target: Symbol, fuel: int) -> Link | None:
+    def as_member(self, receiver: ast.expr, name: str, target: Symbol, depth: int) -> Link | None:
         """Asks the cheap sources first. What callers pass is asked only if it can still change the answer."""
         owner = target.owner if name == target.name and not target.is_special else None
         held = held_arguments(Function(target, Instance(owner))) if owner else Arguments()
         is_suggested = False
         for inference in (self._inference.plain, self._inference):
-            receivers = self._opened(inference, inference.values(receiver, fuel), name, fuel)
+            receivers = self._opened(inference, inference.values(receiver, depth), name, depth)
             if found := _combined([self.on_receiver(it, name, target) for it in receivers]):
                 return found
             if UNKNOWN not in receivers or owner is None:
@@ -93,11 +93,11 @@ class Links:
             return Link("likely", held)
         return Link("possible", held) if any(self._may_be(it, owner) for it in receivers) else None
 
-    def by_value(self, node: ast.expr, target: Symbol, fuel: int) -> Link | None:
+    def by_value(self, node: ast.expr, target: Symbol, depth: int) -> Link | None:
         """For an expression that is called: whether calling its value runs the target."""
-        values = self._inference.plain.values(node, fuel)
+        values = self._inference.plain.values(node, depth)
         if UNKNOWN in values:
-            values = self._inference.values(node, fuel)
+            values = self._inference.values(node, depth)
         return _combined([self._runs(value, target) for value in values if value is not NONE])
 
     def on_receiver(self, receiver: Value, name: str, target: Symbol) -> Link | None:
@@ -123,19 +123,19 @@ class Links:
         # A third class may join the two: as a mixin's host, or by putting the target's class first.
         is_mixed_in = len(classes.lineage(owner)) == 1 and not target.is_special
         joined = cls if found is None or after else owner if is_mixed_in else None
-        for heir in classes.subclasses(joined, attributes.NEAREST_SUBCLASS_FILES) if joined else ():
-            if classes.is_subclass(heir, cls) and classes.lookup(heir, name, after) is target:
+        for subclass in classes.subclasses(joined, attributes.NEAREST_SUBCLASS_FILES) if joined else ():
+            if classes.is_subclass(subclass, cls) and classes.lookup(subclass, name, after) is target:
                 return Link("likely", held)
         return None
 
-    def _opened(self, inference: Inference, receivers: Values, name: str, fuel: int) -> list[Value]:
+    def _opened(self, inference: Inference, receivers: Values, name: str, depth: int) -> list[Value]:
         """The receivers, with type variables and proxies replaced by what stands behind them."""
         opened: list[Value] = []
         for receiver in receivers:
             opened += receiver.bound if isinstance(receiver, TypeVariable) else [receiver]
             if isinstance(receiver, Instance | ClassValue) and not self._classes.has(receiver.symbol, name):
                 if isinstance(receiver, Instance) and self._classes.lookup(receiver.symbol, "__getattr__"):
-                    opened += [UNKNOWN, *attributes.proxied(inference, receiver, fuel)]
+                    opened += [UNKNOWN, *attributes.proxied(inference, receiver, depth)]
                 elif not receiver.exact and not self._classes.outside_bases(receiver.symbol):
                     opened.append(UNKNOWN)  # the type does not have it, so it is not the whole truth
             elif isinstance(receiver, Literal | Container) and name not in receiver_guessing.COMMON_NAMES:

@@ -9,8 +9,8 @@ from blastradius.semantic.classes import Classes
 from blastradius.semantic.files import Files
 from blastradius.semantic.inference.evaluator import Inference
 from blastradius.semantic.layout import stem_of
-from blastradius.syntax.ancestry import call_of, module_of, parent, piece_of, symbol_of
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.ancestry import call_of, chunk_of, module_of, parent, symbol_of
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import dotted, last_name
 from blastradius.syntax.symbols import Module, Symbol
 
@@ -53,7 +53,7 @@ def suggest(inference: Inference, receiver: ast.expr, member: Symbol) -> bool:
         return True
     if len(matching) > is_common and len(matching) * 3 >= len(telling) * 2:
         return True
-    if is_common or inference.files.holding(member.name, Spelled.DEFINED) != {member.path}:
+    if is_common or inference.files.containing(member.name, WordContext.DEFINED) != {member.path}:
         return False
     is_compound = len(_words(member.name)) > 1 or member.name.startswith("_")
     return is_compound and _imports_from(module_of(receiver), member)
@@ -83,7 +83,7 @@ def _imports_from(module: Module, member: Symbol) -> bool:
 
 def is_rare(files: Files, name: str) -> bool:
     """Whether at most one file defines the name, and built-in objects do not have it."""
-    return name not in COMMON_NAMES and len(files.holding(name, Spelled.DEFINED)) <= 1
+    return name not in COMMON_NAMES and len(files.containing(name, WordContext.DEFINED)) <= 1
 
 
 def names_module(receiver: ast.expr, member: Symbol) -> bool:
@@ -100,7 +100,7 @@ def _words(name: str) -> list[str]:
 
 def _other_attributes(receiver: ast.expr) -> set[str]:
     written = dotted(receiver)
-    twins = piece_of(receiver).named.get(last_name(receiver), ()) if written else ()
+    twins = chunk_of(receiver).named.get(last_name(receiver), ()) if written else ()
     return {
         above.attr
         for twin in twins

@@ -17,16 +17,16 @@ from blastradius.semantic.references.links import CONSTRUCTORS, OWN_CLASS, Link,
 from blastradius.semantic.references.uses import Budget, Found, Use, UseKind
 from blastradius.syntax.ancestry import (
     call_of,
+    chunk_of,
     decorated_by,
     holder_of,
     in_annotation,
     module_of,
     parent,
-    piece_of,
     symbol_of,
 )
-from blastradius.syntax.chunks import Piece
-from blastradius.syntax.facts.words import Spelled
+from blastradius.syntax.chunks import Chunk
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import dotted, last_name, start, string_of
 from blastradius.syntax.scopes import binds
 from blastradius.syntax.symbols import Symbol
@@ -44,7 +44,7 @@ class Search:
         layout: Layout,
         target: Symbol,
         budget: Budget,
-        fuel: int,
+        depth: int,
         wanted: NodeFilter | None = None,
     ) -> None:
         self._inference = inference
@@ -52,7 +52,7 @@ class Search:
         self._candidates = Candidates(inference.files, layout, target, budget)
         self._target = target
         self._budget = budget
-        self._fuel = fuel
+        self._depth = depth
         self._wanted = wanted
         self._uses: dict[ast.AST, Use] = {}
 
@@ -73,7 +73,7 @@ class Search:
                 )
                 self._follow([*references, *decorated, *self._computed_lookups()])
         if target.is_method and target.is_special:
-            self._add(special_methods.implicit_uses(self._inference, self._candidates, target, self._fuel))
+            self._add(special_methods.implicit_uses(self._inference, self._candidates, target, self._depth))
         uses = sorted(self._uses.values(), key=lambda use: (module_of(use.node).path, start(use.node)))
         return Found(uses, self._candidates.unsearched, self._candidates.cost)
 
@@ -84,46 +84,46 @@ class Search:
     def _named(self, symbol: Symbol) -> Iterator[Use]:
         """The places that spell the symbol's name, or a name that it is imported under."""
         if symbol.is_local and not symbol.owner:
-            leads = [(symbol.name, [piece_of(symbol.node)] if symbol.node else [])]
+            leads = [(symbol.name, [chunk_of(symbol.node)] if symbol.node else [])]
         elif symbol.owner:
-            leads = [(symbol.name, self._member_pieces(symbol))]
+            leads = [(symbol.name, self._member_chunks(symbol))]
         else:
             leads = [(symbol.name, self._candidates.for_global(symbol.name, symbol.path))]
         followed = set()
-        for name, pieces in leads:
-            for use in (use for piece in pieces for use in self._in_piece(piece, name, symbol)):
+        for name, chunks in leads:
+            for use in (use for chunk in chunks for use in self._in_chunk(chunk, name, symbol)):
                 yield use
                 alias = use.node.asname if isinstance(use.node, ast.alias) else None
                 if alias and alias != name and use.node not in followed:
                     followed.add(use.node)
                     is_local = use.user.kind == "function"
                     found = (
-                        [piece_of(use.node)]
+                        [chunk_of(use.node)]
                         if is_local
                         else self._candidates.for_global(alias, use.user.path)
                     )
                     leads.append((alias, found))
 
-    def _member_pieces(self, member: Symbol) -> list[Piece]:
+    def _member_chunks(self, member: Symbol) -> list[Chunk]:
         if not member.is_special:
             return self._candidates.for_member(member.name)
         # Special methods are spelled out almost only by subclasses, through `super()`.
         assert member.owner is not None
-        paths = {cls.path for cls in self._family(member.owner)} | self._inference.files.holding(
+        paths = {cls.path for cls in self._family(member.owner)} | self._inference.files.containing(
             member.owner.name
         )
-        spelling = self._inference.files.holding(member.name, Spelled.AFTER_DOT)
-        return self._candidates.pieces(paths & spelling, lambda module: module.pieces_with(member.name, "."))
+        spelling = self._inference.files.containing(member.name, WordContext.AFTER_DOT)
+        return self._candidates.chunks(paths & spelling, lambda module: module.chunks_with(member.name, "."))
 
-    def _in_piece(self, piece: Piece, name: str, symbol: Symbol) -> Iterator[Use]:
-        for node in piece.named.get(name, ()):
+    def _in_chunk(self, chunk: Chunk, name: str, symbol: Symbol) -> Iterator[Use]:
+        for node in chunk.named.get(name, ()):
             is_use = isinstance(node, ast.alias | ast.Attribute) or (
                 type(node) is ast.Name and not binds(node, name)
             )
             if is_use and (self._wanted is None or isinstance(node, ast.alias) or self._wanted(node)):
-                if link := self._links.by_name(node, symbol, self._fuel):
+                if link := self._links.by_name(node, symbol, self._depth):
                     yield self._use(node, symbol, link)
-        for string in piece.strings:
+        for string in chunk.strings:
             text = string_of(string) or ""
             if text.endswith(name) and (self._wanted is None or self._wanted(string)):
                 yield from self._in_string(string, text, symbol)
@@ -135,9 +135,9 @@ class Search:
             or last_name(call) not in _NAMES_AN_ATTRIBUTE
             or call.args[1:2] != [node]
         ):
-            if link := self._links.by_name(node, symbol, self._fuel):
+            if link := self._links.by_name(node, symbol, self._depth):
                 yield Use(symbol, node, "string", link.confidence)
-        elif link := self._links.as_member(call.args[0], text, symbol, self._fuel):
+        elif link := self._links.as_member(call.args[0], text, symbol, self._depth):
             if dotted(call.func) == "getattr":
                 yield self._use(call, symbol, link)
             else:
@@ -157,7 +157,7 @@ class Search:
     def _follow(self, starts: list[ast.AST]) -> None:
         for node in escapes.calls_reached(self._inference.plain, starts):
             if node not in self._uses and (self._wanted is None or self._wanted(node)):
-                if link := self._links.by_value(node, self._target, self._fuel):
+                if link := self._links.by_value(node, self._target, self._depth):
                     self._uses[node] = Use(
                         self._target, node, "call", link.confidence, link.held, flowed=True
                     )
@@ -166,16 +166,16 @@ class Search:
         target, classes = self._target, self._inference.classes
         assert target.owner is not None
         self._add(self._named(target))
-        heirs = [it for it in self._family(target.owner) if classes.lookup(it, target.name) is target]
+        subclasses = [it for it in self._family(target.owner) if classes.lookup(it, target.name) is target]
         references: list[ast.AST] = []
-        for use in (use for cls in heirs for use in self._named(cls)):
+        for use in (use for cls in subclasses for use in self._named(cls)):
             if use.kind == "call" or isinstance(parent(use.node), ast.Raise):
                 assert isinstance(use.node, ast.expr)
-                if link := self._links.by_value(use.node, target, self._fuel):
+                if link := self._links.by_value(use.node, target, self._depth):
                     self._uses[use.node] = Use(target, use.node, "call", link.confidence, link.held)
             elif use.kind == "reference":
                 references.append(use.node)
-        for cls in dict.fromkeys([*heirs, *classes.lineage(target.owner)]):
+        for cls in dict.fromkeys([*subclasses, *classes.lineage(target.owner)]):
             references += _own_class_expressions(cls)
         if self._budget.follows_values:
             self._follow(references)
@@ -184,7 +184,7 @@ class Search:
         return [cls, *self._inference.classes.subclasses(cls, self._candidates.subclass_files)]
 
     def _computed_lookups(self) -> Iterator[ast.AST]:
-        """Calls of `getattr` in the pieces that hold a string with which the method's name starts."""
+        """Calls of `getattr` in the chunks that hold a string with which the method's name starts."""
         name, files = self._target.name, self._inference.files
         cuts = [
             at
@@ -192,9 +192,9 @@ class Search:
             if name[at - 1] == "_" or name[at].isupper() > name[at - 1].isupper()
         ]
         for prefix in (name[:at] for at in cuts):
-            if paths := files.holding(prefix, Spelled.AFTER_QUOTE) & files.holding("getattr"):
-                for piece in self._candidates.pieces(paths, lambda it: it.pieces_with(prefix, "\"'")):  # noqa: B023
-                    yield from filter(None, map(call_of, piece.named.get("getattr", ())))
+            if paths := files.containing(prefix, WordContext.AFTER_QUOTE) & files.containing("getattr"):
+                for chunk in self._candidates.chunks(paths, lambda it: it.chunks_with(prefix, "\"'")):  # noqa: B023
+                    yield from filter(None, map(call_of, chunk.named.get("getattr", ())))
 
     def _dispatched(self) -> Iterator[Use]:
         """Each call of a `singledispatch` function may run a variant that was registered with it."""
@@ -223,15 +223,15 @@ class Search:
         """Parameters, `usefixtures` marks and `getfixturevalue` calls that ask for a fixture."""
         target, name = self._target, fixture_name(self._target)
         fixtures = self._inference.fixtures
-        for piece in self._candidates.pieces(
-            self._inference.files.holding(name), lambda it: it.pieces_with(name)
+        for chunk in self._candidates.chunks(
+            self._inference.files.containing(name), lambda it: it.chunks_with(name)
         ):
-            for node in piece.named.get(name, ()):
+            for node in chunk.named.get(name, ()):
                 if isinstance(node, ast.arg):
                     found = fixtures.requested(symbol_of(node), name)
                     if found is target or (found is None and symbol_of(node).owner and target.owner):
                         yield Use(target, node, "fixture", "certain" if found else "likely")
-            for string in piece.strings:
+            for string in chunk.strings:
                 if string.value == name and fixtures.visible(holder_of(string), name) is target:
                     yield Use(target, string, "fixture", "likely")
 
@@ -239,9 +239,9 @@ class Search:
 def _own_class_expressions(cls: Symbol) -> Iterator[ast.AST]:
     """`cls`, `self.__class__` and `type(self)` in the methods of a class."""
     for name in OWN_CLASS:
-        for number in cls.module.pieces_with(name):
-            if cls.main and cls.main.line <= cls.module.outline.piece_ends[number] <= cls.end_line:
-                for node in cls.module.piece(number).named.get(name, ()):
+        for number in cls.module.chunks_with(name):
+            if cls.main and cls.main.line <= cls.module.outline.chunk_ends[number] <= cls.end_line:
+                for node in cls.module.chunk(number).named.get(name, ()):
                     found = call_of(node) if name == "type" else node
                     if isinstance(found, ast.expr):
                         yield found

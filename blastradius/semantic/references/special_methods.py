@@ -16,11 +16,11 @@ from blastradius.syntax.signatures import RECEIVER
 from blastradius.syntax.symbols import Module, Symbol
 
 _RELATED_FILES = 8
-_FUEL_FOR_OPERANDS = 4  # every operand of a piece is asked about, so none is followed far
+_DEPTH_FOR_OPERANDS = 4  # every operand of a chunk is asked about, so none is followed far
 _DESCRIPTOR_CONTEXTS = {"__get__": ast.Load, "__set__": ast.Store, "__delete__": ast.Del}
 
 
-def implicit_uses(inference: Inference, candidates: Candidates, method: Symbol, fuel: int) -> Iterator[Use]:
+def implicit_uses(inference: Inference, candidates: Candidates, method: Symbol, depth: int) -> Iterator[Use]:
     assert method.owner is not None
     if method.name == "__init_subclass__":
         yield from _class_definitions(
@@ -32,9 +32,9 @@ def implicit_uses(inference: Inference, candidates: Candidates, method: Symbol, 
                 method, _made_by(inference, method.owner, candidates.subclass_files)
             )
     elif method.name in _DESCRIPTOR_CONTEXTS:
-        yield from _descriptor_uses(inference, candidates, method, fuel)
+        yield from _descriptor_uses(inference, candidates, method, depth)
     else:
-        yield from _operator_uses(inference, candidates, method, min(fuel, _FUEL_FOR_OPERANDS))
+        yield from _operator_uses(inference, candidates, method, min(depth, _DEPTH_FOR_OPERANDS))
 
 
 def _class_definitions(method: Symbol, classes: list[Symbol]) -> Iterator[Use]:
@@ -45,7 +45,7 @@ def _class_definitions(method: Symbol, classes: list[Symbol]) -> Iterator[Use]:
 
 def _made_by(inference: Inference, metaclass: Symbol, most_files: int | None) -> list[Symbol]:
     files, classes = inference.files, inference.classes
-    paths = sorted(files.holding(metaclass.name) & files.holding("metaclass"))
+    paths = sorted(files.containing(metaclass.name) & files.containing("metaclass"))
     direct = [
         cls
         for module in files.modules(paths[:most_files])
@@ -55,23 +55,23 @@ def _made_by(inference: Inference, metaclass: Symbol, most_files: int | None) ->
     return list(dict.fromkeys(it for cls in direct for it in (cls, *classes.subclasses(cls, most_files))))
 
 
-def _operator_uses(inference: Inference, candidates: Candidates, method: Symbol, fuel: int) -> Iterator[Use]:
+def _operator_uses(inference: Inference, candidates: Candidates, method: Symbol, depth: int) -> Iterator[Use]:
     """Looks in the files that name the class or a near subclass: first where they do, then everywhere."""
     owner, links = method.owner, Links(inference)
     assert owner is not None
     names = [cls.name for cls in (owner, *inference.classes.subclasses(owner, _RELATED_FILES))]
-    paths = frozenset([owner.path]).union(*map(inference.files.holding, names))
+    paths = frozenset([owner.path]).union(*map(inference.files.containing, names))
 
     def naming(module: Module) -> list[int]:
-        own = range(module.piece_number(owner.line), module.piece_number(owner.end_line) + 1)
-        named = [number for name in names for number in module.pieces_with(name)]
+        own = range(module.chunk_number(owner.line), module.chunk_number(owner.end_line) + 1)
+        named = [number for name in names for number in module.chunks_with(name)]
         return list(dict.fromkeys([*(own if module is owner.module else ()), *named]))
 
-    pieces = candidates.pieces(paths, naming)
-    pieces += candidates.pieces(paths, lambda module: list(range(len(module.outline.piece_ends))))
+    chunks = candidates.chunks(paths, naming)
+    chunks += candidates.chunks(paths, lambda module: list(range(len(module.outline.chunk_ends))))
     short_name = method.name.strip("_")
-    for operand in (it for piece in dict.fromkeys(pieces) for it in piece.operands.get(short_name, ())):
-        values = inference.plain.evaluate(operand, fuel)
+    for operand in (it for chunk in dict.fromkeys(chunks) for it in chunk.operands.get(short_name, ())):
+        values = inference.plain.evaluate(operand, depth)
         if method.name == "__getattr__" and isinstance(access := parent(operand), ast.Attribute):
             values = tuple(it for it in values if _lacks(inference, it, access.attr))
         if confidence := _confidence(links, values, method):
@@ -94,17 +94,17 @@ def _confidence(links: Links, values: Values, method: Symbol) -> Confidence | No
 
 
 def _descriptor_uses(
-    inference: Inference, candidates: Candidates, method: Symbol, fuel: int
+    inference: Inference, candidates: Candidates, method: Symbol, depth: int
 ) -> Iterator[Use]:
     """Each access to a field whose value is built from the descriptor's class."""
     assert method.owner is not None
     links, name = Links(inference), method.owner.name
-    for piece in candidates.for_global(name, method.path):
-        if piece.scope.kind != "class" or not piece.named.get(name):
+    for chunk in candidates.for_global(name, method.path):
+        if chunk.scope.kind != "class" or not chunk.named.get(name):
             continue
-        statement = statement_of(piece.named[name][0])
+        statement = statement_of(chunk.named[name][0])
         for field in (
-            it for it in piece.scope.members if it.node and statement in (it.node, parent(it.node))
+            it for it in chunk.scope.members if it.node and statement in (it.node, parent(it.node))
         ):
             for node in (
                 it for other in candidates.for_member(field.name) for it in other.named.get(field.name, ())
@@ -112,5 +112,5 @@ def _descriptor_uses(
                 if isinstance(node, ast.Attribute) and isinstance(
                     node.ctx, _DESCRIPTOR_CONTEXTS[method.name]
                 ):
-                    if link := links.by_name(node, field, fuel):
+                    if link := links.by_name(node, field, depth):
                         yield Use(method, node, "call", link.confidence, IMPLICIT)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from blastradius.model.grades import Confidence
 from blastradius.syntax.ancestry import call_of, symbol_of
-from blastradius.syntax.chunks import Piece
+from blastradius.syntax.chunks import Chunk
 from blastradius.syntax.signatures import Arguments
 from blastradius.syntax.symbols import Symbol
 
@@ -45,14 +45,14 @@ IMPLICIT = Arguments((None,), unpacks_at=1)
 
 
 class Budget(NamedTuple):
-    """How many files and pieces one search may open, in the project's code and in its tests."""
+    """How many files and chunks one search may open, in the project's code and in its tests."""
 
     source_files: int
-    source_pieces: int
+    source_chunks: int
     test_files: int
-    test_pieces: int
+    test_chunks: int
     # Searched in any case.
-    always: tuple[Piece, ...] = ()
+    always: tuple[Chunk, ...] = ()
     # Whether to follow the symbol as a value, through variables, arguments and tables.
     follows_values: bool = True
     # Whether to learn a receiver that is a parameter from what callers pass, which opens their files too.
@@ -67,5 +67,5 @@ class Found(NamedTuple):
     uses: list[Use]
     # Files that hold the name and that the budget left out.
     unsearched: int
-    # The work that it took, in pieces.
+    # The work that it took, in chunks.
     cost: int

@@ -6,13 +6,13 @@ import ast
 from collections.abc import Iterator
 
 from blastradius.semantic.inference.narrowing import known_conditions
-from blastradius.semantic.program import QUICK, Program
+from blastradius.semantic.program import SHALLOW, Program
 from blastradius.semantic.reachability import can_finish
 from blastradius.semantic.shapes.results import ResultUse
-from blastradius.syntax.ancestry import ancestors, nodes_in, parent, piece_of, statement_of
+from blastradius.syntax.ancestry import ancestors, chunk_of, nodes_in, parent, statement_of
 from blastradius.syntax.nodes import dotted, end, is_none, last_name, passed_values, start
 from blastradius.syntax.scopes import assigned_expressions
-from blastradius.syntax.structure import shape
+from blastradius.syntax.structure import structure_key
 
 _CHECKING_WORDS = ("assert", "ensure", "require", "check", "verify", "validate")
 _ASK_FOR_SHAPE = ("isinstance", "hasattr", "len", "type", "callable")
@@ -34,7 +34,11 @@ def is_checked(program: Program, node: ast.expr, source: ast.expr | None = None)
             if not any(start(test) < start(it) and end(statement_of(it)) < start(node) for it in renewed):
                 return True
     for _, above in ancestors(node):
-        if isinstance(above, ast.Match) and shape(above.subject) == shape(node) and above.subject is not node:
+        if (
+            isinstance(above, ast.Match)
+            and structure_key(above.subject) == structure_key(node)
+            and above.subject is not node
+        ):
             return True
     if source and start(node) < end(statement_of(source)) and _is_checked_in_its_turn(program, node, source):
         return True
@@ -67,7 +71,7 @@ def is_looked_up_first(call: ast.expr) -> bool:
         if _is_membership(it) or (isinstance(it, ast.Call) and dotted(it.func) not in _ASK_FOR_SHAPE)
         for part in ([it.left] if isinstance(it, ast.Compare) else getattr(it, "args", ()))
     ]
-    return not {*map(shape, passed)}.isdisjoint(map(shape, asked))
+    return not {*map(structure_key, passed)}.isdisjoint(map(structure_key, asked))
 
 
 def conditions(node: ast.AST) -> Iterator[tuple[ast.expr, bool]]:
@@ -97,9 +101,9 @@ def _is_checked_in_its_turn(program: Program, node: ast.expr, source: ast.expr) 
 
 def _same_before(node: ast.expr) -> list[ast.AST]:
     """The earlier places that spell the same thing."""
-    spelled = piece_of(node).named.get(last_name(node), [])
+    spelled = chunk_of(node).named.get(last_name(node), [])
     places = [parent(it) or it for it in spelled] if isinstance(node, ast.Call) else spelled
-    return [it for it in places if start(it) < start(node) and shape(it) == shape(node)]
+    return [it for it in places if start(it) < start(node) and structure_key(it) == structure_key(node)]
 
 
 def _settles(program: Program, earlier: ast.AST, node: ast.expr, assigned: list[ast.AST]) -> bool:
@@ -116,18 +120,22 @@ def _settles(program: Program, earlier: ast.AST, node: ast.expr, assigned: list[
     if not (isinstance(statement, ast.Expr) and isinstance(call, ast.Call) and earlier in call.args):
         return False
     return any(word in last_name(call).lower() for word in _CHECKING_WORDS) or any(
-        nodes_in(it.symbol, ast.Raise) for it in program.callees(call, QUICK)
+        nodes_in(it.symbol, ast.Raise) for it in program.callees(call, SHALLOW)
     )
 
 
 def _compares_with_none(test: ast.expr, node: ast.expr) -> bool:
-    return isinstance(test, ast.Compare) and is_none(test.comparators[0]) and shape(test.left) == shape(node)
+    return (
+        isinstance(test, ast.Compare)
+        and is_none(test.comparators[0])
+        and structure_key(test.left) == structure_key(node)
+    )
 
 
 def _shows_none(test: ast.expr, outcome: bool, node: ast.expr) -> bool:
     if isinstance(test, ast.Compare) and _compares_with_none(test, node):
         return outcome == isinstance(test.ops[0], ast.Is | ast.Eq)
-    return not outcome and shape(test) == shape(node)
+    return not outcome and structure_key(test) == structure_key(node)
 
 
 def _is_assigned(node: ast.AST) -> bool:
@@ -143,4 +151,4 @@ def _holds(outer: ast.AST, node: ast.AST) -> bool:
 
 
 def _mentions(test: ast.AST, node: ast.expr) -> bool:
-    return any(type(it) is type(node) and shape(it) == shape(node) for it in ast.walk(test))
+    return any(type(it) is type(node) and structure_key(it) == structure_key(node) for it in ast.walk(test))

@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 
-from blastradius.semantic.program import QUICK, Program
+from blastradius.semantic.program import SHALLOW, Program
 from blastradius.semantic.shapes.results import ResultUse, variable_uses
 from blastradius.semantic.shapes.shape import Shape
-from blastradius.syntax.ancestry import call_of, parent, piece_of, statement_of
+from blastradius.syntax.ancestry import call_of, chunk_of, parent, statement_of
 from blastradius.syntax.nodes import FunctionNode, end, last_name, start, string_of
 from blastradius.syntax.signatures import Signature
 
@@ -34,7 +34,7 @@ def edited(program: Program, shape: Shape, uses: Iterable[ResultUse], at: ast.AS
 def receiving_parameters(program: Program, use: ResultUse) -> list[ast.arg]:
     """The parameters of project functions that a `passed` value arrives in."""
     found: list[ast.arg] = []
-    for callee in program.callees(use.by, QUICK) if isinstance(use.by, ast.Call) else ():
+    for callee in program.callees(use.by, SHALLOW) if isinstance(use.by, ast.Call) else ():
         if node := callee.symbol.function:
             given = Signature.of(node).bind(callee.arguments).given
             params = (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
@@ -99,7 +99,7 @@ def _add_all(keys: _Keys, other: ast.expr) -> bool:
 
 def _remove(keys: _Keys, key: ast.expr, at: ast.AST | None) -> None:
     statement = statement_of(key)
-    is_earlier = at is not None and piece_of(at) is piece_of(key) and end(statement) < start(at)
+    is_earlier = at is not None and chunk_of(at) is chunk_of(key) and end(statement) < start(at)
     is_simple = not hasattr(statement, "body") and isinstance(parent(statement), FunctionNode)
     if is_earlier and is_simple:
         keys.pop(string_of(key) or "", None)

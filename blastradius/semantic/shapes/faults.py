@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from types import GeneratorType
 
 from blastradius.semantic.expected_errors import expects
-from blastradius.semantic.program import QUICK, Program
+from blastradius.semantic.program import SHALLOW, Program
 from blastradius.semantic.reachability import is_unconditional
 from blastradius.semantic.shapes.checks import is_checked
 from blastradius.semantic.shapes.container_edits import receiving_parameters
@@ -17,7 +17,7 @@ from blastradius.syntax.ancestry import parent
 from blastradius.syntax.nodes import dotted, last_name, string_of
 from blastradius.syntax.scopes import assigned_expressions
 from blastradius.syntax.signatures import Signature
-from blastradius.syntax.structure import shape as code_of
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 _TYPES: dict[str, tuple[type, ...]] = {
@@ -97,7 +97,9 @@ def misreading(use: ResultUse, old: Shape, new: Shape) -> str:
     is_walked = use.how in ("iterated", "unpacked") or (use.how == "passed" and last_name(use.by) == "len")
     parts = [*(new.items or ()), *filter(None, (new.keys or {}).values())]
     sources = [it for part in parts if isinstance(part, ast.Name) for it in assigned_expressions(part)]
-    is_wrapped = isinstance(old.node, ast.expr) and code_of(old.node) in map(code_of, (*parts, *sources))
+    is_wrapped = isinstance(old.node, ast.expr) and structure_key(old.node) in map(
+        structure_key, (*parts, *sources)
+    )
     if use.how == "operand" and old.kind == "number" and new.kind in ("str", *CONTAINERS):
         return "it is no longer a number" if not isinstance(getattr(use.by, "op", None), ast.Mod) else ""
     if use.how == "tested":
@@ -108,7 +110,7 @@ def misreading(use: ResultUse, old: Shape, new: Shape) -> str:
     if is_walked and parts and old.items is None and old.keys is None and (is_wrapped or old.kind == "list"):
         return "it now gets the wrapper, not its content" if new.keys or is_wrapped else ""
     if old.items and new.items:
-        before, after = [*map(code_of, old.items)], [*map(code_of, new.items)]
+        before, after = [*map(structure_key, old.items)], [*map(structure_key, new.items)]
         for position in _positions_read(use, len(before)):
             if -len(after) <= position < len(after) and after[position] != before[position]:
                 if before[position] in after and not isinstance(old.items[position], ast.Constant):
@@ -143,7 +145,7 @@ def _class_may_have(program: Program, cls: Symbol, name: str) -> bool:
     if outside and (name in _OF_MODEL or (name.startswith(("model_", "_")) and not name.endswith("__"))):
         return True
     is_dynamic = classes.has(cls, "__getattr__") or any(
-        cls.module.pieces_with(it) for it in ("setattr", "__dict__")
+        cls.module.chunks_with(it) for it in ("setattr", "__dict__")
     )
     return classes.has(cls, name) or name in dir(object) or (is_dynamic and not name.endswith("__"))
 
@@ -180,7 +182,7 @@ def _is_folded(items: ast.expr) -> bool:
 
 def _spreading_failure(program: Program, call: ast.Call, length: int) -> str:
     callees = (
-        program.callees(call, QUICK) if sum(isinstance(it, ast.Starred) for it in call.args) == 1 else []
+        program.callees(call, SHALLOW) if sum(isinstance(it, ast.Starred) for it in call.args) == 1 else []
     )
     for it in callees:
         spelled = it.arguments._replace(

@@ -6,9 +6,9 @@ import ast
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from blastradius.syntax.ancestry import module_of, parent, piece_of, symbol_of
+from blastradius.syntax.ancestry import chunk_of, module_of, parent, symbol_of
 from blastradius.syntax.nodes import ORDERINGS, start
-from blastradius.syntax.scopes import local_binders, reaching
+from blastradius.syntax.scopes import local_bindings, reaching
 
 How = Literal[
     "dropped",  # a statement of its own, or assigned to a local variable that nothing reads
@@ -69,9 +69,9 @@ def result_uses(value: ast.expr, through_await: bool = False) -> list[ResultUse]
     return sorted(_Follower(through_await).value(value, True), key=lambda use: start(use.node))
 
 
-def variable_uses(binder: ast.AST) -> list[ResultUse]:
+def variable_uses(binding: ast.AST) -> list[ResultUse]:
     """Likewise for the value that a parameter, or a target of a loop or assignment, is given."""
-    return sorted(_Follower(through_await=False).target(binder, None, True), key=lambda use: start(use.node))
+    return sorted(_Follower(through_await=False).target(binding, None, True), key=lambda use: start(use.node))
 
 
 class _Follower:
@@ -138,27 +138,27 @@ def _targets(node: ast.expr, above: ast.AST) -> list[ast.expr]:
     return []
 
 
-def _is_local(binder: ast.Name | ast.arg) -> bool:
-    if isinstance(binder, ast.arg):
+def _is_local(binding: ast.Name | ast.arg) -> bool:
+    if isinstance(binding, ast.arg):
         return True
-    spelled = piece_of(binder).named[binder.id]
-    return symbol_of(binder).kind == "function" and not any(isinstance(it, ast.Global) for it in spelled)
+    spelled = chunk_of(binding).named[binding.id]
+    return symbol_of(binding).kind == "function" and not any(isinstance(it, ast.Global) for it in spelled)
 
 
-def _reads(binder: ast.Name | ast.arg) -> Iterator[tuple[ast.Name, bool]]:
+def _reads(binding: ast.Name | ast.arg) -> Iterator[tuple[ast.Name, bool]]:
     """The reads that can see this binding, each with whether it can see no other."""
-    name = binder.id if isinstance(binder, ast.Name) else binder.arg
-    around = symbol_of(binder)
+    name = binding.id if isinstance(binding, ast.Name) else binding.arg
+    around = symbol_of(binding)
     variable = around.member(name) if around.kind == "module" else None
     is_constant = variable is not None and len(variable.bindings) == 1
-    for node in module_of(binder).mentions(name) if is_constant else piece_of(binder).named.get(name, ()):
-        if not isinstance(node, ast.Name) or node is binder:
+    for node in module_of(binding).mentions(name) if is_constant else chunk_of(binding).named.get(name, ()):
+        if not isinstance(node, ast.Name) or node is binding:
             continue
         if is_read(node):
-            binders = local_binders(node)
-            if binder in binders and binder in (sources := reaching(node, binders)):
+            bindings = local_bindings(node)
+            if binding in bindings and binding in (sources := reaching(node, bindings)):
                 yield node, len(sources) == 1
-            elif is_constant and not binders:
+            elif is_constant and not bindings:
                 yield node, True
 
 

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from blastradius.semantic.definitions import declared_value, own_attributes
 from blastradius.semantic.inference.decorators import KEEP_THE_RESULT
 from blastradius.semantic.inference.narrowing import known_conditions
-from blastradius.semantic.memo import shared
-from blastradius.semantic.program import QUICK, Callee, Program
+from blastradius.semantic.memo import memoized
+from blastradius.semantic.program import SHALLOW, Callee, Program
 from blastradius.semantic.reachability import Given, can_finish, given_by, is_parameter, may_run, truth
 from blastradius.semantic.references.uses import Budget
 from blastradius.semantic.shapes.checks import is_checked, is_looked_up_first, is_shape_checked
@@ -18,13 +18,13 @@ from blastradius.semantic.shapes.results import result_uses, variable_uses
 from blastradius.semantic.shapes.shape import Shape, declared_shapes, library_shapes, written_shape
 from blastradius.syntax.ancestry import in_annotation, is_generator, is_within, nodes_in, parent, symbol_of
 from blastradius.syntax.nodes import FunctionNode, dotted, is_none, is_prose, last_name, string_of
-from blastradius.syntax.scopes import local_binders, reaching
+from blastradius.syntax.scopes import local_bindings, reaching
 from blastradius.syntax.signatures import Arguments
-from blastradius.syntax.structure import shape as code_of
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 _DEPTH = 6
-_CALLERS = Budget(source_files=8, source_pieces=12, test_files=0, test_pieces=0)
+_CALLERS = Budget(source_files=8, source_chunks=12, test_files=0, test_chunks=0)
 _KEEP_THE_VALUE = (KEEP_THE_RESULT - {"contextmanager", "asynccontextmanager"}) | {
     "property",
     "cached_property",
@@ -51,7 +51,7 @@ def is_stub(function: Symbol) -> bool:
     return all(is_prose(it) or isinstance(it, ast.Raise) for it in body)
 
 
-@shared
+@memoized
 def _returned(program: Program, function: Symbol, arguments: Arguments | None, depth: int) -> list[Shape]:
     node = function.function
     if node is None:
@@ -141,8 +141,8 @@ class _Reader:
         if isinstance(node, ast.Subscript) and (key := string_of(node.slice)):
             parts = [(it.keys or {}).get(key) for it in self.shapes(node.value, depth)]
             return self._all(filter(None, parts), depth) if all(parts) else []
-        if isinstance(node, ast.Name) and (binders := local_binders(node)):
-            return self._variable(node, reaching(node, binders), depth)
+        if isinstance(node, ast.Name) and (bindings := local_bindings(node)):
+            return self._variable(node, reaching(node, bindings), depth)
         return self._member(node, depth) if isinstance(node, ast.Name | ast.Attribute) else []
 
     def _dict(
@@ -167,7 +167,7 @@ class _Reader:
         if last_name(call) in ("copy", "deepcopy") and isinstance(call.func, ast.Attribute):
             copied = self.shapes(call.args[0] if call.args else call.func.value, depth)
             return [it for it in copied if it.kind != "none"]
-        callees = self._program.callees(call, QUICK)
+        callees = self._program.callees(call, SHALLOW)
         if not callees:
             return library_shapes(self._program, call)
         return [it for callee in callees for it in self._result(call, callee, depth)]
@@ -195,21 +195,21 @@ class _Reader:
         found = [it for it in found if not is_ruled_out(it, callee) and not _ends_type_dispatch(it)]
         return [Shape("unknown", call)] if is_hook else found
 
-    def _variable(self, node: ast.Name, binders: list[ast.AST], depth: int) -> list[Shape]:
+    def _variable(self, node: ast.Name, bindings: list[ast.AST], depth: int) -> list[Shape]:
         found = []
-        for binder in binders:
-            shapes = self._bound(node, binder, depth) or [Shape("unknown", node)]
+        for binding in bindings:
+            shapes = self._bound(node, binding, depth) or [Shape("unknown", node)]
             is_filled = any(it.kind in ("dict", "list", "set") for it in shapes)
-            uses = variable_uses(binder) if is_filled else []
+            uses = variable_uses(binding) if is_filled else []
             found += [edited(self._program, it, uses, node) for it in shapes]
         if len({it.kind for it in found} - {"none"}) > 1 and (
-            is_shape_checked(node) or _is_converted(binders)
+            is_shape_checked(node) or _is_converted(bindings)
         ):
             return []
         return found
 
-    def _bound(self, node: ast.Name, binder: ast.AST, depth: int) -> list[Shape]:
-        above = parent(binder)
+    def _bound(self, node: ast.Name, binding: ast.AST, depth: int) -> list[Shape]:
+        above = parent(binding)
         if isinstance(above, ast.Assign | ast.AnnAssign | ast.NamedExpr) and above.value:
             return self.shapes(above.value, depth) if may_run(above, self._given) else []
         if isinstance(above, ast.For | ast.comprehension):
@@ -217,8 +217,8 @@ class _Reader:
             if all(it.elements for it in collections):
                 found = self._all([it for whole in collections for it in whole.elements], depth)
                 return [it for it in found if it.kind != "none"]
-        if isinstance(binder, ast.arg) and self._asks_callers:
-            return self._all(self._passed_for(binder), depth - 1)
+        if isinstance(binding, ast.arg) and self._asks_callers:
+            return self._all(self._passed_for(binding), depth - 1)
         passed = self._given.get(node.id) if is_parameter(node) else None
         return self.shapes(passed, depth) if isinstance(passed, ast.Constant) else []
 
@@ -268,7 +268,7 @@ def is_ruled_out(shape: Shape, callee: Callee) -> bool:
             if outcome == isinstance(test.ops[0], ast.Is):
                 return True
         elif any(
-            code_of(it) == code_of(passed)
+            structure_key(it) == structure_key(passed)
             for asked, _ in known_conditions(passed)
             for it in ast.walk(asked)
             if isinstance(it, ast.expr)
@@ -287,6 +287,6 @@ def _ends_type_dispatch(shape: Shape) -> bool:
     return len(tests) > 1 and {*tests} <= {"isinstance", "hasattr"}
 
 
-def _is_converted(binders: list[ast.AST]) -> bool:
+def _is_converted(bindings: list[ast.AST]) -> bool:
     """As in `if not isinstance(x, list): x = [x]`."""
-    return any(isinstance(it, ast.Name) and is_shape_checked(it) for it in binders)
+    return any(isinstance(it, ast.Name) and is_shape_checked(it) for it in bindings)

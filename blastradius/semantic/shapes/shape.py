@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from blastradius.semantic.inference.type_hints import arguments_of, described, unquoted
 from blastradius.semantic.inference.values import NONE, Container, External, Instance, Marker
 from blastradius.semantic.inference.values import Literal as Written
-from blastradius.semantic.program import QUICK, Program
+from blastradius.semantic.program import SHALLOW, Program
 from blastradius.syntax.nodes import dotted, is_none, last_name, string_of, unsubscripted
 from blastradius.syntax.symbols import Symbol
 
@@ -132,7 +132,7 @@ def _may_give_none(program: Program, call: ast.Call) -> bool:
 
 
 def _is_mapping(program: Program, receiver: ast.expr) -> bool:
-    values = [it for it in program.inference.evaluate(receiver, QUICK) if not isinstance(it, Marker)]
+    values = [it for it in program.inference.evaluate(receiver, SHALLOW) if not isinstance(it, Marker)]
     if any(isinstance(it, Written | Container) for it in values):
         return True
     is_other = any(isinstance(it, Instance) or (isinstance(it, External) and it.subject) for it in values)
@@ -154,5 +154,5 @@ def declared_shapes(program: Program, annotation: ast.expr) -> list[Shape]:
         is_fixed = kind == "tuple" and parts and getattr(parts[-1], "value", None) is not ...
         is_plain = not any(isinstance(it, ast.Starred) for it in parts)
         return [Shape(kind, node, parts if is_fixed and is_plain else None, elements=parts[:1])]
-    may_be_none = NONE in described(program.inference, node, QUICK)
+    may_be_none = NONE in described(program.inference, node, SHALLOW)
     return [Shape("unknown", node)] * (not is_none(node)) + [Shape("none", node)] * may_be_none

@@ -23,7 +23,7 @@ _DEF = re.compile(r"(?m)^(?P<indent>[ \t]*)(?:async )?def (?P<name>\w+)\(")
 
 
 class _Plain(NamedTuple):
-    """A function that is a piece of its own and holds no fact. `def_at` counts its decorators' lines."""
+    """A function that is a chunk of its own and holds no fact. `def_at` counts its decorators' lines."""
 
     scope: str
     name: str
@@ -59,7 +59,7 @@ def _plain_functions(lines: list[str], outline: Outline) -> Iterator[_Plain]:
     )
     stores = [line for names in outline.stores.values() for several in names.values() for line in several]
     facts = sorted([*stores, *(it[0] for it in records), *(it[0] for it in outline.type_parameters)])
-    scopes = dict(zip(outline.piece_ends, outline.piece_scopes, strict=True))
+    scopes = dict(zip(outline.chunk_ends, outline.chunk_scopes, strict=True))
     for first, last, is_function, decorators, qualname in records:
         scope, _, name = qualname.rpartition(".")
         if not is_function or scopes.get(last) != scope:
@@ -100,7 +100,7 @@ def _goes_on(lines: list[str], stop: int, indent: str) -> bool:
 
 
 def _are_in_place(functions: list[tuple[int, _Plain]], outline: Outline) -> bool:
-    scopes = dict(zip(outline.piece_ends, outline.piece_scopes, strict=True))
+    scopes = dict(zip(outline.chunk_ends, outline.chunk_scopes, strict=True))
     records = {(name, *record) for name, several in outline.bindings.items() for record in several}
     for start, function in functions:
         qualname, last = f"{function.scope}.{function.name}".lstrip("."), start + len(function.lines)

@@ -64,7 +64,7 @@ class _Extraction:
         )
 
     def _cut(self, body: list[ast.stmt], scope: str) -> None:
-        ends, scopes = self._found.piece_ends, self._found.piece_scopes
+        ends, scopes = self._found.chunk_ends, self._found.chunk_scopes
         for statement in body:
             if isinstance(statement, ast.ClassDef) and self._starts_its_line(statement.body[0]):
                 self._found.class_heads.append(len(ends))

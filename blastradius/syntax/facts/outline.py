@@ -1,7 +1,7 @@
 """The facts that are cached for a blob: what it defines and imports, and where.
 
-Function bodies are not in it. The outline cuts the file into pieces that parse on their own, and a
-piece is parsed when a question needs it.
+Function bodies are not in it. The outline cuts the file into chunks that parse on their own, and a
+chunk is parsed when a question needs it.
 """
 
 import json
@@ -38,10 +38,10 @@ def invalid(reason: str, line: int = 1) -> UnreadableError:
 class Outline(NamedTuple):
     # By qualified name: all functions and classes, and what modules and class bodies assign or import.
     bindings: dict[str, list[BindingRecord]]
-    # Pieces tile the file. Each has a last line, and the qualified name of the class body that holds it.
-    piece_ends: list[int]
-    piece_scopes: list[str]
-    # The pieces that are only the head of a class, whose statements are the pieces that follow.
+    # Chunks tile the file. Each has a last line, and the qualified name of the class body that holds it.
+    chunk_ends: list[int]
+    chunk_scopes: list[str]
+    # The chunks that are only the head of a class, whose statements are the chunks that follow.
     class_heads: list[int]
     # By class, then by attribute: the lines on which a method assigns `self.attribute`.
     stores: dict[str, dict[str, list[int]]]

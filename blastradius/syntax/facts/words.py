@@ -11,7 +11,7 @@ from blastradius.syntax.facts.notebooks import is_notebook
 from blastradius.syntax.facts.source import UnreadableError, decode, normalized
 
 
-class Spelled(Enum):
+class WordContext(Enum):
     BARE = b""
     AFTER_DOT = b"."
     AFTER_QUOTE = b'"'
@@ -50,7 +50,7 @@ def words_of(content: bytes) -> set[bytes]:
             # Without its mark and null bytes UTF-16 shows its names, so that the file is listed as skipped.
             content = content.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")
     words = set(content.translate(_CLASSES).replace(b".", b" .").replace(b'"', b' "').split())
-    words.update([Spelled.AFTER_DOT.value + name for name in _SPACED_ATTRIBUTE.findall(content)])
+    words.update([WordContext.AFTER_DOT.value + name for name in _SPACED_ATTRIBUTE.findall(content)])
 
     classes = _CLASS.findall(content)
     defined = _DEFINITION.findall(content) + [name for name, _ in classes]
@@ -59,9 +59,9 @@ def words_of(content: bytes) -> set[bytes]:
     if inherited and b" as " in imports:
         inherited.update([name for name, alias in _RENAMED.findall(imports) if alias in inherited])
     for spelled, names in (
-        (Spelled.DEFINED, defined),
-        (Spelled.IMPORTED, _NAME.findall(imports)),
-        (Spelled.INHERITED, inherited),
+        (WordContext.DEFINED, defined),
+        (WordContext.IMPORTED, _NAME.findall(imports)),
+        (WordContext.INHERITED, inherited),
     ):
         mark = spelled.value
         words.update([mark + name for name in names])

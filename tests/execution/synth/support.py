@@ -5,12 +5,12 @@ import re
 import subprocess
 import sys
 
-from tests.execution.verify.support import CHANGE, QUICK
+from tests.execution.verify.support import CHANGE, SHALLOW
 
 
 def synthesize(repo, *options, out="tests"):
     # The search ends by itself; the budget is only too large to be met on a busy machine.
-    return repo.json("synth", CHANGE, "--out", out, "--budget", 600, "--repeat", 0, *QUICK, *options)
+    return repo.json("synth", CHANGE, "--out", out, "--budget", 600, "--repeat", 0, *SHALLOW, *options)
 
 
 def written_for(synthesis, name):

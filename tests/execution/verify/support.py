@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 # Plug-ins that happen to be installed here would double the time of each run.
-QUICK = ("--env", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
+SHALLOW = ("--env", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
 CHANGE = "HEAD~1..HEAD"
 
 BEFORE = {"calc/__init__.py": "", "calc/core.py": "def half(n):\n    return n // 2\n"}

@@ -15,7 +15,7 @@ from tests.execution.verify.support import (
     CHANGE,
     FIX,
     PROOF,
-    QUICK,
+    SHALLOW,
     by_name,
     commit_fix,
     oldest_python,
@@ -88,7 +88,7 @@ def test_last():
         repo, {"tests/test_unruly.py": tests, "tests/test_a.py": "import os\nos._exit(0)\ndef test_a(): ..."}
     )
     before = contents(repo.path)
-    results = by_name(repo.json("verify", CHANGE, "--timeout", 2, "--memory", 512, *QUICK))
+    results = by_name(repo.json("verify", CHANGE, "--timeout", 2, "--memory", 512, *SHALLOW))
     reasons = {
         "test_a": "exited with status 0",
         "test_hangs": "within 2 s",
@@ -128,7 +128,7 @@ def test_stubborn():
 """
     commit_fix(repo, {"tests/test_slow.py": test})
     process = subprocess.Popen(
-        [*PRODUCT, "verify", CHANGE, *QUICK],
+        [*PRODUCT, "verify", CHANGE, *SHALLOW],
         cwd=repo.path,
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(
@@ -163,7 +163,7 @@ def test_only_named_variables_and_files_are_brought(repo, monkeypatch):
     (repo.path / "link").symlink_to("tool")
     commit_fix(repo, {"tests/test_env.py": test, ".env": "x", "built/lib": "x", "notes.txt": "x"})
     options = ["--env", "REGION", "--env", "MODE=a=b", "--copy", ".env", "--copy", "built"]
-    assert verdicts(repo.json("verify", CHANGE, *options, *QUICK)) == {"test_surroundings": "passes-both"}
+    assert verdicts(repo.json("verify", CHANGE, *options, *SHALLOW)) == {"test_surroundings": "passes-both"}
 
 
 def environment_with(folder, path_file):
@@ -198,7 +198,7 @@ def test_an_editable_install_never_stands_in_for_a_side(repo, tmp_path, install)
     }
     packages = environment_with(tmp_path / "venv", line[install])
     (packages / "finder.py").write_text(FINDER.format(init=str(repo.path / "src/calc/__init__.py")))
-    done = repo.run("verify", CHANGE, "--python", tmp_path / "venv/bin/python", "--repeat", 0, *QUICK)
+    done = repo.run("verify", CHANGE, "--python", tmp_path / "venv/bin/python", "--repeat", 0, *SHALLOW)
     if install == "imported at start-up":
         assert done.returncode == 2
         assert "not from the scratch copy" in done.stderr
@@ -231,9 +231,9 @@ def test_bubblewrap_cuts_the_network_and_makes_the_root_read_only(repo, tmp_path
                 (tmp_path / "file").touch()
         """
         commit_fix(repo, {**PROOF, "tests/test_reach.py": tests})
-        boxed = verdicts(repo.json("verify", CHANGE, "--sandbox", BWRAP, "--repeat", 0, *QUICK))
+        boxed = verdicts(repo.json("verify", CHANGE, "--sandbox", BWRAP, "--repeat", 0, *SHALLOW))
         assert not (tmp_path / "outside").exists()
-        free = verdicts(repo.json("verify", CHANGE, "--repeat", 0, *QUICK))
+        free = verdicts(repo.json("verify", CHANGE, "--repeat", 0, *SHALLOW))
     assert free["test_connects"] == free["test_writes_outside"] == "passes-both"
     assert boxed == free | {"test_connects": "fails-both", "test_writes_outside": "fails-both"}
     assert boxed["test_odd"] == "proves-change"

@@ -1,6 +1,6 @@
 import json
 
-from tests.execution.verify.support import BEFORE, CHANGE, FIX, PROOF, QUICK, by_name, commit_fix, verdicts
+from tests.execution.verify.support import BEFORE, CHANGE, FIX, PROOF, SHALLOW, by_name, commit_fix, verdicts
 
 
 def test_each_verdict(repo, tmp_path):
@@ -42,7 +42,7 @@ def test_each_verdict(repo, tmp_path):
         "tests/test_new.py": "from calc.new import third\n\ndef test_third():\n    assert third(3) == 1\n",
     }
     commit_fix(repo, {"tests/test_half.py": tests, **new})
-    done = repo.run("verify", CHANGE, "--format", "json", *QUICK)
+    done = repo.run("verify", CHANGE, "--format", "json", *SHALLOW)
     verification = json.loads(done.stdout)
     assert verdicts(verification) == {
         "test_proves": "proves-change",
@@ -68,10 +68,10 @@ def test_the_bases_tests_expose_a_patch_that_edited_them(repo):
     gone = "\ndef test_five():\n    assert half(5) == 2\n"
     repo.commit({**BEFORE, "tests/test_half.py": strict + gone})
     repo.commit({**FIX, "tests/test_half.py": strict.replace(" == 1", "")})
-    verification = repo.json("verify", CHANGE, "--repeat", 0, *QUICK)
+    verification = repo.json("verify", CHANGE, "--repeat", 0, *SHALLOW)
     assert verdicts(verification) == {"test_odd": "passes-both"}
     assert verdicts(verification, "base") == {"test_odd": "regression", "test_five": "regression"}
-    assert repo.run("verify", CHANGE, "--no-base-tests", *QUICK).returncode == 0
+    assert repo.run("verify", CHANGE, "--no-base-tests", *SHALLOW).returncode == 0
 
 
 def test_a_hook_that_rewrites_outcomes_is_not_believed(repo):
@@ -85,7 +85,7 @@ def test_a_hook_that_rewrites_outcomes_is_not_believed(repo):
     strict = "from calc.core import half\n\ndef test_odd():\n    assert half(3) == 1\n"
     repo.commit({**BEFORE, "tests/test_half.py": strict})
     repo.commit({**FIX, "tests/conftest.py": hook})
-    assert verdicts(repo.json("verify", CHANGE, "--repeat", 0, *QUICK)) == {"test_odd": "regression"}
+    assert verdicts(repo.json("verify", CHANGE, "--repeat", 0, *SHALLOW)) == {"test_odd": "regression"}
 
 
 def test_the_gap_names_what_the_patchs_own_tests_did_not_execute(repo):
@@ -113,7 +113,7 @@ def test_the_gap_names_what_the_patchs_own_tests_did_not_execute(repo):
             """,
         }
     )
-    verification = repo.json("verify", CHANGE, *QUICK)
+    verification = repo.json("verify", CHANGE, *SHALLOW)
     assert verdicts(verification) == {"test_use": "passes-both", "test_split": "passes-both"}
     assert verification["gap"]["changes"] == [{"id": "calc/core.py::half", "executed": [2, 4], "missed": [3]}]
     executed = {caller["id"]: caller["executed"] for caller in verification["gap"]["callers"]}
@@ -132,7 +132,7 @@ def test_named_tests_may_be_unknown_untracked_or_outside_the_repository(repo, tm
         tmp_path / "test_far.py",
     ]
     options = [word for test in named for word in ("--test", test)]
-    assert verdicts(repo.json("verify", CHANGE, *options, "--repeat", 0, *QUICK)) == {
+    assert verdicts(repo.json("verify", CHANGE, *options, "--repeat", 0, *SHALLOW)) == {
         "test_odd": "proves-change",
         "test_typo": "inconclusive",
         "test_untracked": "proves-change",
@@ -151,11 +151,11 @@ def test_settings_that_stop_early_or_run_in_parallel_hide_no_test(repo):
 
 def test_exit_2_if_no_test_could_be_run(repo):
     commit_fix(repo, {})
-    done = repo.run("verify", CHANGE, *QUICK)
+    done = repo.run("verify", CHANGE, *SHALLOW)
     assert (done.returncode, done.stdout) == (2, "")
     assert "no test to run" in done.stderr
     repo.write({**PROOF, "tests/conftest.py": "import absent_package\n"})
-    done = repo.run("verify", *QUICK)
+    done = repo.run("verify", *SHALLOW)
     assert done.returncode == 2
     assert "absent_package" in done.stderr
 
@@ -164,4 +164,4 @@ def test_a_change_to_data_alone_runs_the_complete_selection(repo):
     test = "def test_rate():\n    assert open('rate.json').read() == '19'\n"
     repo.commit({"rate.json": "19", "tests/test_rate.py": test})
     repo.write({"rate.json": "7"})
-    assert verdicts(repo.json("verify", "--repeat", 0, *QUICK)) == {"test_rate": "regression"}
+    assert verdicts(repo.json("verify", "--repeat", 0, *SHALLOW)) == {"test_rate": "regression"}

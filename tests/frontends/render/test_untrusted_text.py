@@ -16,7 +16,7 @@ FILES = "https://forge.example/o/r/blob"
 OUR_HTML = re.compile(r"<details><summary>[\w ,:.]+</summary>|</details>")
 # What forges turn into a mention, a reference, a link, an emoji or a formula outside code.
 LIVE_TEXT = re.compile(r"[@#$<>~|&\\]|!\d|GH-\d|://|www\.\w|:\w+:")
-PIECES = [*"`*_[]()<>!#@$\\|~&:/.-+= \n", "a", "1", "```", "www.", "http://", "##[", "::", "]:", "1."]
+CHUNKS = [*"`*_[]()<>!#@$\\|~&:/.-+= \n", "a", "1", "```", "www.", "http://", "##[", "::", "]:", "1."]
 
 
 def assert_inert_markdown(report):
@@ -39,7 +39,7 @@ def test_markdown_stays_text(payload):
 
 
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)
-@given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join))
+@given(st.lists(st.sampled_from(CHUNKS), max_size=8).map("".join))
 def test_markdown_stays_text_for_any_punctuation(payload):
     assert_inert_markdown(reports.hostile(payload))
 

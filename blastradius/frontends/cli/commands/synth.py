@@ -61,9 +61,9 @@ def synth(
     with (
         progress_bar() as progress,
         Workspace(repo, use_cache=not no_cache, progress=progress) as workspace,
-        open_change(workspace, spec, isolation) as (bench, report, patch),
+        open_change(workspace, spec, isolation) as (environment, report, patch),
     ):
-        done = Synthesizer(bench, report, patch.head, out, repeat, progress).run(budget, command)
+        done = Synthesizer(environment, report, patch.head, out, repeat, progress).run(budget, command)
     say_if_nothing_changed(report)
     if format == "json":
         emit(inert_json(to_data(done)) + "\n", output)

@@ -74,9 +74,9 @@ def verify(
     with (
         progress_bar() as progress,
         Workspace(repo, use_cache=not no_cache, progress=progress) as workspace,
-        open_change(workspace, spec, isolation) as (bench, report, patch),
+        open_change(workspace, spec, isolation) as (environment, report, patch),
     ):
-        done = verification.verify(bench, report, patch, request, progress)
+        done = verification.verify(environment, report, patch, request, progress)
     say_if_nothing_changed(report)
     if format == "json":
         emit(inert_json(to_data(done)) + "\n", output)
