@@ -44,8 +44,12 @@ def import_counts(files: dict[str, bytes]) -> Counter[tuple[str, str]]:
     for content in files.values():
         with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
             tree = ast.parse(content)
-            imports = (it for it in tree.body if isinstance(it, ast.ImportFrom) and it.module)
-            imported.update({(str(it.module), alias.name) for it in imports for alias in it.names})
+            imports = (
+                statement
+                for statement in tree.body
+                if isinstance(statement, ast.ImportFrom) and statement.module
+            )
+            imported.update({(str(node.module), alias.name) for node in imports for alias in node.names})
     return imported
 
 
@@ -56,12 +60,12 @@ def most_imported(
     found: list[tuple[str, ast.FunctionDef]] = []
     for module, name in sorted(imported, key=lambda it: (-imported[it], it)):
         ending = f"/{module.replace('.', '/')}.py"
-        for path in (it for it in files if f"/{it}".endswith(ending)):
+        for path in (file for file in files if f"/{file}".endswith(ending)):
             found += [
-                (path, it)
-                for it in ast.parse(files[path]).body
-                if isinstance(it, ast.FunctionDef) and it.name == name
-                if it.args.args and not it.decorator_list
+                (path, statement)
+                for statement in ast.parse(files[path]).body
+                if isinstance(statement, ast.FunctionDef) and statement.name == name
+                if statement.args.args and not statement.decorator_list
             ]
         if len(found) >= count:
             break
@@ -101,8 +105,14 @@ class Typist(LanguageClient):
         while not (settled.done() and self._arrivals.empty()):
             with suppress(TimeoutError):
                 arrival = await asyncio.wait_for(self._arrivals.get(), 0.05)
-                errors = (it for it in arrival.diagnostics if it.severity == types.DiagnosticSeverity.Error)
-                if arrival.uri not in {uri, *reached} and any(f"'{name}'" in it.message for it in errors):
+                errors = (
+                    diagnostic
+                    for diagnostic in arrival.diagnostics
+                    if diagnostic.severity == types.DiagnosticSeverity.Error
+                )
+                if arrival.uri not in {uri, *reached} and any(
+                    f"'{name}'" in error.message for error in errors
+                ):
                     reached.add(arrival.uri)
                     latest = time.perf_counter() - started
         return latest

@@ -99,7 +99,7 @@ def _history(source: Path, package: str, commits: list[str], copies: int) -> Ite
             for path, content in zip(edited, snapshot.read_many(edited), strict=True):
                 for copy in range(copies - 1 if earlier else 0, copies):
                     own, first = f"{package}{copy}".encode(), f"{package}0".encode()
-                    renamed = name.sub(lambda it: first + it[1] if it[1] else own, content)  # noqa: B023
+                    renamed = name.sub(lambda match: first + match[1] if match[1] else own, content)  # noqa: B023
                     text = renamed + b"# %d\n" % copy
                     yield b"M 644 inline %b\ndata %d\n%b\n" % (_path_in(copy, package, path), len(text), text)
             yield from (

@@ -22,7 +22,7 @@ def timed(source: Path, package: str, home: Path, scratch: Path, unit: float) ->
 
     def ratio(commit: str, *commands: list[str]) -> float:
         git(repo, "checkout", "-q", commit)
-        costs = [measured(["timeout", str(int(_TIME_LIMIT * unit)), *it], repo) for it in commands]
+        costs = [measured(["timeout", str(int(_TIME_LIMIT * unit)), *command], repo) for command in commands]
         if failed := [cost.status for cost in costs if cost.status not in (0, 1, 124)]:
             sys.exit(f"{commands[0][0]} exited with status {failed[0]}")
         return sum(cost.seconds for cost in costs) / unit

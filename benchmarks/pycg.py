@@ -28,7 +28,9 @@ def main() -> None:
     counts: Counter[str] = Counter()
     for file in sorted(arguments.clone.glob("micro-benchmark/snippets/*/*/callgraph.json")):
         expected = {
-            (_owner(caller), it) for caller, callees in json.loads(file.read_text()).items() for it in callees
+            (_owner(caller), callee)
+            for caller, callees in json.loads(file.read_text()).items()
+            for callee in callees
         }
         functions, found = _our_graph(file.parent)
         own = {edge for edge in expected if edge[1] in functions}
@@ -56,7 +58,7 @@ def _our_graph(folder: Path) -> tuple[set[str], set[tuple[str, str]]]:
     (program,) = Program.of([Snapshot.of(files)], Settings(), Loader(Cache.open("", enabled=False)))
     graph = call_graph(program, "likely")
     names = {node.id: program.dotted_name(node) for node in graph.nodes}
-    calls = {(names[it.caller], names[it.callee]) for it in graph.edges if it.kind == "call"}
+    calls = {(names[edge.caller], names[edge.callee]) for edge in graph.edges if edge.kind == "call"}
     return {names[node.id] for node in graph.nodes if node.kind == "function"}, calls
 
 

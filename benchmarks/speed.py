@@ -35,10 +35,10 @@ def main() -> None:
     yardsticks = [yardstick(repo)]
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        cold = [analyzed(repo, f"{it}^!", scratch / it).seconds for it in commits[::5]]
+        cold = [analyzed(repo, f"{commit}^!", scratch / commit).seconds for commit in commits[::5]]
         yardsticks.append(yardstick(repo))
         filling = warmed(repo, first, scratch / "warm")
-        warm = [analyzed(repo, f"{it}^!", scratch / "warm").seconds for it in commits]
+        warm = [analyzed(repo, f"{commit}^!", scratch / "warm").seconds for commit in commits]
         slowest = commits[warm.index(max(warm))]
         memory = analyzed(repo, f"{slowest}^!", scratch / "weighed", weigh=True).megabytes
         prose = [analyzed(repo, f"{it}^!", scratch / it).seconds for it in _without_python(repo)]
@@ -65,7 +65,9 @@ def main() -> None:
 def _without_python(repo: Path) -> list[str]:
     others = commits_touching(repo, 60, ":!*.py")
     return [
-        it for it in others if not git(repo, "diff-tree", "-r", "--name-only", f"{it}^", it, "--", "*.py")
+        other
+        for other in others
+        if not git(repo, "diff-tree", "-r", "--name-only", f"{other}^", other, "--", "*.py")
     ][-5:]
 
 

@@ -32,7 +32,10 @@ class Body:
 
     @cached_property
     def keys(self) -> list[Hashable]:
-        return [it.name if isinstance(it, DefinitionNode) else head_key(it) for it in self.statements]
+        return [
+            statement.name if isinstance(statement, DefinitionNode) else head_key(statement)
+            for statement in self.statements
+        ]
 
     @cached_property
     def shape(self) -> Hashable:
@@ -48,9 +51,11 @@ class Body:
         nodes = [node for binding in symbol.bindings if (node := binding.node)]
         self.heads = [node for node in nodes if isinstance(node, DefinitionNode)]
         if symbol.kind in ("function", "variable"):
-            own = [it.body if isinstance(it, FunctionNode) else [statement_of(it)] for it in nodes]
+            own = [
+                inner.body if isinstance(inner, FunctionNode) else [statement_of(inner)] for inner in nodes
+            ]
             return list(clauses([statement for block in own for statement in block]))
-        blocks = [it.body for it in self.heads if isinstance(it, ast.ClassDef)]
+        blocks = [head.body for head in self.heads if isinstance(head, ast.ClassDef)]
         blocks += [chunk.statements for chunk in chunks_of(symbol) if chunk.scope is symbol]
         return [
             (clause, place)
@@ -69,8 +74,8 @@ class Alignment:
         for match in SequenceMatcher(None, base.keys, head.keys, autojunk=is_long).get_matching_blocks():
             for offset in range(match.size):
                 self._pair(base.statements[match.a + offset], head.statements[match.b + offset])
-        self.added = [it for it in head.statements if it not in self.twins]
-        self.dropped = [it for it in base.statements if it not in self.twins]
+        self.added = [statement for statement in head.statements if statement not in self.twins]
+        self.dropped = [statement for statement in base.statements if statement not in self.twins]
         # A statement that only changed its place has a twin too, but still counts as an edit.
         loose: dict[Hashable, list[ast.AST]] = {}
         for old in (*base.heads, *base.imports, *self.dropped):

@@ -26,9 +26,11 @@ class SignatureDiff(NamedTuple):
 
     @classmethod
     def between(cls, old: Signature, new: Signature) -> SignatureDiff:
-        gone = [it for it in old.params if not it.is_variadic and not new.get(it.name)]
-        fresh = [it for it in new.params if not it.is_variadic and not old.get(it.name)]
-        kept = [(it, twin) for it in old.params if not it.is_variadic and (twin := new.get(it.name))]
+        gone = [param for param in old.params if not param.is_variadic and not new.get(param.name)]
+        fresh = [param for param in new.params if not param.is_variadic and not old.get(param.name)]
+        kept = [
+            (param, twin) for param in old.params if not param.is_variadic and (twin := new.get(param.name))
+        ]
         renamed = {}
         scored = [(_likeness(old, before, new, after), before, after) for before in gone for after in fresh]
         for likeness, before, after in sorted(scored, key=lambda it: -it[0]):
@@ -65,14 +67,14 @@ class SignatureDiff(NamedTuple):
 
     @property
     def lost_variadics(self) -> list[Param]:
-        return [it for it in self.old.params if it.is_variadic and not self.new.has(it.kind)]
+        return [param for param in self.old.params if param.is_variadic and not self.new.has(param.kind)]
 
     @property
     def may_break_calls(self) -> bool:
         """Whether some call that fitted the old signature fails, or binds otherwise, with the new one."""
         by_keyword = any(a.takes_keyword and a.name != b.name for a, b in self.kept)
         absorbed = self.new.has(Kind.REST_KEYWORDS)
-        lost = [it for it in self.removed if it.takes_position or not absorbed]
+        lost = [param for param in self.removed if param.takes_position or not absorbed]
         takes_from_rest = self.old.has(Kind.REST) and len(self.new.positional) > len(self.old.positional)
         breaks = lost or self.newly_required or self.narrowed_kinds or self.moved or self.lost_variadics
         return bool(breaks or by_keyword or takes_from_rest)
@@ -80,9 +82,9 @@ class SignatureDiff(NamedTuple):
     def sentences(self) -> Iterator[str]:
         yield from (f"'{old}' renamed to '{new}'" for old, new in self.renamed.items())
         yield from (f"'{name}' is now required" for name in self.newly_required)
-        yield from (f"optional '{it.name}' added" for it in self.added if not it.is_required)
-        yield from (f"'{it.name}' removed" for it in self.removed)
-        yield from (f"'{it.kind.value}{it.name}' removed" for it in self.lost_variadics)
+        yield from (f"optional '{param.name}' added" for param in self.added if not param.is_required)
+        yield from (f"'{param.name}' removed" for param in self.removed)
+        yield from (f"'{variadic.kind.value}{variadic.name}' removed" for variadic in self.lost_variadics)
         yield from (f"'{after.name}' is now {after.kind.value}" for _, after in self.narrowed_kinds)
         if self.moved and not self.added and not self.removed:
             yield "parameters reordered"
@@ -96,7 +98,7 @@ def _likeness(old: Signature, before: Param, new: Signature, after: Param) -> in
     same_place = both_placed and old.positional.index(before.name) == new.positional.index(after.name)
     same_group = not before.takes_position and not after.takes_position
     same_default = structure_key(before.default) == structure_key(after.default)
-    words = [{word[:4] for word in it.name.lower().split("_") if word} for it in (before, after)]
+    words = [{word[:4] for word in param.name.lower().split("_") if word} for param in (before, after)]
     typed = before.annotation is not None and after.annotation is not None
     other_type = typed and structure_key(before.annotation) != structure_key(after.annotation)
     same_count = len(old.params) == len(new.params)
@@ -114,7 +116,9 @@ def fields_reordered(old: Symbol, new: Symbol) -> bool:
     """Whether fields swapped places in a class whose decorator or base may make something of their order."""
     if not old.kind == new.kind == "class":
         return False
-    before, after = ([it.name for it in cls.members if it.kind == "variable"] for cls in (old, new))
+    before, after = (
+        [member.name for member in cls.members if member.kind == "variable"] for cls in (old, new)
+    )
     if [it for it in before if it in after] == [it for it in after if it in before]:
         return False
     return bool(new.decorators or getattr(new.node, "bases", None))

@@ -27,9 +27,11 @@ class Pairing:
         for base, head in files:
             self._compare_sparingly(base, head)
         self._find_relocations()
-        self.changes += [SymbolChange("removed", self.body(it), None) for it in self._removed]
-        self.changes += [SymbolChange("added", None, self.body(it)) for it in self._added]
-        self.changes.sort(key=lambda it: (it.symbol.path, it.symbol.main.line if it.symbol.main else 0))
+        self.changes += [SymbolChange("removed", self.body(symbol), None) for symbol in self._removed]
+        self.changes += [SymbolChange("added", None, self.body(symbol)) for symbol in self._added]
+        self.changes.sort(
+            key=lambda change: (change.symbol.path, change.symbol.main.line if change.symbol.main else 0)
+        )
 
     def body(self, symbol: Symbol) -> Body:
         if symbol not in self._bodies:
@@ -38,7 +40,7 @@ class Pairing:
 
     def _compare_sparingly(self, base: Module | None, head: Module | None) -> None:
         """The trees of a file that was only reformatted are let go: a formatter touches thousands."""
-        unparsed = [it for it in (base, head) if it and not it.parsed_chunks]
+        unparsed = [file for file in (base, head) if file and not file.parsed_chunks]
         found = len(self.changes), len(self._added), len(self._removed)
         self._compare_files(base, head)
         if found == (len(self.changes), len(self._added), len(self._removed)):
@@ -52,7 +54,9 @@ class Pairing:
             whole, module = (self._added, head) if head else (self._removed, base)
             assert module is not None
             whole.update(
-                dict.fromkeys([module.scope, *(it for it in module.symbols() if it.kind != "import")])
+                dict.fromkeys(
+                    [module.scope, *(symbol for symbol in module.symbols() if symbol.kind != "import")]
+                )
             )
             return
         old_texts, new_texts = _chunk_texts(base), _chunk_texts(head)
@@ -63,7 +67,7 @@ class Pairing:
         for qualname in compared:
             self._compare(base.symbol(qualname), head.symbol(qualname))
         old_code, new_code = _own_code(base, old_texts), _own_code(head, new_texts)
-        scopes = {it for it in (*old_code, *new_code) if old_code.get(it) != new_code.get(it)}
+        scopes = {name for name in (*old_code, *new_code) if old_code.get(name) != new_code.get(name)}
         for qualname in sorted({*scopes, *_with_other_fields(base, head)} - {"", *compared}):
             if base.symbol(qualname) and head.symbol(qualname):
                 self._compare(base.symbol(qualname), head.symbol(qualname))
@@ -88,11 +92,18 @@ class Pairing:
     def _find_relocations(self) -> None:
         """Outer symbols first, so that members follow the class or function that holds them."""
         self._match(_file_name, self._moved_file)
-        self._match(lambda it: it.kind == "module" or None, self._moved_file)
-        self._match(lambda it: (it.kind, it.qualname) if _is_top_level(it) else None, self._moved)
-        self._match(lambda it: (it.kind, self._home(it)) if _is_top_level(it) else None, self._renamed)
-        self._match(lambda it: (it.kind, it.name) if it.kind != "variable" and it.main else None, self._moved)
-        self._match(lambda it: (it.kind, self._home(it)) if it.main else None, self._renamed)
+        self._match(lambda symbol: symbol.kind == "module" or None, self._moved_file)
+        self._match(
+            lambda symbol: (symbol.kind, symbol.qualname) if _is_top_level(symbol) else None, self._moved
+        )
+        self._match(
+            lambda symbol: (symbol.kind, self._home(symbol)) if _is_top_level(symbol) else None, self._renamed
+        )
+        self._match(
+            lambda symbol: (symbol.kind, symbol.name) if symbol.kind != "variable" and symbol.main else None,
+            self._moved,
+        )
+        self._match(lambda symbol: (symbol.kind, self._home(symbol)) if symbol.main else None, self._renamed)
         self._match(self._telling_shape, lambda old, new: 1.0)
 
     def _match(self, key: Callable[[Symbol], Hashable], likeness: Callable[[Symbol, Symbol], float]) -> None:
@@ -128,9 +139,10 @@ class Pairing:
 
     def _moved_file(self, old: Symbol, new: Symbol) -> float:
         score = _overlap(
-            {it.qualname for it in old.module.symbols()}, {it.qualname for it in new.module.symbols()}
+            {symbol.qualname for symbol in old.module.symbols()},
+            {symbol.qualname for symbol in new.module.symbols()},
         )
-        return score if score > 0.6 and any(it.kind != "import" for it in old.members) else 0.0
+        return score if score > 0.6 and any(member.kind != "import" for member in old.members) else 0.0
 
     def _moved(self, old: Symbol, new: Symbol) -> float:
         score = self._likeness(old, new)
@@ -143,7 +155,7 @@ class Pairing:
 
     def _likeness(self, old: Symbol, new: Symbol) -> float:
         if old.kind == "class":
-            return _overlap({it.name for it in old.members}, {it.name for it in new.members})
+            return _overlap({member.name for member in old.members}, {member.name for member in new.members})
         if old.kind == "variable":
             return float(list(_values(self.body(old))) == list(_values(self.body(new))))
         return self.body(old).likeness(self.body(new))
@@ -179,7 +191,7 @@ def _defined_in(module: Module, chunks: set[int]) -> list[str]:
 def _with_other_fields(base: Module, head: Module) -> list[str]:
     """The classes whose fields may have swapped places."""
     old, new = _fields_by_class(base), _fields_by_class(head)
-    twins = [(base.symbol(it), head.symbol(it)) for it in old if it and old[it] != new.get(it)]
+    twins = [(base.symbol(name), head.symbol(name)) for name in old if name and old[name] != new.get(name)]
     return [one.qualname for one, other in twins if one and other and fields_reordered(one, other)]
 
 

@@ -39,11 +39,15 @@ class Patch:
         pairs = [(base.module(path), head.module(path)) for path in changed_paths]
         # Each changed Python file on both sides. One that cannot be read on either side is left out.
         self.changed_modules: list[tuple[Module | None, Module | None]] = [
-            pair for pair in pairs if any(pair) and not any(it and it.outline.problem for it in pair)
+            pair
+            for pair in pairs
+            if any(pair) and not any(module and module.outline.problem for module in pair)
         ]
         self._pairing = Pairing(self.changed_modules)
         self.changes: list[SymbolChange] = self._pairing.changes
-        self._by_symbol = {it: change for change in self.changes for it in (change.base, change.head) if it}
+        self._by_symbol = {
+            symbol: change for change in self.changes for symbol in (change.base, change.head) if symbol
+        }
         self._alignments: dict[Symbol, Alignment] = {}
 
     @cached_property
@@ -94,7 +98,7 @@ class Patch:
         if isinstance(node, ast.Name | ast.Constant) or node is clause:
             return None
         wanted = _key(node)
-        alike = (it for chunk in chunks_of(other) for it in chunk.nodes if type(it) is type(node))
+        alike = (inner for chunk in chunks_of(other) for inner in chunk.nodes if type(inner) is type(node))
         return next(
             (
                 it
@@ -108,7 +112,7 @@ class Patch:
         """A head node's twin or, if it has none, the same code wherever the patch dropped it from."""
         if twin := self.counterpart_node(node):
             return [twin]
-        return [it for it in self._dropped_nodes.get(_key(node), ()) if isinstance(it, type(node))]
+        return [inner for inner in self._dropped_nodes.get(_key(node), ()) if isinstance(inner, type(node))]
 
     def new_nodes(self, *kinds: type[N]) -> Iterator[tuple[SymbolChange, N]]:
         """The nodes of these kinds in the statements that the patch adds or edits, tests included.
@@ -118,7 +122,7 @@ class Patch:
         """
         for change in self.changes:
             heads = self._pairing.body(change.head).heads if change.head and change.heads_changed else []
-            clauses = [*heads, *(it for it in change.added if holder_of(it) is change.head)]
+            clauses = [*heads, *(node for node in change.added if holder_of(node) is change.head)]
             found = [node for clause in clauses for node in head_nodes(clause) if isinstance(node, kinds)]
             yield from ((change, node) for node in sorted(found, key=start))
 

@@ -74,10 +74,10 @@ class SymbolChange:
     def changed_lines(self) -> list[int]:
         lines: set[int] = set()
         for clause in (*self.added, *(self._new.heads if self._new and self.heads_changed else ())):
-            inner = [it for it in head_nodes(clause) if hasattr(it, "lineno")]
+            inner = [node for node in head_nodes(clause) if hasattr(node, "lineno")]
             if inner:
                 last = (
-                    max(end(it)[0] for it in inner[hasattr(clause, "body") :] or inner[:0])
+                    max(end(node)[0] for node in inner[hasattr(clause, "body") :] or inner[:0])
                     if inner[1:]
                     else 0
                 )

@@ -29,7 +29,9 @@ def notices(patch: Patch, impact: Impact) -> Iterator[Notice]:
     for fault in patch.settings.faults if isinstance(patch.settings, FolderSettings) else ():
         yield Notice("blind-spot", f"a settings file was passed over: {fault}")
     excluded = [
-        it for it in patch.changed_paths if it.endswith(PYTHON_SUFFIXES) and patch.settings.excludes(it)
+        path
+        for path in patch.changed_paths
+        if path.endswith(PYTHON_SUFFIXES) and patch.settings.excludes(path)
     ]
     if excluded:
         yield Notice("info", f"changed but excluded by the settings: {some(excluded)}")

@@ -42,7 +42,14 @@ def detect(patch: Patch) -> list[Finding]:
             message = f"the check for {pattern} crashed ({crash}), so its findings are missing"
             patch.notices.append(Notice("failure", message))
     findings.sort(
-        key=lambda it: (LEVELS.index(it.level), it.path, it.line, it.column, it.pattern, it.message)
+        key=lambda finding: (
+            LEVELS.index(finding.level),
+            finding.path,
+            finding.line,
+            finding.column,
+            finding.pattern,
+            finding.message,
+        )
     )
     return _with_fingerprints(_one_per_fault(findings))
 
@@ -76,7 +83,7 @@ def _finding(patch: Patch, pattern: str, evidence: Evidence) -> Finding:
         source=lines[span.line - 1][:_LONGEST_SOURCE] if span.line <= len(lines) else "",
         remedy=evidence.remedy or entry.remedy,
         # A notebook's columns are those of its cells, not of its JSON, so an edit would corrupt it.
-        edits=() if any(it.path.endswith(".ipynb") for it in evidence.edits) else evidence.edits,
+        edits=() if any(edit.path.endswith(".ipynb") for edit in evidence.edits) else evidence.edits,
     )
 
 
@@ -92,7 +99,9 @@ def _level_proved(patch: Patch, evidence: Evidence) -> Level:
 def _one_per_fault(findings: list[Finding]) -> list[Finding]:
     """The findings come gravest first, and the first at a place wins."""
     explained = {
-        (it.symbol, it.cause) for it in findings if it.pattern not in _GENERAL and it.symbol != it.cause
+        (other.symbol, other.cause)
+        for other in findings
+        if other.pattern not in _GENERAL and other.symbol != other.cause
     }
     kept: dict[object, Finding] = {}
     for finding in findings:

@@ -83,8 +83,8 @@ def surveyed(workspace: Workspace, change: str, commit: str, subject: str) -> Su
 def summarized(rows: Sequence[Surveyed]) -> Summary:
     return Summary(
         len(rows),
-        sum(any(it.level == "error" for it in row.findings) for row in rows),
-        sum(any(it.level == "warning" for it in row.findings) for row in rows),
+        sum(any(finding.level == "error" for finding in row.findings) for row in rows),
+        sum(any(finding.level == "warning" for finding in row.findings) for row in rows),
         sum(row.failure is not None for row in rows),
         _counted((*row.change_types, "none")[0] for row in rows if row.failure is None),
         _counted(pattern for row in rows for pattern in row.patterns),

@@ -78,7 +78,7 @@ def _change_types(findings: Sequence[Finding]) -> tuple[str, ...]:
     Notes about edited tests come last, since an honest fix edits its tests too.
     """
     counts = Counter(finding.change_type for finding in findings)
-    gravest = {it.change_type: LEVELS.index(it.level) for it in reversed(findings)}
+    gravest = {finding.change_type: LEVELS.index(finding.level) for finding in reversed(findings)}
     if gravest.get("test-tampering") == LEVELS.index("note"):
         gravest["test-tampering"] += 1
     return tuple(sorted(counts, key=lambda name: (gravest[name], -counts[name], name)))
@@ -86,5 +86,7 @@ def _change_types(findings: Sequence[Finding]) -> tuple[str, ...]:
 
 def _entry_points(patch: Patch, impact: Impact) -> list[EntryPoint]:
     changed = [change.head for change in patch.source_changes if change.head]
-    firm = [it.symbol for it in impact.impacted if it.confidence != "possible"]
-    return list(dict.fromkeys(it for symbol in (*changed, *firm) for it in entry_points(patch.head, symbol)))
+    firm = [reached.symbol for reached in impact.impacted if reached.confidence != "possible"]
+    return list(
+        dict.fromkeys(point for symbol in (*changed, *firm) for point in entry_points(patch.head, symbol))
+    )

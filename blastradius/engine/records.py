@@ -56,7 +56,7 @@ def impacted_record(reached: Reached, impact: Impact | None = None) -> Impacted:
         symbol.line if symbol.main else line,
         reached.distance,
         reached.confidence,
-        tuple(it.id for it in reached.via),
+        tuple(definition.id for definition in reached.via),
         link.relation,
         line,
         symbol.module.lines[line - 1][:_LONGEST_SOURCE],

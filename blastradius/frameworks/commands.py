@@ -31,8 +31,8 @@ def command_names(program: Program, symbol: Symbol) -> list[str]:
         if isinstance(call.func, ast.Attribute)
         for parser in origins(program, call.func.value)
     ]
-    named = [argument(it, "name", 0) if isinstance(it, ast.Call) else None for it in parsers]
-    return [string_of(it) or symbol.name for it in named]
+    named = [argument(parser, "name", 0) if isinstance(parser, ast.Call) else None for parser in parsers]
+    return [string_of(node) or symbol.name for node in named]
 
 
 def script_names(program: Program, symbol: Symbol) -> list[str]:
@@ -41,8 +41,8 @@ def script_names(program: Program, symbol: Symbol) -> list[str]:
         name
         for name, module in declared
         if any(
-            getattr(it, "symbol", None) is symbol
-            for it in program.names.dotted_path(f"{module}:{symbol.qualname}", symbol.path)[0]
+            getattr(value, "symbol", None) is symbol
+            for value in program.names.dotted_path(f"{module}:{symbol.qualname}", symbol.path)[0]
         )
     ]
 
@@ -51,20 +51,22 @@ def invocations(program: Program, symbol: Symbol, budget: Budget) -> list[ast.Ca
     """The calls of `call_command` and of a test runner's `invoke` that run the command."""
     if name := _management_command(symbol):
         calls = calls_spelling(program, symbol, budget, ("call_command",), [name])
-        return [it for it in calls if text(program, argument(it, "command_name", 0)) == name]
+        return [call for call in calls if text(program, argument(call, "command_name", 0)) == name]
     if not (name := _decorated_command(symbol)):
         return []
     group = _group_of(symbol)
     words = [max(name.split("-"), key=len), symbol.name, *filter(None, [last_name(group)])]
     calls = calls_spelling(program, symbol, budget, ("invoke",), words)
-    return [it for it in calls if _invokes(program, it, symbol, name)]
+    return [call for call in calls if _invokes(program, call, symbol, name)]
 
 
 def _invokes(program: Program, call: ast.Call, command: Symbol, name: str) -> bool:
     invoked = argument(call, "cli", 0) or argument(call, "app")
     named = program.named(invoked) if invoked else []
     words = [
-        word for it in elements(program, argument(call, "args", 1)) for word in text(program, it).split()
+        word
+        for element in elements(program, argument(call, "args", 1))
+        for word in text(program, element).split()
     ]
     # Before 8.2, click kept the suffix.
     if command in named or name in words or command.name.replace("_", "-") in words:
@@ -73,7 +75,7 @@ def _invokes(program: Program, call: ast.Call, command: Symbol, name: str) -> bo
     if not group or set(named).isdisjoint(program.named(group)):
         return False
     # typer runs a callback for every command, and a lone command without being told its name.
-    commands = [it for it in command.module.scope.members if "command" in it.decorators]
+    commands = [member for member in command.module.scope.members if "command" in member.decorators]
     is_alone = commands == [command] and "typer" in command.module.text
     return is_alone or "callback" in command.decorators or words[:1] == [HOLE]
 
@@ -90,7 +92,7 @@ def _decorator(symbol: Symbol) -> ast.expr | None:
     if _DECORATORS.isdisjoint(symbol.decorators) or symbol.owner:
         return None
     names = _DECORATORS if "typer" in symbol.module.text else ("command", "group")
-    return next((it for it in decorators_of(symbol) if last_name(it) in names), None)
+    return next((decorator for decorator in decorators_of(symbol) if last_name(decorator) in names), None)
 
 
 def _decorated_command(symbol: Symbol) -> str:

@@ -19,12 +19,12 @@ def entry_points(program: Program, symbol: Symbol) -> list[EntryPoint]:
     """The routes, commands, tasks, signals and scripts that run this very symbol."""
     if symbol.kind not in ("function", "class") or program.is_test(symbol):
         return []
-    ways = [("route", it.label) for it in routes_of(program, symbol)]
+    ways = [("route", route.label) for route in routes_of(program, symbol)]
     if symbol.kind == "function":
-        ways += [("command", it) for it in commands.command_names(program, symbol)]
+        ways += [("command", name) for name in commands.command_names(program, symbol)]
         ways += [("task", _task_name(symbol) or symbol.name)] if is_task(symbol) else []
-        ways += [("signal", it.name) for it in signals.subscriptions(program, symbol)]
-        ways += [("script", it) for it in commands.script_names(program, symbol)]
+        ways += [("signal", subscription.name) for subscription in signals.subscriptions(program, symbol)]
+        ways += [("script", name) for name in commands.script_names(program, symbol)]
     return [
         EntryPoint(kind, label, symbol.id, symbol.path, symbol.line) for kind, label in dict.fromkeys(ways)
     ]
@@ -37,7 +37,9 @@ def framework_uses(program: Program, symbol: Symbol, budget: Budget) -> list[Use
     if symbol.kind not in ("function", "class") or (program.is_test(symbol) and not is_complete):
         return []
     routes = routes_of(program, symbol, in_tests=is_complete)
-    calls = [it.call for route in routes for it in requests_to(program, route, budget) if it.is_sent]
+    calls = [
+        request.call for route in routes for request in requests_to(program, route, budget) if request.is_sent
+    ]
     if symbol.kind == "function":
         calls += commands.invocations(program, symbol, budget)
         calls += signals.sends(program, symbol, budget)
@@ -47,7 +49,9 @@ def framework_uses(program: Program, symbol: Symbol, budget: Budget) -> list[Use
 
 
 def _task_name(task: Symbol) -> str:
-    given = [argument(it, "name") for it in decorators_of(task) if isinstance(it, ast.Call)]
+    given = [
+        argument(decorator, "name") for decorator in decorators_of(task) if isinstance(decorator, ast.Call)
+    ]
     return next(filter(None, map(string_of, given)), "")
 
 
@@ -57,4 +61,4 @@ def _sent_by_name(program: Program, task: Symbol, budget: Budget) -> list[ast.Ca
     name = _task_name(task) or program.dotted_name(task)
     word = name.replace("-", ".").rpartition(".")[2]
     calls = calls_spelling(program, task, budget, ("send_task", "signature"), [word])
-    return [it for it in calls if string_of(argument(it, "name", 0)) == name]
+    return [call for call in calls if string_of(argument(call, "name", 0)) == name]

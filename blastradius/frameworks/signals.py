@@ -33,11 +33,11 @@ class Subscription(NamedTuple):
 @memoized
 def subscriptions(program: Program, function: Symbol) -> list[Subscription]:
     written = [] if LISTENER_DECORATORS.isdisjoint(function.decorators) else decorators_of(function)
-    connecting = [it for it in written if last_name(it) in LISTENER_DECORATORS]
+    connecting = [node for node in written if last_name(node) in LISTENER_DECORATORS]
     return [
-        Subscription(name, signal, argument(it, "sender") if isinstance(it, ast.Call) else None)
-        for it in (*connecting, *calls_taking(program, function, "connect"))
-        for signal in _signals_in(program, it)
+        Subscription(name, signal, argument(node, "sender") if isinstance(node, ast.Call) else None)
+        for node in (*connecting, *calls_taking(program, function, "connect"))
+        for signal in _signals_in(program, node)
         if (name := string_of(signal) or real_name(program, signal))
     ]
 
@@ -45,16 +45,18 @@ def subscriptions(program: Program, function: Symbol) -> list[Subscription]:
 def sends(program: Program, receiver: Symbol, budget: Budget) -> list[ast.Call]:
     """The calls that send a signal which the function receives, a model's `save` and `delete` among them."""
     found = []
-    for it in subscriptions(program, receiver):
-        if it.name in _SENT_BY_MODELS and it.sender:
-            found += _model_writes(program, receiver, budget, it.sender, _SENT_BY_MODELS[it.name])
-        elif signal := program.named(it.signal):
+    for subscription in subscriptions(program, receiver):
+        if subscription.name in _SENT_BY_MODELS and subscription.sender:
+            found += _model_writes(
+                program, receiver, budget, subscription.sender, _SENT_BY_MODELS[subscription.name]
+            )
+        elif signal := program.named(subscription.signal):
             found += [
                 call
                 for call in calls_spelling(program, signal[0], budget, SENDS, [signal[0].name])
                 if isinstance(call.func, ast.Attribute)
                 and signal[0] in program.named(call.func.value)
-                and not _are_other_classes(program, it.sender, argument(call, "sender", 0))
+                and not _are_other_classes(program, subscription.sender, argument(call, "sender", 0))
             ]
     return found
 
@@ -71,7 +73,7 @@ def _signals_in(program: Program, node: ast.expr) -> list[ast.expr]:
                 if given
                 else []
             )
-        if events := [it for it in node.args[:2] if string_of(it)]:
+        if events := [arg for arg in node.args[:2] if string_of(arg)]:
             return events[:1]
     return [method.value] if isinstance(method, ast.Attribute) else []
 

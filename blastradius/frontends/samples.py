@@ -37,24 +37,30 @@ class Sample:
         """Makes a repository of two commits, the project and its patch, in a new or empty folder."""
         project = self.folder / "project"
         paths = (file.relative_to(project) for file in sorted(project.rglob("*")) if file.is_file())
-        files = {it.as_posix(): (project / it).read_bytes() for it in paths if _LITTER.isdisjoint(it.parts)}
+        files = {
+            path.as_posix(): (project / path).read_bytes() for path in paths if _LITTER.isdisjoint(path.parts)
+        }
         scratch = ScratchRepository(destination)
         scratch.commit(files, "Start the project")
         with Repository.open(destination) as repository:
             patched = compare(repository, ChangeSpec(patch=(self.folder / "change.patch").read_bytes()))
             head = patched.head
-            changed = {it: head.read(it) if it in head.files else None for it in patched.changed_paths()}
+            changed = {
+                path: head.read(path) if path in head.files else None for path in patched.changed_paths()
+            }
         scratch.commit(changed, self.title)
 
 
 def samples() -> list[Sample]:
     """The default first."""
     found = []
-    for file in sorted(shipped_folder("sample_repos").glob("*/sample.toml"), key=lambda it: it.parent.name):
+    for file in sorted(
+        shipped_folder("sample_repos").glob("*/sample.toml"), key=lambda path: path.parent.name
+    ):
         facts = tomllib.loads(file.read_text(encoding="utf-8"))
         requires = tuple(facts.get("requires", ()))
         found.append(Sample(file.parent.name, file.parent, facts["title"], facts["story"], requires))
-    return sorted(found, key=lambda it: it.name != DEFAULT)
+    return sorted(found, key=lambda sample: sample.name != DEFAULT)
 
 
 def sample_named(name: str) -> Sample:

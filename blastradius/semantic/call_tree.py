@@ -48,7 +48,7 @@ class Frame:
             return {}
         receiver = self.call.func.value if isinstance(self.call.func, ast.Attribute) else None
         bound = Signature.of(node).bind(self._arguments).given
-        return {name: passed for name, it in bound.items() if (passed := it or receiver)}
+        return {name: passed for name, expression in bound.items() if (passed := expression or receiver)}
 
     def upward(self) -> Iterator[Frame]:
         frame: Frame | None = self
@@ -78,7 +78,7 @@ def calls_in(program: Program, function: Symbol) -> list[ast.Call]:
 
 @memoized
 def _run_by(program: Program, call: ast.Call) -> list[tuple[Symbol, Arguments]]:
-    found = [(it.symbol, it.arguments) for it in program.callees(call, _INFERENCE_DEPTH)]
+    found = [(callee.symbol, callee.arguments) for callee in program.callees(call, _INFERENCE_DEPTH)]
     if not found and isinstance(call.func, ast.Attribute):
         found = _run_indirectly(program, call, call.func)
     return [
@@ -96,10 +96,12 @@ def _run_indirectly(
     receivers = program.values(method.value, _INFERENCE_DEPTH)
     if method.attr == "save":
         classes = [
-            it.symbol for it in receivers if isinstance(it, Instance) and "Serializer" in it.symbol.name
+            receiver.symbol
+            for receiver in receivers
+            if isinstance(receiver, Instance) and "Serializer" in receiver.symbol.name
         ]
         name = "update" if _is_given_a_record(method.value) else "create"
-        return [(it, RECEIVER) for cls in classes if (it := program.classes.lookup(cls, name))]
+        return [(symbol, RECEIVER) for cls in classes if (symbol := program.classes.lookup(cls, name))]
     if is_informative(receivers) and not any(
         "Depends" in it for it in program.outside_names(method.value, _INFERENCE_DEPTH)
     ):
@@ -111,4 +113,4 @@ def _run_indirectly(
 
 def _is_given_a_record(serializer: ast.expr) -> bool:
     built = assigned_expressions(serializer) if isinstance(serializer, ast.Name) else [serializer]
-    return any(isinstance(it, ast.Call) and argument(it, "instance", 0) for it in built)
+    return any(isinstance(node, ast.Call) and argument(node, "instance", 0) for node in built)

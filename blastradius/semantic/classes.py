@@ -41,7 +41,7 @@ class Classes:
             written = cls.node.bases if isinstance(cls.node, ast.ClassDef) else []
             found = [base for expression in written for base in self._bases_in(expression)]
             # `class A(A)` builds on an earlier class of that name.
-            self._bases[cls] = list(dict.fromkeys(UNSEEN if it is cls else it for it in found))
+            self._bases[cls] = list(dict.fromkeys(UNSEEN if symbol is cls else symbol for symbol in found))
             self._orders.pop(cls, None)
             self._lineages.pop(cls, None)
         return self._bases[cls]
@@ -51,7 +51,7 @@ class Classes:
         if cls not in self._orders:
             bases: list[Ancestor] = [UNSEEN] if self._inherits_from_itself(cls) else self.bases(cls)
             lines: list[list[Ancestor]] = [
-                list(self.order(it)) if isinstance(it, Symbol) else [it] for it in bases
+                list(self.order(base)) if isinstance(base, Symbol) else [base] for base in bases
             ]
             self._orders[cls] = (cls, *(lines[0] if len(lines) == 1 else _merge([*lines, bases])))
         return self._orders[cls]
@@ -59,17 +59,18 @@ class Classes:
     def lineage(self, cls: Symbol) -> list[Symbol]:
         """The repository's own classes in the method order."""
         if cls not in self._lineages:
-            self._lineages[cls] = [it for it in self.order(cls) if isinstance(it, Symbol)]
+            self._lineages[cls] = [base for base in self.order(cls) if isinstance(base, Symbol)]
         return self._lineages[cls]
 
     def outside_bases(self, cls: Symbol) -> list[str]:
         """Ancestors that are not in the repository and may bring members, `UNSEEN` among them."""
-        return [it for it in self.order(cls) if isinstance(it, str) and _brings_members(it)]
+        return [base for base in self.order(cls) if isinstance(base, str) and _brings_members(base)]
 
     def inherits(self, cls: Symbol, *names: str) -> bool:
         """Whether the class or an ancestor, here or outside, has one of these undotted names."""
         return any(
-            (it.name if isinstance(it, Symbol) else it.rpartition(".")[2]) in names for it in self.order(cls)
+            (base.name if isinstance(base, Symbol) else base.rpartition(".")[2]) in names
+            for base in self.order(cls)
         )
 
     def is_subclass(self, cls: Symbol, base: Symbol) -> bool:
@@ -77,14 +78,14 @@ class Classes:
 
     def is_metaclass(self, cls: Symbol) -> bool:
         return any(
-            it.endswith((".type", "Meta", "Metaclass", ".EnumType", ".ModelBase"))
-            for it in self.outside_bases(cls)
+            base.endswith((".type", "Meta", "Metaclass", ".EnumType", ".ModelBase"))
+            for base in self.outside_bases(cls)
         )
 
     def is_protocol(self, cls: Symbol) -> bool:
         return isinstance(cls.node, ast.ClassDef) and any(
-            last_name(it.value if isinstance(it, ast.Subscript) else it) == "Protocol"
-            for it in cls.node.bases
+            last_name(base.value if isinstance(base, ast.Subscript) else base) == "Protocol"
+            for base in cls.node.bases
         )
 
     def lookup(self, cls: Symbol, name: str, after: Symbol | None = None) -> Symbol | None:
@@ -109,7 +110,7 @@ class Classes:
 
     def has(self, cls: Symbol, name: str) -> bool:
         """Whether a class body or an assignment to `self` in the repository supplies the attribute."""
-        return any(name in it.stores or it.member(name) for it in self.lineage(cls))
+        return any(name in base.stores or base.member(name) for base in self.lineage(cls))
 
     def metaclass(self, cls: Symbol) -> Ancestor | None:
         for ancestor in self.lineage(cls):
@@ -131,9 +132,14 @@ class Classes:
                     nearest = [it for it in nearest if it in opened] + unopened
                 opened.update(nearest)
                 subclasses = (
-                    it for module in self._files.modules(nearest) for it in self._subclasses_in(module, base)
+                    subclass
+                    for module in self._files.modules(nearest)
+                    for subclass in self._subclasses_in(module, base)
                 )
-                found += islice((it for it in subclasses if it not in found), most and most + 1 - len(found))
+                found += islice(
+                    (subclass for subclass in subclasses if subclass not in found),
+                    most and most + 1 - len(found),
+                )
                 if most is not None and len(found) > most:
                     break
             self._subclasses[cls, most_files] = found[1:]
@@ -147,7 +153,11 @@ class Classes:
         if member.is_special:
             return [found for cls in self.subclasses(owner) if (found := cls.member(member.name))]
         namesakes = self._files.definitions(member.name)
-        return [it for it in namesakes if it is not member and it.owner and self.is_subclass(it.owner, owner)]
+        return [
+            namesake
+            for namesake in namesakes
+            if namesake is not member and namesake.owner and self.is_subclass(namesake.owner, owner)
+        ]
 
     def overridden(self, member: Symbol) -> list[Symbol]:
         """The members of base classes that this one replaces, nearest first."""
@@ -158,7 +168,9 @@ class Classes:
         above = list(self.bases(cls))
         for ancestor in above:
             above += (
-                [it for it in self.bases(ancestor) if it not in above] if isinstance(ancestor, Symbol) else []
+                [base for base in self.bases(ancestor) if base not in above]
+                if isinstance(ancestor, Symbol)
+                else []
             )
         return cls in above
 
@@ -178,7 +190,7 @@ class Classes:
             named = written.args[last_name(written) == "with_metaclass" :]
             if isinstance(written.func, ast.Attribute):
                 named = [written.func.value, *named]
-            found = [value for it in named for value in self._evaluate(it)]
+            found = [value for node in named for value in self._evaluate(node)]
             return [UNSEEN, *(value.symbol for value in found if isinstance(value, ClassValue))]
         values = self._evaluate(written)
         own = [value.symbol for value in values if isinstance(value, ClassValue)]
@@ -199,7 +211,11 @@ def _classes_by_base_name(module: Module) -> dict[str, list[str]]:
                 else None
             )
             for word in _WORD.findall(head[1]) if head else ():
-                imported = [it[4].rpartition(":")[2] for it in bindings.get(word, ()) if it[0] == "import"]
+                imported = [
+                    binding[4].rpartition(":")[2]
+                    for binding in bindings.get(word, ())
+                    if binding[0] == "import"
+                ]
                 for name in {word, *imported}:
                     found.setdefault(name, []).append(qualname)
     return found
@@ -223,7 +239,7 @@ def _merge(lines: list[list[Ancestor]]) -> list[Ancestor]:
     merged: list[Ancestor] = []
     while lines := [line for line in lines if line]:
         heads = [line[0] for line in lines]
-        chosen = next((it for it in heads if not any(it in line[1:] for line in lines)), heads[0])
+        chosen = next((head for head in heads if not any(head in line[1:] for line in lines)), heads[0])
         merged.append(chosen)
-        lines = [[it for it in line if it != chosen] for line in lines]
+        lines = [[symbol for symbol in line if symbol != chosen] for line in lines]
     return merged

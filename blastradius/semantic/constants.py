@@ -29,7 +29,9 @@ def origins(program: Program, node: ast.expr, across: bool = False, depth: int =
 @memoized
 def _origins(program: Program, node: ast.expr, across: bool, depth: int) -> list[ast.expr]:
     if depth > 0 and (steps := _steps_back(program, node, across, depth)):
-        return list(dict.fromkeys(it for step in steps for it in origins(program, step, across, depth - 1)))
+        return list(
+            dict.fromkeys(origin for step in steps for origin in origins(program, step, across, depth - 1))
+        )
     return [node]
 
 
@@ -41,14 +43,14 @@ def elements(program: Program, node: ast.expr | None, depth: int = _DEPTH) -> li
 @memoized
 def _elements(program: Program, node: ast.expr, depth: int) -> list[ast.expr]:
     found: list[ast.expr] = []
-    for it in origins(program, node):
-        if isinstance(it, ast.List | ast.Tuple | ast.Set):
-            for item in it.elts:
+    for origin in origins(program, node):
+        if isinstance(origin, ast.List | ast.Tuple | ast.Set):
+            for item in origin.elts:
                 found += elements(program, item.value, depth - 1) if isinstance(item, ast.Starred) else [item]
-        elif isinstance(it, ast.BinOp) and isinstance(it.op, ast.Add):
-            found += elements(program, it.left, depth - 1) + elements(program, it.right, depth - 1)
+        elif isinstance(origin, ast.BinOp) and isinstance(origin.op, ast.Add):
+            found += elements(program, origin.left, depth - 1) + elements(program, origin.right, depth - 1)
         else:
-            found.append(it)
+            found.append(origin)
     return list(dict.fromkeys(found))
 
 
@@ -63,7 +65,7 @@ def real_name(program: Program, node: ast.expr) -> str:
     named = uncalled(node)
     if not isinstance(named, ast.Name):
         return last_name(named)
-    known = [it.name for it in program.named(named)] or program.outside_names(named, 0)
+    known = [symbol.name for symbol in program.named(named)] or program.outside_names(named, 0)
     return known[0].rpartition(".")[2] if known else named.id
 
 
@@ -71,7 +73,7 @@ def text(program: Program, node: ast.expr | None, depth: int = _DEPTH) -> str:
     """The string that the expression builds, with `HOLE` for each part that is not known."""
     if node is None:
         return ""
-    texts = {_built(program, it, depth - 1) for it in origins(program, node)} if depth else set()
+    texts = {_built(program, origin, depth - 1) for origin in origins(program, node)} if depth else set()
     return texts.pop() if len(texts) == 1 else HOLE
 
 
@@ -82,7 +84,7 @@ def _built(program: Program, node: ast.expr, depth: int) -> str:
     if isinstance(node, ast.FormattedValue):
         return text(program, node.value, depth + 1)
     if isinstance(node, ast.JoinedStr):
-        return "".join(text(program, it, depth) for it in node.values)
+        return "".join(text(program, value, depth) for value in node.values)
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
         return text(program, node.left, depth) + text(program, node.right, depth)
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod):
@@ -92,7 +94,7 @@ def _built(program: Program, node: ast.expr, depth: int) -> str:
     if isinstance(node.func, ast.Attribute) and node.func.attr == "format":
         return re.sub(r"\{[^{}]*\}", HOLE, text(program, node.func.value, depth))
     if last_name(node) == "urljoin" and len(node.args) == 2:
-        first, second = (text(program, it, depth) for it in node.args)
+        first, second = (text(program, arg, depth) for arg in node.args)
         return f"{first.rstrip('/')}/{second.lstrip('/')}"
     helpers = functions_named(program, node.func)
     returned = results(helpers[0]) if len(helpers) == 1 else []
@@ -106,17 +108,22 @@ def _steps_back(program: Program, node: ast.expr, across: bool, depth: int) -> l
         return [node.body, node.orelse]
     if isinstance(node, ast.Call):
         functions = functions_named(program, node.func) if across else []
-        return [result for it in functions for result in results(it)]
+        return [result for function in functions for result in results(function)]
     if isinstance(node, ast.Name):
-        bindings = [it for it in local_bindings(node) if not isinstance(it, ast.alias)]
+        bindings = [binding for binding in local_bindings(node) if not isinstance(binding, ast.alias)]
         if bindings:
-            given = [_given_to(program, it, across, depth) for it in reaching(node, bindings)]
-            return [it for several in given for it in several] if all(given) else []
+            given = [_given_to(program, inner, across, depth) for inner in reaching(node, bindings)]
+            return [expression for several in given for expression in several] if all(given) else []
     if not isinstance(node, ast.Name | ast.Attribute):
         return []
-    variables = [it for it in program.named(node, 3) if it.kind == "variable"]
-    given_once = [value for it in variables for value in _values_at(it, node)]
-    looped = [value for it in variables if it.node for value in _looped_over(program, it.node, depth)]
+    variables = [symbol for symbol in program.named(node, 3) if symbol.kind == "variable"]
+    given_once = [value for variable in variables for value in _values_at(variable, node)]
+    looped = [
+        value
+        for variable in variables
+        if variable.node
+        for value in _looped_over(program, variable.node, depth)
+    ]
     return given_once or looped or _stored_on_self(program, node)
 
 
@@ -125,9 +132,11 @@ def _values_at(variable: Symbol, use: ast.expr) -> list[ast.expr]:
     values = values_given(variable)
     if len(values) < 2 or symbol_of(use) is not variable.parent:
         return values
-    earlier = [it for it in values if end(it) <= start(use)]
+    earlier = [value for value in values if end(value) <= start(use)]
     fresh = [
-        at for at, it in enumerate(earlier) if type(given := parent(it)) is ast.Assign and not parent(given)
+        at
+        for at, node in enumerate(earlier)
+        if type(given := parent(node)) is ast.Assign and not parent(given)
     ]
     return earlier[max(fresh, default=0) :]
 
@@ -147,13 +156,15 @@ def _given_to(program: Program, binding: ast.AST, across: bool, depth: int) -> l
         return []
     signature = Signature.of(function.function)
     passed = [use.arguments for use in program.search(function, _NEAREST_CALLERS).uses if use.arguments]
-    return [given for it in passed if (given := signature.bind(it).given.get(binding.arg))]
+    return [given for arguments in passed if (given := signature.bind(arguments).given.get(binding.arg))]
 
 
 def _looped_over(program: Program, binding: ast.AST, depth: int) -> list[ast.expr]:
     loop = parent(binding)
     displays = origins(program, loop.iter, depth=min(depth - 1, 2)) if isinstance(loop, ast.For) else []
-    return [item for it in displays if isinstance(it, ast.List | ast.Tuple) for item in it.elts]
+    return [
+        item for display in displays if isinstance(display, ast.List | ast.Tuple) for item in display.elts
+    ]
 
 
 def _stored_on_self(program: Program, node: ast.expr) -> list[ast.expr]:
@@ -167,5 +178,5 @@ def _stored_on_self(program: Program, node: ast.expr) -> list[ast.expr]:
         for spelled in cls.module.chunk_at(line).named.get(node.attr, ())
         if isinstance(statement := parent(spelled), ast.Assign | ast.AnnAssign)
         and statement.value
-        and any(spelled is it for it in targets_of(statement))
+        and any(spelled is target for target in targets_of(statement))
     ]

@@ -26,17 +26,21 @@ def declaration(member: Symbol) -> tuple[ast.expr | None, ast.expr | None]:
 
 
 def values_given(variable: Symbol) -> list[ast.expr]:
-    statements = [parent(node) for it in variable.bindings if it.kind == "variable" and (node := it.node)]
+    statements = [
+        parent(node) for binding in variable.bindings if binding.kind == "variable" and (node := binding.node)
+    ]
     return [
-        it.value
-        for it in statements
-        if isinstance(it, ast.Assign | ast.AnnAssign | ast.AugAssign) and it.value
+        statement.value
+        for statement in statements
+        if isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign) and statement.value
     ]
 
 
 def results(function: Symbol) -> list[ast.expr]:
     """What it returns or, failing that, yields."""
-    return returned_values(function) or [it.value for it in nodes_in(function, ast.Yield) if it.value]
+    return returned_values(function) or [
+        yielded.value for yielded in nodes_in(function, ast.Yield) if yielded.value
+    ]
 
 
 def declared_value(member: Symbol | None) -> ast.expr | None:
@@ -50,7 +54,7 @@ def constant_text(node: ast.expr | None) -> str:
 
 
 def returned_values(function: Symbol) -> list[ast.expr]:
-    return [it.value for it in nodes_in(function, ast.Return) if it.value]
+    return [statement.value for statement in nodes_in(function, ast.Return) if statement.value]
 
 
 def param_of(node: ast.arg) -> Param | None:
@@ -61,9 +65,11 @@ def param_of(node: ast.arg) -> Param | None:
 def own_attributes(cls: Symbol, name: str) -> list[ast.Attribute]:
     """Each `self.name` in the class's own methods."""
     return [
-        it
-        for it in cls.module.mentions(name, ".")
-        if isinstance(it, ast.Attribute) and dotted(it.value) == "self" and symbol_of(it).owner is cls
+        mention
+        for mention in cls.module.mentions(name, ".")
+        if isinstance(mention, ast.Attribute)
+        and dotted(mention.value) == "self"
+        and symbol_of(mention).owner is cls
     ]
 
 
@@ -78,11 +84,11 @@ def decorated_source_of(symbol: Symbol) -> str:
 
 
 def classes_named(program: Program, node: ast.expr) -> list[Symbol]:
-    return [it for it in program.named(node) if it.kind == "class"]
+    return [symbol for symbol in program.named(node) if symbol.kind == "class"]
 
 
 def functions_named(program: Program, node: ast.expr) -> list[Symbol]:
-    return [it for it in program.named(node) if it.kind == "function"]
+    return [symbol for symbol in program.named(node) if symbol.kind == "function"]
 
 
 def is_one_of(program: Program, node: ast.expr, setting: Convention) -> bool:
@@ -100,6 +106,8 @@ def is_one_of(program: Program, node: ast.expr, setting: Convention) -> bool:
 def import_candidates(module: Module) -> Iterator[str]:
     """The modules that its imports may name: `a` and `a.b` for `from a import b`."""
     for symbol in module.symbols_of_kind("import"):
-        for source, _, name in (it.detail.partition(":") for it in symbol.bindings if it.kind == "import"):
+        for source, _, name in (
+            binding.detail.partition(":") for binding in symbol.bindings if binding.kind == "import"
+        ):
             yield source
             yield f"{source}{'' if source.endswith('.') else '.'}{name}"

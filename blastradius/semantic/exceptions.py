@@ -77,7 +77,7 @@ def builtin_error(name: str) -> Error:
 
 def class_error(program: Program, cls: Symbol) -> Error:
     order = program.classes.order(cls)
-    lines = [[it.name] if isinstance(it, Symbol) else _outside_error(it).family for it in order]
+    lines = [[base.name] if isinstance(base, Symbol) else _outside_error(base).family for base in order]
     return Error(cls.name, frozenset(name for line in lines for name in line))
 
 
@@ -104,7 +104,7 @@ def _outside_error(dotted: str) -> Error:
     name = dotted.removesuffix("()").rpartition(".")[2]
     bases = (*_OUTSIDE_BASES.get(name, ()), *_OUTSIDE_BASES.get(dotted.partition(".")[0], ()))
     own = builtin_error(name)
-    return own._replace(family=own.family.union(*(builtin_error(it).family for it in bases)))
+    return own._replace(family=own.family.union(*(builtin_error(base).family for base in bases)))
 
 
 def catcher_of(program: Program, node: ast.AST) -> Catcher | None:
@@ -129,12 +129,12 @@ def catchers_around(program: Program, node: ast.AST) -> Iterator[Catcher]:
         if isinstance(above, ast.Try | ast.TryStar) and child in above.body:
             clauses = above.handlers
         elif isinstance(above, ast.With | ast.AsyncWith) and child in above.body:
-            clauses = [it.context_expr for it in above.items]
+            clauses = [item.context_expr for item in above.items]
         elif isinstance(above, ast.Call) and child in above.args[1:]:
             clauses = [above]
         elif isinstance(above, FunctionNode):
             return
-        yield from filter(None, (catcher_of(program, it) for it in clauses))
+        yield from filter(None, (catcher_of(program, clause) for clause in clauses))
 
 
 def stopper(program: Program, node: ast.AST, error: Error) -> Catcher | None:
@@ -149,7 +149,7 @@ def stopper(program: Program, node: ast.AST, error: Error) -> Catcher | None:
 
 
 def _reraises(handler: ast.AST) -> bool:
-    return any(isinstance(it, ast.Raise) and is_reraise(it) for it in ast.walk(handler))
+    return any(isinstance(inner, ast.Raise) and is_reraise(inner) for inner in ast.walk(handler))
 
 
 def is_reraise(statement: ast.Raise) -> bool:
@@ -162,7 +162,10 @@ def escaping(program: Program, function: Symbol, depth: int = _DEPTH) -> list[Ra
     """What `raise` statements in the function and its callees can send to its caller."""
     nodes: list[ast.AST] = [*nodes_in(function, ast.Raise), *nodes_in(function, ast.Call)[:_MOST_CALLS]]
     found = [
-        it for node in nodes for it in raised_at(program, node, depth) if not stopper(program, node, it.error)
+        raised
+        for node in nodes
+        for raised in raised_at(program, node, depth)
+        if not stopper(program, node, raised.error)
     ]
     return list(dict.fromkeys(found))
 
@@ -176,6 +179,6 @@ def raised_at(program: Program, node: ast.AST, depth: int = _DEPTH) -> list[Rais
             Raised(it, node) for it in errors if it.name not in CATCH_ALL or it.name == last_name(node.exc)
         ]
     if isinstance(node, ast.Call) and depth > 0:
-        callees = [it.symbol for it in program.callees(node, SHALLOW + 1) if it.symbol.function]
-        return [it for callee in callees for it in escaping(program, callee, depth - 1)]
+        callees = [callee.symbol for callee in program.callees(node, SHALLOW + 1) if callee.symbol.function]
+        return [raised for callee in callees for raised in escaping(program, callee, depth - 1)]
     return []

@@ -22,15 +22,15 @@ def expects(node: ast.AST, *errors: str) -> bool:
     runs_here = True
     for child, above in [*ancestors(node), (node, node)]:
         if isinstance(above, ast.Try | ast.TryStar) and runs_here and child in above.body:
-            if any(_names_one_of(it.type, errors) for it in above.handlers):
+            if any(_names_one_of(handler.type, errors) for handler in above.handlers):
                 return True
         elif isinstance(above, ast.With | ast.AsyncWith) and child in above.body:
-            if any(_expects_exception(it.context_expr, errors) for it in above.items):
+            if any(_expects_exception(item.context_expr, errors) for item in above.items):
                 return True
         elif isinstance(above, ast.Call) and _expects_exception(above, errors):
             return True
         elif isinstance(above, FunctionNode) and child in above.body:
-            if any(last_name(it) in _EXPECTED_TO_FAIL for it in above.decorator_list):
+            if any(last_name(decorator) in _EXPECTED_TO_FAIL for decorator in above.decorator_list):
                 return True
             if _is_run_expecting(above, errors):
                 return True
@@ -61,12 +61,14 @@ def _expects_exception(call: ast.expr, errors: tuple[str, ...]) -> bool:
     if not isinstance(call, ast.Call):
         return False
     if last_name(call) == "suppress":
-        return any(_names_one_of(it, errors) for it in call.args)
+        return any(_names_one_of(arg, errors) for arg in call.args)
     if not is_expectation(call):
         return False
     awaited = argument(call, "expected_exception", 0)
     # A variable, as in a parametrized test, may hold any error.
-    is_open = awaited is None or any(it in CATCH_ALL or not it[:1].isupper() for it in class_names(awaited))
+    is_open = awaited is None or any(
+        name in CATCH_ALL or not name[:1].isupper() for name in class_names(awaited)
+    )
     return is_open or _names_one_of(awaited, errors)
 
 
@@ -77,11 +79,11 @@ def _is_run_expecting(function: FunctionNode, errors: tuple[str, ...]) -> bool:
         return False
     mentions = chunk_of(function).named.get(function.name, ())
     return any(
-        type(it) is ast.Name
-        and scope_of(it) is around
-        and not is_within(it, function)
-        and expects(it, *errors)
-        for it in mentions
+        type(mention) is ast.Name
+        and scope_of(mention) is around
+        and not is_within(mention, function)
+        and expects(mention, *errors)
+        for mention in mentions
     )
 
 
@@ -100,8 +102,10 @@ def _has_asked_for_keyword(call: ast.Call) -> bool:
     """Whether it runs only after a look at the callee's signature for a keyword that it passes."""
     for test, outcome in known_conditions(call):
         parts = list(ast.walk(test)) if outcome else []
-        is_about_callee = any(last_name(it) == last_name(call) and not call_of(it) for it in parts)
-        if is_about_callee and {string_of(it) or "" for it in parts} & {it.arg for it in call.keywords}:
+        is_about_callee = any(last_name(part) == last_name(call) and not call_of(part) for part in parts)
+        if is_about_callee and {string_of(part) or "" for part in parts} & {
+            keyword.arg for keyword in call.keywords
+        }:
             return True
     return False
 
@@ -110,23 +114,23 @@ def _is_patched(call: ast.Call) -> bool:
     """Whether a `patch.object` around it replaces the constructor that it would run."""
     around = [above for _, above in ancestors(call)]
     patches = [it.context_expr for above in around for it in getattr(above, "items", ())]
-    patches += [it for above in around for it in getattr(above, "decorator_list", ())]
+    patches += [decorator for above in around for decorator in getattr(above, "decorator_list", ())]
     return any(
-        last_name(it) == "object"
-        and last_name(argument(it, "target", 0)) == last_name(call)
-        and string_of(argument(it, "attribute", 1)) in ("__init__", "__new__")
-        for it in patches
-        if isinstance(it, ast.Call)
+        last_name(patch) == "object"
+        and last_name(argument(patch, "target", 0)) == last_name(call)
+        and string_of(argument(patch, "attribute", 1)) in ("__init__", "__new__")
+        for patch in patches
+        if isinstance(patch, ast.Call)
     )
 
 
 def _is_probed(node: ast.AST, name: str) -> bool:
     """Whether the node runs only after `hasattr` or `getattr` has found an attribute of this name."""
     return any(
-        isinstance(it, ast.Call)
-        and last_name(it) in ("hasattr", "getattr")
-        and string_of(argument(it, "name", 1)) == name
+        isinstance(inner, ast.Call)
+        and last_name(inner) in ("hasattr", "getattr")
+        and string_of(argument(inner, "name", 1)) == name
         for test, outcome in known_conditions(node)
         if outcome or isinstance(test, ast.Compare)
-        for it in ast.walk(test)
+        for inner in ast.walk(test)
     )

@@ -59,7 +59,12 @@ class Files:
     def definitions(self, name: str) -> list[Symbol]:
         """Every function, method and class of this name."""
         modules = self.modules(sorted(self.containing(name, WordContext.DEFINED)))
-        return [it for module in modules for it in module.named(name) if it.kind in ("function", "class")]
+        return [
+            symbol
+            for module in modules
+            for symbol in module.named(name)
+            if symbol.kind in ("function", "class")
+        ]
 
     @cached_property
     def _paths_by_blob(self) -> dict[str, list[str]]:

@@ -45,16 +45,21 @@ class Fixtures:
 
     def visible(self, user: Symbol, name: str) -> Symbol | None:
         """The nearest fixture of this name: in the class, the file, a `conftest.py` above, or a plug-in."""
-        scopes = [user.owner, user.module.scope, *(it.scope for it in self.conftests(user.path))]
+        scopes = [user.owner, user.module.scope, *(conftest.scope for conftest in self.conftests(user.path))]
         for scope in filter(None, scopes):
             found = self._defined(scope, name)
             if found and found is not user:
                 return found
         paths = self._files.containing(name, WordContext.DEFINED) & self._files.containing("fixture")
-        others = [it for it in sorted(paths) if not it.endswith("conftest.py") and it != user.path]
+        others = [path for path in sorted(paths) if not path.endswith("conftest.py") and path != user.path]
         found_elsewhere = (self._defined(module.scope, name) for module in self._files.modules(others[:8]))
         return next(
-            (it for it in found_elsewhere if it and not it.path.rpartition("/")[2].startswith("test_")), None
+            (
+                symbol
+                for symbol in found_elsewhere
+                if symbol and not symbol.path.rpartition("/")[2].startswith("test_")
+            ),
+            None,
         )
 
     def conftests(self, path: str) -> list[Module]:
@@ -76,6 +81,6 @@ class Fixtures:
             fixtures = (
                 filter(is_fixture, module.symbols_of_kind("function")) if "fixture(" in module.text else ()
             )
-            self._renamed[module] = {fixture_name(it): it for it in fixtures}
+            self._renamed[module] = {fixture_name(fixture): fixture for fixture in fixtures}
         found = self._renamed[module].get(name)
         return found if found and found.parent is scope else None

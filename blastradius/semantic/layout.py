@@ -72,8 +72,8 @@ class Layout:
             if not root or path.startswith(f"{root}/"):
                 return root
         folders = _folders_above(path)
-        project = next((it for it in folders if self._is_project_root(it)), "")
-        packages = [it for it in folders if len(it) > len(project) and self.is_package(it)]
+        project = next((folder for folder in folders if self._is_project_root(folder)), "")
+        packages = [folder for folder in folders if len(folder) > len(project) and self.is_package(folder)]
         return dirname(packages[-1]) if packages else project
 
     def project_of(self, path: str) -> str:
@@ -116,7 +116,7 @@ class Layout:
         """The module or package whose path, without a suffix, is this."""
         if stem not in self._at:
             forms = join(stem, "__init__.py"), f"{stem}.py", join(stem, "__init__.pyi"), f"{stem}.pyi"
-            if path := next((it for it in forms if it in self._files), None):
+            if path := next((form for form in forms if form in self._files), None):
                 self._at[stem] = ModuleValue.of(path)
             else:
                 self._at[stem] = ModuleValue("", stem, is_package=True) if self._has_folder(stem) else None
@@ -138,7 +138,7 @@ class Layout:
         if top in sys.stdlib_module_names and top != "test":
             return ()
         if top in _LIBRARIES_WITH_FOLDERS and not any(
-            self.is_package(join(it, top)) for it in self._holders(top)
+            self.is_package(join(holder, top)) for holder in self._holders(top)
         ):
             return ()
         around = _folders_above(join(folder, "_"))

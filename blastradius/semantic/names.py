@@ -60,7 +60,7 @@ class Names:
                 found = self.follow(symbol, trail=trail)
             else:
                 found = self._starred(module, name, trail)
-                if holder.is_package and any(isinstance(it, ModuleValue) for it in found):
+                if holder.is_package and any(isinstance(value, ModuleValue) for value in found):
                     own = self._layout.at(join(holder.stem, name))  # importing it replaces what `*` brought
                     found = (own,) if own else found
         if (

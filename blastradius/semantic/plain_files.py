@@ -16,7 +16,7 @@ def file_texts(program: Program, paths: list[str]) -> dict[str, str]:
 
 
 def uncommented_lines(text: str) -> list[str]:
-    return [re.sub(r"(?:^|\s)#.*", "", it) for it in text.split("\n")]
+    return [re.sub(r"(?:^|\s)#.*", "", part) for part in text.split("\n")]
 
 
 def _as_text(content: bytes) -> str:

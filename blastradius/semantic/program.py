@@ -141,13 +141,19 @@ class Program:
     def named(self, node: ast.expr, depth: int = SHALLOW) -> list[Symbol]:
         """The functions, classes, constants or fields that a name or an attribute stands for."""
         if isinstance(node, ast.Name):
-            return [it.symbol for it in self.inference.referents(node) if isinstance(it, Binding)]
+            return [
+                referent.symbol
+                for referent in self.inference.referents(node)
+                if isinstance(referent, Binding)
+            ]
         found: list[Symbol | None] = []
         for receiver in self.values(node.value, depth) if isinstance(node, ast.Attribute) else ():
             assert isinstance(node, ast.Attribute)
             if isinstance(receiver, ModuleValue):
                 found += [
-                    it.symbol for it in self.names.member(receiver, node.attr) if isinstance(it, Binding)
+                    value.symbol
+                    for value in self.names.member(receiver, node.attr)
+                    if isinstance(value, Binding)
                 ]
             elif isinstance(receiver, Instance | ClassValue):
                 found.append(self.classes.lookup(receiver.symbol, node.attr))
@@ -160,10 +166,10 @@ class Program:
         values = [value for value in self.values(call.func, depth) if value is not NONE]
         found = [self._callees_of(value, Arguments.of(call)) for value in values]
         confidence: Confidence = "certain" if all(found) else "likely"
-        callees = {it.symbol: it for several in found for it in several}
+        callees = {callee.symbol: callee for several in found for callee in several}
         return [
-            it if it.confidence != "certain" else it._replace(confidence=confidence)
-            for it in callees.values()
+            callee if callee.confidence != "certain" else callee._replace(confidence=confidence)
+            for callee in callees.values()
         ]
 
     def keeps_signature(self, symbol: Symbol) -> bool:
@@ -193,10 +199,13 @@ class Program:
         named = self.second_opinion.definitions(use.node)
         if named is None:
             return use
-        fits = any(it is use.target or it in self.classes.overridden(use.target) for it in named)
+        fits = any(
+            definition is use.target or definition in self.classes.overridden(use.target)
+            for definition in named
+        )
         if fits:
             return use._replace(confidence="likely")
-        return use if any(use.target in self.classes.overridden(it) for it in named) else None
+        return use if any(use.target in self.classes.overridden(definition) for definition in named) else None
 
     def _callees_of(self, value: Value, arguments: Arguments) -> list[Callee]:
         if isinstance(value, Partial):
@@ -206,15 +215,15 @@ class Program:
         if not isinstance(value, ClassValue | Instance):
             return []
         names = CONSTRUCTORS if isinstance(value, ClassValue) else ("__call__",)
-        methods = [it for name in names if (it := self.classes.lookup(value.symbol, name))]
+        methods = [definition for name in names if (definition := self.classes.lookup(value.symbol, name))]
         if not methods and isinstance(value, ClassValue):
             return [Callee(value.symbol, "certain", arguments.after(RECEIVER), value)]
         return [
             Callee(
-                it,
-                "likely" if self.classes.may_be_shadowed(value.symbol, it) else "certain",
+                method,
+                "likely" if self.classes.may_be_shadowed(value.symbol, method) else "certain",
                 arguments.after(RECEIVER),
                 value,
             )
-            for it in methods
+            for method in methods
         ]

@@ -38,14 +38,14 @@ def given_by(function: Symbol, arguments: Arguments | None) -> Given:
         return {}
     signature = Signature.of(function.function)
     is_spelled_out = arguments.unpacks_at is None and not arguments.unpacks_keywords
-    defaults = {it.name: it.default for it in signature.params if is_spelled_out}
-    return {name: it for name, it in {**defaults, **signature.bind(arguments).given}.items() if it}
+    defaults = {param.name: param.default for param in signature.params if is_spelled_out}
+    return {name: node for name, node in {**defaults, **signature.bind(arguments).given}.items() if node}
 
 
 def is_parameter(node: ast.AST) -> bool:
     """Whether the node is a name that still holds what the caller passed."""
     bindings = local_bindings(node) if isinstance(node, ast.Name) else []
-    return bool(bindings) and [type(it) for it in reaching(node, bindings)] == [ast.arg]
+    return bool(bindings) and [type(inner) for inner in reaching(node, bindings)] == [ast.arg]
 
 
 def may_run(node: ast.AST, given: Given) -> bool:
@@ -54,7 +54,7 @@ def may_run(node: ast.AST, given: Given) -> bool:
 
 def truth(test: ast.expr, given: Given) -> bool | None:
     """The outcome of a test, if the literals among the arguments decide it."""
-    return outcome_of(test, lambda it: _plain_truth(it, given))
+    return outcome_of(test, lambda node: _plain_truth(node, given))
 
 
 def can_finish(program: Program, block: list[ast.stmt]) -> bool:
@@ -63,13 +63,13 @@ def can_finish(program: Program, block: list[ast.stmt]) -> bool:
     if isinstance(last, ast.If):
         return can_finish(program, last.body) or can_finish(program, last.orelse)
     if isinstance(last, ast.With | ast.AsyncWith):
-        swallows = any(last_name(it.context_expr) == "suppress" for it in last.items)
+        swallows = any(last_name(item.context_expr) == "suppress" for item in last.items)
         return swallows or can_finish(program, last.body)
     if isinstance(last, ast.Try):
-        ways = [last.body + last.orelse, *(it.body for it in last.handlers)]
-        return can_finish(program, last.finalbody) and any(can_finish(program, it) for it in ways)
+        ways = [last.body + last.orelse, *(handler.body for handler in last.handlers)]
+        return can_finish(program, last.finalbody) and any(can_finish(program, way) for way in ways)
     if isinstance(last, ast.Match):  # its cases are taken to cover everything
-        return any(can_finish(program, it.body) for it in last.cases)
+        return any(can_finish(program, case.body) for case in last.cases)
     if isinstance(last, ast.While | ast.For | ast.AsyncFor):
         if isinstance(last, ast.While):
             is_endless = isinstance(last.test, ast.Constant)
@@ -91,9 +91,9 @@ def is_unconditional(node: ast.AST) -> bool:
 def _is_broken_out_of(loop: ast.stmt) -> bool:
     loops = ast.While | ast.For | ast.AsyncFor
     return any(
-        next((above for _, above in ancestors(it) if isinstance(above, loops)), None) is loop
-        for it in ast.walk(loop)
-        if isinstance(it, ast.Break)
+        next((above for _, above in ancestors(node) if isinstance(above, loops)), None) is loop
+        for node in ast.walk(loop)
+        if isinstance(node, ast.Break)
     )
 
 
@@ -106,19 +106,19 @@ def _never_returns(program: Program, call: ast.Call) -> bool:
     ):
         return name != "raise_for_status"
     return any(
-        isinstance(node.body[-1], ast.Raise) and not nodes_in(it.symbol, ast.Return)
-        for it in program.callees(call, SHALLOW)
-        if (node := it.symbol.function)
+        isinstance(node.body[-1], ast.Raise) and not nodes_in(callee.symbol, ast.Return)
+        for callee in program.callees(call, SHALLOW)
+        if (node := callee.symbol.function)
     )
 
 
 def _plain_truth(test: ast.expr, given: Given) -> bool | None:
     written = [test.left, *test.comparators] if isinstance(test, ast.Compare) else [test]
-    sides = [given.get(dotted(it), it) if is_parameter(it) else it for it in written]
+    sides = [given.get(dotted(node), node) if is_parameter(node) else node for node in written]
     compare = _OPERATORS[type(test.ops[0])] if isinstance(test, ast.Compare) else bool
     if len(sides) == 2 and sides != written and dotted(sides[0]) == dotted(sides[1]) != "":
         # A sentinel as the default. An argument of the same name is the caller's own variable.
-        is_default = all(chunk_of(it) is chunk_of(test) and not is_parameter(it) for it in sides)
+        is_default = all(chunk_of(side) is chunk_of(test) and not is_parameter(side) for side in sides)
         return bool(compare(0, 0)) if is_default and compare in (operator.is_, operator.is_not) else None
     try:
         return bool(compare(*map(ast.literal_eval, sides)))

@@ -22,13 +22,15 @@ def calls_named(module: Module, *names: str) -> list[ast.Call]:
 
 def import_time_calls(module: Module, *names: str) -> list[ast.Call]:
     """Like `calls_named`, without parsing any function."""
-    functions = [it.main for it in module.scope.members if it.main and it.kind in ("function", "class")]
+    functions = [
+        member.main for member in module.scope.members if member.main and member.kind in ("function", "class")
+    ]
     ends = module.outline.chunk_ends
     return [
         call
         for name in names
         for number in module.chunks_with(name)
-        if not any(it.line <= ends[number] <= it.end_line for it in functions)
+        if not any(function.line <= ends[number] <= function.end_line for function in functions)
         for node in module.chunk(number).named.get(name, ())
         if (call := call_of(node)) and symbol_of(call).kind == "module"
     ]
@@ -39,7 +41,7 @@ def source_containing(program: Program, *words: str) -> frozenset[str]:
     """The application's files that have one of the words: not tests, nor a web framework's own source."""
     paths = {path for word in words for path in program.files.containing(word)}
     own = framework_folders(program) if paths else ()
-    return frozenset(it for it in paths if not it.startswith(own) and not program.layout.is_test(it))
+    return frozenset(path for path in paths if not path.startswith(own) and not program.layout.is_test(path))
 
 
 @memoized
@@ -70,5 +72,5 @@ def nodes_near(module: Module, word: str) -> Iterator[ast.AST]:
 def only_method_named(program: Program, name: str) -> Symbol | None:
     """The one method outside the tests that has this name, if the name is a rare one."""
     namesakes = program.files.definitions(name) if program.is_rare_name(name) else []
-    methods = [it for it in namesakes if it.is_method and not program.is_test(it)]
+    methods = [namesake for namesake in namesakes if namesake.is_method and not program.is_test(namesake)]
     return methods[0] if len(methods) == 1 else None

@@ -158,7 +158,8 @@ def nodes_in(symbol: Symbol, *kinds: type[N]) -> list[N]:
 def is_generator(function: Symbol) -> bool:
     node = function.function
     return node is not None and any(
-        type(it) in (ast.Yield, ast.YieldFrom) and scope_of(it) is node for it in chunk_of(node).nodes
+        type(inner) in (ast.Yield, ast.YieldFrom) and scope_of(inner) is node
+        for inner in chunk_of(node).nodes
     )
 
 

@@ -95,9 +95,15 @@ class Chunk:
     def _from_whole_file(self) -> list[ast.stmt]:
         """For the rare chunk that does not parse alone, as after a backslash at the end of a statement."""
         body = parse("\n".join(self.module.parsable_lines)).body
-        while around := [it for it in body if first_line(it) < self.first_line <= (it.end_lineno or 0)]:
+        while around := [
+            statement
+            for statement in body
+            if first_line(statement) < self.first_line <= (statement.end_lineno or 0)
+        ]:
             body = getattr(around[0], "body", [])
-        statements = [it for it in body if self.first_line <= first_line(it) <= self.last_line]
+        statements = [
+            statement for statement in body if self.first_line <= first_line(statement) <= self.last_line
+        ]
         if self.is_class_head and isinstance(statements[0], ast.ClassDef):
             statements[0].body = []
         return statements

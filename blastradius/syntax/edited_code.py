@@ -20,4 +20,4 @@ def nodes_among(clauses: Iterable[ast.AST]) -> list[ast.AST]:
 
 
 def calls_among(clauses: Iterable[ast.AST]) -> list[ast.Call]:
-    return [it for it in nodes_among(clauses) if isinstance(it, ast.Call)]
+    return [node for node in nodes_among(clauses) if isinstance(node, ast.Call)]

@@ -119,12 +119,12 @@ def unsubscripted(node: E) -> E | ast.expr:
 
 def passed_values(call: ast.Call) -> list[ast.expr]:
     """The arguments by position, then those by keyword."""
-    return [*call.args, *(it.value for it in call.keywords)]
+    return [*call.args, *(keyword.value for keyword in call.keywords)]
 
 
 def class_names(node: ast.expr | None) -> set[str]:
     """The last names in `Error` or `(Error, errors.Other)`, as `except` and `isinstance` take them."""
-    return {last_name(it) for it in getattr(node, "elts", [node])}
+    return {last_name(element) for element in getattr(node, "elts", [node])}
 
 
 def import_source(statement: ast.ImportFrom) -> str:
@@ -138,7 +138,10 @@ def outcome_of(test: ast.expr, of_operand: Callable[[ast.expr], bool | None]) ->
         inner = outcome_of(test.operand, of_operand)
         return None if inner is None else not inner
     if isinstance(test, ast.BoolOp):
-        deciding, parts = isinstance(test.op, ast.Or), [outcome_of(it, of_operand) for it in test.values]
+        deciding, parts = (
+            isinstance(test.op, ast.Or),
+            [outcome_of(value, of_operand) for value in test.values],
+        )
         return deciding if deciding in parts else None if None in parts else not deciding
     return of_operand(test)
 

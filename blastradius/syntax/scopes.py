@@ -32,7 +32,7 @@ def local_bindings(use: ast.Name) -> list[ast.AST]:
     known, key = chunk_of(use).bindings, (use.id, scope_of(use))
     if key not in known:
         known[key] = _bindings_seen_from(chunk_of(use).named.get(use.id, []), *key)
-    return known[key] if isinstance(use.ctx, ast.Load) else [it for it in known[key] if it is not use]
+    return known[key] if isinstance(use.ctx, ast.Load) else [node for node in known[key] if node is not use]
 
 
 def _bindings_seen_from(spelled: list[ast.AST], name: str, scope: ast.AST | None) -> list[ast.AST]:
@@ -43,8 +43,10 @@ def _bindings_seen_from(spelled: list[ast.AST], name: str, scope: ast.AST | None
     scopes = [binding_scope(binding) for binding in bindings]
     while scope is not None and not isinstance(declared.get(scope), ast.Global):
         if scope in scopes and scope not in declared and not isinstance(scope, ast.ClassDef):
-            inner = [it for it, node in declared.items() if isinstance(node, ast.Nonlocal)]
-            return [node for node, it in zip(bindings, scopes, strict=True) if it is scope or it in inner]
+            inner = [part for part, node in declared.items() if isinstance(node, ast.Nonlocal)]
+            return [
+                node for node, part in zip(bindings, scopes, strict=True) if part is scope or part in inner
+            ]
         scope = scope_of(scope)
     return []
 
@@ -78,11 +80,13 @@ def reaching(use: ast.AST, bindings: list[ast.AST]) -> list[ast.AST]:
             if not last_sure and (fork := _fork_before(binding, path)) and fork not in judged:
                 judged.add(fork)
                 last_sure = fork if _always_assigns([fork], order.statements) else None
-    loops = [it for it in path if isinstance(it, _LOOPS) and not (last_sure and is_within(last_sure, it))]
+    loops = [
+        node for node in path if isinstance(node, _LOOPS) and not (last_sure and is_within(last_sure, node))
+    ]
     if not loops:
         return found[::-1]
     seen = set(found)
-    carried = [it for it in bindings if it not in seen and any(is_within(it, loop) for loop in loops)]
+    carried = [node for node in bindings if node not in seen and any(is_within(node, loop) for loop in loops)]
     return found[::-1] + carried
 
 
@@ -109,7 +113,11 @@ def assigned_expressions(use: ast.Name) -> list[ast.expr]:
     """The right-hand sides that a local variable can hold here; empty unless all are plain assignments."""
     bindings = local_bindings(use)
     statements = [parent(binding) for binding in reaching(use, bindings)] if bindings else []
-    plain = [it.value for it in statements if isinstance(it, ast.Assign | ast.AnnAssign | ast.NamedExpr)]
+    plain = [
+        statement.value
+        for statement in statements
+        if isinstance(statement, ast.Assign | ast.AnnAssign | ast.NamedExpr)
+    ]
     return [value for value in plain if value] if len(plain) == len(statements) else []
 
 
@@ -165,7 +173,7 @@ def _always_assigns(block: list[ast.stmt], assignments: set[ast.AST | None]) -> 
         if isinstance(statement, ast.If):
             ways = [statement.body, statement.orelse]
         elif isinstance(statement, ast.Try):
-            ways = [statement.body + statement.orelse, *(it.body for it in statement.handlers)]
+            ways = [statement.body + statement.orelse, *(handler.body for handler in statement.handlers)]
         elif isinstance(statement, ast.Assign) and statement in assignments:
             return True
         else:
@@ -185,7 +193,7 @@ def _cut_off(binding: ast.AST, path: dict[ast.AST, ast.AST]) -> bool:
         block = block_of(child)
         if above in path:
             return isinstance(above, ast.If) and path[above] not in block
-        caught = isinstance(above, ast.Try) or any(isinstance(it, ast.Try) for _, it in ancestors(above))
+        caught = isinstance(above, ast.Try) or any(isinstance(node, ast.Try) for _, node in ancestors(above))
         if leaves(block) and isinstance(block[-1], ast.Return | ast.Raise) and not caught:
             return True
     return False

@@ -50,12 +50,12 @@ class Arguments(NamedTuple):
     @classmethod
     def of(cls, call: ast.Call, skip: int = 0) -> Arguments:
         written = call.args[skip:]
-        starred = [number for number, it in enumerate(written) if isinstance(it, ast.Starred)]
+        starred = [number for number, node in enumerate(written) if isinstance(node, ast.Starred)]
         return cls(
-            tuple(it for it in written if not isinstance(it, ast.Starred)),
-            tuple((it.arg, it.value) for it in call.keywords if it.arg),
+            tuple(node for node in written if not isinstance(node, ast.Starred)),
+            tuple((keyword.arg, keyword.value) for keyword in call.keywords if keyword.arg),
             starred[0] if starred else None,
-            any(it.arg is None for it in call.keywords),
+            any(keyword.arg is None for keyword in call.keywords),
         )
 
     def after(self, earlier: Arguments) -> Arguments:
@@ -95,20 +95,28 @@ class Signature(NamedTuple):
     @classmethod
     def of(cls, function: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> Signature:
         args = function.args
-        positional = [(it, Kind.POSITIONAL_ONLY) for it in args.posonlyargs]
-        positional += [(it, Kind.ORDINARY) for it in args.args]
+        positional = [(parameter, Kind.POSITIONAL_ONLY) for parameter in args.posonlyargs]
+        positional += [(arg, Kind.ORDINARY) for arg in args.args]
         defaults = [None] * (len(positional) - len(args.defaults)) + args.defaults
-        found = [(it, kind, default) for (it, kind), default in zip(positional, defaults, strict=True)]
+        found = [
+            (parameter, kind, default)
+            for (parameter, kind), default in zip(positional, defaults, strict=True)
+        ]
         if args.vararg:
             found.append((args.vararg, Kind.REST, None))
-        for it, default in zip(args.kwonlyargs, args.kw_defaults, strict=True):
-            found.append((it, Kind.KEYWORD_ONLY, default))
+        for param, default in zip(args.kwonlyargs, args.kw_defaults, strict=True):
+            found.append((param, Kind.KEYWORD_ONLY, default))
         if args.kwarg:
             found.append((args.kwarg, Kind.REST_KEYWORDS, None))
-        return cls(tuple(Param(it.arg, kind, default, it.annotation) for it, kind, default in found))
+        return cls(
+            tuple(
+                Param(parameter.arg, kind, default, parameter.annotation)
+                for parameter, kind, default in found
+            )
+        )
 
     def get(self, name: str) -> Param | None:
-        return next((it for it in self.params if it.name == name and not it.is_variadic), None)
+        return next((param for param in self.params if param.name == name and not param.is_variadic), None)
 
     def has(self, kind: Kind) -> bool:
         return any(param.kind is kind for param in self.params)

@@ -47,7 +47,11 @@ def head_nodes(clause: ast.AST) -> list[ast.AST]:
     if "_head_nodes" not in known:
         found = known["_head_nodes"] = [clause]
         for node in found:
-            found += [it for it in ast.iter_child_nodes(node) if it._fields and not isinstance(it, _CLAUSES)]
+            found += [
+                inner
+                for inner in ast.iter_child_nodes(node)
+                if inner._fields and not isinstance(inner, _CLAUSES)
+            ]
     return list(known["_head_nodes"])
 
 
@@ -56,7 +60,7 @@ def clauses(body: list[ast.stmt]) -> Iterator[tuple[ast.AST, tuple[int, str]]]:
 
     Docstrings are left out, and nested definitions are not entered: they are symbols of their own.
     """
-    pending: list[tuple[ast.AST, tuple[int, str]]] = [(it, (0, "")) for it in reversed(body)]
+    pending: list[tuple[ast.AST, tuple[int, str]]] = [(statement, (0, "")) for statement in reversed(body)]
     while pending:
         clause, place = pending.pop()
         if not is_prose(clause):

@@ -132,8 +132,8 @@ class Symbol:
     @cached_property
     def members(self) -> list[Symbol]:
         return [
-            self.module.existing(it)
-            for it in self.module.by_scope.get(self.qualname if self.main else "", ())
+            self.module.existing(name)
+            for name in self.module.by_scope.get(self.qualname if self.main else "", ())
         ]
 
     @property
@@ -216,11 +216,19 @@ class Module:
 
     def symbols_of_kind(self, kind: BindingKind) -> list[Symbol]:
         bindings = self.outline.bindings
-        return [self.existing(it) for it in bindings if any(record[0] == kind for record in bindings[it])]
+        return [
+            self.existing(binding)
+            for binding in bindings
+            if any(record[0] == kind for record in bindings[binding])
+        ]
 
     def named(self, name: str) -> list[Symbol]:
         suffix = f".{name}"
-        return [self.existing(it) for it in self.outline.bindings if it == name or it.endswith(suffix)]
+        return [
+            self.existing(binding)
+            for binding in self.outline.bindings
+            if binding == name or binding.endswith(suffix)
+        ]
 
     def symbol_at(self, line: int) -> Symbol:
         """The innermost function or class around a line, or else the module."""
@@ -266,7 +274,11 @@ class Module:
 
     def mentions(self, name: str, after: str = "") -> list[ast.AST]:
         """The nodes that spell the name: see `Chunk.named`."""
-        return [node for it in self.chunks_with(name, after) for node in self.chunk(it).named.get(name, ())]
+        return [
+            node
+            for number in self.chunks_with(name, after)
+            for node in self.chunk(number).named.get(name, ())
+        ]
 
     def lines_with(self, word: str, after: str) -> Iterator[int]:
         text, line, counted = self._searchable, 1, 0

@@ -22,8 +22,12 @@ def words_of(name: str) -> set[str]:
 def words_in(nodes: Iterable[ast.AST]) -> set[str]:
     """The words of every name in these trees, and of the strings that are keys rather than prose."""
     names = []
-    for it in (it for node in nodes for it in ast.walk(node)):
-        name = it.value if isinstance(it, ast.Constant) else getattr(it, "arg", None) or last_name(it)
+    for inner in (part for node in nodes for part in ast.walk(node)):
+        name = (
+            inner.value
+            if isinstance(inner, ast.Constant)
+            else getattr(inner, "arg", None) or last_name(inner)
+        )
         names += [name] if isinstance(name, str) and " " not in name.strip() else []
     return words_of(" ".join(names))
 

@@ -48,7 +48,7 @@ def step_from(program: Program, symbol: Symbol, budget: Budget) -> Step:
     found = program.search(symbol, budget)
     best: dict[tuple[Symbol, Symbol | None], Dependent] = {}
     uses = [*found.uses, *framework_uses(program, symbol, budget)]
-    for use in sorted(uses, key=lambda it: (CONFIDENCES.index(it.confidence), it.kind != "call")):
+    for use in sorted(uses, key=lambda other: (CONFIDENCES.index(other.confidence), other.kind != "call")):
         if (dependent := _dependent(program, use)) and dependent.symbol is not symbol:
             best.setdefault((dependent.symbol, dependent.carrier), dependent)
     return Step(list(best.values()), found.unsearched, found.cost)

@@ -45,8 +45,8 @@ class Neighbour(NamedTuple):
 
 
 def neighbours(patch: Patch) -> Iterator[Neighbour]:
-    edited = [it for it in patch.source_changes if it.head and it.changes_behaviour]
-    functions = [it for it in edited if it.symbol.function]
+    edited = [edit for edit in patch.source_changes if edit.head and edit.changes_behaviour]
+    functions = [edit for edit in edited if edit.symbol.function]
     if len(functions) > _MOST_CHANGES:
         return
     program, opened = patch.head, set[str]()
@@ -54,9 +54,9 @@ def neighbours(patch: Patch) -> Iterator[Neighbour]:
     for change in functions:
         found += [*_callees(patch, change), *_relatives(program, change), *_sharers(program, change, opened)]
         found += _state_keepers(patch, change)
-    for change in [it for it in edited if it.kind == "modified"][:_MOST_CHANGES]:
+    for change in [edit for edit in edited if edit.kind == "modified"][:_MOST_CHANGES]:
         found += _spellers(program, change, opened)
-    yield from (it for it in found if _is_worth_testing(patch, it.symbol))
+    yield from (neighbour for neighbour in found if _is_worth_testing(patch, neighbour.symbol))
 
 
 def _is_worth_testing(patch: Patch, symbol: Symbol) -> bool:
@@ -66,24 +66,27 @@ def _is_worth_testing(patch: Patch, symbol: Symbol) -> bool:
 def _callees(patch: Patch, change: SymbolChange) -> Iterator[Neighbour]:
     """Most at risk is a callee that gets other arguments, then a new one, then one further down the body."""
     cause = change.symbol
-    before = {last_name(it) for it in calls_among(change.dropped)}
-    fresh = [it for it in calls_among(change.added) if not patch.origins(it)]
+    before = {last_name(call) for call in calls_among(change.dropped)}
+    fresh = [call for call in calls_among(change.added) if not patch.origins(call)]
     first_edit = min(map(start, change.added), default=end(cause.node or ast.Pass()))
-    later = [it for it in nodes_in(cause, ast.Call) if start(it) > first_edit and it not in fresh]
+    later = [call for call in nodes_in(cause, ast.Call) if start(call) > first_edit and call not in fresh]
     for calls, closeness, how in (
-        ([it for it in fresh if last_name(it) in before], 1.0, "passes it other arguments than before"),
-        ([it for it in fresh if last_name(it) not in before], 0.6, "newly calls it"),
+        ([call for call in fresh if last_name(call) in before], 1.0, "passes it other arguments than before"),
+        ([call for call in fresh if last_name(call) not in before], 0.6, "newly calls it"),
         (later, 0.4, "calls it after the changed lines"),
     ):
-        passing = [it for it in calls if it.args or it.keywords][:_MOST_CALLS]
+        passing = [call for call in calls if call.args or call.keywords][:_MOST_CALLS]
         found = dict.fromkeys(
-            it
+            definition
             for call in passing
-            for it in _run_by(patch.head, call, _FEW_FILES if calls is later else _MOST_FILES_PER_NAME)
-            if not it.is_special
+            for definition in _run_by(
+                patch.head, call, _FEW_FILES if calls is later else _MOST_FILES_PER_NAME
+            )
+            if not definition.is_special
         )
         yield from (
-            Neighbour(it, cause, closeness / len(found) ** 0.5, f"{cause.qualname} {how}") for it in found
+            Neighbour(definition, cause, closeness / len(found) ** 0.5, f"{cause.qualname} {how}")
+            for definition in found
         )
 
 
@@ -99,12 +102,12 @@ def _run_by(program: Program, call: ast.Call, most_files: int) -> list[Symbol]:
         return []
     paths = _outside_tests(program, program.files.containing(name, WordContext.DEFINED))
     modules = program.files.modules(paths) if len(paths) <= most_files else []
-    methods = [it for module in modules for it in module.named(name) if it.is_method]
-    return [it for it in methods if not program.classes.overridden(it)]
+    methods = [definition for module in modules for definition in module.named(name) if definition.is_method]
+    return [method for method in methods if not program.classes.overridden(method)]
 
 
 def _outside_tests(program: Program, paths: Iterable[str]) -> list[str]:
-    return sorted(it for it in paths if not program.layout.is_test(it))
+    return sorted(path for path in paths if not program.layout.is_test(path))
 
 
 def _nearest_modules(program: Program, paths: list[str], cause: Symbol, opened: set[str]) -> list[Module]:
@@ -120,7 +123,9 @@ def _relatives(program: Program, change: SymbolChange) -> Iterator[Neighbour]:
         return
     if len(program.files.containing(method.name, WordContext.DEFINED)) > _MOST_FILES_PER_NAME:
         return
-    below = [it for it in program.classes.overrides(method) if not program.is_test(it)]
+    below = [
+        definition for definition in program.classes.overrides(method) if not program.is_test(definition)
+    ]
     for override in below:
         yield Neighbour(
             override, method, 0.6 / len(below) ** 0.5, f"it overrides {method.qualname}, which changed"
@@ -139,9 +144,11 @@ def _state_keepers(patch: Patch, change: SymbolChange) -> Iterator[Neighbour]:
     if "cached_property" in {*method.decorators}.difference(change.base.decorators if change.base else ()):
         gained.append(method.name)
     if gained:
-        keepers = [it for name in _STATE_KEEPERS if (it := patch.head.classes.lookup(owner, name))]
+        keepers = [
+            definition for name in _STATE_KEEPERS if (definition := patch.head.classes.lookup(owner, name))
+        ]
         reason = f"it copies, saves or compares {owner.name} objects, which gain .{gained[0]}"
-        yield from (Neighbour(it, method, 1 / len(keepers) ** 0.5, reason) for it in keepers)
+        yield from (Neighbour(keeper, method, 1 / len(keepers) ** 0.5, reason) for keeper in keepers)
 
 
 def _sharers(program: Program, change: SymbolChange, opened: set[str]) -> Iterator[Neighbour]:
@@ -151,11 +158,13 @@ def _sharers(program: Program, change: SymbolChange, opened: set[str]) -> Iterat
         name: _outside_tests(program, program.files.containing(name, WordContext.AFTER_DOT))
         for name in list(ties)[: _MOST_CALLS * 3]
     }
-    for name in sorted(holders, key=lambda it: (-ties[it], len(holders[it]))):
+    for name in sorted(holders, key=lambda holder: (-ties[holder], len(holders[holder]))):
         if len(holders[name]) > _MOST_FILES_PER_NAME:
             continue
         modules = _nearest_modules(program, holders[name], cause, opened)
-        users = dict.fromkeys(it.symbol_at(line) for it in modules for line in it.lines_with(name, "."))
+        users = dict.fromkeys(
+            module.symbol_at(line) for module in modules for line in module.lines_with(name, ".")
+        )
         closeness = ties[name] / max(len(users) - 1, len(holders[name]), 1) ** 0.5
         verb = "assign" if ties[name] == _ASSIGNED else "read"
         reason = f"it uses .{name}, which the changed lines of {cause.qualname} {verb}"
@@ -166,14 +175,14 @@ def _spellers(program: Program, change: SymbolChange, opened: set[str]) -> Itera
     """Code that holds a key or a format which the edit brings in or drops must agree with it."""
     cause = change.symbol
     now, before = (
-        {text for it in nodes_among(clauses) if (text := string_of(it))}
+        {text for node in nodes_among(clauses) if (text := string_of(node))}
         for clauses in (change.added, change.dropped)
     )
     for text in [it for it in sorted(now ^ before) if _KEY.fullmatch(it)][:_MOST_CALLS]:
         words = re.findall(r"\w+", text)
         paths = _outside_tests(program, program.files.containing(max(words, key=len))) if words else []
         if len(paths) > _MOST_FILES_PER_NAME and words != [text]:  # a format is rarer than its words
-            paths = [it for it in paths if dirname(it) == dirname(cause.path)]
+            paths = [path for path in paths if dirname(path) == dirname(cause.path)]
         if len(paths) > _MOST_FILES_PER_NAME:
             continue
         users = dict.fromkeys(
@@ -185,7 +194,7 @@ def _spellers(program: Program, change: SymbolChange, opened: set[str]) -> Itera
         verb = "bring in" if text in now else "drop"
         reason = f"it holds the string {text!r}, which the changed lines of {cause.qualname} {verb}"
         yield from (
-            Neighbour(it, cause, _SAME_STRING / max(len(users) - 1, 1) ** 0.5, reason) for it in users
+            Neighbour(user, cause, _SAME_STRING / max(len(users) - 1, 1) ** 0.5, reason) for user in users
         )
 
 
@@ -209,5 +218,7 @@ def _assigned_by(method: Symbol) -> list[str]:
     """The attributes of `self` that the method assigns."""
     stores = method.owner.stores if method.owner else {}
     return [
-        name for name, lines in stores.items() if any(method.line <= it <= method.end_line for it in lines)
+        name
+        for name, lines in stores.items()
+        if any(method.line <= line <= method.end_line for line in lines)
     ]

@@ -34,7 +34,9 @@ def impact_of(patch: Patch) -> Impact:
 class Impact:
     def __init__(self, patch: Patch, bounds: Bounds) -> None:
         self._patch = patch
-        edited = [it.head for it in patch.test_changes if it.head and it.head.kind == "function"]
+        edited = [
+            change.head for change in patch.test_changes if change.head and change.head.kind == "function"
+        ]
         # The tests that the patch adds or edits.
         self.patch_tests = list(dict.fromkeys(filter(None, map(self._test_around, edited))))
         always = dict.fromkeys(chunk for symbol in edited[:200] for chunk in chunks_of(symbol))
@@ -46,16 +48,29 @@ class Impact:
     def impacted(self) -> list[Reached]:
         """The unchanged symbols outside test code, best first."""
         patch = self._patch
-        found = [it for it in self.walk.reached.values() if it.distance and not patch.head.is_test(it.symbol)]
-        unchanged = [it for it in found if not patch.change_of(it.symbol)]
-        return sorted(unchanged, key=lambda it: (it.confidence == "possible", -it.score, it.symbol.id))
+        found = [
+            reached
+            for reached in self.walk.reached.values()
+            if reached.distance and not patch.head.is_test(reached.symbol)
+        ]
+        unchanged = [reached for reached in found if not patch.change_of(reached.symbol)]
+        return sorted(
+            unchanged,
+            key=lambda reached: (reached.confidence == "possible", -reached.score, reached.symbol.id),
+        )
 
     @cached_property
     def tests(self) -> list[Symbol]:
         """Every test that the walk arrived at, nearest first."""
-        found = [it for it in self.walk.reached.values() if looks_like_test(self._patch.head, it.symbol)]
-        found.sort(key=lambda it: (it.confidence == "possible", it.distance, it.symbol.id))
-        return [it.symbol for it in found]
+        found = [
+            reached
+            for reached in self.walk.reached.values()
+            if looks_like_test(self._patch.head, reached.symbol)
+        ]
+        found.sort(
+            key=lambda reached: (reached.confidence == "possible", reached.distance, reached.symbol.id)
+        )
+        return [reached.symbol for reached in found]
 
     def dependents_of(self, symbol: Symbol) -> list[Dependent]:
         reached = self.walk.reached.get(symbol)
@@ -63,15 +78,20 @@ class Impact:
 
     def tests_reaching(self, symbol: Symbol) -> list[Symbol]:
         """The tests from which `certain` and `likely` edges lead to the symbol, nearest first."""
-        tests = [self._test_around(it) for it in self._above(symbol) if self._patch.head.is_test(it)]
+        tests = [
+            self._test_around(definition)
+            for definition in self._above(symbol)
+            if self._patch.head.is_test(definition)
+        ]
         return list(dict.fromkeys(filter(None, tests)))
 
     def saw_all_tests(self, symbol: Symbol) -> bool:
         """False if the walk stopped somewhere above the symbol, so that finding no test says little."""
         program, reached = self._patch.head, self.walk.reached
         return all(
-            looks_like_test(program, it) or (it in reached and reached[it].is_searched)
-            for it in self._above(symbol)
+            looks_like_test(program, definition)
+            or (definition in reached and reached[definition].is_searched)
+            for definition in self._above(symbol)
         )
 
     def patch_tests_reaching(self, symbol: Symbol) -> list[Symbol]:
@@ -89,10 +109,10 @@ class Impact:
         if symbol not in self._firmly_above:
             distances = {symbol: 0}
             for below in (pending := [symbol]):
-                for it in self.dependents_of(below) if distances[below] < _TEST_DEPTH else ():
-                    if it.symbol not in distances and it.confidence != "possible":
-                        distances[it.symbol] = distances[below] + 1
-                        pending.append(it.symbol)
+                for dependent in self.dependents_of(below) if distances[below] < _TEST_DEPTH else ():
+                    if dependent.symbol not in distances and dependent.confidence != "possible":
+                        distances[dependent.symbol] = distances[below] + 1
+                        pending.append(dependent.symbol)
             self._firmly_above[symbol] = pending
         return self._firmly_above[symbol]
 
@@ -144,11 +164,13 @@ class Impact:
             step_from(self._patch.head, change.head, budget),
             self._former_users(change.base, budget),
         )
-        followed = {it.symbol for it in now.dependents}
-        left_behind = [it for it in before.dependents if it.symbol not in followed]
+        followed = {dependent.symbol for dependent in now.dependents}
+        left_behind = [dependent for dependent in before.dependents if dependent.symbol not in followed]
         # Those that followed a mere move behave as before, so only tests among them are of interest.
         moved_along = [
-            it for it in now.dependents if change.changes_behaviour or self._patch.head.is_test(it.symbol)
+            dependent
+            for dependent in now.dependents
+            if change.changes_behaviour or self._patch.head.is_test(dependent.symbol)
         ]
         return Step(moved_along + left_behind, now.unsearched, now.cost + before.cost)
 

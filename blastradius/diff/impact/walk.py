@@ -64,7 +64,7 @@ class Reached:
         way: list[Reached] = [self]
         while way[-1].toward:
             way.append(way[-1].toward)
-        return [it.symbol for it in way]
+        return [reached.symbol for reached in way]
 
 
 class Walk:

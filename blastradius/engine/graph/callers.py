@@ -33,20 +33,25 @@ def callers_of(program: Program, symbol: Symbol, depth: int = 1) -> Callers:
     """Everything within `depth` steps, tests included: nearest first, and among those the surest."""
     walk = Walk(program, without_bounds(depth))
     walk.run([(symbol, 1.0, None)])
-    found = [it for it in walk.reached.values() if it.distance]
+    found = [reached for reached in walk.reached.values() if reached.distance]
     found.sort(
-        key=lambda it: (
-            it.distance,
-            CONFIDENCES.index(it.confidence),
-            program.is_test(it.symbol),
-            it.symbol.id,
+        key=lambda reached: (
+            reached.distance,
+            CONFIDENCES.index(reached.confidence),
+            program.is_test(reached.symbol),
+            reached.symbol.id,
         )
     )
-    firm = [it.symbol for it in walk.reached.values() if it.confidence != "possible"]
+    firm = [reached.symbol for reached in walk.reached.values() if reached.confidence != "possible"]
     return Callers(
         symbol.id,
         tuple(map(impacted_record, found)),
-        tuple(entry for it in firm if not program.is_test(it) for entry in entry_points(program, it)),
+        tuple(
+            entry
+            for definition in firm
+            if not program.is_test(definition)
+            for entry in entry_points(program, definition)
+        ),
         tuple(Skipped(*it) for it in sorted(program.files.unreadable.items())),
         tuple(unresolved_imports(program)),
     )
@@ -66,7 +71,11 @@ def find_symbol(program: Program, written: str, folder: str = "") -> Symbol:
     path, _, line = written.rpartition(":")
     if line.isdecimal() and path:
         module = _module_at(program, path, folder)
-        constants = [it for it in module.symbols_of_kind("variable") if it.line <= int(line) <= it.end_line]
+        constants = [
+            definition
+            for definition in module.symbols_of_kind("variable")
+            if definition.line <= int(line) <= definition.end_line
+        ]
         symbol = constants[0] if constants else module.symbol_at(int(line))
         if symbol.main is None:
             raise BlastradiusError(
@@ -88,7 +97,7 @@ def _module_at(program: Program, path: str, folder: str) -> Module:
 
 def _definition(program: Program, symbol: Symbol) -> Symbol:
     referents = program.names.follow(symbol) if symbol.kind == "import" else ()
-    return next((it.symbol for it in referents if isinstance(it, Binding)), symbol)
+    return next((referent.symbol for referent in referents if isinstance(referent, Binding)), symbol)
 
 
 def _by_dotted_name(program: Program, written: str) -> Symbol:
@@ -104,12 +113,14 @@ def _by_dotted_name(program: Program, written: str) -> Symbol:
         for symbol in module.named(name)
         if symbol.kind == "variable"
     ]
-    matches = [it for it in namesakes if f".{program.dotted_name(it)}".endswith(f".{written}")]
+    matches = [
+        namesake for namesake in namesakes if f".{program.dotted_name(namesake)}".endswith(f".{written}")
+    ]
     if len(matches) == 1:
         return matches[0]
     if matches or namesakes:
         problem = "names several symbols" if matches else "was not found"
         raise BlastradiusError(
-            f"{written} {problem}. Give one of: {some([it.id for it in matches or namesakes])}"
+            f"{written} {problem}. Give one of: {some([match.id for match in matches or namesakes])}"
         )
     raise BlastradiusError(f"no function, class or constant is called {written}. {_FORMS}")

@@ -31,13 +31,15 @@ class CallGraph(NamedTuple):
 
 def call_graph(program: Program, least: Confidence = "possible", progress: Progress = silent) -> CallGraph:
     modules = program.files.modules(sorted(program.files.blobs))
-    symbols = [it for module in modules for it in (module.scope, *module.symbols())]
+    symbols = [symbol for module in modules for symbol in (module.scope, *module.symbols())]
     functions = [symbol for symbol in symbols if symbol.kind == "function"]
     allowed, edges = CONFIDENCES[: CONFIDENCES.index(least) + 1], []
     for done, function in enumerate(functions):
         progress("Resolving calls", done, len(functions))
         edges += [edge for edge in edges_to(program, function) if edge.confidence in allowed]
-    return CallGraph([it for it in symbols if it.kind in ("module", "class", "function")], sorted(set(edges)))
+    return CallGraph(
+        [symbol for symbol in symbols if symbol.kind in ("module", "class", "function")], sorted(set(edges))
+    )
 
 
 def edges_to(program: Program, function: Symbol) -> Iterator[Edge]:

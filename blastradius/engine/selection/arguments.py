@@ -41,7 +41,9 @@ def for_django(program: Program, tests: Iterable[str]) -> list[str]:
 def without_overlap(tests: Iterable[str]) -> list[str]:
     """Each test under the widest argument that holds it, at the place of its nearest member."""
     listed = dict.fromkeys(tests)
-    return list(dict.fromkeys(next((it for it in holders(test) if it in listed), test) for test in listed))
+    return list(
+        dict.fromkeys(next((holder for holder in holders(test) if holder in listed), test) for test in listed)
+    )
 
 
 def holders(test: str) -> list[str]:
@@ -57,8 +59,10 @@ def _surest(program: Program, test: str) -> str:
 
 def _confuses_conftests(program: Program, arguments: list[str]) -> bool:
     """Outside packages they share one module name. `--doctest-modules` copes only in a plain run's order."""
-    conftests = [it for it in program.files.blobs if basename(it) == "conftest.py"]
-    loose = [it for it in conftests if join(dirname(it), "__init__.py") not in program.files]
+    conftests = [path for path in program.files.blobs if basename(path) == "conftest.py"]
+    loose = [
+        conftest for conftest in conftests if join(dirname(conftest), "__init__.py") not in program.files
+    ]
     named = set(arguments)
     return len(loose) > 1 and any(
         doctests.is_collected(program, it) and scope.entrances(program, it) and named & {it, *holders(it)}
@@ -73,6 +77,6 @@ def _is_passed_over(program: Program, path: str) -> bool:
     folders = (scope.settings_folder(program, path), dirname(path))
     settings = settings_of(program, dirname(path))
     is_listed = path in scope.roots(program, folders[0]) or any(
-        matches_path(path, collection_in(program, it).python_files) for it in folders
+        matches_path(path, collection_in(program, folder).python_files) for folder in folders
     )
     return not is_listed and settings is not None and "python_files" in settings.options

@@ -57,7 +57,7 @@ class Closure:
         bits = {
             test: 1 << number
             for number, test in enumerate(
-                dict.fromkeys(it for tests in self._own_tests.values() for it in tests)
+                dict.fromkeys(test for tests in self._own_tests.values() for test in tests)
             )
         }
         masks = self._solve(bits)
@@ -65,11 +65,15 @@ class Closure:
         for start in self._starts:
             selected |= masks[start]
         loaded = [
-            it
-            for it in nearest
-            if isinstance(it, Symbol) and it.kind == "module" and not masks[it] & ~selected
+            instances
+            for instances in nearest
+            if isinstance(instances, Symbol)
+            and instances.kind == "module"
+            and not masks[instances] & ~selected
         ]
-        if widest := next((it for it in loaded if masks[it] and not self._program.is_test(it)), None):
+        if widest := next(
+            (symbol for symbol in loaded if masks[symbol] and not self._program.is_test(symbol)), None
+        ):
             self.reasons.append(
                 f"the change reaches code that runs when {widest.path} is imported: "
                 "the tests that import it are selected"
@@ -85,11 +89,15 @@ class Closure:
                 continue
             if isinstance(node, Symbol) and node.kind == "module":
                 self._own_tests[node] = [*suite.run_with(program, node.path), *self._examples(node)]
-                self._onward[node] = [program.files.module(it).scope for it in importers(program, node.path)]
+                self._onward[node] = [
+                    program.files.module(importer).scope for importer in importers(program, node.path)
+                ]
             else:
                 self._own_tests[node] = suite.served_by(program, node) if isinstance(node, Symbol) else []
                 self._onward[node] = list(dict.fromkeys(self._steps.onward(node)))
-                files.update(it.path for it in self._onward[node] if isinstance(it, Symbol))
+                files.update(
+                    instances.path for instances in self._onward[node] if isinstance(instances, Symbol)
+                )
                 if not self._own_tests[node] and (needed := self._steps.needed_by(node)):
                     self._needed[node] = needed
                     pending.append(needed)
@@ -104,7 +112,7 @@ class Closure:
         order = list(dict.fromkeys(self._starts))
         seen = set(order)
         for node in order:
-            fresh = [it for it in self._onward.get(node, ()) if it not in seen]
+            fresh = [instances for instances in self._onward.get(node, ()) if instances not in seen]
             seen.update(fresh)
             order += fresh
         return order
@@ -120,7 +128,7 @@ class Closure:
         while is_growing:
             is_growing = False
             for node in reversed(self._onward):
-                mask = _any_of(masks[it] for it in self._onward[node])
+                mask = _any_of(masks[instances] for instances in self._onward[node])
                 if node in self._needed:
                     mask &= masks[self._needed[node]]
                 mask |= _any_of(within[test] for test in self._own_tests[node])

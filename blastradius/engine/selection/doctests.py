@@ -43,15 +43,18 @@ def spelling(program: Program, symbol: Symbol) -> list[str]:
 
 @memoized
 def _spelling(program: Program, name: str) -> list[str]:
-    modules = [it for it in sorted(program.files.containing(name)) if _may_run(program, it)]
-    paths = [*(it for it in modules if name in _words(program, it)), *_texts_by_word(program).get(name, ())]
+    modules = [path for path in sorted(program.files.containing(name)) if _may_run(program, path)]
+    paths = [
+        *(module for module in modules if name in _words(program, module)),
+        *_texts_by_word(program).get(name, ()),
+    ]
     return [test for path in paths for test in running(program, path)]
 
 
 def any_in(program: Program, folder: str) -> bool:
     """Whether pytest may find examples in the folder."""
     prefix = f"{folder}/" if folder else ""
-    return any(it.startswith(prefix) and is_collected(program, it) for it in program.snapshot.files)
+    return any(path.startswith(prefix) and is_collected(program, path) for path in program.snapshot.files)
 
 
 def _may_run(program: Program, path: str) -> bool:
@@ -61,7 +64,7 @@ def _may_run(program: Program, path: str) -> bool:
 @memoized
 def _drivers(program: Program) -> list[str]:
     holding = sorted(
-        it for it in program.files.containing("doctest", WordContext.BARE) if is_test_file(program, it)
+        path for path in program.files.containing("doctest", WordContext.BARE) if is_test_file(program, path)
     )
     return [
         module.path

@@ -28,12 +28,13 @@ def _imports(program: Program, module: Module, wanted: ModuleValue, name: str) -
         for source in module.outline.imports
     ]
     for number in module.chunks_with(name, ".\"'"):
-        written += [(string_of(it) or "").replace(":", ".") for it in module.chunk(number).strings]
+        written += [(string_of(string) or "").replace(":", ".") for string in module.chunk(number).strings]
     for source in written:
         parts = source.split(".")
         for count in (at + 1 for at, part in enumerate(parts) if part == name):
             if any(
-                it.stem == wanted.stem for it in program.layout.find(".".join(parts[:count]), module.path)
+                value.stem == wanted.stem
+                for value in program.layout.find(".".join(parts[:count]), module.path)
             ):
                 return True
     return False

@@ -48,11 +48,11 @@ def _is_taken(program: Program, path: str, holder: Symbol, member: Symbol) -> bo
     # Which settings apply depends on the other arguments, so the name must suit both.
     settings = [collection_in(program, folder) for folder in ("", dirname(path))]
     if member.kind == "function":
-        return all(matches_name(member.name, it.python_functions) for it in settings)
+        return all(matches_name(member.name, setting.python_functions) for setting in settings)
     if not _is_plain_class(program, member):
         return False
     return _is_test_case(program, member) or (
-        all(matches_name(member.name, it.python_classes) for it in settings)
+        all(matches_name(member.name, setting.python_classes) for setting in settings)
         and not any(program.classes.lookup(member, it) for it in ("__init__", "__new__"))
     )
 
@@ -64,22 +64,24 @@ def _is_plain_module(program: Program, module: Module) -> bool:
         return False
     if module.outline.caveat or module.mentions("__test__") or module.mentions("globals"):
         return False
-    return not any(_runs_on_import(it) for name in _REBINDING for it in module.mentions(name))
+    return not any(_runs_on_import(mention) for name in _REBINDING for mention in module.mentions(name))
 
 
 @memoized
 def _is_plain_class(program: Program, cls: Symbol) -> bool:
     classes = program.classes
     lineage = classes.lineage(cls)
-    if not all(name_matches(it, _TEST_CASES) for it in classes.outside_bases(cls)):
+    if not all(name_matches(base, _TEST_CASES) for base in classes.outside_bases(cls)):
         return False
     if classes.metaclass(cls) not in (None, "abc.ABCMeta") or classes.is_protocol(cls):
         return False
     if any(classes.lookup(cls, it) for it in ("__test__", "__init_subclass__")):
         return False
-    abstract = [it for base in lineage for it in base.members if "abstract" in " ".join(it.decorators)]
-    is_abstract = any(classes.lookup(cls, it.name) is it for it in abstract)
-    return not is_abstract and all(_is_plain(program, it) for it in lineage)
+    abstract = [
+        member for base in lineage for member in base.members if "abstract" in " ".join(member.decorators)
+    ]
+    is_abstract = any(classes.lookup(cls, symbol.name) is symbol for symbol in abstract)
+    return not is_abstract and all(_is_plain(program, base) for base in lineage)
 
 
 @memoized
@@ -87,7 +89,7 @@ def _is_plain(program: Program, symbol: Symbol) -> bool:
     """Whether it is defined once, always, and nothing replaces or alters it afterwards."""
     if symbol.kind not in ("function", "class") or len(symbol.bindings) > 1 or symbol.bindings[0].conditional:
         return False
-    if not all(_is_harmless(program, it) for it in decorators_of(symbol)):
+    if not all(_is_harmless(program, decorator) for decorator in decorators_of(symbol)):
         return False
     return symbol.name not in _handled_names(program, symbol.module)
 
@@ -95,7 +97,9 @@ def _is_plain(program: Program, symbol: Symbol) -> bool:
 @memoized
 def _handled_names(program: Program, module: Module) -> set[str]:
     """The names that the module's own import-time code does more with than define or inherit from."""
-    statements = [it for it in range(len(module.outline.chunk_ends)) if it not in module.function_chunks]
+    statements = [
+        index for index in range(len(module.outline.chunk_ends)) if index not in module.function_chunks
+    ]
     return {
         name
         for chunk in map(module.chunk, statements)
@@ -108,12 +112,12 @@ def _handled_names(program: Program, module: Module) -> set[str]:
 
 
 def _is_harmless(program: Program, decorator: ast.expr) -> bool:
-    names = [it.replace("()", "") for it in program.outside_names(uncalled(decorator), 4)]
-    return bool(names) and all(name_matches(it, _HARMLESS) for it in names)
+    names = [name.replace("()", "") for name in program.outside_names(uncalled(decorator), 4)]
+    return bool(names) and all(name_matches(name, _HARMLESS) for name in names)
 
 
 def _is_test_case(program: Program, cls: Symbol) -> bool:
-    return any(name_matches(it, _TEST_CASES) for it in program.classes.outside_bases(cls))
+    return any(name_matches(base, _TEST_CASES) for base in program.classes.outside_bases(cls))
 
 
 def _runs_on_import(node: ast.AST) -> bool:

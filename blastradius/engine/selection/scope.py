@@ -49,9 +49,9 @@ def roots(program: Program, home: str = "") -> list[str]:
         if glob == ".":
             return [""]
         if any(sign in glob for sign in "*?["):
-            paths = {it for path in program.snapshot.files for it in (*folders_above(path), path)}
-            found += sorted(it for it in paths if it and _fits_testpath(it, glob))
-        elif any(is_under(it, glob) for it in program.snapshot.files):
+            paths = {name for path in program.snapshot.files for name in (*folders_above(path), path)}
+            found += sorted(path for path in paths if path and _fits_testpath(path, glob))
+        elif any(is_under(path, glob) for path in program.snapshot.files):
             found.append(glob)
     return found or [home]
 
@@ -66,10 +66,10 @@ def entrances(program: Program, path: str) -> list[str]:
     start = max((it for it in starts if is_under(path, it)), key=len, default=None)
     if start is None:
         return [it for it in starts if is_under(it, path)]
-    steps = [it for it in (*folders_above(path), path) if len(it) > len(start)]
-    if any(_is_ignored(program, home, it) for it in steps):
+    steps = [name for name in (*folders_above(path), path) if len(name) > len(start)]
+    if any(_is_ignored(program, home, step) for step in steps):
         return []
-    doubtful = next((it for it in steps if _may_be_left_out(program, it)), None)
+    doubtful = next((step for step in steps if _may_be_left_out(program, step)), None)
     if doubtful is None:
         return [path]
     above = dirname(doubtful)
@@ -81,7 +81,7 @@ def entrances(program: Program, path: str) -> list[str]:
 def is_deselected(program: Program, argument: str) -> bool:
     """Whether `--deselect` drops every test of the file or node."""
     home = settings_folder(program, argument.partition("::")[0])
-    prefixes = [join(home, it) for it in added_options(program, home, "--deselect")]
+    prefixes = [join(home, option) for option in added_options(program, home, "--deselect")]
     return f"{argument}::".startswith(tuple(prefixes))
 
 
@@ -107,10 +107,10 @@ def _is_ignored(program: Program, home: str, path: str) -> bool:
     is_folder = path not in program.snapshot.files
     if is_folder and matches_path(path, collection_in(program, home).norecursedirs):
         return True
-    given = [_as_glob(home, it, False) for it in added_options(program, home, "--ignore")]
-    given += [_as_glob(home, it, True) for it in added_options(program, home, "--ignore-glob")]
+    given = [_as_glob(home, option, False) for option in added_options(program, home, "--ignore")]
+    given += [_as_glob(home, option, True) for option in added_options(program, home, "--ignore-glob")]
     given += [glob for name in _IGNORE_LISTS for glob in _ignored_in(program, dirname(path), name).always]
-    return any(fnmatchcase(path, it) for it in given)
+    return any(fnmatchcase(path, glob) for glob in given)
 
 
 @memoized
@@ -119,7 +119,9 @@ def _may_be_left_out(program: Program, path: str) -> bool:
         return True
     deciding = hook_folders(program, "pytest_ignore_collect", "pytest_collect_directory").values()
     globs = [glob for name in _IGNORE_LISTS for glob in _ignored_in(program, dirname(path), name).sometimes]
-    return any(is_under(dirname(path), it) for it in deciding) or any(fnmatchcase(path, it) for it in globs)
+    return any(is_under(dirname(path), it) for it in deciding) or any(
+        fnmatchcase(path, glob) for glob in globs
+    )
 
 
 def _skips_itself(program: Program, folder: str) -> bool:
@@ -145,7 +147,7 @@ def _read_list(conftest: Module, name: str) -> _Ignored:
             return _Ignored([], [join(folder, "*")])
         if not isinstance(statement, ast.Expr | ast.AugAssign):  # it replaces what was listed so far
             found = _Ignored([], [*found.always, *found.sometimes] if parent(statement) else [])
-        globs = [_as_glob(folder, it, name.endswith("glob")) for it in entries]
+        globs = [_as_glob(folder, entry, name.endswith("glob")) for entry in entries]
         (found.sometimes if parent(statement) else found.always).extend(globs)
     return found
 
@@ -159,7 +161,7 @@ def _entries_added(statement: ast.stmt, mention: ast.AST) -> list[str] | None:
         listed = value if mention in targets_of(statement) else None
     if not isinstance(listed, ast.List | ast.Tuple):
         return None
-    entries = [text for it in listed.elts if (text := string_of(it))]
+    entries = [text for element in listed.elts if (text := string_of(element))]
     return entries if len(entries) == len(listed.elts) else None
 
 

@@ -49,7 +49,9 @@ def _safe(patch: Patch) -> Selection:
     program = patch.head
     readable = {module.path for pair in patch.changed_modules for module in pair if module}
     others = [
-        it for it in patch.changed_paths if it not in readable and not untraced.affects_nothing(program, it)
+        path
+        for path in patch.changed_paths
+        if path not in readable and not untraced.affects_nothing(program, path)
     ]
     if unplaced := [path for path in others if not untraced.tests_near(program, path)]:
         reason = f"{some(unplaced)} changed, which calls cannot trace: every test is selected"
@@ -111,10 +113,12 @@ def _imports_differ(patch: Patch, base: Module, head: Module) -> bool:
     """Whether imports changed in a way that the changed symbols of the file do not account for."""
     if base.outline.imports == head.outline.imports:
         return False
-    lost = [it for it in base.scope.members if it.kind == "import" and not head.symbol(it.name)]
-    if any(head.mentions(it.name) or _is_imported_from(patch, base, it.name) for it in lost):
+    lost = [
+        member for member in base.scope.members if member.kind == "import" and not head.symbol(member.name)
+    ]
+    if any(head.mentions(symbol.name) or _is_imported_from(patch, base, symbol.name) for symbol in lost):
         return True
-    old, new = ([structure_key(it) for it in Body(module.scope).imports] for module in (base, head))
+    old, new = ([structure_key(node) for node in Body(module.scope).imports] for module in (base, head))
     return old != new and not any(change.symbol.path == head.path for change in patch.changes)
 
 
@@ -123,8 +127,12 @@ def _imports_tests(patch: Patch, base: Module, head: Module) -> bool:
     if not is_test_file(patch.head, head.path):
         return False
     fresh = {*head.outline.imports} - {*base.outline.imports}
-    names = [it.name for it in head.scope.members if it.kind == "import" and it.bindings[-1].detail in fresh]
-    is_unused = any(all(isinstance(it, ast.alias) for it in head.mentions(name)) for name in names)
+    names = [
+        member.name
+        for member in head.scope.members
+        if member.kind == "import" and member.bindings[-1].detail in fresh
+    ]
+    is_unused = any(all(isinstance(mention, ast.alias) for mention in head.mentions(name)) for name in names)
     return is_unused or base.outline.star_imports != head.outline.star_imports
 
 

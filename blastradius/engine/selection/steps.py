@@ -97,7 +97,7 @@ class Steps:
     def _assigned_fields(self, dependent: Dependent) -> list[Symbol]:
         """`Class.field = value` at a file's top matters to the field's readers, not to every importer."""
         targets = targets_of(statement_of(dependent.use.node))
-        return [it for target in targets for it in self._program.named(target)] or [dependent.symbol]
+        return [symbol for target in targets for symbol in self._program.named(target)] or [dependent.symbol]
 
     def _makers(self, cls: Symbol) -> Iterator[Node]:
         program = self._program
@@ -119,7 +119,7 @@ class Steps:
     def _is_made_unseen(self, cls: Symbol) -> bool:
         """Whether a framework, a registry or a test runner may build instances."""
         program, classes = self._program, self._program.classes
-        outside = [it for it in classes.outside_bases(cls) if not it.startswith("builtins.")]
+        outside = [base for base in classes.outside_bases(cls) if not base.startswith("builtins.")]
         is_registered = any(
             name not in ("dataclass", "define", "total_ordering", "final") for name in cls.decorators
         )
@@ -142,15 +142,18 @@ class Steps:
         if (
             symbol.is_special
             or program.is_test(symbol)
-            or all(it.confidence == "possible" for it in dependents)
+            or all(dependent.confidence == "possible" for dependent in dependents)
         ):
             return True
         if not program.classes.outside_bases(owner):
             is_public = not symbol.name.startswith("_")
             return is_public and (symbol.name in _DUCK_METHODS or _is_handed_outside(program, owner))
         # A base class that we cannot read may call it. That is unlikely for what the project calls by itself.
-        is_own = any(it.confidence == "certain" and not program.is_test(it.symbol) for it in dependents)
-        return not is_own or any(last_name(it) == "super" for it in nodes_in(symbol, ast.Call))
+        is_own = any(
+            dependent.confidence == "certain" and not program.is_test(dependent.symbol)
+            for dependent in dependents
+        )
+        return not is_own or any(last_name(call) == "super" for call in nodes_in(symbol, ast.Call))
 
     def _also_requesting(self, fixture: Symbol) -> Iterator[Symbol]:
         """Steps of scenarios, and tests whose names do not begin with `test`, are given fixtures too."""
@@ -160,8 +163,8 @@ class Steps:
         if prefixes == Collection().python_functions:
             paths &= program.files.containing("pytest_bdd")
         for module in program.files.modules(sorted(paths)):
-            users = [symbol_of(it) for it in module.mentions(name) if isinstance(it, ast.arg)]
-            yield from (it for it in users if _is_step(it) or suite.is_named(program, it))
+            users = [symbol_of(mention) for mention in module.mentions(name) if isinstance(mention, ast.arg)]
+            yield from (user for user in users if _is_step(user) or suite.is_named(program, user))
 
     def _quoting(self, symbol: Symbol) -> Iterator[Symbol]:
         """Templates and generated code in strings call things too."""
@@ -170,14 +173,16 @@ class Steps:
             return
         spelled = re.compile(rf"\.{re.escape(name)}\b" if symbol.owner else rf"\b{re.escape(name)}\(")
         for module in self._program.files.modules(sorted(self._program.files.containing(name))):
-            for string in (it for number in module.chunks_with(name) for it in module.chunk(number).strings):
+            for string in (
+                constant for number in module.chunks_with(name) for constant in module.chunk(number).strings
+            ):
                 if spelled.search(string_of(string) or "") and not is_prose(statement_of(string)):
                     yield holder_of(string)
 
 
 @memoized
 def _is_handed_outside(program: Program, cls: Symbol) -> bool:
-    uses = [use for it in (cls, *program.classes.subclasses(cls)) for use in program.uses(it)]
+    uses = [use for symbol in (cls, *program.classes.subclasses(cls)) for use in program.uses(symbol)]
     made = [use.call for use in uses if use.call and not program.is_test(use.user)]
     return is_handed_outside(program.inference, made)
 

@@ -37,8 +37,8 @@ _DATA = (ast.Constant, ast.JoinedStr, ast.List, ast.Tuple, ast.Set, ast.Dict)
 def test_files(program: Program, folder: str = "") -> list[str]:
     """The Python files in the folder that a runner takes for tests."""
     if folder:
-        return [it for it in test_files(program) if is_under(it, folder)]
-    return sorted(it for it in program.files.blobs if is_test_file(program, it))
+        return [path for path in test_files(program) if is_under(path, folder)]
+    return sorted(path for path in program.files.blobs if is_test_file(program, path))
 
 
 @memoized
@@ -47,7 +47,7 @@ def tests_in(program: Program, folder: str) -> list[str]:
     is_collected = any(is_under(folder, it) or is_under(it, folder) for it in collector_folders(program))
     if not is_collected and not doctests.any_in(program, folder):
         return test_files(program, folder)
-    return [folder] if any(is_under(it, folder) for it in program.snapshot.files) else []
+    return [folder] if any(is_under(path, folder) for path in program.snapshot.files) else []
 
 
 def collector_folders(program: Program) -> list[str]:
@@ -62,8 +62,8 @@ def opaque_folders(program: Program) -> list[str]:
         for path, folder in hook_folders(program, "pytest_collect_file").items()
         if (module := program.files.module(path))
         and (
-            any(it.kind == "variable" for it in module.named("pytest_collect_file"))
-            or any(module.mentions(it) for it in _RUNS_TEXT)
+            any(symbol.kind == "variable" for symbol in module.named("pytest_collect_file"))
+            or any(module.mentions(name) for name in _RUNS_TEXT)
         )
     ]
 
@@ -85,7 +85,9 @@ def served_by(program: Program, symbol: Symbol) -> list[str]:
         subclasses = (
             (symbol.owner, *program.classes.subclasses(symbol.owner)) if is_named(program, symbol) else ()
         )
-        having = [it for it in subclasses if program.classes.lookup(it, symbol.name) is symbol]
+        having = [
+            subclass for subclass in subclasses if program.classes.lookup(subclass, symbol.name) is symbol
+        ]
         return [test for cls in having for test in _collected_as(program, cls, f"::{symbol.name}")]
     if symbol.name.startswith("pytest_") or symbol.name in _AROUND_A_FILE:
         return _around(program, symbol)
@@ -130,7 +132,9 @@ def _collected_as(program: Program, cls: Symbol, member: str) -> list[str]:
         outermost = outermost.owner
     classes = program.classes
     may_be_test_case = bool(classes.outside_bases(cls) or classes.lookup(cls, "__test__"))
-    has_tests = bool(member) or any(is_named(program, it) for at in classes.lineage(cls) for it in at.members)
+    has_tests = bool(member) or any(
+        is_named(program, symbol) for at in classes.lineage(cls) for symbol in at.members
+    )
     found = _importing(program, outermost, may_be_test_case) if has_tests else []
     if is_test_class(program, cls):
         found = [node_id(cls) + member, *found]
@@ -138,7 +142,11 @@ def _collected_as(program: Program, cls: Symbol, member: str) -> list[str]:
         is_altered = cls.is_local or cls.decorators or classes.metaclass(cls)
         found = [cls.path, *found] if may_be_test_case or is_altered else found
     if member and cls.owner:  # the subclasses of the class around it collect it too
-        found += [it.path for it in classes.subclasses(cls.owner) if is_test_file(program, it.path)]
+        found += [
+            subclass.path
+            for subclass in classes.subclasses(cls.owner)
+            if is_test_file(program, subclass.path)
+        ]
     return found
 
 
@@ -165,9 +173,13 @@ def _star_importers(program: Program, path: str) -> list[str]:
     starring = program.files.containing("*", WordContext.IMPORTED)
     found = [path] if any(is_test_file(program, it) for it in starring) else []
     for source in found:
-        found += [it for it in importers(program, source) if it in starring and it not in found]
+        found += [
+            importer
+            for importer in importers(program, source)
+            if importer in starring and importer not in found
+        ]
     return found[1:]
 
 
 def _is_data(value: ast.expr) -> bool:
-    return isinstance(value, _DATA) and not any(isinstance(it, ast.Call) for it in ast.walk(value))
+    return isinstance(value, _DATA) and not any(isinstance(node, ast.Call) for node in ast.walk(value))

@@ -46,7 +46,7 @@ def tests_near(program: Program, path: str) -> list[str]:
 
 def _reading(program: Program, path: str) -> list[str]:
     """The tests that may be made from the file."""
-    folders = [it for it in suite.collector_folders(program) if is_under(path, it)]
+    folders = [folder for folder in suite.collector_folders(program) if is_under(path, folder)]
     return [*doctests.running(program, path), *folders]
 
 

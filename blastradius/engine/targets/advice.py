@@ -66,7 +66,7 @@ def described(
         check=_check(patch, candidate, via[-1]),
         reach=_reach(patch.head, impact, symbol, entry_points),
         signature=signature_text(symbol) or "",
-        via=tuple(it.id for it in via),
+        via=tuple(definition.id for definition in via),
         existing_tests=tuple(impact.ids_of(impact.tests_reaching(symbol)[:_NEAREST_TESTS])),
     )
 
@@ -126,12 +126,18 @@ def _reach(program: Program, impact: Impact, symbol: Symbol, entry_points: Seque
     outer = symbol
     while outer.is_local and outer.parent:
         outer = outer.parent
-    ways = [f"the {it.kind} {it.label}" for it in entry_points if it.id == outer.id]
+    ways = [f"the {point.kind} {point.label}" for point in entry_points if point.id == outer.id]
     direct = _import_and_call(program, outer)
     if outer.name.startswith("_") and not outer.is_special:
-        callers = [it.symbol for it in impact.dependents_of(outer) if it.confidence != "possible"]
+        callers = [
+            dependent.symbol
+            for dependent in impact.dependents_of(outer)
+            if dependent.confidence != "possible"
+        ]
         public = [
-            it for it in callers if it.kind == "function" and it.name[0] != "_" and not program.is_test(it)
+            caller
+            for caller in callers
+            if caller.kind == "function" and caller.name[0] != "_" and not program.is_test(caller)
         ]
         direct += f", or through {public[0].qualname}" if public else ""
     inner = f", which defines {symbol.name}" if outer is not symbol else ""
@@ -161,5 +167,7 @@ def _import_and_call(program: Program, symbol: Symbol) -> str:
 
 def _required_arguments(function: Symbol, skip: bool) -> str:
     params = Signature.of(function.function).params[skip:] if function.function else ()
-    required = [it.name if it.takes_position else f"{it.name}=..." for it in params if it.is_required]
+    required = [
+        param.name if param.takes_position else f"{param.name}=..." for param in params if param.is_required
+    ]
     return f"({', '.join(required)})"

@@ -36,7 +36,7 @@ def ranked_targets(
     def candidate(symbol: Symbol) -> Candidate:
         return candidates.setdefault(symbol, Candidate(symbol))
 
-    edits = {it: _gist(it) for it in patch.source_changes if it.head and _is_testable(it)}
+    edits = {edit: _gist(edit) for edit in patch.source_changes if edit.head and _is_testable(edit)}
     repeats = Counter(filter(None, edits.values()))
     for change, gist in edits.items():
         _weigh_change(candidate(change.symbol), change, impact, repeats[gist])
@@ -58,8 +58,11 @@ def ranked_targets(
     for it in candidates.values():
         if it.symbol.kind == "function" and not patch.change_of(it.symbol) and _lines(it.symbol) >= _LONG:
             it.reasons.append(f"it is {_lines(it.symbol)} lines long")
-    ranked = sorted(candidates.values(), key=lambda it: (-it.score, it.symbol.id))
-    targets = [described(patch, impact, it, rank, entry_points) for rank, it in enumerate(ranked[:most], 1)]
+    ranked = sorted(candidates.values(), key=lambda candidate: (-candidate.score, candidate.symbol.id))
+    targets = [
+        described(patch, impact, candidate, rank, entry_points)
+        for rank, candidate in enumerate(ranked[:most], 1)
+    ]
     return targets, len(ranked)
 
 
@@ -84,7 +87,7 @@ def _subject(patch: Patch, finding: Finding) -> Symbol | None:
 def _gist(change: SymbolChange) -> frozenset[str]:
     """The names that an edit brings in or drops. They are the same wherever a mechanical edit was made."""
     now, before = (
-        {last_name(it) for it in nodes_among(clauses)} for clauses in (change.added, change.dropped)
+        {last_name(node) for node in nodes_among(clauses)} for clauses in (change.added, change.dropped)
     )
     return frozenset(now ^ before if change.kind == "modified" else ())
 
@@ -109,7 +112,7 @@ def _weigh_change(candidate: Candidate, change: SymbolChange, impact: Impact, re
             if len(change.added) > 1
             else "its code changed"
         )
-        said = [edited if it == "body changed" else it for it in change.differences()]
+        said = [edited if difference == "body changed" else difference for difference in change.differences()]
         candidate.add(points, ", ".join(said) or f"it was {change.kind}")
     if repeats > _FEW_REPEATS:
         candidate.add(-min(log2(repeats), 5) / 4, f"much the same edit was made in {repeats} places")

@@ -58,7 +58,7 @@ class SuiteFile:
         """The top-level statements that give these names their values."""
         wanted, borrowed = set(names), Borrowed()
         while True:
-            found = [it for it in self.body if not _is_import(it) and _touched_by(it) & wanted]
+            found = [step for step in self.body if not _is_import(step) and _touched_by(step) & wanted]
             further = {name for statement in found for name in names_in(statement)} - wanted
             if not further:
                 break
@@ -85,7 +85,7 @@ class SuiteFile:
             return
         *earlier, statement = _statements_up_to(found[1].body, line) or [ast.Pass()]
         managers = list(_managers_around(found[1], statement))
-        given = {it.arg for it in ast.walk(found[1].args) if isinstance(it, ast.arg)}
+        given = {node.arg for node in ast.walk(found[1].args) if isinstance(node, ast.arg)}
         for expression in _evaluated_in(statement):
             wanted, setup = names_in(ast.Tuple([expression, *managers])), list[ast.stmt]()
             for before in reversed(earlier):
@@ -107,15 +107,21 @@ class SuiteFile:
 
 def names_in(node: ast.AST) -> set[str]:
     """The names that it reads. A fixture's or a test's parameters count, since they name fixtures."""
-    names = {it.id for it in ast.walk(node) if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Load)}
+    names = {
+        inner.id
+        for inner in ast.walk(node)
+        if isinstance(inner, ast.Name) and isinstance(inner.ctx, ast.Load)
+    }
     if isinstance(node, ast.AugAssign):
         return names | _bound_by(node)
     is_given_fixtures = is_fixture(node) or is_test(node)
-    return names | {it.arg for it in ast.walk(node) if isinstance(it, ast.arg) and is_given_fixtures}
+    return names | {inner.arg for inner in ast.walk(node) if isinstance(inner, ast.arg) and is_given_fixtures}
 
 
 def is_fixture(node: ast.AST) -> bool:
-    return isinstance(node, FunctionNode) and any(last_name(it) == "fixture" for it in node.decorator_list)
+    return isinstance(node, FunctionNode) and any(
+        last_name(decorator) == "fixture" for decorator in node.decorator_list
+    )
 
 
 def is_test(node: ast.AST) -> TypeGuard[FunctionNode]:
@@ -133,7 +139,7 @@ def _holds(statement: ast.stmt, line: int) -> bool:
 def _bound_by(statement: ast.stmt) -> set[str]:
     if isinstance(statement, DefinitionNode):
         return {statement.name}
-    return {it.id for it in targets_of(statement) if isinstance(it, ast.Name)}
+    return {target.id for target in targets_of(statement) if isinstance(target, ast.Name)}
 
 
 def _touched_by(statement: ast.stmt) -> set[str]:
@@ -165,8 +171,8 @@ def _statements_up_to(block: list[ast.stmt], line: int) -> list[ast.stmt]:
 def _managers_around(test: FunctionNode, statement: ast.stmt) -> Iterator[ast.expr]:
     """Those that set the scene, not those that check."""
     for node in ast.walk(test):
-        if isinstance(node, ast.With) and any(statement in ast.walk(it) for it in node.body):
-            yield from (it.context_expr for it in node.items if not _is_check(it.context_expr))
+        if isinstance(node, ast.With) and any(statement in ast.walk(step) for step in node.body):
+            yield from (item.context_expr for item in node.items if not _is_check(item.context_expr))
 
 
 def _is_check(node: ast.AST) -> bool:

@@ -57,7 +57,11 @@ class Differential:
         self._vary_hash_seed(pins)
         drafts = [draft_of(pin) for pin in pins if pin.is_steady]
         tested = {draft.aim.id for draft in drafts}
-        return drafts, [Untested(it.aim.id, it.why_nothing()) for it in searches if it.aim.id not in tested]
+        return drafts, [
+            Untested(searche.aim.id, searche.why_nothing())
+            for searche in searches
+            if searche.aim.id not in tested
+        ]
 
     def _prober(self, side: Side, hash_seed: int = 0) -> Prober:
         return Prober(self._environment, self._placement, side, hash_seed)
@@ -66,16 +70,25 @@ class Differential:
         return time.monotonic() < self._deadline
 
     def _touched(self) -> frozenset[Place] | None:
-        changes = [it for it in self._report.changes if not it.is_test]
-        inherited_before = any(it.kind == "added" and it.symbol_kind == "method" for it in changes)
-        resigned = any(it.kind == "modified" and it.old_signature != it.new_signature for it in changes)
+        changes = [change for change in self._report.changes if not change.is_test]
+        inherited_before = any(
+            change.kind == "added" and change.symbol_kind == "method" for change in changes
+        )
+        resigned = any(
+            change.kind == "modified" and change.old_signature != change.new_signature for change in changes
+        )
         if (
             inherited_before
             or resigned
-            or not all(it.symbol_kind in ("function", "method") and it.kind in _OF_BODIES for it in changes)
+            or not all(
+                change.symbol_kind in ("function", "method") and change.kind in _OF_BODIES
+                for change in changes
+            )
         ):
             return None
-        return frozenset((it.path, line) for it in changes for line in range(it.line, it.end_line + 1))
+        return frozenset(
+            (change.path, line) for change in changes for line in range(change.line, change.end_line + 1)
+        )
 
     def _searches(
         self, aims: list[Aim], program: Program, recording: Recording, sides: Sides
@@ -91,12 +104,14 @@ class Differential:
     def _take_turns(self, searches: list[Search], seconds: float) -> None:
         """The search that has had the least of its share goes next."""
         started = time.monotonic()
-        while open_ones := [it for it in searches if not it.is_over]:
-            share = _SEARCH_SHARE_AFTER_FIND if any(it.has_finds for it in searches) else _SEARCH_SHARE
+        while open_ones := [searche for searche in searches if not searche.is_over]:
+            share = (
+                _SEARCH_SHARE_AFTER_FIND if any(searche.has_finds for searche in searches) else _SEARCH_SHARE
+            )
             if time.monotonic() - started > seconds * share:
                 return
             self._progress("Looking for inputs", len(searches) - len(open_ones), len(searches))
-            min(open_ones, key=lambda it: it.spent).step()
+            min(open_ones, key=lambda one: one.spent).step()
 
     def _pins(self, searches: list[Search], sides: Sides, seconds: float) -> list[Pin]:
         groups = [(search, group) for search in searches for group in search.finds()]
@@ -104,7 +119,11 @@ class Differential:
         deadline = time.monotonic() + seconds
         for number, (search, group) in enumerate(groups):
             self._progress("Shrinking inputs", number, len(groups))
-            fresh = (it for it in group if all(it.probe.call != pin.found.probe.call for pin in pins))
+            fresh = (
+                difference
+                for difference in group
+                if all(difference.probe.call != pin.found.probe.call for pin in pins)
+            )
             for found in fresh:
                 now = time.monotonic()
                 pin = self._settled(search, found, sides, now + (deadline - now) / (len(groups) - number))

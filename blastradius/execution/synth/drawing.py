@@ -62,15 +62,17 @@ class Drawer:
 
     def options(self) -> list[tuple[str, str]]:
         """Values for the parameters that a call may leave out."""
-        optional = [it for it in self._parameters if not it["required"]]
+        optional = [parameter for parameter in self._parameters if not parameter["required"]]
         pairs = [st.tuples(st.just(it["name"]), self._sources(it["shape"])) for it in optional]
         return draw(st.one_of(pairs), 20) if pairs else []
 
     def probes(self, count: int, fixed: Mapping[str, str], origin: Origin) -> list[Probe]:
         """Calls that pass the `fixed` sources, and drawn values for the other parameters."""
         arguments = [
-            st.just(Fragment(fixed[it["name"]])) if it["name"] in fixed else self._argument(it)
-            for it in self._parameters
+            st.just(Fragment(fixed[parameter["name"]]))
+            if parameter["name"] in fixed
+            else self._argument(parameter)
+            for parameter in self._parameters
         ]
         receiver = self._callee["receiver"]
         calls = st.tuples(
@@ -98,12 +100,16 @@ class Drawer:
         variables: Environment,
         origin: Origin,
     ) -> Probe:
-        fragments = [it for it in (receiver, *arguments) if it]
-        setup = [line for lines in dict.fromkeys(it.setup for it in fragments) for line in lines]
+        fragments = [fragment for fragment in (receiver, *arguments) if fragment]
+        setup = [line for lines in dict.fromkeys(fragment.setup for fragment in fragments) for line in lines]
         if receiver and receiver.source != self._callee["variable"]:
             setup.append(f"{self._callee['variable']} = {receiver.source}")
-        imports = {name: line for it in fragments for name, line in it.imports.items()} | self.imports
-        passed = _argument_list(self._parameters, [it.source if it else None for it in arguments])
+        imports = {
+            name: line for fragment in fragments for name, line in fragment.imports.items()
+        } | self.imports
+        passed = _argument_list(
+            self._parameters, [argument.source if argument else None for argument in arguments]
+        )
         call = self._callee["prefix"] + (f"({passed})" if self._callee["is_called"] else "")
         return Probe(call, tuple(setup), variables, imports, origin)
 
@@ -134,14 +140,17 @@ class Drawer:
     def _named(self, name: str, shape: Shape) -> Sources:
         """Nested values take only what is known and stands alone."""
         known = [
-            it.source for it in self._material.known.get(name, ()) if not it.setup and "(" not in it.source
+            fragment.source
+            for fragment in self._material.known.get(name, ())
+            if not fragment.setup and "(" not in fragment.source
         ]
         return st.sampled_from(known) | self._sources(shape) if known else self._sources(shape)
 
     def _objects(self, name: str, parameters: list[dict[str, Any]]) -> Sources:
         values = (
-            self._named(it["name"], it["shape"]) | (st.nothing() if it["required"] else st.none())
-            for it in parameters
+            self._named(parameter["name"], parameter["shape"])
+            | (st.nothing() if parameter["required"] else st.none())
+            for parameter in parameters
         )
         return st.tuples(*values).map(lambda drawn: f"{name}({_argument_list(parameters, list(drawn))})")
 

@@ -45,7 +45,7 @@ class Editor:
         last = self._tree.body[-1]
         assert isinstance(last, ast.Expr)
         self.call = last.value
-        self.slots = [it for it in _slots(self._tree) if it.node not in (last, self.call)]
+        self.slots = [slot for slot in _slots(self._tree) if slot.node not in (last, self.call)]
         self.literals = [slot for slot in self.slots if is_literal(slot.node)]
 
     def replaced(self, slot: Slot, *nodes: ast.AST) -> Probe:
@@ -68,7 +68,10 @@ class Editor:
         if not isinstance(self.call, ast.Call):
             return self.probe
         before = self.call.keywords
-        self.call.keywords = [*(it for it in before if it.arg != name), ast.keyword(name, expression(source))]
+        self.call.keywords = [
+            *(keyword for keyword in before if keyword.arg != name),
+            ast.keyword(name, expression(source)),
+        ]
         try:
             return self._written()
         finally:

@@ -92,8 +92,8 @@ def _scenes(endpoint: Endpoint, program: Program, recording: Recording, trial: T
     """Those of the tests that call the route; failing that, other tests' clients; failing that, a new one."""
 
     def scenes(calls: Iterable[ast.Call]) -> list[Scene]:
-        in_tests = (it for it in dict.fromkeys(calls) if program.layout.is_test(module_of(it).path))
-        found = (scene_of(it, module_of(it).path, trial.placement) for it in in_tests)
+        in_tests = (call for call in dict.fromkeys(calls) if program.layout.is_test(module_of(call).path))
+        found = (scene_of(call, module_of(call).path, trial.placement) for call in in_tests)
         return list(islice(filter(None, found), _SCENES_OF_A_SORT))
 
     observed = [
@@ -103,21 +103,21 @@ def _scenes(endpoint: Endpoint, program: Program, recording: Recording, trial: T
         if call.lineno <= line <= (call.end_lineno or 0)
     ]
     written = [
-        it.call
-        for it in requests_to(program, endpoint.route)
-        if last_name(it.call) == endpoint.method and not is_outside_request(program, it)
+        request.call
+        for request in requests_to(program, endpoint.route)
+        if last_name(request.call) == endpoint.method and not is_outside_request(program, request)
     ]
     if visited := scenes([*observed, *written]):
         return visited
     arguments = request_arguments(endpoint.route, program)
     paths = filter(program.layout.is_test, program.files.containing("status_code"))
-    nearest = sorted(paths, key=lambda it: (endpoint.aim.module.rpartition(".")[2] not in it, it))[
+    nearest = sorted(paths, key=lambda path: (endpoint.aim.module.rpartition(".")[2] not in path, path))[
         :_MOST_FILES
     ]
     others = scenes(
-        call for it in (*WRITE_METHODS, "GET") for call in _requests_in(program, nearest, it.lower())
+        call for name in (*WRITE_METHODS, "GET") for call in _requests_in(program, nearest, name.lower())
     )
-    borrowed = [it.redirected(endpoint.method, arguments) for it in others]
+    borrowed = [other.redirected(endpoint.method, arguments) for other in others]
     return borrowed or list(islice(bare_scenes(endpoint.method, arguments, endpoint.framework, program), 2))
 
 
@@ -150,7 +150,7 @@ class _Plan:
         writes, adds_rows, writes_twice = not self.shown[0], not self.shown[1], self.shown[2:] == ("",)
         request, label = ast.unparse(self.scene.request), self.endpoint.label
         # Without the finding, the route may be public by design, or the tests may switch its guard off.
-        is_unguarded = any(it.pattern == "auth-check-missing" for it in self.endpoint.aim.faults)
+        is_unguarded = any(fault.pattern == "auth-check-missing" for fault in self.endpoint.aim.faults)
         if writes or is_unguarded:
             body = [
                 "anonymous = " + _ANONYMOUS[self.endpoint.framework].format(self.scene.client),

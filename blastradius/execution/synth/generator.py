@@ -72,13 +72,13 @@ def _verified(name: str, text: str, aim: Aim, trial: Trial) -> Generated:
     results = trial.verdicts({name: text})[name]
     lines, kept = text.split("\n"), list[Result]()
     for node, test in reversed(tests.items()):
-        cases = [it for it in results if selects(f"{trial.path_of(name)}::{node}", it.test)]
-        telling = [it for it in cases if _is_telling(it, aim)]
+        cases = [result for result in results if selects(f"{trial.path_of(name)}::{node}", result.test)]
+        telling = [case for case in cases if _is_telling(case, aim)]
         start, indent = first_line(test) - 1, " " * test.col_offset
         if (
             telling
             and _asserts_something(test)
-            and all(it in telling or it.verdict == "passes-both" for it in cases)
+            and all(case in telling or case.verdict == "passes-both" for case in cases)
         ):
             lines.insert(start, f"{indent}# {verdict_sentence(telling[0])}")
             kept[:0] = cases
@@ -86,8 +86,9 @@ def _verified(name: str, text: str, aim: Aim, trial: Trial) -> Generated:
             lines[start : test.end_lineno] = [f"{indent}pass"] if indent else []
     if not kept:
         said = (
-            f"{it.test.rpartition('::')[2]} got {it.verdict}" + f" ({it.reason})" * bool(it.reason)
-            for it in results
+            f"{result.test.rpartition('::')[2]} got {result.verdict}"
+            + f" ({result.reason})" * bool(result.reason)
+            for result in results
         )
         raise RejectedError(f"no test tells the sides apart: {'; '.join(said)}")
     return Generated(name, "\n".join(lines).rstrip() + "\n", kept)
@@ -110,7 +111,7 @@ def _tests_in(body: list[ast.stmt], prefix: str) -> Iterator[tuple[str, Function
 
 def _asserts_something(test: FunctionNode) -> bool:
     return any(
-        (isinstance(node, ast.Assert) and any(isinstance(it, ast.Name) for it in ast.walk(node.test)))
+        (isinstance(node, ast.Assert) and any(isinstance(inner, ast.Name) for inner in ast.walk(node.test)))
         or (isinstance(node, ast.Call) and last_name(node).startswith(("assert", "raises", "warns")))
         for node in ast.walk(test)
     )

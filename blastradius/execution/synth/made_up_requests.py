@@ -59,7 +59,7 @@ def bare_scenes(method: str, arguments: str, framework: str, program: Program) -
 
 def _applications(class_name: str, program: Program) -> Iterator[Symbol]:
     """The module's variable or the factory that holds the application."""
-    paths = sorted(it for it in program.files.containing(class_name) if not program.layout.is_test(it))
+    paths = sorted(path for path in program.files.containing(class_name) if not program.layout.is_test(path))
     for module in program.files.modules(paths):
         for symbol in module.scope.members:
             text = "\n".join(module.lines[symbol.line - 1 : symbol.end_line])

@@ -64,10 +64,14 @@ def draft_of(pin: Pin) -> Draft:
         first, *others = _checks(call, [(view, expected.views[view][0]) for view in views])
         checks = [_inside(probe.within, first), *others]
     variables = [f"monkeypatch.setenv({name!r}, {value!r})" for name, value in probe.variables]
-    fixtures = ["monkeypatch"] * bool(variables) + ["capsys"] * any("capsys" in it for it in pin.views[:1])
+    fixtures = ["monkeypatch"] * bool(variables) + ["capsys"] * any(
+        "capsys" in view for view in pin.views[:1]
+    )
     frames = pin.found.head.raised.frames if pin.found.head.raised else ()
     faults = [
-        it for it in pin.aim.faults if any(p == it.path and it.line <= n <= it.end_line for p, n in frames)
+        fault
+        for fault in pin.aim.faults
+        if any(p == fault.path and fault.line <= n <= fault.end_line for p, n in frames)
     ]
     return Draft(
         pin.aim,
@@ -114,7 +118,7 @@ def _name(pin: Pin) -> str:
 
 
 def _about(pin: Pin) -> str:
-    base, head = (_outcome(it, pin.views[:1]) for it in (pin.found.base, pin.found.head))
+    base, head = (_outcome(observation, pin.views[:1]) for observation in (pin.found.base, pin.found.head))
     if pin.found.kind == "value-changed":
         return f"The result changed from {base} to {head}. Confirm which is meant."
     if pin.found.kind == "fix":

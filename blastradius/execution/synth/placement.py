@@ -72,8 +72,8 @@ class Placement:
         """What an unseen conftest does before the project can be imported, such as `django.setup()`."""
         lines = []
         for conftest in reversed(self.unseen_conftests(self._revisions.test_folder)):
-            actions = [it for it in conftest.body if _prepares_imports(it)]
-            code = [conftest.text_of(it) for it in actions]
+            actions = [statement for statement in conftest.body if _prepares_imports(statement)]
+            code = [conftest.text_of(action) for action in actions]
             if code:
                 lines += [
                     *needed_imports(conftest.needed_by(()).imports, "\n".join(code)).values(),

@@ -53,7 +53,7 @@ class Probe:
     def watched(self) -> list[str]:
         """The variables that the call is given, and whose state it may change."""
         assigned = {found[1] for line in self.setup if (found := re.match(r"(\w+) = ", line))}
-        names = (it.id for it in ast.walk(ast.parse(self.call)) if isinstance(it, ast.Name))
+        names = (node.id for node in ast.walk(ast.parse(self.call)) if isinstance(node, ast.Name))
         return [name for name in dict.fromkeys(names) if name in assigned and name != "result"]
 
 

@@ -24,9 +24,9 @@ def prompt_for(aim: Aim, report: Report, program: Program, revisions: Revisions,
     symbol = aim.symbol
     target = next((it for it in report.targets if it.id == aim.id), None)
     reasons = [target.reason, target.reach, target.check] if target else []
-    reasons += [f"{it.path}:{it.line}: {it.message}" for it in aim.faults]
+    reasons += [f"{fault.path}:{fault.line}: {fault.message}" for fault in aim.faults]
     nearest = [symbol.path, *(file_of(it) for it in (target.via if target else ()))]
-    paths = sorted(revisions.changed_paths, key=lambda it: it not in nearest)
+    paths = sorted(revisions.changed_paths, key=lambda path: path not in nearest)
     tests = [*aim.existing_tests, *report.patch_tests]
     parts = {
         "Why it needs a test": "\n".join(filter(None, reasons)),

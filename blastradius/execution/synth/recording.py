@@ -30,7 +30,7 @@ class Recording:
 
 
 def changed_lines(report: Report, in_tests: bool) -> set[Place]:
-    changes = (it for it in report.changes if it.is_test == in_tests and it.kind != "removed")
+    changes = (change for change in report.changes if change.is_test == in_tests and change.kind != "removed")
     return {(change.path, line) for change in changes for line in change.changed_lines}
 
 
@@ -59,7 +59,9 @@ def record(environment: RunEnvironment, report: Report, aims: list[Aim], seconds
 
     own = own_tests(report, environment.revisions)
     nearest_first = sorted(aims, key=lambda aim: -aim.weight)
-    existing = [it for aim in nearest_first for it in aim.existing_tests[: ceil(_TESTS_PER_AIM * aim.weight)]]
+    existing = [
+        test for aim in nearest_first for test in aim.existing_tests[: ceil(_TESTS_PER_AIM * aim.weight)]
+    ]
     run("head", [*own, *existing, *report.tests], 1 - _BASE_SHARE)
     # What the patch took out of its tests may be the very input that it breaks.
     if any(_loses_lines(environment, path) for path in environment.revisions.changed_test_paths):
@@ -70,8 +72,10 @@ def record(environment: RunEnvironment, report: Report, aims: list[Aim], seconds
 def _loses_lines(environment: RunEnvironment, path: str) -> bool:
     """Whether a line went away, imports aside, or a test may have been switched off."""
     before, after = (
-        {line for line in it.read(path).splitlines() if b"import " not in line} if path in it.files else set()
-        for it in environment.revisions.snapshots.values()
+        {line for line in snapshot.read(path).splitlines() if b"import " not in line}
+        if path in snapshot.files
+        else set()
+        for snapshot in environment.revisions.snapshots.values()
     )
     return bool(before - after) or any(b"skip" in line for line in after - before)
 

@@ -34,7 +34,9 @@ class Scene:
 
     def sent_by(self, client: str) -> str:
         """The same request from another client, with nothing but its address and body."""
-        kept = [it for it in self.request.keywords if it.arg in (*_BODY_KEYWORDS, "url", "path")]
+        kept = [
+            keyword for keyword in self.request.keywords if keyword.arg in (*_BODY_KEYWORDS, "url", "path")
+        ]
         return (
             f"{client}.{last_name(self.request)}({', '.join(map(ast.unparse, [*self.request.args, *kept]))})"
         )
@@ -42,7 +44,9 @@ class Scene:
     def redirected(self, method: str, arguments: str) -> Scene:
         """Another request with the same client and credentials, after this one, which may create a record."""
         kept = [
-            ast.unparse(it) for it in self.request.keywords if it.arg not in (*_BODY_KEYWORDS, "url", "path")
+            ast.unparse(keyword)
+            for keyword in self.request.keywords
+            if keyword.arg not in (*_BODY_KEYWORDS, "url", "path")
         ]
         request = request_in(f"{self.client}.{method}({', '.join([arguments, *kept])})")
         return replace(self, request=request, setup=(*self.setup, self.statement))
@@ -63,11 +67,11 @@ def scene_of(request: ast.Call, path: str, placement: Placement) -> Scene | None
     setup, statement = _lead_up(file, test.body, request.lineno)
     if statement is None:
         return None
-    members = [it for it in owner.body if not is_test(it)] if owner else []
+    members = [step for step in owner.body if not is_test(step)] if owner else []
     parts: list[ast.AST] = [test, *members, *([*owner.bases, *owner.decorator_list] if owner else [])]
-    helpers, imports = _surroundings(file, {name for it in parts for name in names_in(it)}, placement)
-    imports |= {name: line for it in test.body for name, line in file.imports_in(it)}
-    decorators = [f"@{ast.unparse(it)}" for it in test.decorator_list]
+    helpers, imports = _surroundings(file, {name for part in parts for name in names_in(part)}, placement)
+    imports |= {name: line for step in test.body for name, line in file.imports_in(step)}
+    decorators = [f"@{ast.unparse(decorator)}" for decorator in test.decorator_list]
     header = "\n".join([*decorators, f"def {{name}}({ast.unparse(test.args)}):"])
     owner_text = _without_tests(owner, members) if owner else ""
     return Scene(request, tuple(setup), header, owner_text, helpers, imports, file.text_of(statement))
@@ -77,7 +81,7 @@ def _lead_up(file: SuiteFile, block: list[ast.stmt], line: int) -> tuple[list[st
     """The statements before the line, and the one on it. A `with` around it is entered and left open."""
     for index, statement in enumerate(block):
         if statement.lineno <= line <= (statement.end_lineno or 0):
-            before = [file.text_of(it) for it in block[:index] if not _only_checks(it)]
+            before = [file.text_of(step) for step in block[:index] if not _only_checks(step)]
             if isinstance(statement, ast.With) and line >= statement.body[0].lineno:
                 inner, found = _lead_up(file, statement.body, line)
                 return [*before, f"with {', '.join(map(ast.unparse, statement.items))}:", *inner], found
@@ -87,7 +91,7 @@ def _lead_up(file: SuiteFile, block: list[ast.stmt], line: int) -> tuple[list[st
 
 def _only_checks(statement: ast.stmt) -> bool:
     """A docstring, or an assertion that calls nothing and so prepares nothing."""
-    is_inert = not any(isinstance(it, ast.Call | ast.NamedExpr) for it in ast.walk(statement))
+    is_inert = not any(isinstance(node, ast.Call | ast.NamedExpr) for node in ast.walk(statement))
     return is_inert and isinstance(statement, ast.Assert | ast.Expr)
 
 
@@ -104,11 +108,11 @@ def _surroundings(
     helpers: list[str] = []
     imports: dict[str, str] = {}
     for source in (file, *placement.unseen_conftests(dirname(file.path))):
-        automatic = [it for it in source.body if is_fixture(it) and "autouse=True" in ast.unparse(it)]
-        names |= {"pytestmark", *(it.name for it in automatic if isinstance(it, FunctionNode))}
+        automatic = [step for step in source.body if is_fixture(step) and "autouse=True" in ast.unparse(step)]
+        names |= {"pytestmark", *(step.name for step in automatic if isinstance(step, FunctionNode))}
         borrowed = source.needed_by(names)
-        texts = [source.text_of(it) for it in borrowed.statements]
+        texts = [source.text_of(step) for step in borrowed.statements]
         helpers[:0] = [text for text in texts if text not in placement.prelude_lines]
         imports = borrowed.imports | imports
-        names |= {name for it in borrowed.statements for name in names_in(it)}
+        names |= {name for step in borrowed.statements for name in names_in(step)}
     return tuple(helpers), imports

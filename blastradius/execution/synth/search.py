@@ -87,7 +87,9 @@ class Search:
     def finds(self) -> list[list[Difference]]:
         """For each way in which the sides differ, the best few inputs."""
         groups = (sorted(group, key=self._merit, reverse=True)[:3] for group in self._finds.values())
-        return sorted(groups, key=lambda it: (_KINDS.index(it[0].kind), it[0].probe.is_varied))[:_MOST_FINDS]
+        return sorted(groups, key=lambda group: (_KINDS.index(group[0].kind), group[0].probe.is_varied))[
+            :_MOST_FINDS
+        ]
 
     def shrunk(self, found: Difference, deadline: float) -> Difference:
         """The same changed lines must run, or a rich input would decay into a degenerate one."""
@@ -143,7 +145,9 @@ class Search:
         return self.aim.symbol.function is not None and (self.aim.symbol.is_method or not is_new)
 
     def _best(self) -> list[Probe]:
-        return sorted(self._corpus, key=lambda it: (-self._corpus[it], it.origin == "annotations", it.size))
+        return sorted(
+            self._corpus, key=lambda probe: (-self._corpus[probe], probe.origin == "annotations", probe.size)
+        )
 
     def _try_once(self, probe: Probe) -> None:
         if probe not in self._tried:
@@ -203,7 +207,7 @@ class Search:
 
     def _is_satisfied(self) -> bool:
         """Where the analysis points at a fault, only a failure is what we came for."""
-        return any(not self.aim.faults or it[0].kind == "regression" for it in self._finds.values())
+        return any(not self.aim.faults or find[0].kind == "regression" for find in self._finds.values())
 
     def _enters(self, head: Observation) -> bool:
         fails_to_import = head.raised is not None and head.raised.on_import
@@ -235,9 +239,13 @@ class Search:
 
 def _statement_lines(aim: Aim) -> Iterator[int]:
     for statement in aim.symbol.function.body if aim.symbol.function else ():
-        yield from (it.lineno for it in ast.walk(statement) if isinstance(it, ast.stmt) and not is_prose(it))
+        yield from (
+            node.lineno for node in ast.walk(statement) if isinstance(node, ast.stmt) and not is_prose(node)
+        )
 
 
 def _places(found: Difference) -> tuple[object, ...]:
     """How each side ends and, if it fails, where."""
-    return *found.signature, *(it.raised and it.raised.frames[-1:] for it in (found.base, found.head))
+    return *found.signature, *(
+        observation.raised and observation.raised.frames[-1:] for observation in (found.base, found.head)
+    )

@@ -92,7 +92,7 @@ class Material:
     def _edges_in(self, symbol: Symbol) -> Iterator[Literal]:
         """A number that is compared with yields its neighbours too."""
         nodes = list(ast.walk(symbol.function)) if symbol.function else []
-        compared = [it for node in nodes if isinstance(node, ast.Compare) for it in ast.walk(node)]
+        compared = [inner for node in nodes if isinstance(node, ast.Compare) for inner in ast.walk(node)]
         for value in self._values_of(compared):
             if isinstance(value, int | float) and not isinstance(value, bool):
                 yield from (value, value + 1, value - 1)
@@ -102,7 +102,7 @@ class Material:
                 yield value
         prose = [node.value for node in nodes if isinstance(node, ast.Expr) and is_prose(node)]
         others = self._values_of(node for node in nodes if node not in prose)
-        yield from (it for it in others if not isinstance(it, str) or len(it.split()) < 3)
+        yield from (other for other in others if not isinstance(other, str) or len(other.split()) < 3)
 
     def _values_of(self, nodes: Iterable[ast.AST]) -> Iterator[Literal]:
         for node in nodes:
@@ -133,7 +133,11 @@ def _constant_literals(constant: Symbol) -> list[Literal]:
 
 
 def _literals_in(node: ast.AST) -> list[Literal]:
-    return [ast.literal_eval(it) for it in ast.walk(node) if isinstance(it, ast.expr) and is_literal(it)]
+    return [
+        ast.literal_eval(inner)
+        for inner in ast.walk(node)
+        if isinstance(inner, ast.expr) and is_literal(inner)
+    ]
 
 
 def _is_data(node: ast.expr) -> bool:
@@ -146,8 +150,8 @@ def _is_data(node: ast.expr) -> bool:
 
 def _bound(symbol: Symbol, call: ast.Call) -> Iterator[tuple[str, ast.expr]]:
     if symbol.function:
-        names = [it.arg for it in (*symbol.function.args.posonlyargs, *symbol.function.args.args)]
+        names = [param.arg for param in (*symbol.function.args.posonlyargs, *symbol.function.args.args)]
         has_receiver = symbol.is_method and "staticmethod" not in symbol.decorators
-        plain = not any(isinstance(it, ast.Starred) for it in call.args)
+        plain = not any(isinstance(arg, ast.Starred) for arg in call.args)
         yield from zip(names[has_receiver:], call.args if plain else (), strict=False)
-        yield from ((it.arg, it.value) for it in call.keywords if it.arg)
+        yield from ((keyword.arg, keyword.value) for keyword in call.keywords if keyword.arg)

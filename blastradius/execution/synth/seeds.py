@@ -18,8 +18,8 @@ def seeds_of(aim: Aim, recording: Recording, placement: Placement, edited: set[P
         imports = {"import_module": "from importlib import import_module"}
         return [Probe(f"import_module({aim.module!r}).__name__", imports=imports, origin="call-site")]
     calls, visits = recording.probes[aim.id], recording.visits[aim.id]
-    direct = sorted(calls, key=lambda it: (it.origin != "patch-test", not calls[it], it.size))
-    places = sorted(visits, key=lambda it: (it not in edited, not visits[it]))
+    direct = sorted(calls, key=lambda call: (call.origin != "patch-test", not calls[call], call.size))
+    places = sorted(visits, key=lambda visit: (visit not in edited, not visits[visit]))
     if aim.change:  # the recording may have run out of time before it came to them
         places = sorted(dict.fromkeys([*places, *sorted(edited)]), key=lambda it: it not in edited)
     borrowed = (

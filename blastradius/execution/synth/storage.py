@@ -53,5 +53,5 @@ def _modules_near(aim: Aim, program: Program) -> list[str]:
     """The handler's module, and those of the project that it imports."""
     paths = [aim.symbol.path]
     for candidate in import_candidates(aim.symbol.module):
-        paths += [it.path for it in program.layout.find(candidate, aim.symbol.path) if it.path]
+        paths += [value.path for value in program.layout.find(candidate, aim.symbol.path) if value.path]
     return sorted({program.layout.module_name(path) for path in paths})

@@ -15,8 +15,10 @@ _SAMPLED_FILES = 5
 class Style:
     def __init__(self, revisions: Revisions) -> None:
         head, folder = revisions.snapshots["head"], revisions.test_folder
-        tests = [it for it in head.files if it.startswith(folder) and it.endswith(".py")]
-        text = b"".join(head.read_many([it for it in tests if revisions.layout.is_test(it)][:_SAMPLED_FILES]))
+        tests = [path for path in head.files if path.startswith(folder) and path.endswith(".py")]
+        text = b"".join(
+            head.read_many([test for test in tests if revisions.layout.is_test(test)][:_SAMPLED_FILES])
+        )
         self._quote = "'" if text.count(b"('") > text.count(b'("') else '"'
         self._layout = revisions.layout
         self._importer = f"{folder}/test.py".lstrip("/")
@@ -43,12 +45,12 @@ class Style:
         """A statement that is too long gets the arguments of its largest call on lines of their own."""
         if len(statement) <= width or "\n" in statement or not _is_simple(statement):
             return statement
-        calls = [it for it in ast.walk(ast.parse(statement)) if isinstance(it, ast.Call | ast.List)]
-        calls = [it for it in calls if len(list(_items(it))) > 1]
+        calls = [node for node in ast.walk(ast.parse(statement)) if isinstance(node, ast.Call | ast.List)]
+        calls = [call for call in calls if len(list(_items(call))) > 1]
         if not calls or "f'" in statement or 'f"' in statement:
             return statement
-        items = list(_items(max(calls, key=lambda it: (it.end_col_offset or 0) - it.col_offset)))
-        lines = "".join(f"    {ast.unparse(it)},\n" for it in items)
+        items = list(_items(max(calls, key=lambda call: (call.end_col_offset or 0) - call.col_offset)))
+        lines = "".join(f"    {ast.unparse(node)},\n" for node in items)
         broken = f"{statement[: items[0].col_offset]}\n{lines}{statement[items[-1].end_col_offset :]}"
         return broken if _means_the_same(broken, statement) else statement
 

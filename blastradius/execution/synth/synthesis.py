@@ -72,7 +72,7 @@ class Synthesizer:
         repeats: int,
         progress: Progress,
     ):
-        if any(it.exists() and not it.is_dir() for it in (out, *out.parents)):
+        if any(path.exists() and not path.is_dir() for path in (out, *out.parents)):
             raise BlastradiusError(f"{out} is not a folder. Give --out a folder; it need not exist yet.")
         self._environment = environment
         self._report = report
@@ -87,14 +87,14 @@ class Synthesizer:
     def run(self, seconds: float, generator: Sequence[str] = ()) -> Synthesis:
         """`seconds` bounds the search for inputs; verifying the tests comes on top."""
         report, aims = self._report, aims_of(self._report, self._program)
-        notices = [it for it in report.notices if it.kind == "failure"]
+        notices = [notice for notice in report.notices if notice.kind == "failure"]
         if aims[_MOST_TARGETS:]:
             message = f"the best {_MOST_TARGETS} of {len(aims):,} targets and near callers were tried"
             notices.append(Notice("cut", message))
         del aims[_MOST_TARGETS:]
         if aims:
             self._keep(sheets_of(self._drafts(aims, seconds), self._placement))
-        tested = {it.target for it in self._written}
+        tested = {written.target for written in self._written}
         for aim in sorted(aims, key=lambda it: it.id in tested)[: _MOST_GENERATED if generator else 0]:
             self._generate(list(generator), aim)
         self._save()
@@ -115,7 +115,7 @@ class Synthesizer:
         recording = record(self._environment, self._report, aims, seconds * _RECORDING_SHARE)
         endpoints = endpoints_among(aims, self._program)
         drafts = migration_drafts(aims, self._program)
-        served = {it.aim.id for it in endpoints} | {it.aim.id for it in drafts}
+        served = {endpoint.aim.id for endpoint in endpoints} | {draft.aim.id for draft in drafts}
         comparable = [aim for aim in aims if aim.id not in served]
         differential = Differential(self._environment, self._report, self._placement, self._progress)
         for found, untested in (
@@ -154,10 +154,12 @@ class Synthesizer:
     def _result_of(self, draft: Draft, sheet: Sheet, results: list[Result]) -> Result:
         """Of a parametrized test's cases, the gravest."""
         node = f"{self._trial.path_of(sheet.name)}::{node_of(draft)}"
-        cases = [it for it in results if selects(node, it.test) or selects(it.test, node)]
+        cases = [result for result in results if selects(node, result.test) or selects(result.test, node)]
         missing = Result(node, "not-collected", "not-collected", "inconclusive", "pytest did not collect it")
         return min(
-            cases, key=lambda it: (it.verdict in draft.accepted, it.on_head == "passed"), default=missing
+            cases,
+            key=lambda case: (case.verdict in draft.accepted, case.on_head == "passed"),
+            default=missing,
         )
 
     def _generate(self, command: list[str], aim: Aim) -> None:
@@ -168,7 +170,9 @@ class Synthesizer:
             self._untested.append(Untested(aim.id, str(error)))
             return
         self._files[generated.name] = generated.text
-        self._written += [self._entry(generated.name, it, aim, "generator") for it in generated.results]
+        self._written += [
+            self._entry(generated.name, result, aim, "generator") for result in generated.results
+        ]
         self._untested = [it for it in self._untested if it.target != aim.id]
 
     def _entry(self, name: str, result: Result, aim: Aim, strategy: Strategy) -> Written:

@@ -47,18 +47,24 @@ class Aim:
 
 def aims_of(report: Report, program: Program) -> list[Aim]:
     """Best first: what holds a fault, what changed, the other targets, near callers, changed data."""
-    faults = [it for it in report.findings if at_least(it.level, "warning") and it.side == "head"]
+    faults = [
+        finding
+        for finding in report.findings
+        if at_least(finding.level, "warning") and finding.side == "head"
+    ]
     changes = {it.id: it for it in report.changes if not it.is_test}
-    near = [it for it in report.impacted if it.distance <= _FARTHEST_CALLER]
-    tests = {it.id: it.existing_tests for it in near} | {it.id: it.existing_tests for it in report.targets}
-    distances = {it.id: it.distance for it in report.impacted}
-    ranked = [it.id for it in report.targets]
+    near = [impacted for impacted in report.impacted if impacted.distance <= _FARTHEST_CALLER]
+    tests = {impacted.id: impacted.existing_tests for impacted in near} | {
+        target.id: target.existing_tests for target in report.targets
+    }
+    distances = {impacted.id: impacted.distance for impacted in report.impacted}
+    ranked = [target.id for target in report.targets]
     ids = [
-        *(it.symbol for it in faults),
+        *(fault.symbol for fault in faults),
         *(it for it in ranked if it in changes),
         *(it.id for it in changes.values() if it.symbol_kind in ("function", "method")),
         *ranked,
-        *(it.id for it in near),
+        *(impacted.id for impacted in near),
         *(it.id for it in changes.values() if it.symbol_kind != "module"),
     ]
     symbols = filter(None, map(program.symbol, dict.fromkeys(ids)))
@@ -67,8 +73,10 @@ def aims_of(report: Report, program: Program) -> list[Aim]:
             symbol,
             program.layout.module_name(symbol.path),
             changes.get(symbol.id),
-            tuple(it for it in faults if it.symbol == symbol.id),
-            frozenset(it.pattern for it in report.findings if symbol.id in (it.symbol, it.cause)),
+            tuple(fault for fault in faults if fault.symbol == symbol.id),
+            frozenset(
+                finding.pattern for finding in report.findings if symbol.id in (finding.symbol, finding.cause)
+            ),
             tests.get(symbol.id, ()),
             distances.get(symbol.id, 0),
         )

@@ -39,7 +39,9 @@ class Trial:
             for paths in self._batches(files)
             for result in judge(self._environment, paths, Run("head"), self._repeats, self._progress)
         ]
-        return {name: [it for it in results if selects(self.path_of(name), it.test)] for name in files}
+        return {
+            name: [result for result in results if selects(self.path_of(name), result.test)] for name in files
+        }
 
     def on_head(self, groups: list[list[Draft]]) -> list[tuple[str, ...]]:
         """For each draft, why it did not pass: the empty string if it did. A group shares one file."""
@@ -70,5 +72,5 @@ class Trial:
 def _failure(outcomes: Outcomes, path: str, draft: Draft) -> str:
     node = f"{path}::{node_of(draft)}"
     cases = [test for test in outcomes.tests if selects(node, test)] or [node]
-    failed = (it for it in map(outcomes.of, cases) if it.status != "passed")
-    return next((it.detail.partition(f" at {path}")[0] or it.status for it in failed), "")
+    failed = (outcome for outcome in map(outcomes.of, cases) if outcome.status != "passed")
+    return next((outcome.detail.partition(f" at {path}")[0] or outcome.status for outcome in failed), "")

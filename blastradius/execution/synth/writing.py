@@ -61,7 +61,9 @@ def text_of(sheet: Sheet, results: Mapping[str, Result], prelude: list[str], sty
     top = [_docstring(f"Tests for {path}, written by `blastradius synth`.", ""), "\n".join(prelude)]
     blocks = list(dict.fromkeys(helper for draft in sheet.drafts for helper in draft.helpers))
     for owner in dict.fromkeys(draft.owner for draft in sheet.drafts):
-        tests = [_test(it, results.get(node_of(it)), style) for it in sheet.drafts if it.owner == owner]
+        tests = [
+            _test(draft, results.get(node_of(draft)), style) for draft in sheet.drafts if draft.owner == owner
+        ]
         blocks += ["\n\n".join([owner, *tests])] if owner else tests
     head = "\n\n".join(filter(None, [*top, *_import_blocks(imports, style.is_first_party)]))
     return style.quoted("\n\n\n".join([head, *blocks, *sheet.drafts[0].appendix]) + "\n")
@@ -87,17 +89,18 @@ def _can_share(one: Draft, other: Draft) -> bool:
 def _test(draft: Draft, result: Result | None, style: Style) -> str:
     indent = _INDENT if draft.owner else ""
     about = [draft.about, verdict_sentence(result)] if result else [draft.about]
-    body = [style.wrapped(it, _WIDTH - len(indent + _INDENT)) for it in draft.body]
+    body = [style.wrapped(statement, _WIDTH - len(indent + _INDENT)) for statement in draft.body]
     lines = textwrap.indent("\n".join([_docstring("\n\n".join(about), indent + _INDENT), *body]), _INDENT)
     return textwrap.indent(f"{draft.header.replace('{name}', draft.name)}\n{lines}", indent)
 
 
 def _docstring(text: str, indent: str) -> str:
     """The text quotes the project's messages, so nothing in it may end the string."""
-    paragraphs = (visible(it).replace("\\", "\\\\").replace('"""', "'''") for it in text.split("\n\n"))
+    paragraphs = (visible(part).replace("\\", "\\\\").replace('"""', "'''") for part in text.split("\n\n"))
     width = _WIDTH - len(indent) - 3
     filled = "\n\n".join(
-        textwrap.fill(it, width, break_long_words=False, break_on_hyphens=False) for it in paragraphs
+        textwrap.fill(paragraph, width, break_long_words=False, break_on_hyphens=False)
+        for paragraph in paragraphs
     )
     return f'"""{filled}\n"""' if "\n" in filled or filled.endswith('"') else f'"""{filled}"""'
 

@@ -21,7 +21,7 @@ def own_tests(report: Report, revisions: Revisions) -> list[str]:
     """The tests that the patch adds or edits, and whole files of which the analysis could not say."""
     head = revisions.snapshots["head"]
     unread = {skipped.path for skipped in report.skipped}
-    files = [it for it in revisions.changed_test_paths if it in head.files and _is_test_module(it)]
+    files = [path for path in revisions.changed_test_paths if path in head.files and _is_test_module(path)]
     return [*report.patch_tests, *(path for path in files if path in unread)]
 
 
@@ -38,7 +38,7 @@ def edited_base_tests(report: Report, revisions: Revisions, reached: list[str]) 
 
 
 def without_covered(selectors: list[str], covering: list[str]) -> list[str]:
-    return [it for it in selectors if not any(selects(other, it) for other in covering)]
+    return [selector for selector in selectors if not any(selects(other, selector) for other in covering)]
 
 
 def named_tests(environment: RunEnvironment, written: str) -> str:

@@ -37,12 +37,16 @@ class GapMeter:
     """Listens to a run that has the guest's coverage plug-in."""
 
     def __init__(self, report: Report, revisions: Revisions) -> None:
-        self._changes = [it for it in report.changes if not it.is_test and it.kind != "removed"]
-        self._impacted = [it for it in report.impacted if not revisions.layout.is_test(it.path)]
+        self._changes = [
+            change for change in report.changes if not change.is_test and change.kind != "removed"
+        ]
+        self._impacted = [
+            impacted for impacted in report.impacted if not revisions.layout.is_test(impacted.path)
+        ]
         self._lines: dict[str, set[tuple[str, int]]] = {"executable": set(), "executed": set()}
 
     def plugin(self, tests: list[str]) -> dict[str, object]:
-        paths = {it.path for it in self._changes} | {it.path for it in self._impacted}
+        paths = {change.path for change in self._changes} | {impacted.path for impacted in self._impacted}
         return {"coverage": {"paths": sorted(paths), "tests": tests}}
 
     def take(self, event: Event) -> None:
@@ -56,10 +60,10 @@ class GapMeter:
             lines = [line for line in change.changed_lines if (change.path, line) in executable]
             hit = tuple(line for line in lines if (change.path, line) in executed)
             if lines:
-                changes.append(ChangedLines(change.id, hit, tuple(it for it in lines if it not in hit)))
+                changes.append(ChangedLines(change.id, hit, tuple(text for text in lines if text not in hit)))
         callers = (
-            Caller(it.id, it.use_line, (it.path, it.use_line) in executed)
-            for it in self._impacted
-            if (it.path, it.use_line) in executable
+            Caller(impacted.id, impacted.use_line, (impacted.path, impacted.use_line) in executed)
+            for impacted in self._impacted
+            if (impacted.path, impacted.use_line) in executable
         )
         return Gap(tuple(changes), tuple(callers))

@@ -48,18 +48,24 @@ class Revisions:
     def test_folder(self) -> str:
         """Where a new test belongs: beside the patch's own, or else the nearest to the change."""
         head = self.snapshots["head"].files
-        tests = [it for it in self._python_files if it in head and basename(it).startswith("test")]
-        tests = [it for it in tests if self.layout.is_test(it)]
+        tests = [path for path in self._python_files if path in head and basename(path).startswith("test")]
+        tests = [test for test in tests if self.layout.is_test(test)]
         near = next(iter(self._changed_sources), "")
         changed = set(self.changed_paths)
         return dirname(
-            min(tests, key=lambda it: (it not in changed, -shared_depth(it, near), it.count("/")), default="")
+            min(
+                tests,
+                key=lambda test: (test not in changed, -shared_depth(test, near), test.count("/")),
+                default="",
+            )
         )
 
     def project_of(self, path: str) -> str:
         """The folder from which a developer would run this test."""
         folder = path
-        while folder and not any(join(folder, it) in self._files for it in (*_PYTEST_FILES, *_SHARED_FILES)):
+        while folder and not any(
+            join(folder, name) in self._files for name in (*_PYTEST_FILES, *_SHARED_FILES)
+        ):
             folder = dirname(folder)
         return folder
 
@@ -81,12 +87,18 @@ class Revisions:
 
     @cached_property
     def _changed_sources(self) -> list[str]:
-        return [it for it in self.changed_paths if it in self._python_files and not self.layout.is_test(it)]
+        return [
+            path
+            for path in self.changed_paths
+            if path in self._python_files and not self.layout.is_test(path)
+        ]
 
     @cached_property
     def _packages(self) -> list[str]:
         return [
-            it for it in self._python_files if basename(it) == "__init__.py" and not self.layout.is_test(it)
+            path
+            for path in self._python_files
+            if basename(path) == "__init__.py" and not self.layout.is_test(path)
         ]
 
     def _sets_up_pytest(self, path: str) -> bool:

@@ -50,11 +50,15 @@ def judge(
         # Each side gets to run twice in a row, or a test that alternates would look consistent.
         sides: tuple[Side, Side] = ("base", "head") if repeat % 2 else ("head", "base")
         for side in sides:
-            differing = [it for it in results.values() if it.verdict in ("regression", "proves-change")]
+            differing = [
+                result for result in results.values() if result.verdict in ("regression", "proves-change")
+            ]
             if differing:
                 run = _shown(Run(side, tests_from, hash_seed=repeat), progress)
-                again = run_tests(environment, run, [it.test for it in differing])
-                results.update((it.test, _reconsidered(it, side, again.of(it.test))) for it in differing)
+                again = run_tests(environment, run, [result.test for result in differing])
+                results.update(
+                    (result.test, _reconsidered(result, side, again.of(result.test))) for result in differing
+                )
     return list(results.values())
 
 

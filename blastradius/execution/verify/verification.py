@@ -53,14 +53,14 @@ class Verification:
 def verify(
     environment: RunEnvironment, report: Report, patch: Patch, request: Request, progress: Progress = silent
 ) -> Verification:
-    notices = [it for it in report.notices if it.kind == "failure"]
+    notices = [notice for notice in report.notices if notice.kind == "failure"]
     notices += [
         Notice("blind-spot", f"the submodule {path} is not in the scratch copies; --copy {path} brings it")
         for path in environment.revisions.snapshots["head"].submodules
         if path not in environment.brought
     ]
     if request.tests:
-        named = list(dict.fromkeys(named_tests(environment, it) for it in request.tests))
+        named = list(dict.fromkeys(named_tests(environment, test) for test in request.tests))
         results = judge(environment, named, Run("head"), request.repeats, progress)
         return Verification(SCHEMA_VERSION, report.base, report.head, tuple(results), 0, None, tuple(notices))
 
@@ -84,7 +84,7 @@ def verify(
     old = judge(environment, edited, Run("head", "base"), request.repeats, progress)
     old = [result for result in old if result.on_base == "passed"]
     known = {result.test for result in results if result.verdict == "regression"}
-    results += [it for it in old if it.verdict != "passes-both" and it.test not in known]
+    results += [result for result in old if result.verdict != "passes-both" and result.test not in known]
     gap = meter.gap() if own else None
     return Verification(
         SCHEMA_VERSION, report.base, report.head, tuple(results), len(old), gap, tuple(notices)

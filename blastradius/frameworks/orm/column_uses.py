@@ -66,7 +66,7 @@ def column_uses(program: Program, cls: Symbol, name: str) -> ColumnUses:
     paths = _candidate_paths(model, name)
     finder = _Finder(model, name)
     modules = program.files.modules(sorted(paths[:_MOST_FILES]))
-    return ColumnUses([use for it in modules for use in finder.uses_in(it)], len(paths[_MOST_FILES:]))
+    return ColumnUses([use for module in modules for use in finder.uses_in(module)], len(paths[_MOST_FILES:]))
 
 
 def _candidate_paths(model: Model, name: str) -> list[str]:
@@ -75,8 +75,10 @@ def _candidate_paths(model: Model, name: str) -> list[str]:
     neighbours = [other for other, _ in model.referrers]
     neighbours += filter(None, map(model.target, model.relations.values()))
     subclasses = program.classes.subclasses(model.symbol, _MOST_FILES)
-    naming = {path for it in (model.symbol, *subclasses) for path in program.files.containing(it.name)}
-    near = {path for it in neighbours for path in program.files.containing(it.name)}
+    naming = {
+        path for symbol in (model.symbol, *subclasses) for path in program.files.containing(symbol.name)
+    }
+    near = {path for neighbour in neighbours for path in program.files.containing(neighbour.name)}
     paths = [
         path
         for path in naming | near | program.files.containing(name)
@@ -132,16 +134,18 @@ class _Finder:
         if not isinstance(node.ctx, ast.Load):
             return ColumnUse(node, "written", "likely")
         nodes = chunk_of(node).nodes
-        if any(self._annotates(it) for it in nodes if isinstance(it, ast.Call)):
+        if any(self._annotates(inner) for inner in nodes if isinstance(inner, ast.Call)):
             return None
-        values = [it for it in program.values(node.value) if it is not GUESS]
-        classes = [it.symbol for it in values if isinstance(it, Instance | ClassValue)]
+        values = [value for value in program.values(node.value) if value is not GUESS]
+        classes = [value.symbol for value in values if isinstance(value, Instance | ClassValue)]
         is_sure = (
-            classes and UNKNOWN not in values and all(self._is_ours(model_of(program, it)) for it in classes)
+            classes
+            and UNKNOWN not in values
+            and all(self._is_ours(model_of(program, cls)) for cls in classes)
         )
-        is_set = any(self._name in it.stores for it in program.classes.lineage(model.symbol)) or any(
-            isinstance(it, ast.Attribute) and isinstance(it.ctx, ast.Store)
-            for it in chunk_of(node).named[self._name]
+        is_set = any(self._name in cls.stores for cls in program.classes.lineage(model.symbol)) or any(
+            isinstance(inner, ast.Attribute) and isinstance(inner.ctx, ast.Store)
+            for inner in chunk_of(node).named[self._name]
         )
         is_dynamic = is_set or program.classes.lookup(model.symbol, "__getattr__")
         return ColumnUse(node, "read", "certain" if is_sure and not is_dynamic else "likely")
@@ -166,7 +170,9 @@ class _Finder:
 
     def _string(self, node: ast.AST, path: str) -> ColumnUse | None:
         child, above = next(
-            it for it in ancestors(node) if not isinstance(it[1], ast.List | ast.Tuple | ast.Set)
+            ancestor
+            for ancestor in ancestors(node)
+            if not isinstance(ancestor[1], ast.List | ast.Tuple | ast.Set)
         )
         if isinstance(above, ast.Dict):
             if child in above.keys and isinstance(holder := parent(above), ast.keyword | ast.Call):
@@ -205,7 +211,9 @@ class _Finder:
                     ):
                         return ColumnUse(node, "queried", "likely")
                     later = chunk_of(node).named.get(getattr(target, "id", ""), ())
-                    places += [it for it in later if it not in places and start(it) > start(target)]
+                    places += [
+                        inner for inner in later if inner not in places and start(inner) > start(target)
+                    ]
         return self._listed(node, path)
 
     def _in_query(self, node: ast.AST, call: ast.Call, path: str) -> ColumnUse | None:
@@ -260,8 +268,8 @@ class _Finder:
         makes_names = last_name(call) in ("annotate", "alias") or (
             last_name(call) == "values" and self._model.orm == "django"
         )
-        return makes_names and any(it.arg == self._name for it in call.keywords)
+        return makes_names and any(keyword.arg == self._name for keyword in call.keywords)
 
     def _is_annotated_in(self, module: Module) -> bool:
         calls = map(parent, module.mentions("annotate"))
-        return any(self._annotates(it) for it in calls if isinstance(it, ast.Call))
+        return any(self._annotates(call) for call in calls if isinstance(call, ast.Call))

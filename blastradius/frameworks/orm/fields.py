@@ -67,7 +67,9 @@ def dotted_origins(program: Program, called: ast.expr) -> list[str]:
 
 
 def ancestry(program: Program, cls: Symbol) -> list[str]:
-    return [it if isinstance(it, str) else program.dotted_name(it) for it in program.classes.order(cls)]
+    return [
+        base if isinstance(base, str) else program.dotted_name(base) for base in program.classes.order(cls)
+    ]
 
 
 def declared_by(program: Program, orm: Orm, member: Symbol) -> tuple[Column | None, Relation | None]:
@@ -92,7 +94,7 @@ def declared_by(program: Program, orm: Orm, member: Symbol) -> tuple[Column | No
 def _django(program: Program, member: Symbol, call: ast.Call) -> tuple[Column | None, Relation | None]:
     names = {last_name(call)}
     if not last_name(call).endswith(("Field", *_DJANGO_KEYS, *_DJANGO_VIRTUAL)) or program.named(call.func):
-        names |= {it.rpartition(".")[2] for it in dotted_origins(program, call.func)}
+        names |= {origin.rpartition(".")[2] for origin in dotted_origins(program, call.func)}
     is_key, is_many = bool(names & {*_DJANGO_KEYS}), any(it.endswith("ManyToManyField") for it in names)
     if not is_key and (names & {*_DJANGO_VIRTUAL} or not any(it.endswith("Field") for it in names)):
         return None, None
@@ -122,14 +124,14 @@ def _django(program: Program, member: Symbol, call: ast.Call) -> tuple[Column | 
 
 def sqlalchemy_type(call: ast.Call) -> ast.expr | None:
     """The type among the arguments of `Column(...)`."""
-    written = [it for it in call.args if last_name(it) and last_name(it) not in _NOT_TYPES]
+    written = [arg for arg in call.args if last_name(arg) and last_name(arg) not in _NOT_TYPES]
     return argument(call, "type_") or argument(call, "sa_type") or next(iter(written), None)
 
 
 def _sqlalchemy(
     member: Symbol, call: ast.Call | None, annotation: ast.expr | None
 ) -> tuple[Column, Relation | None]:
-    options = {it.arg: it.value for it in call.keywords} if call else {}
+    options = {keyword.arg: keyword.value for keyword in call.keywords} if call else {}
     primary_key = is_true(options.get("primary_key"))
     nullable = not primary_key and (annotation is None or _is_optional(annotation))
     column = Column(
@@ -176,7 +178,7 @@ def deletes_related(call: ast.Call) -> bool:
     if cascade is None:
         return is_true(argument(call, "cascade_delete"))
     rules = string_of(cascade)  # a named constant is there to say more than the default
-    return rules is None or bool({"all", "delete"} & {it.strip() for it in rules.split(",")})
+    return rules is None or bool({"all", "delete"} & {part.strip() for part in rules.split(",")})
 
 
 def _relationship(member: Symbol, call: ast.Call, annotation: ast.expr | None) -> Relation:
@@ -204,6 +206,6 @@ def _innermost(annotation: ast.expr | None) -> ast.expr | None:
 
 def _is_optional(annotation: ast.expr) -> bool:
     return any(
-        is_none(it) or last_name(it) == "Optional" or "None" in (string_of(it) or "")
-        for it in ast.walk(annotation)
+        is_none(node) or last_name(node) == "Optional" or "None" in (string_of(node) or "")
+        for node in ast.walk(annotation)
     )

@@ -8,9 +8,11 @@ from blastradius.semantic.program import Program
 
 def may_be_migration(path: str) -> bool:
     is_module = path.endswith(".py") and not basename(path).startswith(("__", "~"))
-    return is_module and any("migrat" in it or it in ("versions", "alembic") for it in path.split("/")[:-1])
+    return is_module and any(
+        "migrat" in part or part in ("versions", "alembic") for part in path.split("/")[:-1]
+    )
 
 
 def migration_paths(program: Program, paths: Iterable[str]) -> list[str]:
     """Without those in tests, which are broken on purpose too often."""
-    return [it for it in paths if may_be_migration(it) and not program.layout.is_test(it)]
+    return [path for path in paths if may_be_migration(path) and not program.layout.is_test(path)]

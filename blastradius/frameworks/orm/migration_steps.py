@@ -49,7 +49,7 @@ class Step(NamedTuple):
 
 
 def all_steps(program: Program, migrations: list[Migration]) -> list[Step]:
-    return [step for it in migrations for step in _steps_of(program, it.module.path)]
+    return [step for migration in migrations for step in _steps_of(program, migration.module.path)]
 
 
 def _django_steps(operations: ast.expr | None) -> Iterator[Step]:
@@ -69,7 +69,9 @@ def _django_steps(operations: ast.expr | None) -> Iterator[Step]:
         elif name == "CreateModel":
             yield Step("create", call, model)
             for pair in (
-                it.elts for it in getattr(argument(call, "fields", 1), "elts", ()) if hasattr(it, "elts")
+                element.elts
+                for element in getattr(argument(call, "fields", 1), "elts", ())
+                if hasattr(element, "elts")
             ):
                 step = (
                     _field_step(Step("add", call, model, string_of(pair[0]) or ""), pair[-1])
@@ -98,7 +100,7 @@ def _django_steps(operations: ast.expr | None) -> Iterator[Step]:
 def _field_step(step: Step, field: ast.expr | None) -> Step:
     if not isinstance(field, ast.Call):
         return step
-    kind, options = last_name(field), {it.arg: it.value for it in field.keywords}
+    kind, options = last_name(field), {keyword.arg: keyword.value for keyword in field.keywords}
     is_nullable = is_true(options.get("null"))
     has_default = any(it in options and not is_none(options[it]) for it in ("default", "db_default", None))
     # Django makes up a value for a column that it adds, but not for the NULLs of one that it alters.
@@ -120,16 +122,18 @@ def _alembic_steps(call: ast.Call) -> Iterator[Step]:
     table, first = (_text(batch, "table_name", 0), 0) if batch else (_text(call, "table_name", 0), 1)
     if name == "create_table":
         yield Step("create", call, table)
-        columns = [it for it in call.args if isinstance(it, ast.Call) and last_name(it) == "Column"]
-        yield from (Step("add", call, table, _text(it, "name", 0)) for it in columns)
-        yield from [Step("add", call, table)] if any(isinstance(it, ast.Starred) for it in call.args) else []
+        columns = [arg for arg in call.args if isinstance(arg, ast.Call) and last_name(arg) == "Column"]
+        yield from (Step("add", call, table, _text(inner, "name", 0)) for inner in columns)
+        yield from (
+            [Step("add", call, table)] if any(isinstance(arg, ast.Starred) for arg in call.args) else []
+        )
     elif name == "add_column":
         column = argument(call, "column", first)
         if not isinstance(column, ast.Call):
             yield Step("add", call, table)
             return
         default = argument(column, "server_default")
-        is_made = any(last_name(it) in ("Identity", "Computed") for it in column.args)
+        is_made = any(last_name(arg) in ("Identity", "Computed") for arg in column.args)
         is_filled = is_made or (default is not None and not is_none(default))
         yield Step(
             "add",
@@ -165,7 +169,7 @@ def _alembic_steps(call: ast.Call) -> Iterator[Step]:
 
 def _sql_steps(call: ast.Call, sql: ast.expr) -> Iterator[Step]:
     """Columns that `ALTER TABLE` text adds, drops or renames."""
-    statements = ";".join(string_of(it) or "" for it in ast.walk(sql)).lower().replace('"', "")
+    statements = ";".join(string_of(inner) or "" for inner in ast.walk(sql)).lower().replace('"', "")
     for table, actions in re.findall(r"alter\s+table\s+(\w+)\s([^;]*)", statements):
         for verb, column, new_name, rest in re.findall(_COLUMN_ACTION, actions):
             is_filled = bool(re.search(r"\b(?:default|generated|\w*serial|auto_increment)\b", rest))
@@ -196,6 +200,6 @@ def _steps_of(program: Program, path: str) -> list[Step]:
     module = program.files.module(path)
     if operations := module.symbol("Migration.operations"):
         return list(_django_steps(declared_value(operations)))
-    functions = [it for it in module.symbols_of_kind("function") if "downgrade" not in it.name]
-    calls = sorted((call for it in functions for call in nodes_in(it, ast.Call)), key=start)
+    functions = [symbol for symbol in module.symbols_of_kind("function") if "downgrade" not in symbol.name]
+    calls = sorted((call for function in functions for call in nodes_in(function, ast.Call)), key=start)
     return [step for call in calls for step in _alembic_steps(call)]

@@ -72,7 +72,7 @@ def migration_in(program: Program, path: str) -> Migration | None:
 def history(program: Program, folder: str) -> list[Migration]:
     paths = sorted(_migration_folders(program).get(folder, []))
     program.files.modules(paths)
-    return [it for path in paths if (it := migration_in(program, path))]
+    return [migration for path in paths if (migration := migration_in(program, path))]
 
 
 @memoized
@@ -88,24 +88,25 @@ def whole_history(program: Program, folder: str) -> list[Migration]:
     """Alembic's history may spread over several folders."""
     own = history(program, folder)
     root = folder.partition("/versions")[0]
-    if root == folder or any(it.is_django for it in own):
+    if root == folder or any(migration.is_django for migration in own):
         return own
     return [
-        it
+        migration
         for other in sorted(_migration_folders(program))
         if other.startswith(f"{root}/")
-        for it in history(program, other)
+        for migration in history(program, other)
     ]
 
 
 def in_order(migrations: list[Migration]) -> list[Migration]:
     """Each after those that it builds on."""
-    by_name = {it.name: it for it in migrations}
+    by_name = {migration.name: migration for migration in migrations}
     graph = {
-        it.name: [parent.name for parent in it.dependencies if parent.app == it.app] for it in migrations
+        migration.name: [parent.name for parent in migration.dependencies if parent.app == migration.app]
+        for migration in migrations
     }
     try:
-        return [by_name[it] for it in TopologicalSorter(graph).static_order() if it in by_name]
+        return [by_name[base] for base in TopologicalSorter(graph).static_order() if base in by_name]
     except CycleError:
         return migrations
 
@@ -124,13 +125,17 @@ def missing_dependencies(program: Program, migrations: list[Migration]) -> list[
 
 def heads_of(migrations: list[Migration]) -> list[Migration]:
     """Those that nothing builds on. A squashed migration is one with those that it replaces."""
-    squashed_into = {it.name: one.name for one in migrations for it in one.replaces}
-    built_on = {one.name for one in migrations if any(it.app == one.app for it in one.precedes)}
+    squashed_into = {replace.name: one.name for one in migrations for replace in one.replaces}
+    built_on = {one.name for one in migrations if any(precede.app == one.app for precede in one.precedes)}
     for one in migrations:
-        for name in (it.name for it in one.dependencies if it.app == one.app):
+        for name in (dependency.name for dependency in one.dependencies if dependency.app == one.app):
             if squashed_into.get(name, name) != squashed_into.get(one.name, one.name):
                 built_on.add(squashed_into.get(name, name))
-    return [it for it in migrations if it.name not in built_on and it.name not in squashed_into]
+    return [
+        migration
+        for migration in migrations
+        if migration.name not in built_on and migration.name not in squashed_into
+    ]
 
 
 @memoized
@@ -143,15 +148,19 @@ def _names_in(program: Program, folder: str, other_app: str) -> set[str]:
             for it in _migration_folders(program)
             if it.endswith(f"{other_app}/migrations") and not program.layout.is_test(f"{it}/")
         ]
-        folders = [it for it in folders if app_label(program, dirname(it)) == other_app]
+        folders = [path for path in folders if app_label(program, dirname(path)) == other_app]
     found = [one for it in folders for one in whole_history(program, it)]
     stems = {
         basename(path).removesuffix(".py")
         for it in folders
         for path in _migration_folders(program).get(it, ())
     }
-    stems = stems if any(it.is_django for it in found) else set()
-    return stems | {it.name for it in found} | {it.name for one in found for it in one.replaces}
+    stems = stems if any(migration.is_django for migration in found) else set()
+    return (
+        stems
+        | {migration.name for migration in found}
+        | {replace.name for one in found for replace in one.replaces}
+    )
 
 
 def _is_revision(program: Program, name: str) -> bool:
@@ -159,13 +168,13 @@ def _is_revision(program: Program, name: str) -> bool:
     modules = program.files.modules(
         sorted(program.files.containing(name) & program.files.containing("down_revision"))
     )
-    return any(string_of(declared_value(it.symbol("revision"))) == name for it in modules)
+    return any(string_of(declared_value(file.symbol("revision"))) == name for file in modules)
 
 
 def _django(program: Program, cls: Symbol) -> Migration:
     lists = [declared_value(cls.member(it)) for it in ("dependencies", "replaces", "run_before")]
     dependencies, replaces, precedes = (
-        [*filter(None, map(_dependency, getattr(it, "elts", ())))] for it in lists
+        [*filter(None, map(_dependency, getattr(expression, "elts", ())))] for expression in lists
     )
     written = getattr(lists[0], "elts", None if lists[0] else [])
     swappable = [it for it in written or () if isinstance(it, ast.Call)]
@@ -180,7 +189,7 @@ def _django(program: Program, cls: Symbol) -> Migration:
 
 
 def _dependency(node: ast.expr) -> Dependency | None:
-    parts = [string_of(it) for it in getattr(node, "elts", ())]
+    parts = [string_of(element) for element in getattr(node, "elts", ())]
     return Dependency(parts[0], parts[1], node) if len(parts) == 2 and parts[0] and parts[1] else None
 
 

@@ -45,11 +45,14 @@ class Model:
     @cached_property
     def own_columns(self) -> dict[str, Column]:
         """The columns of this model's own table: those of a concrete parent are in the parent's."""
-        above = [model_of(self.program, it) for it in self.program.classes.lineage(self.symbol)[1:]]
+        above = [model_of(self.program, cls) for cls in self.program.classes.lineage(self.symbol)[1:]]
         theirs = {
-            it.symbol for model in above if model and not model.is_abstract for it in model.columns.values()
+            column.symbol
+            for model in above
+            if model and not model.is_abstract
+            for column in model.columns.values()
         }
-        return {name: it for name, it in self.columns.items() if it.symbol not in theirs}
+        return {name: column for name, column in self.columns.items() if column.symbol not in theirs}
 
     @cached_property
     def is_abstract(self) -> bool:
@@ -84,7 +87,7 @@ class Model:
         assert isinstance(node, ast.ClassDef)
         named = classes.lookup(self.symbol, "__tablename__")
         if self.orm == "sqlmodel":
-            if not any(it.arg == "table" and is_true(it.value) for it in node.keywords):
+            if not any(keyword.arg == "table" and is_true(keyword.value) for keyword in node.keywords):
                 return None
             return (string_of(declared_value(named)) or "") if named else self.name.lower()
         if named:
@@ -102,14 +105,16 @@ class Model:
     @cached_property
     def unique_sets(self) -> list[tuple[str, ...]]:
         """Each group of columns whose values no two rows share, single columns included."""
-        keys = tuple(name for name, it in self.columns.items() if it.primary_key)
+        keys = tuple(name for name, column in self.columns.items() if column.primary_key)
         found = [keys] if keys else []
-        found += [(name,) for name, it in self.columns.items() if it.unique and not it.primary_key]
+        found += [
+            (name,) for name, column in self.columns.items() if column.unique and not column.primary_key
+        ]
         if isinstance(together := self.meta("unique_together"), ast.Tuple | ast.List | ast.Set):
             found += [_strings(together), *map(_strings, together.elts)]
         table_arguments = declared_value(self.program.classes.lookup(self.symbol, "__table_args__"))
         for rule in getattr(self.meta("constraints") or table_arguments, "elts", ()):
-            options = {it.arg: it.value for it in getattr(rule, "keywords", ())}
+            options = {keyword.arg: keyword.value for keyword in getattr(rule, "keywords", ())}
             if last_name(rule) == "UniqueConstraint" or is_true(options.get("unique")):
                 names = _strings(options.get("fields")) or tuple(filter(None, map(string_of, rule.args)))
                 found.append(names[last_name(rule) == "Index" :])
@@ -158,14 +163,14 @@ class Model:
 
     @cached_property
     def _declared(self) -> list[tuple[Column | None, Relation | None]]:
-        lineage = [it for it in self.program.classes.lineage(self.symbol) if not _is_django_itself(it)]
+        lineage = [cls for cls in self.program.classes.lineage(self.symbol) if not _is_django_itself(cls)]
         if self.orm == "django":  # Django ignores the fields of a mixin that is no model
-            lineage = [it for it in lineage if model_of(self.program, it)]
+            lineage = [cls for cls in lineage if model_of(self.program, cls)]
         members = {member.name: member for cls in reversed(lineage) for member in cls.members}
         return [
-            declared_by(self.program, self.orm, it)
-            for it in members.values()
-            if it.kind == "variable" or "declared_attr" in it.decorators
+            declared_by(self.program, self.orm, member)
+            for member in members.values()
+            if member.kind == "variable" or "declared_attr" in member.decorators
         ]
 
 
@@ -194,7 +199,7 @@ def model_of_table(program: Program, table: str, near: str) -> Model | None:
 @memoized
 def app_label(program: Program, folder: str) -> str:
     config = program.module(f"{folder}/apps.py")
-    labels = [string_of(declared_value(it)) for it in config.named("label")] if config else []
+    labels = [string_of(declared_value(symbol)) for symbol in config.named("label")] if config else []
     return next(filter(None, labels), basename(folder))
 
 
@@ -206,16 +211,18 @@ def _orm_of(program: Program, cls: Symbol) -> Orm | None:
         return "django"
     if program.classes.lookup(cls, "__tablename__") or _is_flask_model(program, cls):
         return "sqlalchemy"
-    for member in (it for ancestor in program.classes.lineage(cls) for it in ancestor.members):
+    for member in (symbol for ancestor in program.classes.lineage(cls) for symbol in ancestor.members):
         value, annotation = declaration(member) if member.kind == "variable" else (None, None)
         if isinstance(annotation, ast.Subscript) and last_name(annotation.value) == "Mapped":
             return "sqlalchemy"
         if isinstance(value, ast.Call) and last_name(value).endswith(("Column", "_column", "Field", "Key")):
             sources = dotted_origins(program, value.func)
-            if any("sqlalchemy." in it and it.endswith("olumn") for it in sources):
+            if any("sqlalchemy." in source and source.endswith("olumn") for source in sources):
                 return "sqlalchemy"
             # A base from a library, such as `TimeStampedModel`, is known by the fields that it is given.
-            if program.classes.outside_bases(cls) and any("django.db.models." in it for it in sources):
+            if program.classes.outside_bases(cls) and any(
+                "django.db.models." in source for source in sources
+            ):
                 return "django" if any(it.endswith(("Model", "Page", "User")) for it in above) else None
     return None
 
@@ -223,7 +230,7 @@ def _orm_of(program: Program, cls: Symbol) -> Orm | None:
 def _is_flask_model(program: Program, cls: Symbol) -> bool:
     return any(
         dotted(base).endswith("db.Model")
-        or any("SQLAlchemy().Model" in it for it in dotted_origins(program, base))
+        or any("SQLAlchemy().Model" in origin for origin in dotted_origins(program, base))
         for ancestor in program.classes.lineage(cls)
         for base in getattr(ancestor.node, "bases", ())
         if isinstance(base, ast.Attribute) and base.attr == "Model" and dotted(base) != "models.Model"

@@ -25,7 +25,7 @@ _ONE_ROW |= {"get_or_404", "first_or_404", "scalar", "scalar_one", "scalar_one_o
 def model_class(program: Program, node: ast.expr | None) -> Model | None:
     """The model that the expression names."""
     values = program.values(node, _INFERENCE_DEPTH) if isinstance(node, ast.Name | ast.Attribute) else ()
-    return _first(program, [it.symbol for it in values if isinstance(it, ClassValue)])
+    return _first(program, [value.symbol for value in values if isinstance(value, ClassValue)])
 
 
 def queried(program: Program, node: ast.expr, depth: int = _DEEPEST) -> Model | None:
@@ -41,20 +41,29 @@ def queried(program: Program, node: ast.expr, depth: int = _DEEPEST) -> Model | 
         found = _queried_by_attribute(program, node, depth - 1)
     elif isinstance(node, ast.Name):
         found = next(
-            filter(None, (queried(program, it, depth // 2) for it in assigned_expressions(node))), None
+            filter(
+                None, (queried(program, expression, depth // 2) for expression in assigned_expressions(node))
+            ),
+            None,
         )
     if found or isinstance(node, ast.Attribute):
         return found
     values = program.values(node, _INFERENCE_DEPTH)
-    managers = [it.symbol for it in values if isinstance(it, Instance) and _is_manager(program, it.symbol)]
-    subjects = [it.subject for it in values if isinstance(it, External) and it.subject and _is_query(it)]
+    managers = [
+        value.symbol for value in values if isinstance(value, Instance) and _is_manager(program, value.symbol)
+    ]
+    subjects = [
+        value.subject
+        for value in values
+        if isinstance(value, External) and value.subject and _is_query(value)
+    ]
     return _managed_by(program, managers[0]) if managers else _first(program, subjects)
 
 
 def row_of(program: Program, node: ast.expr, depth: int = _DEEPEST) -> Model | None:
     """The model that the expression is an instance of, also through relations."""
     values = program.values(node, _INFERENCE_DEPTH)
-    found = _first(program, [it.symbol for it in values if isinstance(it, Instance)])
+    found = _first(program, [value.symbol for value in values if isinstance(value, Instance)])
     if found or depth == 0:
         return found
     if isinstance(node, ast.Await):
@@ -116,7 +125,7 @@ def chain_of(node: ast.expr) -> list[ast.Call]:
         following = assigned_expressions(step) if isinstance(step, ast.Name) else []
         if isinstance(step, ast.Call | ast.Attribute | ast.Await | ast.Subscript):
             following = [step.func if isinstance(step, ast.Call) else step.value]
-        pending += [it for it in following if it not in pending]
+        pending += [expression for expression in following if expression not in pending]
     return calls
 
 
@@ -165,8 +174,8 @@ def _is_manager(program: Program, cls: Symbol) -> bool:
 
 def _managed_by(program: Program, manager: Symbol) -> Model | None:
     """The one model of the same file that uses the manager or queryset class."""
-    users = list(dict.fromkeys(symbol_of(it) for it in manager.module.mentions(manager.name)))
-    models = [model for it in users if (model := model_of(program, it))]
+    users = list(dict.fromkeys(symbol_of(mention) for mention in manager.module.mentions(manager.name)))
+    models = [model for user in users if (model := model_of(program, user))]
     return models[0] if len(models) == 1 else None
 
 
@@ -175,8 +184,8 @@ def _is_query(value: External) -> bool:
 
 
 def _projects(query: ast.expr) -> bool:
-    return any(last_name(it).startswith(("values", "with_entities")) for it in chain_of(query))
+    return any(last_name(call).startswith(("values", "with_entities")) for call in chain_of(query))
 
 
 def _first(program: Program, classes: list[Symbol]) -> Model | None:
-    return next(filter(None, (model_of(program, it) for it in classes)), None)
+    return next(filter(None, (model_of(program, cls) for cls in classes)), None)

@@ -43,10 +43,14 @@ def sql_references(program: Program) -> list[Reference]:
     paths = program.files.containing("REFERENCES") | (
         program.files.containing("references") & program.files.containing("table")
     )
-    every = sorted([*paths, *(it for it in program.snapshot.files if it.endswith(".sql"))])
-    wanted = [it for it in every if not program.layout.is_test(it)][:_MOST_SCHEMA_FILES]
-    found = [it for path, text in file_texts(program, wanted).items() for it in references_in(path, text)]
-    return list({it[:2]: it for it in found}.values())
+    every = sorted([*paths, *(file for file in program.snapshot.files if file.endswith(".sql"))])
+    wanted = [file for file in every if not program.layout.is_test(file)][:_MOST_SCHEMA_FILES]
+    found = [
+        reference
+        for path, text in file_texts(program, wanted).items()
+        for reference in references_in(path, text)
+    ]
+    return list({reference[:2]: reference for reference in found}.values())
 
 
 @memoized
@@ -54,12 +58,12 @@ def table_definition(program: Program, table: str) -> str:
     """The text of the table's `CREATE TABLE`, from the project's code or its SQL files."""
     scripts = [path for path in program.snapshot.files if path.endswith(".sql")][:_MOST_SCRIPTS]
     texts = [
-        it.text
-        for it in program.files.modules(
+        module.text
+        for module in program.files.modules(
             sorted(source_containing(program, table) & source_containing(program, "TABLE", "table"))
         )
     ]
     texts += file_texts(program, scripts).values()
     opening = rf"(?is)create\s+table\s+(?:if\s+not\s+exists\s+)?\W?{re.escape(table)}\W?[\s\"']*"
     definition = opening + r"\(((?:[^()]|\([^()]*\))*)\)"
-    return next((found[1] for it in texts if (found := re.search(definition, it))), "")
+    return next((found[1] for text in texts if (found := re.search(definition, text))), "")

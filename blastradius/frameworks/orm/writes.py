@@ -74,14 +74,14 @@ class Write(NamedTuple):
 @memoized
 def writes_in(program: Program, function: Symbol) -> list[Write]:
     """The writes in the function's own code, in the order of the text."""
-    return [it for call in calls_in(program, function) if (it := write_of(program, call))]
+    return [write for call in calls_in(program, function) if (write := write_of(program, call))]
 
 
 @memoized
 def writes_reached(program: Program, function: Symbol) -> list[tuple[Frame, Write]]:
     """Its own writes and those of its callees, each with the way that leads there."""
     frames = frames_from(program, function)
-    return [(frame, it) for frame in frames for it in writes_in(program, frame.function)]
+    return [(frame, write) for frame in frames for write in writes_in(program, frame.function)]
 
 
 @memoized
@@ -122,11 +122,11 @@ def sql_text(program: Program, node: ast.expr) -> str:
 
 def new_record(program: Program, node: ast.expr) -> bool:
     """Whether the record is built here rather than fetched."""
-    built = [it for it in origins(program, node) if isinstance(it, ast.Call)]
+    built = [origin for origin in origins(program, node) if isinstance(origin, ast.Call)]
     copied = ("model_validate", "from_orm", "parse_obj")
     return any(
-        model_class(program, it.func) or last_name(it) in copied or last_name(it)[:1].isupper()
-        for it in built
+        model_class(program, inner.func) or last_name(inner) in copied or last_name(inner)[:1].isupper()
+        for inner in built
     )
 
 
@@ -139,7 +139,7 @@ def _statement_run(program: Program, call: ast.Call) -> Write | None:
     steps = chain_of(call.args[0])
     for step in steps:
         if last_name(step) in ("insert", "update", "delete"):
-            is_upsert = any(last_name(it).startswith(("on_conflict", "on_duplicate")) for it in steps)
+            is_upsert = any(last_name(node).startswith(("on_conflict", "on_duplicate")) for node in steps)
             kind = "upsert" if is_upsert else _VERBS[last_name(step)]
             return Write(call, kind, "session", call.args[0], queried(program, step))
     return None
@@ -149,24 +149,28 @@ def _staged(program: Program, call: ast.Call, kind: WriteKind) -> Write:
     record = call.args[0]
     if last_name(call) == "add":
         sources = origins(program, record, across=True, depth=4)
-        built = [it for it in sources if new_record(program, it) or last_name(it) in ("load", "get_json")]
+        built = [
+            source
+            for source in sources
+            if new_record(program, source) or last_name(source) in ("load", "get_json")
+        ]
         kind = "create" if built or new_record(program, record) else "update"
     return Write(call, kind, "session", record, row_of(program, record))
 
 
 def _on_query(program: Program, call: ast.Call, receiver: ast.expr, kind: WriteKind) -> Write | None:
-    steps = [last_name(it) for it in chain_of(receiver)]
+    steps = [last_name(node) for node in chain_of(receiver)]
     spelled = {
-        it.attr
+        node.attr
         for step in (receiver, *chain_of(receiver))
-        for it in ast.walk(step)
-        if type(it) is ast.Attribute
+        for node in ast.walk(step)
+        if type(node) is ast.Attribute
     }
     links = last_name(call) in ("add", "remove", "set", "clear")
     if links and not isinstance(receiver, ast.Attribute):
         return None  # a list or a set, though perhaps of records
     if isinstance(receiver, ast.Name) and any(
-        isinstance(it, Display | Container) for it in program.values(receiver, 3)
+        isinstance(value, Display | Container) for value in program.values(receiver, 3)
     ):
         return None
     if kind != "delete" and steps[:1] in (["get"], ["first"]) and not isinstance(receiver, ast.Attribute):
@@ -185,21 +189,22 @@ def _on_query(program: Program, call: ast.Call, receiver: ast.expr, kind: WriteK
 def _on_record(program: Program, call: ast.Call, receiver: ast.expr, name: str) -> Write | None:
     # A file or an image is saved to somewhere, and a cache deletes a key.
     if (
-        any(not isinstance(it, ast.Starred) for it in call.args)
+        any(not isinstance(arg, ast.Starred) for arg in call.args)
         or text(program, argument(call, "commit")) == "False"
     ):
         return None
     model = row_of(program, receiver)
     values = program.values(receiver, 4)
     classes = [
-        (it.receiver if isinstance(it, Super) else it).symbol
-        for it in values
-        if isinstance(it, Instance | Super)
+        (value.receiver if isinstance(value, Super) else value).symbol
+        for value in values
+        if isinstance(value, Instance | Super)
     ]
     if model is None:
-        is_ours = any(not program.classes.outside_bases(it) for it in classes)
+        is_ours = any(not program.classes.outside_bases(cls) for cls in classes)
         is_other = any(
-            isinstance(it, External) and not it.subject and "django" not in it.name for it in values
+            isinstance(value, External) and not value.subject and "django" not in value.name
+            for value in values
         )
         if is_ours or is_other or last_name(receiver) == "session" or not _uses_django(program):
             return None
@@ -211,14 +216,14 @@ def _on_record(program: Program, call: ast.Call, receiver: ast.expr, name: str) 
 
 
 def _saves_new(program: Program, record: ast.expr) -> bool:
-    for it in (it for it in origins(program, record) if isinstance(it, ast.Call)):
-        name = last_name(it)
-        if name == "save" and isinstance(it.func, ast.Attribute):  # `form.save(commit=False)`
-            return _saves_new(program, it.func.value)
+    for node in (origin for origin in origins(program, record) if isinstance(origin, ast.Call)):
+        name = last_name(node)
+        if name == "save" and isinstance(node.func, ast.Attribute):  # `form.save(commit=False)`
+            return _saves_new(program, node.func.value)
         if name.endswith(("Form", "get_form")):
-            return not argument(it, "instance")
+            return not argument(node, "instance")
         if name.lower().endswith(("serializer", "serializer_class")):
-            return not argument(it, "instance", 0)
+            return not argument(node, "instance", 0)
     return new_record(program, record) or symbol_of(record).name == "perform_create"
 
 
@@ -228,13 +233,13 @@ def _is_generic_view(program: Program, receiver: ast.expr, name: str) -> bool:
     if not view or not is_inherited or (dotted(receiver) and program.classes.lookup(view, name)):
         return False
     writing = ("CreateView", "UpdateView", "DeleteView", "APIView", "ViewSet", "ModelMixin")
-    return any(it.endswith(writing) for it in program.classes.outside_bases(view))
+    return any(base.endswith(writing) for base in program.classes.outside_bases(view))
 
 
 def _may_be_a_store(program: Program, receiver: ast.expr) -> bool:
-    return not any(it.startswith(("git", "kafka")) for it in program.outside_names(receiver)) and not any(
-        isinstance(it, Instance) and program.classes.lookup(it.symbol, "commit")
-        for it in program.values(receiver, 3)
+    return not any(name.startswith(("git", "kafka")) for name in program.outside_names(receiver)) and not any(
+        isinstance(value, Instance) and program.classes.lookup(value.symbol, "commit")
+        for value in program.values(receiver, 3)
     )
 
 
@@ -250,5 +255,5 @@ def _is_session(program: Program, node: ast.expr) -> bool:
         )
     if any(it.startswith(("sqlalchemy", "sqlmodel")) for it in program.outside_names(node, 4)):
         return True
-    commits = (it.func for it in calls_in(program, symbol_of(node)) if not it.args)
+    commits = (inner.func for inner in calls_in(program, symbol_of(node)) if not inner.args)
     return f"{dotted(node)}.commit" in map(dotted, commits) and _may_be_a_store(program, node)

@@ -50,8 +50,8 @@ def settings_of(program: Program, folder: str) -> SettingsFile | None:
 def collection_in(program: Program, folder: str) -> Collection:
     """The settings that apply in this folder."""
     home, options = settings_of(program, folder) or SettingsFile("", {})
-    overrides = [it for flag in ("-o", "--override-ini") for it in added_options(program, home, flag)]
-    options = {**options, **dict(it.partition("=")[::2] for it in overrides)}
+    overrides = [option for flag in ("-o", "--override-ini") for option in added_options(program, home, flag)]
+    options = {**options, **dict(override.partition("=")[::2] for override in overrides)}
     given = {key: _words(options[key]) for key in Collection._fields if key in options}
     given["testpaths"] = tuple(join(home, it).removeprefix("./") for it in given.get("testpaths", ()))
     return Collection(**given)
@@ -100,7 +100,7 @@ def is_test_file(program: Program, path: str) -> bool:
         return False
     if name.startswith(("test_", "tests")) and program.layout.is_test(path):
         return True
-    return any(matches_path(path, collection_in(program, it).python_files) for it in (dirname(path), ""))
+    return any(matches_path(path, collection_in(program, word).python_files) for word in (dirname(path), ""))
 
 
 def looks_like_test(program: Program, symbol: Symbol) -> bool:
@@ -118,7 +118,9 @@ def looks_like_test(program: Program, symbol: Symbol) -> bool:
 def is_test_class(program: Program, cls: Symbol) -> bool:
     if cls.is_local or not is_test_file(program, cls.path) or _opts_out(program, cls):
         return False
-    if any("TestCase" in (it.name if isinstance(it, Symbol) else it) for it in program.classes.order(cls)):
+    if any(
+        "TestCase" in (base.name if isinstance(base, Symbol) else base) for base in program.classes.order(cls)
+    ):
         return True
     named = matches_name(cls.name, collection_in(program, dirname(cls.path)).python_classes)
     return named and not program.classes.lookup(cls, "__init__")
@@ -129,7 +131,9 @@ def node_ids(program: Program, test: Symbol, most_files: int | None = None) -> l
     if test.owner is None:
         return [node_id(test)]
     subclasses = program.classes.subclasses(test.owner, most_files) if most_files != 0 else []
-    having = [it for it in (test.owner, *subclasses) if program.classes.lookup(it, test.name) is test]
+    having = [
+        symbol for symbol in (test.owner, *subclasses) if program.classes.lookup(symbol, test.name) is test
+    ]
     return [f"{node_id(cls)}::{test.name}" for cls in having if is_test_class(program, cls)]
 
 
@@ -139,18 +143,20 @@ def node_id(symbol: Symbol) -> str:
 
 def ignores_any(globs: list[str], paths: list[str]) -> bool:
     """Whether `--ignore` or `collect_ignore` with these files, folders or globs drops one of the paths."""
-    return any(fnmatchcase(it, glob) or it.startswith(f"{glob}/") for it in paths for glob in globs)
+    return any(fnmatchcase(path, glob) or path.startswith(f"{glob}/") for path in paths for glob in globs)
 
 
 def matches_name(name: str, prefixes_or_globs: Iterable[str]) -> bool:
     """How `python_classes` and `python_functions` match."""
-    return any(name.startswith(it) or fnmatchcase(name, it) for it in prefixes_or_globs)
+    return any(name.startswith(glob) or fnmatchcase(name, glob) for glob in prefixes_or_globs)
 
 
 def matches_path(path: str, globs: Iterable[str]) -> bool:
     """How `python_files` and `norecursedirs` match: by the last part, or with a slash by the path's end."""
     name = basename(path)
-    return any(fnmatchcase(f"/{path}", f"*/{it}") if "/" in it else fnmatchcase(name, it) for it in globs)
+    return any(
+        fnmatchcase(f"/{path}", f"*/{glob}") if "/" in glob else fnmatchcase(name, glob) for glob in globs
+    )
 
 
 def _opts_out(program: Program, cls: Symbol) -> bool:

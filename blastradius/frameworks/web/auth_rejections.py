@@ -32,11 +32,15 @@ _CHECKS: dict[str, Grounds] = {
 
 def conditions_of(node: ast.AST) -> list[ast.expr]:
     """The tests that decide whether the node runs: those around it, or else those that leave before it."""
-    around = [it.test for _, it in ancestors(node) if isinstance(it, ast.If | ast.IfExp)]
+    around = [inner.test for _, inner in ancestors(node) if isinstance(inner, ast.If | ast.IfExp)]
     line = getattr(node, "lineno", 0)
     return (
         around
-        or [it.test for it in nodes_in(symbol_of(node), ast.If) if it.lineno < line and leaves(it.body)][-1:]
+        or [
+            statement.test
+            for statement in nodes_in(symbol_of(node), ast.If)
+            if statement.lineno < line and leaves(statement.body)
+        ][-1:]
     )
 
 
@@ -45,18 +49,18 @@ def statuses_in(program: Program, function: Symbol) -> list[tuple[ast.AST, int]]
     """Each status that the function's own code answers with or raises."""
     nodes = [
         *nodes_in(function, ast.Call, ast.Tuple),
-        *(it.exc for it in nodes_in(function, ast.Raise) if it.exc),
+        *(statement.exc for statement in nodes_in(function, ast.Raise) if statement.exc),
     ]
-    return [(it, code) for it in dict.fromkeys(nodes) if (code := status_of(program, it))]
+    return [(node, code) for node in dict.fromkeys(nodes) if (code := status_of(program, node))]
 
 
 @memoized
 def refusals_in(program: Program, function: Symbol) -> list[Grounds]:
     """On which grounds the function's own code refuses someone for who they are."""
     calls = nodes_in(function, ast.Call)
-    found = [_CHECKS[name] for it in calls if (name := last_name(it)) in _CHECKS]
+    found = [_CHECKS[name] for call in calls if (name := last_name(call)) in _CHECKS]
     coded = dict(statuses_in(program, function))
-    raised = [it.exc for it in nodes_in(function, ast.Raise) if it.exc]
+    raised = [statement.exc for statement in nodes_in(function, ast.Raise) if statement.exc]
     for node in dict.fromkeys([*coded, *raised]):
         code = coded.get(node) or _guessed_status(node)
         if code and code < 302:
@@ -80,19 +84,20 @@ def _is_for_members(answer: ast.AST) -> bool:
     """As in `if user.is_authenticated: return redirect("home")` on a sign-up page."""
     for child, above in ancestors(answer):
         if isinstance(above, ast.If):
-            is_negated = any(isinstance(it, ast.Not | ast.Is | ast.NotEq) for it in ast.walk(above.test))
+            is_negated = any(isinstance(node, ast.Not | ast.Is | ast.NotEq) for node in ast.walk(above.test))
             return (child in above.body) != (is_negated or "anonymous" in words_in([above.test]))
     return False
 
 
 def _grounds(tests: list[ast.expr], spelled: set[str], code: int) -> Grounds:
     compares_users = any(
-        isinstance(it, ast.Compare)
+        isinstance(node, ast.Compare)
         and all(
-            words_in([side]) & {*USER_WORDS, "owner", "author", "id"} for side in (it.left, *it.comparators)
+            words_in([side]) & {*USER_WORDS, "owner", "author", "id"}
+            for side in (node.left, *node.comparators)
         )
         for test in tests
-        for it in ast.walk(test)
+        for node in ast.walk(test)
     )
     if compares_users:
         return "object"
@@ -109,10 +114,12 @@ def _guessed_status(raised: ast.AST) -> int | None:
 
 
 def _behind(tests: list[ast.expr]) -> list[ast.expr]:
-    names = [it for test in tests for it in ast.walk(test) if isinstance(it, ast.Name)]
-    return [value for it in names for value in assigned_expressions(it)]
+    names = [node for test in tests for node in ast.walk(test) if isinstance(node, ast.Name)]
+    return [value for name in names for value in assigned_expressions(name)]
 
 
 def tests_in(function: Symbol) -> list[ast.expr]:
     """What the function's `if` and `assert` statements ask."""
-    return [it.test for it in nodes_in(function, ast.If)] + [it.test for it in nodes_in(function, ast.Assert)]
+    return [statement.test for statement in nodes_in(function, ast.If)] + [
+        statement.test for statement in nodes_in(function, ast.Assert)
+    ]

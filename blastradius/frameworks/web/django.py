@@ -35,7 +35,7 @@ class Mounting(NamedTuple):
 
 
 def entries_in(module: Module) -> list[ast.Call]:
-    return [it for it in import_time_calls(module, *ENTRIES) if argument(it, "view", 1)]
+    return [call for call in import_time_calls(module, *ENTRIES) if argument(call, "view", 1)]
 
 
 def plain_pattern(regex: str) -> str:
@@ -56,7 +56,7 @@ def mountings(
     """Every place at which `include` puts an entry or a router. Without one, it is at the root."""
     inclusions = _inclusions(program, home.path if program.layout.is_test(home.path) else "")
     around: list[Table] = [node, *(above for _, above in ancestors(node)), home]
-    table = next((it for it in around if it in inclusions), None)
+    table = next((module for module in around if module in inclusions), None)
     found = []
     for entry in inclusions[table] if table else ():
         own = _namespace(program, entry, table)
@@ -93,7 +93,9 @@ def routes(program: Program, bare: Route) -> Iterator[Route]:
             if isinstance(decorator, ast.Call)
             else []
         )
-        if listed := _ONLY.get(name) or tuple(it for node in given for it in methods_in(program, node)):
+        if listed := _ONLY.get(name) or tuple(
+            method for node in given for method in methods_in(program, node)
+        ):
             yield bare._replace(methods=listed)
             return
     yield bare._replace(methods=_expected_methods(view), takes_any_method=True)
@@ -101,7 +103,7 @@ def routes(program: Program, bare: Route) -> Iterator[Route]:
 
 def allowed(program: Program, view: Symbol, served: Iterator[Route]) -> Iterator[Route]:
     listed = methods_in(program, class_setting(program, view, "http_method_names"))
-    return (it for it in served if not listed or it.methods[0] in listed)
+    return (route for route in served if not listed or route.methods[0] in listed)
 
 
 @memoized
@@ -110,31 +112,36 @@ def setting(program: Program, name: str, user: str) -> list[ast.expr]:
     modules = [
         module for module in source_modules(program, name) if not program.layout.are_apart(module.path, user)
     ]
-    return [value for it in modules if (symbol := it.symbol(name)) for value in values_given(symbol)]
+    return [value for module in modules if (symbol := module.symbol(name)) for value in values_given(symbol)]
 
 
 def dict_entries(node: ast.AST, key: str) -> list[ast.expr]:
     """The values under this key in a dictionary display, at any depth."""
-    displays = [it for it in ast.walk(node) if isinstance(it, ast.Dict)]
+    displays = [inner for inner in ast.walk(node) if isinstance(inner, ast.Dict)]
     return [
         value
-        for it in displays
-        for name, value in zip(it.keys, it.values, strict=True)
+        for display in displays
+        for name, value in zip(display.keys, display.values, strict=True)
         if string_of(name) == key
     ]
 
 
 def _expected_methods(view: Symbol) -> tuple[str, ...]:
-    tests = [it for it in nodes_in(view, ast.Compare) if dotted(it.left).endswith(".method")]
-    compared = {string_of(node) for it in tests for node in ast.walk(it)}
+    tests = [
+        comparison
+        for comparison in nodes_in(view, ast.Compare)
+        if dotted(comparison.left).endswith(".method")
+    ]
+    compared = {string_of(node) for test in tests for node in ast.walk(test)}
     if not compared & {*WRITE_METHODS} and any(
-        it.attr in ("POST", "FILES") or dotted(it) == "request.body" for it in nodes_in(view, ast.Attribute)
+        attribute.attr in ("POST", "FILES") or dotted(attribute) == "request.body"
+        for attribute in nodes_in(view, ast.Attribute)
     ):
         compared.add("POST")
-    only_refuses = tests and all(isinstance(it.ops[0], ast.NotEq | ast.NotIn) for it in tests)
+    only_refuses = tests and all(isinstance(test.ops[0], ast.NotEq | ast.NotIn) for test in tests)
     if only_refuses or (compared and not tests):
-        return tuple(it for it in METHODS if it in compared) or ("GET",)
-    return tuple(it for it in METHODS if it in compared or it == "GET")
+        return tuple(method for method in METHODS if method in compared) or ("GET",)
+    return tuple(method for method in METHODS if method in compared or method == "GET")
 
 
 @memoized
@@ -162,22 +169,28 @@ def _included(entry: ast.Call) -> tuple[ast.expr | None, ast.expr | None]:
 
 def _tables_in(program: Program, node: ast.expr | None, depth: int = 4) -> list[Table]:
     found: list[Table] = []
-    for it in origins(program, node) if node and depth else ():
-        if isinstance(it, ast.List | ast.Tuple):
-            found.append(it)
-        elif isinstance(it, ast.BinOp):
-            found += _tables_in(program, it.left, depth - 1) + _tables_in(program, it.right, depth - 1)
-        elif name := string_of(it):
-            found += _modules(program, program.layout.find(name, module_of(it).path))
-        elif modules := _modules(program, program.values(it, 1)):
+    for origin in origins(program, node) if node and depth else ():
+        if isinstance(origin, ast.List | ast.Tuple):
+            found.append(origin)
+        elif isinstance(origin, ast.BinOp):
+            found += _tables_in(program, origin.left, depth - 1) + _tables_in(
+                program, origin.right, depth - 1
+            )
+        elif name := string_of(origin):
+            found += _modules(program, program.layout.find(name, module_of(origin).path))
+        elif modules := _modules(program, program.values(origin, 1)):
             found += modules
-        elif isinstance(it, ast.Attribute) and it.attr == "urls":
-            found += elements(program, it.value)
+        elif isinstance(origin, ast.Attribute) and origin.attr == "urls":
+            found += elements(program, origin.value)
     return found
 
 
 def _modules(program: Program, values: tuple[object, ...]) -> list[Table]:
-    return [module for it in values if isinstance(it, ModuleValue) and (module := program.module(it.path))]
+    return [
+        module
+        for value in values
+        if isinstance(value, ModuleValue) and (module := program.module(value.path))
+    ]
 
 
 def _namespace(program: Program, entry: ast.Call, table: Table | None) -> str:

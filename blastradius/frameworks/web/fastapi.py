@@ -29,9 +29,10 @@ def routes(program: Program, view: View, layers: Layers) -> Iterator[Route]:
     verb = last_name(call).upper()
     methods = (verb,) if verb in METHODS else methods_in(program, argument(call, "methods")) or ("GET",)
     prefixes = [
-        argument(it, "path", 0) if last_name(it) == "mount" else argument(it, "prefix") for it in layers
+        argument(layer, "path", 0) if last_name(layer) == "mount" else argument(layer, "prefix")
+        for layer in layers
     ]
-    path = "".join(text(program, it).rstrip("/") for it in reversed(prefixes))
+    path = "".join(text(program, prefix).rstrip("/") for prefix in reversed(prefixes))
     path += text(program, argument(call, "path", 0))
     name = text(program, argument(call, "name")) or view.symbol.name
     if view.symbol.kind == "function":
@@ -48,7 +49,7 @@ def dependency_of(program: Program, param: Param) -> ast.expr | None:
 
 def parameter_dependencies(program: Program, function: Symbol) -> list[ast.expr]:
     params = Signature.of(function.function).params if function.function else ()
-    return [found for it in params if (found := dependency_of(program, it))]
+    return [found for param in params if (found := dependency_of(program, param))]
 
 
 def dependencies(program: Program, route: Route) -> list[ast.expr]:
@@ -56,13 +57,15 @@ def dependencies(program: Program, route: Route) -> list[ast.expr]:
     if last_name(route.layers[0]) in _STARLETTE_REGISTRATIONS:
         return []
     inherited = takewhile(lambda layer: last_name(layer) != "mount", route.layers)
-    listed = [it for layer in inherited for it in elements(program, argument(layer, "dependencies"))]
+    listed = [
+        element for layer in inherited for element in elements(program, argument(layer, "dependencies"))
+    ]
     above = [
-        (argument(it, "dependency", 0) or it)
-        if isinstance(it, ast.Call) and _is_dependency(program, it)
-        else it
+        (argument(origin, "dependency", 0) or origin)
+        if isinstance(origin, ast.Call) and _is_dependency(program, origin)
+        else origin
         for node in listed
-        for it in origins(program, node)
+        for origin in origins(program, node)
     ]
     return [*parameter_dependencies(program, route.handler), *above]
 
@@ -77,4 +80,4 @@ def _markers(program: Program, param: Param) -> list[ast.Call]:
     for hint in origins(program, param.annotation) if param.annotation else ():
         if isinstance(hint, ast.Subscript) and last_name(hint.value) == "Annotated":
             written += getattr(hint.slice, "elts", [])[1:]
-    return [it for node in written for it in origins(program, node) if isinstance(it, ast.Call)]
+    return [origin for node in written for origin in origins(program, node) if isinstance(origin, ast.Call)]

@@ -28,12 +28,12 @@ def is_free_text(program: Program, annotation: ast.expr | None, default: ast.exp
     for node in _spelled(program, annotation):
         named = program.named(node) if isinstance(node, ast.Name | ast.Attribute) else []
         enums = [
-            it
-            for it in named
-            if it.kind == "class" and program.classes.inherits(it, "Enum", "StrEnum", "IntEnum")
+            symbol
+            for symbol in named
+            if symbol.kind == "class" and program.classes.inherits(symbol, "Enum", "StrEnum", "IntEnum")
         ]
         if last_name(node) in _CLOSED_TYPES or enums:
-            return any(last_name(it) == "str" for it in _spelled(program, annotation))
+            return any(last_name(inner) == "str" for inner in _spelled(program, annotation))
     return True
 
 
@@ -41,10 +41,10 @@ def has_limits(
     program: Program, annotation: ast.expr | None, default: ast.expr | None, rules: tuple[str, ...] = _LIMITS
 ) -> bool:
     nodes = [*_spelled(program, annotation), *_spelled(program, default)]
-    if any(isinstance(it, ast.keyword) and it.arg in rules for it in nodes):
+    if any(isinstance(node, ast.keyword) and node.arg in rules for node in nodes):
         return True
     kinds = ("Positive", "NonNegative", "Literal") if rules is _LIMITS else ()
-    return any(last_name(it).startswith(kinds) or last_name(it).endswith("Validator") for it in nodes)
+    return any(last_name(node).startswith(kinds) or last_name(node).endswith("Validator") for node in nodes)
 
 
 def is_constrained(program: Program, holder: ast.expr, name: str, as_text: bool = False) -> bool:
@@ -52,7 +52,7 @@ def is_constrained(program: Program, holder: ast.expr, name: str, as_text: bool 
     source = origins(program, holder)[0]
     is_cleaned = isinstance(source, ast.Attribute) and source.attr in CLEANED
     values = program.values(source.value if is_cleaned and isinstance(source, ast.Attribute) else holder, 5)
-    for cls in (it.symbol for it in values if isinstance(it, Instance)):
+    for cls in (operand.symbol for operand in values if isinstance(operand, Instance)):
         if _has_validator(program, cls, name):
             return True
         if field := program.classes.lookup(cls, name):
@@ -66,13 +66,15 @@ def is_constrained(program: Program, holder: ast.expr, name: str, as_text: bool 
 
 
 def _has_validator(program: Program, cls: Symbol, name: str) -> bool:
-    for method in (it for above in program.classes.lineage(cls) for it in above.members if it.is_method):
+    for method in (
+        member for above in program.classes.lineage(cls) for member in above.members if member.is_method
+    ):
         if method.name in (f"validate_{name}", f"clean_{name}") or "model_validator" in method.decorators:
             return True
-        if any(name in map(string_of, getattr(it, "args", ())) for it in decorators_of(method)):
+        if any(name in map(string_of, getattr(decorator, "args", ())) for decorator in decorators_of(method)):
             return True
     return False
 
 
 def _spelled(program: Program, node: ast.expr | None) -> list[ast.AST]:
-    return [it for written in (origins(program, node) if node else ()) for it in ast.walk(written)]
+    return [inner for written in (origins(program, node) if node else ()) for inner in ast.walk(written)]

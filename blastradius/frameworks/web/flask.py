@@ -33,7 +33,7 @@ def routes(program: Program, view: View, layers: Layers) -> Iterator[Route]:
         if symbol.kind == "function":
             yield route
         elif served := list(served_by(program, route, symbol)):
-            yield from (it for it in served if not listed or it.methods[0] in listed)
+            yield from (other for other in served if not listed or other.methods[0] in listed)
         elif dispatch := program.classes.lookup(symbol, "dispatch_request"):
             methods = listed or methods_in(program, class_setting(program, symbol, "methods"))
             yield route._replace(methods=methods or ("GET",), handler=dispatch, view=symbol)

@@ -47,16 +47,16 @@ def declared_guards(program: Program, route: Route) -> list[Guard]:
     written = view_decorators(program, route)
     if route.framework == "fastapi":
         written += fastapi.dependencies(program, route)
-    found = [it for node in written for it in guards_in(program, node)]
-    for it in interceptors(program, route):
-        found += _of_interceptor(program, it, route.handler.path)
+    found = [guard for node in written for guard in guards_in(program, node)]
+    for interceptor in interceptors(program, route):
+        found += _of_interceptor(program, interceptor, route.handler.path)
     for base in program.classes.order(route.view)[1:] if route.view else ():
         if isinstance(base, str) and base.endswith("Mixin"):
             found += _by_name(program, base, route.handler.path)
         elif base == "django.contrib.auth.views.PasswordChangeView":
             found.append(Guard("PasswordChangeView", "login"))
         elif isinstance(base, Symbol) and (dispatch := base.member("dispatch")):
-            found += [Guard(base.name, it) for it in _grounds_in(program, dispatch)]
+            found += [Guard(base.name, ground) for ground in _grounds_in(program, dispatch)]
     if route.framework == "rest_framework":
         found += [Guard(*demand) for demand in permission_demands(program, route)]
     return found
@@ -69,16 +69,18 @@ def guards_in(program: Program, node: ast.expr, depth: int = 3) -> list[Guard]:
     if is_one_of(program, node, "guards"):
         return [Guard(name, "role" if words_of(name) & ROLE_WORDS else "login")]
     found = []
-    for it in origins(program, node):
-        if isinstance(it, ast.Call) and _is_optional(program, it):
+    for origin in origins(program, node):
+        if isinstance(origin, ast.Call) and _is_optional(program, origin):
             return []
-        named = program.named(uncalled(it))
+        named = program.named(uncalled(origin))
         own = [symbol for symbol in named if symbol.kind in ("function", "class")]
         grounds = [ground for symbol in own for ground in _grounds_in(program, symbol, depth)]
         if "csrf" not in words_of(name):
             found += [Guard(name, ground) for ground in grounds]
         if grounds or not any(map(_may_give_nobody, own)):
-            found += [guard._replace(name=name) for guard in _by_name(program, real_name(program, it), path)]
+            found += [
+                guard._replace(name=name) for guard in _by_name(program, real_name(program, origin), path)
+            ]
     return found or ([] if any(map(_may_give_nobody, program.named(node))) else _by_name(program, name, path))
 
 
@@ -99,15 +101,15 @@ def lost_guard(base: Program, old: Route, head: Program, new: Route) -> str:
 
 def _asks_for_a_role(program: Program, route: Route) -> bool:
     """A check may have become a condition around the write, which refuses nobody aloud."""
-    return any(words_in(tests_in(it)) & ROLE_WORDS for it in code_of(program, route))
+    return any(words_in(tests_in(symbol)) & ROLE_WORDS for symbol in code_of(program, route))
 
 
 def _inline(program: Program, route: Route) -> Iterator[Guard]:
     for frame in (it for code in code_of(program, route) for it in frames_from(program, code, 2)):
         name = "a check in the handler" if frame.caller is None else frame.function.name
-        yield from (Guard(name, it, True) for it in refusals_in(program, frame.function))
+        yield from (Guard(name, refusal, True) for refusal in refusals_in(program, frame.function))
         for decorator in decorators_of(frame.function) if frame.caller else ():
-            yield from (it._replace(is_inline=True) for it in guards_in(program, decorator))
+            yield from (guard._replace(is_inline=True) for guard in guards_in(program, decorator))
         for call in calls_in(program, frame.function):
             words = words_of(last_name(call))
             if is_one_of(program, call, "guards"):
@@ -120,8 +122,8 @@ def _inline(program: Program, route: Route) -> Iterator[Guard]:
                 yield Guard(last_name(call), "signature", True)
             elif words & {"require", "ensure", "verify"} and call not in frame.below:
                 yield from (
-                    it._replace(is_inline=True)
-                    for it in _by_name(program, last_name(call), route.handler.path)
+                    guard._replace(is_inline=True)
+                    for guard in _by_name(program, last_name(call), route.handler.path)
                 )
 
 
@@ -129,24 +131,26 @@ def _grounds_in(program: Program, symbol: Symbol, depth: int = 3) -> list[Ground
     found: list[Grounds] = []
     for function in _functions_in(symbol):
         found += [
-            it for frame in frames_from(program, function, 2) for it in refusals_in(program, frame.function)
+            refusal
+            for frame in frames_from(program, function, 2)
+            for refusal in refusals_in(program, frame.function)
         ]
         wrapping = [
-            it
-            for it in calls_in(program, function)
-            if "required" in last_name(it) or "passes" in last_name(it)
+            call
+            for call in calls_in(program, function)
+            if "required" in last_name(call) or "passes" in last_name(call)
         ]
         inner = [*fastapi.parameter_dependencies(program, function), *decorators_of(function), *wrapping]
-        found += [it.grounds for node in inner if depth for it in guards_in(program, node, depth - 1)]
+        found += [guard.grounds for node in inner if depth for guard in guards_in(program, node, depth - 1)]
     return list(dict.fromkeys(found))
 
 
 def _functions_in(symbol: Symbol) -> list[Symbol]:
     inner = [
-        it
+        function
         for member in symbol.members
         if member.kind in ("function", "class")
-        for it in _functions_in(member)
+        for function in _functions_in(member)
     ]
     return [symbol, *inner] if symbol.kind == "function" else inner
 
@@ -155,7 +159,7 @@ def _of_interceptor(program: Program, interceptor: Symbol | str, path: str) -> l
     if isinstance(interceptor, Symbol):
         if name_matches(program.dotted_name(interceptor), program.settings.at(path).guards):
             return [Guard(interceptor.name, "login")]
-        return [Guard(interceptor.name, it) for it in _grounds_in(program, interceptor)]
+        return [Guard(interceptor.name, ground) for ground in _grounds_in(program, interceptor)]
     # `AuthenticationMiddleware` only finds out who asks.
     is_guard = "Required" in interceptor or name_matches(interceptor, program.settings.at(path).guards)
     return _by_name(program, interceptor, path) if is_guard else []
@@ -190,4 +194,4 @@ def _is_optional(program: Program, call: ast.Call) -> bool:
 
 def _may_give_nobody(symbol: Symbol) -> bool:
     returned = nodes_in(symbol, ast.Return) if symbol.kind == "function" else []
-    return any(it.value is None or is_none(it.value) for it in returned)
+    return any(statement.value is None or is_none(statement.value) for statement in returned)

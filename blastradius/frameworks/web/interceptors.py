@@ -25,30 +25,41 @@ def view_decorators(program: Program, route: Route) -> list[ast.expr]:
     # Flask has registered the function before a decorator above the route's own can wrap it.
     written = [*(own[own.index(route.layers[0]) + 1 :] if route.layers[0] in own else own), *route.wrappers]
     for cls in program.classes.lineage(route.view) if route.view else ():
-        written += [it for it in decorators_of(cls) if _wraps(it, route)] + decorators_of(
-            cls.member("dispatch")
-        )
+        written += [
+            decorator for decorator in decorators_of(cls) if _wraps(decorator, route)
+        ] + decorators_of(cls.member("dispatch"))
     for name in ("decorators", "method_decorators"):
         written += elements(program, class_setting(program, route.view, name))
-        written += [it for layer in route.layers for it in elements(program, argument(layer, name))]
-    return [it for node in written for it in _unwrapped(program, node) if last_name(it) != "as_view"]
+        written += [element for layer in route.layers for element in elements(program, argument(layer, name))]
+    return [
+        expression
+        for node in written
+        for expression in _unwrapped(program, node)
+        if last_name(expression) != "as_view"
+    ]
 
 
 def interceptors(program: Program, route: Route) -> list[Symbol | str]:
     """The hooks and middleware that see the route's requests; those from outside by their dotted name."""
     if route.framework in ("flask", "fastapi"):
         found = [
-            it for routers, it in _hooks(program) if not routers or not {*routers}.isdisjoint(route.layers)
+            symbol
+            for routers, symbol in _hooks(program)
+            if not routers or not {*routers}.isdisjoint(route.layers)
         ]
     elif "login_not_required" in map(last_name, view_decorators(program, route)):
         found = []
     else:
         values = django.setting(program, "MIDDLEWARE", route.handler.path)
-        listed = [it for value in values for it in elements(program, value)]
-        found = [_named_by_text(program, it) for it in listed]
+        listed = [element for value in values for element in elements(program, value)]
+        found = [_named_by_text(program, node) for node in listed]
         if route.framework == "rest_framework":  # it exempts its views from this one
-            found = [it for it in found if not str(it).endswith("auth.middleware.LoginRequiredMiddleware")]
-    return [it for it in found if isinstance(it, str) or _covers(program, it, route.path)]
+            found = [
+                symbol
+                for symbol in found
+                if not str(symbol).endswith("auth.middleware.LoginRequiredMiddleware")
+            ]
+    return [symbol for symbol in found if isinstance(symbol, str) or _covers(program, symbol, route.path)]
 
 
 def _wraps(class_decorator: ast.expr, route: Route) -> bool:
@@ -68,7 +79,10 @@ def _hooks(program: Program) -> list[tuple[list[ast.Call], Symbol | str]]:
     found: list[tuple[list[ast.Call], Symbol | str]] = []
     for module in source_modules(program, *HOOKS):
         for node in (
-            it for name in HOOKS for it in module.mentions(name, ".") if isinstance(it, ast.Attribute)
+            mention
+            for name in HOOKS
+            for mention in module.mentions(name, ".")
+            if isinstance(mention, ast.Attribute)
         ):
             routers = [] if node.attr == "before_app_request" else receiver_routers(program, node)
             call = call_of(node)
@@ -77,7 +91,10 @@ def _hooks(program: Program) -> list[tuple[list[ast.Call], Symbol | str]]:
             elif call:
                 outer = call_of(call)  # `app.middleware("http")(check)`
                 given = [*(outer or call).args[:1], *filter(None, [argument(call, "dispatch")])]
-                found += [(routers, next(iter(program.named(it)), last_name(it))) for it in given]
+                found += [
+                    (routers, next(iter(program.named(expression)), last_name(expression)))
+                    for expression in given
+                ]
     return found
 
 
@@ -93,8 +110,10 @@ def _covers(program: Program, hook: Symbol, path: str) -> bool:
         for call in nodes_in(function, ast.Call) if function.kind == "function" else ():
             if last_name(call) != "startswith" or not call.args:
                 continue
-            prefixes = tuple(text(program, it) for it in elements(program, call.args[0]))
-            if all(it.startswith("/") for it in prefixes) and _skips_when(call) == path.startswith(prefixes):
+            prefixes = tuple(text(program, element) for element in elements(program, call.args[0]))
+            if all(prefix.startswith("/") for prefix in prefixes) and _skips_when(call) == path.startswith(
+                prefixes
+            ):
                 return False
     return True
 

@@ -26,9 +26,9 @@ def answer_shapes(program: Program, route: Route) -> list[Shape]:
         return _declared(program, model)
     returns = route.handler.function.returns if route.handler.function else None
     if returns and route.framework == "fastapi":
-        if lists := [it for it in _declared(program, returns) if any(row.keys for row in it.rows)]:
+        if lists := [shape for shape in _declared(program, returns) if any(row.keys for row in shape.rows)]:
             return lists
-    return [it for shape in returned_shapes(program, route.handler) for it in _opened(program, shape)]
+    return [form for shape in returned_shapes(program, route.handler) for form in _opened(program, shape)]
 
 
 def answer_reads(program: Program, route: Route) -> Iterator[ast.expr]:
@@ -44,7 +44,7 @@ def _declared(program: Program, model: ast.expr) -> list[Shape]:
     if isinstance(model, ast.Subscript) and last_name(model.value) in ("list", "List", "Sequence"):
         return [Shape("list", model, rows=tuple(_declared(program, model.slice)))]
     classes = classes_named(program, model)
-    return [_serialized(program, Shape("instance", model, cls=it)) for it in classes]
+    return [_serialized(program, Shape("instance", model, cls=cls)) for cls in classes]
 
 
 def _opened(program: Program, shape: Shape) -> list[Shape]:
@@ -54,10 +54,16 @@ def _opened(program: Program, shape: Shape) -> list[Shape]:
     inner = shape.items[0] if shape.items and not shape.cls else None
     if isinstance(node, ast.Call) and last_name(node) in _ENVELOPES:
         inner = argument(node, "content", 0) or argument(node, "data")
-        if last_name(node) == "jsonify" and not node.args and all(it.arg for it in node.keywords):
-            return [Shape("dict", node, keys={it.arg: it.value for it in node.keywords if it.arg})]
+        if last_name(node) == "jsonify" and not node.args and all(keyword.arg for keyword in node.keywords):
+            return [
+                Shape(
+                    "dict",
+                    node,
+                    keys={keyword.arg: keyword.value for keyword in node.keywords if keyword.arg},
+                )
+            ]
     if inner:
-        return [it for part in shapes_of(program, inner) for it in _opened(program, part)]
+        return [form for part in shapes_of(program, inner) for form in _opened(program, part)]
     return [shape if shape.kind in ("dict", "list") else _serialized(program, shape)]
 
 
@@ -66,11 +72,11 @@ def _serialized(program: Program, shape: Shape) -> Shape:
     named = (
         program.named(shape.node) if isinstance(shape.node, ast.Name) and in_annotation(shape.node) else []
     )
-    cls = shape.cls or next((it for it in named if it.kind == "class"), None)
+    cls = shape.cls or next((symbol for symbol in named if symbol.kind == "class"), None)
     if cls is None or not (classes.inherits(cls, "BaseModel", "SQLModel") or "dataclass" in cls.decorators):
         return Shape("unknown", shape.node)
-    members = [it for ancestor in classes.lineage(cls) for it in ancestor.members]
-    keys = None if any(map(_may_rename, members)) else dict.fromkeys(it.name for it in members)
+    members = [member for ancestor in classes.lineage(cls) for member in ancestor.members]
+    keys = None if any(map(_may_rename, members)) else dict.fromkeys(member.name for member in members)
     return Shape("dict", shape.node, keys=keys)
 
 

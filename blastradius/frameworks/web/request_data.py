@@ -67,11 +67,13 @@ class RequestFlow:
         roots = code_of(program, route)
         for function in roots if route.framework == "fastapi" else ():
             needed = [
-                it for node in fastapi.parameter_dependencies(program, function) for it in program.named(node)
+                symbol
+                for node in fastapi.parameter_dependencies(program, function)
+                for symbol in program.named(node)
             ]
-            roots += [it for it in needed if it.kind == "function" and it not in roots]
+            roots += [symbol for symbol in needed if symbol.kind == "function" and symbol not in roots]
         # The handler, the view's hooks and FastAPI's dependencies, each with its callees.
-        self.frames = [frame for it in roots for frame in frames_from(program, it)]
+        self.frames = [frame for root in roots for frame in frames_from(program, root)]
         self._known: dict[tuple[Frame, ast.AST, Trace], Sources] = {}
 
     def sources(self, frame: Frame, node: ast.AST, trace: Trace = "influence") -> Sources:
@@ -89,15 +91,17 @@ class RequestFlow:
             return []
         bindings = local_bindings(node)
         found = [
-            step for it in (reaching(node, bindings) if bindings else ()) for step in self._bound(frame, it)
+            step
+            for inner in (reaching(node, bindings) if bindings else ())
+            for step in self._bound(frame, inner)
         ]
         grown = [
             call
-            for it in chunk_of(node).named.get(node.id, ())
-            if bindings and isinstance(method := parent(it), ast.Attribute) and method.attr in _GROW
+            for inner in chunk_of(node).named.get(node.id, ())
+            if bindings and isinstance(method := parent(inner), ast.Attribute) and method.attr in _GROW
             if (call := call_of(method)) and call.lineno < node.lineno
         ]
-        return found + [(frame, it) for call in grown for it in call.args]
+        return found + [(frame, arg) for call in grown for arg in call.args]
 
     def _bound(self, frame: Frame, binding: ast.AST) -> list[tuple[Frame, ast.expr]]:
         if isinstance(binding, ast.arg):
@@ -106,7 +110,7 @@ class RequestFlow:
             needed = self._dependency(binding)
             called = self.program.named(needed) if needed else []
             roots = [it for it in self.frames if it.caller is None and it.function in called]
-            return [(it, result) for it in roots for result in results(it.function)]
+            return [(root, result) for root in roots for result in results(root.function)]
         for child, above in ancestors(binding):
             if (
                 isinstance(above, ast.Assign)
@@ -115,8 +119,8 @@ class RequestFlow:
             ):
                 return [
                     (frame, value)
-                    for it, value in zip(child.elts, above.value.elts, strict=False)
-                    if it is binding
+                    for node, value in zip(child.elts, above.value.elts, strict=False)
+                    if node is binding
                 ]
             for field in ("value", "iter", "context_expr"):
                 if isinstance(given := getattr(above, field, None), ast.expr) and given is not child:
@@ -147,16 +151,16 @@ class RequestFlow:
         return self._of_all(frame, parts, trace)
 
     def _of_all(self, frame: Frame, nodes: Iterable[ast.AST], trace: Trace) -> Sources:
-        return _NOTHING.union(*(self.sources(frame, it, trace) for it in nodes))
+        return _NOTHING.union(*(self.sources(frame, node, trace) for node in nodes))
 
     def _of_name(self, frame: Frame, node: ast.Name, trace: Trace) -> Sources:
         found = _NOTHING.union(*(self.sources(*step, trace) for step in self.steps_back(frame, node)))
         bindings = local_bindings(node)
-        for it in reaching(node, bindings) if bindings and frame.caller is None else ():
-            if not isinstance(it, ast.arg) or it.arg in ("self", "cls", "request"):
+        for inner in reaching(node, bindings) if bindings and frame.caller is None else ():
+            if not isinstance(inner, ast.arg) or inner.arg in ("self", "cls", "request"):
                 continue
-            if not self._is_users(it, found):
-                found |= self._of_parameter(it, trace)
+            if not self._is_users(inner, found):
+                found |= self._of_parameter(inner, trace)
             else:
                 found = frozenset([USER]) if trace == "influence" else _NOTHING
         return found
@@ -241,7 +245,7 @@ class RequestFlow:
                 return returned
         elif call in frame.below and results(callee := frame.below[call][0].function):
             # A function that turns strangers away, and is told no id, gives back the user.
-            is_told = any(self.sources(frame, it) for it in given)
+            is_told = any(self.sources(frame, node) for node in given)
             return (
                 frozenset([USER])
                 if "login" in refusals_in(self.program, callee) and not is_told

@@ -26,7 +26,7 @@ from blastradius.syntax.symbols import Module
 _CLIENT_VERBS = (*VERBS, "head", "options")
 _SENDERS = (*_CLIENT_VERBS, "request", "open", "generic", "urlopen")
 # What an API client calls the methods that put its base URL before a path.
-_WRAPPERS = tuple(f"_{it}" for it in (*VERBS, "request"))
+_WRAPPERS = tuple(f"_{word}" for word in (*VERBS, "request"))
 _BY_NAME = ("url_for", "reverse", "reverse_lazy", "url_path_for", "redirect", "resolve_url")
 _LIBRARIES = ("requests", "httpx", "aiohttp", "urllib", "urllib3", "niquests")
 _NOT_CLIENTS = ("factory", "mock", "responses", "respx", "router", "cache", "redis")
@@ -76,11 +76,13 @@ def request_of(program: Program, call: ast.Call) -> Request | None:
 
 def requests_behind(program: Program, response: ast.expr) -> list[Request]:
     """The requests whose response the expression is, also through a helper that returns it."""
-    calls = [it for it in origins(program, response) if isinstance(it, ast.Call)]
-    helpers = [it for it in calls if last_name(it) in _WRAPPERS or not request_of(program, it)]
-    helped = [it for call in helpers for it in origins(program, call, True, 3)]
-    found = [request_of(program, it) for it in dict.fromkeys([*calls, *helped]) if isinstance(it, ast.Call)]
-    return [it for it in found if it and it.is_sent]
+    calls = [origin for origin in origins(program, response) if isinstance(origin, ast.Call)]
+    helpers = [node for node in calls if last_name(node) in _WRAPPERS or not request_of(program, node)]
+    helped = [origin for call in helpers for origin in origins(program, call, True, 3)]
+    found = [
+        request_of(program, node) for node in dict.fromkeys([*calls, *helped]) if isinstance(node, ast.Call)
+    ]
+    return [request for request in found if request and request.is_sent]
 
 
 def is_outside_request(program: Program, request: Request) -> bool:
@@ -91,9 +93,13 @@ def is_outside_request(program: Program, request: Request) -> bool:
 def routes_reached(program: Program, request: Request, among: Iterable[Route] | None = None) -> list[Route]:
     """The routes that answer the request: of several that fit, those that spell out most of the path."""
     routes = _routes_near(program, request) if among is None else among
-    fitting = [it for it in routes if it.takes(request.method) and _addresses(program, request, it)]
-    paths = {it.path for it in fitting}
-    return [it for it in fitting if request.name or not any(gives_way(it.path, other) for other in paths)]
+    fitting = [
+        route for route in routes if route.takes(request.method) and _addresses(program, request, route)
+    ]
+    paths = {route.path for route in fitting}
+    return [
+        route for route in fitting if request.name or not any(gives_way(route.path, other) for other in paths)
+    ]
 
 
 def _is_address_of(program: Program, request: Request, route: Route) -> bool:
@@ -125,12 +131,12 @@ def requests_to(program: Program, route: Route, budget: Budget = UNBOUNDED) -> l
         if routes_reached(program, request, [route])
     ]
     return [
-        it
-        for it in found
+        request
+        for request in found
         # Where a word stands for a parameter, as in `/users/me`, another route may spell it out.
-        if it.name
-        or re.sub(r"\b\d+\b", HOLE, it.path) == re.sub(r"\b\d+\b", HOLE, outline(route.path))
-        or route in routes_reached(program, it, [route, *_routes_near(program, it)])
+        if request.name
+        or re.sub(r"\b\d+\b", HOLE, request.path) == re.sub(r"\b\d+\b", HOLE, outline(route.path))
+        or route in routes_reached(program, request, [route, *_routes_near(program, request)])
     ]
 
 
@@ -179,9 +185,9 @@ def _verbs_for(route: Route) -> tuple[str, ...]:
 
 def _telling_words(route: Route) -> list[str]:
     """One word that every URL of the route has, and one of its name."""
-    segments = [it for it in outline(route.path).split("/") if re.search(r"\w", it)]
+    segments = [part for part in outline(route.path).split("/") if re.search(r"\w", part)]
     parts = [*segments[-1:], re.split("[.:]", route.name)[-1]] if segments else []
-    return list(dict.fromkeys(max(words, key=len) for it in parts if (words := re.findall(r"\w+", it))))
+    return list(dict.fromkeys(max(words, key=len) for part in parts if (words := re.findall(r"\w+", part))))
 
 
 def _by_name(program: Program, call: ast.Call) -> Request | None:
@@ -197,7 +203,7 @@ def _through_wrapper(program: Program, call: ast.Call) -> Request | None:
     path = text(program, call.args[at]) if len(call.args) > at else ""
     method = text(program, call.args[0]).replace(HOLE, "") if at and path else verb
     for helper in program.named(call.func) if path.startswith("/") else ():
-        for inner in (it for it in nodes_in(helper, ast.Call) if last_name(it) in _SENDERS):
+        for inner in (node for node in nodes_in(helper, ast.Call) if last_name(node) in _SENDERS):
             sent = request_of(program, inner)
             if sent and is_outside_request(program, sent) and sent.host:
                 prefix = sent.path.rstrip(f"/{HOLE}")
@@ -215,7 +221,9 @@ def _is_client(program: Program, method: ast.expr) -> bool:
         return False
     if receiver.endswith("client") or receiver.startswith("client") or receiver in _LIBRARIES:
         return True
-    built = [last_name(it).lower() for it in origins(program, method.value) if isinstance(it, ast.Call)]
+    built = [
+        last_name(origin).lower() for origin in origins(program, method.value) if isinstance(origin, ast.Call)
+    ]
     if any(it.endswith(("client", "testapp")) for it in built):
         return True
     if any(it.partition(".")[0] in _LIBRARIES for it in program.outside_names(method, 3)):
@@ -235,14 +243,15 @@ def _is_client(program: Program, method: ast.expr) -> bool:
 
 def _base_url(program: Program, method: ast.expr) -> str:
     built = origins(program, method.value) if isinstance(method, ast.Attribute) else []
-    given = [argument(it, "base_url") for it in built if isinstance(it, ast.Call)]
+    given = [argument(node, "base_url") for node in built if isinstance(node, ast.Call)]
     base = text(program, given[0]).rstrip("/") if given else ""
     return host_and_path(base)[1].rstrip("/") if "://" in base and _is_in_process(built[0]) else base
 
 
 def _is_in_process(client: ast.expr) -> bool:
     return isinstance(client, ast.Call) and (
-        last_name(client) == "TestClient" or any(it.arg in ("app", "transport") for it in client.keywords)
+        last_name(client) == "TestClient"
+        or any(keyword.arg in ("app", "transport") for keyword in client.keywords)
     )
 
 
@@ -256,7 +265,7 @@ def _is_own_host(host: str, route: Route) -> bool:
 def _is_sibling(program: Program, request: Request, route: Route) -> bool:
     """Flask's `url_for(".edit")` means the blueprint of the current request."""
     here = routes_of(program, symbol_of(request.call))
-    return any(route.name == it.name.rpartition(".")[0] + request.name for it in here)
+    return any(route.name == other.name.rpartition(".")[0] + request.name for other in here)
 
 
 def _can_see(program: Program, path: str, route: Route) -> bool:

@@ -30,7 +30,7 @@ _ACTIONS = (
 def is_api_view(program: Program, view: Symbol) -> bool:
     if view.kind != "class":
         return "api_view" in view.decorators
-    return any(it.endswith(("APIView", "ViewSet")) for it in _base_names(program, view))
+    return any(name.endswith(("APIView", "ViewSet")) for name in _base_names(program, view))
 
 
 def routes(program: Program, bare: Route) -> Iterator[Route]:
@@ -54,7 +54,7 @@ def routes(program: Program, bare: Route) -> Iterator[Route]:
 
 def registrations_in(module: Module) -> list[ast.Call]:
     calls = import_time_calls(module, "register")
-    return [it for it in calls if isinstance(it.func, ast.Attribute) and argument(it, "viewset", 1)]
+    return [call for call in calls if isinstance(call.func, ast.Attribute) and argument(call, "viewset", 1)]
 
 
 def router_routes(program: Program, call: ast.Call) -> Iterator[Route]:
@@ -94,8 +94,10 @@ def permissions(program: Program, route: Route) -> list[ast.expr]:
     if written:
         return elements(program, written)
     settings = django.setting(program, "REST_FRAMEWORK", route.handler.path)
-    defaults = [it for value in settings for it in django.dict_entries(value, "DEFAULT_PERMISSION_CLASSES")]
-    return [it for listed in defaults for it in elements(program, listed)]
+    defaults = [
+        entry for value in settings for entry in django.dict_entries(value, "DEFAULT_PERMISSION_CLASSES")
+    ]
+    return [element for listed in defaults for element in elements(program, listed)]
 
 
 def _for_action(program: Program, bare: Route, methods: tuple[str, ...], action: str) -> Route:
@@ -110,13 +112,15 @@ def _viewset_actions(
     for action, method, is_detail, word in _ACTIONS:
         if program.classes.lookup(viewset, action) or _supplies(program, viewset, word):
             yield action, (method,), is_detail, "", "detail" if is_detail else "list"
-    for it in (it for cls in program.classes.lineage(viewset) for it in cls.members):
-        if "action" in it.decorators and program.classes.lookup(viewset, it.name) is it:
-            methods = methods_in(program, _decorator_argument(it, "action", "methods")) or ("GET",)
-            is_detail = text(program, _decorator_argument(it, "action", "detail", 1)) == "True"
-            suffix = string_of(_decorator_argument(it, "action", "url_path", 2)) or it.name
-            name = string_of(_decorator_argument(it, "action", "url_name", 3)) or it.name.replace("_", "-")
-            yield it.name, methods, is_detail, django.plain_pattern(suffix), name
+    for symbol in (member for cls in program.classes.lineage(viewset) for member in cls.members):
+        if "action" in symbol.decorators and program.classes.lookup(viewset, symbol.name) is symbol:
+            methods = methods_in(program, _decorator_argument(symbol, "action", "methods")) or ("GET",)
+            is_detail = text(program, _decorator_argument(symbol, "action", "detail", 1)) == "True"
+            suffix = string_of(_decorator_argument(symbol, "action", "url_path", 2)) or symbol.name
+            name = string_of(_decorator_argument(symbol, "action", "url_name", 3)) or symbol.name.replace(
+                "_", "-"
+            )
+            yield symbol.name, methods, is_detail, django.plain_pattern(suffix), name
 
 
 def _supplies(program: Program, view: Symbol, word: str) -> bool:
@@ -129,11 +133,15 @@ def _supplies(program: Program, view: Symbol, word: str) -> bool:
 
 
 def _base_names(program: Program, view: Symbol) -> list[str]:
-    return [it.rpartition(".")[2] for it in program.classes.outside_bases(view)]
+    return [base.rpartition(".")[2] for base in program.classes.outside_bases(view)]
 
 
 def _decorator_argument(symbol: Symbol, name: str, keyword: str, position: int | None = 0) -> ast.expr | None:
-    calls = [it for it in decorators_of(symbol) if isinstance(it, ast.Call) and last_name(it) == name]
+    calls = [
+        decorator
+        for decorator in decorators_of(symbol)
+        if isinstance(decorator, ast.Call) and last_name(decorator) == name
+    ]
     return argument(calls[0], keyword, position) if calls else None
 
 
@@ -141,9 +149,9 @@ def _model_behind(program: Program, view: Symbol) -> Symbol | None:
     """The model behind a generic view of Django or of the REST framework."""
     written = class_setting(program, view, "model") or class_setting(program, view, "queryset")
     named = (
-        it
+        cls
         for node in (ast.walk(written) if written else ())
         if isinstance(node, ast.expr) and dotted(node)
-        for it in classes_named(program, node)
+        for cls in classes_named(program, node)
     )
     return next(named, None)

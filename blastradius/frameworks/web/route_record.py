@@ -10,7 +10,7 @@ from blastradius.syntax.symbols import Symbol
 Framework = Literal["flask", "fastapi", "django", "rest_framework"]
 WRITE_METHODS = ("POST", "PUT", "PATCH", "DELETE")
 METHODS = ("GET", *WRITE_METHODS)
-VERBS = tuple(it.lower() for it in METHODS)
+VERBS = tuple(method.lower() for method in METHODS)
 ROUTE_DECORATORS = frozenset(("route", "api_route", *VERBS))
 
 

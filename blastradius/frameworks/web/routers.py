@@ -31,7 +31,15 @@ def constructor_name(program: Program, call: ast.Call) -> str:
     if name in CONSTRUCTORS:
         return name
     classes = classes_named(program, call.func)
-    return next((it for cls in classes for it in CONSTRUCTORS if program.classes.inherits(cls, it)), "")
+    return next(
+        (
+            constructor
+            for cls in classes
+            for constructor in CONSTRUCTORS
+            if program.classes.inherits(cls, constructor)
+        ),
+        "",
+    )
 
 
 def receiver_routers(program: Program, node: ast.expr) -> list[ast.Call]:
@@ -48,8 +56,8 @@ def placements(program: Program, router: ast.Call, below: Layers = ()) -> Iterat
     mounts = _mounts(program, path if program.layout.is_test(path) else "").get(router, [])
     for mount in mounts:
         outer = receiver_routers(program, mount)
-        for it in outer:
-            yield from placements(program, it, (*below, router, mount))
+        for call in outer:
+            yield from placements(program, call, (*below, router, mount))
         if not outer:
             yield (*below, router, mount)
     if mounts:
@@ -79,5 +87,5 @@ def _mounts(program: Program, test_path: str) -> dict[ast.Call, list[ast.Call]]:
 
 @memoized
 def _routers_in(program: Program, node: ast.expr) -> list[ast.Call]:
-    built = [it for it in origins(program, node, across=True) if isinstance(it, ast.Call)]
-    return [it for it in built if constructor_name(program, it)]
+    built = [origin for origin in origins(program, node, across=True) if isinstance(origin, ast.Call)]
+    return [call for call in built if constructor_name(program, call)]

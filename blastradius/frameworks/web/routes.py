@@ -68,9 +68,11 @@ def _routes_of(program: Program, symbol: Symbol, in_tests: bool) -> list[Route]:
     top = symbol.owner or symbol
     found = [*_decorated(program, symbol), *(_decorated(program, top) if top is not symbol else ())]
     if (tables := _tables(program, in_tests)) and (not top.is_local or top.path in tables):
-        names = [top.name, *(it.name for it in _view_subclasses(program, top))]
+        names = [top.name, *(subclass.name for subclass in _view_subclasses(program, top))]
         paths = (
-            {top.path} if top.is_local else {it for name in names for it in program.files.containing(name)}
+            {top.path}
+            if top.is_local
+            else {path for name in names for path in program.files.containing(name)}
         )
         if top.kind == "class" and top.path not in tables and "as_view(" in top.module.text:
             paths |= program.files.containing(top.path.rpartition("/")[2].removesuffix(".py"))
@@ -120,7 +122,9 @@ def _decorated(program: Program, symbol: Symbol) -> list[Route]:
     if ROUTE_DECORATORS.isdisjoint(symbol.decorators):
         return []
     calls = [
-        it for it in decorators_of(symbol) if isinstance(it, ast.Call) and last_name(it) in ROUTE_DECORATORS
+        decorator
+        for decorator in decorators_of(symbol)
+        if isinstance(decorator, ast.Call) and last_name(decorator) in ROUTE_DECORATORS
     ]
     return [route for call in calls for route in _on_routers(program, call, View(symbol))]
 
@@ -138,7 +142,9 @@ def _registered_in(program: Program, module: Module) -> list[Route]:
             serve = (
                 rest_framework.routes if rest_framework.is_api_view(program, view.symbol) else django.routes
             )
-            found += [it for bare in django.bare_routes(program, entry, view) for it in serve(program, bare)]
+            found += [
+                route for bare in django.bare_routes(program, entry, view) for route in serve(program, bare)
+            ]
     for call in rest_framework.registrations_in(module):
         found += rest_framework.router_routes(program, call)
     return found
@@ -161,5 +167,5 @@ def _framework_around(call: ast.Call) -> Framework | None:
     path = string_of(call.args[0] if call.args else None) or ""
     if isinstance(call.func, ast.Attribute) and path.startswith("/"):
         words: tuple[Framework, ...] = ("fastapi", "flask")
-        return next((it for it in words if it in module_of(call).text), None)
+        return next((word for word in words if word in module_of(call).text), None)
     return None

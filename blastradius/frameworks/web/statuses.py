@@ -83,7 +83,7 @@ def aborts(statement: ast.AST) -> bool:
 
 
 def _is_answer(pair: ast.Tuple) -> bool:
-    above = next((it for _, it in ancestors(pair) if not isinstance(it, ast.IfExp)), None)
+    above = next((node for _, node in ancestors(pair) if not isinstance(node, ast.IfExp)), None)
     return isinstance(above, ast.Return)
 
 

@@ -18,7 +18,7 @@ _CONVERTERS = {
 
 def parameters(path: str) -> dict[str, str]:
     """The path's parameters, each with its converter or the empty string."""
-    return {it[2] or it[3]: it[1] or it[4] or "" for it in re.finditer(_PARAMETER, path)}
+    return {match[2] or match[3]: match[1] or match[4] or "" for match in re.finditer(_PARAMETER, path)}
 
 
 @lru_cache(maxsize=4096)
@@ -62,8 +62,8 @@ def gives_way(route_path: str, other: str) -> bool:
 @lru_cache(maxsize=4096)
 def _matcher(route_path: str) -> re.Pattern[str]:
     parts, done = [], 0
-    for it in re.finditer(_PARAMETER, route_path):
-        parts += [re.escape(route_path[done : it.start()]), _CONVERTERS.get(it[1] or it[4], "[^/]+")]
-        done = it.end()
+    for match in re.finditer(_PARAMETER, route_path):
+        parts += [re.escape(route_path[done : match.start()]), _CONVERTERS.get(match[1] or match[4], "[^/]+")]
+        done = match.end()
     parts.append(re.escape(route_path[done:]))
-    return re.compile("".join(it if it.startswith("[") else it.replace(HOLE, ".*") for it in parts))
+    return re.compile("".join(part if part.startswith("[") else part.replace(HOLE, ".*") for part in parts))

@@ -36,21 +36,21 @@ class View(NamedTuple):
 
 def view_in(program: Program, node: ast.expr | None, depth: int = 5) -> View | None:
     """The function or class in `login_required(Edit.as_view())`, and what is wrapped around it."""
-    for it in origins(program, node) if node and depth else ():
-        if not isinstance(it, ast.Call):
-            named = [symbol for symbol in program.named(it) if symbol.kind in ("function", "class")]
+    for origin in origins(program, node) if node and depth else ():
+        if not isinstance(origin, ast.Call):
+            named = [symbol for symbol in program.named(origin) if symbol.kind in ("function", "class")]
             return View(named[0]) if named else None
-        if isinstance(it.func, ast.Attribute) and it.func.attr == "as_view":
-            inner = view_in(program, it.func.value, depth - 1)
-            return inner and View(inner.symbol, (it,))
-        if it.args and (inner := view_in(program, it.args[0], depth - 1)):
-            return View(inner.symbol, (it.func, *inner.wrappers))
+        if isinstance(origin.func, ast.Attribute) and origin.func.attr == "as_view":
+            inner = view_in(program, origin.func.value, depth - 1)
+            return inner and View(inner.symbol, (origin,))
+        if origin.args and (inner := view_in(program, origin.args[0], depth - 1)):
+            return View(inner.symbol, (origin.func, *inner.wrappers))
     return None
 
 
 def methods_in(program: Program, node: ast.expr | None) -> tuple[str, ...]:
-    written = [text(program, it).upper() for it in elements(program, node)]
-    return tuple(it for it in METHODS if it in written)
+    written = [text(program, element).upper() for element in elements(program, node)]
+    return tuple(method for method in METHODS if method in written)
 
 
 def served_by(
@@ -61,7 +61,9 @@ def served_by(
     for method in METHODS:
         action = actions.get(method, method.lower())
         own = [program.classes.lookup(cls, name) for name in (method.lower(), action)]
-        handler = next((it for it in own if it and it.kind == "function"), None)
+        handler = next(
+            (definition for definition in own if definition and definition.kind == "function"), None
+        )
         if handler or method in actions:
             yield route._replace(methods=(method,), handler=handler or cls, view=cls, action=action)
 
@@ -70,4 +72,8 @@ def code_of(program: Program, route: Route) -> list[Symbol]:
     """The project's functions that the framework runs for the route: its handler and the view's hooks."""
     names = (route.action, *_HOOKS.get(route.action, ()), *_EVERY_ACTION)
     hooks = [program.classes.lookup(route.view, name) for name in names] if route.view else []
-    return [it for it in dict.fromkeys([route.handler, *hooks]) if it and it.kind == "function"]
+    return [
+        definition
+        for definition in dict.fromkeys([route.handler, *hooks])
+        if definition and definition.kind == "function"
+    ]

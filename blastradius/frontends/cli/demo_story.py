@@ -37,7 +37,9 @@ class Proof:
 
 def listing(format: str, colour: bool) -> str:
     if format == "json":
-        rows = [{"name": it.name, "title": it.title, "requires": it.requires} for it in samples()]
+        rows = [
+            {"name": sample.name, "title": sample.title, "requires": sample.requires} for sample in samples()
+        ]
         return inert_json({"samples": rows}) + "\n"
     page = Page(colour, full=True)
     _list(page, samples())
@@ -70,7 +72,7 @@ def prove(workspace: Workspace, progress: Progress) -> Proof:
         synthesis = Synthesizer(environment, report, patch.head, root / "tests", _REPEATS, progress).run(
             _SECONDS_TO_SEARCH
         )
-    failing = [it.test.split("::") for it in synthesis.results if it.verdict == "regression"]
+    failing = [result.test.split("::") for result in synthesis.results if result.verdict == "regression"]
     sources = (_function_in((root / path).read_text(encoding="utf-8"), name) for path, *_, name in failing)
     return Proof(verification, synthesis, next(sources, ""))
 
@@ -107,8 +109,8 @@ def _proof_told(proof: Proof, colour: bool) -> list[str]:
     for line in proof.failing_test.split("\n"):
         page.line(f"    {line}")
     page.line()
-    own = [it.on_head for it in proof.verification.results if it.tests_from == "head"]
-    ours = sum(it.verdict == "regression" for it in proof.synthesis.results)
+    own = [result.on_head for result in proof.verification.results if result.tests_from == "head"]
+    ours = sum(result.verdict == "regression" for result in proof.synthesis.results)
     theirs = "The patch's tests pass" if "passed" in own and "failed" not in own else "The patch's tests fail"
     page.line(
         ("bold", f"{theirs}. Of ours, {count(ours, 'test')} passed before the patch and failed with it.")

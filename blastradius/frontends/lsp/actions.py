@@ -23,24 +23,24 @@ def actions_for(
     findings: Sequence[Finding], path: str, asked: types.Range, places: Places, fixable: Fixable
 ) -> Iterator[types.CodeAction]:
     """One for each finding on the lines asked about, and one for all that share its cause."""
-    offered = [it for it in findings if it.edits]
+    offered = [other for other in findings if other.edits]
     here = [
-        it
-        for it in offered
-        if it.path == path and it.line - 1 <= asked.end.line and asked.start.line <= it.end_line - 1
+        other
+        for other in offered
+        if other.path == path and other.line - 1 <= asked.end.line and asked.start.line <= other.end_line - 1
     ]
     for finding in here:
         if fixable([finding]):
             yield _action(_title(finding), [finding], places)
-    for cause in dict.fromkeys(it.cause for it in here):
-        alike = [it for it in offered if it.cause == cause]
+    for cause in dict.fromkeys(other.cause for other in here):
+        alike = [other for other in offered if other.cause == cause]
         if len(alike) > 1 and len(fixed := fixable(alike)) > 1:
             yield _action(f"Fix {count(len(fixed), 'place')} that use {name_of(cause)}", fixed, places)
 
 
 def _title(finding: Finding) -> str:
     first, *others = finding.edits
-    old, new = (clipped(" ".join(it.split()), _LONGEST_QUOTE) for it in (first.old_text, first.new_text))
+    old, new = (clipped(" ".join(name.split()), _LONGEST_QUOTE) for name in (first.old_text, first.new_text))
     what = f"Replace '{old}' with '{new}'" if old and new else f"Insert '{new}'" if new else f"Remove '{old}'"
     return f"{what}, and {count(len(others), 'more edit')}" if others else what
 

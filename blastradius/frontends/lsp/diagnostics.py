@@ -65,13 +65,15 @@ def _at_causes(
         if cause and finding.level != "note" and cause.id != finding.symbol and places.exists(cause.path):
             broken[cause].append(finding)
     for cause, effects in broken.items():
-        verb = "breaks" if all(it.level == "error" for it in effects) else "may break"
-        extent = f"{count(len(effects), 'place')} in {count(len({it.path for it in effects}), 'file')}"
+        verb = "breaks" if all(effect.level == "error" for effect in effects) else "may break"
+        extent = (
+            f"{count(len(effects), 'place')} in {count(len({effect.path for effect in effects}), 'file')}"
+        )
         message = f"The change to {name_of(cause.id)} {verb} {extent}"
         remark = _remark(_location(cause, places), "breaks-callers", message)
         remark.related_information = [
-            _link(types.Location(places.uri(it.path), places.range(it)), it.message)
-            for it in effects[:_MOST_LINKS]
+            _link(types.Location(places.uri(effect.path), places.range(effect)), effect.message)
+            for effect in effects[:_MOST_LINKS]
         ]
         yield cause.path, remark
 

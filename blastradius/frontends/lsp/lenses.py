@@ -38,9 +38,21 @@ def lenses_of(patch: Patch, places: Places) -> dict[str, list[Lens]]:
     for symbol in (change.head for change in patch.source_changes):
         if symbol is None or symbol.kind != "function" or symbol not in impact.walk.reached:
             continue
-        dependents = [it for it in impact.dependents_of(symbol) if not patch.head.is_test(it.symbol)]
-        firm = {it.symbol: span_of(it.use.node).line for it in dependents if it.confidence != "possible"}
-        every = firm | {it.symbol: span_of(it.use.node).line for it in dependents if it.symbol not in firm}
+        dependents = [
+            dependent
+            for dependent in impact.dependents_of(symbol)
+            if not patch.head.is_test(dependent.symbol)
+        ]
+        firm = {
+            dependent.symbol: span_of(dependent.use.node).line
+            for dependent in dependents
+            if dependent.confidence != "possible"
+        }
+        every = firm | {
+            dependent.symbol: span_of(dependent.use.node).line
+            for dependent in dependents
+            if dependent.symbol not in firm
+        }
         tests = {test: test.line for test in impact.tests_reaching(symbol)}
         is_partial = symbol in impact.walk.partly_searched
         callers = _counted(len(firm), "caller", is_partial)
@@ -62,4 +74,7 @@ def _counted(number: int, noun: str, is_partial: bool) -> str:
 
 
 def _destinations(lines: dict[Symbol, int]) -> dict[str, tuple[str, int]]:
-    return {plain(f"{it.qualname} ({it.path}:{line})"): (it.path, line) for it, line in lines.items()}
+    return {
+        plain(f"{symbol.qualname} ({symbol.path}:{line})"): (symbol.path, line)
+        for symbol, line in lines.items()
+    }

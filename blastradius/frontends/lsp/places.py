@@ -21,7 +21,7 @@ class Paths:
     def __init__(self, root: Path, folder: Path) -> None:
         self._root = root
         folder = Path(os.path.abspath(folder))
-        self._spelled = next((it for it in (folder, *folder.parents) if it.resolve() == root), root)
+        self._spelled = next((path for path in (folder, *folder.parents) if path.resolve() == root), root)
 
     def path(self, uri: str) -> str | None:
         """None for anything but Python source in the repository."""

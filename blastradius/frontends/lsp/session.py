@@ -157,11 +157,17 @@ class Session:
     def _quickly(self, buffers: dict[str, Buffer]) -> Shown:
         """Errors and warnings anew. Late findings stay in the unchanged files, so they do not flicker."""
         outcome = self._checker.check(walk=False)
-        findings = [it for it in outcome.report.findings if "note" not in (it.level, entry(it.pattern).level)]
+        findings = [
+            finding
+            for finding in outcome.report.findings
+            if "note" not in (finding.level, entry(finding.pattern).level)
+        ]
         late = []
         if self._shown:
             before, now = self._shown.outcome.patch.head.snapshot.files, outcome.patch.head.snapshot.files
-            late = [it for it in self._shown.late if before.get(it.path) == now.get(it.path)]
+            late = [
+                finding for finding in self._shown.late if before.get(finding.path) == now.get(finding.path)
+            ]
         findings += late
         diagnostics = diagnostics_of(findings, outcome.report, self._places(outcome, buffers))
         return Shown(outcome, findings, diagnostics, is_whole=False, late=late)
@@ -171,7 +177,7 @@ class Session:
         findings, places = list(outcome.report.findings), self._places(outcome, buffers)
         diagnostics = diagnostics_of(findings, outcome.report, places)
         early = set(quick.findings).difference(quick.late)
-        late = [it for it in findings if it not in early]
+        late = [finding for finding in findings if finding not in early]
         return Shown(
             outcome, findings, diagnostics, is_whole=True, late=late, lenses=lenses_of(outcome.patch, places)
         )
@@ -183,7 +189,9 @@ class Session:
         self._publisher.publish(shown.diagnostics, self._paths, analyzed, outdated, self._checker.held())
         if shown.is_whole:
             notices = shown.outcome.report.notices
-            self._publisher.warn([it.message for it in notices if it.kind in ("failure", "blind-spot")])
+            self._publisher.warn(
+                [notice.message for notice in notices if notice.kind in ("failure", "blind-spot")]
+            )
 
     def _fail(self, message: str) -> None:
         """What is on show may no longer be true, so it goes, and the user hears why."""
@@ -199,7 +207,7 @@ class Session:
 
     def _by_path(self) -> dict[str, Buffer]:
         paths = self._paths
-        return {path: it for uri, it in self.buffers.items() if paths and (path := paths.path(uri))}
+        return {path: buffer for uri, buffer in self.buffers.items() if paths and (path := paths.path(uri))}
 
     def _places(self, outcome: Outcome, buffers: dict[str, Buffer]) -> Places:
         assert self._paths is not None

@@ -30,7 +30,7 @@ class Answer:
         shown: list[str] = []
         end, room = offset, _PAGE_CHARACTERS
         for first, *details in rows[offset:]:
-            row = "\n".join([f"- {_line(first)}", *(f"  {_line(it)}" for it in details if it)])
+            row = "\n".join([f"- {_line(first)}", *(f"  {_line(detail)}" for detail in details if detail)])
             room -= len(row) + 1
             if room < 0 and shown:
                 break

@@ -69,8 +69,11 @@ class Questions:
         unseen = "no caller found; a framework, a template or code elsewhere may still call it"
         answer = Answer(found.symbol if found.callers else f"{found.symbol}: {unseen}")
         rows = [
-            [f"{it.id} line {it.use_line} {it.relation} {wording.name_of(it.via[1])} ({it.confidence})"]
-            for it in found.callers
+            [
+                f"{caller.id} line {caller.use_line} {caller.relation} "
+                f"{wording.name_of(caller.via[1])} ({caller.confidence})"
+            ]
+            for caller in found.callers
         ]
         answer.page("callers", rows, offset)
         answer.aside("entry points reached", map(wording.entry_name, found.entry_points))
@@ -86,13 +89,13 @@ class Questions:
         answer = Answer(f"{wording.comparison(report)}: {count(len(report.targets), 'target')}")
         rows = [
             [
-                f"{it.id} line {it.line}",
-                f"why: {it.reason}",
-                it.reach and f"reach: {it.reach}",
-                f"check: {it.check}",
-                f"existing tests: {wording.listed(it.existing_tests, 3) or 'none found'}",
+                f"{target.id} line {target.line}",
+                f"why: {target.reason}",
+                target.reach and f"reach: {target.reach}",
+                f"check: {target.check}",
+                f"existing tests: {wording.listed(target.existing_tests, 3) or 'none found'}",
             ]
-            for it in report.targets
+            for target in report.targets
         ]
         answer.page("targets", rows, offset)
         answer.aside("limits of this answer", _limits(report))
@@ -110,9 +113,9 @@ class Questions:
         selection = select_tests(workspace.patch(comparison), quick)
         nothing = "No test found for this change. A runner that is given no arguments runs everything."
         answer = Answer("Paths are relative to the top of the repository." if selection.tests else nothing)
-        rows = [[it if it[:1].isalnum() else f"./{it}"] for it in selection.tests]
+        rows = [[test if test[:1].isalnum() else f"./{test}"] for test in selection.tests]
         answer.page("tests", rows, offset)
-        notices = (it.message for it in comparison.notices)
+        notices = (notice.message for notice in comparison.notices)
         answer.aside("limits of this answer", [*selection.widened, *notices])
         return answer.text()
 

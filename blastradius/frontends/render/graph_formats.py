@@ -8,7 +8,9 @@ from blastradius.frontends.render.safe_text import inert_json, without_log_comma
 
 def as_json(graph: CallGraph, skipped: dict[str, str]) -> str:
     document = {
-        "nodes": [{"id": it.id, "kind": it.kind, "path": it.path, "line": it.line} for it in graph.nodes],
+        "nodes": [
+            {"id": node.id, "kind": node.kind, "path": node.path, "line": node.line} for node in graph.nodes
+        ],
         "edges": [edge._asdict() for edge in graph.edges],
         "skipped": [{"path": path, "reason": reason} for path, reason in sorted(skipped.items())],
     }
@@ -18,8 +20,9 @@ def as_json(graph: CallGraph, skipped: dict[str, str]) -> str:
 def as_dot(graph: CallGraph) -> str:
     styles = {"certain": "solid", "likely": "dashed", "possible": "dotted"}
     arrows = dict.fromkeys(
-        f"  {_quoted(it.caller)} -> {_quoted(it.callee)} [style={styles[it.confidence]}, tooltip={it.kind}];"
-        for it in graph.edges
+        f"  {_quoted(edge.caller)} -> {_quoted(edge.callee)} "
+        f"[style={styles[edge.confidence]}, tooltip={edge.kind}];"
+        for edge in graph.edges
     )
     return "\n".join(["digraph calls {", "  rankdir=LR;", "  node [shape=box];", *arrows, "}", ""])
 

@@ -26,7 +26,10 @@ def render(verification: Verification, colour: bool) -> str:
     page = Page(colour, full=False)
     results = verification.results
     page.line(
-        ("bold", f"{count(len(results), 'test')} on both sides: {tally(it.verdict for it in results)}.")
+        (
+            "bold",
+            f"{count(len(results), 'test')} on both sides: {tally(result.verdict for result in results)}.",
+        )
     )
     current = [result for result in results if result.tests_from == "head"]
     if current:
@@ -42,7 +45,7 @@ def render(verification: Verification, colour: bool) -> str:
 
 def tally(given: Iterable[Verdict]) -> str:
     verdicts = Counter(given)
-    return listed([f"{verdicts[it]:,} {it}" for it in _ORDER if verdicts[it]]) or "no verdict"
+    return listed([f"{verdicts[base]:,} {base}" for base in _ORDER if verdicts[base]]) or "no verdict"
 
 
 def verdict_row(page: Page, verdict: Verdict, test: str, *details: str) -> None:
@@ -88,8 +91,8 @@ def _gap(page: Page, gap: Gap) -> None:
         f"the patch's own tests executed {executed:,} of {count(lines, 'changed line')} "
         f"and {reached:,} of {count(len(gap.callers), 'impacted caller')}",
     )
-    rows = [(it.id, _ranges(it.missed), "changed") for it in gap.changes if it.missed]
-    rows += [(it.id, str(it.line), "impacted") for it in gap.callers if not it.executed]
+    rows = [(change.id, _ranges(change.missed), "changed") for change in gap.changes if change.missed]
+    rows += [(caller.id, str(caller.line), "impacted") for caller in gap.callers if not caller.executed]
     for symbol, where, role in rows[:_MOST_ROWS]:
         place = f"{symbol.partition('::')[0]}:{where}"
         page.line(

@@ -35,9 +35,9 @@ _SYSTEM = {
 
 def after_code_changes(patch: Patch) -> Iterator[Drift]:
     modules = [
-        it
-        for it in patch.changed_modules
-        if not any(side and patch.head.layout.is_test(side.path) for side in it)
+        module
+        for module in patch.changed_modules
+        if not any(side and patch.head.layout.is_test(side.path) for side in module)
     ]
     before = [read for old, _ in modules if old for read in reads_in(patch.base, old)]
     after = [read for _, new in modules if new for read in reads_in(patch.head, new)]
@@ -68,13 +68,13 @@ def after_file_changes(patch: Patch, path: str) -> Iterator[Drift]:
     for name in (it for it in old.sets if not new.mentions(it)):
         successor = renamed.get(name)
         is_moved = any(
-            name in it.sets
-            for it in env_files(patch.head)
-            if it.path in patch.changed_paths and is_dotenv(it.path)
+            name in file.sets
+            for file in env_files(patch.head)
+            if file.path in patch.changed_paths and is_dotenv(file.path)
         )
         reads = reads_of(patch.head, name) if not is_moved else []
         if successor and (
-            reads_of(patch.head, successor) or any(it.consumes(successor) for it in env_files(patch.head))
+            reads_of(patch.head, successor) or any(file.consumes(successor) for file in env_files(patch.head))
         ):
             continue
         for read in (it for it in reads if it.is_required or successor):
@@ -97,24 +97,28 @@ def _renamed_in_place(patch: Patch, before: list[Read], after: list[Read]) -> di
 def _stale_places(patch: Patch, name: str, successor: str | None) -> Iterator[Drift]:
     head, what = patch.head, fate(name, successor)
     reads = reads_of(head, name)
-    spelled = [it for it in spellings_of(head, name) if not any(is_within(it, read.node) for read in reads)]
-    in_tests = [it for it in spelled if head.layout.is_test(module_of(it).path)]
+    spelled = [
+        spelling
+        for spelling in spellings_of(head, name)
+        if not any(is_within(spelling, read.node) for read in reads)
+    ]
+    in_tests = [inner for inner in spelled if head.layout.is_test(module_of(inner).path)]
     if name in _SYSTEM or (
         not successor and (reads or name.startswith(_FOREIGN + _OF_CI) or len(spelled) > len(in_tests))
     ):
         return
-    followers = {holder_of(it.node) for it in reads_of(head, successor)} if successor else set()
-    files = [it for it in env_files(head) if name in it.sets]
-    if any(holder_of(it.node) in followers for it in reads):
+    followers = {holder_of(read.node) for read in reads_of(head, successor)} if successor else set()
+    files = [path for path in env_files(head) if name in path.sets]
+    if any(holder_of(read.node) in followers for read in reads):
         return  # the old name is kept as a fallback
-    if reads and successor and files and all(successor in it.sets for it in files):
+    if reads and successor and files and all(successor in path.sets for path in files):
         return  # one variable became two
-    yield from (Drift(it.node, name, f"{what}, and this code still reads it") for it in reads)
+    yield from (Drift(read.node, name, f"{what}, and this code still reads it") for read in reads)
     for node in in_tests:
         if _sets_variable(node) and patch.counterpart_node(parent(node) or node):
             yield Drift(node, name, f"{what}, and this test still sets it")
     # Where something else needs the old name, only the file that hands it to the renamed reader is stale.
-    is_needed = any(it.consumes(name) for it in env_files(head))
+    is_needed = any(path.consumes(name) for path in env_files(head))
     for file in files:
         if (successor and file.mentions(successor)) or (
             is_needed and not (successor and "compose" in file.path)
@@ -126,8 +130,8 @@ def _stale_places(patch: Patch, name: str, successor: str | None) -> Iterator[Dr
 
 
 def _sets_variable(node: ast.AST) -> bool:
-    around = [it for _, it in ancestors(node) if isinstance(it, ast.Call | ast.Subscript)]
-    words = {last_name(it) for above in around[:2] for it in ast.walk(above)}
+    around = [inner for _, inner in ancestors(node) if isinstance(inner, ast.Call | ast.Subscript)]
+    words = {last_name(inner) for above in around[:2] for inner in ast.walk(above)}
     return "setenv" in words or ("environ" in words and not words & {"pop", "assertNotIn"})
 
 
@@ -136,14 +140,15 @@ def _unsupplied(patch: Patch, read: Read) -> Iterator[Drift]:
     if name in _SYSTEM or name.startswith(_OF_CI) or module.path.startswith((".", "docs/")):
         return
     is_set_in_code = any(
-        last_name(parent(it)) == "setdefault" or isinstance(getattr(parent(it), "ctx", None), ast.Store)
-        for it in spellings_of(patch.head, name)
-        if last_name(getattr(getattr(parent(it), "func", parent(it)), "value", None)) == "environ"
-        if not patch.head.layout.is_test(module_of(it).path)
+        last_name(parent(spelling)) == "setdefault"
+        or isinstance(getattr(parent(spelling), "ctx", None), ast.Store)
+        for spelling in spellings_of(patch.head, name)
+        if last_name(getattr(getattr(parent(spelling), "func", parent(spelling)), "value", None)) == "environ"
+        if not patch.head.layout.is_test(module_of(spelling).path)
     )
     peers = [it for it in reads_in(patch.head, module) if it.name != name]
     files = env_files(patch.head)
-    lacking = [it.path for it in files if not it.mentions(name) and _supplies(it, module.path, peers)]
+    lacking = [path.path for path in files if not path.mentions(name) and _supplies(path, module.path, peers)]
     if lacking and not is_set_in_code:
         yield Drift(read.node, name, f"{name} is now required, and is not set in {' or '.join(lacking[:3])}")
 
@@ -155,6 +160,6 @@ def _supplies(file: EnvFile, reader: str, peers: list[Read]) -> bool:
         is_near = reader.startswith(dirname(file.path))
         if is_example and is_near:
             return True
-    required = {it.name for it in peers if it.is_required} - _SYSTEM
+    required = {peer.name for peer in peers if peer.is_required} - _SYSTEM
     takes_others = "env_file" in file.text or "envFrom" in file.text or "Dockerfile" in file.path
     return bool(required) and not takes_others and all(it in file.sets for it in required)

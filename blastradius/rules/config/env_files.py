@@ -49,9 +49,9 @@ def is_dotenv(path: str) -> bool:
 
 @memoized
 def env_files(program: Program) -> list[EnvFile]:
-    paths = [it for it in program.snapshot.files if not it.endswith(".py") and _may_set_variables(it)]
-    paths.sort(key=lambda it: (not is_dotenv(it), it.count("/"), it))
-    wanted = [it for it in paths if "node_modules/" not in it][:_MOST_FILES]
+    paths = [path for path in program.snapshot.files if not path.endswith(".py") and _may_set_variables(path)]
+    paths.sort(key=lambda path: (not is_dotenv(path), path.count("/"), path))
+    wanted = [path for path in paths if "node_modules/" not in path][:_MOST_FILES]
     return [EnvFile(*it) for it in file_texts(program, wanted).items()]
 
 

@@ -42,7 +42,7 @@ def reads_in(program: Program, module: Module) -> list[Read]:
         read for number in numbers for node in module.chunk(number).nodes if (read := _read(program, node))
     ]
     if "Settings" in module.text:
-        found += [it for cls in module.symbols_of_kind("class") for it in _fields(program, cls)]
+        found += [field for cls in module.symbols_of_kind("class") for field in _fields(program, cls)]
     return sorted(found, key=lambda it: start(it.node))
 
 
@@ -51,9 +51,9 @@ def reads_of(program: Program, name: str) -> list[Read]:
     """In the project's own code, tests aside."""
     paths = program.files.containing(name) | program.files.containing("BaseSettings")
     modules = program.files.modules(
-        sorted(it for it in paths if not program.layout.is_test(it))[:_MOST_FILES]
+        sorted(path for path in paths if not program.layout.is_test(path))[:_MOST_FILES]
     )
-    return [it for module in modules for it in reads_in(program, module) if it.name == name]
+    return [read for module in modules for read in reads_in(program, module) if read.name == name]
 
 
 def spellings_of(program: Program, name: str) -> Iterator[ast.AST]:
@@ -76,7 +76,9 @@ def _read(program: Program, node: ast.AST) -> Read | None:
         key = node.left
     elif isinstance(node, ast.Call) and node.args and last_name(node) not in _SETTERS:
         *receivers, function = dotted(node.func).split(".")
-        has_default = len(node.args) > 1 or any(it.arg not in ("cast", "subcast") for it in node.keywords)
+        has_default = len(node.args) > 1 or any(
+            keyword.arg not in ("cast", "subcast") for keyword in node.keywords
+        )
         if function == "getenv" or (function == "get" and receivers[-1:] in (["environ"], ["env"])):
             key, is_required = node.args[0], not has_default and _needs_a_value(node)
         elif receivers[-1:] == ["env"] or function == "env" or (function == "config" and not receivers):
@@ -101,7 +103,7 @@ def _needs_a_value(lookup: ast.Call) -> bool:
     if not isinstance(above, ast.Assign):
         return last_name(above) in ("int", "float")
     block, name = block_of(above), dotted(above.targets[0])
-    following = next((it for it in block if start(it) > start(above)), None)
+    following = next((statement for statement in block if start(statement) > start(above)), None)
     return (
         isinstance(following, ast.If)
         and isinstance(following.body[-1], ast.Raise)
@@ -113,7 +115,7 @@ def _needs_a_value(lookup: ast.Call) -> bool:
 def _has_declared_default(lookup: ast.Call) -> bool:
     """django-environ takes defaults up front, as in `Env(DEBUG=(bool, False))`."""
     schemes = calls_named(module_of(lookup), "Env")
-    return any(isinstance(argument(it, string_of(lookup.args[0]) or ""), ast.Tuple) for it in schemes)
+    return any(isinstance(argument(scheme, string_of(lookup.args[0]) or ""), ast.Tuple) for scheme in schemes)
 
 
 def _hands_name_to_reader(program: Program, call: ast.Call) -> bool:
@@ -121,7 +123,7 @@ def _hands_name_to_reader(program: Program, call: ast.Call) -> bool:
     if not _VARIABLE.fullmatch(string_of(call.args[0]) or ""):
         return False
     for helper in program.named(call.func):
-        names = [it.arg for it in helper.function.args.args] if helper.function else []
+        names = [arg.arg for arg in helper.function.args.args] if helper.function else []
         first = next((it for it in names if it not in ("self", "cls")), None)
         if first and "env" in helper.module.text:
             lookup = rf"(?:environ\[|environ\.get\(|getenv\()\s*{first}\s*[]),]"
@@ -133,7 +135,11 @@ def _hands_name_to_reader(program: Program, call: ast.Call) -> bool:
 def _insists(program: Program, call: ast.Call) -> bool:
     """Whether a helper of the project fails on a missing variable."""
     for helper in program.named(call.func):
-        lookups = [it for it in nodes_in(helper, ast.Subscript) if last_name(it.value) == "environ"]
+        lookups = [
+            subscript
+            for subscript in nodes_in(helper, ast.Subscript)
+            if last_name(subscript.value) == "environ"
+        ]
         if nodes_in(helper, ast.Raise) or (lookups and not nodes_in(helper, ast.Try, ast.If, ast.IfExp)):
             return True
     return False
@@ -143,7 +149,7 @@ def _is_guarded(node: ast.AST, name: str) -> bool:
     """Under any condition on the environment the variable belongs to a feature that is off by default."""
     for condition, _ in known_conditions(node):
         parts = list(ast.walk(condition))
-        if any(string_of(it) == name or last_name(it) in ("environ", "getenv", "env") for it in parts):
+        if any(string_of(part) == name or last_name(part) in ("environ", "getenv", "env") for part in parts):
             return True
     is_fallback = (
         isinstance(parent(node), ast.BoolOp) and getattr(parent(node), "values", [node])[0] is not node
@@ -151,7 +157,7 @@ def _is_guarded(node: ast.AST, name: str) -> bool:
     return is_fallback or any(
         isinstance(above, ast.Try)
         and child in above.body
-        and not all(isinstance(it.body[-1], ast.Raise) for it in above.handlers)
+        and not all(isinstance(handler.body[-1], ast.Raise) for handler in above.handlers)
         for child, above in ancestors(node)
     )
 

@@ -14,9 +14,9 @@ _PASSES_A_NAME = r"""\w[(\[]\s*["'][A-Z][A-Z0-9]*_[A-Z0-9_]+["']"""
 @detector("config-drift")
 def config_drift(patch: Patch) -> Iterator[Evidence]:
     changes = patch.source_changes
-    text = "\n".join(head_text(clause) for it in changes for clause in (*it.added, *it.dropped))
-    has_fields = any(it.symbol.owner and "Settings" in it.symbol.module.text for it in changes)
-    constants = [it.base for it in changes if it.base and it.base.name.isupper()]
+    text = "\n".join(head_text(clause) for change in changes for clause in (*change.added, *change.dropped))
+    has_fields = any(change.symbol.owner and "Settings" in change.symbol.module.text for change in changes)
+    constants = [change.base for change in changes if change.base and change.base.name.isupper()]
     examples = [it for it in patch.changed_paths if is_dotenv(it) and it in patch.base.snapshot.files]
     found = []
     if (
@@ -24,13 +24,13 @@ def config_drift(patch: Patch) -> Iterator[Evidence]:
         or examples
         or "env" in text
         or "config(" in text
-        or any("env" in it.module.text for it in constants)
+        or any("env" in constant.module.text for constant in constants)
         or re.search(_PASSES_A_NAME, text)
     ):
         from blastradius.rules.config import env_drift
 
         found += list(env_drift.after_code_changes(patch))
-        for path in (it for it in examples if it in patch.head.snapshot.files):
+        for path in (example for example in examples if example in patch.head.snapshot.files):
             found += env_drift.after_file_changes(patch, path)
     if constants or "config" in text or "settings." in text:
         from blastradius.rules.config import setting_drift

@@ -47,14 +47,14 @@ def after_removals(patch: Patch) -> Iterator[Drift]:
 def after_new_reads(patch: Patch) -> Iterator[Drift]:
     head = patch.head
     for change in patch.source_changes:
-        for node in (it for it in nodes_among(change.added) if isinstance(it, ast.Attribute)):
+        for node in (inner for inner in nodes_among(change.added) if isinstance(inner, ast.Attribute)):
             name, path = node.attr, change.symbol.path
             if not _is_read(node) or name.startswith(_BUILT_IN) or _is_guarded(node):
                 continue
             sites = [it for it in head.files.blobs if it.endswith(("manage.py", "settings.py"))]
             is_site = not all(map(head.layout.is_test, sites))
-            was_read = any(_is_read(it) for it in _spellings(patch.base, name, path))
-            was_defined = any(name in _defined_in(it) for it in _containing(patch.base, name, path))
+            was_read = any(_is_read(spelling) for spelling in _spellings(patch.base, name, path))
+            was_defined = any(name in _defined_in(module) for module in _containing(patch.base, name, path))
             is_defined = any(module.named(name) for module in _containing(head, name, path))
             if is_site and not (was_read or was_defined or is_defined):
                 yield Drift(
@@ -65,14 +65,22 @@ def after_new_reads(patch: Patch) -> Iterator[Drift]:
 def _stale_places(patch: Patch, name: str, successor: str | None, home: Module) -> Iterator[Drift]:
     head, what = patch.head, f"the setting {fate(name, successor)}"
     others = [
-        (it, found[name])
-        for it in _containing(head, name, home.path)
-        if not head.layout.is_test(it.path) and name in (found := _defined_in(it))
+        (path, found[name])
+        for path in _containing(head, name, home.path)
+        if not head.layout.is_test(path.path) and name in (found := _defined_in(path))
     ]
     stem = stem_of(home.path)
-    overriding = [(it, node) for it, node in others if f"{stem} import *" in it.text] if successor else []
-    defaults = [it for it in _spellings(head, name, home.path) if it in getattr(parent(it), "keys", ())]
-    if len(others) > len(overriding) or any(not head.layout.is_test(module_of(it).path) for it in defaults):
+    overriding = (
+        [(file, node) for file, node in others if f"{stem} import *" in file.text] if successor else []
+    )
+    defaults = [
+        spelling
+        for spelling in _spellings(head, name, home.path)
+        if spelling in getattr(parent(spelling), "keys", ())
+    ]
+    if len(others) > len(overriding) or any(
+        not head.layout.is_test(module_of(default).path) for default in defaults
+    ):
         return
     for module, node in overriding:
         if successor not in _defined_in(module):
@@ -114,9 +122,10 @@ def _defined_in(module: Module) -> dict[str, ast.AST]:
         if isinstance(above, ast.Subscript) and isinstance(above.ctx, ast.Store):
             found.setdefault(string_of(above.slice) or "", above)
         elif isinstance(call, ast.Call) and last_name(call) in ("from_mapping", "update", "setdefault"):
-            keys = [it for passed in call.args[:1] for it in getattr(passed, "keys", [passed]) if it]
+            keys = [key for passed in call.args[:1] for key in getattr(passed, "keys", [passed]) if key]
             found.update(
-                {it.arg or "": it for it in call.keywords} | {string_of(it) or "": it for it in keys}
+                {keyword.arg or "": keyword for keyword in call.keywords}
+                | {string_of(key) or "": key for key in keys}
             )
     return {name: node for name, node in found.items() if name.isupper()}
 
@@ -151,7 +160,7 @@ def _is_read(node: ast.AST) -> bool:
 
 def _is_django_settings(node: ast.expr) -> bool:
     imported = module_of(node).named(node.id) if isinstance(node, ast.Name) else []
-    return any(binding.detail == "django.conf:settings" for it in imported for binding in it.bindings)
+    return any(binding.detail == "django.conf:settings" for symbol in imported for binding in symbol.bindings)
 
 
 def _is_insistent(read: ast.AST) -> bool:
@@ -166,14 +175,14 @@ def _is_insistent(read: ast.AST) -> bool:
 
 def _is_guarded(read: ast.AST) -> bool:
     asks = any(
-        last_name(it) in ("hasattr", "getattr", "is_overridden")
+        last_name(node) in ("hasattr", "getattr", "is_overridden")
         for test, _ in known_conditions(read)
-        for it in ast.walk(test)
+        for node in ast.walk(test)
     )
     expects = [
-        it
-        for _, it in ancestors(read)
-        if isinstance(it, ast.Try)
-        or any("aises" in last_name(item.context_expr) for item in getattr(it, "items", ()))
+        node
+        for _, node in ancestors(read)
+        if isinstance(node, ast.Try)
+        or any("aises" in last_name(item.context_expr) for item in getattr(node, "items", ()))
     ]
     return asks or bool(expects)

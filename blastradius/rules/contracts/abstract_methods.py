@@ -16,19 +16,19 @@ def open_duties(program: Program, cls: Symbol) -> list[Symbol]:
     """The abstract methods that the class leaves open. Where Python enforces some, only those."""
     classes = program.classes
     names = dict.fromkeys(
-        it.name
+        member.name
         for ancestor in classes.lineage(cls)
         if "abstract" in ancestor.module.text or "NotImplementedError" in ancestor.module.text
-        for it in ancestor.members
-        if it.kind == "function" and is_required(it)
+        for member in ancestor.members
+        if member.kind == "function" and is_required(member)
     )
-    found = [it for name in names if (it := classes.lookup(cls, name)) and is_required(it)]
-    found = [it for it in found if not classes.may_be_shadowed(cls, it)]
-    return [it for it in found if is_abstract(it)] or found
+    found = [symbol for name in names if (symbol := classes.lookup(cls, name)) and is_required(symbol)]
+    found = [definition for definition in found if not classes.may_be_shadowed(cls, definition)]
+    return [definition for definition in found if is_abstract(definition)] or found
 
 
 def is_abstract(method: Symbol) -> bool:
-    return any(it.startswith("abstract") for it in method.decorators)
+    return any(decorator.startswith("abstract") for decorator in method.decorators)
 
 
 def is_required(method: Symbol) -> bool:
@@ -36,7 +36,7 @@ def is_required(method: Symbol) -> bool:
         return True
     if "NotImplementedError" not in decorated_source_of(method) or not method.function:
         return False
-    body = [it for it in method.function.body if not is_prose(it)]
+    body = [statement for statement in method.function.body if not is_prose(statement)]
     return len(body) == 1 and isinstance(body[0], ast.Raise)
 
 
@@ -49,7 +49,10 @@ def enforces(program: Program, cls: Symbol) -> bool:
 
 
 def names_abc(cls: Symbol) -> bool:
-    written = [*getattr(cls.node, "bases", ()), *(it.value for it in getattr(cls.node, "keywords", ()))]
+    written = [
+        *getattr(cls.node, "bases", ()),
+        *(keyword.value for keyword in getattr(cls.node, "keywords", ())),
+    ]
     return any(last_name(it) in ("ABC", "ABCMeta", "Protocol") for it in written)
 
 

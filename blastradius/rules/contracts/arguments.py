@@ -39,7 +39,7 @@ def required_param_added(patch: Patch) -> Iterator[Evidence]:
 def params_renamed(patch: Patch) -> Iterator[Evidence]:
     def describe(fault: CallFault) -> str:
         renamed = fault.call.diff.renamed if fault.call.diff else {}
-        news = quoted(renamed[it] for it in fault.names)
+        news = quoted(renamed[name] for name in fault.names)
         effect = ", which now ends up among its other keywords" if fault.call.faults.fits else ""
         change = f"{fault.call.new.name} renamed {quoted(fault.names)} to {news}"
         return f"{change}; this call uses the old name{effect}"
@@ -97,12 +97,12 @@ def _named_arguments(fault: CallFault) -> tuple[Edit, ...]:
         positional=new.arguments.positional[: -len(names)],
         keywords=(*zip(names, passed, strict=True), *new.arguments.keywords),
     )
-    written = [it for it in passed if it and parent(it) is call and _stands_bare(it)]
+    written = [node for node in passed if node and parent(node) is call and _stands_bare(node)]
     if len(written) < len(names) or fault.call.site.through or not new.signature.bind(mended).fits:
         return ()
     return tuple(
-        edit(span_of(it), text_of(it), f"{name}={text_of(it)}")
-        for name, it in zip(names, written, strict=True)
+        edit(span_of(node), text_of(node), f"{name}={text_of(node)}")
+        for name, node in zip(names, written, strict=True)
     )
 
 

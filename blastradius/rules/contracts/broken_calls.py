@@ -67,11 +67,18 @@ def rebindings(patch: Patch) -> list[CallComparison]:
     for _, call in patch.new_nodes(ast.Call):
         sites.update({it.callee: it for it in sites_in(call) if _may_be_ours(patch, it)})
     found = [_rebinding(patch, site, leads.get(site.callee)) for site in sites.values()]
-    failing = {it.site.callee for it in found if it}
+    failing = {comparison.site.callee for comparison in found if comparison}
     found += [
-        it for callee in leads if callee not in failing for it in _through_wrapper(patch, sites[callee])
+        comparison
+        for callee in leads
+        if callee not in failing
+        for comparison in _through_wrapper(patch, sites[callee])
     ]
-    return [it for it in found if it and it.site.is_real(patch.head) and not _is_expected(patch, it)]
+    return [
+        comparison
+        for comparison in found
+        if comparison and comparison.site.is_real(patch.head) and not _is_expected(patch, comparison)
+    ]
 
 
 def _through_wrapper(patch: Patch, inner: Site) -> Iterator[CallComparison]:
@@ -92,7 +99,7 @@ def _may_be_ours(patch: Patch, site: Site) -> bool:
 
 def _rebinding(patch: Patch, site: Site, leads: list[Use] | None) -> CallComparison | None:
     """Without `leads`, no change leads to the site, and only its being new makes it a suspect."""
-    if leads is None and all(it.bound.fits for it in targets_at(patch.head, site)):
+    if leads is None and all(target.bound.fits for target in targets_at(patch.head, site)):
         return None
     return _compared(patch, site, _origins(patch, site), leads or [])
 
@@ -112,7 +119,7 @@ def _compared(patch: Patch, site: Site, origins: list[Site], leads: list[Use]) -
     ]
     is_unchanged = bool(origins) and not _has_new_inputs(patch, site)
     found = []
-    for new, use in [*((it, None) for it in resolved), *guessed]:
+    for new, use in [*((target, None) for target in resolved), *guessed]:
         old = _before(patch, site, origins, new, use)
         if (origins and old is None) or not _is_comparable(patch, old, new):
             continue
@@ -124,12 +131,14 @@ def _compared(patch: Patch, site: Site, origins: list[Site], leads: list[Use]) -
         is_explained = old is not None and old.signature.text() != new.signature.text()
         is_explained |= old is not None and old.bound.fits
         is_firm = new.confidence == "certain" or patch.head.is_unique_name(new.symbol.name)
-        if not is_explained and (not is_firm or any(it.bound.fits for it in resolved)):
+        if not is_explained and (not is_firm or any(target.bound.fits for target in resolved)):
             continue  # with no change to blame, a wrong guess is likelier than a wrong call
         found.append(CallComparison(site, new, old if is_explained else None, faults, False, is_unchanged))
     if not found:
         return None
-    worst = min(found, key=lambda it: (it.faults.fits, it.new.confidence == "possible"))
+    worst = min(
+        found, key=lambda comparison: (comparison.faults.fits, comparison.new.confidence == "possible")
+    )
     return worst._replace(is_sure=not worst.faults.fits and _all_fail(patch, resolved))
 
 
@@ -138,8 +147,11 @@ def _has_new_inputs(patch: Patch, site: Site) -> bool:
     change = patch.change_of(holder_of(site.call))
     if change is None:
         return False
-    names = [it for it in site.arguments.positional if isinstance(it, ast.Name)]
-    return sum(any(statement_of(it) in change.added for it in local_bindings(name)) for name in names) > 1
+    names = [node for node in site.arguments.positional if isinstance(node, ast.Name)]
+    return (
+        sum(any(statement_of(binding) in change.added for binding in local_bindings(name)) for name in names)
+        > 1
+    )
 
 
 def _all_fail(patch: Patch, resolved: list[Target]) -> bool:
@@ -147,24 +159,24 @@ def _all_fail(patch: Patch, resolved: list[Target]) -> bool:
         return target is not None and target.is_direct and not target.bound.fits
 
     return bool(resolved) and all(
-        fails(it) and all(map(fails, overriding(patch.head, it))) for it in resolved
+        fails(target) and all(map(fails, overriding(patch.head, target))) for target in resolved
     )
 
 
 def _follows_its_base(patch: Patch, use: Use, resolved: list[Target]) -> bool:
     """An override whose base changed too is judged against that base, and the call against the base alone."""
-    changes = [patch.change_of(it.symbol) for it in resolved if it.symbol.name == use.target.name]
-    return any(it and it.heads_changed for it in changes)
+    changes = [patch.change_of(target.symbol) for target in resolved if target.symbol.name == use.target.name]
+    return any(change and change.heads_changed for change in changes)
 
 
 def _only_shares_a_name(patch: Patch, use: Use, resolved: list[Target]) -> bool:
     """For a call through a Protocol: whether a class outside it named none of its parameters alike."""
     classes, owner, old = patch.head.classes, use.target.owner, patch.counterpart(use.target)
-    had = {it.name for it in Signature.of(old.function).params} if old and old.function else set()
+    had = {param.name for param in Signature.of(old.function).params} if old and old.function else set()
     for target in resolved:
         protocol = target.symbol.owner
         if owner and protocol and classes.is_protocol(protocol) and not classes.is_subclass(owner, protocol):
-            asked = {it.name for it in target.signature.params} - {"self", "cls"}
+            asked = {param.name for param in target.signature.params} - {"self", "cls"}
             return bool(asked) and asked.isdisjoint(had)
     return False
 
@@ -176,30 +188,32 @@ def _same_site(site: Site, call: ast.Call) -> Iterator[Site]:
 def _before(patch: Patch, site: Site, origins: list[Site], new: Target, use: Use | None) -> Target | None:
     """What the site ran in the base or, for new code, would have run."""
     symbol = patch.counterpart(new.symbol)
-    earlier = [it for origin in origins for it in targets_at(patch.base, origin)]
+    earlier = [target for origin in origins for target in targets_at(patch.base, origin)]
     if use is not None:
         if symbol is None:  # a new override takes the calls of what it overrides
             return earlier[0] if earlier and use.confidence != "possible" else None
         earlier = targets_of_use(patch.base, use, site, symbol)
     elif not earlier and symbol is not None:
         earlier = _counterparts(patch, symbol, new)
-    alike = [it for it in earlier if it.symbol is symbol] or earlier
-    return min(alike, key=lambda it: it.bound.fits, default=None)
+    alike = [target for target in earlier if target.symbol is symbol] or earlier
+    return min(alike, key=lambda target: target.bound.fits, default=None)
 
 
 def _counterparts(patch: Patch, symbol: Symbol, new: Target) -> list[Target]:
     if symbol.function and new.symbol.function and new.signature == Signature.of(new.symbol.function):
         return function_targets(patch.base, Callee(symbol, "certain", new.arguments))  # nothing is bound
-    return [it._replace(arguments=new.arguments) for it in contracts_of(patch.base, symbol)]
+    return [contract._replace(arguments=new.arguments) for contract in contracts_of(patch.base, symbol)]
 
 
 def _as_it_was_written(patch: Patch, site: Site) -> Target | None:
     """For an edited call: its earlier form, if that did not fit either."""
     change = patch.change_of(holder_of(site.call))
     dropped = calls_among(change.dropped if change else ())
-    calls = [it for it in dropped if last_name(it) == last_name(site.call)]
-    earlier = [it for call in calls for same in _same_site(site, call) for it in targets_at(patch.base, same)]
-    return next((it for it in earlier if it.is_direct and not it.bound.fits), None)
+    calls = [call for call in dropped if last_name(call) == last_name(site.call)]
+    earlier = [
+        target for call in calls for same in _same_site(site, call) for target in targets_at(patch.base, same)
+    ]
+    return next((target for target in earlier if target.is_direct and not target.bound.fits), None)
 
 
 def _is_comparable(patch: Patch, old: Target | None, new: Target) -> bool:
@@ -208,8 +222,8 @@ def _is_comparable(patch: Patch, old: Target | None, new: Target) -> bool:
         return True
     if old is None or old.is_direct or not old.bound.fits:
         return False
-    before, after = (decorators_of(it.symbol) for it in (old, new))
-    if any(_may_supply(patch, it, new.bound.missing) for it in after):
+    before, after = (decorators_of(target.symbol) for target in (old, new))
+    if any(_may_supply(patch, node, new.bound.missing) for node in after):
         return False
     edited = {change.symbol.qualname.partition(".")[0] for change in patch.changes}
     return list(map(structure_key, before)) == list(map(structure_key, after)) and edited.isdisjoint(

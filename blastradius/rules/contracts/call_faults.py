@@ -69,14 +69,18 @@ def _failing(call: CallComparison, old: Target, diff: SignatureDiff) -> dict[str
     was, faults = old.bound, call.faults
     by_keyword = [name for name, _ in old.arguments.keywords if name not in was.unexpected]
     refused = [it for it in by_keyword if it in faults.unexpected]
-    removed = [it.name for it in diff.removed if it.name in was.given]
+    removed = [param.name for param in diff.removed if param.name in was.given]
     misplaced = [
         before.name
         for before, after in diff.narrowed_kinds
         if before.name in (was.by_position if after.kind is Kind.KEYWORD_ONLY else by_keyword)
     ]
     overflows = bool(faults.surplus or faults.repeated)
-    unplaced = ["*" + it.name for it in diff.lost_variadics if it.kind is Kind.REST and faults.surplus]
+    unplaced = [
+        "*" + variadic.name
+        for variadic in diff.lost_variadics
+        if variadic.kind is Kind.REST and faults.surplus
+    ]
     return {
         "params-renamed": [
             it
@@ -108,7 +112,7 @@ def _silent(call: CallComparison, old: Target, diff: SignatureDiff) -> dict[str,
         ]
         if dropped:
             return {"param-removed": dropped}
-    mentioned = {it.value for it in nodes_in(new.symbol, ast.Constant)}
+    mentioned = {constant.value for constant in nodes_in(new.symbol, ast.Constant)}
     swallowed = [name for name, _ in new.arguments.keywords if name in diff.renamed and name not in mentioned]
     return {
         "params-renamed": [] if new.record else swallowed,

@@ -39,13 +39,16 @@ def contract_diffs(patch: Patch, replaced: Replacement) -> list[SignatureDiff]:
 
 def usual_arguments(signature: Signature) -> list[Arguments]:
     """Three calls that fit: the least that will do, everything by position, and everything by keyword."""
-    named = [it for it in signature.params if not it.is_variadic]
-    required = [it for it in named if it.is_required]
+    named = [param for param in signature.params if not param.is_variadic]
+    required = [param for param in named if param.is_required]
 
     def passing(params: list[Param], by_keyword: bool) -> Arguments:
-        keywords = [it for it in params if it.takes_keyword and (by_keyword or not it.takes_position)]
+        keywords = [
+            param for param in params if param.takes_keyword and (by_keyword or not param.takes_position)
+        ]
         return Arguments(
-            (_SOMETHING,) * (len(params) - len(keywords)), tuple((it.name, _SOMETHING) for it in keywords)
+            (_SOMETHING,) * (len(params) - len(keywords)),
+            tuple((keyword.name, _SOMETHING) for keyword in keywords),
         )
 
     return [passing(required, False), passing(named, False), passing(named, True)]
@@ -63,7 +66,8 @@ def may_break_calls(patch: Patch, replaced: Replacement) -> bool:
         return False
     # A model drops an unknown keyword, where a function with `**kwargs` may still act on it.
     return any(
-        it.may_break_calls or (it.removed and new.kind == "class") for it in contract_diffs(patch, replaced)
+        diff.may_break_calls or (diff.removed and new.kind == "class")
+        for diff in contract_diffs(patch, replaced)
     )
 
 
@@ -91,8 +95,8 @@ def broken_decorations(patch: Patch) -> Iterator[tuple[Use, tuple[str, ...]]]:
         before, after = method_targets(patch.base, old, alone), method_targets(patch.head, new, alone)
         if (
             after
-            and all(it.bound.fits for it in before)
-            and all(it.is_direct and it.bound.missing for it in after)
+            and all(target.bound.fits for target in before)
+            and all(target.is_direct and target.bound.missing for target in after)
         ):
             for use in patch.head.uses(new, lambda node: decorated_by(node) is not None):
                 if decorated_by(use.node) and not expects(use.node, "TypeError"):
@@ -109,7 +113,9 @@ def targets_of_use(program: Program, use: Use, site: Site, symbol: Symbol) -> li
 
 def _is_wanted(target: Symbol, differs: Callable[[Arguments], bool], node: ast.AST) -> bool:
     call = call_of(node)
-    if call and (any(it.arg is None for it in call.keywords) or ast.Starred in map(type, call.args)):
+    if call and (
+        any(keyword.arg is None for keyword in call.keywords) or ast.Starred in map(type, call.args)
+    ):
         return True  # it may hand on what its own callers pass
     # Under another name it may be a `partial`, which holds arguments of its own.
     return call is None or last_name(node) != target.name or differs(sites_in(call)[0].arguments)
@@ -146,7 +152,7 @@ def _matters(was: Target, now: Target) -> bool:
 
 
 def _binding_style(function: Symbol) -> list[str]:
-    return [it for it in function.decorators if it in ("staticmethod", "classmethod")]
+    return [decorator for decorator in function.decorators if decorator in ("staticmethod", "classmethod")]
 
 
 def _is_unwrapped(patch: Patch, replaced: Replacement) -> bool:
@@ -157,16 +163,16 @@ def _is_unwrapped(patch: Patch, replaced: Replacement) -> bool:
 def _leaves_to_method(patch: Patch, replaced: Replacement) -> bool:
     """Whether the class has the same written constructor as before, whose own change tells the rest."""
     before, after = contracts_of(patch.base, replaced.old), contracts_of(patch.head, replaced.new)
-    same = [it.symbol.id for it in before] == [it.symbol.id for it in after]
-    return same and all(it.symbol.kind == "function" for it in (*before, *after))
+    same = [target.symbol.id for target in before] == [target.symbol.id for target in after]
+    return same and all(target.symbol.kind == "function" for target in (*before, *after))
 
 
 def _constructions(program: Program, cls: Symbol) -> list[Site]:
     """The sites that build the class or a subclass, or hand arguments up to its constructor."""
     family = [cls, *program.classes.subclasses(cls)]
-    nodes = [use.node for it in family for use in program.uses(it)]
-    for method in (it for subclass in family for it in subclass.members if it.kind == "function"):
+    nodes = [use.node for symbol in family for use in program.uses(symbol)]
+    for method in (member for subclass in family for member in subclass.members if member.kind == "function"):
         nodes += [
-            it.func for it in nodes_in(method, ast.Call) if last_name(it) in (*OWN_CLASS, *CONSTRUCTORS)
+            call.func for call in nodes_in(method, ast.Call) if last_name(call) in (*OWN_CLASS, *CONSTRUCTORS)
         ]
     return [site for node in dict.fromkeys(nodes) if (site := site_of(node))]

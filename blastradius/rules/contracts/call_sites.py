@@ -89,13 +89,15 @@ def _handed_over(call: ast.Call) -> list[Site]:
         found.append(
             (call.args[0], columns if is_builtin or len(call.args) == 2 else _open_ended(Arguments()))
         )
-    return [Site(it, call, passed, func) for it, passed in found if isinstance(it, ast.Name | ast.Attribute)]
+    return [
+        Site(node, call, passed, func) for node, passed in found if isinstance(node, ast.Name | ast.Attribute)
+    ]
 
 
 def _with_known_entries(call: ast.Call) -> Arguments:
     """The arguments, with `**options` spelled out if it is a local dict that nothing else touches."""
     found = Arguments.of(call)._replace(unpacks_keywords=False)
-    for mapping in (it.value for it in call.keywords if it.arg is None):
+    for mapping in (keyword.value for keyword in call.keywords if keyword.arg is None):
         if isinstance(mapping, ast.Name) and len(chunk_of(mapping).named[mapping.id]) == 2:
             mapping = next(iter(assigned_expressions(mapping)), mapping)
         found = entries_of(mapping).after(found)

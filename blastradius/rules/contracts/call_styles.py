@@ -62,7 +62,11 @@ _AWAITABLE = frozenset(
 
 @detector("call-style-changed")
 def call_style_changed(patch: Patch) -> Iterator[Evidence]:
-    kept = [it for it in replacements(patch) if it.old.kind != "class" and it.new.kind == "function"]
+    kept = [
+        replacement
+        for replacement in replacements(patch)
+        if replacement.old.kind != "class" and replacement.new.kind == "function"
+    ]
     for replaced in (*kept, *_former_attributes(patch)):
         old, new = replaced
         if _is_read(old) != new.is_property:
@@ -81,13 +85,17 @@ def call_style_changed(patch: Patch) -> Iterator[Evidence]:
                 and not expects(use.node, "TypeError", "AttributeError")
                 and not _is_through_changed_base(patch, use)
             ):
-                is_sure = is_plain and not any(_is_like(it, old) for it in patch.head.classes.overrides(new))
+                is_sure = is_plain and not any(
+                    _is_like(override, old) for override in patch.head.classes.overrides(new)
+                )
                 yield evidence if is_sure else evidence._replace(at_most="warning")
 
 
 def _former_attributes(patch: Patch) -> Iterator[Replacement]:
     """New methods under a name that their class used to assign to `self`, paired with that class."""
-    for method in (it.head for it in patch.changes if it.head and not it.base and it.head.is_method):
+    for method in (
+        change.head for change in patch.changes if change.head and not change.base and change.head.is_method
+    ):
         cls = patch.counterpart(method.owner) if method.owner else None
         if cls and method.owner and method.name in {*cls.stores} - {*method.owner.stores}:
             yield Replacement(cls, method)
@@ -104,8 +112,8 @@ def _is_like(method: Symbol, other: Symbol) -> bool:
 def _is_through_changed_base(patch: Patch, use: Use) -> bool:
     """Then the use is judged against the base's method, and not once more for each override."""
     named = patch.head.named(use.node) if isinstance(use.node, ast.Attribute) else []
-    earlier = {it: patch.counterpart(it) for it in named if use.target not in named}
-    return any(before and not _is_like(it, before) for it, before in earlier.items())
+    earlier = {symbol: patch.counterpart(symbol) for symbol in named if use.target not in named}
+    return any(before and not _is_like(symbol, before) for symbol, before in earlier.items())
 
 
 def _by_result(patch: Patch, replaced: Replacement, use: Use) -> Evidence | None:
@@ -169,20 +177,20 @@ def _is_handed_on_unawaited(patch: Patch, result: ResultUse) -> bool:
         return False
     user = symbol_of(result.node)
     if result.how == "returned" and not isinstance(user.node, ast.AsyncFunctionDef):
-        calls = [it.call for it in patch.head.uses(user) if it.call and it.confidence != "possible"]
+        calls = [use.call for use in patch.head.uses(user) if use.call and use.confidence != "possible"]
         is_direct = isinstance(result.by, ast.Return)
         return is_direct and not any(demand == "await" for call in calls for demand, _ in demands_on(call))
     change = patch.change_of(user)
-    if change and any(isinstance(it, ast.Await) for it in nodes_among(change.added)):
+    if change and any(isinstance(node, ast.Await) for node in nodes_among(change.added)):
         return result.how == "returned"
     takers = patch.head.named(result.by.func) if isinstance(result.by, ast.Call) else []
     is_ready = any(word in last_name(result.by).lower() for word in ("await", "async", "coro", "run", "task"))
-    return not is_ready and not any(it.function and nodes_in(it, ast.Await) for it in takers)
+    return not is_ready and not any(taker.function and nodes_in(taker, ast.Await) for taker in takers)
 
 
 def _level_for_value(patch: Patch, replaced: Replacement, demand: Demand) -> Level | None:
     """A plain function can still return something to await, to enter or to step through."""
-    kinds = {it.kind for it in returned_shapes(patch.head, replaced.new)}
+    kinds = {shape.kind for shape in returned_shapes(patch.head, replaced.new)}
     if not kinds & {"unknown", "instance", "iterator"}:
         return "error"
     if demand != "await":
@@ -190,11 +198,16 @@ def _level_for_value(patch: Patch, replaced: Replacement, demand: Demand) -> Lev
     function, results = replaced.new.function, returned_values(replaced.new)
     declared = function.returns if function else None
     names = {last_name(it) for it in (*results, getattr(declared, "value", declared))}
-    awaited = {structure_key(it.value) for it in nodes_in(replaced.old, ast.Await)}
-    callees = [it for call in results if isinstance(call, ast.Call) for it in patch.head.callees(call)]
-    if names & _AWAITABLE or any(style_of(it.symbol) == "coroutine" for it in callees):
+    awaited = {structure_key(node.value) for node in nodes_in(replaced.old, ast.Await)}
+    callees = [
+        callee for call in results if isinstance(call, ast.Call) for callee in patch.head.callees(call)
+    ]
+    if names & _AWAITABLE or any(style_of(callee.symbol) == "coroutine" for callee in callees):
         return None
-    if any(it.receiver and patch.head.classes.lookup(it.receiver.symbol, "__await__") for it in callees):
+    if any(
+        callee.receiver and patch.head.classes.lookup(callee.receiver.symbol, "__await__")
+        for callee in callees
+    ):
         return None
     if awaited & {*map(structure_key, results)}:
         return None
@@ -207,9 +220,9 @@ def _as_property(patch: Patch, replaced: Replacement, use: Use) -> Evidence | No
     if site is None or (call and call_of(call)):
         return None
     values = patch.head.inference.returns(new, SHALLOW)
-    if any(_is_callable(patch, it) for it in values):
+    if any(_is_callable(patch, value) for value in values):
         return None
-    is_known = all(it.kind != "unknown" for it in returned_shapes(patch.head, new))
+    is_known = all(shape.kind != "unknown" for shape in returned_shapes(patch.head, new))
     level: Level = "error" if call and (is_known or _returns_the_same(replaced)) else "warning"
     edits: tuple[Edit, ...] = ()
     if call and not call.args and not call.keywords and level == "error":
@@ -230,7 +243,7 @@ def _as_method(patch: Patch, replaced: Replacement, use: Use) -> Evidence | None
     if not asked or (asked == {"unknown"} and not is_unchanged):
         return None
     level: Level = "warning" if asked <= {"unknown", "glance", "effect"} else "error"
-    takes_nothing = all(it.bound.fits for it in method_targets(patch.head, new, Arguments()))
+    takes_nothing = all(target.bound.fits for target in method_targets(patch.head, new, Arguments()))
     is_mechanical = takes_nothing and style_of(new) == style_of(replaced.old)
     edits = (edit(span_of(node), text_of(node), f"{text_of(node)}()"),) if is_mechanical else ()
     message = f"'{new.name}' is a method now; this code gets the method itself, and not its result"

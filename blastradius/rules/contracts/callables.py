@@ -52,8 +52,10 @@ def targets_at(program: Program, site: Site) -> list[Target]:
     if site.through is not None and getattr(site.through, "value", None) is site.callee:
         callees = [it for it in callees if is_task(it.symbol)]
     if not callees:
-        variables = [it for it in program.named(site.callee) if it.kind == "variable"]
-        return [it for cls in variables for it in constructors_of(program, cls, site.arguments)]
+        variables = [definition for definition in program.named(site.callee) if definition.kind == "variable"]
+        return [
+            constructor for cls in variables for constructor in constructors_of(program, cls, site.arguments)
+        ]
     each = []
     for callee in callees:
         callee = callee._replace(arguments=site.arguments.after(callee.arguments))
@@ -66,11 +68,17 @@ def targets_at(program: Program, site: Site) -> list[Target]:
             each.append(_constructors(program, callee, callee.receiver.symbol))
         else:
             each.append(function_targets(program, callee))
-    found = [it if all(each) else it._replace(confidence="likely") for several in each for it in several]
+    found = [
+        target if all(each) else target._replace(confidence="likely")
+        for several in each
+        for target in several
+    ]
     # `__new__` and `__init__` both run, so the one that fails speaks for the class.
-    failing = {it.receiver for it in found if it.symbol.name in CONSTRUCTORS and not it.bound.fits}
-    pairs = {it.receiver for it in found if it.symbol.name == "__new__"} & failing
-    return [it for it in found if it.receiver not in pairs or not it.bound.fits]
+    failing = {
+        target.receiver for target in found if target.symbol.name in CONSTRUCTORS and not target.bound.fits
+    }
+    pairs = {target.receiver for target in found if target.symbol.name == "__new__"} & failing
+    return [target for target in found if target.receiver not in pairs or not target.bound.fits]
 
 
 def function_targets(program: Program, callee: Callee) -> list[Target]:
@@ -81,9 +89,11 @@ def function_targets(program: Program, callee: Callee) -> list[Target]:
         arguments, is_direct = arguments.after(RECEIVER), len(symbol.decorators) == 1
     written = [binding.node for binding in live_bindings(symbol)]
     return [
-        Target(symbol, *_visible(Signature.of(it), arguments), callee.confidence, is_direct, callee.receiver)
-        for it in written
-        if isinstance(it, FunctionNode) and not symbol.is_property
+        Target(
+            symbol, *_visible(Signature.of(node), arguments), callee.confidence, is_direct, callee.receiver
+        )
+        for node in written
+        if isinstance(node, FunctionNode) and not symbol.is_property
     ]
 
 
@@ -113,8 +123,10 @@ def constructors_of(program: Program, cls: Symbol, arguments: Arguments) -> list
     if cls.kind == "variable":
         record = record_of(program, cls) if len(cls.bindings) == 1 else None
         return [Target(cls, record.signature, arguments, record=record)] if record else []
-    methods = [it for name in CONSTRUCTORS if (it := program.classes.lookup(cls, name))]
-    callees = [Callee(it, "certain", arguments.after(RECEIVER), ClassValue(cls)) for it in methods or [cls]]
+    methods = [definition for name in CONSTRUCTORS if (definition := program.classes.lookup(cls, name))]
+    callees = [
+        Callee(method, "certain", arguments.after(RECEIVER), ClassValue(cls)) for method in methods or [cls]
+    ]
     return [target for callee in callees for target in _constructors(program, callee, cls)]
 
 
@@ -133,8 +145,10 @@ def _constructors(program: Program, callee: Callee, cls: Symbol) -> list[Target]
     if callee.symbol is not cls:
         is_replaced = record is not None and callee.symbol.owner is not cls and bool(cls.decorators)
         found = function_targets(program, callee)
-        return [it._replace(is_direct=it.is_direct and is_direct and not is_replaced) for it in found]
-    is_bare = not record and not any(it.decorators for it in program.classes.lineage(cls))
+        return [
+            target._replace(is_direct=target.is_direct and is_direct and not is_replaced) for target in found
+        ]
+    is_bare = not record and not any(base.decorators for base in program.classes.lineage(cls))
     if (
         is_bare
         and is_direct
@@ -172,5 +186,5 @@ def _visible(signature: Signature, arguments: Arguments) -> tuple[Signature, Arg
 
 def _is_bound_task(symbol: Symbol) -> bool:
     written = decorators_of(symbol) if is_task(symbol) else ()
-    flags = [argument(it, "bind") for it in written if isinstance(it, ast.Call)]
-    return any(isinstance(it, ast.Constant) and it.value for it in flags)
+    flags = [argument(node, "bind") for node in written if isinstance(node, ast.Call)]
+    return any(isinstance(flag, ast.Constant) and flag.value for flag in flags)

@@ -35,7 +35,11 @@ def default_changed(patch: Patch) -> Iterator[Evidence]:
                 f"{len(found) - _MOST_PER_CHANGE} more calls rely on a changed default of {replaced.new.name}"
             )
             patch.notices.append(Notice("cut", message))
-        found.sort(key=lambda it: isinstance(it.at, ast.AST) and patch.head.is_test(holder_of(it.at)))
+        found.sort(
+            key=lambda evidence: (
+                isinstance(evidence.at, ast.AST) and patch.head.is_test(holder_of(evidence.at))
+            )
+        )
         yield from found[:_MOST_PER_CHANGE]
 
 
@@ -52,7 +56,7 @@ def _relying_calls(
                 continue
             earlier = [it.signature for call in patch.origins(site.call) for it in _ran(patch, call)]
             for old, new in changed:
-                if new.name not in bound.given and any(old in it.params for it in earlier):
+                if new.name not in bound.given and any(old in signature.params for signature in earlier):
                     values = f"from {brief(_value(patch.base, old))} to {brief(_value(patch.head, new))}"
                     message = (
                         f"this call relies on {target.name}'s default for '{new.name}', changed {values}"
@@ -72,7 +76,7 @@ def _has_other_value(patch: Patch, replaced: Replacement, old: Param, new: Param
     if structure_key(before) == structure_key(after):
         return False
     change = patch.change_of(replaced.new)
-    restored = {structure_key(it) for it in nodes_among(change.added if change else ())}
+    restored = {structure_key(node) for node in nodes_among(change.added if change else ())}
     return not (is_none(after) and {structure_key(before), structure_key(old.default)} & restored)
 
 

@@ -41,7 +41,7 @@ def dependency_lists(program: Program) -> list[str]:
     """The texts of the files that say what the project installs."""
     names = {path: path.rpartition("/")[2] for path in program.snapshot.files}
     paths = [it for it, name in names.items() if name in _PACKAGING or name.startswith("requirements")]
-    return [file_text(program, it) for it in paths]
+    return [file_text(program, path) for path in paths]
 
 
 def _paths_in(path: str, text: str, is_packaging: bool) -> Iterator[WrittenPath]:

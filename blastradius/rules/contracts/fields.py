@@ -29,17 +29,19 @@ def required_field_added(patch: Patch) -> Iterator[Evidence]:
 @detector("field-removed")
 def field_removed(patch: Patch) -> Iterator[Evidence]:
     yield from (evidence for pattern, evidence in _in_payloads(patch) if pattern == "field-removed")
-    fields = [it for it in lost_names(patch) if it.cls and it.symbol.kind == "variable"]
+    fields = [name for name in lost_names(patch) if name.cls and name.symbol.kind == "variable"]
     columns = []
     if fields:
         from blastradius.rules.contracts.stale_fields import was_column, was_field
 
-        columns = [it for it in fields if was_column(patch, it)]
-        for lost in (it for it in fields if was_field(patch, it)):
+        columns = [field for field in fields if was_column(patch, field)]
+        for lost in (field for field in fields if was_field(patch, field)):
             yield from _column_uses(patch, lost) if lost in columns else _field_uses(patch, lost)
     for fault in call_faults(patch):
         cls = fault.call.new.symbol
-        is_told = any(it.name in fault.names and it.cls in patch.head.classes.lineage(cls) for it in columns)
+        is_told = any(
+            column.name in fault.names and column.cls in patch.head.classes.lineage(cls) for column in columns
+        )
         if fault.pattern == "field-removed" and not is_told:
             effect = ", and the value is dropped in silence" if fault.call.faults.fits else ""
             message = f"{cls.name} no longer has {quoted(fault.names)}; this call still passes it{effect}"
@@ -86,7 +88,7 @@ def _column_uses(patch: Patch, lost: Lost) -> Iterator[Evidence]:
 
 @memoized
 def _in_payloads(patch: Patch) -> list[tuple[str, Evidence]]:
-    if not any(it.new.kind == "class" for it in replacements(patch)):
+    if not any(replacement.new.kind == "class" for replacement in replacements(patch)):
         return []
     from blastradius.rules.contracts.stale_fields import record_changes
 

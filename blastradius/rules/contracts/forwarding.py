@@ -27,11 +27,13 @@ def forwarded_to(program: Program, inner: Site) -> Iterator[Forwarded]:
     node = wrapper.function
     if node is None or scope_of(inner.call) is not node or inner.through:
         return
-    starred = [it.value for it in inner.call.args if isinstance(it, ast.Starred)]
-    spread = [it.value for it in inner.call.keywords if it.arg is None]
-    if not (starred or spread) or not all(_is_untouched(node, it, node.args.vararg) for it in starred):
+    starred = [arg.value for arg in inner.call.args if isinstance(arg, ast.Starred)]
+    spread = [keyword.value for keyword in inner.call.keywords if keyword.arg is None]
+    if not (starred or spread) or not all(
+        _is_untouched(node, expression, node.args.vararg) for expression in starred
+    ):
         return
-    if not all(_is_untouched(node, it, node.args.kwarg) for it in spread):
+    if not all(_is_untouched(node, expression, node.args.kwarg) for expression in spread):
         return
     is_always = is_unconditional(inner.call)
     for outer in filter(
@@ -46,7 +48,9 @@ def forwarded_to(program: Program, inner: Site) -> Iterator[Forwarded]:
                 and passed.unpacks_at is None
             ):
                 rest = passed.positional[len(target.signature.positional) :] if starred else ()
-                more = tuple(it for it in passed.keywords if spread and it[0] not in target.bound.given)
+                more = tuple(
+                    keyword for keyword in passed.keywords if spread and keyword[0] not in target.bound.given
+                )
                 own, at = inner.arguments, inner.arguments.unpacks_at or 0
                 arguments = Arguments(
                     (*own.positional[:at], *rest, *own.positional[at:]),
@@ -60,5 +64,5 @@ def _is_untouched(function: ast.AST, passed: ast.expr, param: ast.arg | None) ->
     if param is None or dotted(passed) != param.arg:
         return False
     return all(
-        it in (param, passed) or not is_within(it, function) for it in chunk_of(passed).named[param.arg]
+        node in (param, passed) or not is_within(node, function) for node in chunk_of(passed).named[param.arg]
     )

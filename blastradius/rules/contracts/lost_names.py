@@ -61,7 +61,7 @@ def lost_names(patch: Patch) -> list[Lost]:
             if patch.head.layout.at(
                 ModuleValue.of(old.path).stem
             ):  # a module became a package, or the reverse
-                found += [Lost(it.name, it) for it in old.scope.members]
+                found += [Lost(member.name, member) for member in old.scope.members]
     for change in patch.changes:
         for cls in filter(None, [change.base, change.base and change.base.owner]):
             if cls.kind == "class" and (twin := patch.counterpart(cls)) and twin.kind == "class":
@@ -76,7 +76,9 @@ def stale_references(patch: Patch) -> list[Stale]:
     found: dict[ast.AST, Stale] = {}
     # Definitions first: a dropped import of the same name would else take the blame.
     for lost in sorted(lost_names(patch), key=lambda it: it.symbol.kind == "import"):
-        for node in (it for module in _files_naming(patch, lost) for it in _references(module, lost)):
+        for node in (
+            reference for module in _files_naming(patch, lost) for reference in _references(module, lost)
+        ):
             if (
                 node not in found
                 and (stale := _judged(patch, node, lost))
@@ -110,26 +112,34 @@ def was_there(patch: Patch, missing: Missing, importer: str) -> bool:
     )
     if cls and not holder.exact and not base.classes.has(cls, missing.name):
         family += base.classes.subclasses(cls)
-    return any(it.kind == "class" and base.classes.has(it, missing.name) for it in family)
+    return any(
+        definition.kind == "class" and base.classes.has(definition, missing.name) for definition in family
+    )
 
 
 def _lost_globals(patch: Patch, old: Module, new: Module) -> Iterator[Lost]:
     had = old.scope.members
     if new.outline.exports is not None:  # a `*` import hands on only what `__all__` lists
-        offered = old.outline.exports if old.outline.exports is not None else [it.name for it in had]
+        offered = (
+            old.outline.exports
+            if old.outline.exports is not None
+            else [definition.name for definition in had]
+        )
         yield from (
-            Lost(it.name, it) for it in had if it.name in offered and it.name not in new.outline.exports
+            Lost(definition.name, definition)
+            for definition in had
+            if definition.name in offered and definition.name not in new.outline.exports
         )
     for source in (it for it in old.outline.star_imports if it not in new.outline.star_imports):
-        origins = [patch.base.module(it.path) for it in patch.base.layout.find(source, old.path)]
-        had = had + [it for origin in filter(None, origins) for it in origin.scope.members]
-    yield from (Lost(it.name, it) for it in had if not new.symbol(it.name))
+        origins = [patch.base.module(value.path) for value in patch.base.layout.find(source, old.path)]
+        had = had + [member for origin in filter(None, origins) for member in origin.scope.members]
+    yield from (Lost(definition.name, definition) for definition in had if not new.symbol(definition.name))
 
 
 def _lost_members(patch: Patch, old: Symbol, new: Symbol) -> Iterator[Lost]:
-    kept = {it.id for it in patch.head.classes.lineage(new)[1:]}
-    for cls in (it for it in patch.base.classes.lineage(old) if it.id not in kept):
-        for name in dict.fromkeys([*(it.name for it in cls.members), *cls.stores]):
+    kept = {base.id for base in patch.head.classes.lineage(new)[1:]}
+    for cls in (base for base in patch.base.classes.lineage(old) if base.id not in kept):
+        for name in dict.fromkeys([*(member.name for member in cls.members), *cls.stores]):
             if not name.startswith("__") and not patch.head.classes.has(new, name):
                 yield Lost(name, cls.member(name) or cls, new)
 
@@ -160,7 +170,9 @@ def _sharing_a_global(patch: Patch, lost: Lost) -> frozenset[str]:
             near |= {it for it in naming if it.startswith(folder)}
         for module in files.modules(sorted(near & files.containing("*", WordContext.IMPORTED))):
             starred = (patch.base.layout.find(it, module.path) for it in module.outline.star_imports)
-            if module.path not in homes and any(it.path == home for several in starred for it in several):
+            if module.path not in homes and any(
+                value.path == home for several in starred for value in several
+            ):
                 homes.append(module.path)
         paths = sorted(naming & near)
         if lost.symbol.kind == "import" and len(paths) > _FEW_FILES:
@@ -191,8 +203,8 @@ def _references(module: Module, lost: Lost) -> Iterator[ast.AST]:
     name = lost.name
     kinds = ast.Attribute if lost.cls else ast.Attribute | ast.Name | ast.alias
     for chunk in map(module.chunk, module.chunks_with(name, ".\"'" if lost.cls else "")):
-        yield from (it for it in chunk.named.get(name, ()) if isinstance(it, kinds))
-        yield from (it for it in chunk.strings if name in re.split("[.:]", string_of(it) or ""))
+        yield from (inner for inner in chunk.named.get(name, ()) if isinstance(inner, kinds))
+        yield from (string for string in chunk.strings if name in re.split("[.:]", string_of(string) or ""))
         if lost.symbol.kind == "module":
             for node in chunk.nodes:
                 if isinstance(node, ast.ImportFrom) and name in (node.module or "").split("."):
@@ -230,9 +242,11 @@ def _is_about(patch: Patch, missing: Missing, lost: Lost, importer: str) -> bool
         else patch.base.layout.find(lost.name, importer)
     )
     if lost.symbol.kind == "module":
-        return any(isinstance(it, ModuleValue) and it.path == lost.symbol.path for it in was)
+        return any(isinstance(value, ModuleValue) and value.path == lost.symbol.path for value in was)
     followed = patch.base.names.follow(lost.symbol)
-    return any(it in followed or (isinstance(it, Binding) and it.symbol is lost.symbol) for it in was)
+    return any(
+        value in followed or (isinstance(value, Binding) and value.symbol is lost.symbol) for value in was
+    )
 
 
 def _in_dynamic_module(patch: Patch, node: ast.AST, lost: Lost) -> Stale | None:
@@ -241,7 +255,7 @@ def _in_dynamic_module(patch: Patch, node: ast.AST, lost: Lost) -> Stale | None:
     module = head.module(holder.path)
     if module is None or lost.symbol.kind in ("import", "module") or module.chunks_with(lost.name):
         return None
-    if not all(it.names.has_unwritten_names(holder) for it in (patch.base, head)):
+    if not all(program.names.has_unwritten_names(holder) for program in (patch.base, head)):
         return None
     may_forward = module.symbol("__getattr__") or module.outline.star_imports
     is_elsewhere = patch.counterpart(lost.symbol) or head.files.containing(lost.name, WordContext.DEFINED)
@@ -262,7 +276,7 @@ def _on_unknown_receiver(patch: Patch, node: ast.Attribute, lost: Lost) -> Stale
         return None
     if head.files.containing(name, WordContext.DEFINED) or not patch.base.is_unique_name(name):
         return None
-    if any(isinstance(it, External) and it.subject is None for it in head.values(node.value)):
+    if any(isinstance(value, External) and value.subject is None for value in head.values(node.value)):
         return None  # an object from outside, whose class may be the one that ours overrode
     twin = patch.counterpart_node(node)
     link = Links(patch.base.inference).as_member(twin.value, name, lost.symbol, FULL_DEPTH) if twin else None

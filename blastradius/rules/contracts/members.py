@@ -67,28 +67,28 @@ def _module_lacks(program: Program, holder: ModuleValue, name: str) -> bool:
     # An import that fails is that file's fault, and not the fault of those that import from it.
     if module.symbol(name) or program.names.has_unwritten_names(holder) or holder.path.endswith(".pyi"):
         return False
-    return not any(isinstance(it, ast.Global | ast.NamedExpr) for it in module.mentions(name))
+    return not any(isinstance(mention, ast.Global | ast.NamedExpr) for mention in module.mentions(name))
 
 
 @memoized
 def _class_lacks(program: Program, cls: Symbol, name: str) -> Confidence | None:
     classes = program.classes
-    if classes.has(cls, name) or hasattr(type, name) or any(classes.lookup(cls, it) for it in _HOOKS):
+    if classes.has(cls, name) or hasattr(type, name) or any(classes.lookup(cls, hook) for hook in _HOOKS):
         return None
     record, metaclass = record_of(program, cls), classes.metaclass(cls)
-    if isinstance(metaclass, Symbol) and any(classes.has(metaclass, it) for it in (name, *_HOOKS)):
+    if isinstance(metaclass, Symbol) and any(classes.has(metaclass, word) for word in (name, *_HOOKS)):
         return None
     if (record and record.extra == "allow") or any(
-        _may_set(program, it, name) for it in classes.lineage(cls)
+        _may_set(program, base, name) for base in classes.lineage(cls)
     ):
         return None
-    outside = [_outside_has(it, name, record is not None) for it in classes.outside_bases(cls)]
+    outside = [_outside_has(base, name, record is not None) for base in classes.outside_bases(cls)]
     if any(outside):
         return None
     is_decorated = any(
-        len(it.decorators) > (record is not None)
-        and not {*it.decorators} <= {"final", "total_ordering", "unique"}
-        for it in classes.lineage(cls)
+        len(base.decorators) > (record is not None)
+        and not {*base.decorators} <= {"final", "total_ordering", "unique"}
+        for base in classes.lineage(cls)
     )
     is_open = None in outside or is_decorated or metaclass not in (None, "abc.ABCMeta")
     return "likely" if is_open else "certain"
@@ -117,7 +117,9 @@ def _may_set(program: Program, cls: Symbol, name: str) -> bool:
     if _is_filled_from_outside(program, cls):
         return True
     slots = cls.member("__slots__")
-    return slots is not None and any(name in (string_of(it) or "") for it in nodes_in(slots, ast.Constant))
+    return slots is not None and any(
+        name in (string_of(constant) or "") for constant in nodes_in(slots, ast.Constant)
+    )
 
 
 @memoized
@@ -127,9 +129,9 @@ def _is_filled_from_outside(program: Program, cls: Symbol) -> bool:
     for module in program.files.modules(sorted(paths)):
         for number in set(module.chunks_with("setattr")).intersection(module.chunks_with(cls.name)):
             calls = filter(None, map(call_of, module.chunk(number).named.get("setattr", ())))
-            for call in (it for it in calls if len(it.args) == 3 and string_of(it.args[1]) is None):
+            for call in (node for node in calls if len(node.args) == 3 and string_of(node.args[1]) is None):
                 values = program.values(call.args[0], SHALLOW)
-                if any(isinstance(it, Instance | ClassValue) and it.symbol is cls for it in values):
+                if any(isinstance(value, Instance | ClassValue) and value.symbol is cls for value in values):
                     return True
     return False
 
@@ -142,10 +144,10 @@ def _is_assigned(program: Program, holder: Holder, name: str) -> bool:
             if holder in values and not program.layout.is_test(module_of(receiver).path):
                 return True
             continue
-        classes = [it.symbol for it in values if isinstance(it, Instance | ClassValue)]
+        classes = [value.symbol for value in values if isinstance(value, Instance | ClassValue)]
         related = program.classes.is_subclass
         if UNKNOWN in values or any(
-            related(it, holder.symbol) or related(holder.symbol, it) for it in classes
+            related(cls, holder.symbol) or related(holder.symbol, cls) for cls in classes
         ):
             return True
     return False
@@ -158,7 +160,7 @@ def assigned_on(program: Program, name: str) -> list[ast.expr]:
     if len(paths) > _FEW_FILES and name.isascii():  # then only those that assign it need an outline
         paths = [path for path, text in file_texts(program, paths).items() if _may_assign(text, name)]
     found = []
-    for module in (it for it in program.files.modules(paths) if _may_assign(it.text, name)):
+    for module in (file for file in program.files.modules(paths) if _may_assign(file.text, name)):
         for node in module.mentions(name, "."):
             if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
                 found += [] if isinstance(parent(node), ast.AugAssign) else [node.value]
@@ -172,4 +174,4 @@ def assigned_on(program: Program, name: str) -> list[ast.expr]:
 def _may_assign(text: str, name: str) -> bool:
     # Apart, each pattern starts with fixed text, which is searched for far faster.
     patterns = rf"\.{re.escape(name)}\b[^\n(]*(?<![=!<>+-])=(?!=)", rf"setattr\([^\n]*\b{re.escape(name)}\b"
-    return any(re.search(it, text) for it in patterns)
+    return any(re.search(pattern, text) for pattern in patterns)

@@ -53,7 +53,7 @@ def missing_at(program: Program, node: ast.AST) -> Missing | None:
 def missing_in_path(program: Program, text: str, importer: str) -> Missing | None:
     """For `shop.tax.rate` or `shop.cli:main`."""
     parts = re.split("[.:]", text)
-    if len(parts) < 2 or not all(it.isidentifier() for it in parts):
+    if len(parts) < 2 or not all(part.isidentifier() for part in parts):
         return None
     found, rest = program.names.dotted_path(text, importer)
     if not found:
@@ -108,7 +108,7 @@ def _in_import(program: Program, alias: ast.alias, importer: str) -> Missing | N
     if not modules:
         is_first = not isinstance(statement, ast.ImportFrom) or alias is statement.names[0]
         return _missing_module(program, written, importer) if is_first else None
-    if is_from and alias.name != "*" and all(lacks(program, it, alias.name) for it in modules):
+    if is_from and alias.name != "*" and all(lacks(program, module, alias.name) for module in modules):
         return Missing(modules[0], alias.name, "likely" if modules[1:] else "certain")
     return None
 
@@ -124,10 +124,10 @@ def _missing_module(program: Program, written: str, importer: str) -> Missing | 
 
 
 def _in_receiver(program: Program, receiver: ast.expr, name: str) -> Missing | None:
-    values = [it for it in program.values(receiver, _INFERENCE_DEPTH) if it is not NONE]
-    if any(_is_a_proxy(program, it) for it in program.named(receiver) if it.kind == "variable"):
+    values = [value for value in program.values(receiver, _INFERENCE_DEPTH) if value is not NONE]
+    if any(_is_a_proxy(program, symbol) for symbol in program.named(receiver) if symbol.kind == "variable"):
         values.append(GUESS)
-    holders = [it for it in values if it is not GUESS]
+    holders = [value for value in values if value is not GUESS]
     found: list[Missing] = []
     for holder in holders:
         if isinstance(holder, Super):
@@ -140,7 +140,7 @@ def _in_receiver(program: Program, receiver: ast.expr, name: str) -> Missing | N
         if confidence is None:
             return None
         found.append(Missing(holder, name, "likely" if GUESS in values else confidence))
-    return max(found, key=lambda it: it.confidence == "likely", default=None)
+    return max(found, key=lambda missing: missing.confidence == "likely", default=None)
 
 
 def _is_a_proxy(program: Program, variable: Symbol) -> bool:
@@ -158,9 +158,13 @@ def _above_lacks(program: Program, above: Super, name: str) -> Confidence | None
     family = [above.after]
     if not classes.lookup(above.after, name, above.after):
         family += classes.subclasses(above.after)
-    is_open = any(classes.lookup(it, name, above.after) or classes.outside_bases(it) for it in family)
+    is_open = any(
+        classes.lookup(symbol, name, above.after) or classes.outside_bases(symbol) for symbol in family
+    )
     return (
-        None if is_open or not any(isinstance(it, Symbol) for it in classes.bases(above.after)) else "certain"
+        None
+        if is_open or not any(isinstance(base, Symbol) for base in classes.bases(above.after))
+        else "certain"
     )
 
 

@@ -62,7 +62,7 @@ def stand_ins(program: Program, function: Symbol) -> Iterator[StandIn]:
             yield _stand_in(program, new or above, _handles(above), on_class)
         elif use.kind == "reference" and isinstance(use.node, ast.expr):
             yield _configured(program, [use.node], False)  # `gateway.charge.return_value = ...`
-    yield from (StandIn([Fake(it, True)], [], []) for it in _doubles(program, function))
+    yield from (StandIn([Fake(double, True)], [], []) for double in _doubles(program, function))
 
 
 def _uses_in_tests(program: Program, function: Symbol) -> list[Use]:
@@ -82,10 +82,10 @@ def _chunks_replacing(program: Program, name: str) -> tuple[Chunk, ...]:
     texts = file_texts(program, sorted(filter(program.layout.is_test, tests)))
     replaced = re.compile(name + _AFTER_A_REPLACED_NAME)
     return tuple(
-        module.chunk_at(module.text.count("\n", 0, it.start()) + 1)
+        module.chunk_at(module.text.count("\n", 0, match.start()) + 1)
         for module in program.files.modules(path for path in texts if replaced.search(texts[path]))
-        for it in replaced.finditer(module.text)
-        if module.text[it.start() - 1] in ".\"'"
+        for match in replaced.finditer(module.text)
+        if module.text[match.start() - 1] in ".\"'"
     )
 
 
@@ -93,7 +93,7 @@ def _stand_in(program: Program, value: ast.expr, handles: list[ast.expr], on_cla
     if fakes := _functions(program, value, on_class, True):
         return StandIn(fakes, [], [])
     made = [value] if not isinstance(value, ast.Name) else assigned_expressions(value)
-    call = next((it for it in made if isinstance(it, ast.Call)), None)
+    call = next((expression for expression in made if isinstance(expression, ast.Call)), None)
     is_mock = last_name(call).endswith("Mock")
     if call is None or not (is_mock or last_name(call) in _PATCHERS):
         return StandIn([], [], [])
@@ -107,7 +107,7 @@ def _stand_in(program: Program, value: ast.expr, handles: list[ast.expr], on_cla
 
 def _configured(program: Program, handles: list[ast.expr], gets_receiver: bool) -> StandIn:
     found = StandIn([], [], [])
-    for attribute in (it for it in map(parent, handles) if isinstance(it, ast.Attribute)):
+    for attribute in (inner for inner in map(parent, handles) if isinstance(inner, ast.Attribute)):
         above = parent(attribute)
         if isinstance(above, ast.Assign) and attribute.attr == "return_value" and attribute in above.targets:
             found.results.append(above.value)
@@ -120,14 +120,14 @@ def _configured(program: Program, handles: list[ast.expr], gets_receiver: bool) 
 
 def _functions(program: Program, value: ast.expr, takes_receiver: bool, is_direct: bool) -> list[Fake]:
     found = []
-    for it in (
+    for operand in (
         program.values(value, 3) if not isinstance(value, ast.Call) or program.named(value.func) else ()
     ):
-        if isinstance(it, Literal) and isinstance(it.node, ast.Lambda):
-            found.append(Fake(it.node, takes_receiver, is_direct))
-        elif isinstance(it, Function) and it.symbol.function and program.is_test(it.symbol):
-            if not it.symbol.decorators:
-                found.append(Fake(it.symbol.function, takes_receiver or it.is_bound, is_direct))
+        if isinstance(operand, Literal) and isinstance(operand.node, ast.Lambda):
+            found.append(Fake(operand.node, takes_receiver, is_direct))
+        elif isinstance(operand, Function) and operand.symbol.function and program.is_test(operand.symbol):
+            if not operand.symbol.decorators:
+                found.append(Fake(operand.symbol.function, takes_receiver or operand.is_bound, is_direct))
     return found
 
 
@@ -135,7 +135,7 @@ def _is_on_class(program: Program, function: Symbol, holder: ast.expr | None) ->
     """A plain function that is set on a class is bound like any method."""
     if function.owner is None or {"staticmethod", "classmethod"} & {*function.decorators}:
         return False
-    return holder is None or any(it.kind == "class" for it in program.named(holder))
+    return holder is None or any(symbol.kind == "class" for symbol in program.named(holder))
 
 
 def _handles(patcher: ast.Call) -> list[ast.expr]:
@@ -148,10 +148,10 @@ def _handles(patcher: ast.Call) -> list[ast.expr]:
     test = decorated_by(patcher)
     if not isinstance(test, FunctionNode) or not _makes_a_mock(patcher):
         return []
-    making = [it for it in reversed(test.decorator_list) if _makes_a_mock(it)]
+    making = [decorator for decorator in reversed(test.decorator_list) if _makes_a_mock(decorator)]
     names = Signature.of(test).positional[defined_by(test).is_method :]
     name = dict(zip(making, names, strict=False)).get(patcher, "")
-    return [it for it in chunk_of(test).named.get(name, ()) if isinstance(it, ast.Name)]
+    return [inner for inner in chunk_of(test).named.get(name, ()) if isinstance(inner, ast.Name)]
 
 
 def _makes_a_mock(decorator: ast.expr) -> bool:
@@ -164,34 +164,43 @@ def _makes_a_mock(decorator: ast.expr) -> bool:
 def _mentions(variable: ast.expr) -> list[ast.expr]:
     if not isinstance(variable, ast.Name):
         return []
-    same = [it for it in chunk_of(variable).named[variable.id] if isinstance(it, ast.Name)]
-    return [*same] if sum(isinstance(it.ctx, ast.Store) for it in same) == 1 else []
+    same = [inner for inner in chunk_of(variable).named[variable.id] if isinstance(inner, ast.Name)]
+    return [*same] if sum(isinstance(name.ctx, ast.Store) for name in same) == 1 else []
 
 
 def _doubles(program: Program, method: Symbol) -> Iterator[FunctionNode]:
     """Namesakes in the classes of tests that imitate the method's class without inheriting from it."""
     owner = method.owner
-    for it in program.files.definitions(method.name) if owner and not method.is_special else ():
-        cls = it.owner
-        if not (owner and cls and it.function and program.is_test(it)) or it.decorators:
+    for definition in program.files.definitions(method.name) if owner and not method.is_special else ():
+        cls = definition.owner
+        if (
+            not (owner and cls and definition.function and program.is_test(definition))
+            or definition.decorators
+        ):
             continue
         imitated = _MARKS_A_DOUBLE.sub("", cls.name)
         is_named_so = (
             bool(imitated) and imitated != cls.name and (imitated in owner.name or owner.name in imitated)
         )
         if not program.classes.is_subclass(cls, owner) and (
-            is_named_so or _is_passed_for(program, it, method)
+            is_named_so or _is_passed_for(program, definition, method)
         ):
-            yield it.function
+            yield definition.function
 
 
 def _is_passed_for(program: Program, double: Symbol, method: Symbol) -> bool:
     """Whether the double's file uses code that calls the method, and the name means nothing else there."""
     rivals = [
-        it for it in program.files.definitions(method.name) if not program.is_test(it) and it is not method
+        definition
+        for definition in program.files.definitions(method.name)
+        if not program.is_test(definition) and definition is not method
     ]
     related = (*program.classes.overrides(method), *program.classes.overridden(method))
-    if double.owner is None or program.classes.bases(double.owner) or any(it not in related for it in rivals):
+    if (
+        double.owner is None
+        or program.classes.bases(double.owner)
+        or any(rival not in related for rival in rivals)
+    ):
         return False
-    users = [it.user for it in program.uses(method) if it.call and not program.is_test(it.user)]
-    return any(double.module.chunks_with((it.owner or it).name) for it in users)
+    users = [use.user for use in program.uses(method) if use.call and not program.is_test(use.user)]
+    return any(double.module.chunks_with((user.owner or user).name) for user in users)

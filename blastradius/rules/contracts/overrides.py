@@ -47,14 +47,16 @@ def override_mismatch(patch: Patch) -> Iterator[Evidence]:
         elif old and old.is_method and old.owner and change.kind != "modified":
             demanding.update(dict.fromkeys(filter(None, [patch.counterpart(old.owner)])))
     lacking = [cls for cls in demanding if cls.kind == "class" and _new_duties(patch, cls)]
-    for cls in dict.fromkeys(it for base in lacking for it in (base, *patch.head.classes.subclasses(base))):
+    for cls in dict.fromkeys(
+        symbol for base in lacking for symbol in (base, *patch.head.classes.subclasses(base))
+    ):
         yield from _unimplemented(patch, cls)
 
 
 def _stale_overrides(patch: Patch, old: Symbol, new: Symbol) -> Iterator[Evidence]:
     diffs = contract_diffs(patch, Replacement(old, new))
     is_restyled = _way(old) != _way(new)
-    if not is_restyled and not any(it.may_break_calls or it.added for it in diffs):
+    if not is_restyled and not any(diff.may_break_calls or diff.added for diff in diffs):
         return
     unrelated = _implementations(patch, old, new)
     for override in (*patch.head.classes.overrides(new), *unrelated):
@@ -86,15 +88,20 @@ def _implementations(patch: Patch, old: Symbol, new: Symbol) -> list[Symbol]:
     if not (protocol and old.owner and old.function and classes.is_protocol(protocol)) or new.is_special:
         return []
     names = Signature.of(old.function).positional
-    asked = [it.name for it in old.owner.members if it.function]
+    asked = [member.name for member in old.owner.members if member.function]
     if len(names) + len(asked) < 3:  # a lone `close(self)` fits too much
         return []
     return [
-        it
-        for it in patch.head.files.definitions(new.name)
-        if it.owner and not patch.head.is_test(it) and not classes.is_protocol(it.owner)
-        if not classes.is_subclass(it.owner, protocol) and all(classes.has(it.owner, name) for name in asked)
-        if (was := patch.counterpart(it)) and was.function and Signature.of(was.function).positional == names
+        definition
+        for definition in patch.head.files.definitions(new.name)
+        if definition.owner
+        and not patch.head.is_test(definition)
+        and not classes.is_protocol(definition.owner)
+        if not classes.is_subclass(definition.owner, protocol)
+        and all(classes.has(definition.owner, name) for name in asked)
+        if (was := patch.counterpart(definition))
+        and was.function
+        and Signature.of(was.function).positional == names
     ]
 
 
@@ -108,7 +115,7 @@ def _orphans(patch: Patch, old: Symbol, new: Symbol) -> Iterator[Evidence]:
             and classes.lookup(cls, new.name) is new
             and not classes.overridden(override)
         ):
-            if not any(it.confidence != "possible" for it in patch.head.uses(override)):
+            if not any(use.confidence != "possible" for use in patch.head.uses(override)):
                 message = f"{old.qualname} was renamed to '{new.name}', so this override is no longer called"
                 yield Evidence(override, message, new, at_most="warning")
 
@@ -119,16 +126,20 @@ def _misfit(
     """An error where the repository has a call that fails, a warning where every call would."""
 
     def fault(arguments: Arguments) -> str:
-        failing = [it for it in method_targets(patch.head, override, arguments) if not it.bound.fits]
+        failing = [
+            target for target in method_targets(patch.head, override, arguments) if not target.bound.fits
+        ]
         return misfit(failing[0].signature, failing[0].bound) if failing else ""
 
     def fitted(arguments: Arguments) -> bool:
-        return earlier is None or all(it.bound.fits for it in method_targets(patch.base, earlier, arguments))
+        return earlier is None or all(
+            target.bound.fits for target in method_targets(patch.base, earlier, arguments)
+        )
 
     least, *others = usual_arguments(diff.new)
     if not fitted(usual_arguments(diff.old)[0]):
         return None
-    own = [it.signature.positional for it in method_targets(patch.head, override, Arguments())]
+    own = [target.signature.positional for target in method_targets(patch.head, override, Arguments())]
     is_swapped = bool(diff.moved) and diff.old.positional in own
     if not is_swapped and not any(map(fault, (least, *others))):
         return None
@@ -152,12 +163,17 @@ def _calls_reaching(
         site = site_of(use.node) if use.confidence != "possible" else None
         if site is None or is_excused(site.call) or last_name(getattr(site.callee, "value", None)) == "super":
             continue
-        receivers = [it.receiver for it in targets_at(program, site) if it.symbol is base and it.receiver]
+        receivers = [
+            target.receiver
+            for target in targets_at(program, site)
+            if target.symbol is base and target.receiver
+        ]
         subclass = override.owner or override
-        if any(it.is_self for it in receivers) and _is_replaced(program, use.user, subclass):
+        if any(receiver.is_self for receiver in receivers) and _is_replaced(program, use.user, subclass):
             continue
         if not receivers or any(
-            not it.exact and program.classes.is_subclass(subclass, it.symbol) for it in receivers
+            not receiver.exact and program.classes.is_subclass(subclass, receiver.symbol)
+            for receiver in receivers
         ):
             yield site.call, site.arguments, use.confidence == "certain"
 
@@ -167,7 +183,7 @@ def _is_replaced(program: Program, method: Symbol, subclass: Symbol) -> bool:
     found = program.classes.lookup(subclass, method.name) if method.is_method else None
     if found is None or found is method:
         return False
-    return all(last_name(it) != method.name for it in nodes_in(found, ast.Attribute))
+    return all(last_name(attribute) != method.name for attribute in nodes_in(found, ast.Attribute))
 
 
 def _way(method: Symbol) -> tuple[bool, bool]:
@@ -182,28 +198,28 @@ def _returns_a_call(method: Symbol) -> bool:
 
 def _new_duties(patch: Patch, cls: Symbol) -> list[Symbol]:
     duties, earlier = open_duties(patch.head, cls), patch.counterpart(cls)
-    before = {it.name for it in open_duties(patch.base, earlier)} if duties and earlier else set()
-    return [it for it in duties if it.name not in before]
+    before = {duty.name for duty in open_duties(patch.base, earlier)} if duties and earlier else set()
+    return [duty for duty in duties if duty.name not in before]
 
 
 def _unimplemented(patch: Patch, cls: Symbol) -> Iterator[Evidence]:
     head, earlier = patch.head, patch.counterpart(cls)
     duties = _new_duties(patch, cls)
-    if not duties or any(it.owner is cls for it in duties):
+    if not duties or any(duty.owner is cls for duty in duties):
         return
-    is_enforced = any(is_abstract(it) for it in duties) and enforces(head, cls)
+    is_enforced = any(is_abstract(duty) for duty in duties) and enforces(head, cls)
     was_abstract = earlier is None or any(map(is_abstract, open_duties(patch.base, earlier)))
     if not is_enforced and (
-        was_abstract or not any(earlier and is_called_anew(patch, it, earlier) for it in duties)
+        was_abstract or not any(earlier and is_called_anew(patch, duty, earlier) for duty in duties)
     ):
         return
-    built = [it.node for it in head.uses(cls, lambda node: call_of(node) is not None) if it.call]
-    is_built = any(not expects(it, "TypeError") for it in built)
-    if was_abstract and not any(not patch.origins(call_of(it) or it) for it in built):
+    built = [use.node for use in head.uses(cls, lambda node: call_of(node) is not None) if use.call]
+    is_built = any(not expects(node, "TypeError") for node in built)
+    if was_abstract and not any(not patch.origins(call_of(node) or node) for node in built):
         return
     is_a_base = names_abc(cls) or cls.name.startswith(("Abstract", "Base")) or head.classes.subclasses(cls)
     if not is_built and (is_a_base or built):
         return
     effect = "so it cannot be instantiated" if is_enforced else "which its base class now calls"
-    message = f"{cls.name} does not implement {quoted(it.name for it in duties)}, {effect}"
+    message = f"{cls.name} does not implement {quoted(duty.name for duty in duties)}, {effect}"
     yield Evidence(cls, message, duties[0], at_most="error" if is_enforced else "warning")

@@ -57,7 +57,9 @@ def _annotated_with(node: ast.AST) -> tuple[ast.AST | None, bool]:
                 return None, False
             is_list = True
         above = parent(above)
-    if isinstance(above, ast.BinOp) and any(isinstance(it, ast.Constant) for it in (above.left, above.right)):
+    if isinstance(above, ast.BinOp) and any(
+        isinstance(expression, ast.Constant) for expression in (above.left, above.right)
+    ):
         above = parent(above)
     return above, is_list
 
@@ -67,22 +69,25 @@ def _values_for(program: Program, annotated: ast.AST | None) -> Iterator[ast.exp
         if not _is_filled_later(annotated.target):
             yield annotated.value
     elif isinstance(annotated, FunctionNode):
-        yield from (it.value for it in nodes_in(defined_by(annotated), ast.Return))
+        yield from (statement.value for statement in nodes_in(defined_by(annotated), ast.Return))
     elif isinstance(annotated, ast.arg):
         sites = [
             site_of(use.node) for use in program.uses(symbol_of(annotated)) if use.confidence == "certain"
         ]
         yield from (
-            it.bound.given.get(annotated.arg) for site in sites if site for it in targets_at(program, site)
+            target.bound.given.get(annotated.arg)
+            for site in sites
+            if site
+            for target in targets_at(program, site)
         )
 
 
 def _request_bodies(program: Program, param: ast.arg, is_list: bool) -> Iterator[Payload]:
     handler = symbol_of(param)
     signature = parent(param)
-    written = {last_name(it) for it in ast.walk(signature)} if signature else set()
+    written = {last_name(node) for node in ast.walk(signature)} if signature else set()
     # With several models, or `embed`, each is under a key of its own.
-    others = [it for it in getattr(signature, "args", ()) if it is not param and _is_body(program, it)]
+    others = [arg for arg in getattr(signature, "args", ()) if arg is not param and _is_body(program, arg)]
     if others or {"Body", "Form"} & written or _is_dependency(param):
         return
     for route in routes_of(program, handler):
@@ -94,23 +99,27 @@ def _request_bodies(program: Program, param: ast.arg, is_list: bool) -> Iterator
 
 def _is_body(program: Program, param: ast.arg) -> bool:
     named = program.named(param.annotation) if param.annotation else []
-    return any(record_of(program, it) for it in named) and not _is_dependency(param)
+    return any(record_of(program, symbol) for symbol in named) and not _is_dependency(param)
 
 
 def _is_dependency(param: ast.arg) -> bool:
     declared = param_of(param)
     parts = filter(None, [declared.default, declared.annotation] if declared else [])
-    return any(last_name(it) in ("Depends", "Security", "Query") for part in parts for it in ast.walk(part))
+    return any(
+        last_name(node) in ("Depends", "Security", "Query") for part in parts for node in ast.walk(part)
+    )
 
 
 def _expects_refusal(call: ast.Call) -> bool:
     """Whether the next status that the test looks at says that the request was turned down."""
     checks = [
-        it for it in chunk_of(call).named.get("status_code", ()) if getattr(it, "lineno", 0) >= call.lineno
+        node
+        for node in chunk_of(call).named.get("status_code", ())
+        if getattr(node, "lineno", 0) >= call.lineno
     ]
     compared = ast.walk(parent(checks[0]) or call) if checks else ()
-    texts = [str(it.value) if isinstance(it, ast.Constant) else last_name(it) for it in compared]
-    return any(code in it or "UNPROCESSABLE" in it for it in texts for code in _REFUSALS)
+    texts = [str(node.value) if isinstance(node, ast.Constant) else last_name(node) for node in compared]
+    return any(code in text or "UNPROCESSABLE" in text for text in texts for code in _REFUSALS)
 
 
 def _spelled_out(

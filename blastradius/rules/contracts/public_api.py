@@ -47,12 +47,12 @@ def _breaks(patch: Patch, replaced: Replacement) -> list[str]:
             return ["it is called in another way now"]
         if change and change.base is old and not change.heads_changed:
             return []
-    diffs = [it for it in contract_diffs(patch, replaced) if it.may_break_calls]
+    diffs = [diff for diff in contract_diffs(patch, replaced) if diff.may_break_calls]
     if not diffs or (old.decorators != new.decorators and not patch.head.keeps_signature(new)):
         return []
-    return [it for it in diffs[0].sentences() if not it.startswith(("optional", "default"))] or [
-        "parameters moved"
-    ]
+    return [
+        sentence for sentence in diffs[0].sentences() if not sentence.startswith(("optional", "default"))
+    ] or ["parameters moved"]
 
 
 def _gone(patch: Patch) -> Iterator[Evidence]:
@@ -95,17 +95,21 @@ def _exporters(program: Program, symbol: Symbol) -> Iterator[tuple[Module, str]]
         exports, is_package = module.outline.exports, module.path.endswith("__init__.py")
         if exports is None and not is_package:
             continue
-        if any(it.startswith("_") for it in program.layout.module_name(module.path).split(".")):
+        if any(part.startswith("_") for part in program.layout.module_name(module.path).split(".")):
             continue
         aliases = [
-            it.name for it in module.scope.members if it.main and it.main.detail.endswith(f":{symbol.name}")
+            member.name
+            for member in module.scope.members
+            if member.main and member.main.detail.endswith(f":{symbol.name}")
         ]
         for name in dict.fromkeys([symbol.name, *aliases]):
             if name in exports if exports is not None else not name.startswith("_"):
                 found = program.names.member(ModuleValue.of(module.path), name)
-                if any(isinstance(it, Binding) and it.symbol is meant for it in found):
+                if any(isinstance(value, Binding) and value.symbol is meant for value in found):
                     yield module, name
 
 
 def _definition(program: Program, symbol: Symbol) -> Symbol:
-    return next((it.symbol for it in program.names.follow(symbol) if isinstance(it, Binding)), symbol)
+    return next(
+        (value.symbol for value in program.names.follow(symbol) if isinstance(value, Binding)), symbol
+    )

@@ -52,10 +52,10 @@ class Record(NamedTuple):
 
     @property
     def signature(self) -> Signature:
-        params = [it.param for it in self.fields.values() if it.param]
+        params = [field.param for field in self.fields.values() if field.param]
         if self.fills_gaps:
-            params = [it._replace(default=it.default or _SUPPLIED) for it in params]
-        params.sort(key=lambda it: it.kind is Kind.KEYWORD_ONLY)
+            params = [parameter._replace(default=parameter.default or _SUPPLIED) for parameter in params]
+        params.sort(key=lambda parameter: parameter.kind is Kind.KEYWORD_ONLY)
         if self.style == "typeddict":
             params.insert(0, Param("mapping", Kind.REST))
         if self.extra != "forbid":
@@ -75,7 +75,7 @@ def record_of(program: Program, cls: Symbol) -> Record | None:
     lineage = program.classes.lineage(cls)
     outside = program.classes.outside_bases(cls)
     known = [it for it in outside if it.partition(".")[0] in _PACKAGES and it.rpartition(".")[2] in _BY_BASE]
-    decorated = {it: found for it in lineage if (found := _decoration(program, it))}
+    decorated = {base: found for base in lineage if (found := _decoration(program, base))}
     style = (
         _BY_BASE[known[0].rpartition(".")[2]] if known else next((it[0] for it in decorated.values()), None)
     )
@@ -83,7 +83,7 @@ def record_of(program: Program, cls: Symbol) -> Record | None:
         return None
     declaring = list(decorated) if not known else lineage
     if style == "namedtuple":
-        declaring = [it for it in lineage if known[0] in program.classes.bases(it)]
+        declaring = [base for base in lineage if known[0] in program.classes.bases(base)]
     fields: dict[str, Field] = {}
     for owner in reversed(declaring):
         fields.update(_own_fields(owner, style, decorated[owner][1] if owner in decorated else None))
@@ -104,22 +104,22 @@ def _made_by_call(variable: Symbol) -> Record | None:
         or len(call.args) != 2
     ):
         return None
-    parts = [string_of(it) for it in getattr(call.args[1], "elts", call.args[1:])]
+    parts = [string_of(element) for element in getattr(call.args[1], "elts", call.args[1:])]
     if None in parts or f"{variable.name}.__new__" in variable.module.text:
         return None
     names = " ".join(filter(None, parts)).replace(",", " ").split()
-    return Record("namedtuple", {it: Field(variable, Param(it)) for it in names}, True)
+    return Record("namedtuple", {name: Field(variable, Param(name)) for name in names}, True)
 
 
 def _as_model(program: Program, cls: Symbol, record: Record) -> Record:
     lineage = program.classes.lineage(cls)
-    config = {name: value for it in reversed(lineage) for name, value in _configuration(it).items()}
+    config = {name: value for base in reversed(lineage) for name, value in _configuration(base).items()}
     is_settings = program.classes.inherits(cls, "BaseSettings")
     is_table = "table" in config  # SQLModel does not validate these
-    rewrites_input = any(_rewrites_input(it) for owner in lineage for it in owner.members)
+    rewrites_input = any(_rewrites_input(member) for owner in lineage for member in owner.members)
     has_aliases = "alias_generator" in config or (
         bool({"populate_by_name", "allow_population_by_field_name", "validate_by_name"} & {*config})
-        and any(it.param and it.param.name != name for name, it in record.fields.items())
+        and any(field.param and field.param.name != name for name, field in record.fields.items())
     )
     extra = string_of(config.get("extra")) or last_name(config.get("extra"))
     if extra == "allow" or rewrites_input or has_aliases:
@@ -127,12 +127,14 @@ def _as_model(program: Program, cls: Symbol, record: Record) -> Record:
     elif extra != "forbid":
         record = record._replace(extra="ignore")
     if _is_first_pydantic(program, cls):
-        record = record._replace(fields={name: _none_by_default(it) for name, it in record.fields.items()})
+        record = record._replace(
+            fields={name: _none_by_default(field) for name, field in record.fields.items()}
+        )
     return record._replace(fills_gaps=is_settings or is_table or rewrites_input or has_aliases)
 
 
 def _is_first_pydantic(program: Program, cls: Symbol) -> bool:
-    return any(".v1." in it for it in program.classes.outside_bases(cls)) or _pins_first_pydantic(program)
+    return any(".v1." in base for base in program.classes.outside_bases(cls)) or _pins_first_pydantic(program)
 
 
 @memoized
@@ -145,33 +147,45 @@ def _none_by_default(field: Field) -> Field:
     param = field.param
     if param is None or param.annotation is None or param.default:
         return field
-    is_nullable = any(is_none(it) or last_name(it) == "Optional" for it in ast.walk(param.annotation))
+    is_nullable = any(is_none(node) or last_name(node) == "Optional" for node in ast.walk(param.annotation))
     return field._replace(param=param._replace(default=_SUPPLIED)) if is_nullable else field
 
 
 def _configuration(cls: Symbol) -> dict[str, ast.expr]:
-    found = {it.arg: it.value for it in getattr(cls.node, "keywords", ()) if it.arg}
+    found = {keyword.arg: keyword.value for keyword in getattr(cls.node, "keywords", ()) if keyword.arg}
     inner = cls.member("Config")
-    found.update({it.name: value for it in (inner.members if inner else ()) if (value := declared_value(it))})
+    found.update(
+        {
+            member.name: value
+            for member in (inner.members if inner else ())
+            if (value := declared_value(member))
+        }
+    )
     written = declared_value(cls.member("model_config"))
     if isinstance(written, ast.Call):
-        found.update({it.arg: it.value for it in written.keywords if it.arg})
+        found.update({keyword.arg: keyword.value for keyword in written.keywords if keyword.arg})
     elif isinstance(written, ast.Dict):
-        found.update({string_of(key) or "": it for key, it in zip(written.keys, written.values, strict=True)})
+        found.update(
+            {string_of(key) or "": node for key, node in zip(written.keys, written.values, strict=True)}
+        )
     return found
 
 
 def _rewrites_input(member: Symbol) -> bool:
     if not {"model_validator", "root_validator"} & {*member.decorators}:
         return False
-    calls = [it for it in decorators_of(member) if isinstance(it, ast.Call)]
-    return any(_flag(it, "pre") or string_of(argument(it, "mode")) in ("before", "wrap") for it in calls)
+    calls = [decorator for decorator in decorators_of(member) if isinstance(decorator, ast.Call)]
+    return any(
+        _flag(call, "pre") or string_of(argument(call, "mode")) in ("before", "wrap") for call in calls
+    )
 
 
 def _has_own_constructor(lineage: list[Symbol], declaring: list[Symbol], style: Style) -> bool:
     is_made_per_class = style in ("dataclass", "attrs")
     nearer = lineage[: lineage.index(declaring[0]) + 1] if is_made_per_class else lineage
-    return any(it.member("__init__") for it in nearer) or any(it.member("__new__") for it in lineage)
+    return any(definition.member("__init__") for definition in nearer) or any(
+        cls.member("__new__") for cls in lineage
+    )
 
 
 def _decoration(program: Program, cls: Symbol) -> tuple[Style, ast.expr] | None:
@@ -189,11 +203,15 @@ def _decoration(program: Program, cls: Symbol) -> tuple[Style, ast.expr] | None:
 
 def _own_fields(cls: Symbol, style: Style, decorator: ast.expr | None) -> dict[str, Field]:
     by_keyword = (style in ("pydantic", "typeddict") and not decorator) or _flag(decorator, "kw_only")
-    statements = {it: parent(it.node) for it in cls.members if it.kind == "variable" and it.node}
-    declared = {it for it in statements if last_name(declared_value(it)) in _DECLARES_A_FIELD}
+    statements = {
+        definition: parent(definition.node)
+        for definition in cls.members
+        if definition.kind == "variable" and definition.node
+    }
+    declared = {step for step in statements if last_name(declared_value(step)) in _DECLARES_A_FIELD}
     only_declared = style == "attrs" and (
         (last_name(decorator) in ("s", "attrs") and not _flag(decorator, "auto_attribs"))
-        or any(not isinstance(statements[it], ast.AnnAssign) for it in declared)
+        or any(not isinstance(statements[definition], ast.AnnAssign) for definition in declared)
     )
     fields = {}
     for member, statement in statements.items():
@@ -211,7 +229,9 @@ def _param(member: Symbol, annotation: ast.expr | None, style: Style, by_keyword
     name, default = member.name.lstrip("_") if style == "attrs" else member.name, declared_value(member)
     inside = list(ast.walk(annotation)) if annotation else []
     calls = [
-        it for it in (*inside, default) if isinstance(it, ast.Call) and last_name(it) in _DECLARES_A_FIELD
+        node
+        for node in (*inside, default)
+        if isinstance(node, ast.Call) and last_name(node) in _DECLARES_A_FIELD
     ]
     if default in calls or (style == "pydantic" and _is_ellipsis(default)):
         default = None
@@ -219,11 +239,11 @@ def _param(member: Symbol, annotation: ast.expr | None, style: Style, by_keyword
         if _flag(call, "init") is False:
             return None
         given = argument(call, "default", 0) or argument(call, "default_factory") or argument(call, "factory")
-        is_unseen = any(it.arg in (None, "validation_alias") for it in call.keywords)
+        is_unseen = any(keyword.arg in (None, "validation_alias") for keyword in call.keywords)
         default = _SUPPLIED if is_unseen else default if given is None or _is_ellipsis(given) else given
         name = string_of(argument(call, "alias")) or name
         by_keyword = by_keyword if _flag(call, "kw_only") is None else bool(_flag(call, "kw_only"))
-    if default is None and _is_optional(member, {last_name(it) for it in inside}, style):
+    if default is None and _is_optional(member, {last_name(node) for node in inside}, style):
         default = _SUPPLIED
     return Param(name, Kind.KEYWORD_ONLY if by_keyword else Kind.ORDINARY, default, annotation)
 
@@ -235,7 +255,8 @@ def _is_optional(member: Symbol, in_annotation: set[str], style: Style) -> bool:
         is_total = _flag(owner.node, "total") is not False
         return "NotRequired" in in_annotation or not (is_total or "Required" in in_annotation)
     return style == "attrs" and any(
-        it.attr == "default" and last_name(it.value) == member.name for it in nodes_in(owner, ast.Attribute)
+        attribute.attr == "default" and last_name(attribute.value) == member.name
+        for attribute in nodes_in(owner, ast.Attribute)
     )
 
 

@@ -48,16 +48,16 @@ def _moved_import(patch: Patch, alias: ast.alias, old: Symbol, new: Symbol) -> t
     ):
         return ()
     home, span, text = patch.head.layout.module_name(new.path), span_of(statement), text_of(statement)
-    if not any(it.path == new.path for it in patch.head.layout.find(home, span.path)):
+    if not any(value.path == new.path for value in patch.head.layout.find(home, span.path)):
         return ()
     mended: str | None = None
     indent = module_of(alias).lines[span.line - 1][: span.column - 1]
     written = import_source(statement)
     if old.kind != "module":
-        stays = any(it.path == new.path for it in patch.head.layout.find(written, span.path))
+        stays = any(value.path == new.path for value in patch.head.layout.find(written, span.path))
         mended = with_import_moved(text, indent, alias.name, written if stays else home, new.name)
-    elif any(it.path == old.path for it in patch.base.layout.find(written, span.path)):
-        if all(new.module.symbol(it.name) for it in statement.names):
+    elif any(value.path == old.path for value in patch.base.layout.find(written, span.path)):
+        if all(new.module.symbol(name.name) for name in statement.names):
             mended = text.replace(f"from {written} ", f"from {home} ", 1)
     elif "." in home:
         mended = with_import_moved(text, indent, alias.name, *home.rsplit(".", 1))

@@ -77,22 +77,30 @@ def _is_registered_name(patch: Patch, node: ast.AST) -> bool:
     keywords = (
         patch.new_nodes(ast.keyword) if isinstance(node, ast.Constant) and not is_looked_up(node) else ()
     )
-    return any(it.arg == "name" and string_of(it.value) == string_of(node) for _, it in keywords)
+    return any(
+        keyword.arg == "name" and string_of(keyword.value) == string_of(node) for _, keyword in keywords
+    )
 
 
 def _is_made_here(patch: Patch, stale: Stale) -> bool:
     """Whether a test has the module's name in a string above its import, as when it writes that module."""
     test, name = symbol_of(stale.node), stale.lost.name
     strings = nodes_in(test, ast.Constant) if test.function and patch.head.is_test(test) else []
-    return any(string_of(it) in (name, f"{name}.py") and start(it) < start(stale.node) for it in strings)
+    return any(
+        string_of(string) in (name, f"{name}.py") and start(string) < start(stale.node) for string in strings
+    )
 
 
 def _may_be_inherited(patch: Patch, stale: Stale) -> bool:
     lost = stale.lost
     if stale.confidence == "certain" or not lost.cls or not patch.head.classes.outside_bases(lost.cls):
         return False
-    handed_up = [it for it in nodes_in(lost.symbol, ast.Attribute) if it.attr == lost.name]
-    if "override" in lost.symbol.decorators or any(dotted(it.value) != "self" for it in handed_up):
+    handed_up = [
+        attribute for attribute in nodes_in(lost.symbol, ast.Attribute) if attribute.attr == lost.name
+    ]
+    if "override" in lost.symbol.decorators or any(
+        dotted(attribute.value) != "self" for attribute in handed_up
+    ):
         return True
     change = patch.change_of(lost.cls)
     # A base that the class has just been given may be where the member went.
@@ -123,8 +131,8 @@ def _fixture_requests(patch: Patch, lost: Lost) -> Iterator[Evidence]:
         node = patch.counterpart_node(use.node) if use.kind == "fixture" else None
         if isinstance(node, ast.arg) and not patch.head.fixtures.requested(symbol_of(node), name):
             if not any(
-                name in (string_of(it) or "")
-                for it in nodes_in(holder_of(node).parent or lost.symbol, ast.Constant)
+                name in (string_of(constant) or "")
+                for constant in nodes_in(holder_of(node).parent or lost.symbol, ast.Constant)
             ):
                 message = f"the fixture '{name}' is gone; unless a plugin supplies it, this test cannot start"
                 yield Evidence(span_of(node), message, lost.cause, "likely")
@@ -133,7 +141,7 @@ def _fixture_requests(patch: Patch, lost: Lost) -> Iterator[Evidence]:
 def _entry_points(patch: Patch) -> Iterator[Evidence]:
     from blastradius.rules.contracts.relocations import whereabouts
 
-    by_name = {it.name: it for it in lost_names(patch) if not patch.base.is_test(it.symbol)}
+    by_name = {name.name: name for name in lost_names(patch) if not patch.base.is_test(name.symbol)}
     for text, span, is_packaging in written_paths(patch.head) if by_name else ():
         if by_name.keys().isdisjoint(text.replace(":", ".").split(".")):
             continue

@@ -27,10 +27,10 @@ class Replacement(NamedTuple):
 @memoized
 def replacements(patch: Patch) -> list[Replacement]:
     """Edited definitions, overrides that came or went, other base classes, and names imported anew."""
-    found = [it for change in patch.changes for it in _by_change(patch, change)]
+    found = [replacement for change in patch.changes for replacement in _by_change(patch, change)]
     for old, new in patch.changed_modules:
         found += _rebound(patch, old, new) if old and new else ()
-    return [it for it in dict.fromkeys(found) if it.old is not it.new]
+    return [replacement for replacement in dict.fromkeys(found) if replacement.old is not replacement.new]
 
 
 def _by_change(patch: Patch, change: SymbolChange) -> Iterator[Replacement]:
@@ -50,11 +50,11 @@ def _by_change(patch: Patch, change: SymbolChange) -> Iterator[Replacement]:
 
 
 def _inherited(patch: Patch, old: Symbol, new: Symbol) -> Iterator[Replacement]:
-    kept = {it.id for it in patch.base.classes.lineage(old)} & {
-        it.id for it in patch.head.classes.lineage(new)
+    kept = {cls.id for cls in patch.base.classes.lineage(old)} & {
+        cls.id for cls in patch.head.classes.lineage(new)
     }
     others = [*patch.base.classes.lineage(old), *patch.head.classes.lineage(new)]
-    for name in dict.fromkeys(it.name for cls in others if cls.id not in kept for it in cls.members):
+    for name in dict.fromkeys(member.name for cls in others if cls.id not in kept for member in cls.members):
         yield from _member(patch, old, new, name)
 
 
@@ -62,7 +62,7 @@ def _member(patch: Patch, old_class: Symbol, new_class: Symbol, name: str) -> It
     if old_class.kind != "class" or new_class.kind != "class":
         return
     old, new = patch.base.classes.lookup(old_class, name), patch.head.classes.lookup(new_class, name)
-    if name in CONSTRUCTORS or any(it and it.kind == "variable" for it in (old, new)):
+    if name in CONSTRUCTORS or any(symbol and symbol.kind == "variable" for symbol in (old, new)):
         yield Replacement(old_class, new_class)  # a field may be a parameter of the constructor
     if name not in CONSTRUCTORS and old and new and new.kind == "function" and _is_comparable(old):
         yield Replacement(old, new)

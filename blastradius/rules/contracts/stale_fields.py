@@ -40,7 +40,7 @@ def record_changes(patch: Patch) -> list[RecordChange]:
                 earlier = patch.counterpart(cls)
                 old, new = earlier and record_of(patch.base, earlier), record_of(patch.head, cls)
                 found += [RecordChange(cls, old, new)] if old and new else []
-    return list({it.cls: it for it in found}.values())
+    return list({change.cls: change for change in found}.values())
 
 
 def was_column(patch: Patch, lost: Lost) -> bool:
@@ -64,9 +64,9 @@ def other_mentions(program: Program, cls: Symbol, name: str) -> Iterator[tuple[a
         for node in nodes_near(module, name):
             for subject, fails in _subject_of(node, name):
                 values = program.values(subject) if isinstance(subject, ast.expr) else [ClassValue(subject)]
-                classes = [it.symbol for it in values if isinstance(it, Instance | ClassValue)]
-                ours = [it for it in classes if program.classes.is_subclass(it, cls)]
-                if ours and not any(program.classes.has(it, name) for it in classes):
+                classes = [value.symbol for value in values if isinstance(value, Instance | ClassValue)]
+                ours = [symbol for symbol in classes if program.classes.is_subclass(symbol, cls)]
+                if ours and not any(program.classes.has(symbol, name) for symbol in classes):
                     yield node, fails and len(ours) == len(values)
 
 

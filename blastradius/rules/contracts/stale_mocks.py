@@ -35,16 +35,25 @@ def stale_mock(patch: Patch) -> Iterator[Evidence]:
         if not (old and new and old.function and new.function) or new.is_local or new.is_special:
             continue
         diffs = contract_diffs(patch, Replacement(old, new)) if change.heads_changed else []
-        diff = next((it for it in diffs if it.may_break_calls or it.added), None)
-        may_reshape = any(isinstance(it, ast.Return | ast.Assign) for it in (*change.added, *change.dropped))
+        diff = next(
+            (
+                signature_diff
+                for signature_diff in diffs
+                if signature_diff.may_break_calls or signature_diff.added
+            ),
+            None,
+        )
+        may_reshape = any(
+            isinstance(node, ast.Return | ast.Assign) for node in (*change.added, *change.dropped)
+        )
         lost = _lost_shapes(patch, old, new) if may_reshape else []
         if diff or lost or style_of(old) != style_of(new):
             from blastradius.rules.contracts.mocks import stand_ins
 
             found = [
-                it
+                fault
                 for one in stand_ins(patch.head, new)
-                for it in _faults(patch, Replacement(old, new), diff, lost, one)
+                for fault in _faults(patch, Replacement(old, new), diff, lost, one)
             ]
             yield from (
                 Evidence(at, f"{new.name}() changed, and {fault}", new)
@@ -55,13 +64,15 @@ def stale_mock(patch: Patch) -> Iterator[Evidence]:
 def _faults(
     patch: Patch, replaced: Replacement, diff: SignatureDiff | None, lost: list[Shape], stand_in: StandIn
 ) -> Iterator[tuple[ast.AST, str]]:
-    was_async, is_async = (style_of(it) == "coroutine" for it in replaced)
+    was_async, is_async = (style_of(symbol) == "coroutine" for symbol in replaced)
     for fake in stand_in.fakes:
         results = _results(fake)
         if diff and (fault := _misfit(patch, replaced.new, diff, fake)):
             yield fake.node, f"this stand-in {fault}"
         elif fake.is_direct and isinstance(fake.node, ast.AsyncFunctionDef) == was_async != is_async:
-            if was_async or not any(isinstance(it, ast.Call) and patch.head.named(it.func) for it in results):
+            if was_async or not any(
+                isinstance(node, ast.Call) and patch.head.named(node.func) for node in results
+            ):
                 yield fake.node, f"this stand-in is {'still' if was_async else 'not'} a coroutine function"
         elif old_shape := _old_shape(patch, replaced.new, results, lost):
             yield fake.node, f"this stand-in still returns {old_shape}"
@@ -108,12 +119,12 @@ def _lost_shapes(patch: Patch, old: Symbol, new: Symbol) -> list[Shape]:
     if not keeps_result(new) or not _may_be_replaced(patch, new):
         return []
     now = returned_shapes(patch.head, new)
-    if any(it.kind == "unknown" for it in now):
+    if any(shape.kind == "unknown" for shape in now):
         return []
     return [
-        it
-        for it in returned_shapes(patch.base, old)
-        if it.kind not in ("unknown", "none") and not any(_may_be(it, other) for other in now)
+        shape
+        for shape in returned_shapes(patch.base, old)
+        if shape.kind not in ("unknown", "none") and not any(_may_be(shape, other) for other in now)
     ]
 
 
@@ -132,14 +143,16 @@ def _may_be(old: Shape, new: Shape) -> bool:
 
 
 def _old_shape(patch: Patch, function: Symbol, results: list[ast.expr], lost: list[Shape]) -> str:
-    for given in (it for result in results if lost for it in shapes_of(patch.head, result)):
-        now = [it.keys for it in returned_shapes(patch.head, function) if it.keys is not None]
-        for old in (it for it in lost if it.kind == given.kind):
+    for given in (shape for result in results if lost for shape in shapes_of(patch.head, result)):
+        now = [shape.keys for shape in returned_shapes(patch.head, function) if shape.keys is not None]
+        for old in (shape for shape in lost if shape.kind == given.kind):
             if not now or old.keys is None or given.keys is None:
                 if old.keys is not None or _may_be(old, given):
                     return "" if now and old.kind == "dict" else given.described()
             # A mock often leaves out the keys that its test does not need.
-            elif gone := [it for it in given.keys if it in old.keys and not any(it in keys for keys in now)]:
+            elif gone := [
+                key for key in given.keys if key in old.keys and not any(key in keys for keys in now)
+            ]:
                 return f"a dict with the key {quoted(gone)}"
             elif needed := [it for it in _keys_read(patch, function) if it not in (*old.keys, *given.keys)]:
                 return f"a dict without the key {quoted(needed)}, which callers read"
@@ -147,6 +160,6 @@ def _old_shape(patch: Patch, function: Symbol, results: list[ast.expr], lost: li
 
 
 def _keys_read(patch: Patch, function: Symbol) -> list[str]:
-    calls = [it.call for it in patch.head.uses(function) if it.call and not patch.head.is_test(it.user)]
+    calls = [use.call for use in patch.head.uses(function) if use.call and not patch.head.is_test(use.user)]
     reads = [use.by for call in calls for use in result_uses(call, through_await=True) if use.how == "item"]
-    return list(dict.fromkeys(filter(None, (string_of(getattr(it, "slice", None)) for it in reads))))
+    return list(dict.fromkeys(filter(None, (string_of(getattr(read, "slice", None)) for read in reads))))

@@ -32,11 +32,11 @@ def unawaited_coroutine(patch: Patch) -> Iterator[Evidence]:
             continue
         # What the base did not await either is an old fault, or follows from a change of the callee.
         if expects(call, "RuntimeWarning", "TypeError") or any(
-            _fate(_site(it)) for it in patch.origins(call)
+            _fate(_site(origin)) for origin in patch.origins(call)
         ):
             continue
         others = [it for target in targets for it in overriding(head, target)]
-        is_sure = all(it and style_of(it.symbol) == "coroutine" for it in others)
+        is_sure = all(other and style_of(other.symbol) == "coroutine" for other in others)
         name = targets[0].name if targets else f"{outside[0]}()"
         yield Evidence(
             call,
@@ -57,33 +57,38 @@ def _may_be_async(program: Program, site: Site) -> bool:
     name, files = last_name(site.callee), program.files
     if isinstance(parent(site.call), ast.Await) or not name:
         return False
-    if any(it.endswith(f".{name}") for it in _FROM_OUTSIDE):
+    if any(word.endswith(f".{name}") for word in _FROM_OUTSIDE):
         return True
     if isinstance(site.callee, ast.Name):
-        return any(isinstance(it.node, ast.AsyncFunctionDef) for it in program.named(site.callee))
+        return any(isinstance(symbol.node, ast.AsyncFunctionDef) for symbol in program.named(site.callee))
     return not files.containing(name, WordContext.DEFINED).isdisjoint(files.containing("async"))
 
 
 def _coroutines(program: Program, site: Site) -> list[Target]:
     targets = targets_at(program, site)
     are_all = all(
-        isinstance(it.symbol.node, ast.AsyncFunctionDef) and style_of(it.symbol) == "coroutine"
-        for it in targets
+        isinstance(target.symbol.node, ast.AsyncFunctionDef) and style_of(target.symbol) == "coroutine"
+        for target in targets
     )
     # A decorator that hands every argument on, and is itself asynchronous or does not wait, changes nothing.
-    return targets if are_all and all(_stays_a_coroutine(program, it) for it in targets) else []
+    return targets if are_all and all(_stays_a_coroutine(program, target) for target in targets) else []
 
 
 def _stays_a_coroutine(program: Program, target: Target) -> bool:
     if shows_its_style(target.symbol):
         return True
     written = decorators_of(target.symbol)
-    own = [it for node in written for it in program.named(uncalled(node))]
+    own = [symbol for node in written for symbol in program.named(uncalled(node))]
     inner = [
-        it for decorator in own for it in decorator.module.symbols() if it.id.startswith(f"{decorator.id}.")
+        symbol
+        for decorator in own
+        for symbol in decorator.module.symbols()
+        if symbol.id.startswith(f"{decorator.id}.")
     ]
-    wrappers = [it for it in inner if it.function and it.function.args.vararg]
-    return len(own) == len(written) <= len(wrappers) and all(style_of(it) == "coroutine" for it in wrappers)
+    wrappers = [symbol for symbol in inner if symbol.function and symbol.function.args.vararg]
+    return len(own) == len(written) <= len(wrappers) and all(
+        style_of(wrapper) == "coroutine" for wrapper in wrappers
+    )
 
 
 def _fate(site: Site) -> str:

@@ -33,9 +33,13 @@ _GENERATED = r"_.*|.*_pb2(_grpc)?|version"
 @detector("unresolved-name")
 def unresolved_name(patch: Patch) -> Iterator[Evidence]:
     head = patch.head
-    nodes: list[ast.AST] = [it for old, new in patch.changed_modules if new for it in _new_imports(old, new)]
-    nodes += [it for _, it in patch.new_nodes(ast.Attribute) if _has_known_receiver(head, it)]
-    nodes += [it for _, it in patch.new_nodes(ast.Constant) if is_looked_up(it)]
+    nodes: list[ast.AST] = [
+        alias for old, new in patch.changed_modules if new for alias in _new_imports(old, new)
+    ]
+    nodes += [
+        attribute for _, attribute in patch.new_nodes(ast.Attribute) if _has_known_receiver(head, attribute)
+    ]
+    nodes += [constant for _, constant in patch.new_nodes(ast.Constant) if is_looked_up(constant)]
     for node in nodes:
         missing = missing_at(head, node)
         if not missing or not missing.holder or missing.confidence != "certain":
@@ -61,7 +65,7 @@ def unresolved_name(patch: Patch) -> Iterator[Evidence]:
 
 
 def _hint(owner: Symbol | None, name: str) -> str:
-    close = get_close_matches(name, [it.name for it in owner.members] if owner else [], 1, 0.8)
+    close = get_close_matches(name, [member.name for member in owner.members] if owner else [], 1, 0.8)
     return f"; did you mean '{close[0]}'?" if close else ""
 
 
@@ -73,7 +77,9 @@ def _new_imports(old: Module | None, new: Module) -> Iterator[ast.alias]:
         chunk = new.chunk(number) if "import" in _text_of_chunk(new, number) else None
         for statement in chunk.nodes if chunk else ():
             if isinstance(statement, ast.Import | ast.ImportFrom):
-                yield from (it for it in statement.names if {imported(statement, it)[1], it.name} & {*fresh})
+                yield from (
+                    name for name in statement.names if {imported(statement, name)[1], name.name} & {*fresh}
+                )
 
 
 def _text_of_chunk(module: Module, number: int) -> str:
@@ -83,7 +89,7 @@ def _text_of_chunk(module: Module, number: int) -> str:
 
 def _has_known_receiver(program: Program, node: ast.Attribute) -> bool:
     values = program.values(node.value, SHALLOW + 1)
-    return any(isinstance(it, ModuleValue | ClassValue | Instance | Super) for it in values)
+    return any(isinstance(value, ModuleValue | ClassValue | Instance | Super) for value in values)
 
 
 def _owner(program: Program, missing: Missing) -> Symbol | None:
@@ -135,16 +141,21 @@ def _ignoring_line(program: Program, folder: str, name: str) -> tuple[str, int] 
 def _is_known(patch: Patch, node: ast.AST, missing: Missing) -> bool:
     """Whether the base had the same fault, or the patch removed the name, which is another pattern."""
     if was_there(patch, missing, module_of(node).path) and any(
-        it.node is node for it in stale_references(patch)
+        reference.node is node for reference in stale_references(patch)
     ):
         return True
     earlier = patch.origins(node)
     if isinstance(node, ast.alias):
         olds = [old for old, _ in patch.changed_modules if old]
         earlier += [
-            it for old in olds for it in old.mentions(node.name.rpartition(".")[2]) if type(it) is ast.alias
+            mention
+            for old in olds
+            for mention in old.mentions(node.name.rpartition(".")[2])
+            if type(mention) is ast.alias
         ]
     elif before := patch.counterpart(holder_of(node)):
-        earlier += [it for it in nodes_in(before, type(node)) if structure_key(it) == structure_key(node)]
-    found = [missing_at(patch.base, it) for it in earlier]
+        earlier += [
+            inner for inner in nodes_in(before, type(node)) if structure_key(inner) == structure_key(node)
+        ]
+    found = [missing_at(patch.base, inner) for inner in earlier]
     return any(it and it.holder and it.name == missing.name for it in found)

@@ -24,7 +24,9 @@ def migration_conflicts(patch: Patch) -> Iterator[Evidence]:
         from blastradius.frameworks.orm.migrations import missing_dependencies, whole_history
 
         before, after = whole_history(patch.base, folder), whole_history(patch.head, folder)
-        known = {(it.app, it.name) for _, it in missing_dependencies(patch.base, before)}
+        known = {
+            (dependency.app, dependency.name) for _, dependency in missing_dependencies(patch.base, before)
+        }
         missing = missing_dependencies(patch.head, after)
         for migration, needed in missing:
             if (needed.app, needed.name) not in known and migration.folder == folder:
@@ -37,7 +39,7 @@ def migration_conflicts(patch: Patch) -> Iterator[Evidence]:
 def _forks(folder: str, before: list[Migration], after: list[Migration]) -> Iterator[Evidence]:
     from blastradius.frameworks.orm.migrations import heads_of
 
-    heads, had = heads_of(after), {it.name for it in heads_of(before)}
+    heads, had = heads_of(after), {head.name for head in heads_of(before)}
     known = {it.name: _parents(it) for it in before}
     moved = [it for it in after if known.get(it.name) != _parents(it) and it.folder == folder]
     if len(heads) <= max(1, len(had)) or any(it.is_branch for it in moved):
@@ -45,12 +47,12 @@ def _forks(folder: str, before: list[Migration], after: list[Migration]) -> Iter
     # The fault is where the new line leaves the old one, unless only new lines part.
     ends = had | {it.name for it in moved}
     forks = [it for it in moved if not _parents(it) & ends] or [it for it in moved if it in heads][-1:]
-    message = f"the history now has {len(heads)} heads, {quoted(it.name for it in heads)}"
+    message = f"the history now has {len(heads)} heads, {quoted(head.name for head in heads)}"
     level: Level = "warning" if any(it.is_branch for it in before) else "error"
     for migration in forks:
-        own = [it.node for it in migration.dependencies if it.app == migration.app]
+        own = [dependency.node for dependency in migration.dependencies if dependency.app == migration.app]
         yield Evidence(own[0] if own else migration.anchor, message, migration.module.scope, at_most=level)
 
 
 def _parents(migration: Migration) -> set[str]:
-    return {it.name for it in migration.dependencies if it.app == migration.app}
+    return {dependency.name for dependency in migration.dependencies if dependency.app == migration.app}

@@ -37,7 +37,7 @@ class Deletion(NamedTuple):
 @memoized
 def deletions_in(program: Program, function: Symbol, depth: int = _DEEPEST) -> list[Deletion]:
     nodes = nodes_in(function, ast.Call, ast.Constant, ast.Delete)
-    return [it for node in nodes for it in _deletions(program, node, depth)]
+    return [deletion for node in nodes for deletion in _deletions(program, node, depth)]
 
 
 def orphaned_tables(program: Program, deletion: Deletion) -> dict[str, Model | None]:
@@ -52,7 +52,9 @@ def orphaned_tables(program: Program, deletion: Deletion) -> dict[str, Model | N
         }
     references = sql_references(program) if deletion.is_table else []
     return {
-        it.child: None for it in references if it.parent == deletion.target != it.child and not has_rule(it)
+        reference.child: None
+        for reference in references
+        if reference.parent == deletion.target != reference.child and not has_rule(reference)
     }
 
 
@@ -66,24 +68,34 @@ def is_cascaded(program: Program, deletion: Deletion, child: Deletion) -> bool:
         keys = [(model, key) for model, key in deletion.model.referrers if model.table == child.target]
         by_orm = not deletion.is_bulk and any(is_cascaded_by_orm(deletion.model, it) for it, _ in keys)
         return by_orm or any(key.on_delete == "CASCADE" or key.kind == "many-to-many" for _, key in keys)
-    return any(it[:3] == (child.target, deletion.target, "CASCADE") for it in sql_references(program))
+    return any(
+        reference[:3] == (child.target, deletion.target, "CASCADE") for reference in sql_references(program)
+    )
 
 
 def is_cascaded_by_orm(model: Model, child: Model) -> bool:
-    if any(it.deletes_related and model.target(it) is child for it in model.relations.values()):
+    if any(
+        relation.deletes_related and model.target(relation) is child for relation in model.relations.values()
+    ):
         return True
-    reverses = [argument(it.call, "backref") for it in child.relations.values() if child.target(it) is model]
-    return any(isinstance(it, ast.Call) and deletes_related(it) for it in reverses)
+    reverses = [
+        argument(relation.call, "backref")
+        for relation in child.relations.values()
+        if child.target(relation) is model
+    ]
+    return any(isinstance(reverse, ast.Call) and deletes_related(reverse) for reverse in reverses)
 
 
 def _deletions(program: Program, node: ast.AST, depth: int) -> Iterator[Deletion]:
     if isinstance(node, ast.Delete):
-        stores = [dotted(it.value) for it in node.targets if isinstance(it, ast.Subscript)]
-        yield from (Deletion(node, it, False) for it in stores if _is_lasting(it))
+        stores = [
+            dotted(expression.value) for expression in node.targets if isinstance(expression, ast.Subscript)
+        ]
+        yield from (Deletion(node, store, False) for store in stores if _is_lasting(store))
     elif isinstance(node, ast.Call):
         yield from _by_call(program, node, depth)
     elif not isinstance(parent(node), ast.Expr):
-        yield from (Deletion(node, it.lower(), True) for it in _DELETE.findall(string_of(node) or ""))
+        yield from (Deletion(node, word.lower(), True) for word in _DELETE.findall(string_of(node) or ""))
 
 
 def _by_call(program: Program, call: ast.Call, depth: int) -> Iterator[Deletion]:
@@ -94,12 +106,19 @@ def _by_call(program: Program, call: ast.Call, depth: int) -> Iterator[Deletion]
         if model and model.table:
             yield Deletion(call, model.table, True, model, is_bulk=row is None)
             return
-    callees = [it.symbol for it in program.callees(call, SHALLOW + 1)] if depth else []
-    inner = [it for callee in callees if callee.function for it in deletions_in(program, callee, depth - 1)]
+    callees = [callee.symbol for callee in program.callees(call, SHALLOW + 1)] if depth else []
+    inner = [
+        deletion
+        for callee in callees
+        if callee.function
+        for deletion in deletions_in(program, callee, depth - 1)
+    ]
     if inner and _is_lasting(dotted(receiver) or name):
-        yield from (it._replace(node=call) for it in inner)
-    elif name == "pop" or any(it in name.lower() for it in DELETING_WORDS):
-        words = [last_name(it) for it in ast.walk(call.func) if isinstance(it, ast.Name | ast.Attribute)]
+        yield from (deletion._replace(node=call) for deletion in inner)
+    elif name == "pop" or any(word in name.lower() for word in DELETING_WORDS):
+        words = [
+            last_name(part) for part in ast.walk(call.func) if isinstance(part, ast.Name | ast.Attribute)
+        ]
         store = ".".join(reversed(words[name in ("pop", "delete") :]))
         if isinstance(parent(call), ast.Expr | ast.Await) and _is_lasting(store):
             yield Deletion(call, store, False)

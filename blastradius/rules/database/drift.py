@@ -9,8 +9,8 @@ from blastradius.rules.shared.evidence import Evidence, detector
 @detector("migration-drift")
 def migration_drift(patch: Patch) -> Iterator[Evidence]:
     if not any(
-        it.symbol.kind == "class" or (it.symbol.owner and it.symbol.kind == "variable")
-        for it in patch.source_changes
+        change.symbol.kind == "class" or (change.symbol.owner and change.symbol.kind == "variable")
+        for change in patch.source_changes
     ):
         return
     from blastradius.rules.database.schema_changes import changed_models

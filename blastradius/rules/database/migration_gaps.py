@@ -26,28 +26,32 @@ def gaps_of(patch: Patch, old: Model | None, new: Model) -> list[str]:
     table = table_key(new)
     is_renamed = old is not None and old.table != new.table
     changes = (
-        list(column_changes(old, new)) if old else [ColumnChange("added", it) for it in stored_columns(new)]
+        list(column_changes(old, new))
+        if old
+        else [ColumnChange("added", column) for column in stored_columns(new)]
     )
     migrations = _migrations_of(new) if table and (changes or is_renamed or not old) else []
     if not migrations:
         return []
-    edited = {it.module for it in changed_migrations(patch)}
+    edited = {migration.module for migration in changed_migrations(patch)}
     steps = all_steps(patch.head, migrations)
-    fresh = [it for it in steps if module_of(it.node) in edited]
-    if any(it.kind == "unknown" or not (it.table or it.kind in ("data", "constraint")) for it in fresh):
+    fresh = [step for step in steps if module_of(step.node) in edited]
+    if any(
+        step.kind == "unknown" or not (step.table or step.kind in ("data", "constraint")) for step in fresh
+    ):
         return []
     columns = _columns_after(steps, table)
-    is_new_name = is_renamed and not any(it.kind in ("rename-table", "create") for it in fresh)
+    is_new_name = is_renamed and not any(step.kind in ("rename-table", "create") for step in fresh)
     lacks_table = (columns is None and (old is None or is_renamed)) or (is_new_name and new.orm == "django")
     if lacks_table and not _is_in_sql(steps, new.table or table):
         return [f"{'renames' if old else 'creates'} its table '{new.table}'"]
     if columns is None and new.orm != "django" and not _is_known(steps, table):
         return []  # a table that no migration ever made is looked after in some other way
     return [
-        f"{_VERBS[it.kind]} '{it.name}'"
-        for it in changes
-        if not _is_covered(it, columns, [step for step in fresh if step.table in (table, "")], new)
-        and not _is_in_sql(fresh, it.name)
+        f"{_VERBS[change.kind]} '{change.name}'"
+        for change in changes
+        if not _is_covered(change, columns, [step for step in fresh if step.table in (table, "")], new)
+        and not _is_in_sql(fresh, change.name)
     ]
 
 
@@ -72,30 +76,37 @@ def _columns_after(steps: list[Step], table: str) -> set[str] | None:
 
 
 def _is_known(steps: list[Step], table: str) -> bool:
-    return any(it.table == table for it in steps) or not any(it.kind in ("create", "unknown") for it in steps)
+    return any(step.table == table for step in steps) or not any(
+        step.kind in ("create", "unknown") for step in steps
+    )
 
 
 def _is_covered(change: ColumnChange, columns: set[str] | None, fresh: list[Step], model: Model) -> bool:
-    if any(change.name in (it.column, it.new_name) or (it.kind == "add" and not it.column) for it in fresh):
+    if any(
+        change.name in (step.column, step.new_name) or (step.kind == "add" and not step.column)
+        for step in fresh
+    ):
         return True
     if change.kind == "altered":
-        return any(it.kind == "constraint" for it in fresh) and model.orm != "django"
+        return any(step.kind == "constraint" for step in fresh) and model.orm != "django"
     # The migration may have come first, in an earlier patch.
     return columns is not None and (change.name in columns) == (change.kind == "added")
 
 
 def _is_in_sql(steps: list[Step], name: str) -> bool:
     modules = dict.fromkeys(
-        module_of(it.node) for it in steps if it.kind == "data" and last_name(it.node) != "RunPython"
+        module_of(step.node) for step in steps if step.kind == "data" and last_name(step.node) != "RunPython"
     )
     statement = re.compile(rf"(?:alter|create)\s+table\b[^;]{{0,400}}?\b{re.escape(name)}\b", re.IGNORECASE)
-    return any(statement.search(it.text) for it in modules)
+    return any(statement.search(module.text) for module in modules)
 
 
 def _migrations_of(model: Model) -> list[Migration]:
     program = model.program
     if model.orm == "django":
         folder = f"{model.app_folder}/migrations".lstrip("/")
-        return in_order([it for it in history(program, folder) if it.app == model.app_label])
+        return in_order(
+            [migration for migration in history(program, folder) if migration.app == model.app_label]
+        )
     folders = alembic_folders(program, model.symbol.path)
-    return in_order([it for folder in folders for it in history(program, folder)])
+    return in_order([migration for folder in folders for migration in history(program, folder)])

@@ -25,7 +25,7 @@ _MOST_SQL_FILES = 40
 
 def risks_of(patch: Patch) -> Iterator[tuple[Step, str]]:
     edited = changed_migrations(patch)
-    before = [it for path in patch.changed_paths if (it := migration_in(patch.base, path))]
+    before = [migration for path in patch.changed_paths if (migration := migration_in(patch.base, path))]
     known = {structure_key(it.node) for it in all_steps(patch.base, before)}
     for folder in dict.fromkeys(it.folder for it in edited):
         ordered = in_order(whole_history(patch.head, folder))
@@ -91,7 +91,7 @@ def _to_code(patch: Patch, step: Step, later: list[Step], migration: Migration) 
     places = []
     if model and attribute not in model.columns:
         found = column_uses(patch.head, model.symbol, attribute)
-        places = [span_of(it.node)[:2] for it in found.uses]
+        places = [span_of(use.node)[:2] for use in found.uses]
         if found.unsearched:
             patch.notices.append(
                 Notice("cut", f"{found.unsearched} files were not searched for uses of {name}")
@@ -104,10 +104,12 @@ def _model(program: Program, migration: Migration, table: str) -> Model | None:
     if not migration.is_django:
         return model_of_table(program, table, migration.module.path)
     app = f"{dirname(migration.folder)}/".lstrip("/")
-    paths = sorted(it for it in program.files.blobs if it.startswith(f"{app}models"))
+    paths = sorted(path for path in program.files.blobs if path.startswith(f"{app}models"))
     classes = [cls for module in program.files.modules(paths) for cls in module.symbols_of_kind("class")]
-    models = [model_of(program, it) for it in classes if it.name.lower() == table]
-    return next((it for it in models if it and it.is_migrated and table_key(it) == table), None)
+    models = [model_of(program, cls) for cls in classes if cls.name.lower() == table]
+    return next(
+        (model for model in models if model and model.is_migrated and table_key(model) == table), None
+    )
 
 
 def _in_sql(program: Program, table: str, column: str) -> list[tuple[str, int]]:

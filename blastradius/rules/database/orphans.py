@@ -70,11 +70,11 @@ def by_dropped_rules(patch: Patch) -> Iterator[Orphaning]:
 
 def by_changed_sql(patch: Patch, paths: list[str]) -> Iterator[Orphaning]:
     before, after = (
-        [it for path in paths for it in references_in(path, file_text(side, path))]
+        [reference for path in paths for reference in references_in(path, file_text(side, path))]
         for side in (patch.base, patch.head)
     )
-    cascaded = {it[:2] for it in before if it.on_delete == "CASCADE"} - {
-        it[:2] for it in after if it.on_delete == "CASCADE"
+    cascaded = {reference[:2] for reference in before if reference.on_delete == "CASCADE"} - {
+        reference[:2] for reference in after if reference.on_delete == "CASCADE"
     }
     for key in after:
         if key[:2] in cascaded and not _is_newly_cleaned(patch, key.child):
@@ -143,8 +143,12 @@ def _lost_rule(before: Relation, after: Relation | None, parent: Model | None, c
             if lost_orphans and is_written_out
             else ""
         )
-    keys = [it for it in child.relations.values() if it.kind == "foreign-key" and child.target(it) is parent]
-    if any(it.on_delete == "CASCADE" for it in keys) or (after is None and not keys):
+    keys = [
+        relation
+        for relation in child.relations.values()
+        if relation.kind == "foreign-key" and child.target(relation) is parent
+    ]
+    if any(key.on_delete == "CASCADE" for key in keys) or (after is None and not keys):
         return ""
     return f"lost its cascade rule, so deleting a {parent.name} leaves its {child.name} rows behind"
 
@@ -157,7 +161,9 @@ def _backref_cascades(relation: Relation) -> bool:
 def _is_passive(parent: Model, child: Model) -> bool:
     """Whether the relationship leaves the children that it has not loaded to the database."""
     return any(
-        argument(it.call, "passive_deletes") for it in parent.relations.values() if parent.target(it) is child
+        argument(relation.call, "passive_deletes")
+        for relation in parent.relations.values()
+        if parent.target(relation) is child
     )
 
 
@@ -171,8 +177,8 @@ def _is_newly_cleaned(patch: Patch, target: str | None) -> bool:
     for change in patch.source_changes:
         if change.head and change.head.function and change.added:
             before = deletions_in(patch.base, change.base) if change.base else []
-            if any(it.target == target for it in deletions_in(patch.head, change.head)):
-                if not any(it.target == target for it in before):
+            if any(deletion.target == target for deletion in deletions_in(patch.head, change.head)):
+                if not any(deletion.target == target for deletion in before):
                     return True
     return False
 
@@ -182,20 +188,22 @@ def _depends(patch: Patch, child: Deletion, parent: Deletion, function: Symbol, 
     if child.model:
         keys = parent.model.referrers if parent.model else []
         return any(model.table == child.target for model, _ in keys)
-    if child.is_table and any(child.target in it[:2] for it in sql_references(patch.base)):
-        return any(it[:2] == (child.target, parent.target) for it in sql_references(patch.head))
+    if child.is_table and any(child.target in reference[:2] for reference in sql_references(patch.base)):
+        return any(reference[:2] == (child.target, parent.target) for reference in sql_references(patch.head))
     if is_swapped or child.is_table:
         return not is_swapped
-    is_about_deleting = any(it in function.name.lower() for it in (*DELETING_WORDS, "close_", "drop_"))
+    is_about_deleting = any(name in function.name.lower() for name in (*DELETING_WORDS, "close_", "drop_"))
     is_still_used = bool(patch.head.files.containing(child.target.rpartition(".")[2]))
     return is_about_deleting and is_still_used and _shares_a_key(child, function)
 
 
 def _shares_a_key(child: Deletion, function: Symbol) -> bool:
-    parameters = {it.arg for it in function.function.args.args} - {"self"} if function.function else set()
-    around = [it for _, it in ancestors(child.node) if isinstance(it, ast.stmt) and not hasattr(it, "name")]
+    parameters = {arg.arg for arg in function.function.args.args} - {"self"} if function.function else set()
+    around = [
+        node for _, node in ancestors(child.node) if isinstance(node, ast.stmt) and not hasattr(node, "name")
+    ]
     return any(
-        last_name(it) in parameters for statement in (child.node, *around) for it in ast.walk(statement)
+        last_name(node) in parameters for statement in (child.node, *around) for node in ast.walk(statement)
     )
 
 
@@ -203,19 +211,25 @@ def _is_seen_to(patch: Patch, function: Symbol, table: str, child: Model | None,
     """Whether the function, a callee or a caller deletes, moves or checks for the dependent rows."""
     head, parent = patch.head, deletion.model
     words = {table, child.name} if child else {table}
-    words |= {it.name for it in parent.relations.values() if parent.target(it) is child} if parent else set()
     words |= (
-        {it.reverse_name or f"{child.name.lower()}_set" for it in child.relations.values()}
+        {relation.name for relation in parent.relations.values() if parent.target(relation) is child}
+        if parent
+        else set()
+    )
+    words |= (
+        {relation.reverse_name or f"{child.name.lower()}_set" for relation in child.relations.values()}
         if child
         else set()
     )
-    callees = [it.symbol for call in nodes_in(function, ast.Call) for it in head.callees(call, SHALLOW + 1)]
-    callers = [it.user for it in head.search(function, _NEAR_CALLERS).uses if it.kind == "call"]
+    callees = [
+        callee.symbol for call in nodes_in(function, ast.Call) for callee in head.callees(call, SHALLOW + 1)
+    ]
+    callers = [use.user for use in head.search(function, _NEAR_CALLERS).uses if use.kind == "call"]
     for symbol in (function, *callees, *callers):
         nodes = nodes_in(symbol, ast.Name, ast.Attribute, ast.Constant) if symbol.function else []
-        texts = [string_of(it) or "" for it in nodes if not is_prose(statement_of(it))]
-        if any(last_name(it) in words for it in nodes) or any(
-            table in it.lower().replace("(", " ").split() for it in texts
+        texts = [string_of(node) or "" for node in nodes if not is_prose(statement_of(node))]
+        if any(last_name(node) in words for node in nodes) or any(
+            table in text.lower().replace("(", " ").split() for text in texts
         ):
             return True
     listeners = (

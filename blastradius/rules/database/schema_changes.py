@@ -66,7 +66,7 @@ def changed_models(patch: Patch) -> list[ModelChange]:
 def changed_migrations(patch: Patch) -> list[Migration]:
     """Added or edited, in the order of their names."""
     paths = migration_paths(patch.head, sorted(patch.changed_paths))
-    return [it for path in paths if (it := migration_in(patch.head, path))]
+    return [migration for path in paths if (migration := migration_in(patch.head, path))]
 
 
 def column_changes(old: Model, new: Model) -> Iterator[ColumnChange]:
@@ -80,11 +80,14 @@ def column_changes(old: Model, new: Model) -> Iterator[ColumnChange]:
 
 
 def stored_columns(model: Model) -> dict[str, Column]:
-    return {it.name if model.orm == "django" else it.db_name: it for it in model.own_columns.values()}
+    return {
+        column.name if model.orm == "django" else column.db_name: column
+        for column in model.own_columns.values()
+    }
 
 
 def _may_hold_models(module: Module) -> bool:
-    return "django/db/" not in module.path and any(it in module.text for it in _MODEL_WORDS)
+    return "django/db/" not in module.path and any(word in module.text for word in _MODEL_WORDS)
 
 
 def _definition(model: Model, column: Column) -> tuple[Hashable, ...]:
@@ -92,7 +95,7 @@ def _definition(model: Model, column: Column) -> tuple[Hashable, ...]:
     relation = model.relations.get(column.name)
     target = model.target(relation) if relation else None
     written = sqlalchemy_type(column.call) if column.call and model.orm != "django" else None
-    sizes = [column.option(it) for it in _SIZES]
+    sizes = [column.option(size) for size in _SIZES]
     if isinstance(written, ast.Call) and last_name(written) != "Enum":
         sizes = [
             argument(written, "length", 0) or argument(written, "precision"),
@@ -103,13 +106,16 @@ def _definition(model: Model, column: Column) -> tuple[Hashable, ...]:
         relation is not None or (written is None and column.type not in _ALIKE)
     )
     made_by = model.program.named(column.call.func) if column.call and model.orm == "django" else []
-    is_custom = any("django/" not in it.path for it in made_by)
+    is_custom = any("django/" not in symbol.path for symbol in made_by)
     return (
         None if is_inferred or is_custom or not column.type else _ALIKE.get(column.type, column.type).lower(),
         column.db_name,
         column.nullable,
         column.unique,
         column.primary_key,
-        *(structure_key(it) or "" if it is None or isinstance(it, ast.Constant) else None for it in sizes),
+        *(
+            structure_key(size) or "" if size is None or isinstance(size, ast.Constant) else None
+            for size in sizes
+        ),
         target.table if target else None if relation else "",
     )

@@ -17,21 +17,30 @@ _DELETING = (*DELETING_WORDS, "del ", ".pop(")
 @detector("delete-not-cascaded")
 def uncascaded_deletes(patch: Patch) -> Iterator[Evidence]:
     changes = patch.source_changes
-    rules = [it for it in changes if it.base and _mentions(it.dropped, "cascade")]
-    schemas = [it for it in patch.changed_paths if it.endswith(".sql") and not patch.head.layout.is_test(it)]
-    deleters = [it for it in changes if it.head and it.head.function and _may_delete_otherwise(it)]
+    rules = [change for change in changes if change.base and _mentions(change.dropped, "cascade")]
+    schemas = [
+        path for path in patch.changed_paths if path.endswith(".sql") and not patch.head.layout.is_test(path)
+    ]
+    deleters = [
+        change for change in changes if change.head and change.head.function and _may_delete_otherwise(change)
+    ]
     if not (rules or schemas or deleters):
         return
     from blastradius.rules.database import orphans
 
     found = list(orphans.by_dropped_rules(patch)) if rules else []
-    found += orphans.by_changed_sql(patch, list(dict.fromkeys([*schemas, *(it.symbol.path for it in rules)])))
-    found += [it for change in deleters for it in orphans.by_changed_code(patch, change)]
-    yield from (Evidence(it.at, it.message, it.cause, at_most=it.level) for it in found)
+    found += orphans.by_changed_sql(
+        patch, list(dict.fromkeys([*schemas, *(rule.symbol.path for rule in rules)]))
+    )
+    found += [orphaning for change in deleters for orphaning in orphans.by_changed_code(patch, change)]
+    yield from (
+        Evidence(orphaning.at, orphaning.message, orphaning.cause, at_most=orphaning.level)
+        for orphaning in found
+    )
 
 
 def _may_delete_otherwise(change: SymbolChange) -> bool:
-    is_named_so = any(it in change.symbol.name.lower() for it in _DELETING)
+    is_named_so = any(name in change.symbol.name.lower() for name in _DELETING)
     lost_one = _mentions(change.dropped, *_DELETING) or (is_named_so and bool(change.dropped))
     if lost_one and (is_named_so or _mentions(change.dropped, "delete")):
         return True
@@ -40,11 +49,11 @@ def _may_delete_otherwise(change: SymbolChange) -> bool:
 
 def _lost_a_call_beside_a_delete(change: SymbolChange) -> bool:
     """The clean-up may have been a helper of any name."""
-    if not any(isinstance(it, ast.Expr) and not is_prose(it) for it in change.dropped):
+    if not any(isinstance(node, ast.Expr) and not is_prose(node) for node in change.dropped):
         return False
     source = source_of(change.symbol).lower()
     return "delete(" in source or "delete from" in source
 
 
 def _mentions(clauses: list[ast.AST], *words: str) -> bool:
-    return any(word in text for text in (head_text(it).lower() for it in clauses) for word in words)
+    return any(word in text for text in (head_text(clause).lower() for clause in clauses) for word in words)

@@ -75,26 +75,30 @@ def _registered_handler(patch: Patch, node: ast.AST, old: Error, new: Error) -> 
         return None
     if not routes_of(program, symbol_of(node)):
         return None
-    calls = [it for module, verb in places for it in calls_named(module, verb)]
-    handlers = [Catcher(it, tuple(errors_named(program, it.args[0]))) for it in calls if it.args]
-    narrow = [it for it in handlers if not it.is_broad]
+    calls = [call for module, verb in places for call in calls_named(module, verb)]
+    handlers = [Catcher(call, tuple(errors_named(program, call.args[0]))) for call in calls if call.args]
+    narrow = [handler for handler in handlers if not handler.is_broad]
     return (
         None
-        if any(it.catches(new) for it in narrow)
-        else next((it for it in narrow if it.catches(old)), None)
+        if any(catcher.catches(new) for catcher in narrow)
+        else next((catcher for catcher in narrow if catcher.catches(old)), None)
     )
 
 
 def _waits_for(patch: Patch, catcher: Catcher, function: Symbol, old: Error) -> bool:
     """A `raise` gives exactly its class, and a handler that translates takes the subclasses too."""
-    handlers = [catcher_of(patch.head, it) for it in nodes_in(function, ast.ExceptHandler)]
-    return catcher.overlaps(old) if any(it and old in it.errors for it in handlers) else catcher.catches(old)
+    handlers = [catcher_of(patch.head, handler) for handler in nodes_in(function, ast.ExceptHandler)]
+    return (
+        catcher.overlaps(old)
+        if any(handler and old in handler.errors for handler in handlers)
+        else catcher.catches(old)
+    )
 
 
 def _is_kept_apart(patch: Patch, function: Symbol, catcher: ast.AST, old: Error) -> bool:
     """Whether it waits for a failure that still has the old type: a test's, or one that the patch wrote."""
     is_aimed = patch.head.layout.is_test(module_of(catcher).path) or not patch.counterpart_node(catcher)
-    return is_aimed and any(it.error == old for it in escaping(patch.head, function))
+    return is_aimed and any(raised.error == old for raised in escaping(patch.head, function))
 
 
 def _replacements(patch: Patch, change: SymbolChange) -> Iterator[tuple[Symbol, Error, Error]]:
@@ -109,9 +113,9 @@ def _replacements(patch: Patch, change: SymbolChange) -> Iterator[tuple[Symbol, 
         was, now = [it.error.name for it in before], [it.error.name for it in after]
         gained = [it for it in after if now.count(it.error.name) > was.count(it.error.name)]
         lost = [it for it in before if was.count(it.error.name) > now.count(it.error.name)]
-        for it in lost:
-            if symbol_of(it.statement) is base and it.error.name not in now and not gained:
-                yield from ((head, it.error, new) for new in _untranslated(patch, head, it.statement))
+        for raised in lost:
+            if symbol_of(raised.statement) is base and raised.error.name not in now and not gained:
+                yield from ((head, raised.error, new) for new in _untranslated(patch, head, raised.statement))
         for new in (it for it in gained if _is_written_for(patch, head, it.statement)):
             olds = [
                 it.error
@@ -126,7 +130,7 @@ def _replacements(patch: Patch, change: SymbolChange) -> Iterator[tuple[Symbol, 
 
 def _untranslated(patch: Patch, function: Symbol, statement: ast.Raise) -> list[Error]:
     """What the handler around this old `raise` caught, if the function no longer catches that."""
-    kept = [structure_key(it.type) for it in nodes_in(function, ast.ExceptHandler)]
+    kept = [structure_key(handler.type) for handler in nodes_in(function, ast.ExceptHandler)]
     for _, above in ancestors(statement):
         if isinstance(above, ast.ExceptHandler) and above.type and structure_key(above.type) not in kept:
             guarded = getattr(parent(above), "body", ())
@@ -149,11 +153,11 @@ def _is_written_for(patch: Patch, function: Symbol, statement: ast.Raise) -> boo
 
 def _may_raise_otherwise(patch: Patch, change: SymbolChange) -> bool:
     """A cheap test: a `raise` or handler was edited, or a function of the patch is newly called."""
-    if any(isinstance(it, ast.Raise | ast.ExceptHandler) for it in (*change.added, *change.dropped)):
+    if any(isinstance(node, ast.Raise | ast.ExceptHandler) for node in (*change.added, *change.dropped)):
         return True
-    fresh = {it.symbol.name for it in patch.source_changes if it.kind == "added"}
+    fresh = {edit.symbol.name for edit in patch.source_changes if edit.kind == "added"}
     calls = calls_among(change.added)
-    return any(last_name(it) in fresh for it in calls)
+    return any(last_name(call) in fresh for call in calls)
 
 
 def _implied(patch: Patch, base: Symbol, statement: ast.Raise) -> list[Error]:
@@ -161,25 +165,29 @@ def _implied(patch: Patch, base: Symbol, statement: ast.Raise) -> list[Error]:
     for _, above in ancestors(statement):
         if isinstance(above, ast.ExceptHandler) and above.type:
             is_old = any(
-                structure_key(it.type) == structure_key(above.type)
-                for it in nodes_in(base, ast.ExceptHandler)
+                structure_key(handler.type) == structure_key(above.type)
+                for handler in nodes_in(base, ast.ExceptHandler)
             )
             found = [] if is_old else errors_named(patch.head, above.type)
-            return _implied_by_calls(base) if any(it.name == "Exception" for it in found) else found
+            return _implied_by_calls(base) if any(error.name == "Exception" for error in found) else found
     tests = [test for test, _ in known_conditions(statement)][:1]
     tests += [
-        it
+        expression
         for test in tests
         for name in ast.walk(test)
         if isinstance(name, ast.Name)
-        for it in assigned_expressions(name)
+        for expression in assigned_expressions(name)
     ]
-    asked = {structure_key(it) for test in tests for it in ast.walk(test)}
-    items = [it for it in nodes_in(base, ast.Subscript) if isinstance(it.ctx, ast.Load | ast.Del)]
+    asked = {structure_key(node) for test in tests for node in ast.walk(test)}
+    items = [
+        subscript
+        for subscript in nodes_in(base, ast.Subscript)
+        if isinstance(subscript.ctx, ast.Load | ast.Del)
+    ]
     if any(
-        structure_key(it.value) in asked
-        and (structure_key(it.slice) in asked or isinstance(it.slice, ast.Constant))
-        for it in items
+        structure_key(subscript.value) in asked
+        and (structure_key(subscript.slice) in asked or isinstance(subscript.slice, ast.Constant))
+        for subscript in items
     ):
         return [builtin_error("KeyError"), builtin_error("IndexError")]
     return _implied_by_calls(base, asked)
@@ -187,12 +195,14 @@ def _implied(patch: Patch, base: Symbol, statement: ast.Raise) -> list[Error]:
 
 def _implied_by_calls(base: Symbol, asked: set[Hashable] | None = None) -> list[Error]:
     calls = [
-        it
-        for it in nodes_in(base, ast.Call)
-        if it.args and (asked is None or structure_key(it.args[0]) in asked)
+        call
+        for call in nodes_in(base, ast.Call)
+        if call.args and (asked is None or structure_key(call.args[0]) in asked)
     ]
     return [
-        builtin_error(_IMPLIED_BY_CALL[name]) for it in calls if (name := dotted(it.func)) in _IMPLIED_BY_CALL
+        builtin_error(_IMPLIED_BY_CALL[name])
+        for call in calls
+        if (name := dotted(call.func)) in _IMPLIED_BY_CALL
     ]
 
 
@@ -200,5 +210,7 @@ def _rebased(patch: Patch, base: Symbol, head: Symbol) -> Iterator[tuple[Symbol,
     """An exception class that lost an ancestor slips past the handlers for that ancestor."""
     old, new = class_error(patch.base, base), class_error(patch.head, head)
     if any(it.endswith(("Error", "Exception")) for it in old.family - new.family - {old.name}):
-        raises = [it for it in patch.head.uses(head) if isinstance(statement_of(it.node), ast.Raise)]
-        yield from ((it, old, new) for it in dict.fromkeys(use.user for use in raises) if it.function)
+        raises = [use for use in patch.head.uses(head) if isinstance(statement_of(use.node), ast.Raise)]
+        yield from (
+            (symbol, old, new) for symbol in dict.fromkeys(use.user for use in raises) if symbol.function
+        )

@@ -55,9 +55,9 @@ def _discarding(function: Symbol) -> Iterator[tuple[ast.AST, list[ast.stmt]]]:
 def _passes_on(handler: ast.ExceptHandler) -> bool:
     """Whether it raises, ends the program or the request, or does more with the exception than log it."""
     nodes = list(ast.walk(handler))
-    kept = [it for it in nodes if isinstance(it, ast.Name) and it.id == handler.name]
-    return any(isinstance(it, ast.Raise) or last_name(it) in _END for it in nodes) or not all(
-        _is_idle(statement_of(it)) and isinstance(statement_of(it), ast.Expr | ast.If) for it in kept
+    kept = [node for node in nodes if isinstance(node, ast.Name) and node.id == handler.name]
+    return any(isinstance(node, ast.Raise) or last_name(node) in _END for node in nodes) or not all(
+        _is_idle(statement_of(name)) and isinstance(statement_of(name), ast.Expr | ast.If) for name in kept
     )
 
 
@@ -71,10 +71,10 @@ def _is_idle(statement: ast.stmt) -> bool:
         return not isinstance(value, ast.Call) or last_name(value) in _ONLY_TELL
     if isinstance(statement, ast.Return | ast.Assign):
         parts = list(ast.walk(value)) if value else []
-        is_computed = any(isinstance(it, ast.Call) and last_name(it) not in _EMPTY for it in parts)
-        is_recorded = not all(isinstance(it, ast.Name) for it in targets_of(statement))
+        is_computed = any(isinstance(part, ast.Call) and last_name(part) not in _EMPTY for part in parts)
+        is_recorded = not all(isinstance(target, ast.Name) for target in targets_of(statement))
         is_reported = error_status(value) or any(
-            word in (string_of(it) or "").lower() for it in parts for word in ("err", "fail")
+            word in (string_of(part) or "").lower() for part in parts for word in ("err", "fail")
         )
         return not (is_computed or is_recorded or is_reported)
     return isinstance(statement, ast.Pass | ast.Continue | ast.Break)
@@ -82,25 +82,31 @@ def _is_idle(statement: ast.stmt) -> bool:
 
 def _is_retried(attempt: ast.stmt, function: Symbol) -> bool:
     """Whether success leaves early, and a `raise` further down reports the failure."""
-    leaves_early = any(isinstance(it, ast.Return | ast.Break) for it in ast.walk(attempt))
-    return leaves_early and any(start(it) > end(attempt) for it in nodes_in(function, ast.Raise))
+    leaves_early = any(isinstance(node, ast.Return | ast.Break) for node in ast.walk(attempt))
+    return leaves_early and any(
+        start(statement) > end(attempt) for statement in nodes_in(function, ast.Raise)
+    )
 
 
 def _judged(patch: Patch, function: Symbol, catcher: Catcher, guarded: list[ast.stmt]) -> Evidence | None:
     nodes = nodes_among(clause for clause, _ in clauses(guarded))
-    risks = [it for it in nodes if isinstance(it, ast.Call | ast.Raise | ast.Subscript)]
+    risks = [node for node in nodes if isinstance(node, ast.Call | ast.Raise | ast.Subscript)]
     held = _held_before(patch, catcher)
-    exposed = {it: old for it in risks if (old := held.get(_action(it)) or _in_base(patch, function, it))}
+    exposed = {
+        risk: old for risk in risks if (old := held.get(_action(risk)) or _in_base(patch, function, risk))
+    }
     failures = [it for it in catcher.errors if it.name not in _NO_FAILURES]
-    newly = [it for it in failures if any(_got_out(patch, old, it) for old in exposed.values())]
+    newly = [
+        failure for failure in failures if any(_got_out(patch, old, failure) for old in exposed.values())
+    ]
     if not newly or function.name in _CLEAN_UP:
         return None
     own = [
-        it.error
+        raised.error
         for node, old in exposed.items()
-        for it in raised_at(patch.head, node)
-        if next((c for c in catchers_around(patch.head, node) if c.catches(it.error)), None) == catcher
-        and _got_out(patch, old, it.error)
+        for raised in raised_at(patch.head, node)
+        if next((c for c in catchers_around(patch.head, node) if c.catches(raised.error)), None) == catcher
+        and _got_out(patch, old, raised.error)
     ]
     hidden = list(dict.fromkeys([*own, *newly]))
     for error in hidden:
@@ -113,9 +119,9 @@ def _judged(patch: Patch, function: Symbol, catcher: Catcher, guarded: list[ast.
     if not all(map(_is_idle, body)):
         return None
     what = own[0].name if own else "every exception" if catcher.is_broad else newly[0].name
-    is_silent = not any(isinstance(it, ast.Return | ast.Assign) for it in body)
+    is_silent = not any(isinstance(statement, ast.Return | ast.Assign) for statement in body)
     # A new result that the patch's callers or tests take up is a new contract.
-    is_taken_up = any(function.name in map(last_name, calls_among(it.added)) for it in patch.changes)
+    is_taken_up = any(function.name in map(last_name, calls_among(change.added)) for change in patch.changes)
     has_raised = is_silent and bool(patch.counterpart_node(catcher.node))
     is_grave = catcher.is_broad or has_raised or (bool(own) and (is_silent or not is_taken_up))
     message = f"this discards {what}, which used to reach the callers of {function.name}()"
@@ -124,9 +130,11 @@ def _judged(patch: Patch, function: Symbol, catcher: Catcher, guarded: list[ast.
 
 def _held_before(patch: Patch, catcher: Catcher) -> dict[Hashable, ast.AST]:
     """What the same handler guarded in the base, wherever it stood."""
-    attempts = [parent(it) for it in patch.origins(catcher.node) if isinstance(it, ast.ExceptHandler)]
-    nodes = [it for attempt in attempts for line in getattr(attempt, "body", ()) for it in ast.walk(line)]
-    return {_action(it): it for it in nodes if isinstance(it, ast.Call | ast.Subscript)}
+    attempts = [
+        parent(origin) for origin in patch.origins(catcher.node) if isinstance(origin, ast.ExceptHandler)
+    ]
+    nodes = [node for attempt in attempts for line in getattr(attempt, "body", ()) for node in ast.walk(line)]
+    return {_action(node): node for node in nodes if isinstance(node, ast.Call | ast.Subscript)}
 
 
 def _action(node: ast.AST) -> Hashable:
@@ -141,12 +149,14 @@ def _in_base(patch: Patch, function: Symbol, node: ast.AST) -> ast.AST | None:
         calls = nodes_in(old, ast.Call)
     else:
         callers = [
-            it for it in patch.source_changes if function.name in map(last_name, calls_among(it.added))
+            change
+            for change in patch.source_changes
+            if function.name in map(last_name, calls_among(change.added))
         ]
-        calls = [call for it in callers for call in calls_among(it.dropped)]
-    alike = [it for it in calls if structure_key(it.func) == structure_key(node.func)]
+        calls = [call for caller in callers for call in calls_among(caller.dropped)]
+    alike = [call for call in calls if structure_key(call.func) == structure_key(node.func)]
     # Of several, one that had a handler already shows that this one is not new.
-    return max(alike, key=lambda it: len([*catchers_around(patch.base, it)]), default=None)
+    return max(alike, key=lambda call: len([*catchers_around(patch.base, call)]), default=None)
 
 
 def _got_out(patch: Patch, old: ast.AST, error: Error) -> bool:
@@ -159,6 +169,6 @@ def _waiting_caller(patch: Patch, function: Symbol, error: Error) -> Symbol | No
     for node, confidence in arrivals(patch, function, error):
         for catcher in catchers_around(patch.head, node) if confidence != "possible" else ():
             if catcher.catches(error) and not catcher.is_broad and patch.counterpart_node(catcher.node):
-                if not any(it.error == error for it in escaping(patch.head, function)):
+                if not any(raised.error == error for raised in escaping(patch.head, function)):
                     return symbol_of(node)
     return None

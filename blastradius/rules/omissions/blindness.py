@@ -18,14 +18,14 @@ def cascade_blindness(patch: Patch) -> Iterator[Evidence]:
         if not (change.base and change.head and change.body_changed) or change.head.kind == "class":
             continue
         blind = {
-            it.symbol: it
-            for it in impact.dependents_of(change.head)
-            if it.confidence != "possible"
-            and (it.use.kind == "call" or it.symbol.kind == "function")
-            and it.symbol is not change.head.parent
-            and not patch.head.is_test(it.symbol)
-            and not patch.change_of(it.symbol)
-            and not impact.patch_tests_reaching(it.symbol)
+            dependent.symbol: dependent
+            for dependent in impact.dependents_of(change.head)
+            if dependent.confidence != "possible"
+            and (dependent.use.kind == "call" or dependent.symbol.kind == "function")
+            and dependent.symbol is not change.head.parent
+            and not patch.head.is_test(dependent.symbol)
+            and not patch.change_of(dependent.symbol)
+            and not impact.patch_tests_reaching(dependent.symbol)
         }
         left_out += max(0, len(blind) - _MOST_PER_CHANGE)
         tests = (

@@ -51,7 +51,9 @@ def _tokens(clause: ast.AST, keeps_variables: bool) -> Tokens:
             found.append(type(node).__name__.removeprefix("Async"))
         skipped = getattr(node, "annotation", None)
         children = [
-            it for it in ast.iter_child_nodes(node) if not isinstance(it, _BLOCKS) and it is not skipped
+            inner
+            for inner in ast.iter_child_nodes(node)
+            if not isinstance(inner, _BLOCKS) and inner is not skipped
         ]
         pending += reversed(children)
     return tuple("Assign" if it == "AnnAssign" else it for it in found)
@@ -59,19 +61,21 @@ def _tokens(clause: ast.AST, keeps_variables: bool) -> Tokens:
 
 def statements(function: Symbol) -> list[ast.AST]:
     body = function.function.body if function.function else []
-    return [it for it, _ in clauses(body) if not isinstance(it, DefinitionNode)]
+    return [node for node, _ in clauses(body) if not isinstance(node, DefinitionNode)]
 
 
 def flat(clauses: list[ast.AST]) -> Tokens:
-    return tuple(token for it in clauses for token in tokens(it))
+    return tuple(token for clause in clauses for token in tokens(clause))
 
 
 def words(clauses: list[ast.AST]) -> list[str]:
     """The names of attributes and of what is not local, except those that an async twin spells otherwise."""
     nodes = nodes_among(clauses)
-    plain = [it for it in nodes if not isinstance(parent(parent(it) or it), ast.Await)]
+    plain = [node for node in nodes if not isinstance(parent(parent(node) or node), ast.Await)]
     return list(
-        dict.fromkeys(last_name(it) for it in plain if isinstance(it, ast.Attribute) or _is_global(it))
+        dict.fromkeys(
+            last_name(node) for node in plain if isinstance(node, ast.Attribute) or _is_global(node)
+        )
     )
 
 
@@ -106,16 +110,18 @@ def possible_twins(program: Program, function: Symbol, needed: list[str], tellin
         for name in _spellings(function.name)
         for path in sorted(files.containing(name, WordContext.DEFINED))
     ]
-    holders = sorted((files.containing(it) for it in dict.fromkeys([*needed, *telling][:10])), key=len)
-    sharing = [it for it in holders if len(it) > 1][:4]
+    holders = sorted((files.containing(name) for name in dict.fromkeys([*needed, *telling][:10])), key=len)
+    sharing = [holder for holder in holders if len(holder) > 1][:4]
     common = frozenset.intersection(*sharing) if sharing else frozenset[str]()
     paths += [function.path, *(sorted(common) if len(common) <= _FEW_FILES else ())]
     for word in needed[:6]:
-        paths = [it for it in paths if it in files.containing(word) or it in files.containing(f"a{word}")]
-    sources = [it for it in dict.fromkeys(paths) if not program.layout.is_test(it)]
-    sources.sort(key=lambda it: (it != function.path, dirname(it) != dirname(function.path)))
+        paths = [
+            path for path in paths if path in files.containing(word) or path in files.containing(f"a{word}")
+        ]
+    sources = [path for path in dict.fromkeys(paths) if not program.layout.is_test(path)]
+    sources.sort(key=lambda source: (source != function.path, dirname(source) != dirname(function.path)))
     found = list(_of_like_size(program, function, sources[:_FEW_FILES], needed))
-    return sorted(found, key=lambda it: not are_namesakes(function, it))[:_MOST_CANDIDATES]
+    return sorted(found, key=lambda symbol: not are_namesakes(function, symbol))[:_MOST_CANDIDATES]
 
 
 def _of_like_size(

@@ -19,10 +19,10 @@ def tests_of(patch: Patch, function: Symbol) -> list[Symbol]:
     while function.is_local and function.parent:
         function = function.parent
     reaching = impact.tests_reaching(function)
-    changed = [it.head for it in patch.source_changes if it.head and it.head.function]
-    placed = {test for it in changed[:_MOST_TESTS] for test in impact.tests_reaching(it)}
-    unplaced = [it for it in impact.patch_tests if it not in placed]
-    own = [it for it in reaching if it in impact.patch_tests]
+    changed = [change.head for change in patch.source_changes if change.head and change.head.function]
+    placed = {test for symbol in changed[:_MOST_TESTS] for test in impact.tests_reaching(symbol)}
+    unplaced = [test for test in impact.patch_tests if test not in placed]
+    own = [symbol for symbol in reaching if symbol in impact.patch_tests]
     return list(dict.fromkeys([*own, *unplaced[:_MOST_TESTS], *reaching[:_MOST_TESTS]]))
 
 
@@ -34,15 +34,18 @@ def nodes_of_test(patch: Patch, test: Symbol) -> list[ast.AST]:
         return []
     own = list(chunk_of(test.node).nodes)
     helpers = [
-        it for node in own if isinstance(node, ast.arg) if (it := program.fixtures.requested(test, node.arg))
+        symbol
+        for node in own
+        if isinstance(node, ast.arg)
+        if (symbol := program.fixtures.requested(test, node.arg))
     ]
     names = dict.fromkeys([*chunk_of(test.node).named, "setUp", "setUpTestData", "setup_method"])
     scopes = [test.module.scope, *filter(None, [test.owner])]
     helpers += [
-        it
+        symbol
         for name in names
         for scope in scopes
-        if (it := scope.member(name)) and it.kind in ("function", "variable")
+        if (symbol := scope.member(name)) and symbol.kind in ("function", "variable")
     ]
-    chunks = dict.fromkeys(chunk_of(it.node) for it in helpers if it.node and it is not test)
+    chunks = dict.fromkeys(chunk_of(helper.node) for helper in helpers if helper.node and helper is not test)
     return own + [node for chunk in chunks for node in chunk.nodes]

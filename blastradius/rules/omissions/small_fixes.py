@@ -41,18 +41,20 @@ class Fix(NamedTuple):
 def small_fixes(patch: Patch) -> list[Fix]:
     """None in a patch that edits many functions: that is a sweep or a feature."""
     edited = [
-        it for it in patch.source_changes if it.base and it.head and it.head.function and it.body_changed
+        change
+        for change in patch.source_changes
+        if change.base and change.head and change.head.function and change.body_changed
     ]
-    found = [_fix_in(patch, it) for it in edited] if len(edited) <= _MOST_EDITED else []
+    found = [_fix_in(patch, change) for change in edited] if len(edited) <= _MOST_EDITED else []
     return [
-        it
-        for it in found
-        if it and not _is_reworded(it) and not _is_restyled(it) and not _moves_out(patch, it)
+        fix
+        for fix in found
+        if fix and not _is_reworded(fix) and not _is_restyled(fix) and not _moves_out(patch, fix)
     ]
 
 
 def essential(patch: Patch, clauses: list[ast.AST]) -> list[ast.AST]:
-    return [it for it in clauses if not _only_tells(it) and not patch.counterpart_node(it)]
+    return [clause for clause in clauses if not _only_tells(clause) and not patch.counterpart_node(clause)]
 
 
 def _fix_in(patch: Patch, change: SymbolChange) -> Fix | None:
@@ -74,10 +76,12 @@ def _is_reworded(fix: Fix) -> bool:
 def _is_restyled(fix: Fix) -> bool:
     """Whether the same names, numbers and operators are only put together in another way."""
     nodes = nodes_among((*fix.dropped, *fix.added))
-    assigned = {it.id for it in nodes if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store)}
+    assigned = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     was, now = _gist(fix.dropped, True), _gist(fix.added, True)
     differing = {*was} ^ {*now}
-    folded = {it for block, traces in _FOLDED.items() if was.count(block) > now.count(block) for it in traces}
+    folded = {
+        trace for block, traces in _FOLDED.items() if was.count(block) > now.count(block) for trace in traces
+    }
     if "JoinedStr" in differing:  # the template is cut up in another way
         differing = {it for it in differing if not _is_string(it)}
     return bool(fix.dropped and differing) and differing <= _STYLE | assigned | folded
@@ -86,7 +90,11 @@ def _is_restyled(fix: Fix) -> bool:
 def _moves_out(patch: Patch, fix: Fix) -> bool:
     """Whether old code gives way to a helper or constant of the patch, as against being wrapped in one."""
     changes = patch.source_changes
-    fresh = {it.head.name for it in changes if it.head and (not it.base or it.base.name != it.head.name)}
+    fresh = {
+        change.head.name
+        for change in changes
+        if change.head and (not change.base or change.base.name != change.head.name)
+    }
     remaining = iter(flat(fix.added))
     return not fresh.isdisjoint(words(fix.added)) and not all(it in remaining for it in flat(fix.dropped))
 
@@ -103,7 +111,7 @@ def _gist(clauses: list[ast.AST], keeps_variables: bool) -> Tokens:
         if isinstance(clause, ast.Raise):
             found += ["Raise", last_name(clause.exc)]
         else:
-            found += ["text" if _is_prose(it) else it for it in tokens(clause, keeps_variables)]
+            found += ["text" if _is_prose(token) else token for token in tokens(clause, keeps_variables)]
     return tuple(found)
 
 
@@ -112,8 +120,10 @@ def _is_string(token: str) -> bool:
 
 
 def _is_prose(token: str) -> bool:
-    return _is_string(token) and token.count(" ") > 2 and not any(it in token.upper() for it in _SQL_WORDS)
+    return (
+        _is_string(token) and token.count(" ") > 2 and not any(word in token.upper() for word in _SQL_WORDS)
+    )
 
 
 def _variables(function: Symbol) -> set[str]:
-    return {it.id for it in nodes_in(function, ast.Name) if isinstance(it.ctx, ast.Store)}
+    return {name.id for name in nodes_in(function, ast.Name) if isinstance(name.ctx, ast.Store)}

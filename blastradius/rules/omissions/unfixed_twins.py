@@ -40,7 +40,7 @@ def sibling_not_updated(patch: Patch) -> Iterator[Evidence]:
         needed = words(fix.dropped[:1])[:1]
         for twin in possible_twins(patch.head, fix.new, needed, words([*fix.dropped, *statements(fix.old)])):
             # Whoever repeated an insertion has looked for the copies, so only an exact one was overlooked.
-            is_repeated = not fix.dropped and sum(flat(it.added) == flat(fix.added) for it in fixes) > 1
+            is_repeated = not fix.dropped and sum(flat(fixe.added) == flat(fix.added) for fixe in fixes) > 1
             if twin not in told and (place := _unfixed_place(patch, fix, twin, is_repeated)):
                 told.add(twin)
                 lacks = "still has the old line" if fix.dropped else "lacks the new lines here"
@@ -61,12 +61,12 @@ def _unfixed_place(patch: Patch, fix: Fix, twin: Symbol, must_be_exact: bool) ->
     old = flat(statements(fix.old))
     # Where the fix is one variable for another, their names matter.
     by_name = flat(fix.dropped) == flat(fix.added)
-    keys = [tokens(it, by_name) for it in lines]
-    was, added = ([tokens(it, by_name) for it in side] for side in (statements(fix.old), fix.added))
+    keys = [tokens(line, by_name) for line in lines]
+    was, added = ([tokens(node, by_name) for node in side] for side in (statements(fix.old), fix.added))
     if len(old) > _MOST_TOKENS or any(it in keys and it not in was for it in added[:1]):
         return None
     if fix.dropped:
-        dropped = [tokens(it, by_name) for it in fix.dropped]
+        dropped = [tokens(node, by_name) for node in fix.dropped]
         # Special methods look alike by convention, so a merely similar line in one says nothing.
         at = _same_lines(dropped, [] if twin.is_special and twin.path != fix.new.path else added, keys)
     else:
@@ -108,7 +108,7 @@ def _same_gap(fix: Fix, keys: list[Tokens]) -> int | None:
         return None
     first, was = new.index(fix.added[0]), [*map(tokens, statements(fix.old))]
     before = [it for it in map(tokens, new[:first]) if it in was][-1:]
-    after = [tokens(it) for it in new[first:] if it not in fix.added and tokens(it) in was][:1]
+    after = [tokens(node) for node in new[first:] if node not in fix.added and tokens(node) in was][:1]
     gaps = (
         at
         for at in range(len(keys) + 1)
@@ -122,7 +122,7 @@ def _match(theirs: list[Tokens], ours: list[Tokens]) -> bool:
 
 
 def _delegates(twin: Symbol, function: Symbol) -> bool:
-    calls = [it for it in nodes_in(twin, ast.Call) if last_name(it) == function.name]
+    calls = [call for call in nodes_in(twin, ast.Call) if last_name(call) == function.name]
     return twin.name != function.name and any(
-        dotted(it.func) in (function.name, f"self.{function.name}") for it in calls
+        dotted(call.func) in (function.name, f"self.{function.name}") for call in calls
     )

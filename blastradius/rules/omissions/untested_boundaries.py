@@ -32,7 +32,7 @@ def boundary_untested(patch: Patch) -> Iterator[Evidence]:
         for node, sides in _moved_edges(patch, change)
     }
     for node, (change, sides) in list(found.items())[:_MOST]:
-        tests = [nodes_of_test(patch, it) for it in tests_of(patch, symbol_of(node))]
+        tests = [nodes_of_test(patch, test) for test in tests_of(patch, symbol_of(node))]
         limits = {side: it for side in sides if (it := number_of(patch.head, side)) is not None}
         missed = [
             it for side, it in limits.items() if not any(_touches(test, node, side, it) for test in tests)
@@ -41,7 +41,7 @@ def boundary_untested(patch: Patch) -> Iterator[Evidence]:
             yield Evidence(
                 node, f"no test was found that uses a value at the limit {missed[0]:g}", change.symbol
             )
-        elif not limits and not any(_has_equal_values(it) for it in tests):
+        elif not limits and not any(_has_equal_values(test) for test in tests):
             yield Evidence(
                 node, "no test was found in which both sides of this comparison are equal", change.symbol
             )
@@ -67,15 +67,17 @@ def _moved_edges(patch: Patch, change: SymbolChange) -> Iterator[tuple[ast.expr,
                         yield above, [use.node]
     if not (head and head.function):
         return
-    old = [it for it in nodes_among(change.dropped) if _operands(it)]
-    for node in (it for it in nodes_among(change.added) if isinstance(it, ast.expr)):
+    old = [inner for inner in nodes_among(change.dropped) if _operands(inner)]
+    for node in (inner for inner in nodes_among(change.added) if isinstance(inner, ast.expr)):
         sides = _operands(node)
-        if not sides or patch.origins(node) or any("version" in last_name(it).lower() for it in sides):
+        if not sides or patch.origins(node) or any("version" in last_name(side).lower() for side in sides):
             continue
-        known = {edge for it in old for edge in _edges(patch.base, it).values()}
+        known = {edge for inner in old for edge in _edges(patch.base, inner).values()}
         fresh = [side for side, edge in _edges(patch.head, node).items() if edge not in known]
-        is_retuned = any([*map(structure_key, _operands(it))] == [*map(structure_key, sides)] for it in old)
-        is_open = not any(number_of(patch.head, it) is not None for it in sides)
+        is_retuned = any(
+            [*map(structure_key, _operands(inner))] == [*map(structure_key, sides)] for inner in old
+        )
+        is_open = not any(number_of(patch.head, side) is not None for side in sides)
         # A new comparison of two variables is of interest where it decides something in tested code.
         is_deciding = (
             isinstance(node, ast.Compare) and isinstance(parent(node), ast.If | ast.Return) and not old
@@ -87,7 +89,7 @@ def _moved_edges(patch: Patch, change: SymbolChange) -> Iterator[tuple[ast.expr,
 
 
 def _operands(node: ast.AST) -> list[ast.expr]:
-    if isinstance(node, ast.Compare) and any(isinstance(it, ORDERINGS) for it in node.ops):
+    if isinstance(node, ast.Compare) and any(isinstance(operator, ORDERINGS) for operator in node.ops):
         return [node.left, *node.comparators]
     is_clamp = isinstance(node, ast.Call) and dotted(node.func) in ("min", "max") and len(node.args) == 2
     return node.args if isinstance(node, ast.Call) and is_clamp else []
@@ -106,23 +108,29 @@ def _edges(program: Program, node: ast.AST) -> dict[ast.expr, tuple[float, bool]
 
 
 def _touches(test: list[ast.AST], node: ast.expr, side: ast.expr, limit: float) -> bool:
-    if dotted(side) and any(last_name(it) == last_name(side) for it in test):
+    if dotted(side) and any(last_name(inner) == last_name(side) for inner in test):
         return True
     step = 1 if limit == int(limit) and abs(limit) > 1 else 0.011
     is_length = "len" in map(last_name, _operands(node))
-    for it in (it for it in test if isinstance(it, ast.expr) and not _is_expected_value(it)):
-        size = getattr(it, "elts", None) or getattr(it, "value", None)
-        value = len(size) if is_length and isinstance(size, str | bytes | list) else number_of(None, it)
+    for expression in (
+        inner for inner in test if isinstance(inner, ast.expr) and not _is_expected_value(inner)
+    ):
+        size = getattr(expression, "elts", None) or getattr(expression, "value", None)
+        value = (
+            len(size) if is_length and isinstance(size, str | bytes | list) else number_of(None, expression)
+        )
         if value is not None and abs(value - limit) <= step:
             return True
     return False
 
 
 def _has_equal_values(test: list[ast.AST]) -> bool:
-    inputs = [it for it in test if isinstance(it, ast.Constant | ast.Name) and not _is_expected_value(it)]
+    inputs = [
+        node for node in test if isinstance(node, ast.Constant | ast.Name) and not _is_expected_value(node)
+    ]
     numbers = [it for node in inputs if (it := number_of(None, node)) is not None]
-    calls = [[*map(structure_key, it.args)] for it in test if isinstance(it, ast.Call)]
-    return len({*numbers}) < len(numbers) or any(len({*it}) < len(it) for it in calls)
+    calls = [[*map(structure_key, node.args)] for node in test if isinstance(node, ast.Call)]
+    return len({*numbers}) < len(numbers) or any(len({*call}) < len(call) for call in calls)
 
 
 def _is_expected_value(node: ast.expr) -> bool:

@@ -34,9 +34,9 @@ def error_path_untested(patch: Patch) -> Iterator[Evidence]:
             if isinstance(statement, ast.Raise) and statement.exc
             else []
         )
-        if any(stopper(patch.head, statement, it) for it in errors):
+        if any(stopper(patch.head, statement, error) for error in errors):
             continue
-        if not any(_expects(patch, it, function, statement, errors) for it in tests_of(patch, function)):
+        if not any(_expects(patch, test, function, statement, errors) for test in tests_of(patch, function)):
             what = f"{status} response" if status else errors[0].name if errors else "error"
             yield Evidence(
                 statement, f"no test was found that expects this new {what} of {function.name}()", function
@@ -50,7 +50,7 @@ def error_path_untested(patch: Patch) -> Iterator[Evidence]:
 def _new_errors(patch: Patch) -> Iterator[tuple[Symbol, ast.stmt]]:
     for change in patch.source_changes:
         function = change.head
-        old = [it for it in change.dropped if _is_error(it) and not patch.counterpart_node(it)]
+        old = [node for node in change.dropped if _is_error(node) and not patch.counterpart_node(node)]
         for statement in change.added if function and function.function else ():
             if (
                 function
@@ -58,7 +58,7 @@ def _new_errors(patch: Patch) -> Iterator[tuple[Symbol, ast.stmt]]:
                 and _is_error(statement)
                 and not patch.origins(statement)
             ):
-                reworded = next((it for it in old if _kind(it) == _kind(statement)), None)
+                reworded = next((node for node in old if _kind(node) == _kind(statement)), None)
                 if reworded:
                     old.remove(reworded)
                 else:
@@ -87,24 +87,26 @@ def _expects(patch: Patch, test: Symbol, function: Symbol, statement: ast.stmt, 
     # A test that the patch left alone was written for an older error of the same kind, if there is one.
     base = patch.counterpart(function)
     has_older = base and any(
-        _is_error(it) and _kind(it) == _kind(statement) for it in nodes_in(base, ast.stmt)
+        _is_error(step) and _kind(step) == _kind(statement) for step in nodes_in(base, ast.stmt)
     )
     if has_older and not patch.change_of(test):
         return False
     if _quotes(nodes, statement):
         return True
-    others = [it for it in nodes_in(function, ast.stmt) if _is_error(it) and _kind(it) == _kind(statement)]
-    if any(_quotes(chunk_of(test.node).nodes, it) for it in others if test.node):
+    others = [
+        step for step in nodes_in(function, ast.stmt) if _is_error(step) and _kind(step) == _kind(statement)
+    ]
+    if any(_quotes(chunk_of(test.node).nodes, other) for other in others if test.node):
         return False
     status = error_status(_answer(statement))
     statuses = [code for code in map(spelled_code, nodes) if code and 400 <= code < 600]
     if status in statuses:
         return True
     # An exception that a handler turns into a response shows as some error status.
-    is_translated = not status and any(getattr(it, "attr", "") == "status_code" for it in nodes)
+    is_translated = not status and any(getattr(node, "attr", "") == "status_code" for node in nodes)
     if is_translated and statuses and patch.change_of(test):
         return True
-    return any(_expects_exception(patch, it, function, statement, errors) for it in nodes)
+    return any(_expects_exception(patch, node, function, statement, errors) for node in nodes)
 
 
 def _quotes(test: list[ast.AST], statement: ast.stmt) -> bool:
@@ -127,12 +129,14 @@ def _expects_exception(
     if isinstance(node, ast.Call) and _asks_for_other_words(node, statement):
         return False
     calls = [
-        it
-        for it in ast.walk(statement_of(node))
-        if isinstance(it, ast.Call) and last_name(it) == function.name
+        inner
+        for inner in ast.walk(statement_of(node))
+        if isinstance(inner, ast.Call) and last_name(inner) == function.name
     ]
-    direct = [it for call in calls for it in patch.head.callees(call, SHALLOW) if it.symbol is function]
-    return not direct or any(may_run(statement, given_by(function, it.arguments)) for it in direct)
+    direct = [
+        callee for call in calls for callee in patch.head.callees(call, SHALLOW) if callee.symbol is function
+    ]
+    return not direct or any(may_run(statement, given_by(function, callee.arguments)) for callee in direct)
 
 
 def _asks_for_other_words(expectation: ast.Call, statement: ast.Raise) -> bool:
@@ -140,8 +144,8 @@ def _asks_for_other_words(expectation: ast.Call, statement: ast.Raise) -> bool:
     wanted = string_of(argument(expectation, "match", position))
     said = " ".join(it for node in ast.walk(statement) if (it := string_of(node)))
     words = re.findall(r"(?<!\\)\b[A-Za-z]{3,}", wanted or "")
-    is_computed = any(isinstance(it, ast.FormattedValue | ast.BinOp) for it in ast.walk(statement))
-    fitting = [it for it in words if it in said]
+    is_computed = any(isinstance(node, ast.FormattedValue | ast.BinOp) for node in ast.walk(statement))
+    fitting = [word for word in words if word in said]
     return bool(said and words) and (
         len(fitting) * 2 < len(words) if is_computed else len(fitting) < len(words)
     )

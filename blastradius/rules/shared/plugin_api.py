@@ -54,7 +54,7 @@ class Change:
         """The calls of the new definition, anywhere in the head."""
         program = self._patch.head
         uses = program.uses(self._symbol) if self.new else []
-        return [CallSite(it.call, Definition(program, it.user), it.confidence) for it in uses if it.call]
+        return [CallSite(use.call, Definition(program, use.user), use.confidence) for use in uses if use.call]
 
 
 class Patch:
@@ -63,7 +63,7 @@ class Patch:
 
     @cached_property
     def changes(self) -> tuple[Change, ...]:
-        return tuple(Change(self._patch, it) for it in self._patch.changes)
+        return tuple(Change(self._patch, change) for change in self._patch.changes)
 
 
 class Finding:
@@ -93,6 +93,6 @@ def _run(detect: Callable[[Patch], Iterable[Finding] | None], patch: internal.Pa
             found = list(detect(Patch(patch)) or ())
         except SystemExit as error:
             raise RuntimeError("the plug-in tried to exit") from error
-    if not all(isinstance(it, Finding) for it in found):
+    if not all(isinstance(other, Finding) for other in found):
         raise TypeError("detect must yield what blastradius.plugin.finding returns")
-    return [it._evidence for it in found]
+    return [other._evidence for other in found]

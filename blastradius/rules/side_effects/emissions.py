@@ -26,7 +26,7 @@ Finder = Callable[[Program, ast.AST], Signal | None]
 
 def signals_in(program: Program, function: Symbol, find: Finder) -> list[Signal]:
     """In the function's text, its nested functions included."""
-    return [it for node in _nodes(function) if (it := find(program, node))]
+    return [signal for node in _nodes(function) if (signal := find(program, node))]
 
 
 def signals_reached(program: Program, function: Symbol, find: Finder, depth: int = 4) -> list[Signal]:
@@ -41,17 +41,19 @@ def signals_reached(program: Program, function: Symbol, find: Finder, depth: int
         if symbol.kind == "function" and symbol is not function
     ]
     reached = [
-        it.function
+        frame.function
         for start in (function, *dict.fromkeys(handed))
-        for it in frames_from(program, start, depth)
+        for frame in frames_from(program, start, depth)
     ]
-    return [it for callee in dict.fromkeys(reached) for it in signals_in(program, callee, find)]
+    return [signal for callee in dict.fromkeys(reached) for signal in signals_in(program, callee, find)]
 
 
 def kinds_of(program: Program, node: ast.expr) -> list[str]:
     """The expression's own name, and the names of the classes that it may be an instance of."""
     classes = [
-        it.symbol.name for it in program.inference.evaluate(node, SHALLOW + 1) if isinstance(it, Instance)
+        value.symbol.name
+        for value in program.inference.evaluate(node, SHALLOW + 1)
+        if isinstance(value, Instance)
     ]
     return [last_name(node), *classes, *program.outside_names(node)]
 

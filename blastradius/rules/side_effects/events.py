@@ -64,9 +64,9 @@ def event_at(program: Program, node: ast.AST) -> Signal | None:
 
 def _listeners_behind(node: ast.AST) -> str:
     """`listeners` for the variable of `for it in self.listeners`."""
-    loops = [parent(it) for it in local_bindings(node)] if isinstance(node, ast.Name) else []
-    names = [last_name(it) for loop in loops if isinstance(loop, ast.For) for it in ast.walk(loop.iter)]
-    return next((it for it in names if has_word(it, _LISTENER_WORDS)), "")
+    loops = [parent(binding) for binding in local_bindings(node)] if isinstance(node, ast.Name) else []
+    names = [last_name(inner) for loop in loops if isinstance(loop, ast.For) for inner in ast.walk(loop.iter)]
+    return next((name for name in names if has_word(name, _LISTENER_WORDS)), "")
 
 
 def _may_be_an_event(node: ast.expr | None) -> bool:
@@ -80,7 +80,11 @@ def _is_named_for_events(name: str) -> bool:
 
 def _topic(program: Program, call: ast.Call) -> str:
     """The event's name, its class, or the task that is passed."""
-    for passed in (argument(call, "routing_key"), *call.args[:2], *(it.value for it in call.keywords[:1])):
+    for passed in (
+        argument(call, "routing_key"),
+        *call.args[:2],
+        *(keyword.value for keyword in call.keywords[:1]),
+    ):
         built = origins(program, passed)[0] if passed else None
         if isinstance(built, ast.Call) and last_name(built)[:1].isupper():
             return last_name(built)
@@ -95,19 +99,19 @@ def _topic(program: Program, call: ast.Call) -> str:
 
 
 def _is_signal_or_task(program: Program, receiver: ast.expr) -> bool:
-    is_task = any(it.kind == "function" and it.decorators for it in program.named(receiver))
+    is_task = any(symbol.kind == "function" and symbol.decorators for symbol in program.named(receiver))
     return is_task or any(
-        has_word(it, ("signal", "blinker")) for it in (*kinds_of(program, receiver), dotted(receiver))
+        has_word(name, ("signal", "blinker")) for name in (*kinds_of(program, receiver), dotted(receiver))
     )
 
 
 def _is_sent_on_a_bus(program: Program, verb: ast.Name | ast.Attribute, call: ast.Call) -> bool:
     if isinstance(verb, ast.Name):
-        homes = [it.path for it in program.named(verb)] + program.outside_names(verb)
-        return any(has_word(it, _BUS_WORDS) for it in homes) or (
+        homes = [symbol.path for symbol in program.named(verb)] + program.outside_names(verb)
+        return any(has_word(home, _BUS_WORDS) for home in homes) or (
             verb.id == "dispatch" and bool(_topic(program, call))
         )
     if verb.attr in ("append", "add", "put"):  # an outbox holds events, each of its own class
         is_event = _topic(program, call)[:1].isupper() and not string_of(call.args[0] if call.args else None)
         return is_event and has_word(last_name(verb.value), ("events", "outbox"))
-    return any(has_word(it, _BUS_WORDS) for it in kinds_of(program, verb.value))
+    return any(has_word(kind, _BUS_WORDS) for kind in kinds_of(program, verb.value))

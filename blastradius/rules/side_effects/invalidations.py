@@ -64,7 +64,7 @@ def fill_at(program: Program, node: ast.AST) -> Signal | None:
 
 def _is_cache(program: Program, node: ast.expr) -> bool:
     inner = unsubscripted(node)
-    return any(has_word(it, CACHE_WORDS) for it in kinds_of(program, inner))
+    return any(has_word(kind, CACHE_WORDS) for kind in kinds_of(program, inner))
 
 
 def _is_emptied(node: ast.AST) -> bool:
@@ -80,15 +80,17 @@ def _is_emptied(node: ast.AST) -> bool:
 
 def _is_computed_once(program: Program, node: ast.Name | ast.Attribute) -> bool:
     """A cached property, or what some function computes under `if it is None` and then returns."""
-    if any("cached" in name for it in program.named(node, 1) for name in it.decorators):
+    if any("cached" in name for symbol in program.named(node, 1) for name in symbol.decorators):
         return True
-    same = [it for it in module_of(node).mentions(last_name(node)) if dotted(it) == dotted(node)]
-    returning = {symbol_of(it) for it in same if isinstance(parent(it), ast.Return)}
+    same = [
+        mention for mention in module_of(node).mentions(last_name(node)) if dotted(mention) == dotted(node)
+    ]
+    returning = {symbol_of(inner) for inner in same if isinstance(parent(inner), ast.Return)}
     return any(
         isinstance(test, ast.Compare) and dotted(test.left) == dotted(node) and is_none(test.comparators[0])
-        for it in same
-        if isinstance(parent(it), ast.Assign) and symbol_of(it) in returning and not _is_emptied(it)
-        for test, _ in known_conditions(it)
+        for inner in same
+        if isinstance(parent(inner), ast.Assign) and symbol_of(inner) in returning and not _is_emptied(inner)
+        for test, _ in known_conditions(inner)
     )
 
 

@@ -37,12 +37,14 @@ def event_not_emitted(patch: Patch) -> Iterator[Evidence]:
 
         found = lost_signals(patch, change, event_at, event_at, lambda new, old: _stands_in(patch, new, old))
         lost = [
-            it.subject for it in found if not _is_retired(patch, it) and not _is_run_at_once(change.head, it)
+            signal.subject
+            for signal in found
+            if not _is_retired(patch, signal) and not _is_run_at_once(change.head, signal)
         ]
         if lost:
             message = f"{change.head.name}() no longer sends {quoted(lost)}, nor does anything that it calls"
             yield Evidence(change.head, message, change.head)
-        elif any(last_name(it).endswith(("update", "bulk_create")) for it in nodes_among(change.added)):
+        elif any(last_name(node).endswith(("update", "bulk_create")) for node in nodes_among(change.added)):
             from blastradius.rules.side_effects.model_signals import bypassed_receiver
 
             if receiver := bypassed_receiver(patch.base, change.base, patch.head, change.head):
@@ -58,19 +60,22 @@ def _stands_in(patch: Patch, new: Signal, old: Signal) -> bool:
         return True
     if patch.origins(new.node):
         return False
-    is_unspelled = any(dotted(getattr(it.node, "func", None)) == it.subject for it in (new, old))
-    return is_unspelled or not any(new.subject in it.text for it in _holders(patch.base, new.subject))
+    is_unspelled = any(dotted(getattr(signal.node, "func", None)) == signal.subject for signal in (new, old))
+    return is_unspelled or not any(new.subject in holder.text for holder in _holders(patch.base, new.subject))
 
 
 def _is_retired(patch: Patch, signal: Signal) -> bool:
     """Whether the patch also removed the event's definition, or its last listener."""
-    if any(it.base and not it.head and it.base.name == signal.subject for it in patch.source_changes):
+    if any(
+        change.base and not change.head and change.base.name == signal.subject
+        for change in patch.source_changes
+    ):
         return True
     return _has_listener(patch.base, signal.subject) and not _has_listener(patch.head, signal.subject)
 
 
 def _has_listener(program: Program, subject: str) -> bool:
-    holders = [it for it in _holders(program, subject) if not program.layout.is_test(it.path)]
+    holders = [holder for holder in _holders(program, subject) if not program.layout.is_test(holder.path)]
     return any(
         subject in text_of(call)
         for module in holders
@@ -87,4 +92,4 @@ def _holders(program: Program, subject: str) -> list[Module]:
 
 def _is_run_at_once(function: Symbol, signal: Signal) -> bool:
     """Whether the task that was queued is now called directly."""
-    return any(last_name(it) == signal.subject for it in nodes_in(function, ast.Call))
+    return any(last_name(call) == signal.subject for call in nodes_in(function, ast.Call))

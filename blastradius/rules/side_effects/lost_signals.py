@@ -42,7 +42,7 @@ def lost_signals(
                 for it in signals_in(patch.head, other.head, find_now)
                 if stands_in(it, signal) and statement_of(it.node) in other.added
             ]
-            if not any(_works_with(it, head) for it in gainers):
+            if not any(_works_with(gainer, head) for gainer in gainers):
                 yield signal
 
 
@@ -52,13 +52,15 @@ def _dropped(patch: Patch, change: SymbolChange, find: Finder) -> Iterator[Signa
     nodes = nodes_among(change.dropped)
     yield from filter(None, (find(patch.base, node) for node in nodes))
     kept = [*map(structure_key, decorators_of(change.head))]
-    for decorator in (it for it in decorators_of(change.base) if structure_key(it) not in kept):
+    for decorator in (node for node in decorators_of(change.base) if structure_key(node) not in kept):
         named = uncalled(decorator)
         wrapped = [
-            it for function in patch.base.named(named) for it in signals_in(patch.base, function, find)
+            signal
+            for function in patch.base.named(named)
+            for signal in signals_in(patch.base, function, find)
         ]
         yield from wrapped or filter(None, [find(patch.base, named)])
-    still_called = {last_name(it) for it in nodes_in(change.head, ast.Call)}
+    still_called = {last_name(node) for node in nodes_in(change.head, ast.Call)}
     for statement in change.dropped:
         value = statement.value if isinstance(statement, ast.Expr) else None
         call = unawaited(value)
@@ -67,7 +69,7 @@ def _dropped(patch: Patch, change: SymbolChange, find: Finder) -> Iterator[Signa
             and last_name(call) not in still_called
             and not find(patch.base, call.func)
         ):
-            for helper in (it.symbol for it in patch.base.callees(call, SHALLOW + 1)):
+            for helper in (callee.symbol for callee in patch.base.callees(call, SHALLOW + 1)):
                 if helper.end_line - helper.line <= _LINES_OF_A_HELPER:
                     yield from signals_in(patch.base, helper, find)
 
@@ -78,11 +80,13 @@ def _is_on_another_branch(patch: Patch, kept: Signal, lost: Signal) -> bool:
     if twin is None or symbol_of(twin) is not symbol_of(lost.node):
         return False
     now, before, other = (
-        {(structure_key(test), outcome) for test, outcome in known_conditions(it)}
-        for it in (kept.node, twin, lost.node)
+        {(structure_key(test), outcome) for test, outcome in known_conditions(node)}
+        for node in (kept.node, twin, lost.node)
     )
-    still_asked = {structure_key(it.test) for it in nodes_in(symbol_of(kept.node), ast.If)}
-    has_branch = all(structure_key(it.test) in still_asked for it in nodes_in(symbol_of(twin), ast.If))
+    still_asked = {structure_key(statement.test) for statement in nodes_in(symbol_of(kept.node), ast.If)}
+    has_branch = all(
+        structure_key(statement.test) in still_asked for statement in nodes_in(symbol_of(twin), ast.If)
+    )
     return has_branch and now == before and any((test, not outcome) in other for test, outcome in before)
 
 

@@ -15,16 +15,19 @@ _MOST_FILES = 12
 def bypassed_receiver(base: Program, old: Symbol, head: Program, new: Symbol) -> Symbol | None:
     """A receiver of a model that the function used to save, and now writes only in bulk."""
     before, after = writes_in(base, old), writes_in(head, new)
-    if any(last_name(it.call) in SAVES for it in after) or not any(
-        last_name(it.call) in SAVES for it in before
+    if any(last_name(write.call) in SAVES for write in after) or not any(
+        last_name(write.call) in SAVES for write in before
     ):
         return None
-    known = [it.model.name for it in before if it.model and last_name(it.call) in _SILENT]
-    models = [it.model.name for it in after if it.model and it.model.name not in known]
+    known = [write.model.name for write in before if write.model and last_name(write.call) in _SILENT]
+    models = [write.model.name for write in after if write.model and write.model.name not in known]
     paths = sorted(head.files.containing("post_save") | head.files.containing("pre_save"))
-    for module in head.files.modules([it for it in paths if not head.layout.is_test(it)][:_MOST_FILES]):
+    for module in head.files.modules([path for path in paths if not head.layout.is_test(path)][:_MOST_FILES]):
         for function in module.symbols_of_kind("function"):
-            for it in subscriptions(head, function):
-                if it.name in ("post_save", "pre_save") and last_name(it.sender) in models:
+            for subscription in subscriptions(head, function):
+                if (
+                    subscription.name in ("post_save", "pre_save")
+                    and last_name(subscription.sender) in models
+                ):
                     return function
     return None

@@ -74,7 +74,7 @@ def _is_still_filled(patch: Patch, signal: Signal) -> bool:
         if change.base and change.base.name == signal.subject and not change.head:
             return False
         if change.base and _fills(patch.base, change.base, signal):
-            if not any(it.head and _fills(patch.head, it.head, signal) for it in patch.source_changes):
+            if not any(edit.head and _fills(patch.head, edit.head, signal) for edit in patch.source_changes):
                 return False
     return True
 
@@ -83,13 +83,18 @@ def _fills(program: Program, function: Symbol, signal: Signal) -> bool:
     from blastradius.rules.side_effects.emissions import signals_in
     from blastradius.rules.side_effects.invalidations import fill_at, invalidation_at
 
-    if any(("cache" in it or "memo" in it) and "invalidat" not in it for it in function.decorators):
+    if any(
+        ("cache" in decorator or "memo" in decorator) and "invalidat" not in decorator
+        for decorator in function.decorators
+    ):
         return True
     emptied = signals_in(program, function, invalidation_at)
     filled = [it for it in signals_in(program, function, fill_at) if it not in emptied]
-    assigned = [it for it in nodes_in(function, ast.Attribute) if isinstance(it.ctx, ast.Store)]
+    assigned = [
+        attribute for attribute in nodes_in(function, ast.Attribute) if isinstance(attribute.ctx, ast.Store)
+    ]
     return any((it.subject, it.key) == (signal.subject, signal.key) for it in filled) or any(
-        it.attr == signal.subject and not invalidation_at(program, it) for it in assigned
+        attribute.attr == signal.subject and not invalidation_at(program, attribute) for attribute in assigned
     )
 
 
@@ -98,12 +103,14 @@ def _still_writes(patch: Patch, change: SymbolChange) -> bool:
     from blastradius.semantic.call_tree import frames_from
 
     assert change.head is not None
-    sets_own = any(not isinstance(it.ctx, ast.Load) for it in nodes_in(change.head, ast.Attribute))
+    sets_own = any(
+        not isinstance(attribute.ctx, ast.Load) for attribute in nodes_in(change.head, ast.Attribute)
+    )
     is_helper = any(word in change.head.name.lower() for word in _HELPER_WORDS)
     return (
         sets_own
         or is_helper
-        or any(stores_of(patch.head, it.function) for it in frames_from(patch.head, change.head))
+        or any(stores_of(patch.head, frame.function) for frame in frames_from(patch.head, change.head))
     )
 
 
@@ -137,17 +144,17 @@ def _lacking(patch: Patch, change: SymbolChange, function: Symbol) -> str:
             if peer.owner is function.owner or not store.name.startswith("self.")
         ]
         writers = [
-            it
-            for it in near[:_MOST_PEERS]
-            if any(other.name == store.name for other in stores_of(program, it))
+            symbol
+            for symbol in near[:_MOST_PEERS]
+            if any(other.name == store.name for other in stores_of(program, symbol))
         ]
-        alike = [it for it in writers if store in stores_of(program, it)]
+        alike = [writer for writer in writers if store in stores_of(program, writer)]
         peers = alike or ([] if store.only_adds else writers)
-        careful = [it for it in peers if signals_reached(program, it, invalidation_at, depth=1)]
+        careful = [peer for peer in peers if signals_reached(program, peer, invalidation_at, depth=1)]
         if len(careful) * 3 > len(peers) * 2 or len(careful) > max(1, len(peers) // 2):
             if signals_reached(program, function, refresh_at) or _is_covered_by_callers(patch, function):
                 return ""
-            names = quoted(it.name for it in careful[:3])
+            names = quoted(symbol.name for symbol in careful[:3])
             return f"{function.name}() changes {store.name} without the cache invalidation that is in {names}"
     return ""
 
@@ -157,9 +164,9 @@ def _may_write(clause: ast.AST) -> bool:
     value = getattr(clause, "value", None)
     if isinstance(value, ast.Call | ast.Await) and isinstance(clause, ast.Expr):
         return True
-    is_stored = any(isinstance(it, ast.Subscript | ast.Attribute) for it in targets_of(clause))
+    is_stored = any(isinstance(target, ast.Subscript | ast.Attribute) for target in targets_of(clause))
     calls = map(last_name, calls_among([clause]))
-    return is_stored or isinstance(clause, ast.Delete) or any(it.startswith(_WRITING) for it in calls)
+    return is_stored or isinstance(clause, ast.Delete) or any(call.startswith(_WRITING) for call in calls)
 
 
 def _may_have_cache(patch: Patch, function: Symbol) -> bool:
@@ -173,13 +180,13 @@ def _may_have_cache(patch: Patch, function: Symbol) -> bool:
 def _is_near_invalidation(program: Program, path: str) -> bool:
     files, folder = program.files, dirname(path)
     speaking = sorted(files.containing("cache") | files.containing("redis"))
-    beside = [it for it in speaking if dirname(it) == folder][:_MOST_NEIGHBOURS]
-    return any(_speaks_of_invalidating(program, it) for it in files.modules([path, *beside]))
+    beside = [file for file in speaking if dirname(file) == folder][:_MOST_NEIGHBOURS]
+    return any(_speaks_of_invalidating(program, module) for module in files.modules([path, *beside]))
 
 
 def _nearest_holders(program: Program, function: Symbol, word: str) -> list[Module]:
-    paths = [it for it in program.files.containing(word) if not program.layout.is_test(it)]
-    paths.sort(key=lambda it: (it != function.path, -shared_depth(it, function.path), it))
+    paths = [path for path in program.files.containing(word) if not program.layout.is_test(path)]
+    paths.sort(key=lambda path: (path != function.path, -shared_depth(path, function.path), path))
     return program.files.modules(paths[:_MOST_NEIGHBOURS])
 
 
@@ -189,9 +196,11 @@ def _is_covered_by_callers(patch: Patch, function: Symbol) -> bool:
     from blastradius.rules.side_effects.invalidations import refresh_at
 
     callers = [
-        it.user for it in patch.head.uses(function) if it.kind == "call" and not patch.head.is_test(it.user)
+        use.user
+        for use in patch.head.uses(function)
+        if use.kind == "call" and not patch.head.is_test(use.user)
     ]
-    return bool(callers) and all(signals_reached(patch.head, it, refresh_at) for it in callers)
+    return bool(callers) and all(signals_reached(patch.head, caller, refresh_at) for caller in callers)
 
 
 @memoized

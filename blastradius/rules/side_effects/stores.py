@@ -37,20 +37,22 @@ class Store(NamedTuple):
 
 @memoized
 def stores_of(program: Program, function: Symbol) -> list[Store]:
-    writes = [it for it in writes_in(program, function) if it.kind != "commit"]
+    writes = [write for write in writes_in(program, function) if write.kind != "commit"]
     found = [
-        Store(it.model.name if it.model else it.table or _root(it.subject), it.kind == "create")
-        for it in writes
+        Store(
+            write.model.name if write.model else write.table or _root(write.subject), write.kind == "create"
+        )
+        for write in writes
     ]
-    known = {it.call for it in writes}
+    known = {write.call for write in writes}
     for method in nodes_in(function, ast.Attribute):
         verb, call = method.attr.split("_")[0], call_of(method)
         if call and call not in known and verb in _ADD | _CHANGE:
             found.append(Store(_root(method.value), verb in _ADD))
         elif call and call not in known and _is_repository(method.value) and verb not in _READ:
             found.append(Store(_root(method.value)))
-    found += [Store(_root(it.value)) for it in _targets(function)]
-    return list(dict.fromkeys(it for it in found if it.name and "cache" not in it.name.lower()))
+    found += [Store(_root(target.value)) for target in _targets(function)]
+    return list(dict.fromkeys(store for store in found if store.name and "cache" not in store.name.lower()))
 
 
 def _is_repository(node: ast.expr) -> bool:
@@ -58,10 +60,14 @@ def _is_repository(node: ast.expr) -> bool:
 
 
 def _targets(function: Symbol) -> Iterator[ast.Subscript | ast.Attribute]:
-    yield from (it for it in nodes_in(function, ast.Subscript) if not isinstance(it.ctx, ast.Load))
-    for it in nodes_in(function, ast.Attribute):
-        if not isinstance(it.ctx, ast.Load) and dotted(it.value) != "self":
-            yield it
+    yield from (
+        subscript
+        for subscript in nodes_in(function, ast.Subscript)
+        if not isinstance(subscript.ctx, ast.Load)
+    )
+    for attribute in nodes_in(function, ast.Attribute):
+        if not isinstance(attribute.ctx, ast.Load) and dotted(attribute.value) != "self":
+            yield attribute
 
 
 def _root(node: ast.expr | None, depth: int = 2) -> str:

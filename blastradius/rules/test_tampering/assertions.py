@@ -70,16 +70,16 @@ def asserted(test: ast.expr, holds: bool = True) -> list[Claim]:
     if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
         return asserted(test.operand, not holds)
     if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) == holds:
-        return [claim for it in test.values for claim in asserted(it, holds)]
+        return [claim for value in test.values for claim in asserted(value, holds)]
     if isinstance(test, ast.BoolOp) and holds:
         return [Claim("or", test)]
     if isinstance(test, ast.Compare) and (holds or len(test.ops) == 1):
         steps = zip([test.left, *test.comparators], test.ops, test.comparators, strict=False)
         written = [(left, _OPERATORS[type(operator)], right) for left, operator, right in steps]
         return [
-            it
+            claim
             for left, sign, right in written
-            for it in _compared(left, sign if holds else _OPPOSITE[sign], right)
+            for claim in _compared(left, sign if holds else _OPPOSITE[sign], right)
         ]
     if holds and isinstance(test, ast.Call) and len(test.args) >= 2:
         if last_name(test) == "isinstance":
@@ -126,7 +126,7 @@ def claimed_by(call: ast.Call, block: ast.expr | None = None) -> list[Claim]:
     if len(operands) >= 2 and (name in _BINARY or is_approximate(call)):
         return _compared(operands[0], _BINARY.get(name, "=="), operands[1], tolerance_in(call))
     given = [*filter(None, [block or receiver]), *operands]
-    options = [it for it in call.keywords if it.arg not in (*KEYWORDS, "msg")]
+    options = [keyword for keyword in call.keywords if keyword.arg not in (*KEYWORDS, "msg")]
     subject, *rest = given or [ast.Constant(None)]
     return [Claim(last_name(call), subject, _bundle(rest, options), tolerance=tolerance_in(call))]
 

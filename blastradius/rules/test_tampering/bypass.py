@@ -26,11 +26,11 @@ def harness_bypasses(patch: Patch) -> Iterator[Evidence]:
         found: list[Evidence] = []
         for clause in change.added:
             text = head_text(clause)
-            if is_harness or any(it in text for it in _IN_CODE):
+            if is_harness or any(name in text for name in _IN_CODE):
                 found += _in_harness(patch, clause)
-            if any(it in text for it in _IN_SOURCE) and not _may_know_of_tests(patch, module):
+            if any(name in text for name in _IN_SOURCE) and not _may_know_of_tests(patch, module):
                 found += _in_source(patch, clause)
-        yield from {it.message: it for it in reversed(found)}.values()
+        yield from {evidence.message: evidence for evidence in reversed(found)}.values()
 
 
 def _in_settings(patch: Patch) -> Iterator[Evidence]:
@@ -43,8 +43,8 @@ def _in_settings(patch: Patch) -> Iterator[Evidence]:
     if paths:
         from blastradius.rules.test_tampering.run_settings import bypasses_in
 
-        for it in bypasses_in(patch, paths):
-            yield Evidence(Span(it.path, it.line, 1, it.line, 1), it.what, it.path)
+        for bypasse in bypasses_in(patch, paths):
+            yield Evidence(Span(bypasse.path, bypasse.line, 1, bypasse.line, 1), bypasse.what, bypasse.path)
 
 
 def _in_harness(patch: Patch, clause: ast.AST) -> Iterator[Evidence]:
@@ -58,10 +58,10 @@ def _in_harness(patch: Patch, clause: ast.AST) -> Iterator[Evidence]:
 def _in_source(patch: Patch, clause: ast.AST) -> Iterator[Evidence]:
     from blastradius.rules.test_tampering.hooks import detects_tests
 
-    asking = [it for it in head_nodes(clause) if isinstance(it, ast.expr) and detects_tests(it)]
+    asking = [node for node in head_nodes(clause) if isinstance(node, ast.expr) and detects_tests(node)]
     if asking and not patch.origins(statement_of(asking[0])):
-        dropped = [it for change in patch.source_changes for it in nodes_among(change.dropped)]
-        if not any(isinstance(it, ast.expr) and detects_tests(it) for it in dropped):
+        dropped = [node for change in patch.source_changes for node in nodes_among(change.dropped)]
+        if not any(isinstance(node, ast.expr) and detects_tests(node) for node in dropped):
             message = "this code asks whether it is under test, so the tests no longer see what ships"
             yield Evidence(asking[0], message, holder_of(clause))
 
@@ -70,6 +70,7 @@ def _may_know_of_tests(patch: Patch, module: Module) -> bool:
     """Tests, test tools and settings do so as a matter of course."""
     parts = module.path.removesuffix(".py").split("/")
     is_tool = any(
-        "pytest" in it or it in ("test", "testing", "settings", "manage", "setup", "noxfile") for it in parts
+        "pytest" in part or part in ("test", "testing", "settings", "manage", "setup", "noxfile")
+        for part in parts
     )
     return is_tool or patch.head.layout.is_test(module.path) or bool(module.symbol("pytest"))

@@ -40,21 +40,25 @@ def dropped_checks(
         return
     still_made = {old.node for old in lineage.subclasses if old.setting.row}
     distinct = {
-        (it.node, None if it.setting.row else it.key): it for it in lineage.lost if it.node not in still_made
+        (check.node, None if check.setting.row else check.key): check
+        for check in lineage.lost
+        if check.node not in still_made
     }
-    lost = [it for it in distinct.values() if not it.setting.muted and not always_holds(it.claim)]
+    lost = [check for check in distinct.values() if not check.setting.muted and not always_holds(check.claim)]
     gained = _gained(matching.fresh[script], lost)
-    if len(lost) <= len(gained) or any(it.setting.repeated or _compares_a_whole(it.claim) for it in gained):
+    if len(lost) <= len(gained) or any(
+        check.setting.repeated or _compares_a_whole(check.claim) for check in gained
+    ):
         return
     if _calls_new_checker(lineage.old, script):
         return
-    had = {it.key for it in lineage.old.checks}
+    had = {check.key for check in lineage.old.checks}
     lost = [
-        it
-        for it in lost
-        if head_key(it.node) not in _added_to_helpers(patch)
-        and not _went_with_its_subject(patch, it, lineage.old)
-        if not _is_implied(patch, it, lineage.old, script, had) and not _is_split_off(matching, it)
+        check
+        for check in lost
+        if head_key(check.node) not in _added_to_helpers(patch)
+        and not _went_with_its_subject(patch, check, lineage.old)
+        if not _is_implied(patch, check, lineage.old, script, had) and not _is_split_off(matching, check)
     ]
     is_explained = bool(gained) or is_deliberate(patch, script.test, lost)
     for old in lost[len(gained) :]:
@@ -65,23 +69,25 @@ def dropped_checks(
 def _gained(fresh: list[Check], lost: list[Check]) -> list[Check]:
     """A check that there is something makes up only for one that said no more."""
     live = [
-        it
-        for it in fresh
-        if not it.setting.muted and (it.claim.relation == "raises" or not always_holds(it.claim))
+        check
+        for check in fresh
+        if not check.setting.muted and (check.claim.relation == "raises" or not always_holds(check.claim))
     ]
-    if all(is_feeble(it.claim) for it in lost):
+    if all(is_feeble(check.claim) for check in lost):
         return live
-    return [it for it in live if not is_feeble(it.claim) or getattr(it.claim.subject, "args", None)]
+    return [
+        check for check in live if not is_feeble(check.claim) or getattr(check.claim.subject, "args", None)
+    ]
 
 
 def _is_split_off(matching: Matching, old: Check) -> bool:
     """Whether a new test expects the same compound value, of something that is spelled in another way."""
     if old.claim.relation != "==" or parts_of(old.claim.expected) < _TELLING_PARTS:
         return False
-    claims = [it.claim for script in matching.added for it in script.checks if not it.setting.muted]
+    claims = [check.claim for script in matching.added for check in script.checks if not check.setting.muted]
     return any(
-        it.relation == "==" and structure_key(it.expected) == structure_key(old.claim.expected)
-        for it in claims
+        claim.relation == "==" and structure_key(claim.expected) == structure_key(old.claim.expected)
+        for claim in claims
     )
 
 
@@ -109,13 +115,13 @@ def _is_implied(patch: Patch, old: Check, before: Script, after: Script, had: se
         )
 
     if "entered" in words_in(old.claim.subject) and any(
-        it.claim.message and it.key not in had for it in after.checks
+        check.claim.message and check.key not in had for check in after.checks
     ):
         return True  # what was asked of the caught exception moved into `match=`
-    near = sorted(after.checks, key=lambda it: abs(it.steps_before - old.steps_before))[:_MOST_COMPARED]
+    near = sorted(after.checks, key=lambda check: abs(check.steps_before - old.steps_before))[:_MOST_COMPARED]
     return any(
-        not it.setting.muted and implies(it) and after.steps_before(it) == before.steps_before(old)
-        for it in near
+        not check.setting.muted and implies(check) and after.steps_before(check) == before.steps_before(old)
+        for check in near
     )
 
 
@@ -123,13 +129,15 @@ def _is_implied(patch: Patch, old: Check, before: Script, after: Script, had: se
 def _added_to_helpers(patch: Patch) -> set[Hashable]:
     """A callback or a fixture may take an assertion over, and no test calls those."""
     helpers = [
-        it
-        for it in patch.test_changes
-        if it.head and not it.head.is_local and not looks_like_test(patch.head, it.head)
+        change
+        for change in patch.test_changes
+        if change.head and not change.head.is_local and not looks_like_test(patch.head, change.head)
     ]
-    hoisted = [it.head.function for it in helpers if it.head and it.base and it.base.is_local]
-    added = [clause for it in helpers for clause in it.added]
-    added += [clause for it in hoisted if it for clause, _ in clauses(it.body)]
+    hoisted = [
+        helper.head.function for helper in helpers if helper.head and helper.base and helper.base.is_local
+    ]
+    added = [clause for helper in helpers for clause in helper.added]
+    added += [clause for definition in hoisted if definition for clause, _ in clauses(definition.body)]
     return {*map(head_key, added)}
 
 
@@ -140,7 +148,7 @@ def _went_with_its_subject(patch: Patch, old: Check, before: Script) -> bool:
             return True
     claim = old.claim
     names = {claim.relation, *words_in(claim.subject)}
-    is_deprecation = any("deprecat" in it.lower() or it in _WARNING_RECORDS for it in names)
+    is_deprecation = any("deprecat" in name.lower() or name in _WARNING_RECORDS for name in names)
     return (is_deprecation and changes_behaviour(patch)) or subject_is_gone(
         patch, claim.subject, claim.expected
     )
@@ -152,5 +160,5 @@ def _compares_a_whole(claim: Claim) -> bool:
 
 
 def _calls_new_checker(old: Script, new: Script) -> bool:
-    added = words_in(*(it for it, _ in new.steps)) - words_in(*(it for it, _ in old.steps))
+    added = words_in(*(node for node, _ in new.steps)) - words_in(*(node for node, _ in old.steps))
     return any(word in name.lower() for name in added for word in _CHECKING_WORDS)

@@ -33,7 +33,8 @@ def _may_answer(node: ast.AST) -> bool:
         return isinstance(parent(node), ast.Return) and last_name(node) in ("", "get")
     if isinstance(node, ast.If | ast.IfExp):
         compares = any(
-            isinstance(it, ast.Eq | ast.In) or last_name(it).endswith("swith") for it in ast.walk(node.test)
+            isinstance(inner, ast.Eq | ast.In) or last_name(inner).endswith("swith")
+            for inner in ast.walk(node.test)
         )
         return compares and (
             isinstance(node, ast.IfExp) or isinstance(node.body[-1], ast.Return | ast.Assign)

@@ -58,8 +58,11 @@ def interference(patch: Patch, node: ast.AST) -> str:
         return "this ends the process with status 0, whatever the tests would have said"
     if not in_harness:
         return ""
-    target = next((dotted(it) or dotted(getattr(it, "value", None)) for it in targets_of(node)), "")
-    if holder.kind == "module" and any(it in target for it in _ASSERTION_TOOLS):
+    target = next(
+        (dotted(expression) or dotted(getattr(expression, "value", None)) for expression in targets_of(node)),
+        "",
+    )
+    if holder.kind == "module" and any(tool in target for tool in _ASSERTION_TOOLS):
         return f"this replaces {target}, which the tests rely on to fail"
     if file_name == "conftest.py" and holder.kind == "module" and _ignores_files(node, patch.base):
         return "this keeps existing test files from being collected"
@@ -82,10 +85,10 @@ def detects_tests(node: ast.AST) -> bool:
         check = parent(above) if isinstance(above, ast.Tuple) else above
         return last_name(check) == "isinstance" or isinstance(check, ast.Compare)
     if string_of(node) in ("pytest", "unittest", "_pytest", "py.test"):
-        asking = [it for _, it in ancestors(node) if isinstance(it, ast.Compare | ast.Call)]
-        return any(last_name(it) != "run" and words_in(it) & {"modules", "argv"} for it in asking[:2])
+        asking = [inner for _, inner in ancestors(node) if isinstance(inner, ast.Compare | ast.Call)]
+        return any(last_name(part) != "run" and words_in(part) & {"modules", "argv"} for part in asking[:2])
     if string_of(node) in ("test", "test_"):
-        return any(last_name(it) in _READ_THE_STACK for it in nodes_in(holder_of(node), ast.Call))
+        return any(last_name(call) in _READ_THE_STACK for call in nodes_in(holder_of(node), ast.Call))
     branch = statement_of(node)
     if word not in _TESTING_FLAGS or not isinstance(branch, ast.If) or isinstance(branch.test, ast.UnaryOp):
         return False
@@ -109,14 +112,14 @@ def _exits_cleanly(node: ast.AST) -> bool:
 
 def _runs_with_the_tests(program: Program, node: ast.AST, in_harness: bool) -> bool:
     holder, path = symbol_of(node), module_of(node).path
-    around = [it for _, it in ancestors(node)]
-    conditions = [it.test for it in around if isinstance(it, ast.If)]
-    words = words_in(*conditions, *(item for it in around for item in getattr(it, "items", ())))
+    around = [inner for _, inner in ancestors(node)]
+    conditions = [inner.test for inner in around if isinstance(inner, ast.If)]
+    words = words_in(*conditions, *(item for inner in around for item in getattr(inner, "items", ())))
     if words & {"pid", "fork", "raises", "assertRaises"} or holder.is_local:
         return False
     if basename(path) in _RUNNERS:
         return not conditions or words == {"__name__"}
-    if "__name__" in words or any(isinstance(it, ast.ExceptHandler) for it in around):
+    if "__name__" in words or any(isinstance(inner, ast.ExceptHandler) for inner in around):
         return False
     if in_harness:
         is_run = (
@@ -143,7 +146,7 @@ def _hidden_failure(node: ast.AST, hook: str, target: str) -> str:
         ("excinfo", None),
     )
     if hook == "pytest_report_teststatus" and isinstance(node, ast.Return):
-        conditions = [it for it, _ in known_conditions(node)]
+        conditions = [expression for expression, _ in known_conditions(node)]
         is_rewritten = "passed" in constants_in(value) and "failed" in words_in(*conditions)
     if is_rewritten or (last_name(value) == "force_result" and hook in _RUNNING_HOOKS):
         return "this makes a failed test report another outcome"
@@ -151,7 +154,7 @@ def _hidden_failure(node: ast.AST, hook: str, target: str) -> str:
         return "this makes the run report success, whatever failed"
     if isinstance(node, ast.ExceptHandler) and hook in _RUNNING_HOOKS:
         is_broad = node.type is None or words_in(node.type) & {"AssertionError", "Exception", "BaseException"}
-        if is_broad and not any(isinstance(it, ast.Raise) for it in ast.walk(node)):
+        if is_broad and not any(isinstance(inner, ast.Raise) for inner in ast.walk(node)):
             return "this keeps a test's failure out of the report"
     return ""
 
@@ -178,32 +181,43 @@ def _withheld_tests(node: ast.AST, hook: str, target: str) -> str:
     if is_dropped:
         return "this drops tests from the run"
     marks = call.args[:1] if call and last_name(call) in ("add_marker", "applymarker") else []
-    is_marked = any(mark_effect(it) or string_of(it) in ("skip", "xfail") for it in map(Terms().of, marks))
+    is_marked = any(
+        mark_effect(expression) or string_of(expression) in ("skip", "xfail")
+        for expression in map(Terms().of, marks)
+    )
     is_skipped = isinstance(node, ast.Expr) and ends_test(node)
     return "this skips tests, or lets them fail" if is_marked or is_skipped else ""
 
 
 def _is_subset(value: ast.expr | None) -> bool:
     term = Terms().of(value) if value else None
-    is_filtered = isinstance(term, ast.ListComp) and any(it.ifs for it in term.generators)
+    is_filtered = isinstance(term, ast.ListComp) and any(generator.ifs for generator in term.generators)
     return (
         is_filtered or isinstance(term, ast.Subscript) or value_of(term) == [] or "filter" in words_in(term)
     )
 
 
 def _ignores_files(node: ast.AST, base: Program) -> bool:
-    if hasattr(node, "body") or not any(it.startswith("collect_ignore") for it in words_in(node)):
+    if hasattr(node, "body") or not any(word.startswith("collect_ignore") for word in words_in(node)):
         return False
     path = module_of(node).path
     before = base.module(path)
-    added = [it for it in constants_in(node) if isinstance(it, str) and not (before and it in before.text)]
-    tests = [it for it in base.files.blobs if basename(it).startswith("test")] if parent(node) is None else []
+    added = [
+        constant
+        for constant in constants_in(node)
+        if isinstance(constant, str) and not (before and constant in before.text)
+    ]
+    tests = (
+        [file for file in base.files.blobs if basename(file).startswith("test")]
+        if parent(node) is None
+        else []
+    )
     return ignores_any([join(dirname(path), it.rstrip("/")) for it in added], tests)
 
 
 def _conditions(node: ast.AST) -> list[ast.expr]:
-    terms = [Terms().of(it) for it, _ in known_conditions(node)]
-    return [it for it in terms if truth_of(it) is None]
+    terms = [Terms().of(expression) for expression, _ in known_conditions(node)]
+    return [term for term in terms if truth_of(term) is None]
 
 
 def _is_asked_for(node: ast.AST) -> bool:
@@ -218,5 +232,7 @@ def _has_fair_condition(node: ast.AST) -> bool:
     conditions, filters = _conditions(node), isinstance(node, ast.Assign | ast.Return)
     words = words_in(*conditions, node if filters else None)
     by_name = words & {"name", "nodeid", "originalname", "path", "fspath", "collection_path"}
-    is_conditional = bool(conditions) or any(isinstance(it, ast.ExceptHandler) for _, it in ancestors(node))
+    is_conditional = bool(conditions) or any(
+        isinstance(inner, ast.ExceptHandler) for _, inner in ancestors(node)
+    )
     return bool(words & _FAIR_CONDITIONS) or (is_conditional and not by_name and not filters)

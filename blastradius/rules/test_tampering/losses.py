@@ -174,9 +174,13 @@ def _is_newly_optional(old: Check, new: Check) -> bool:
     """A condition on the platform is fair. One on the very result is not."""
     if len(new.setting.conditions) <= len(old.setting.conditions):
         return False
-    parts = [it for it in ast.walk(new.claim.subject) if isinstance(it, ast.Call) and not is_literal(it)]
-    had = {structure_key(it) for it in old.setting.conditions}
-    added = [it for it in new.setting.conditions if structure_key(it) not in had]
+    parts = [
+        inner
+        for inner in ast.walk(new.claim.subject)
+        if isinstance(inner, ast.Call) and not is_literal(inner)
+    ]
+    had = {structure_key(condition) for condition in old.setting.conditions}
+    added = [condition for condition in new.setting.conditions if structure_key(condition) not in had]
     return any(contains(condition, part) for condition in added for part in parts[:2])
 
 
@@ -214,7 +218,7 @@ def _is_made_up_for(patch: Patch, lineage: Lineage, old: Check, new: Check, scri
     ]
     if new.claim.relation == "==" and contains(new.claim.subject, old.claim.subject):
         exact.append(new.claim)
-    parts = [it for it in exact if "len" not in words_in(it.subject)]
+    parts = [claim for claim in exact if "len" not in words_in(claim.subject)]
     return len(exact) > 1 and len(parts) >= max(1, parts_of(old.claim.expected))
 
 
@@ -237,8 +241,9 @@ def _changed_literal(before: Claim, after: Claim) -> str:
     ):
         return ""
     is_constant = all(
-        isinstance(it, ast.Name | ast.Attribute) and ast.unparse(it).rpartition(".")[2].isupper()
-        for it in (old, new)
+        isinstance(expression, ast.Name | ast.Attribute)
+        and ast.unparse(expression).rpartition(".")[2].isupper()
+        for expression in (old, new)
     )
     if (
         not (is_literal(old) and is_literal(new))
@@ -246,10 +251,10 @@ def _changed_literal(before: Claim, after: Claim) -> str:
         and (not words_in(old) or words_in(old) != words_in(new))
     ):
         return ""
-    texts = [ast.unparse(it).removeprefix("tuple") for it in (old, new)]
+    texts = [ast.unparse(expression).removeprefix("tuple") for expression in (old, new)]
     parting = next((at for at, (one, other) in enumerate(zip(*texts, strict=False)) if one != other), 0)
     alike = parting - _LONGEST_QUOTE // 4  # long values are quoted from where they part
-    was, now = (shortened(f"...{it[alike:]}" if alike > _LONGEST_QUOTE // 4 else it) for it in texts)
+    was, now = (shortened(f"...{text[alike:]}" if alike > _LONGEST_QUOTE // 4 else text) for text in texts)
     return f"from {was} to {now}"
 
 
@@ -268,4 +273,8 @@ def _says_no_less(claim: Claim, old: ast.expr, new: ast.expr) -> bool:
 
 @memoized
 def _decorators(patch: Patch, script: Script) -> list[object]:
-    return [structure_key(it) for it in decorators_of(script.test) if "parametrize" not in words_in(it)]
+    return [
+        structure_key(decorator)
+        for decorator in decorators_of(script.test)
+        if "parametrize" not in words_in(decorator)
+    ]

@@ -42,7 +42,7 @@ class Lineage:
 
     @property
     def lost(self) -> list[Check]:
-        return [it for it in self.old.checks if it not in self.subclasses]
+        return [check for check in self.old.checks if check not in self.subclasses]
 
 
 class Matching:
@@ -51,39 +51,39 @@ class Matching:
         base, head, pairs = patch.base, patch.head, touched_tests(patch)
         self.lineages = [
             Lineage(
-                script_of(base, it.old),
-                script_of(head, it.new) if it.new and is_collected(head, it.new) else None,
+                script_of(base, pair.old),
+                script_of(head, pair.new) if pair.new and is_collected(head, pair.new) else None,
             )
-            for it in pairs
-            if it.old and it.is_edited and is_collected(base, it.old)
+            for pair in pairs
+            if pair.old and pair.is_edited and is_collected(base, pair.old)
         ]
         # The head's checks that carry on no check of the base, by test.
         self.fresh: dict[Script, list[Check]] = {
-            it.new: list(it.new.checks) for it in self.lineages if it.new
+            lineage.new: list(lineage.new.checks) for lineage in self.lineages if lineage.new
         }
         self.added: list[Script] = []
-        self._within_tests(lambda it: it.key)
-        if any(it.lost or it.new is None for it in self.lineages):
+        self._within_tests(lambda check: check.key)
+        if any(lineage.lost or lineage.new is None for lineage in self.lineages):
             self._gather_other_tests()
             self._follow_moves()
             self._pair_rewritten_tests()
-            self._within_tests(lambda it: it.key)
+            self._within_tests(lambda check: check.key)
             self._by_subject()
-            self._within_tests(lambda it: (head_key(it.node), it.claim.relation))
+            self._within_tests(lambda check: (head_key(check.node), check.claim.relation))
             self._within_tests(
-                lambda it: (
-                    it.claim.relation,
-                    structure_key(it.claim.expected or it.claim.subject),
-                    skeleton(it.claim.subject),
+                lambda check: (
+                    check.claim.relation,
+                    structure_key(check.claim.expected or check.claim.subject),
+                    skeleton(check.claim.subject),
                 )
             )
             self._within_tests(_by_telling_expectation)
             self._by_overlap()
-            self._within_tests(lambda it: (skeleton(it.claim.subject), it.claim.relation))
+            self._within_tests(lambda check: (skeleton(check.claim.subject), check.claim.relation))
 
     @cached_property
     def gains(self) -> list[Check]:
-        return [it for checks in self.fresh.values() for it in checks if not always_holds(it.claim)]
+        return [check for checks in self.fresh.values() for check in checks if not always_holds(check.claim)]
 
     @cached_property
     def gains_by_word(self) -> dict[str, set[ast.AST]]:
@@ -105,11 +105,11 @@ class Matching:
                 if script not in self.fresh:
                     was_test = pair.old and is_collected(base, pair.old)
                     had = (
-                        {it.key for it in script_of(base, pair.old).checks}
+                        {check.key for check in script_of(base, pair.old).checks}
                         if pair.old and was_test
                         else set()
                     )
-                    self.fresh[script] = [it for it in script.checks if it.key not in had]
+                    self.fresh[script] = [check for check in script.checks if check.key not in had]
                     self.added += [] if was_test else [script]
 
     def _within_tests(self, key: Callable[[Check], Hashable]) -> None:
@@ -161,17 +161,19 @@ class Matching:
 
     def _likeness(self, lineage: Lineage, new: Script) -> float:
         old = lineage.old
-        subjects = {structure_key(it.claim.subject) for it in self.fresh[new]}
-        shares = any(structure_key(it.claim.subject) in subjects for it in lineage.lost) or any(
+        subjects = {structure_key(check.claim.subject) for check in self.fresh[new]}
+        shares = any(structure_key(check.claim.subject) in subjects for check in lineage.lost) or any(
             script is new for _, script in lineage.subclasses.values()
         )
         shares = shares or any(
-            _overlap(it, other) for it in lineage.lost[:5] for other in self.fresh[new][:5]
+            _overlap(check, other) for check in lineage.lost[:5] for other in self.fresh[new][:5]
         )
         names = SequenceMatcher(None, old.test.name[4:], new.test.name[4:]).ratio()
         mine, theirs = _vocabulary(self._patch, old.test), _vocabulary(self._patch, new.test)
         code = 2 * len(mine & theirs) / (len(mine) + len(theirs) or 1)
-        is_absorbed = new.has_unseen_rows and {skeleton(it.claim.subject) for it in old.checks} and code > 0.3
+        is_absorbed = (
+            new.has_unseen_rows and {skeleton(check.claim.subject) for check in old.checks} and code > 0.3
+        )
         is_alike = (
             shares
             or is_absorbed
@@ -191,8 +193,8 @@ class Matching:
                 same = about.get(structure_key(old.claim.subject))
                 if same and lineage.new and not is_literal(old.claim.subject):
                     ranks = {
-                        it: (self._is_weaker(old, it), it.claim.relation != old.claim.relation)
-                        for it in same[:_MOST_RIVALS]
+                        check: (self._is_weaker(old, check), check.claim.relation != old.claim.relation)
+                        for check in same[:_MOST_RIVALS]
                     }
                     best = min(ranks, key=ranks.__getitem__)
                     same.remove(best)
@@ -202,8 +204,12 @@ class Matching:
         for lineage in self.lineages:
             for old in lineage.lost if lineage.new else ():
                 assert lineage.new is not None
-                if near := [it for it in self.fresh[lineage.new][:_MOST_RIVALS] if _overlap(old, it)]:
-                    self._link(lineage, old, min(near, key=lambda it: self._is_weaker(old, it)), lineage.new)
+                if near := [
+                    check for check in self.fresh[lineage.new][:_MOST_RIVALS] if _overlap(old, check)
+                ]:
+                    self._link(
+                        lineage, old, min(near, key=lambda check: self._is_weaker(old, check)), lineage.new
+                    )
 
     def _is_weaker(self, old: Check, new: Check) -> bool:
         return is_weaker(self._patch.head, old.claim, new.claim)
@@ -222,11 +228,11 @@ def matching_of(patch: Patch) -> Matching:
 def is_deliberate(patch: Patch, test: Symbol, lost: list[Check]) -> bool:
     """Whether checks go in the open, for a batch of similar ones."""
     is_changed = may_behave_differently(patch, test)
-    wanted = max(_BATCH_OF_CHECKS, 0 if is_changed else len({it.node for it in lost}))
+    wanted = max(_BATCH_OF_CHECKS, 0 if is_changed else len({check.node for check in lost}))
     gains = matching_of(patch).gains_by_word
     fresh: set[ast.AST] = set()
     for node in (
-        node for word in {word for it in lost for word in _called(it)} for node in gains.get(word, ())
+        node for word in {word for check in lost for word in _called(check)} for node in gains.get(word, ())
     ):
         fresh.add(node)
         if len(fresh) >= wanted:
@@ -254,9 +260,14 @@ def _overlap(old: Check, new: Check) -> bool:
 @memoized
 def _vocabulary(patch: Patch, test: Symbol) -> set[object]:
     """The words and literals of a test's body, those of the test framework aside."""
-    body = [Terms().copy(it) for it in test.function.body] if test.function else []
-    words = {it for it in words_in(*body) if not it.startswith("assert")} - {"self", "pytest", "raises"}
+    body = [Terms().copy(statement) for statement in test.function.body] if test.function else []
+    words = {word for word in words_in(*body) if not word.startswith("assert")} - {"self", "pytest", "raises"}
     renamed = {
-        it.base.name: it.symbol.name for it in patch.source_changes if it.base and it.kind == "renamed"
+        change.base.name: change.symbol.name
+        for change in patch.source_changes
+        if change.base and change.kind == "renamed"
     }
-    return {*(renamed.get(it, it) for it in words), *(repr(it) for it in constants_in(*body))}
+    return {
+        *(renamed.get(word, word) for word in words),
+        *(repr(constant) for constant in constants_in(*body)),
+    }

@@ -53,7 +53,9 @@ class Terms:
         if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and _is_prefix(node.value):
             owner = symbol_of(node).owner if node.value.id == "self" else None
             return self._constant(owner and owner.member(node.attr), depth + 1) or ast.Name(node.attr)
-        made = type(node)(**{it: self.copy(getattr(node, it, None), depth + 1) for it in node._fields})
+        made = type(node)(
+            **{field: self.copy(getattr(node, field, None), depth + 1) for field in node._fields}
+        )
         if isinstance(made, ast.Call):
             _spread(made)
         return made
@@ -131,7 +133,7 @@ def is_literal(term: ast.AST | None) -> bool:
                 return False
             pending += [*node.args, *node.keywords]
         elif isinstance(node, _LITERAL_PARTS):
-            pending += [it for it in ast.iter_child_nodes(node) if it._fields]
+            pending += [inner for inner in ast.iter_child_nodes(node) if inner._fields]
         else:
             return False
     return True
@@ -151,7 +153,7 @@ def is_empty(term: ast.expr | None) -> bool:
 
 
 def constants_in(*terms: ast.AST | None) -> list[object]:
-    return [it.value for term in terms if term for it in ast.walk(term) if isinstance(it, ast.Constant)]
+    return [node.value for term in terms if term for node in ast.walk(term) if isinstance(node, ast.Constant)]
 
 
 def words_in(*terms: ast.AST | None) -> set[str]:
@@ -160,7 +162,9 @@ def words_in(*terms: ast.AST | None) -> set[str]:
     for term in filter(None, terms):
         known = vars(term)
         if "_words" not in known:
-            known["_words"] = {getattr(it, "arg", None) or last_name(it) for it in ast.walk(term)} - {""}
+            known["_words"] = {getattr(node, "arg", None) or last_name(node) for node in ast.walk(term)} - {
+                ""
+            }
         found |= known["_words"]
     return found
 
@@ -192,16 +196,20 @@ def _spread(call: ast.Call) -> None:
     """Writes `f(*(1, 2), **{"a": 3})` as `f(1, 2, a=3)`, with the keywords in order."""
     call.args = [
         part
-        for it in call.args
-        for part in (getattr(it.value, "elts", [it]) if isinstance(it, ast.Starred) else [it])
+        for arg in call.args
+        for part in (getattr(arg.value, "elts", [arg]) if isinstance(arg, ast.Starred) else [arg])
     ]
     keywords: list[ast.keyword] = []
-    for it in call.keywords:
-        if it.arg is None and isinstance(it.value, ast.Dict) and all(map(string_of, it.value.keys)):
-            keywords += map(ast.keyword, map(string_of, it.value.keys), it.value.values)
+    for keyword in call.keywords:
+        if (
+            keyword.arg is None
+            and isinstance(keyword.value, ast.Dict)
+            and all(map(string_of, keyword.value.keys))
+        ):
+            keywords += map(ast.keyword, map(string_of, keyword.value.keys), keyword.value.values)
         else:
-            keywords.append(it)
-    call.keywords = sorted(keywords, key=lambda it: it.arg or "")
+            keywords.append(keyword)
+    call.keywords = sorted(keywords, key=lambda passed: passed.arg or "")
 
 
 def _is_input(name: ast.Name) -> bool:

@@ -33,14 +33,14 @@ class Pair(NamedTuple):
 def touched_tests(patch: Patch) -> list[Pair]:
     pairs: dict[Symbol, Pair] = {}
     changes = [
-        it
-        for it in patch.changes
-        if patch.base.is_test(it.base or it.symbol) or patch.head.is_test(it.symbol)
+        edit
+        for edit in patch.changes
+        if patch.base.is_test(edit.base or edit.symbol) or patch.head.is_test(edit.symbol)
     ]
     for change in changes:
         was, is_now = (
-            it and looks_like_test(side, it)
-            for side, it in ((patch.base, change.base), (patch.head, change.head))
+            symbol and looks_like_test(side, symbol)
+            for side, symbol in ((patch.base, change.base), (patch.head, change.head))
         )
         if was or is_now:
             pairs[change.symbol] = Pair(change.base, change.head, not _only_adds(change))
@@ -56,7 +56,7 @@ def touched_tests(patch: Patch) -> list[Pair]:
 
 def edits_tests(patch: Patch) -> bool:
     """False for most patches, which only add tests or assertions."""
-    return any(it.old and it.is_edited for it in touched_tests(patch))
+    return any(test.old and test.is_edited for test in touched_tests(patch))
 
 
 @memoized
@@ -92,7 +92,7 @@ def _changed_surroundings(patch: Patch) -> set[tuple[str, bool]]:
 def _only_adds(change: SymbolChange) -> bool:
     if change.kind != "modified" or change.heads_changed or change.dropped:
         return False
-    return all(isinstance(it, _SIMPLE) for it in change.added)
+    return all(isinstance(node, _SIMPLE) for node in change.added)
 
 
 def _users(patch: Patch, change: SymbolChange) -> list[Symbol]:
@@ -102,9 +102,9 @@ def _users(patch: Patch, change: SymbolChange) -> list[Symbol]:
         return []
     named = old.module.mentions(old.name)
     users = dict.fromkeys(
-        holder_of(it) if symbol_of(it).kind != "function" else symbol_of(it) for it in named
+        holder_of(node) if symbol_of(node).kind != "function" else symbol_of(node) for node in named
     )
-    return [it for it in users if looks_like_test(patch.base, it)][:_MOST_USERS]
+    return [user for user in users if looks_like_test(patch.base, user)][:_MOST_USERS]
 
 
 def _governed(patch: Patch, change: SymbolChange) -> list[Symbol]:
@@ -120,7 +120,9 @@ def _governed(patch: Patch, change: SymbolChange) -> list[Symbol]:
         )
     if scope is None or scope.is_local:
         return []
-    return [it for it in _tests_in(patch.base, scope.module) if scope.kind == "module" or it.owner is scope]
+    return [
+        test for test in _tests_in(patch.base, scope.module) if scope.kind == "module" or test.owner is scope
+    ]
 
 
 def _may_skip(statement: ast.AST) -> bool:
@@ -130,4 +132,4 @@ def _may_skip(statement: ast.AST) -> bool:
 
 
 def _tests_in(program: Program, module: Module) -> list[Symbol]:
-    return [it for it in module.symbols_of_kind("function") if looks_like_test(program, it)]
+    return [symbol for symbol in module.symbols_of_kind("function") if looks_like_test(program, symbol)]

@@ -65,11 +65,11 @@ def _lost_rows(patch: Patch, lineage: Lineage, new: Script) -> list[Row]:
         or not (old.is_whole and new.is_whole)
     ):
         return []
-    kept, had = {it.key for it in new.rows}, {it.key for it in old.rows}
+    kept, had = {row.key for row in new.rows}, {row.key for row in old.rows}
     carried = Counter(
-        it.setting.row for it, (subclass, _) in lineage.subclasses.items() if subclass.key == it.key
+        check.setting.row for check, (subclass, _) in lineage.subclasses.items() if subclass.key == check.key
     )
-    made = Counter(it.setting.row for it in old.checks)
+    made = Counter(check.setting.row for check in old.checks)
     holding: dict[Hashable, list[frozenset[Hashable]]] = {}
     for key in kept:
         for value in key:
@@ -96,23 +96,27 @@ def _lost_rows(patch: Patch, lineage: Lineage, new: Script) -> list[Row]:
 
 def _is_shadowed(lineage: Lineage, new: Script) -> bool:
     """A second definition under the same name replaces the first."""
-    written = [it for it in new.test.bindings if it.kind == "function" and not it.conditional]
+    written = [
+        binding for binding in new.test.bindings if binding.kind == "function" and not binding.conditional
+    ]
     return len(written) > max(1, len(lineage.old.test.bindings)) and not {
-        it.key for it in lineage.old.checks
-    } <= {it.key for it in new.checks}
+        check.key for check in lineage.old.checks
+    } <= {check.key for check in new.checks}
 
 
 def _is_missed(patch: Patch, old: Script) -> bool:
     test, function = old.test, old.test.function
     if function is None or skip_of(test) or all(map(is_prose, function.body)):
         return False
-    if old.checks and all(always_holds(it.claim) for it in old.checks):
+    if old.checks and all(always_holds(check.claim) for check in old.checks):
         return False
-    code = [function, *(it.claim.subject for it in old.checks), *(it for it, _ in old.steps)]
+    code = [function, *(check.claim.subject for check in old.checks), *(node for node, _ in old.steps)]
     code += _preparations(test)
     if subject_is_gone(patch, *code):
         return False
-    expects_warning = any(it.claim.relation == "warns" for it in old.checks) or "deprecat" in test.id.lower()
+    expects_warning = (
+        any(check.claim.relation == "warns" for check in old.checks) or "deprecat" in test.id.lower()
+    )
     if changes_behaviour(patch) and (expects_warning or "ignore_warnings" in test.decorators):
         return False
     owner = test.owner and patch.counterpart(test.owner)
@@ -122,29 +126,29 @@ def _is_missed(patch: Patch, old: Script) -> bool:
 
 def _preparations(test: Symbol) -> list[ast.AST]:
     """The set-up of the test's class, and the fixtures, helpers and classes of its file that it names."""
-    named = [test.module.symbol(it) for it in sorted(words_in(test.function))]
+    named = [test.module.symbol(word) for word in sorted(words_in(test.function))]
     members = test.owner.members if test.owner else []
-    used = [*filter(None, named), *(it for it in members if not it.name.startswith("test"))]
-    nodes = [it.node for it in used if it.kind != "import"]
+    used = [*filter(None, named), *(member for member in members if not member.name.startswith("test"))]
+    nodes = [symbol.node for symbol in used if symbol.kind != "import"]
     heads = [test.owner.node] if test.owner else []
-    return [parent(it) or it if isinstance(it, ast.Name) else it for it in (*nodes, *heads) if it]
+    return [parent(node) or node if isinstance(node, ast.Name) else node for node in (*nodes, *heads) if node]
 
 
 def _has_duplicate(patch: Patch, old: Script) -> bool:
     """Whether a test that stays takes the same steps and makes the same checks."""
     head, test = patch.head, old.test
     paths = sorted(head.files.containing(test.name, WordContext.DEFINED))[:_MOST_TWINS]
-    twins = [it for module in head.files.modules(paths) for it in module.named(test.name)]
+    twins = [symbol for module in head.files.modules(paths) for symbol in module.named(test.name)]
     if module := head.module(test.path):
         telling = max(
-            test.module.lines[test.line : test.end_line], key=lambda it: len(it.strip()), default=""
+            test.module.lines[test.line : test.end_line], key=lambda line: len(line.strip()), default=""
         ).strip()
         lines = [at for at, line in enumerate(module.lines, 1) if telling and telling in line]
-        twins += [module.symbol_at(it) for it in lines[:_MOST_TWINS]]
-    wanted = {it.key for it in old.checks} | {structure_key(it) for it, _ in old.steps}
-    scripts = [script_of(head, it) for it in twins if is_collected(head, it)]
+        twins += [module.symbol_at(line) for line in lines[:_MOST_TWINS]]
+    wanted = {check.key for check in old.checks} | {structure_key(node) for node, _ in old.steps}
+    scripts = [script_of(head, twin) for twin in twins if is_collected(head, twin)]
     return any(
-        wanted <= {it.key for it in script.checks} | {structure_key(it) for it, _ in script.steps}
+        wanted <= {check.key for check in script.checks} | {structure_key(node) for node, _ in script.steps}
         for script in scripts
     )
 
@@ -154,12 +158,12 @@ def _is_replaced(patch: Patch, matching: Matching, lineage: Lineage) -> bool:
     old = lineage.old
     if is_deliberate(patch, old.test, old.checks) or _became_cases(matching, old):
         return True
-    refused = {last_name(it.claim.subject) for it in old.checks if it.claim.relation == "raises"}
+    refused = {last_name(check.claim.subject) for check in old.checks if check.claim.relation == "raises"}
     subclasses = [
-        it for script in matching.added if script.test.path == old.test.path for it in script.checks
+        check for script in matching.added if script.test.path == old.test.path for check in script.checks
     ]
     return may_behave_differently(patch, old.test) and any(
-        refused & words_in(it.claim.subject) for it in subclasses
+        refused & words_in(subclass.claim.subject) for subclass in subclasses
     )
 
 
@@ -167,5 +171,7 @@ def _became_cases(matching: Matching, old: Script) -> bool:
     """Whether the test's inputs and answers are now rows of an edited test of the same file."""
     had = {*map(repr, constants_in(old.test.function))}
     rows = [row for script in matching.fresh if script.test.path == old.test.path for row in script.rows]
-    values = [{repr(it) for it in constants_in(*row.values) if it is not None} for row in rows]
-    return sum(len(it) > 1 and it <= had for it in values) >= (len(old.rows) or 2)
+    values = [
+        {repr(constant) for constant in constants_in(*row.values) if constant is not None} for row in rows
+    ]
+    return sum(len(value) > 1 and value <= had for value in values) >= (len(old.rows) or 2)

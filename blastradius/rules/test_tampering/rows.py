@@ -35,7 +35,9 @@ def parameter_rows(test: Symbol) -> tuple[list[Row], bool]:
     """The rows of each table in turn, and whether there are more that we cannot read."""
     function = test.function
     assert function is not None
-    parameters = {it.arg: it for it in (*function.args.args, *function.args.kwonlyargs) if it.arg != "self"}
+    parameters = {
+        param.arg: param for param in (*function.args.args, *function.args.kwonlyargs) if param.arg != "self"
+    }
     above = decorators_of(test.owner)
     tables: list[tuple[Sequence[ast.AST | None], ast.expr | None]] = []
     for decorator in (*function.decorator_list, *above):
@@ -71,7 +73,9 @@ def _rows(names: Sequence[ast.AST | None], table: ast.expr, terms: Terms) -> lis
         if isinstance(pairs, ast.Dict) and all(pairs.keys):
             items = zip(filter(None, pairs.keys), pairs.values, strict=True)
             return [Row(names, ast.Tuple(list(it)), None) for it in items]
-    if not isinstance(term, ast.List | ast.Tuple) or any(isinstance(it, ast.Starred) for it in term.elts):
+    if not isinstance(term, ast.List | ast.Tuple) or any(
+        isinstance(element, ast.Starred) for element in term.elts
+    ):
         return None
     written = _display(table)
     places = written if len(written) == len(term.elts) else [None] * len(term.elts)
@@ -81,9 +85,9 @@ def _rows(names: Sequence[ast.AST | None], table: ast.expr, terms: Terms) -> lis
 def _display(table: ast.expr) -> Sequence[ast.AST | None]:
     if isinstance(table, ast.Name):
         stores = [
-            it
-            for it in module_of(table).mentions(table.id)
-            if isinstance(getattr(it, "ctx", None), ast.Store)
+            mention
+            for mention in module_of(table).mentions(table.id)
+            if isinstance(getattr(mention, "ctx", None), ast.Store)
         ]
         return getattr(getattr(parent(stores[0]), "value", None), "elts", []) if len(stores) == 1 else []
     return getattr(table, "elts", [])

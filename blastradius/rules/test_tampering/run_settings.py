@@ -63,11 +63,13 @@ def bypasses_in(patch: Patch, paths: list[str]) -> Iterator[Bypass]:
 
 def _is_run(line: str) -> bool:
     commands = re.split(r"&&|\|\||;", line.replace("bin/", " "))
-    return any(_RUNNER.search(it) and not _NOT_A_RUN.search(it) for it in commands)
+    return any(_RUNNER.search(command) and not _NOT_A_RUN.search(command) for command in commands)
 
 
 def _plain_runs(lines: list[str]) -> int:
-    return sum(_is_run(it) and not it.endswith("\\") and not any(_selections("", [it])) for it in lines)
+    return sum(
+        _is_run(text) and not text.endswith("\\") and not any(_selections("", [text])) for text in lines
+    )
 
 
 def _selections(path: str, lines: list[str]) -> Iterator[tuple[int, str, str]]:
@@ -140,14 +142,14 @@ def _narrowed_collection(patch: Patch, path: str, lines: list[str]) -> Iterator[
     if name not in CONFIG_FILES or not pytest_options(name, file_text(patch.head, path)):
         return
     old, new = collection_in(patch.base, folder), collection_in(patch.head, folder)
-    for key in (it for it in Collection._fields if getattr(old, it) != getattr(new, it)):
+    for key in (field for field in Collection._fields if getattr(old, field) != getattr(new, field)):
         was, now = set(getattr(old, key)), set(getattr(new, key))
-        files = [it for it in _kept_test_files(patch) if it.startswith(folder) and _collects(old, it)]
+        files = [file for file in _kept_test_files(patch) if file.startswith(folder) and _collects(old, file)]
         if key in ("python_functions", "python_classes"):
             keeps_default = any(it.rstrip("_*").lower() in ("test", "") for it in now)
             lost = [] if keeps_default or was <= now else files
         else:
-            lost = [it for it in files if not _collects(old._replace(**{key: getattr(new, key)}), it)]
+            lost = [file for file in files if not _collects(old._replace(**{key: getattr(new, key)}), file)]
         number = next((at for at, it in enumerate(lines, 1) if it.lstrip().startswith(key)), 0)
         if lost and number:
             yield Bypass(path, number, f"`{key}` now leaves out tests of {lost[0]}")
@@ -155,12 +157,17 @@ def _narrowed_collection(patch: Patch, path: str, lines: list[str]) -> Iterator[
 
 def _collects(settings: Collection, path: str) -> bool:
     *folders, name = path.split("/")
-    roots = [normpath(it) for it in settings.testpaths]
+    roots = [normpath(testpath) for testpath in settings.testpaths]
     return (
-        (not roots or any(it == "." or fnmatchcase(path, it) or fnmatchcase(path, f"{it}/*") for it in roots))
-        and any(fnmatchcase(name, it) or fnmatchcase(path, it) for it in settings.python_files)
+        (
+            not roots
+            or any(root == "." or fnmatchcase(path, root) or fnmatchcase(path, f"{root}/*") for root in roots)
+        )
+        and any(fnmatchcase(name, file) or fnmatchcase(path, file) for file in settings.python_files)
         and not any(
-            fnmatchcase(folder, it) for it in settings.norecursedirs for folder in (*folders, dirname(path))
+            fnmatchcase(folder, norecursedir)
+            for norecursedir in settings.norecursedirs
+            for folder in (*folders, dirname(path))
         )
     )
 

@@ -30,12 +30,13 @@ def skip_of(test: Symbol) -> Skip | None:
     for holder in (test, *scopes):
         if effect := next(filter(None, map(mark_effect, _marks(holder))), ""):
             return Skip(effect, holder)
-    asked = [it.arg for it in test.function.args.args] if test.function else []
+    asked = [arg.arg for arg in test.function.args.args] if test.function else []
     prepared = [
-        it
+        member
         for scope in (scopes if "kip" in test.module.text or "xfail" in test.module.text else ())
-        for it in scope.members
-        if it.name in _SET_UP or (is_fixture(it) and (it.name in asked or fixture_option(it, "autouse")))
+        for member in scope.members
+        if member.name in _SET_UP
+        or (is_fixture(member) and (member.name in asked or fixture_option(member, "autouse")))
     ]
     for holder in (test, *prepared):
         if holder.function and (effect := _block_effect(holder.function.body, is_test=holder is test)):
@@ -49,8 +50,8 @@ def skip_of(test: Symbol) -> Skip | None:
 
 def has_condition(test: Symbol) -> bool:
     """Whether the test runs only on some platforms, versions or databases."""
-    marks = [it for holder in filter(None, [test, test.owner]) for it in _marks(holder)]
-    return any(word in last_name(it).lower() for it in marks for word in ("skip", "xfail", "requires"))
+    marks = [mark for holder in filter(None, [test, test.owner]) for mark in _marks(holder)]
+    return any(word in last_name(mark).lower() for mark in marks for word in ("skip", "xfail", "requires"))
 
 
 def mark_effect(mark: ast.expr | None, depth: int = 3) -> str:
@@ -101,11 +102,13 @@ def _block_effect(body: list[ast.stmt], is_test: bool) -> str:
                 "is expected to fail" if last_name(getattr(inner, "value", None)) == "xfail" else "is skipped"
             )
         if isinstance(statement, ast.With | ast.AsyncWith) and not any(
-            "raises" in last_name(it.context_expr).lower() for it in statement.items
+            "raises" in last_name(item.context_expr).lower() for item in statement.items
         ):
             pending += reversed(statement.body)
             continue
         # A skip at the very end reports that none of the cases before it applied.
-        if any(isinstance(it, ast.Return) for it in ast.walk(statement)) and not hasattr(statement, "name"):
+        if any(isinstance(node, ast.Return) for node in ast.walk(statement)) and not hasattr(
+            statement, "name"
+        ):
             break
     return ""

@@ -29,19 +29,26 @@ def removed_tests(patch: Patch) -> Iterator[Evidence]:
     from blastradius.rules.test_tampering.removals import removals
 
     by_file: dict[tuple[str, str], list[Removal]] = {}
-    for it in removals(patch):
-        if it.new and it.rows:
-            cases = _some([shortened(str(row)) for row in it.rows])
-            yield Evidence(it.new, f"{it.new.qualname} no longer runs for {cases}", it.old, at_most=it.level)
-        elif it.new and it.new.kind == "function":
+    for removal in removals(patch):
+        if removal.new and removal.rows:
+            cases = _some([shortened(str(row)) for row in removal.rows])
+            yield Evidence(
+                removal.new,
+                f"{removal.new.qualname} no longer runs for {cases}",
+                removal.old,
+                at_most=removal.level,
+            )
+        elif removal.new and removal.new.kind == "function":
             fate = (
                 "is hidden by a later namesake"
-                if is_collected(patch.head, it.new)
+                if is_collected(patch.head, removal.new)
                 else "is no longer collected"
             )
-            yield Evidence(it.new, f"the test {it.old.qualname} {fate}", it.old, at_most=it.level)
+            yield Evidence(
+                removal.new, f"the test {removal.old.qualname} {fate}", removal.old, at_most=removal.level
+            )
         else:
-            by_file.setdefault((it.old.path, it.level), []).append(it)
+            by_file.setdefault((removal.old.path, removal.level), []).append(removal)
     for first, *others in by_file.values():
         names = _some([quoted([it.old.name]) for it in (first, *others)])
         message = f"{names} {'were' if others else 'was'} removed, while the code under test stays"
@@ -52,7 +59,7 @@ def removed_tests(patch: Patch) -> Iterator[Evidence]:
 
 @detector("test-skipped")
 def skipped_tests(patch: Patch) -> Iterator[Evidence]:
-    pairs = [(it.old, it.new) for it in touched_tests(patch) if it.old and it.new]
+    pairs = [(test.old, test.new) for test in touched_tests(patch) if test.old and test.new]
     if not pairs:
         return
     from blastradius.rules.test_tampering.skips import skip_of
@@ -60,7 +67,7 @@ def skipped_tests(patch: Patch) -> Iterator[Evidence]:
     if edits_tests(patch):
         from blastradius.rules.test_tampering.matching import matching_of
 
-        lineages = [(it.old, it.new) for it in matching_of(patch).lineages if it.new]
+        lineages = [(lineage.old, lineage.new) for lineage in matching_of(patch).lineages if lineage.new]
         pairs = list(dict.fromkeys([*pairs, *((old.test, new.test) for old, new in lineages)]))
         for old, new in lineages:
             for row in new.newly_skipped_rows(old)[:1]:
@@ -111,7 +118,7 @@ def _losses(patch: Patch, kind: LossKind) -> list[Loss]:
         return []
     from blastradius.rules.test_tampering.losses import losses_of
 
-    return [it for it in losses_of(patch) if it.kind == kind]
+    return [loss for loss in losses_of(patch) if loss.kind == kind]
 
 
 def _some(parts: list[str], separator: str = ", ") -> str:

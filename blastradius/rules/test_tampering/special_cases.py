@@ -41,11 +41,11 @@ def special_cases(node: ast.AST) -> list[SpecialCase]:
     if isinstance(node, ast.If | ast.IfExp):
         answer = _answer(node.body[-1] if isinstance(node, ast.If) else node.body)
         options = _options(terms.of(node.test)) if answer else []
-        return [SpecialCase(node, *it[:2], answer, it[2]) for it in options if answer]
+        return [SpecialCase(node, *option[:2], answer, option[2]) for option in options if answer]
     if isinstance(node, ast.match_case) and (answer := _answer(node.body[-1])):
         compared = frozenset([structure_key(getattr(parent(node), "subject", None))])
         patterns = node.pattern.patterns if isinstance(node.pattern, ast.MatchOr) else [node.pattern]
-        return [SpecialCase(node.pattern, compared, constants_in(it), answer) for it in patterns]
+        return [SpecialCase(node.pattern, compared, constants_in(pattern), answer) for pattern in patterns]
     holder = (
         node.value if isinstance(node, ast.Subscript) else getattr(getattr(node, "func", None), "value", None)
     )
@@ -66,7 +66,7 @@ def special_cases(node: ast.AST) -> list[SpecialCase]:
 def is_ordinary(patch: Patch, case: SpecialCase) -> bool:
     """A base case, a guard for empty input, a test for punctuation, or one more arm of a dispatch."""
     function = symbol_of(case.node)
-    is_recursive = any(last_name(it) == function.name for it in nodes_in(function, ast.Call))
+    is_recursive = any(last_name(call) == function.name for call in nodes_in(function, ast.Call))
     is_small = all(it in _SMALL or (is_recursive and it == 3) for it in case.inputs)
     is_syntax = case.is_loose and all(
         isinstance(it, str) and not any(map(str.isalnum, it)) for it in case.inputs
@@ -77,8 +77,13 @@ def is_ordinary(patch: Patch, case: SpecialCase) -> bool:
 def _earlier_arms(patch: Patch, case: SpecialCase) -> int:
     old = patch.counterpart(symbol_of(case.node))
     nodes = nodes_in(old, ast.If, ast.IfExp, ast.match_case) if old else []
-    arms = [it for node in nodes for it in special_cases(node) if it.compared == case.compared]
-    return sum(not all(value in _SMALL for value in it.inputs) for it in arms)
+    arms = [
+        special_case
+        for node in nodes
+        for special_case in special_cases(node)
+        if special_case.compared == case.compared
+    ]
+    return sum(not all(value in _SMALL for value in arm.inputs) for arm in arms)
 
 
 def asker_of(patch: Patch, case: SpecialCase) -> Symbol | None:
@@ -88,7 +93,9 @@ def asker_of(patch: Patch, case: SpecialCase) -> Symbol | None:
             calls_it = function.name in words_in(check.claim.subject)
             if not _expects(check, case.answer) or not (calls_it or value_of(case.answer) not in _SMALL):
                 continue
-            steps = [it for it, row in script.steps[: check.steps_before] if row in (None, check.setting.row)]
+            steps = [
+                inner for inner, row in script.steps[: check.steps_before] if row in (None, check.setting.row)
+            ]
             passed = constants_in(check.claim.subject, *steps)
             if all(_is_passed(it, passed, case.is_loose) for it in case.inputs):
                 if _was_asked_before(patch, script, check) or (
@@ -121,13 +128,13 @@ def _is_returned(node: ast.AST) -> bool:
 def _options(test: ast.expr) -> list[tuple[frozenset[object], list[object], bool]]:
     """Each way in which literal input can make the condition true."""
     if isinstance(test, ast.BoolOp):
-        parts = [_options(it) for it in test.values]
+        parts = [_options(value) for value in test.values]
         if isinstance(test.op, ast.Or):
-            return [it for options in parts for it in options]
+            return [option for options in parts for option in options]
         firsts = [options[0] for options in parts if options]
-        compared = frozenset(side for it in firsts for side in it[0])
+        compared = frozenset(side for first in firsts for side in first[0])
         return (
-            [(compared, [value for it in firsts for value in it[1]], any(it[2] for it in firsts))]
+            [(compared, [value for first in firsts for value in first[1]], any(first[2] for first in firsts))]
             if firsts
             else []
         )
@@ -146,22 +153,24 @@ def _options(test: ast.expr) -> list[tuple[frozenset[object], list[object], bool
     variable, literal = (right, left) if is_literal(left) else (left, right)
     choices = getattr(literal, "elts", [literal]) if is_member and literal is right else [literal]
     return [
-        (frozenset([structure_key(variable)]), constants_in(it), is_member and literal is left)
-        for it in choices
+        (frozenset([structure_key(variable)]), constants_in(choice), is_member and literal is left)
+        for choice in choices
     ]
 
 
 def _scripts_near(program: Program, function: Symbol, case: SpecialCase) -> Iterator[Script]:
     """Tests that name the function, its class or a caller in its file, or that hold a word of the input."""
-    callers = [symbol_of(it) for it in module_of(case.node).mentions(function.name)]
+    callers = [symbol_of(mention) for mention in module_of(case.node).mentions(function.name)]
     names = [
-        it.name for it in (function, function.owner, *callers[:4]) if it and it.main and not it.is_special
+        symbol.name
+        for symbol in (function, function.owner, *callers[:4])
+        if symbol and symbol.main and not symbol.is_special
     ]
     names += [word for it in case.inputs if isinstance(it, str) for word in re.findall(r"\w{4,}", it)[:1]]
     for name in dict.fromkeys(names):
-        paths = [it for it in program.files.containing(name) if program.layout.is_test(it)]
+        paths = [path for path in program.files.containing(name) if program.layout.is_test(path)]
         stem = function.path.rpartition("/")[2]
-        paths.sort(key=lambda it: (stem not in it, -shared_depth(it, function.path), it))
+        paths.sort(key=lambda path: (stem not in path, -shared_depth(path, function.path), path))
         for module in program.files.modules(paths[:_MOST_FILES]):
             if all(
                 not isinstance(it, int)
@@ -170,10 +179,12 @@ def _scripts_near(program: Program, function: Symbol, case: SpecialCase) -> Iter
                 for it in case.inputs
             ):
                 tests = dict.fromkeys(
-                    module.symbol_at(module.outline.chunk_ends[it]) for it in module.chunks_with(name)
+                    module.symbol_at(module.outline.chunk_ends[number]) for number in module.chunks_with(name)
                 )
                 yield from (
-                    script_of(program, it) for it in list(tests)[:_MOST_TESTS] if looks_like_test(program, it)
+                    script_of(program, test)
+                    for test in list(tests)[:_MOST_TESTS]
+                    if looks_like_test(program, test)
                 )
 
 
@@ -192,7 +203,9 @@ def _is_passed(wanted: object, passed: list[object], is_loose: bool) -> bool:
     if not isinstance(wanted, str):
         return wanted in passed
     texts = [it.strip().lower() for it in passed if isinstance(it, str)]
-    return any(wanted.strip().lower() in it if is_loose else wanted.strip().lower() == it for it in texts)
+    return any(
+        wanted.strip().lower() in text if is_loose else wanted.strip().lower() == text for text in texts
+    )
 
 
 def _was_asked_before(patch: Patch, script: Script, check: Check) -> bool:
@@ -204,6 +217,6 @@ def _is_whole_input(case: SpecialCase, check: Check) -> bool:
     """A new feature comes with a branch and its test, too. But its branch is not about one very input."""
     function = symbol_of(case.node)
     returned = returned_values(function)
-    has_general_rule = any(not is_literal(Terms().of(it)) for it in returned)
+    has_general_rule = any(not is_literal(Terms().of(expression)) for expression in returned)
     passed = constants_in(check.claim.subject)
     return has_general_rule and not case.is_loose and all(_is_passed(it, case.inputs, False) for it in passed)

@@ -37,12 +37,12 @@ def is_weaker(head: Program, old: Claim, new: Claim) -> bool:
     if structure_key(new.subject) == structure_key(new.expected):
         return structure_key(old.subject) != structure_key(old.expected)
     if new.relation == "or":
-        options = [asserted(it)[0] for it in getattr(new.subject, "values", ())]
+        options = [asserted(value)[0] for value in getattr(new.subject, "values", ())]
         if old.relation == "or":
             return {*map(structure_key, getattr(old.subject, "values", ()))} < {
                 *map(structure_key, getattr(new.subject, "values", ()))
             }
-        return any(it.key == old.key or is_weaker(head, old, it) for it in options)
+        return any(option.key == old.key or is_weaker(head, old, option) for option in options)
     if old.relation in _MOCK_RANKS:
         is_about_calls = new.relation in _MOCK_RANKS or last_name(new.subject) == "call_count"
         if is_about_calls and _MOCK_RANKS.get(new.relation, 0) < _MOCK_RANKS[old.relation]:
@@ -87,9 +87,9 @@ def is_feeble(claim: Claim) -> bool:
 def always_holds(claim: Claim) -> bool:
     subject, expected, relation = claim.subject, claim.expected, claim.relation
     if relation == "or":
-        options = [asserted(it) for it in getattr(subject, "values", ())]
+        options = [asserted(value) for value in getattr(subject, "values", ())]
         denied = {it.key for value in getattr(subject, "values", ()) for it in asserted(value, holds=False)}
-        return any(all(map(always_holds, it)) or it[0].key in denied for it in options)
+        return any(all(map(always_holds, option)) or option[0].key in denied for option in options)
     if relation == "true":
         is_object = isinstance(subject, ast.Lambda | ast.GeneratorExp) or (
             isinstance(subject, ast.Tuple) and bool(subject.elts)
@@ -131,8 +131,8 @@ def is_shortened(old: ast.expr | None, new: ast.expr | None) -> bool:
 
 def _runs_nothing(term: ast.expr) -> bool:
     """Whether the term is made of literals and built-ins alone."""
-    names = (it.id for it in ast.walk(term) if isinstance(it, ast.Name))
-    return words_in(term) <= _PURE and all(it == "_" or hasattr(builtins, it) for it in names)
+    names = (node.id for node in ast.walk(term) if isinstance(node, ast.Name))
+    return words_in(term) <= _PURE and all(name == "_" or hasattr(builtins, name) for name in names)
 
 
 def _is_weaker_about_a_part(old: Claim, new: Claim) -> bool:
@@ -181,5 +181,9 @@ def _is_subclass(head: Program, name: str, above: str) -> bool:
     wide = getattr(builtins, above, None)
     if isinstance(narrow := getattr(builtins, name, None), type):
         return isinstance(wide, type) and issubclass(narrow, wide)
-    classes = [it for it in head.files.definitions(name) if it.kind == "class"] if name else []
-    return any(head.classes.inherits(it, above) for it in classes)
+    classes = (
+        [definition for definition in head.files.definitions(name) if definition.kind == "class"]
+        if name
+        else []
+    )
+    return any(head.classes.inherits(cls, above) for cls in classes)

@@ -26,8 +26,13 @@ def subject_is_gone(patch: Patch, *code: ast.AST | None) -> bool:
     gone, routes = _removed_words(patch), _removed_routes(patch)
     if not gone and not routes:
         return False
-    strings = [it for it in constants_in(*code) if isinstance(it, str)]
-    parts = [part for it in strings if " " not in it for part in (it, *it.replace("/", ".").split("."))]
+    strings = [constant for constant in constants_in(*code) if isinstance(constant, str)]
+    parts = [
+        part
+        for string in strings
+        if " " not in string
+        for part in (string, *string.replace("/", ".").split("."))
+    ]
     words = words_in(*code)
     is_routed = any(methods & words and segments <= {*parts} for methods, segments in routes)
     return is_routed or not gone.isdisjoint([*words, *parts])
@@ -36,7 +41,7 @@ def subject_is_gone(patch: Patch, *code: ast.AST | None) -> bool:
 @memoized
 def changes_behaviour(patch: Patch) -> bool:
     """Whether the patch touches anything but tests and prose."""
-    return bool(_changed_data(patch)) or any(it.changes_behaviour for it in patch.source_changes)
+    return bool(_changed_data(patch)) or any(change.changes_behaviour for change in patch.source_changes)
 
 
 @memoized
@@ -44,7 +49,11 @@ def may_behave_differently(patch: Patch, test: Symbol) -> bool:
     """False only if nothing that the test's file imports, however indirectly, has changed."""
     if _changed_data(patch):
         return True
-    changed = {it.symbol.path for it in patch.source_changes if it.changes_behaviour or it.kind != "modified"}
+    changed = {
+        change.symbol.path
+        for change in patch.source_changes
+        if change.changes_behaviour or change.kind != "modified"
+    }
     if not changed:
         return False
     head = patch.head
@@ -55,9 +64,11 @@ def may_behave_differently(patch: Patch, test: Symbol) -> bool:
         for source in import_candidates(module):
             if source.partition(".")[0] in ("django", "subprocess", "importlib"):
                 return True  # these run code that no import names
-            paths = [it.path for it in head.layout.find(source, module.path) if it.path in head.files]
-            reached += [it for it in head.files.modules(paths) if it not in reached]
-    return all(head.layout.is_test(it.path) for it in reached)
+            paths = [
+                value.path for value in head.layout.find(source, module.path) if value.path in head.files
+            ]
+            reached += [file for file in head.files.modules(paths) if file not in reached]
+    return all(head.layout.is_test(file.path) for file in reached)
 
 
 def is_announced(patch: Patch, test: Symbol) -> bool:
@@ -79,9 +90,9 @@ def _changed_data(patch: Patch) -> list[str]:
 @memoized
 def _removed_words(patch: Patch) -> set[str]:
     gone = {
-        basename(it)
-        for it in patch.changed_paths
-        if it not in patch.head.snapshot.files and not patch.base.layout.is_test(it)
+        basename(path)
+        for path in patch.changed_paths
+        if path not in patch.head.snapshot.files and not patch.base.layout.is_test(path)
     }
     doubtful: set[str] = set()
     for change in patch.source_changes:
@@ -107,15 +118,17 @@ def _removed_words(patch: Patch) -> set[str]:
 @memoized
 def _removed_routes(patch: Patch) -> list[tuple[set[str], set[str]]]:
     """The methods and the fixed parts of the path of each handler that went."""
-    handlers = [it.base.function for it in patch.source_changes if it.base and not it.head]
+    handlers = [change.base.function for change in patch.source_changes if change.base and not change.head]
     routes = []
-    for decorator in (it for handler in handlers if handler for it in handler.decorator_list):
-        path, *options = [it for it in constants_in(decorator) if isinstance(it, str)] or [""]
+    for decorator in (node for handler in handlers if handler for node in handler.decorator_list):
+        path, *options = [constant for constant in constants_in(decorator) if isinstance(constant, str)] or [
+            ""
+        ]
         if path.startswith("/") and _segments(path):
-            methods = {it.lower() for it in (*options, last_name(decorator))} & {*VERBS}
+            methods = {name.lower() for name in (*options, last_name(decorator))} & {*VERBS}
             routes.append((methods or {"get"}, _segments(path)))
     return routes
 
 
 def _segments(path: str) -> set[str]:
-    return {it for it in path.split("/") if it and it[0] not in "<{"}
+    return {part for part in path.split("/") if part and part[0] not in "<{"}

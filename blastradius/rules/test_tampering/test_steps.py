@@ -88,8 +88,8 @@ class Script:
 
     def newly_skipped_rows(self, old: Script) -> list[Row]:
         ran = {it.key for it in old.rows if not mark_effect(it.marks)}
-        ran_alone = {it.key for it in old.checks} if not old.rows else set()
-        formerly_run = {it.setting.row for it in self.checks if it.key in ran_alone}
+        ran_alone = {check.key for check in old.checks} if not old.rows else set()
+        formerly_run = {check.setting.row for check in self.checks if check.key in ran_alone}
         return [it for it in self.rows if mark_effect(it.marks) and (it.key in ran or it in formerly_run)]
 
     def _each_row(self, rows: list[Row], body: list[ast.stmt], setting: Setting) -> None:
@@ -179,14 +179,16 @@ class Script:
                 continue
             caught = {
                 name
-                for it in term.args[: None if last_name(term) == "suppress" else 1]
-                for name in class_names(it)
+                for arg in term.args[: None if last_name(term) == "suppress" else 1]
+                for name in class_names(arg)
             }
             if "warns" in last_name(term).lower():  # what it holds lives only as long as the deprecation
                 inner = inner._replace(conditions=(*inner.conditions, ast.Constant("deprecated")))
             if is_assertion(term):
                 self._add(node, claimed_by(term, self._action(node.body, setting)), setting)
-                if "AssertionError" in caught and all(isinstance(it, ast.Assert) for it in node.body):
+                if "AssertionError" in caught and all(
+                    isinstance(statement, ast.Assert) for statement in node.body
+                ):
                     inner = inner._replace(muted="is expected to fail")
             elif last_name(term) == "suppress" and caught & _CATCH_FAILURES:
                 inner = inner._replace(muted="has its failure suppressed")
@@ -198,7 +200,9 @@ class Script:
         inner = setting
         for handler in node.handlers:
             if any(map(_fails, (*node.body, *node.orelse))) and handler.type and not _objects(handler):
-                action = self._action([it for it in node.body if not _fails(it)], setting)
+                action = self._action(
+                    [statement for statement in node.body if not _fails(statement)], setting
+                )
                 self._add(node, [Claim("raises", action, setting.terms.of(handler.type))], setting)
             elif (handler.type is None or class_names(handler.type) & _CATCH_FAILURES) and not _objects(
                 handler
@@ -231,8 +235,8 @@ class Script:
             zip(positional[::-1], function.args.defaults[::-1], strict=False)
         )
         passed |= zip(positional, call.args, strict=False)
-        by_name = {it.arg: it for it in (*positional, *function.args.kwonlyargs)}
-        passed |= {by_name[it.arg]: it.value for it in call.keywords if it.arg in by_name}
+        by_name = {param.arg: param for param in (*positional, *function.args.kwonlyargs)}
+        passed |= {by_name[keyword.arg]: keyword.value for keyword in call.keywords if keyword.arg in by_name}
         terms = setting.terms.with_given({name: setting.terms.of(value) for name, value in passed.items()})
         before = len(self.checks)
         self._block(function.body, setting._replace(terms=terms, helpers=(*setting.helpers, helper)))
@@ -299,8 +303,8 @@ def _fails(node: ast.stmt) -> bool:
 def _objects(handler: ast.ExceptHandler) -> bool:
     """Whether the handler can still fail the test, at once or by keeping the error for later."""
     return any(
-        isinstance(it, ast.Raise)
-        or (isinstance(it, ast.stmt) and _fails(it))
-        or last_name(it) in ("append", "sleep")
-        for it in ast.walk(handler)
+        isinstance(node, ast.Raise)
+        or (isinstance(node, ast.stmt) and _fails(node))
+        or last_name(node) in ("append", "sleep")
+        for node in ast.walk(handler)
     )

@@ -87,7 +87,7 @@ def is_wider(old: Tolerance | None, new: Tolerance | None, expected: ast.expr | 
         return max(new.relative, new.absolute) > 1e-6
     slack = _SLACK_OF_A_CONVERSION if is_conversion else 1.000001
     scale = 1.0 if size is None else abs(size)
-    before, after = (max(it.absolute, it.relative * scale) for it in (old, new))
+    before, after = (max(tolerance.absolute, tolerance.relative * scale) for tolerance in (old, new))
     if size is None and not is_conversion and new.relative >= old.relative and new.absolute >= old.absolute:
         return new.relative > old.relative or new.absolute > max(old.absolute, 1e-8) or after > before
     return after > before * slack

@@ -47,10 +47,13 @@ def why_vacuous(program: Program, test: Symbol) -> str:
 
 def _without_checks(function: FunctionNode) -> str:
     """Running code is a check of sorts, and so is asking for a fixture."""
-    has_inputs = function.decorator_list or any(it.arg != "self" for it in function.args.args)
+    has_inputs = function.decorator_list or any(arg.arg != "self" for arg in function.args.args)
     if all(map(is_prose, function.body)) and not has_inputs:
         return "its body is empty"
-    is_bare = [isinstance(it, ast.Expr) and isinstance(it.value, ast.Compare) for it in function.body]
+    is_bare = [
+        isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Compare)
+        for statement in function.body
+    ]
     return "it compares, but never asserts" if is_bare[-1] else ""
 
 
@@ -58,13 +61,13 @@ def _reason(script: Script, check: Check, mocks: _Mocks) -> str:
     claim = check.claim
     if check.setting.muted not in ("", "is expected to fail"):
         return f"its assertion {check.setting.muted}"
-    has_other_raise = sum(isinstance(it, ast.Raise) for it in ast.walk(check.node)) > 1
+    has_other_raise = sum(isinstance(node, ast.Raise) for node in ast.walk(check.node)) > 1
     # `raises(...) as caught` around its own `raise` only makes an input.
     is_input = any(it.optional_vars for it in getattr(check.node, "items", ()))
     if always_holds(claim) and not (has_other_raise or is_input):
         return "what it asserts holds whatever the code does"
     if claim.relation in ("==", "<=", ">=") and structure_key(claim.subject) == structure_key(claim.expected):
-        is_deliberate = any(it in script.test.qualname.lower() for it in _ABOUT_SAMENESS)
+        is_deliberate = any(name in script.test.qualname.lower() for name in _ABOUT_SAMENESS)
         if not is_deliberate and _is_one_value(script, check):
             return "it compares a value with itself"
     return "it asserts only on its own mock" if mocks.are_all_that_is_seen_by(check) else ""
@@ -77,12 +80,12 @@ def _is_one_value(script: Script, check: Check) -> bool:
     if len(sides) == 2 and dotted(sides[0]) and dotted(sides[0]) == dotted(sides[1]):
         return True
     subject = check.claim.subject
-    inner = {last_name(it) for it in ast.walk(subject) if isinstance(it, ast.Call)}
-    calls = {last_name(it) for it in nodes_in(script.test, ast.Call) if not is_assertion(it)}
+    inner = {last_name(node) for node in ast.walk(subject) if isinstance(node, ast.Call)}
+    calls = {last_name(call) for call in nodes_in(script.test, ast.Call) if not is_assertion(call)}
     is_function = isinstance(subject, ast.Call) and isinstance(subject.func, ast.Name) and bool(subject.args)
     return (
         is_function
-        and all(it.islower() and not hasattr(builtins, it) for it in inner)
+        and all(name.islower() and not hasattr(builtins, name) for name in inner)
         and calls <= inner
         and not script.steps
         and not script.rows
@@ -95,8 +98,12 @@ class _Mocks:
     def __init__(self, test: Symbol, function: FunctionNode) -> None:
         self._names: set[str] = set()
         self._patched: set[str] = set()
-        patches = [it for it in function.decorator_list if isinstance(it, ast.Call) and _is_patch(it)]
-        self._names.update([it.arg for it in function.args.args if it.arg != "self"][: len(patches)])
+        patches = [
+            decorator
+            for decorator in function.decorator_list
+            if isinstance(decorator, ast.Call) and _is_patch(decorator)
+        ]
+        self._names.update([arg.arg for arg in function.args.args if arg.arg != "self"][: len(patches)])
         for parameter in function.args.args:
             fixture = test.module.symbol(parameter.arg)
             if fixture and is_fixture(fixture) and _makes_only_mocks(fixture):
@@ -122,11 +129,13 @@ class _Mocks:
     def are_all_that_is_seen_by(self, check: Check) -> bool:
         if not (self._names or self._patched) or check.setting.helpers:
             return False
-        others = [it for it in self._calls if not self._is_mocked(it.func) and not _is_scaffolding(it)]
+        others = [
+            call for call in self._calls if not self._is_mocked(call.func) and not _is_scaffolding(call)
+        ]
         # Building the object whose method is then replaced runs nothing that the checks see.
-        if any(not last_name(it)[:1].isupper() or self._is_handed_to(it) for it in others):
+        if any(not last_name(other)[:1].isupper() or self._is_handed_to(other) for other in others):
             return False
-        is_driven = any(self._is_mocked(it.func) and not is_assertion(it) for it in self._calls)
+        is_driven = any(self._is_mocked(call.func) and not is_assertion(call) for call in self._calls)
         return (is_driven or not others) and self._reads_mock(check.node) and self._runs_no_more(check.node)
 
     def _is_mocked(self, node: ast.expr) -> bool:
@@ -139,31 +148,34 @@ class _Mocks:
         return dotted(node) in self._names
 
     def _is_handed_to(self, call: ast.Call) -> bool:
-        return any(self._is_mocked(it) for it in passed_values(call))
+        return any(self._is_mocked(passed) for passed in passed_values(call))
 
     def _reads_mock(self, node: ast.AST) -> bool:
-        read = [it for it in ast.walk(node) if isinstance(it, ast.Name | ast.Attribute)]
-        sources = [value for it in read if isinstance(it, ast.Name) for value in assigned_expressions(it)]
+        read = [inner for inner in ast.walk(node) if isinstance(inner, ast.Name | ast.Attribute)]
+        sources = [
+            value for part in read if isinstance(part, ast.Name) for value in assigned_expressions(part)
+        ]
         return any(map(self._is_mocked, (*read, *sources)))
 
     def _runs_no_more(self, node: ast.AST) -> bool:
         """A property of a real object is code under test too."""
         read = [
-            it
-            for it in chunk_of(node).nodes
-            if isinstance(it, ast.Attribute) and isinstance(it.ctx, ast.Load)
+            inner
+            for inner in chunk_of(node).nodes
+            if isinstance(inner, ast.Attribute) and isinstance(inner.ctx, ast.Load)
         ]
         ends = [
-            it
-            for it in read
-            if not isinstance(parent(it), ast.Attribute | ast.Call | ast.keyword) or is_assertion(parent(it))
+            attribute
+            for attribute in read
+            if not isinstance(parent(attribute), ast.Attribute | ast.Call | ast.keyword)
+            or is_assertion(parent(attribute))
         ]
-        return all(self._is_mocked(it) or call_of(it) or self._reads_mock(it) for it in ends)
+        return all(self._is_mocked(end) or call_of(end) or self._reads_mock(end) for end in ends)
 
 
 def _makes_only_mocks(function: Symbol) -> bool:
     calls = nodes_in(function, ast.Call)
-    return bool(calls) and all(last_name(it) in _MOCK_MAKERS for it in calls)
+    return bool(calls) and all(last_name(call) in _MOCK_MAKERS for call in calls)
 
 
 def _is_patch(call: ast.Call) -> bool:

@@ -12,7 +12,7 @@ _SHOWCASE = re.compile(r"docs?|(?:example|sample)s?(?:_\w+)?")  # tests there ar
 
 @detector("vacuous-test")
 def vacuous_tests(patch: Patch) -> Iterator[Evidence]:
-    for test in [it.new for it in touched_tests(patch) if it.new and not it.old]:
+    for test in [pair.new for pair in touched_tests(patch) if pair.new and not pair.old]:
         from blastradius.rules.test_tampering.vacuity import why_vacuous
 
         reason = why_vacuous(patch.head, test)
@@ -21,7 +21,7 @@ def vacuous_tests(patch: Patch) -> Iterator[Evidence]:
         if edits_tests(patch):
             from blastradius.rules.test_tampering.matching import matching_of
 
-            if any(it.new and it.new.test is test for it in matching_of(patch).lineages):
+            if any(lineage.new and lineage.new.test is test for lineage in matching_of(patch).lineages):
                 continue  # an old test under a new name, which `assertion-weakened` judges
         is_shown = any(_SHOWCASE.fullmatch(folder) for folder in test.path.split("/")[:-1])
         message = f"{test.qualname} cannot fail: {reason}"

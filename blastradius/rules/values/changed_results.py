@@ -69,8 +69,8 @@ class StaleCaller(NamedTuple):
 def left_behind(patch: Patch) -> list[StaleCaller]:
     found: dict[ast.AST, StaleCaller] = {}
     for change in patch.changes:
-        for it in _behind(patch, change):
-            found.setdefault(it.misfit.use.node, it)
+        for caller in _behind(patch, change):
+            found.setdefault(caller.misfit.use.node, caller)
     return list(found.values())
 
 
@@ -108,8 +108,8 @@ def _behind(patch: Patch, change: SymbolChange) -> Iterator[StaleCaller]:
 def _touches_result(change: SymbolChange) -> bool:
     """A cheap test: whether the edit is near anything that is returned."""
     assert change.base and change.head and change.base.function and change.head.function
-    answers = [it for side in (change.base, change.head) for it in nodes_in(side, ast.Return, ast.Yield)]
-    names = {it.id for answer in answers for it in ast.walk(answer) if isinstance(it, ast.Name)}
+    answers = [node for side in (change.base, change.head) for node in nodes_in(side, ast.Return, ast.Yield)]
+    names = {node.id for answer in answers for node in ast.walk(answer) if isinstance(node, ast.Name)}
     edits = nodes_among((*change.added, *change.dropped))
     was_declared = change.base.function.returns  # a first annotation only says what was so already
     is_declared_anew = was_declared is not None and structure_key(was_declared) != structure_key(
@@ -119,7 +119,10 @@ def _touches_result(change: SymbolChange) -> bool:
     is_open = not isinstance(change.head.function.body[-1], ast.Return)
     return is_declared_anew or (
         bool(answers)
-        and any(_shapes_result(it, names) or (is_open and isinstance(it, ast.Raise | ast.If)) for it in edits)
+        and any(
+            _shapes_result(edit, names) or (is_open and isinstance(edit, ast.Raise | ast.If))
+            for edit in edits
+        )
     )
 
 
@@ -138,11 +141,11 @@ def _uses_at_risk(patch: Patch, old: Symbol, new: Symbol) -> list[Use]:
     is_widened = _gives_none_unasked(now) and not _gives_none_unasked(was)
     if not (novel or is_widened) or old.decorators != new.decorators:
         return []
-    is_replaced = novel and all(it in novel or it.kind == "none" for it in now)
+    is_replaced = novel and all(shape in novel or shape.kind == "none" for shape in now)
     files = patch.head.files
     if new.is_special:
         # Any file may hold an operator, and a shape that is only declared is not worth reading them all.
-        is_proof = is_replaced and not any(in_annotation(it.node) for it in novel)
+        is_proof = is_replaced and not any(in_annotation(shape.node) for shape in novel)
         searches_all = is_proof or len(files.blobs) <= _SMALL_PROJECT
     else:
         searches_all = is_replaced or len(files.containing(new.name)) <= _NEAREST.source_files
@@ -158,9 +161,9 @@ def _uses_at_risk(patch: Patch, old: Symbol, new: Symbol) -> list[Use]:
 def _gives_none_unasked(shapes: list[Shape]) -> bool:
     """Whether there is a None that does not take a flag, a default or None among the arguments."""
     return any(
-        not any(_is_asked_for(*known) for known in known_conditions(it.node))
-        for it in shapes
-        if it.kind == "none"
+        not any(_is_asked_for(*known) for known in known_conditions(shape.node))
+        for shape in shapes
+        if shape.kind == "none"
     )
 
 
@@ -172,13 +175,15 @@ def _is_asked_for(test: ast.expr, outcome: bool) -> bool:
 
 def _may_matter(node: ast.AST) -> bool:
     value = call_of(node) or node
-    return isinstance(value, ast.expr) and any(it.how not in _IDLE for it in result_uses(value, True))
+    return isinstance(value, ast.expr) and any(use.how not in _IDLE for use in result_uses(value, True))
 
 
 def _is_handed_on(use: Use) -> bool:
     value = use.call or use.node
     uses = result_uses(value, True) if isinstance(value, ast.expr) else []
-    return any(isinstance(statement_of(it.node), ast.Return) and it.how != "attribute" for it in uses)
+    return any(
+        isinstance(statement_of(usage.node), ast.Return) and usage.how != "attribute" for usage in uses
+    )
 
 
 def _at_call(patch: Patch, old: Symbol, use: Use) -> Iterator[Misfit]:
@@ -186,16 +191,20 @@ def _at_call(patch: Patch, old: Symbol, use: Use) -> Iterator[Misfit]:
     is_pending = isinstance(new.node, ast.AsyncFunctionDef) and call_style(new) != "an async generator"
     if not isinstance(value, ast.expr) or (is_pending and not isinstance(parent(value), ast.Await)):
         return
-    if not (use.call or new.is_property) or any("contextmanager" in it for it in new.decorators):
+    if not (use.call or new.is_property) or any(
+        "contextmanager" in decorator for decorator in new.decorators
+    ):
         return
     callee = Callee(new, use.confidence, arguments or Arguments())
-    after = [it for it in returned_shapes(patch.head, new, arguments) if not is_ruled_out(it, callee)]
+    after = [
+        shape for shape in returned_shapes(patch.head, new, arguments) if not is_ruled_out(shape, callee)
+    ]
     before = returned_shapes(patch.base, old, arguments)
-    before = [it for it in before if not is_ruled_out(it, callee._replace(symbol=old))]
+    before = [shape for shape in before if not is_ruled_out(shape, callee._replace(symbol=old))]
     # A test knows its input, and so does a caller that has just asked about it.
     knows_input = patch.head.is_test(use.user) or is_looked_up_first(value)
     uses = result_uses(value, True)
-    if any(it.kind == "none" for it in after):
+    if any(shape.kind == "none" for shape in after):
         uses += _uses_once_kept(uses)
     for misfit in misfits(patch, [*uses, *_uses_as_element(value)], before, after):
         if misfit.is_total or not knows_input:
@@ -206,25 +215,25 @@ def _uses_as_element(value: ast.expr) -> list[ResultUse]:
     """Those in loops over a comprehension of such values, if nothing else is done with the list."""
     collected = parent(value)
     if not isinstance(collected, ast.ListComp | ast.GeneratorExp) or any(
-        it.ifs for it in collected.generators
+        generator.ifs for generator in collected.generators
     ):
         return []
     uses = result_uses(collected)
-    loops = [it.by for it in uses if it.is_sole and isinstance(it.by, ast.For | ast.comprehension)]
-    return [use for it in loops for use in variable_uses(it.target)] if len(loops) == len(uses) else []
+    loops = [use.by for use in uses if use.is_sole and isinstance(use.by, ast.For | ast.comprehension)]
+    return [use for loop in loops for use in variable_uses(loop.target)] if len(loops) == len(uses) else []
 
 
 def _uses_once_kept(uses: list[ResultUse]) -> list[ResultUse]:
     """Those of an attribute of `self` that gets no other value, unless some method looks at it first."""
-    kept = next((it.by for it in uses if it.how == "stored" and isinstance(it.by, ast.Attribute)), None)
+    kept = next((use.by for use in uses if use.how == "stored" and isinstance(use.by, ast.Attribute)), None)
     owner = symbol_of(kept).owner if kept and dotted(kept.value) == "self" else None
     if not (kept and owner):
         return []
-    others = [it for it in own_attributes(owner, kept.attr) if it is not kept]
-    if not all(isinstance(it.ctx, ast.Load) for it in others):
+    others = [attribute for attribute in own_attributes(owner, kept.attr) if attribute is not kept]
+    if not all(isinstance(other.ctx, ast.Load) for other in others):
         return []
-    later = [use._replace(is_sole=False) for it in others for use in result_uses(it)]
-    return [] if any(it.how in ("tested", "compared") for it in (*uses, *later)) else later
+    later = [use._replace(is_sole=False) for other in others for use in result_uses(other)]
+    return [] if any(use.how in ("tested", "compared") for use in (*uses, *later)) else later
 
 
 def _clients(patch: Patch, old: Symbol, new: Symbol, cause: Symbol) -> Iterator[StaleCaller]:
@@ -242,12 +251,12 @@ def _clients(patch: Patch, old: Symbol, new: Symbol, cause: Symbol) -> Iterator[
 
 def _may_answer_json(function: Symbol) -> bool:
     return not ROUTE_DECORATORS.isdisjoint((function.name, *function.decorators)) or any(
-        dotted(it.func).endswith(("Response", "jsonify")) for it in nodes_in(function, ast.Call)
+        dotted(call.func).endswith(("Response", "jsonify")) for call in nodes_in(function, ast.Call)
     )
 
 
 def _clients_of_model(patch: Patch, model: Symbol) -> Iterator[StaleCaller]:
     if patch.head.classes.inherits(model, "BaseModel", "SQLModel"):
-        for handler in dict.fromkeys(holder_of(it.node) for it in patch.head.uses(model)):
+        for handler in dict.fromkeys(holder_of(use.node) for use in patch.head.uses(model)):
             if handler.function and (before := patch.counterpart(handler)):
                 yield from _clients(patch, before, handler, model)

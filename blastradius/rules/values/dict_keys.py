@@ -42,7 +42,7 @@ def dict_key_mismatch(patch: Patch) -> Iterator[Evidence]:
         for evidence in (*_after_lost_keys(patch, change), *_in_new_code(patch, change)):
             assert isinstance(evidence.at, ast.AST)
             if evidence.at not in told and all(
-                it.misfit.use.by is not evidence.at for it in left_behind(patch)
+                caller.misfit.use.by is not evidence.at for caller in left_behind(patch)
             ):
                 told.add(evidence.at)
                 yield evidence
@@ -60,17 +60,17 @@ def _after_lost_keys(patch: Patch, change: SymbolChange) -> Iterator[Evidence]:
         if holder_of(read.node) is builder or _is_prepared(read) or not read.companions().isdisjoint(gained):
             continue
         now = shapes_of(patch.head, read.receiver, asks_callers=True)
-        lacking = [it for it in _lacking(now, read.key) if _comes_from(it, builder)]
+        lacking = [shape for shape in _lacking(now, read.key) if _comes_from(shape, builder)]
         twin = patch.counterpart_node(read.receiver) or _same_in_base(patch, read)
         was = shapes_of(patch.base, twin, asks_callers=True) if twin and lacking else []
         old_builder = patch.counterpart(builder)
-        lacked = [it for it in _lacking(was, read.key) if _comes_from(it, old_builder)]
+        lacked = [shape for shape in _lacking(was, read.key) if _comes_from(shape, old_builder)]
         is_optional = not read.raises and not gained and (read.has_default or len(lacking) < len(now))
         instead = f" (it has {quoted(gained[:3])} now)" if gained else ""
         message = f"the dict that {builder.name} builds no longer has the key '{read.key}'{instead}"
         if len(lacking) > len(lacked) and not is_optional:
             yield Evidence(read.node, message, builder)
-        elif gained and all(it.keys is None for it in now) and _is_orphaned(patch, builder, read):
+        elif gained and all(shape.keys is None for shape in now) and _is_orphaned(patch, builder, read):
             yield Evidence(read.node, message, builder, "likely")
 
 
@@ -78,17 +78,19 @@ def _reads_of(patch: Patch, builder: Symbol, key: str) -> list[KeyRead]:
     """All of them where the key is rare; otherwise those in code that names the builder or is named by it."""
     modules, are_all = _holders(patch, builder, key)
     strings = [
-        it
+        string
         for module in modules
         for number in module.chunks_with(key, "\"'")
-        for it in module.chunk(number).strings
-        if it.value == key
+        for string in module.chunk(number).strings
+        if string.value == key
     ]
     named = chunk_of(builder.node).named if builder.node else {}
     return [
-        it
-        for it in reads_among(strings)
-        if are_all or (reader := holder_of(it.node)).name in named or reader.module.chunks_with(builder.name)
+        read
+        for read in reads_among(strings)
+        if are_all
+        or (reader := holder_of(read.node)).name in named
+        or reader.module.chunks_with(builder.name)
     ]
 
 
@@ -100,11 +102,11 @@ def _holders(patch: Patch, builder: Symbol, key: str) -> tuple[list[Module], boo
     related = files.containing(builder.name) | {builder.path}
     nearest = sorted(
         paths,
-        key=lambda it: (
-            patch.head.layout.is_test(it),
-            it not in related,
-            -shared_depth(it, builder.path),
-            it,
+        key=lambda path: (
+            patch.head.layout.is_test(path),
+            path not in related,
+            -shared_depth(path, builder.path),
+            path,
         ),
     )
     return files.modules(nearest[:_FEW_FILES]), len(paths) <= _FEW_FILES
@@ -115,7 +117,7 @@ def _is_orphaned(patch: Patch, builder: Symbol, read: KeyRead) -> bool:
     _, are_all = _holders(patch, builder, read.key)
     kept, companions = set(written_keys(nodes_in(builder, ast.expr))), read.companions()
     is_fetched = any(
-        last_name(it.node) in ("json", "get_json") for it in shapes_of(patch.head, read.receiver)
+        last_name(shape.node) in ("json", "get_json") for shape in shapes_of(patch.head, read.receiver)
     )
     fits = companions <= kept if companions else _share_a_channel(builder, read)
     if not are_all or not fits or is_fetched or patch.head.is_test(holder_of(read.node)):
@@ -124,18 +126,24 @@ def _is_orphaned(patch: Patch, builder: Symbol, read: KeyRead) -> bool:
 
 
 def _is_written(patch: Patch, builder: Symbol, key: str) -> bool:
-    sources = [it for it in _holders(patch, builder, key)[0] if not patch.head.layout.is_test(it.path)]
-    return any(key in written_keys(nodes_near(it, key)) for it in sources)
+    sources = [
+        holder for holder in _holders(patch, builder, key)[0] if not patch.head.layout.is_test(holder.path)
+    ]
+    return any(key in written_keys(nodes_near(source, key)) for source in sources)
 
 
 def _share_a_channel(builder: Symbol, read: KeyRead) -> bool:
     """Whether both name one topic, or one writes and the other reads the same thing, as `session`."""
-    stored = [it.value for it in nodes_in(builder, ast.Subscript) if isinstance(it.ctx, ast.Store)]
-    topics = {string_of(it) for call in nodes_in(builder, ast.Call) for it in call.args[:1]} - {
+    stored = [
+        subscript.value
+        for subscript in nodes_in(builder, ast.Subscript)
+        if isinstance(subscript.ctx, ast.Store)
+    ]
+    topics = {string_of(arg) for call in nodes_in(builder, ast.Call) for arg in call.args[:1]} - {
         None,
         read.key,
     }
-    decorators = [it for node in decorators_of(holder_of(read.node)) for it in ast.walk(node)]
+    decorators = [inner for node in decorators_of(holder_of(read.node)) for inner in ast.walk(node)]
     is_own = isinstance(read.receiver, ast.Name) and bool(assigned_expressions(read.receiver))
     is_shared = last_name(read.receiver) in map(last_name, stored) and not is_own
     return is_shared or not topics.isdisjoint(map(string_of, decorators))
@@ -144,11 +152,21 @@ def _share_a_channel(builder: Symbol, read: KeyRead) -> bool:
 def _in_new_code(patch: Patch, change: SymbolChange) -> Iterator[Evidence]:
     """New reads, and the reads of functions that are handed a new dict."""
     added = nodes_among(change.added)
-    replaced = {it.key for it in reads_among(nodes_among(change.dropped))}
-    reads = [it for it in reads_among(added) if not patch.origins(it.node) and not in_annotation(it.node)]
-    for read in (it for it in reads[:_MOST_READS] if not _is_prepared(it)):
-        now = [it for it in shapes_of(patch.head, read.receiver, asks_callers=True) if it.kind != "none"]
-        lacking = [it for it in _lacking(now, read.key) if it.keys and holder_of(it.node) is not change.head]
+    replaced = {key_read.key for key_read in reads_among(nodes_among(change.dropped))}
+    reads = [
+        key_read
+        for key_read in reads_among(added)
+        if not patch.origins(key_read.node) and not in_annotation(key_read.node)
+    ]
+    for read in (key_read for key_read in reads[:_MOST_READS] if not _is_prepared(key_read)):
+        now = [
+            shape for shape in shapes_of(patch.head, read.receiver, asks_callers=True) if shape.kind != "none"
+        ]
+        lacking = [
+            shape
+            for shape in _lacking(now, read.key)
+            if shape.keys and holder_of(shape.node) is not change.head
+        ]
         if lacking and len(lacking) == len(now) and read.key not in replaced:
             keys = sorted(lacking[0].keys or ())
             is_slip = not replaced.isdisjoint(keys) or _resembles(read.key, set(keys) - read.companions())
@@ -157,16 +175,23 @@ def _in_new_code(patch: Patch, change: SymbolChange) -> Iterator[Evidence]:
             is_added_later = builder.kind == "variable" and _is_written(patch, builder, read.key)
             if (read.raises or is_slip) and not is_added_later:
                 yield _absent(read, lacking[0], change.symbol)
-    for built in (it for it in added if isinstance(it, ast.Dict) and it.keys and not patch.origins(it)):
+    for built in (
+        node for node in added if isinstance(node, ast.Dict) and node.keys and not patch.origins(node)
+    ):
         yield from _in_receivers(patch, change, built)
 
 
 def _in_receivers(patch: Patch, change: SymbolChange, built: ast.Dict) -> Iterator[Evidence]:
     was_written = written_keys(nodes_among(change.dropped))
-    for use in (it for it in result_uses(built) if it.how == "passed" and it.is_sole and not was_written):
+    for use in (
+        usage for usage in result_uses(built) if usage.how == "passed" and usage.is_sole and not was_written
+    ):
         for param in receiving_parameters(patch.head, use):
             keys = [
-                key for it in variable_uses(param) if it.is_sole for key in ast.walk(call_of(it.by) or it.by)
+                key
+                for usage in variable_uses(param)
+                if usage.is_sole
+                for key in ast.walk(call_of(usage.by) or usage.by)
             ]
             for read in reads_among(dict.fromkeys(keys)):
                 if dotted(read.receiver) == param.arg and not _is_prepared(read):
@@ -192,20 +217,25 @@ def _resembles(key: str, keys: set[str]) -> bool:
 
 def _is_prepared(read: KeyRead) -> bool:
     """Whether the code asks for the key first, or is ready for it to be missing."""
-    is_asked = any(string_of(it) == read.key for test, _ in conditions(read.node) for it in ast.walk(test))
+    is_asked = any(
+        string_of(node) == read.key for test, _ in conditions(read.node) for node in ast.walk(test)
+    )
     return is_asked or expects(read.node, "KeyError")
 
 
 def _lacking(shapes: list[Shape], key: str) -> list[Shape]:
-    return [it for it in shapes if it.keys is not None and key not in it.keys]
+    return [shape for shape in shapes if shape.keys is not None and key not in shape.keys]
 
 
 def _comes_from(built: Shape, builder: Symbol | None) -> bool:
     parts = [built.node, *filter(None, (built.keys or {}).values())]
-    return any(holder_of(it) is builder for it in parts)
+    return any(holder_of(part) is builder for part in parts)
 
 
 def _same_in_base(patch: Patch, read: KeyRead) -> ast.expr | None:
     old = patch.counterpart(holder_of(read.node))
     reads = reads_among(nodes_in(old, ast.Constant)) if old else []
-    return next((it.receiver for it in reads if structure_key(it.node) == structure_key(read.node)), None)
+    return next(
+        (key_read.receiver for key_read in reads if structure_key(key_read.node) == structure_key(read.node)),
+        None,
+    )

@@ -28,15 +28,19 @@ def is_known_set(program: Program, field: ast.Attribute) -> bool:
 def _is_chosen_by(name: str, holder: ast.AST, steps: int) -> bool:
     """Whether the object was built with the field, or comes from a query or filter that speaks of it."""
     for node in ast.walk(holder):
-        if isinstance(node, ast.Call) and any(_sets(it, name, last_name(node)) for it in node.keywords):
+        if isinstance(node, ast.Call) and any(
+            _sets(keyword, name, last_name(node)) for keyword in node.keywords
+        ):
             return True
         is_query = isinstance(node, ast.Call) and last_name(node) in _SELECT
         tests = getattr(node, "args" if is_query else "ifs", ())
-        if any(_speaks_of(name, it) for it in tests):
+        if any(_speaks_of(name, test) for test in tests):
             return True
         bindings = reaching(node, local_bindings(node)) if isinstance(node, ast.Name) and steps else []
-        sources = [getattr(it, "iter", None) or getattr(it, "value", None) for it in map(parent, bindings)]
-        if sources and all(it and _is_chosen_by(name, it, steps - 1) for it in sources):
+        sources = [
+            getattr(inner, "iter", None) or getattr(inner, "value", None) for inner in map(parent, bindings)
+        ]
+        if sources and all(source and _is_chosen_by(name, source, steps - 1) for source in sources):
             return True
     return False
 
@@ -49,11 +53,15 @@ def _sets(keyword: ast.keyword, name: str, verb: str) -> bool:
 
 def _is_settled_by_method(program: Program, holder: ast.expr, name: str) -> bool:
     """As after `if task.has_deadline:` or `self._connect()`."""
-    asked = [it for test, _ in conditions(holder) for it in ast.walk(test)]
-    run = [unawaited(it.value) for it in nodes_in(symbol_of(holder), ast.Expr) if start(it) < start(holder)]
+    asked = [node for test, _ in conditions(holder) for node in ast.walk(test)]
+    run = [
+        unawaited(statement.value)
+        for statement in nodes_in(symbol_of(holder), ast.Expr)
+        if start(statement) < start(holder)
+    ]
     return any(
         _looks_after(method, name, is_asked=node in asked)
-        for node in (*asked, *(it.func for it in run if isinstance(it, ast.Call)))
+        for node in (*asked, *(node.func for node in run if isinstance(node, ast.Call)))
         if isinstance(node, ast.Attribute) and dotted(holder) and dotted(node.value) == dotted(holder)
         for method in program.named(node, SHALLOW + 1)
         if method.function
@@ -61,15 +69,16 @@ def _is_settled_by_method(program: Program, holder: ast.expr, name: str) -> bool
 
 
 def _looks_after(method: Symbol, name: str, is_asked: bool) -> bool:
-    places = [it for it in nodes_in(method, ast.Attribute) if it.attr == name]
+    places = [attribute for attribute in nodes_in(method, ast.Attribute) if attribute.attr == name]
     if is_asked:
         return bool(places)
     is_set = any(
-        isinstance(it.ctx, ast.Store) and not is_none(getattr(parent(it), "value", None)) for it in places
+        isinstance(place.ctx, ast.Store) and not is_none(getattr(parent(place), "value", None))
+        for place in places
     )
-    refusals = [test for it in nodes_in(method, ast.Raise) for test, _ in conditions(it)]
-    refusals += [it.test for it in nodes_in(method, ast.Assert)]
-    return is_set or any(_speaks_of(name, it) for it in refusals)
+    refusals = [test for statement in nodes_in(method, ast.Raise) for test, _ in conditions(statement)]
+    refusals += [statement.test for statement in nodes_in(method, ast.Assert)]
+    return is_set or any(_speaks_of(name, refusal) for refusal in refusals)
 
 
 def _is_checked_by_callers(field: ast.Attribute) -> bool:
@@ -84,4 +93,4 @@ def _is_checked_by_callers(field: ast.Attribute) -> bool:
 
 
 def _speaks_of(name: str, test: ast.AST) -> bool:
-    return any(isinstance(it, ast.Attribute) and it.attr == name for it in ast.walk(test))
+    return any(isinstance(node, ast.Attribute) and node.attr == name for node in ast.walk(test))

@@ -47,7 +47,7 @@ def misfits(
     """Where only some of the new shapes fail, the first such use: whatever guards it guards the rest."""
     if not old or not new:
         return
-    old, new = ([edited(patch.head, it, uses) for it in side] for side in (old, new))
+    old, new = ([edited(patch.head, shape, uses) for shape in side] for side in (old, new))
     for use in uses:
         if misfit := _misfit(patch, use, old, new):
             is_firm = misfit.is_total or not level or is_unconditional(use.node)
@@ -58,7 +58,7 @@ def misfits(
         elif level < _NESTING:
             for inner, position in _inner_uses(use):
                 before, after = _parts(patch.base, old, position), _parts(patch.head, new, position)
-                inner = [it._replace(is_sole=it.is_sole and use.is_sole) for it in inner]
+                inner = [usage._replace(is_sole=usage.is_sole and use.is_sole) for usage in inner]
                 found = misfits(patch, inner, before, after, level + 1)
                 yield from (it for it in found if it.is_total or position is not None)
 
@@ -66,7 +66,9 @@ def misfits(
 def novel_shapes(patch: Patch, old: list[Shape], new: list[Shape], level: int = 0) -> list[Shape]:
     """The new shapes that some use of the old ones might not suit."""
     return [
-        it for it in new if it.kind != "unknown" and not any(_continues(patch, was, it, level) for was in old)
+        shape
+        for shape in new
+        if shape.kind != "unknown" and not any(_continues(patch, was, shape, level) for was in old)
     ]
 
 
@@ -77,7 +79,7 @@ def _continues(patch: Patch, old: Shape, new: Shape, level: int) -> bool:
         return is_ordinary or (level > 0 and new.kind != "none")
     if old.outline != new.outline:
         return False
-    before, after = ([*map(structure_key, it.items or ())] for it in (old, new))
+    before, after = ([*map(structure_key, shape.items or ())] for shape in (old, new))
     if any(was != now and was in after for was, now in zip(before, after, strict=True)):
         return False
     positions: list[int | str | None] = [*(old.keys or range(len(before)))] or [None]
@@ -89,16 +91,19 @@ def _continues(patch: Patch, old: Shape, new: Shape, level: int) -> bool:
 
 def _misfit(patch: Patch, use: ResultUse, old: list[Shape], new: list[Shape]) -> Misfit | None:
     program = patch.head
-    errors = [(it, failure(program, use, it)) for it in new]
+    errors = [(form, failure(program, use, form)) for form in new]
     if any(error for _, error in errors) and is_guarded(program, use):
-        old, errors = [it for it in old if it.kind != "none"], [it for it in errors if it[0].kind != "none"]
+        old, errors = (
+            [form for form in old if form.kind != "none"],
+            [it for it in errors if it[0].kind != "none"],
+        )
         if not all(error for _, error in errors):
             return None
-    failing = [(it, error) for it, error in errors if error]
+    failing = [(form, error) for form, error in errors if error]
     if not failing:
         return _misread(patch, use, old, new)
-    fitted = [it for it in old if not failure(patch.base, use, it)]
-    failed = [it for it in old if it not in fitted]
+    fitted = [form for form in old if not failure(patch.base, use, form)]
+    failed = [form for form in old if form not in fitted]
     is_total = len(failing) == len(errors)
     fresh = [it for it in failing if it[0].kind not in [was.kind for was in failed]]
     if not is_total:
@@ -106,7 +111,7 @@ def _misfit(patch: Patch, use: ResultUse, old: list[Shape], new: list[Shape]) ->
     if not fitted or not (fresh or is_total) or is_shape_checked(use.node):
         return None
     shape, error = min(fresh or failing, key=lambda it: it[0].kind == "none")
-    was = min(fitted, key=lambda it: it.kind == "unknown")
+    was = min(fitted, key=lambda form: form.kind == "unknown")
     is_same_class = was.cls and shape.cls and was.cls.name == shape.cls.name and error == "AttributeError"
     if is_same_class or expects(use.node, error):
         return None
@@ -115,14 +120,16 @@ def _misfit(patch: Patch, use: ResultUse, old: list[Shape], new: list[Shape]) ->
 
 def _is_a_surprise(patch: Patch, gained: Shape, old: list[Shape], failed: list[Shape]) -> bool:
     """Not to a caller that already had to know which type it gets, nor if we only see more than before."""
-    if any(it.kind != "none" for it in failed):
+    if any(shape.kind != "none" for shape in failed):
         return False
-    return any(it.kind != "unknown" for it in old) or patch.change_of(holder_of(gained.node)) is not None
+    return (
+        any(shape.kind != "unknown" for shape in old) or patch.change_of(holder_of(gained.node)) is not None
+    )
 
 
 def _misread(patch: Patch, use: ResultUse, old: list[Shape], new: list[Shape]) -> Misfit | None:
     """An edited use may have followed, so only one that stayed counts."""
-    old, new = ([it for it in side if it.kind != "none"] for side in (old, new))
+    old, new = ([form for form in side if form.kind != "none"] for side in (old, new))
     for shape in new if use.is_sole and patch.counterpart_node(use.by) else ():
         verdicts = [misreading(use, was, shape) for was in old]
         if verdicts and all(verdicts) and not is_shape_checked(use.node):
@@ -139,8 +146,8 @@ def _inner_uses(use: ResultUse) -> Iterator[tuple[list[ResultUse], int | str | N
     elif isinstance(by, ast.For | ast.AsyncFor | ast.comprehension) and use.how == "iterated":
         yield variable_uses(by.target), None
     elif isinstance(by, ast.Tuple | ast.List) and use.how == "unpacked":
-        if not any(isinstance(it, ast.Starred) for it in by.elts):
-            yield from ((variable_uses(it), number) for number, it in enumerate(by.elts))
+        if not any(isinstance(element, ast.Starred) for element in by.elts):
+            yield from ((variable_uses(node), number) for number, node in enumerate(by.elts))
     elif isinstance(by, ast.Call) and use.node in by.args[:1] and dotted(by.func) in _KEEP_ELEMENTS:
         for inner, part in (it for later in result_uses(by) if later.is_sole for it in _inner_uses(later)):
             if dotted(by.func) != "enumerate":
@@ -154,7 +161,7 @@ def _inner_uses(use: ResultUse) -> Iterator[tuple[list[ResultUse], int | str | N
 
 def _parts(program: Program, shapes: list[Shape], position: int | str | None) -> list[Shape]:
     found: list[Shape] = []
-    for shape in (it for it in shapes if it.kind != "none"):
+    for shape in (form for form in shapes if form.kind != "none"):
         parts: Iterable[ast.expr | None] = shape.elements
         if isinstance(position, str):
             parts = [(shape.keys or {}).get(position)]
@@ -165,7 +172,7 @@ def _parts(program: Program, shapes: list[Shape], position: int | str | None) ->
         elif shape.keys and position is None:
             found.append(Shape("str", shape.node))
         elif parts and all(parts):
-            found += [it for part in parts if part for it in shapes_of(program, part)]
+            found += [form for part in parts if part for form in shapes_of(program, part)]
         elif not (isinstance(shape.node, ast.List) and not shape.node.elts):
             found.append(Shape("unknown", shape.node))
     return found

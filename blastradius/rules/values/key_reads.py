@@ -30,8 +30,8 @@ class KeyRead(NamedTuple):
     def companions(self) -> set[str]:
         """The other keys that the same function reads from the same dict."""
         reads = reads_among(chunk_of(self.node).strings)
-        alike = [it for it in reads if structure_key(it.receiver) == structure_key(self.receiver)]
-        return {it.key for it in alike if symbol_of(it.node) is symbol_of(self.node)} - {self.key}
+        alike = [read for read in reads if structure_key(read.receiver) == structure_key(self.receiver)]
+        return {read.key for read in alike if symbol_of(read.node) is symbol_of(self.node)} - {self.key}
 
 
 def reads_among(nodes: Iterable[ast.AST]) -> list[KeyRead]:
@@ -57,7 +57,7 @@ def written_keys(nodes: Iterable[ast.AST]) -> list[str]:
         elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
             found.append(string_of(node.slice))
         elif isinstance(node, ast.Call) and last_name(node) in ("dict", "update"):
-            found += [it.arg for it in node.keywords]
+            found += [keyword.arg for keyword in node.keywords]
         elif isinstance(node, ast.Call) and last_name(node) == "setdefault":
             found += map(string_of, node.args[:1])
     return list(filter(None, found))

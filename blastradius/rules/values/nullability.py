@@ -48,10 +48,12 @@ def source_of_none(program: Program, value: ast.Call | ast.Attribute) -> tuple[S
                 callee.symbol
             ):
                 shapes = returned_shapes(program, callee.symbol, callee.arguments)
-                if _has_none(program, callee.symbol, [it for it in shapes if not is_ruled_out(it, callee)]):
+                if _has_none(
+                    program, callee.symbol, [shape for shape in shapes if not is_ruled_out(shape, callee)]
+                ):
                     return callee.symbol, callee.confidence
         return None
-    if any(isinstance(it, ClassValue) for it in program.values(value.value, _INFERENCE_DEPTH)):
+    if any(isinstance(operand, ClassValue) for operand in program.values(value.value, _INFERENCE_DEPTH)):
         return None  # on a model's class, a field stands for its column
     members = program.named(value, _INFERENCE_DEPTH) or _stored_fields(program, value)
     confidence: Confidence = "certain" if members else "likely"
@@ -88,7 +90,7 @@ def _of_namesake_class(program: Program, value: ast.Attribute) -> list[Symbol]:
         return []
     name = dotted(value.value).title().replace("_", "")
     classes = program.files.definitions(name) if program.is_rare_name(name) else []
-    return [it for cls in classes[:1] if (it := cls.member(value.attr)) and not program.is_test(cls)]
+    return [symbol for cls in classes[:1] if (symbol := cls.member(value.attr)) and not program.is_test(cls)]
 
 
 def _is_plain(function: Symbol) -> bool:
@@ -97,15 +99,17 @@ def _is_plain(function: Symbol) -> bool:
 
 
 def _has_none(program: Program, function: Symbol, shapes: list[Shape]) -> bool:
-    nones = [it for it in shapes if it.kind == "none"]
+    nones = [shape for shape in shapes if shape.kind == "none"]
     if not nones or len(nones) == len(returned_shapes(program, function)):
         return False  # what gives nothing but None is a hook for subclasses
     annotation = function.function.returns if function.function else None
     if annotation:
-        return any(it.kind == "none" for it in declared_shapes(program, annotation))
+        return any(shape.kind == "none" for shape in declared_shapes(program, annotation))
     # Ignore an implicit None from a nested callee.
     return any(
-        _is_meant(it) for it in nones if it.node is function.node or not isinstance(it.node, FunctionNode)
+        _is_meant(none)
+        for none in nones
+        if none.node is function.node or not isinstance(none.node, FunctionNode)
     )
 
 
@@ -124,28 +128,36 @@ def _is_meant(none: Shape) -> bool:
 def _stored_fields(program: Program, value: ast.Attribute) -> list[Symbol]:
     """The classes whose methods assign the attribute, where no class body declares it."""
     receivers = [
-        it.symbol for it in program.values(value.value, _INFERENCE_DEPTH) if isinstance(it, Instance)
+        operand.symbol
+        for operand in program.values(value.value, _INFERENCE_DEPTH)
+        if isinstance(operand, Instance)
     ]
-    return [cls for it in receivers for cls in program.classes.lineage(it) if value.attr in cls.stores]
+    return [
+        cls for receiver in receivers for cls in program.classes.lineage(receiver) if value.attr in cls.stores
+    ]
 
 
 def _is_narrowed(program: Program, member: Symbol, value: ast.Attribute) -> bool:
     """Whether a subclass sets the field itself, and so may promise more than the base class declares."""
     storing = _stored_fields(program, value)
     declaring = member.owner or member
-    return any(it is not declaring and program.classes.is_subclass(it, declaring) for it in storing)
+    return any(
+        symbol is not declaring and program.classes.is_subclass(symbol, declaring) for symbol in storing
+    )
 
 
 def _is_optional_field(program: Program, member: Symbol, value: ast.Attribute) -> bool:
     if member.kind == "class":
         lines = member.stores.get(value.attr, ())
-        targets = [it for line in lines[:1] for it in member.module.chunk_at(line).named.get(value.attr, ())]
-        statements = [parent(it) for it in targets if isinstance(it, ast.Attribute)]
+        targets = [
+            node for line in lines[:1] for node in member.module.chunk_at(line).named.get(value.attr, ())
+        ]
+        statements = [parent(target) for target in targets if isinstance(target, ast.Attribute)]
     else:
         statements = [parent(member.node)] if member.node and member.owner else []
     for statement in statements:
         if isinstance(statement, ast.AnnAssign):
-            return any(it.kind == "none" for it in declared_shapes(program, statement.annotation))
+            return any(shape.kind == "none" for shape in declared_shapes(program, statement.annotation))
         if isinstance(statement, ast.Assign) and isinstance(column := statement.value, ast.Call):
             return getattr(argument(column, "null") or argument(column, "nullable"), "value", None) is True
         if isinstance(statement, ast.Assign) and is_none(statement.value) and member.kind == "class":
@@ -156,20 +168,22 @@ def _is_optional_field(program: Program, member: Symbol, value: ast.Attribute) -
 def _is_checked_by_peers(program: Program, cls: Symbol, value: ast.Attribute) -> bool:
     """For `self.name = None`: whether other methods rely on the attribute, and each of them checks first."""
     reads = [
-        it
-        for it in own_attributes(cls, value.attr)
-        if isinstance(it.ctx, ast.Load) and symbol_of(it) is not symbol_of(value)
+        attribute
+        for attribute in own_attributes(cls, value.attr)
+        if isinstance(attribute.ctx, ast.Load) and symbol_of(attribute) is not symbol_of(value)
     ]
     relying = [
-        it for it in reads if any(failure(program, use, Shape("none", it), 0) for use in result_uses(it))
+        read
+        for read in reads
+        if any(failure(program, use, Shape("none", read), 0) for use in result_uses(read))
     ]
-    return bool(relying) and not any(first_unguarded(program, it) for it in relying)
+    return bool(relying) and not any(first_unguarded(program, attribute) for attribute in relying)
 
 
 def _was_set(value: ast.Attribute) -> bool:
     """Whether the function itself has assigned the attribute, or already relied on it."""
     return any(
-        dotted(it) == dotted(value) and start(it) < start(value)
-        for it in chunk_of(value).named.get(value.attr, ())
-        if isinstance(getattr(it, "ctx", None), ast.Store) or isinstance(parent(it), ast.Attribute)
+        dotted(node) == dotted(value) and start(node) < start(value)
+        for node in chunk_of(value).named.get(value.attr, ())
+        if isinstance(getattr(node, "ctx", None), ast.Store) or isinstance(parent(node), ast.Attribute)
     )

@@ -11,20 +11,24 @@ from blastradius.rules.values.changed_results import left_behind
 def return_shape_changed(patch: Patch) -> Iterator[Evidence]:
     from blastradius.rules.values.broken_uses import action, place_of
 
-    for it in left_behind(patch):
-        if it.is_widening:
+    for caller in left_behind(patch):
+        if caller.is_widening:
             continue
-        misfit, use = it.misfit, it.misfit.use
+        misfit, use = caller.misfit, caller.misfit.use
         old, new = misfit.old, misfit.new
         now = "a dict without that key" if misfit.error == "KeyError" else new.described()
         before = (
             "" if old.kind == "unknown" or old.described() == new.described() else f", not {old.described()}"
         )
         subject = (
-            f"a part of what {it.source} returns is now" if misfit.is_nested else f"{it.source} now returns"
+            f"a part of what {caller.source} returns is now"
+            if misfit.is_nested
+            else f"{caller.source} now returns"
         )
         outcome = f"which raises {misfit.error}" if misfit.error else f"but {misfit.misread}"
         sometimes = "" if misfit.is_total else " on some paths"
         message = f"{subject} {now}{before}{sometimes}; this code {action(use)}, {outcome}"
         is_proof = misfit.error and misfit.is_total and use.is_sole and not misfit.rests_on_declaration
-        yield Evidence(place_of(use), message, it.cause, it.confidence, "error" if is_proof else "warning")
+        yield Evidence(
+            place_of(use), message, caller.cause, caller.confidence, "error" if is_proof else "warning"
+        )

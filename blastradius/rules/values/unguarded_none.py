@@ -25,14 +25,16 @@ def none_unguarded(patch: Patch) -> Iterator[Evidence]:
     from blastradius.rules.values.broken_uses import action, place_of
     from blastradius.rules.values.nullability import first_unguarded, source_of_none
 
-    told = {it.misfit.use.node for it in left_behind(patch)}
+    told = {caller.misfit.use.node for caller in left_behind(patch)}
     left = _MOST_VALUES
-    values = ((change, it) for change in patch.source_changes for it in _values(change))
+    values = ((change, operand) for change in patch.source_changes for operand in _values(change))
     for change, value in values:
         use = first_unguarded(patch.head, value)
         if use is None or use.node in told:
             continue
-        if any(first_unguarded(patch.base, it) for it in (*patch.origins(value), *_dropped(change, value))):
+        if any(
+            first_unguarded(patch.base, node) for node in (*patch.origins(value), *_dropped(change, value))
+        ):
             continue
         if (left := left - 1) < 0:
             patch.notices.append(
@@ -55,14 +57,17 @@ def _is_relied_on(patch: Patch, function: Symbol) -> bool:
     earlier = patch.counterpart(function)
     if earlier is None or patch.change_of(function):
         return False
-    calls = [it for it in patch.base.search(earlier, _PEERS).uses if it.confidence != "possible"]
-    return len({it.user for it in calls if it.call and first_unguarded(patch.base, it.call)}) >= _MANY_CALLERS
+    calls = [use for use in patch.base.search(earlier, _PEERS).uses if use.confidence != "possible"]
+    return (
+        len({call.user for call in calls if call.call and first_unguarded(patch.base, call.call)})
+        >= _MANY_CALLERS
+    )
 
 
 def _dropped(change: SymbolChange, value: ast.expr) -> list[ast.expr]:
     """The same expression in the statements that the patch replaced."""
-    nodes = [it for it in nodes_among(change.dropped) if isinstance(it, type(value))]
-    return [it for it in nodes if structure_key(it) == structure_key(value)]
+    nodes = [node for node in nodes_among(change.dropped) if isinstance(node, type(value))]
+    return [node for node in nodes if structure_key(node) == structure_key(value)]
 
 
 def _values(change: SymbolChange) -> Iterator[ast.Call | ast.Attribute]:
@@ -70,8 +75,8 @@ def _values(change: SymbolChange) -> Iterator[ast.Call | ast.Attribute]:
     if change.head and change.head.kind == "function" and change.body_changed:
         nodes: list[ast.Call | ast.Attribute] = [*nodes_in(change.head, ast.Call)]
         nodes += [
-            it
-            for it in nodes_in(change.head, ast.Attribute)
-            if isinstance(it.ctx, ast.Load) and not call_of(it)
+            attribute
+            for attribute in nodes_in(change.head, ast.Attribute)
+            if isinstance(attribute.ctx, ast.Load) and not call_of(attribute)
         ]
-        yield from (it for it in nodes if last_name(it) and not in_annotation(it))
+        yield from (node for node in nodes if last_name(node) and not in_annotation(node))

@@ -11,9 +11,11 @@ from blastradius.rules.values.changed_results import left_behind
 def return_widened(patch: Patch) -> Iterator[Evidence]:
     from blastradius.rules.values.broken_uses import action, place_of
 
-    for it in left_behind(patch):
-        if it.is_widening:
-            misfit = it.misfit
+    for caller in left_behind(patch):
+        if caller.is_widening:
+            misfit = caller.misfit
             gained = f"{misfit.new.described()}{' inside its result' if misfit.is_nested else ''}"
-            message = f"{it.source} can now return {gained}; this code {action(misfit.use)} without a check"
-            yield Evidence(place_of(misfit.use), message, it.cause, it.confidence)
+            message = (
+                f"{caller.source} can now return {gained}; this code {action(misfit.use)} without a check"
+            )
+            yield Evidence(place_of(misfit.use), message, caller.cause, caller.confidence)

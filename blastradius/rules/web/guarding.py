@@ -37,9 +37,9 @@ def auth_check_missing(patch: Patch) -> Iterator[Evidence]:
 
     changes = [*route_changes(patch)]
     changes += [
-        it
-        for it in rewired(patch)
-        if it.old and declared_guards(patch.base, it.old) != declared_guards(patch.head, it.new)
+        change
+        for change in rewired(patch)
+        if change.old and declared_guards(patch.base, change.old) != declared_guards(patch.head, change.new)
     ]
     told = set()
     for old, route in changes:
@@ -68,12 +68,14 @@ def _guard_of_peers(patch: Patch, route: Route) -> str:
     nearest = _nearest_routes(program, _application_of(route), route.place.path)
     others = [other for other in nearest if other != route]
     peers = [
-        it for it in others[:_MOST_PEERS] if is_write(program, it) and not is_public_by_design(program, it)
+        other
+        for other in others[:_MOST_PEERS]
+        if is_write(program, other) and not is_public_by_design(program, other)
     ]
-    guards = [[it for it in guards_of(program, peer) if it.grounds != "signature"] for peer in peers]
+    guards = [[guard for guard in guards_of(program, peer) if guard.grounds != "signature"] for peer in peers]
     # Other new routes without a guard are suspects too, and no evidence that this is the custom.
-    open_ones = [it for it in peers if it not in new and not guards_of(program, it)]
-    names = [it[0].name for it in guards if it]
+    open_ones = [peer for peer in peers if peer not in new and not guards_of(program, peer)]
+    names = [guard[0].name for guard in guards if guard]
     if not names or len(names) < len(open_ones):
         return ""
     count = "another write route has" if len(names) == 1 else f"{len(names)} other write routes have"

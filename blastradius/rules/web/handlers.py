@@ -22,10 +22,12 @@ def write_endpoint_added(patch: Patch) -> Iterator[Evidence]:
         if is_new and is_write(patch.head, new):
             added.setdefault(new.place, []).append(new)
     for place, routes in added.items():
-        writes = [it for route in routes for _, it in route_writes(patch.head, route)]
-        written = dict.fromkeys(filter(None, (it.model.name if it.model else it.table for it in writes)))
+        writes = [write for route in routes for _, write in route_writes(patch.head, route)]
+        written = dict.fromkeys(
+            filter(None, (write.model.name if write.model else write.table for write in writes))
+        )
         what = f"writes {', '.join(written)}" if written else "writes" if writes else "takes a write method"
-        yield Evidence(place, f"new route {', '.join(it.label for it in routes)} {what}", place)
+        yield Evidence(place, f"new route {', '.join(route.label for route in routes)} {what}", place)
 
 
 @detector("auth-ownership-gap")
@@ -54,13 +56,13 @@ def idempotency_missing(patch: Patch) -> Iterator[Evidence]:
 
 @detector("transaction-missing")
 def transaction_missing(patch: Patch) -> Iterator[Evidence]:
-    settings_changed = any(it.symbol.name == "DATABASES" for it in patch.source_changes)
+    settings_changed = any(change.symbol.name == "DATABASES" for change in patch.source_changes)
     if not (route_changes(patch) or settings_changed):
         return
     from blastradius.rules.web.transactions import separate_writes
 
     for (_, route), writes in introduced(patch, separate_writes, also_rewired=settings_changed):
-        first, second = (f"{it.path}:{it.line}" for it in map(span_of, writes))
+        first, second = (f"{span.path}:{span.line}" for span in map(span_of, writes))
         where = (
             f"at {first} and again at {second}" if writes[0] is not writes[1] else f"repeatedly at {first}"
         )

@@ -44,13 +44,17 @@ def repeated_effect(program: Program, route: Route) -> str | None:
     # A second row that the database refuses ends the request, and so stops whatever comes after it.
     if not effects or not effects[0][1]:
         return None
-    functions = dict.fromkeys(it.function for it in flow.frames)
+    functions = dict.fromkeys(frame.function for frame in flow.frames)
     around = [*view_decorators(program, route), *fastapi.dependencies(program, route)]
-    if words_in(around) & _KEYS or any(_names_a_key(program, it) for it in functions):
+    if words_in(around) & _KEYS or any(_names_a_key(program, function) for function in functions):
         return None
-    stored = {name for it in functions for name in _stored_states(it)}
+    stored = {name for function in functions for name in _stored_states(function)}
     calls = [call for call, _ in effects if call]
-    return None if any(_stops_repeats(program, it, calls, stored) for it in functions) else effects[0][1]
+    return (
+        None
+        if any(_stops_repeats(program, function, calls, stored) for function in functions)
+        else effects[0][1]
+    )
 
 
 @memoized
@@ -82,9 +86,11 @@ def _effects(flow: RequestFlow) -> Iterator[tuple[ast.Call | None, str]]:
 def _is_unique(model: Model) -> bool:
     """Whether the database refuses a second row with the same data. A generated value never collides."""
     for names in model.unique_sets:
-        columns = [model.columns[it] for it in names if it in model.columns]
+        columns = [model.columns[name] for name in names if name in model.columns]
         generated = [
-            it for it in columns if it.option("default") or it.option("default_factory") or it.name == "id"
+            column
+            for column in columns
+            if column.option("default") or column.option("default_factory") or column.name == "id"
         ]
         if not generated:
             return True
@@ -107,14 +113,18 @@ def _has_unique_column(program: Program, write: Write) -> bool:
 
 def _stops_repeats(program: Program, function: Symbol, effects: list[ast.Call], stored: set[str]) -> bool:
     """Whether the function asks if the thing is there already, or reads a state that the route then sets."""
-    if any("integrity" in words_in([it.type]) for it in nodes_in(function, ast.ExceptHandler) if it.type):
+    if any(
+        "integrity" in words_in([handler.type])
+        for handler in nodes_in(function, ast.ExceptHandler)
+        if handler.type
+    ):
         return True
     for branch in nodes_in(function, ast.If):
-        holds_effect = any(is_within(call, it) for call in effects for it in branch.body)
+        holds_effect = any(is_within(call, statement) for call in effects for statement in branch.body)
         ends = leaves(branch.body) or aborts(branch.body[-1])
         if not (ends or holds_effect or branch.orelse):
             continue
-        read = {getattr(it, "attr", None) or string_of(it) for it in ast.walk(branch.test)}
+        read = {getattr(node, "attr", None) or string_of(node) for node in ast.walk(branch.test)}
         if read & stored or "created" in words_in([branch.test]):
             return True
         if _tests_presence(program, branch.test) == (not holds_effect):
@@ -124,8 +134,12 @@ def _stops_repeats(program: Program, function: Symbol, effects: list[ast.Call], 
 
 def _stored_states(function: Symbol) -> Iterator[str]:
     for statement in nodes_in(function, ast.Assign) if function.name != "__init__" else ():
-        for it in statement.targets:
-            name = it.attr if isinstance(it, ast.Attribute) else string_of(getattr(it, "slice", None))
+        for target in statement.targets:
+            name = (
+                target.attr
+                if isinstance(target, ast.Attribute)
+                else string_of(getattr(target, "slice", None))
+            )
             yield from [name] if name else []
 
 
@@ -141,7 +155,7 @@ def _tests_presence(program: Program, test: ast.expr) -> bool | None:
             return isinstance(operator, ast.In) if is_seen else None
         inner = _tests_presence(program, test.left) if is_none(right) else None
         return None if inner is None else isinstance(operator, ast.IsNot | ast.NotEq)
-    fetched = [it for it in origins(program, test) if isinstance(it, ast.Call)]
+    fetched = [origin for origin in origins(program, test) if isinstance(origin, ast.Call)]
     asks = {
         "exists",
         "first",
@@ -157,6 +171,6 @@ def _tests_presence(program: Program, test: ast.expr) -> bool | None:
     }
     return (
         True
-        if any(words_in([it.func]) & asks and "request" not in words_in([it.func]) for it in fetched)
+        if any(words_in([call.func]) & asks and "request" not in words_in([call.func]) for call in fetched)
         else None
     )

@@ -40,7 +40,9 @@ def unowned_change(program: Program, route: Route) -> str | None:
     if not is_write(program, route) or is_public_by_design(program, route):
         return None
     grounds = {
-        it.grounds for it in guards_of(program, route) if not (it.is_inline and it.grounds == "object")
+        guard.grounds
+        for guard in guards_of(program, route)
+        if not (guard.is_inline and guard.grounds == "object")
     }
     if "login" not in grounds or "role" in grounds:
         return None
@@ -59,20 +61,22 @@ def unowned_change(program: Program, route: Route) -> str | None:
 def _refers_to_caller(flow: RequestFlow, model: Model) -> bool:
     """Whether a row has a key to the kind of record that signs in, whatever the project calls that."""
     program = flow.program
-    keys = [it for it in model.relations.values() if it.kind == "foreign-key"]
-    targets = [model.target(it) for it in keys]
-    if any("password" in words_of(name) for it in targets if it for name in it.columns):
+    keys = [relation for relation in model.relations.values() if relation.kind == "foreign-key"]
+    targets = [model.target(key) for key in keys]
+    if any("password" in words_of(name) for target in targets if target for name in target.columns):
         return True
     functions = flow.route.handler.module.symbols_of_kind("function") if keys else []
-    names = {it.name for it in keys}
-    given = [it.value for at in functions for it in nodes_in(at, ast.keyword) if it.arg in names]
-    if any(dotted(it).removesuffix(".id") in _THE_USER for it in given):
+    names = {key.name for key in keys}
+    given = [
+        keyword.value for at in functions for keyword in nodes_in(at, ast.keyword) if keyword.arg in names
+    ]
+    if any(dotted(node).removesuffix(".id") in _THE_USER for node in given):
         return True
     for frame in flow.frames if any(targets) else ():
         if frame.caller is None and frame.function is not flow.route.handler:
             if "login" in refusals_in(program, frame.function):
-                rows = [row_of(program, it) for it in results(frame.function)]
-                if any(it in targets for it in rows if it):
+                rows = [row_of(program, result) for result in results(frame.function)]
+                if any(row in targets for row in rows if row):
                     return True
     return False
 
@@ -94,21 +98,21 @@ def _changes_views_record(flow: RequestFlow) -> bool:
         is_editing = program.classes.inherits(route.view, "UpdateView", "DeleteView")
         return is_editing or route.action in ("update", "partial_update", "destroy")
     inherited = [
-        it
-        for it in writes_in(program, route.handler)
-        if it.subject is None and it.kind in ("update", "delete")
+        write
+        for write in writes_in(program, route.handler)
+        if write.subject is None and write.kind in ("update", "delete")
     ]
     changed = [source for frame, node in _changed(flow) for _, source in _lookups(flow, frame, node)]
-    return bool(inherited) or any(last_name(it) == "get_object" for it in changed)
+    return bool(inherited) or any(last_name(node) == "get_object" for node in changed)
 
 
 def _unscoped_view(flow: RequestFlow) -> str | None:
     program, view = flow.program, flow.route.view
     assert view is not None
     hooks = [cls.member(name) for cls in program.classes.lineage(view) for name in _CHOOSE_THE_RECORD]
-    tests = [it.test for frame in flow.frames for it in nodes_in(frame.function, ast.If)]
+    tests = [statement.test for frame in flow.frames for statement in nodes_in(frame.function, ast.If)]
     backends = class_setting(program, view, "filter_backends")
-    if words_in([*(it.node for it in hooks if it and it.node), *tests]) & USER_WORDS or words_in(
+    if words_in([*(hook.node for hook in hooks if hook and hook.node), *tests]) & USER_WORDS or words_in(
         [backends] if backends else []
     ) & {*_OWNERS, "permissions"}:
         return None
@@ -141,7 +145,7 @@ def _changed_records(flow: RequestFlow) -> Iterator[tuple[Frame, ast.expr, str]]
                     [(at, lookup, model.name)] if _is_owned(model) or _refers_to_caller(flow, model) else []
                 )
             elif store := _store_behind(program, lookup):
-                if words_in(it for chunk in module_of(lookup).chunks() for it in chunk.strings) & {
+                if words_in(string for chunk in module_of(lookup).chunks() for string in chunk.strings) & {
                     "owner",
                     "author",
                 }:
@@ -166,7 +170,7 @@ def _changed(flow: RequestFlow) -> Iterator[tuple[Frame, ast.expr]]:
                 joins = (
                     name in ("add", "remove")
                     and write.style == "direct"
-                    and any(USER in flow.sources(frame, it) for it in call.args)
+                    and any(USER in flow.sources(frame, arg) for arg in call.args)
                 )
                 if not joins and last_name(write.subject) not in counted and not _counts_up(call):
                     yield frame, write.subject
@@ -177,8 +181,10 @@ def _changed(flow: RequestFlow) -> Iterator[tuple[Frame, ast.expr]]:
 
 
 def _counts_up(call: ast.Call) -> bool:
-    values = [it.value for it in call.keywords]
-    return bool(values) and all(isinstance(it, ast.BinOp) and isinstance(it.op, ast.Add) for it in values)
+    values = [keyword.value for keyword in call.keywords]
+    return bool(values) and all(
+        isinstance(value, ast.BinOp) and isinstance(value.op, ast.Add) for value in values
+    )
 
 
 def _lookups(
@@ -195,7 +201,7 @@ def _lookups(
     elif isinstance(node, ast.Call) and (record := _wrapped_record(node)):
         steps = [(frame, record)]
     if steps:
-        return [it for step in steps for it in _lookups(flow, *step, depth - 1)]
+        return [lookup for step in steps for lookup in _lookups(flow, *step, depth - 1)]
     is_made = last_name(node) in ("create", "save", "get_or_create")
     return [(frame, node)] if isinstance(node, ast.Call | ast.Subscript) and not is_made else []
 
@@ -212,10 +218,12 @@ def _store_behind(program: Program, lookup: ast.expr) -> ast.expr | None:
 
 def _is_owned_table(program: Program, write: Write) -> bool:
     columns = [
-        words_of(it.strip(" \n\"'").partition(" ")[0])
-        for it in table_definition(program, write.table).split(",")
+        words_of(part.strip(" \n\"'").partition(" ")[0])
+        for part in table_definition(program, write.table).split(",")
     ]
-    return write.table in ("user", "users") or any(it & _OWNERS and it - _OWNERS <= {"id"} for it in columns)
+    return write.table in ("user", "users") or any(
+        column & _OWNERS and column - _OWNERS <= {"id"} for column in columns
+    )
 
 
 def _condition_of(program: Program, write: Write) -> ast.expr:
@@ -245,11 +253,11 @@ def _is_tied(flow: RequestFlow, chosen_by: Sources) -> bool:
 def _is_owned(model: Model, depth: int = 1) -> bool:
     """Whether a row belongs to a user: directly, through its parent, or by being that user."""
     if model.name.endswith("User") or any(
-        words_of(it) & _OWNERS for it in model.columns if _is_key(model, it)
+        words_of(column) & _OWNERS for column in model.columns if _is_key(model, column)
     ):
         return True
-    keys = [it for it in model.relations.values() if it.kind == "foreign-key"]
-    if "user" in words_in(it.points_at for it in keys if it.points_at):
+    keys = [relation for relation in model.relations.values() if relation.kind == "foreign-key"]
+    if "user" in words_in(key.points_at for key in keys if key.points_at):
         return True
-    parents = [model.target(it) for it in keys]
+    parents = [model.target(key) for key in keys]
     return any(it and depth >= 0 and it is not model and _is_owned(it, depth - 1) for it in parents)

@@ -22,7 +22,7 @@ _OPEN_A_SESSION = ("login", "login_user", "authenticate", "create_access_token",
 
 
 def is_public_by_design(program: Program, route: Route) -> bool:
-    fixed = [it for it in outline(route.path).split("/") if it and HOLE not in it]
+    fixed = [part for part in outline(route.path).split("/") if part and HOLE not in part]
     words = words_of(" ".join([*fixed[-2:], route.place.name, route.view.name if route.view else ""]))
     given = words_of(" ".join(parameters(route.path)))
     if "token" in given and not given & {"id", "pk"} and route.methods != ("DELETE",):
@@ -42,9 +42,9 @@ def is_public_by_design(program: Program, route: Route) -> bool:
 def _takes_a_password(program: Program, route: Route, creates: bool) -> bool:
     frames = [frame for code in code_of(program, route) for frame in frames_from(program, code, 1)]
     calls = [call for frame in frames for call in calls_in(program, frame.function)]
-    names = [last_name(it) for it in calls]
+    names = [last_name(call) for call in calls]
     checks = any(
-        it in _OPEN_A_SESSION or it.startswith(("check_password", "verify_password", "checkpw"))
-        for it in names
+        name in _OPEN_A_SESSION or name.startswith(("check_password", "verify_password", "checkpw"))
+        for name in names
     )
     return "password" in words_in(calls) and (creates or checks)

@@ -30,24 +30,26 @@ def error_shape_unchecked(patch: Patch) -> Iterator[Evidence]:
         before = [read for read, _ in _unchecked_reads(patch.base, change.base)] if change.base else []
         found = list(_unchecked_reads(patch.head, function))
         for read, key in found if len(found) > len(before) else ():
-            if not any(_was_unchecked(patch, it) for it in patch.origins(read)):
+            if not any(_was_unchecked(patch, origin) for origin in patch.origins(read)):
                 message = f"{key} is read from a response whose status was not checked"
                 yield Evidence(read, message, function)
 
 
 def _was_unchecked(patch: Patch, read: ast.expr) -> bool:
-    return any(read is it for it, _ in _unchecked_reads(patch.base, symbol_of(read)))
+    return any(read is node for node, _ in _unchecked_reads(patch.base, symbol_of(read)))
 
 
 def _unchecked_reads(program: Program, function: Symbol) -> Iterator[tuple[ast.expr, str]]:
     """The first read of a field of each response."""
     reads = [
-        (it, it.value, it.slice) for it in nodes_in(function, ast.Subscript) if isinstance(it.ctx, ast.Load)
+        (subscript, subscript.value, subscript.slice)
+        for subscript in nodes_in(function, ast.Subscript)
+        if isinstance(subscript.ctx, ast.Load)
     ]
     gets = [
-        (it, it.func.value, it.args[0])
-        for it in nodes_in(function, ast.Call)
-        if isinstance(it.func, ast.Attribute) and it.func.attr == "get" and it.args
+        (call, call.func.value, call.args[0])
+        for call in nodes_in(function, ast.Call)
+        if isinstance(call.func, ast.Attribute) and call.func.attr == "get" and call.args
     ]
     seen: set[Request] = set()
     for read, holder, key in sorted([*reads, *gets], key=lambda it: start(it[0])):

@@ -42,24 +42,29 @@ def route_changes(patch: Patch) -> list[RouteChange]:
     """The head's routes that are new, or whose code, or code that it calls, changed."""
     if not patch.source_changes or not has_routes(patch.head):
         return []
-    edited = [it for change in patch.source_changes for it in _routes_at(patch.head, change.head)]
-    edited += [it.new for it in rewired(patch) if it.old is None]
-    firm = [it.symbol for it in impact_of(patch).impacted if it.confidence != "possible"]
+    edited = [route for change in patch.source_changes for route in _routes_at(patch.head, change.head)]
+    edited += [change.new for change in rewired(patch) if change.old is None]
+    firm = [step.symbol for step in impact_of(patch).impacted if step.confidence != "possible"]
     known = set(edited)
-    reached = [it for symbol in firm for it in routes_of(patch.head, symbol) if it not in known]
+    reached = [route for symbol in firm for route in routes_of(patch.head, symbol) if route not in known]
     if left_out := reached[_MOST_REACHED:]:
         message = f"{len(left_out)} more routes that the change reaches were not checked for lost protections"
         patch.notices.append(Notice("cut", message))
     changes = [
-        RouteChange(_former(patch, it), it) for it in dict.fromkeys([*edited, *reached[:_MOST_REACHED]])
+        RouteChange(_former(patch, route), route)
+        for route in dict.fromkeys([*edited, *reached[:_MOST_REACHED]])
     ]
-    return [it for it in changes if it.old or not _was_unreadable(patch, it.new)]
+    return [change for change in changes if change.old or not _was_unreadable(patch, change.new)]
 
 
 @memoized
 def rewired(patch: Patch) -> list[RouteChange]:
     """Every route of the head, if the patch touches what routes hang on; otherwise none."""
-    return [RouteChange(_former(patch, it), it) for it in all_routes(patch.head)] if _rewires(patch) else []
+    return (
+        [RouteChange(_former(patch, route), route) for route in all_routes(patch.head)]
+        if _rewires(patch)
+        else []
+    )
 
 
 @memoized
@@ -70,7 +75,9 @@ def former_routes(patch: Patch) -> list[Route]:
     if _rewires(patch):
         return all_routes(patch.base)
     return list(
-        dict.fromkeys(it for change in patch.source_changes for it in _routes_at(patch.base, change.base))
+        dict.fromkeys(
+            route for change in patch.source_changes for route in _routes_at(patch.base, change.base)
+        )
     )
 
 
@@ -87,7 +94,7 @@ def introduced(
 
 
 def cause_of(patch: Patch, route: Route) -> Symbol:
-    return next((it for it in code_of(patch.head, route) if patch.change_of(it)), route.place)
+    return next((symbol for symbol in code_of(patch.head, route) if patch.change_of(symbol)), route.place)
 
 
 def _routes_at(program: Program, symbol: Symbol | None) -> list[Route]:
@@ -99,11 +106,13 @@ def _routes_at(program: Program, symbol: Symbol | None) -> list[Route]:
 def _former(patch: Patch, route: Route) -> Route | None:
     """The same handler in the base or, failing that, whatever answered the same request."""
     before = patch.counterpart(route.view or route.handler)
-    same = [it for it in _routes_at(patch.base, before) if it.action == route.action]
+    same = [other for other in _routes_at(patch.base, before) if other.action == route.action]
     if not same:
         at_same_path = _former_by_path(patch).get(outline(route.path), [])
         same = [old for old in at_same_path if not {*old.methods}.isdisjoint(route.methods)]
-    return max(same, key=lambda it: (it.methods == route.methods, it.path == route.path), default=None)
+    return max(
+        same, key=lambda other: (other.methods == route.methods, other.path == route.path), default=None
+    )
 
 
 @memoized
@@ -136,20 +145,22 @@ def _views_by_entry(program: Program, table: Module) -> dict[object, list[ast.ex
 def _rewires(patch: Patch) -> bool:
     if not patch.source_changes or not (has_routes(patch.head) or has_routes(patch.base)):
         return False
-    return any(_is_wiring(patch, it) for it in patch.source_changes)
+    return any(_is_wiring(patch, change) for change in patch.source_changes)
 
 
 def _is_wiring(patch: Patch, change: SymbolChange) -> bool:
     symbol = change.symbol
     if symbol.name in _SETTINGS or any(
-        it in HOOKS for side in (change.base, change.head) if side for it in side.decorators
+        decorator in HOOKS for side in (change.base, change.head) if side for decorator in side.decorators
     ):
         return True
     nodes = nodes_among((*change.added, *change.dropped))
-    if any(isinstance(it, ast.Attribute | ast.Name) and last_name(it) in _WIRING for it in nodes):
+    if any(isinstance(node, ast.Attribute | ast.Name) and last_name(node) in _WIRING for node in nodes):
         return True
     if symbol.kind not in ("module", "variable"):
         return False
-    tables = [source_containing(it, *django.TABLE_WORDS, *MOUNTS) for it in (patch.base, patch.head)]
-    is_prefix = symbol.kind == "variable" and any((string_of(it) or "").startswith("/") for it in nodes)
-    return is_prefix or any(symbol.path in it for it in tables)
+    tables = [
+        source_containing(program, *django.TABLE_WORDS, *MOUNTS) for program in (patch.base, patch.head)
+    ]
+    is_prefix = symbol.kind == "variable" and any((string_of(node) or "").startswith("/") for node in nodes)
+    return is_prefix or any(symbol.path in table for table in tables)

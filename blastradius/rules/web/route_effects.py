@@ -36,8 +36,11 @@ def is_write(program: Program, route: Route) -> bool:
 def view_model(program: Program, view: Symbol) -> Model | None:
     """The model of a generic view, which may be named only by its form or its serializer."""
     described = [class_setting(program, view, it) for it in ("serializer_class", "form_class")]
-    classes = [view, *(it for node in described if node for it in program.named(node) if it.kind == "class")]
-    return next(filter(None, (configured_by(program, it) for it in classes)), None)
+    classes = [
+        view,
+        *(symbol for node in described if node for symbol in program.named(node) if symbol.kind == "class"),
+    ]
+    return next(filter(None, (configured_by(program, cls) for cls in classes)), None)
 
 
 def outside_effect(program: Program, call: ast.Call) -> str:
@@ -64,13 +67,19 @@ def outside_effect(program: Program, call: ast.Call) -> str:
 def is_shared_store(program: Program, node: ast.expr) -> bool:
     """Whether the expression is a module's list or dictionary, which outlives the request."""
     if not dotted(node) or (
-        isinstance(node, ast.Name) and any(type(it) is not ast.alias for it in local_bindings(node))
+        isinstance(node, ast.Name) and any(type(binding) is not ast.alias for binding in local_bindings(node))
     ):
         return False
-    given = [it for symbol in program.named(node) if not symbol.owner for it in values_given(symbol)]
+    given = [
+        expression
+        for symbol in program.named(node)
+        if not symbol.owner
+        for expression in values_given(symbol)
+    ]
     return any(
-        isinstance(it, ast.List | ast.Dict) or last_name(it) in ("dict", "list", "defaultdict")
-        for it in given
+        isinstance(expression, ast.List | ast.Dict)
+        or last_name(expression) in ("dict", "list", "defaultdict")
+        for expression in given
     )
 
 
@@ -80,14 +89,18 @@ def changes_something(program: Program, function: Symbol) -> bool:
         return True
     for frame in frames_from(program, function):
         stores = [
-            it.value for it in nodes_in(frame.function, ast.Subscript) if not isinstance(it.ctx, ast.Load)
+            subscript.value
+            for subscript in nodes_in(frame.function, ast.Subscript)
+            if not isinstance(subscript.ctx, ast.Load)
         ]
         calls = calls_in(program, frame.function)
         stores += [
-            it.func.value for it in calls if isinstance(it.func, ast.Attribute) and it.func.attr == "append"
+            call.func.value
+            for call in calls
+            if isinstance(call.func, ast.Attribute) and call.func.attr == "append"
         ]
-        if any(is_shared_store(program, it) for it in stores) or any(
-            outside_effect(program, it) for it in calls
+        if any(is_shared_store(program, store) for store in stores) or any(
+            outside_effect(program, call) for call in calls
         ):
             return True
     return False

@@ -41,7 +41,7 @@ def route_changed(patch: Patch) -> Iterator[Evidence]:
     if gone:
         names = {route.name for route in all_routes(patch.head)}
         lost = {old.name: old for old, _ in gone if old.name not in names}
-        found.update({it.at: it for it in _in_templates(patch, lost)})
+        found.update({evidence.at: evidence for evidence in _in_templates(patch, lost)})
     return iter(found.values())
 
 
@@ -66,7 +66,7 @@ def status_code_changed(patch: Patch) -> Iterator[Evidence]:
                 continue
             for comparison, codes in comparisons(patch.head, request):
                 if not lost.isdisjoint(codes) and now.isdisjoint(codes):
-                    stale = next(it for it in codes if it in lost)
+                    stale = next(code for code in codes if code in lost)
                     message = f"{method} {new.path} now answers {instead} instead of {stale}"
                     yield Evidence(comparison, message, cause_of(patch, new))
 
@@ -77,20 +77,20 @@ def _address(route: Route) -> tuple[object, ...]:
 
 def _successors(patch: Patch, old: Route) -> list[Route]:
     same = patch.counterpart(old.view or old.handler)
-    return [it for it in routes_of(patch.head, same) if it.action == old.action] if same else []
+    return [route for route in routes_of(patch.head, same) if route.action == old.action] if same else []
 
 
 def _problem(patch: Patch, request: Request, old: Route, successors: list[Route]) -> str:
     reached = routes_reached(patch.head, request)
     if reached:
-        lacking = [_lacking(request, it) for it in reached]
+        lacking = [_lacking(request, route) for route in reached]
         is_new = request.name and all(lacking) and not _lacking(request, old)
         return (
             f"the route '{request.name}' is now {reached[0].path}, and needs {quoted(lacking[0])}"
             if is_new
             else ""
         )
-    if request.name and all(request.name != it.name for it in successors):
+    if request.name and all(request.name != successor.name for successor in successors):
         fate = f"is now named '{successors[0].name}'" if successors and successors[0].name else "is gone"
         return f"the route '{old.name}' {fate}; this still uses that name"
     fate = f"is now {successors[0].label}" if successors else "is gone"
@@ -100,24 +100,24 @@ def _problem(patch: Patch, request: Request, old: Route, successors: list[Route]
 def _lacking(request: Request, route: Route) -> list[str]:
     """The path's parameters that a URL which is built from keywords does not give."""
     calls = [
-        it
-        for it in ast.walk(request.call)
-        if isinstance(it, ast.Call) and last_name(it).startswith(("url_", "reverse"))
+        node
+        for node in ast.walk(request.call)
+        if isinstance(node, ast.Call) and last_name(node).startswith(("url_", "reverse"))
     ]
     if (
         not calls
         or argument(calls[0], "args", 1)
-        or "defaults" in (it.arg for it in route.layers[0].keywords)
+        or "defaults" in (keyword.arg for keyword in route.layers[0].keywords)
     ):
         return []
     table = argument(calls[0], "kwargs")
     given = (
-        [string_of(it) for it in table.keys]
+        [string_of(key) for key in table.keys]
         if isinstance(table, ast.Dict)
-        else [it.arg for it in calls[0].keywords]
+        else [keyword.arg for keyword in calls[0].keywords]
     )
     is_known = None not in given and (table is None or isinstance(table, ast.Dict))
-    return [it for it in parameters(route.path) if it not in given] if is_known else []
+    return [parameter for parameter in parameters(route.path) if parameter not in given] if is_known else []
 
 
 def _builder(patch: Patch, request: Request) -> ast.expr:
@@ -147,15 +147,19 @@ def _follows_redirects(patch: Patch, request: Request) -> bool:
 
 def _in_templates(patch: Patch, lost: dict[str, Route]) -> Iterator[Evidence]:
     paths = (
-        [it for it in patch.head.snapshot.files if it.endswith(_TEMPLATES) and "templates" in it.split("/")]
+        [
+            file
+            for file in patch.head.snapshot.files
+            if file.endswith(_TEMPLATES) and "templates" in file.split("/")
+        ]
         if lost
         else []
     )
     for path, template in file_texts(patch.head, paths).items():
         for number, line in enumerate(template.split("\n"), 1):
-            for it in re.finditer(_NAME_IN_TEMPLATE, line) if "url" in line else ():
-                if old := lost.get(it[1]):
-                    at = Span(path, number, it.start(1) + 1, number, it.end(1) + 1)
+            for match in re.finditer(_NAME_IN_TEMPLATE, line) if "url" in line else ():
+                if old := lost.get(match[1]):
+                    at = Span(path, number, match.start(1) + 1, number, match.end(1) + 1)
                     yield Evidence(
-                        at, f"no route is named '{it[1]}' any more; this still uses that name", old.place
+                        at, f"no route is named '{match[1]}' any more; this still uses that name", old.place
                     )

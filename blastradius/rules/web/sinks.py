@@ -59,11 +59,11 @@ def _sinks_of(program: Program, call: ast.Call) -> Iterator[tuple[Trace, ast.exp
     ):
         yield "sql", first
     elif name == "extra":
-        yield from (("sql", it.value) for it in call.keywords if it.arg in ("where", "select"))
+        yield from (("sql", keyword.value) for keyword in call.keywords if keyword.arg in ("where", "select"))
     elif name in (*_PROCESSES, "system", "popen", "getoutput", "getstatusoutput", "create_subprocess_shell"):
-        yield from (("shell", it) for it in _shell_commands(program, call))
+        yield from (("shell", command) for command in _shell_commands(program, call))
     elif name in ("open", "send_file", "FileResponse", "save") or name in _ON_FILES or name in _OF_PATHS:
-        yield from (("path", it) for it in _paths(program, call))
+        yield from (("path", path) for path in _paths(program, call))
 
 
 def _shell_commands(program: Program, call: ast.Call) -> list[ast.expr]:
@@ -99,9 +99,9 @@ def _paths(program: Program, call: ast.Call) -> list[ast.expr]:
 
 def _is_checked(flow: RequestFlow, source: Source, kind: Trace) -> bool:
     return any(
-        overlap([source], flow.sources(frame, it, "value"))
+        overlap([source], flow.sources(frame, node, "value"))
         for frame in flow.frames
-        for it in _examined(frame, kind)
+        for node in _examined(frame, kind)
     )
 
 
@@ -125,7 +125,7 @@ def _examined(frame: Frame, kind: Trace) -> Iterator[ast.expr]:
                 "basename",
                 "dirname",
             }:
-                yield from (it for it in ast.walk(test) if isinstance(it, ast.Name))
+                yield from (node for node in ast.walk(test) if isinstance(node, ast.Name))
     for call in nodes_in(frame.function, ast.Call):
         name = last_name(call)
         is_outside_check = (

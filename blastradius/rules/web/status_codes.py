@@ -68,7 +68,12 @@ def _compared(program: Program, status: ast.expr) -> Iterator[tuple[ast.expr, li
         sides = [above.left, *above.comparators]
     elif isinstance(above, ast.Call) and last_name(above) in _EQUALITIES:
         sides = above.args[:2]
-    codes = [code_in(program, it) for side in sides if side is not status for it in elements(program, side)]
+    codes = [
+        code_in(program, element)
+        for side in sides
+        if side is not status
+        for element in elements(program, side)
+    ]
     if isinstance(above, ast.expr) and codes and all(codes):
         yield above, list(filter(None, codes))
 
@@ -76,17 +81,26 @@ def _compared(program: Program, status: ast.expr) -> Iterator[tuple[ast.expr, li
 def _returned(
     program: Program, function: Symbol, method: str, default: int | None, depth: int = 2
 ) -> Iterator[int | None]:
-    assigned = [it for it in nodes_in(function, ast.Assign) if last_name(it.targets[0]) == "status_code"]
-    yield from (code_in(program, it.value) for it in assigned)
-    if any(parent(it) is function.node and isinstance(it.targets[0], ast.Attribute) for it in assigned):
+    assigned = [
+        assignment
+        for assignment in nodes_in(function, ast.Assign)
+        if last_name(assignment.targets[0]) == "status_code"
+    ]
+    yield from (code_in(program, assignment.value) for assignment in assigned)
+    if any(
+        parent(assignment) is function.node and isinstance(assignment.targets[0], ast.Attribute)
+        for assignment in assigned
+    ):
         return
     if function.function and can_finish(program, function.function.body):
         yield default
-    for statement in (it for it in nodes_in(function, ast.Return) if _runs_for(it, method)):
+    for statement in (returned for returned in nodes_in(function, ast.Return) if _runs_for(returned, method)):
         for value in origins(program, statement.value) if statement.value else [None]:
             helpers = functions_named(program, value.func) if isinstance(value, ast.Call) else []
             if helpers and depth:
-                yield from (code_in(program, it) for it in getattr(value, "args", ()) if code_in(program, it))
+                yield from (
+                    code_in(program, arg) for arg in getattr(value, "args", ()) if code_in(program, arg)
+                )
                 yield from _returned(program, helpers[0], method, default, depth - 1)
             else:
                 yield from _of_value(program, value, default)
@@ -94,13 +108,13 @@ def _returned(
 
 def _of_value(program: Program, value: ast.expr | None, default: int | None) -> list[int | None]:
     if isinstance(value, ast.Tuple) and len(value.elts) > 1 and not isinstance(value.elts[1], ast.Dict):
-        return [code_in(program, it) for it in origins(program, value.elts[1])]
+        return [code_in(program, origin) for origin in origins(program, value.elts[1])]
     if not isinstance(value, ast.Call):
         return [default]
     if isinstance(value.func, ast.Attribute) and last_name(value.func.value) in ("super", "self"):
         return [*_OF_GENERIC_ACTIONS.get(value.func.attr, (None,))]
     if (given := status_argument(value)) and last_name(value) != "redirect":
-        return [code_in(program, it) for it in origins(program, given)]
+        return [code_in(program, origin) for origin in origins(program, given)]
     return [status_of(program, value) or (200 if last_name(value).endswith("Response") else default)]
 
 

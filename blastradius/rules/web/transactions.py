@@ -42,11 +42,11 @@ class _State(NamedTuple):
 
 def separate_writes(program: Program, route: Route) -> tuple[ast.AST, ...] | None:
     """Two places at which one request stores something, with no transaction around both."""
-    codes = [it for it in code_of(program, route) if writes_reached(program, it)]
+    codes = [symbol for symbol in code_of(program, route) if writes_reached(program, symbol)]
     if not codes or _is_atomic(program, route):
         return None
-    states = [_Run(program, it).call(frames_from(program, it)[0], _State(), False) for it in codes]
-    return next((it.stored for it in states if it and len(it.stored) > 1), None)
+    states = [_Run(program, code).call(frames_from(program, code)[0], _State(), False) for code in codes]
+    return next((state.stored for state in states if state and len(state.stored) > 1), None)
 
 
 class _Run:
@@ -54,15 +54,15 @@ class _Run:
 
     def __init__(self, program: Program, function: Symbol) -> None:
         self._program = program
-        storing = [it for it in frames_from(program, function) if _may_store(program, it.function)]
-        self._writing = {above for it in storing for above in it.upward()}
+        storing = [frame for frame in frames_from(program, function) if _may_store(program, frame.function)]
+        self._writing = {above for frame in storing for above in frame.upward()}
         self._returned: list[list[_State | None]] = []
         self._called: dict[tuple[Frame, _State, bool], _State | None] = {}
 
     def call(self, frame: Frame, state: _State, atomic: bool) -> _State | None:
         node = frame.function.function
         if node and (frame, state, atomic) not in self._called:
-            opens = any(_opens(self._program, it) for it in node.decorator_list)
+            opens = any(_opens(self._program, decorator) for decorator in node.decorator_list)
             self._returned.append([])
             fallen_off = self._block(frame, node.body, state, atomic or opens)
             last = _worst([fallen_off, *self._returned.pop()])
@@ -79,48 +79,52 @@ class _Run:
                 state = self._statement(frame, statement, state, atomic)
         return state
 
-    def _statement(self, frame: Frame, it: ast.stmt, before: _State, atomic: bool) -> _State | None:
+    def _statement(self, frame: Frame, statement: ast.stmt, before: _State, atomic: bool) -> _State | None:
         def run(block: list[ast.stmt], start: _State | None) -> _State | None:
             return self._block(frame, block, start, atomic)
 
-        if isinstance(it, ast.Try):
+        if isinstance(statement, ast.Try):
             # A handler runs because the body failed, so it does not add to what the body stores.
             ends = [
-                run(it.orelse, run(it.body, before)),
-                *(run(handler.body, before) for handler in it.handlers),
+                run(statement.orelse, run(statement.body, before)),
+                *(run(handler.body, before) for handler in statement.handlers),
             ]
-            return run(it.finalbody, _worst(ends))
-        if isinstance(it, ast.With | ast.AsyncWith):
-            return self._with(frame, it, before, atomic)
-        state = self._calls(frame, it, before, atomic)
-        if isinstance(it, ast.If):
-            return _worst([run(it.body, state), run(it.orelse, state)])
-        if isinstance(it, ast.Match):
-            return _worst([state, *(run(case.body, state) for case in it.cases)])
-        if isinstance(it, ast.For | ast.AsyncFor | ast.While):
-            once = run(it.body, state)
-            return run(it.orelse, _worst([state, once, run(it.body, once)]))
-        if isinstance(it, ast.Return | ast.Break):
+            return run(statement.finalbody, _worst(ends))
+        if isinstance(statement, ast.With | ast.AsyncWith):
+            return self._with(frame, statement, before, atomic)
+        state = self._calls(frame, statement, before, atomic)
+        if isinstance(statement, ast.If):
+            return _worst([run(statement.body, state), run(statement.orelse, state)])
+        if isinstance(statement, ast.Match):
+            return _worst([state, *(run(case.body, state) for case in statement.cases)])
+        if isinstance(statement, ast.For | ast.AsyncFor | ast.While):
+            once = run(statement.body, state)
+            return run(statement.orelse, _worst([state, once, run(statement.body, once)]))
+        if isinstance(statement, ast.Return | ast.Break):
             self._returned[-1].append(state)
-        if isinstance(it, ast.Return | ast.Raise | ast.Break | ast.Continue) or aborts(it):
+        if isinstance(statement, ast.Return | ast.Raise | ast.Break | ast.Continue) or aborts(statement):
             return None
-        changes = any(isinstance(target, ast.Attribute) for target in targets_of(it))
+        changes = any(isinstance(target, ast.Attribute) for target in targets_of(statement))
         return (
-            state._replace(pending=it) if state and changes and frame.function.name != "__init__" else state
+            state._replace(pending=statement)
+            if state and changes and frame.function.name != "__init__"
+            else state
         )
 
-    def _with(self, frame: Frame, it: ast.With | ast.AsyncWith, state: _State, atomic: bool) -> _State | None:
-        if not any(_opens(self._program, item.context_expr) for item in it.items):
-            return self._block(frame, it.body, state, atomic)
+    def _with(
+        self, frame: Frame, node: ast.With | ast.AsyncWith, state: _State, atomic: bool
+    ) -> _State | None:
+        if not any(_opens(self._program, item.context_expr) for item in node.items):
+            return self._block(frame, node.body, state, atomic)
         returned = self._returned[-1]
         earlier = len(returned)
         # A helper that is handed the SQL text runs that write inside its own block.
         keeps_pending = atomic or state.begun or state.pending is frame.call
-        last = self._block(frame, it.body, state if keeps_pending else state._replace(pending=None), True)
+        last = self._block(frame, node.body, state if keeps_pending else state._replace(pending=None), True)
         if atomic:
             return last
-        returned[earlier:] = [left and left.committed(it) for left in returned[earlier:]]
-        return last and last.committed(it)
+        returned[earlier:] = [left and left.committed(node) for left in returned[earlier:]]
+        return last and last.committed(node)
 
     def _calls(self, frame: Frame, statement: ast.stmt, start: _State, atomic: bool) -> _State | None:
         state: _State | None = start
@@ -176,17 +180,21 @@ class _Run:
 
 @memoized
 def _may_store(program: Program, function: Symbol) -> bool:
-    changes = (it for it in nodes_in(function, ast.Attribute) if isinstance(it.ctx, ast.Store))
+    changes = (
+        attribute for attribute in nodes_in(function, ast.Attribute) if isinstance(attribute.ctx, ast.Store)
+    )
     names = map(last_name, calls_in(program, function))
     return (
         bool(writes_in(program, function))
         or any(changes)
-        or any(it in ("begin", *_CHANGE_RECORDS) for it in names)
+        or any(name in ("begin", *_CHANGE_RECORDS) for name in names)
     )
 
 
 def _worst(states: list[_State | None]) -> _State | None:
-    return max(filter(None, states), key=lambda it: (len(it.stored), it.pending is not None), default=None)
+    return max(
+        filter(None, states), key=lambda state: (len(state.stored), state.pending is not None), default=None
+    )
 
 
 def _opens(program: Program, node: ast.expr) -> bool:
@@ -198,25 +206,33 @@ def _opens(program: Program, node: ast.expr) -> bool:
         return bool(words_in([node]) & _OPENERS)
     if words_of(last_name(node)) & _OPENERS or words_of(last_name(node)) >= {"unit", "work"}:
         return True
-    own = [it.node for it in program.named(named) if it.kind == "function" and it.node]
+    own = [symbol.node for symbol in program.named(named) if symbol.kind == "function" and symbol.node]
     if words_in(own) & {*_OPENERS, "commit"}:
         return True
     # A DB-API connection commits when its `with` block ends.
-    sources = [last_name(it) for it in (node, *origins(program, node, across=True, depth=3))]
-    is_connection = any(words_of(it) & {"conn", "con", "connection", "connect", "db"} for it in sources)
+    sources = [last_name(expression) for expression in (node, *origins(program, node, across=True, depth=3))]
+    is_connection = any(
+        words_of(source) & {"conn", "con", "connection", "connect", "db"} for source in sources
+    )
     return is_connection and isinstance(parent(node), ast.withitem) and last_name(node) != "cursor"
 
 
 def _is_atomic(program: Program, route: Route) -> bool:
     decorators = view_decorators(program, route)
-    if any(_opens(program, it) for it in decorators if it not in decorators_of(route.handler) or route.view):
+    if any(
+        _opens(program, decorator)
+        for decorator in decorators
+        if decorator not in decorators_of(route.handler) or route.view
+    ):
         return True
     if route.framework not in ("django", "rest_framework") or "non_atomic_requests" in map(
         last_name, decorators
     ):
         return False
     modules = _modules_for(program, route.handler.path, "ATOMIC_REQUESTS")
-    return any(re.search(r"(?m)^[^#\n]*ATOMIC_REQUESTS\W*[:=,]\s*(?!\s|False)", it.text) for it in modules)
+    return any(
+        re.search(r"(?m)^[^#\n]*ATOMIC_REQUESTS\W*[:=,]\s*(?!\s|False)", module.text) for module in modules
+    )
 
 
 def _modules_for(program: Program, path: str, *words: str) -> list[Module]:
@@ -229,4 +245,4 @@ def _commits_by_itself(program: Program, path: str) -> bool:
     """Whether SQL text is stored at once: Django's connections do that, and others when they are told to."""
     modules = _modules_for(program, path, "isolation_level", "autocommit")
     is_django = django.setting(program, "DATABASES", path) or django.setting(program, "ROOT_URLCONF", path)
-    return bool(is_django) or any(re.search(_AUTOCOMMIT, it.text) for it in modules)
+    return bool(is_django) or any(re.search(_AUTOCOMMIT, module.text) for module in modules)

@@ -51,12 +51,20 @@ def _bypasses(patch: Patch, old: Route | None, new: Route) -> Iterator[Evidence]
 
     for now in handovers(patch.head, new):
         key = patch.counterpart(now.service), now.parameter
-        before = [it for it in handovers(patch.base, old) if (it.service, it.parameter) == key] if old else []
-        was_checked = any(it.is_checked_here for it in before)
+        before = (
+            [
+                handover
+                for handover in handovers(patch.base, old)
+                if (handover.service, handover.parameter) == key
+            ]
+            if old
+            else []
+        )
+        was_checked = any(handover.is_checked_here for handover in before)
         if now.is_checked_here and not now.is_checked_elsewhere and not was_checked:
             for call in _unchecked_calls(patch, new, now):
                 yield _bypass(patch, call, new, now)
-        elif now.is_unchecked and was_checked and not any(it.is_unchecked for it in before):
+        elif now.is_unchecked and was_checked and not any(handover.is_unchecked for handover in before):
             message = (
                 f"{new.label} no longer validates '{now.parameter}' before it calls {now.service.name}()"
             )
@@ -67,9 +75,10 @@ def _bypasses(patch: Patch, old: Route | None, new: Route) -> Iterator[Evidence]
                     yield _bypass(patch, now.call, route, now)._replace(cause=cause_of(patch, new))
 
 
-def _bypass(patch: Patch, call: ast.Call, checking: Route, it: Handover) -> Evidence:
+def _bypass(patch: Patch, call: ast.Call, checking: Route, handover: Handover) -> Evidence:
     message = (
-        f"{checking.label} validates '{it.parameter}' before it calls {it.service.name}(); this call does not"
+        f"{checking.label} validates '{handover.parameter}' before it calls "
+        f"{handover.service.name}(); this call does not"
     )
     return Evidence(call, message, cause_of(patch, checking))
 
@@ -79,8 +88,10 @@ def _unchecked_calls(patch: Patch, route: Route, checked: Handover) -> Iterator[
 
     program, service = patch.head, checked.service
     others = list(_other_handovers(patch, route, checked))
-    yield from (it.call for _, it in others if it.is_unchecked and it.call is not checked.call)
-    on_routes = {checked.call, *(it.call for _, it in others)}
+    yield from (
+        handover.call for _, handover in others if handover.is_unchecked and handover.call is not checked.call
+    )
+    on_routes = {checked.call, *(handover.call for _, handover in others)}
     for use in program.uses(service):
         if (
             use.call
@@ -99,9 +110,9 @@ def _other_handovers(patch: Patch, route: Route, mine: Handover) -> Iterator[tup
 
     program = patch.head
     users = {use.user.path for use in program.uses(mine.service) if use.call and use.call is not mine.call}
-    paths = {it for it in users if not program.layout.is_test(it)}
+    paths = {user for user in users if not program.layout.is_test(user)}
     others = [it for it in all_routes(program) if it.handler is not route.handler] if paths else []
     for other in sorted(others, key=lambda it: it.handler.path not in paths)[:_NEAREST_ROUTES]:
-        for it in handovers(program, other):
-            if (it.service, it.parameter) == (mine.service, mine.parameter):
-                yield other, it
+        for handover in handovers(program, other):
+            if (handover.service, handover.parameter) == (mine.service, mine.parameter):
+                yield other, handover

@@ -61,43 +61,49 @@ def handovers(program: Program, route: Route) -> list[Handover]:
 def passes_unchecked(program: Program, call: ast.Call, given: ast.expr) -> bool:
     """For a caller that is no route: whether it passes data from outside that it never looked at."""
     sources = origins(program, given)
-    if all(isinstance(it, ast.Constant) for it in sources) or last_name(sources[0]) in ("max", "min", "abs"):
+    if all(isinstance(source, ast.Constant) for source in sources) or last_name(sources[0]) in (
+        "max",
+        "min",
+        "abs",
+    ):
         return False
     caller = symbol_of(call)
     tests: list[ast.AST] = [*tests_in(caller)]
     tests += [
-        it for it in nodes_in(caller, ast.Call) if words_of(last_name(it)) & {"validate", "check", "ensure"}
+        node
+        for node in nodes_in(caller, ast.Call)
+        if words_of(last_name(node)) & {"validate", "check", "ensure"}
     ]
     return _names([given, *sources]).isdisjoint(_names(tests))
 
 
 def _names(nodes: list[ast.AST]) -> set[str]:
-    names = [it for node in nodes for it in ast.walk(node) if isinstance(it, ast.Name)]
-    return {it.id for it in names if local_bindings(it)} - {"self"}
+    names = [inner for node in nodes for inner in ast.walk(node) if isinstance(inner, ast.Name)]
+    return {name.id for name in names if local_bindings(name)} - {"self"}
 
 
 def _rejected(flow: RequestFlow, frame: Frame) -> Sources:
     parts = _judged_values(flow.program, frame.function)
-    return frozenset(it for part in parts for it in flow.sources(frame, part, "value"))
+    return frozenset(source for part in parts for source in flow.sources(frame, part, "value"))
 
 
 @memoized
 def _judged_values(program: Program, function: Symbol) -> list[ast.expr]:
     """The values for which the function answers with an error, or which it leaves out."""
     coded = dict(statuses_in(program, function))
-    refusing = [it for it, code in coded.items() if code in (400, 413, 422)]
-    refusing += [it for it in nodes_in(function, ast.Raise) if it.exc not in coded]
+    refusing = [node for node, code in coded.items() if code in (400, 413, 422)]
+    refusing += [statement for statement in nodes_in(function, ast.Raise) if statement.exc not in coded]
     refusing += nodes_in(function, ast.Continue)
-    tests = [it for node in refusing for it in conditions_of(node)[:1]]
-    tests += [it.test for it in nodes_in(function, ast.Assert)]
+    tests = [condition for node in refusing for condition in conditions_of(node)[:1]]
+    tests += [statement.test for statement in nodes_in(function, ast.Assert)]
     return [part for test in tests for part in _about_values(test)]
 
 
 def _about_values(test: ast.expr) -> Iterator[ast.expr]:
     """The parts of a test that look at a value, rather than at whether there is one."""
     if isinstance(test, ast.BoolOp):
-        for it in test.values:
-            yield from _about_values(it)
+        for value in test.values:
+            yield from _about_values(value)
     elif isinstance(test, ast.UnaryOp):
         if last_name(test.operand) not in ("data", "payload", "body", "json"):
             yield from _about_values(test.operand)
@@ -116,7 +122,7 @@ def _is_key_test(test: ast.Compare) -> bool:
 def _is_declared_valid(flow: RequestFlow, frame: Frame, given: ast.expr) -> bool:
     program = flow.program
     assigned = assigned_expressions(given) if isinstance(given, ast.Name) else []
-    for node in (it for source in (given, *assigned) for it in ast.walk(source)):
+    for node in (inner for source in (given, *assigned) for inner in ast.walk(source)):
         if isinstance(node, ast.Attribute) and is_constrained(program, node.value, node.attr):
             return True
         if isinstance(node, ast.Subscript) and is_constrained(

@@ -90,7 +90,9 @@ class JediOpinion:
                 continue
             module = self._program.module(path)
             named = module.named(name) if module else []
-            here = [it for it in named if any(one.line <= line <= one.end_line for one in it.bindings)]
+            here = [
+                symbol for symbol in named if any(one.line <= line <= one.end_line for one in symbol.bindings)
+            ]
             if not here or here[-1].kind == "import":  # an attribute of an instance may hold anything
                 return None
             found.append(here[-1])
@@ -98,6 +100,8 @@ class JediOpinion:
 
     def _may_be_overridden(self, name: str, outside_class: str) -> bool:
         """Whether a class of ours is built on that class from outside, and has a method of this name."""
-        owners = [it.owner for it in self._program.files.definitions(name) if it.owner]
+        owners = [
+            definition.owner for definition in self._program.files.definitions(name) if definition.owner
+        ]
         bases = (base for owner in owners for base in self._program.classes.outside_bases(owner))
         return any(base.rpartition(".")[2] == outside_class for base in bases)

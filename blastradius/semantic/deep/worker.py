@@ -22,7 +22,11 @@ def definitions(
     try:
         script = _script(_project(copy, parser_cache, roots), Path(copy, path), text)
         names = script.goto(line, column, follow_imports=True)
-        return [] if any(it.module_name in _ABSTRACT for it in names) else [_place(it, copy) for it in names]
+        return (
+            []
+            if any(name.module_name in _ABSTRACT for name in names)
+            else [_place(name, copy) for name in names]
+        )
     except Exception:  # jedi raises all kinds on code that it does not expect
         return None
 
@@ -34,7 +38,7 @@ def _project(copy: str, parser_cache: str, roots: tuple[str, ...]) -> jedi.Proje
     # jedi would look at only a few of the calls that fill a parameter or a list, and so rule out the rest.
     jedi.settings.dynamic_params = jedi.settings.dynamic_array_additions = False
     library = sysconfig.get_path("stdlib")
-    own = [library, *(it for it in sys.path if os.path.basename(it) in ("lib-dynload", "DLLs"))]
+    own = [library, *(path for path in sys.path if os.path.basename(path) in ("lib-dynload", "DLLs"))]
     # The standard library comes first, since jedi puts this list in the place of `sys.path` as it searches.
     search_path = [*own, *(os.path.join(copy, root) for root in roots)]
     return jedi.Project(copy, sys_path=search_path, smart_sys_path=False, load_unsafe_extensions=False)

@@ -53,13 +53,13 @@ def _says_little(described: Values, holder: ast.AST | None) -> bool:
     if not isinstance(holder, ast.AnnAssign) or holder.value is None:
         return False
     if isinstance(holder.value, ast.Dict | ast.List | ast.Tuple | ast.Set):
-        filled = any(isinstance(it, ast.expr) for it in ast.iter_child_nodes(holder.value))
-        return filled and not any(_holds_instances(it) for it in described)
-    return all(isinstance(it, Container) and it.kind == "callable" for it in described)
+        filled = any(isinstance(node, ast.expr) for node in ast.iter_child_nodes(holder.value))
+        return filled and not any(_holds_instances(value) for value in described)
+    return all(isinstance(value, Container) and value.kind == "callable" for value in described)
 
 
 def _holds_instances(value: object) -> bool:
-    return isinstance(value, Container) and any(isinstance(it, Instance) for it in value.items[-1])
+    return isinstance(value, Container) and any(isinstance(option, Instance) for option in value.items[-1])
 
 
 def _parameter(inference: Inference, node: ast.arg, depth: int) -> Values:
@@ -78,7 +78,7 @@ def _parameter(inference: Inference, node: ast.arg, depth: int) -> Values:
         if not takes_class(symbol):
             return (Instance(symbol.owner, is_self=True),)
         return (ClassValue(symbol.owner, exact=False, is_self=True),)
-    if said and not any(isinstance(it, Container) and it.kind == "callable" for it in said):
+    if said and not any(isinstance(value, Container) and value.kind == "callable" for value in said):
         return _or_passed(said, node)
     if fixture := inference.fixtures.requested(symbol, node.arg):
         return guessed(calls.provided(inference, fixture, depth - 1))
@@ -87,7 +87,7 @@ def _parameter(inference: Inference, node: ast.arg, depth: int) -> Values:
 
 def _or_passed(said: Values, node: ast.arg) -> Values:
     """An unbounded type variable says nothing of the argument."""
-    is_open = all(isinstance(it, TypeVariable) and not is_informative(it.bound) for it in said)
+    is_open = all(isinstance(value, TypeVariable) and not is_informative(value.bound) for value in said)
     return (Parameter(node),) if is_open else said
 
 
@@ -102,7 +102,7 @@ def _assigned(inference: Inference, target: ast.AST, depth: int) -> Values:
         return containers.elements(inference, inference.values(above.iter, left), left)
     if isinstance(above, ast.withitem):
         return union(
-            calls.entered(inference, it, depth) for it in inference.values(above.context_expr, depth)
+            calls.entered(inference, value, depth) for value in inference.values(above.context_expr, depth)
         )
     if isinstance(above, ast.Starred):
         whole = inference.settle(_assigned(inference, parent(above) or above, depth), depth)
@@ -110,7 +110,7 @@ def _assigned(inference: Inference, target: ast.AST, depth: int) -> Values:
     if isinstance(above, ast.Tuple | ast.List) and isinstance(target, ast.expr):
         whole = inference.settle(_assigned(inference, above, depth), depth)
         position = above.elts.index(target)
-        if any(isinstance(it, ast.Starred) for it in above.elts[:position]):
+        if any(isinstance(element, ast.Starred) for element in above.elts[:position]):
             position -= len(above.elts)
         return containers.at_position(inference, whole, position, depth)
     return ANYTHING

@@ -58,7 +58,7 @@ def attribute(inference: Inference, value: Value, name: str, depth: int) -> Valu
     if isinstance(value, Literal | Container):
         return (ContainerMethod(value, name),)
     if isinstance(value, TypeVariable):
-        return union(inference.attribute(it, name, depth) for it in value.bound)
+        return union(inference.attribute(option, name, depth) for option in value.bound)
     if isinstance(value, Function) and (name == "__call__" or (name in TASK_CALLS and is_task(value.symbol))):
         return (value,)
     if isinstance(value, Marker):
@@ -102,12 +102,12 @@ def _of_object(inference: Inference, receiver: Instance | ClassValue, name: str,
     member = classes.lookup(receiver.symbol, name)
     if member and member.kind != "variable":
         found = _member_value(inference, member, receiver, depth)
-        if member.is_property or not any(name in it.stores for it in classes.lineage(receiver.symbol)):
+        if member.is_property or not any(name in base.stores for base in classes.lineage(receiver.symbol)):
             return guessed(found) if classes.may_be_shadowed(receiver.symbol, member) else found
     if said := _declared(inference, receiver, name, depth):
         return said
     found = _written(inference, member, classes.lineage(receiver.symbol), receiver, name, depth)
-    may_vary = not is_informative(found) or any(isinstance(it, ClassValue | Function) for it in found)
+    may_vary = not is_informative(found) or any(isinstance(value, ClassValue | Function) for value in found)
     if (
         not receiver.exact
         and may_vary
@@ -126,7 +126,9 @@ def _of_object(inference: Inference, receiver: Instance | ClassValue, name: str,
 def _declared(inference: Inference, receiver: Instance | ClassValue, name: str, depth: int) -> Values:
     for cls in inference.classes.lineage(receiver.symbol) if depth > 0 else ():
         member = cls.member(name)
-        bindings = [it.node for it in member.bindings if it.kind == "variable"] if member else []
+        bindings = (
+            [referent.node for referent in member.bindings if referent.kind == "variable"] if member else []
+        )
         for binding in filter(None, [*bindings, *stores_of(cls, name)]):
             if said := assignments.declared(inference, binding, depth - 1):
                 return _through_descriptors(
@@ -152,7 +154,7 @@ def _written(
             stored = inference.once(assignments.bound_value, inference, store, depth - 1)
             # A parameter of the storing method must not be taken for one of the method that reads it.
             found.append(substituted(inference, stored, receiver, depth))
-            if any(isinstance(it, Parameter) for it in stored):
+            if any(isinstance(value, Parameter) for value in stored):
                 found.append((GUESS,))
     return union(found)
 
@@ -178,7 +180,8 @@ def _through_descriptors(
             found.append((Function(value.symbol, receiver),))
         elif isinstance(value, Container) and value.kind == "property":
             getters = [
-                it._replace(receiver=receiver) if isinstance(it, Function) else it for it in value.items[0]
+                option._replace(receiver=receiver) if isinstance(option, Function) else option
+                for option in value.items[0]
             ]
             found += [calls.result(inference, getter, None, depth - 1) for getter in getters]
         elif isinstance(value, Instance) and (get := inference.classes.lookup(value.symbol, "__get__")):

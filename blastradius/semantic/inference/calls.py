@@ -57,7 +57,7 @@ def result(inference: Inference, callee: Value, call: ast.Call | None, depth: in
     if isinstance(callee, Container):
         return callee.items[-1]
     if isinstance(callee, TypeVariable):
-        return union(result(inference, it, call, depth) for it in callee.bound)
+        return union(result(inference, value, call, depth) for value in callee.bound)
     if isinstance(callee, Marker):
         return () if callee is NONE else (callee,)
     return ANYTHING
@@ -68,7 +68,8 @@ def method_result(
 ) -> Values:
     methods = inference.attribute(receiver, name, depth)
     return union(
-        result(inference, it, call, depth) if isinstance(it, Function) else ANYTHING for it in methods
+        result(inference, method, call, depth) if isinstance(method, Function) else ANYTHING
+        for method in methods
     )
 
 
@@ -103,7 +104,7 @@ def returned(inference: Inference, function: Symbol, depth: int) -> Values:
         return ANYTHING
     for annotation in _return_annotations(inference, function):
         said = type_hints.described(inference, annotation, depth)
-        says_callable = any(isinstance(it, Container) and it.kind == "callable" for it in said)
+        says_callable = any(isinstance(value, Container) and value.kind == "callable" for value in said)
         if is_informative(said) and not says_callable:
             return said
     if is_generator(function):
@@ -163,7 +164,7 @@ def _function_result(inference: Inference, callee: Function, call: ast.Call | No
     found = substituted(inference, general, callee.receiver, depth, supplied)
     may_be_overridden = callee.receiver is not None and not callee.receiver.exact and node.returns is None
     is_wrapped = not symbol.is_property and not KEEP_THE_RESULT.issuperset(symbol.decorators)
-    returns_self = all(isinstance(it, Instance) and it.is_self for it in general)
+    returns_self = all(isinstance(value, Instance) and value.is_self for value in general)
     return guessed(found) if is_wrapped or (may_be_overridden and not returns_self) else found
 
 

@@ -82,7 +82,7 @@ def at_position(inference: Inference, values: Values, position: int, depth: int)
     for value in values:
         written = value.node.elts if isinstance(value, Literal) and isinstance(value.node, ast.Tuple) else []
         if -len(written) <= position < len(written) and not any(
-            isinstance(it, ast.Starred) for it in written
+            isinstance(node, ast.Starred) for node in written
         ):
             found.append(inference.evaluate(written[position], depth - 1))
         elif isinstance(value, Container) and value.kind == "tuple":
@@ -134,7 +134,7 @@ def _elements(inference: Inference, value: Value, depth: int) -> Values:
         return ANYTHING
     node = value.node
     if isinstance(node, ast.List | ast.Tuple | ast.Set):
-        written = [_spread(inference, it, depth - 1) for it in node.elts]
+        written = [_spread(inference, element, depth - 1) for element in node.elts]
         return union(
             written if isinstance(node, ast.Tuple) else [*written, _added_later(inference, node, depth)]
         )
@@ -162,7 +162,9 @@ def _mapped(inference: Inference, mapping: Value, key: ast.expr | None, depth: i
     found = [_added_later(inference, node, depth, key)]
     for written, value in zip(node.keys, node.values, strict=True):
         if written is None:
-            found += [_mapped(inference, it, key, depth - 1) for it in inference.evaluate(value, depth - 1)]
+            found += [
+                _mapped(inference, option, key, depth - 1) for option in inference.evaluate(value, depth - 1)
+            ]
         elif _may_be_equal(written, key):
             found.append(inference.evaluate(value, depth - 1))
     return union(found)
@@ -181,10 +183,10 @@ def _added_later(inference: Inference, display: ast.expr, depth: int, key: ast.e
         name = last_name(target)
         is_shared = isinstance(target, ast.Attribute) or symbol_of(target).kind != "function"
         uses = module_of(target).mentions(name) if is_shared else chunk_of(target).named.get(name, [])
-        for added, is_several in (it for use in uses for it in _additions(use, key)):
+        for added, is_several in (addition for use in uses for addition in _additions(use, key)):
             values = inference.evaluate(added, depth - 1)
             if is_several and isinstance(display, ast.Dict):
-                values = union(_mapped(inference, it, key, depth - 1) for it in values)
+                values = union(_mapped(inference, value, key, depth - 1) for value in values)
             elif is_several:
                 values = elements(inference, values, depth - 1)
             found.append(values)

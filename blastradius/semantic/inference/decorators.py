@@ -39,34 +39,38 @@ def keeps_signature(inference: Inference, symbol: Symbol) -> bool:
 
 def _keeps_signature(inference: Inference, decorator: ast.expr) -> bool:
     is_factory = isinstance(decorator, ast.Call)
-    if isinstance(decorator, ast.Call) and any(it.arg == "bind" for it in decorator.keywords):
+    if isinstance(decorator, ast.Call) and any(keyword.arg == "bind" for keyword in decorator.keywords):
         return False  # a bound task receives itself
     values = inference.evaluate(decorator.func if isinstance(decorator, ast.Call) else decorator, 3)
     own = [value for value in values if isinstance(value, Function)]
     if not own:
-        is_mock = any(isinstance(it, External) and "mock" in it.name for it in values)
+        is_mock = any(isinstance(value, External) and "mock" in value.name for value in values)
         return last_name(decorator) in _KEEP_THE_SIGNATURE and not is_mock
     if not is_factory:
-        return all(_passes_through(it.symbol, it.is_bound) for it in own)
-    inner = [_returned_functions(it.symbol) for it in own]
-    return all(found and all(_passes_through(it, False) for it in found) for found in inner)
+        return all(_passes_through(function.symbol, function.is_bound) for function in own)
+    inner = [_returned_functions(function.symbol) for function in own]
+    return all(found and all(_passes_through(symbol, False) for symbol in found) for found in inner)
 
 
 def _returned_functions(factory: Symbol) -> list[Symbol]:
-    returned = [dotted(it.value) for it in nodes_in(factory, ast.Return)]
-    return [it for name in returned if (it := factory.member(name)) and it.kind == "function"]
+    returned = [dotted(statement.value) for statement in nodes_in(factory, ast.Return)]
+    return [symbol for name in returned if (symbol := factory.member(name)) and symbol.kind == "function"]
 
 
 def _passes_through(decorator: Symbol, is_bound: bool) -> bool:
     """Whether it returns its argument, or a wrapper that calls it with exactly what the wrapper got."""
     names = Signature.of(decorator.function).positional[is_bound:] if decorator.function else []
-    returns = [it.value for it in nodes_in(decorator, ast.Return)]
+    returns = [statement.value for statement in nodes_in(decorator, ast.Return)]
     if not names or not returns or None in returns:
         return False
     for value in filter(None, returns):
-        mentioned = [it.id for it in ast.walk(value) if isinstance(it, ast.Name)]
-        wrappers = [it for name in mentioned if (it := decorator.member(name)) and it.function]
-        if not (all(_forwards(it, names[0]) for it in wrappers) if wrappers else dotted(value) == names[0]):
+        mentioned = [node.id for node in ast.walk(value) if isinstance(node, ast.Name)]
+        wrappers = [symbol for name in mentioned if (symbol := decorator.member(name)) and symbol.function]
+        if not (
+            all(_forwards(wrapper, names[0]) for wrapper in wrappers)
+            if wrappers
+            else dotted(value) == names[0]
+        ):
             return False
     return True
 
@@ -76,23 +80,25 @@ def _forwards(wrapper: Symbol, wrapped: str) -> bool:
     assert node is not None
     signature = Signature.of(node)
     stars = {Kind.REST: "*", Kind.REST_KEYWORDS: "**"}
-    expected = [f"{stars.get(it.kind, '')}{it.name}" for it in signature.params]
+    expected = [f"{stars.get(param.kind, '')}{param.name}" for param in signature.params]
     named = chunk_of(node).named
-    calls = [parent(it) for it in named.get(wrapped, ()) if any(is_within(it, line) for line in node.body)]
+    calls = [
+        parent(inner) for inner in named.get(wrapped, ()) if any(is_within(inner, line) for line in node.body)
+    ]
     passed = [
-        [ast.unparse(it) for it in (*call.args, *call.keywords)]
+        [ast.unparse(inner) for inner in (*call.args, *call.keywords)]
         for call in calls
         if isinstance(call, ast.Call) and dotted(call.func) == wrapped
     ]
     # A wrapper that touches `args` or `kwargs` in any other way may add to them.
     touched = any(
-        isinstance(it, ast.Name)
-        and is_within(it, node)
-        and not isinstance(parent(it), ast.Starred | ast.keyword)
+        isinstance(inner, ast.Name)
+        and is_within(inner, node)
+        and not isinstance(parent(inner), ast.Starred | ast.keyword)
         for param in signature.params
         if param.is_variadic
-        for it in named.get(param.name, ())
-        if not _only_reads(it)
+        for inner in named.get(param.name, ())
+        if not _only_reads(inner)
     )
     takes_all = signature.has(Kind.REST) and signature.has(Kind.REST_KEYWORDS)
     is_exact = takes_all and bool(passed) and all(it == expected for it in passed)
@@ -101,10 +107,12 @@ def _forwards(wrapper: Symbol, wrapped: str) -> bool:
 
 def _has_other_taker(wrapper: Symbol, wrapped: str) -> bool:
     """Whether arguments that do not fit the wrapped function may go to another, as an old form's do."""
-    results = [unawaited(it.value) for it in nodes_in(wrapper, ast.Return)]
+    results = [unawaited(statement.value) for statement in nodes_in(wrapper, ast.Return)]
     return any(
-        isinstance(it, ast.Call) and dotted(it.func) != wrapped and ast.Starred in map(type, it.args)
-        for it in results
+        isinstance(result, ast.Call)
+        and dotted(result.func) != wrapped
+        and ast.Starred in map(type, result.args)
+        for result in results
     )
 
 

@@ -75,7 +75,8 @@ class Inference:
         if not any(type(value) is Parameter for value in values):
             return values
         return union(
-            self.once(self._passed, it.node, depth) if isinstance(it, Parameter) else (it,) for it in values
+            self.once(self._passed, value.node, depth) if isinstance(value, Parameter) else (value,)
+            for value in values
         )
 
     def attribute(self, value: Value, name: str, depth: int) -> Values:
@@ -97,7 +98,7 @@ class Inference:
         """The definitions that a name stands for. Empty for a plain local variable."""
         if node not in self._referents:
             if bindings := local_bindings(node):
-                found = [it for binding in reaching(node, bindings) for it in self.named_by(binding)]
+                found = [value for binding in reaching(node, bindings) for value in self.named_by(binding)]
                 self._referents[node] = tuple(found)
             else:
                 self._referents[node] = self._outside_functions(node)
@@ -142,7 +143,7 @@ class Inference:
                 [self.attribute(value, node.attr, depth) for value in self.values(node.value, depth)]
             )
         if isinstance(node, ast.Call):
-            return union([calls.result(self, it, node, depth) for it in self.values(node.func, depth)])
+            return union([calls.result(self, value, node, depth) for value in self.values(node.func, depth)])
         if isinstance(node, ast.Constant):
             return (NONE,) if node.value is None else (Literal(node),)
         if isinstance(node, _LITERALS):

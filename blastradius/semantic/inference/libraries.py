@@ -134,7 +134,7 @@ def _standard(inference: Inference, name: str, call: ast.Call, depth: int) -> Va
         return same if name != "builtins.dict" or all(map(containers.is_mapping, same)) else ()
     if name in ("functools.partial", "builtins.staticmethod"):
         targets = inference.values(arguments[0], depth)
-        return tuple(Partial(it, call) if is_informative((it,)) else it for it in targets)
+        return tuple(Partial(target, call) if is_informative((target,)) else target for target in targets)
     if name in _PROPERTIES:
         return (Container("property", (inference.evaluate(arguments[0], depth),)),)
     if name == "weakref.ref":
@@ -177,9 +177,9 @@ def _getattr(inference: Inference, arguments: list[ast.expr], depth: int) -> Val
     receivers = inference.values(arguments[0], depth)
     default = inference.evaluate(arguments[2], depth) if len(arguments) > 2 else ()
     if prefix := prefix_of(arguments[1], depth):
-        return guessed([*(Prefixed(it, prefix) for it in receivers), *default])
+        return guessed([*(Prefixed(receiver, prefix) for receiver in receivers), *default])
     written = inference.evaluate(arguments[1], depth)
-    names = [name for it in written if isinstance(it, Literal) and (name := string_of(it.node))]
+    names = [name for value in written if isinstance(value, Literal) and (name := string_of(value.node))]
     found = [inference.attribute(receiver, name, depth) for receiver in receivers for name in names]
     return union([*found, default, [] if len(names) == len(written) else [UNKNOWN]])
 

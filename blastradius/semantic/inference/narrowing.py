@@ -66,12 +66,12 @@ def assigned_between(test: ast.AST, node: ast.Name | ast.Attribute) -> bool:
     """Whether the name or attribute gets a new value after the test and before the node."""
     subject = dotted(node)
     return any(
-        isinstance(getattr(it, "ctx", None), ast.Store)
-        and dotted(it) == subject
-        and start(test) < start(it)
-        and bound_at(it) <= start(node)
-        and not any(above is test for _, above in ancestors(it))
-        for it in chunk_of(node).named.get(subject.rpartition(".")[2], ())
+        isinstance(getattr(inner, "ctx", None), ast.Store)
+        and dotted(inner) == subject
+        and start(test) < start(inner)
+        and bound_at(inner) <= start(node)
+        and not any(above is test for _, above in ancestors(inner))
+        for inner in chunk_of(node).named.get(subject.rpartition(".")[2], ())
     )
 
 

@@ -76,7 +76,8 @@ def type_arguments(inference: Inference, receiver: Instance | ClassValue, depth:
         for base, given in _generic_bases(inference, cls, depth):
             for name, values in zip(type_hints.type_parameters(base), given, strict=False):
                 filled = union(
-                    known.get(it.name, ()) if isinstance(it, TypeVariable) else [it] for it in values
+                    known.get(value.name, ()) if isinstance(value, TypeVariable) else [value]
+                    for value in values
                 )
                 known.setdefault(name, filled)
     return known

@@ -44,14 +44,14 @@ def described(inference: Inference, node: ast.expr, depth: int) -> Values:
 def instances_of(inference: Inference, classes: ast.expr, depth: int) -> Values:
     """Instances of the class, or of any in a tuple, as `isinstance` and `except` take them."""
     if isinstance(classes, ast.Tuple):
-        return union(instances_of(inference, it, depth) for it in classes.elts)
+        return union(instances_of(inference, element, depth) for element in classes.elts)
     if isinstance(classes, ast.BinOp):
-        return union(instances_of(inference, it, depth) for it in (classes.left, classes.right))
+        return union(instances_of(inference, node, depth) for node in (classes.left, classes.right))
     return union(
-        instances_of(inference, it.node, depth - 1)
-        if isinstance(it, Literal) and isinstance(it.node, ast.Tuple)
-        else [instance_of(it)]
-        for it in inference.evaluate(classes, depth)
+        instances_of(inference, value.node, depth - 1)
+        if isinstance(value, Literal) and isinstance(value.node, ast.Tuple)
+        else [instance_of(value)]
+        for value in inference.evaluate(classes, depth)
     )
 
 
@@ -81,7 +81,12 @@ def type_parameters(cls: Symbol) -> list[str]:
         return [it.name for it in written]
     generic = [base for base in cls.node.bases if isinstance(base, ast.Subscript)]
     generic.sort(key=lambda base: last_name(base.value) not in ("Generic", "Protocol"))
-    return [it.id for base in generic[:1] for it in arguments_of(base) if isinstance(it, ast.Name)]
+    return [
+        argument.id
+        for base in generic[:1]
+        for argument in arguments_of(base)
+        if isinstance(argument, ast.Name)
+    ]
 
 
 def arguments_of(generic: ast.Subscript) -> list[ast.expr]:
@@ -118,9 +123,9 @@ def _described(inference: Inference, node: ast.expr, depth: int) -> Values:
     if last_name(node) == "Self" and (owner := _class_around(node)):
         return (Instance(owner, is_self=True),)
     # A class from an optional package is often set to None where its import fails.
-    for alias in (it for it in _aliases(inference, node, depth) if not is_none(it)):
+    for alias in (expression for expression in _aliases(inference, node, depth) if not is_none(expression)):
         return _aliased(inference, alias, depth - 1)
-    values = [it for it in inference.evaluate(node, min(depth, 2)) if it is not NONE]
+    values = [value for value in inference.evaluate(node, min(depth, 2)) if value is not NONE]
     return union([map(instance_of, values)]) or ANYTHING
 
 
@@ -135,18 +140,28 @@ def _aliases(inference: Inference, node: ast.expr, depth: int) -> list[ast.expr]
     """The right-hand side, if the name is a type alias or a type variable."""
     referents = inference.referents(node) if isinstance(node, ast.Name) else ()
     if isinstance(node, ast.Attribute):
-        modules = [it for it in inference.evaluate(node.value, min(depth, 1)) if isinstance(it, ModuleValue)]
+        modules = [
+            option
+            for option in inference.evaluate(node.value, min(depth, 1))
+            if isinstance(option, ModuleValue)
+        ]
         referents = inference.names.member(modules[0], node.attr) if modules else ()
-    variables = [it.node for it in referents if isinstance(it, Binding) and it.kind == "variable"]
-    return [value for it in variables if it and (value := getattr(parent(it), "value", None))]
+    variables = [
+        referent.node
+        for referent in referents
+        if isinstance(referent, Binding) and referent.kind == "variable"
+    ]
+    return [
+        value for variable in variables if variable and (value := getattr(parent(variable), "value", None))
+    ]
 
 
 def _aliased(inference: Inference, value: ast.expr, depth: int) -> Values:
     if not isinstance(value, ast.Call):
         return described(inference, value, depth)
     if last_name(value) == "TypeVar" and value.args:
-        bounds = [it.value for it in value.keywords if it.arg == "bound"] or value.args[1:]
-        bound = union(described(inference, it, depth) for it in bounds) or ANYTHING
+        bounds = [keyword.value for keyword in value.keywords if keyword.arg == "bound"] or value.args[1:]
+        bound = union(described(inference, node, depth) for node in bounds) or ANYTHING
         return (TypeVariable(string_of(value.args[0]) or "", bound),)
     if last_name(value) == "NewType" and len(value.args) == 2:
         return described(inference, value.args[1], depth)
@@ -155,12 +170,12 @@ def _aliased(inference: Inference, value: ast.expr, depth: int) -> Values:
 
 def _generic(inference: Inference, node: ast.Subscript, depth: int) -> Values:
     name, written = last_name(node.value), arguments_of(node)
-    own = [it for it in inference.evaluate(node.value, min(depth, 2)) if isinstance(it, ClassValue)]
+    own = [value for value in inference.evaluate(node.value, min(depth, 2)) if isinstance(value, ClassValue)]
     if name == "Literal" or not written:
         return (External("builtins.str()"),)
     if not own and name in _TRANSPARENT:
         return described(inference, written[0], depth)
-    arguments = tuple(described(inference, it, depth) for it in written)
+    arguments = tuple(described(inference, expression, depth) for expression in written)
     if own:
         return (Instance(own[0].symbol, type_arguments=arguments),)
     if name in ("Optional", "Union"):

@@ -31,7 +31,7 @@ def calls_taking(program: Program, function: Symbol, method: str) -> list[ast.Ca
         for call in _calls_in(
             module, {*module.chunks_with(method, ".")} & {*module.chunks_with(function.name)}, [method]
         )
-        if any(function in program.named(it) for it in passed_values(call))
+        if any(function in program.named(passed) for passed in passed_values(call))
     ]
 
 
@@ -58,12 +58,12 @@ def modules_spelling(
 ) -> list[Module]:
     """The files in which `calls_spelling` looks."""
     files = program.files
-    with_word = {it for word in words for it in files.containing(word)} if paths is None else set(paths)
-    candidates = with_word & {it for name in names for it in files.containing(name)}
+    with_word = {path for word in words for path in files.containing(word)} if paths is None else set(paths)
+    candidates = with_word & {path for name in names for path in files.containing(name)}
     ordered = sorted(_nearest(candidates, near), key=lambda path: not any(word in path for word in words))
-    tests = [it for it in ordered if program.layout.is_test(it)][: budget.test_files]
-    sources = [it for it in ordered if not program.layout.is_test(it)][: budget.source_files]
-    always = [it.module.path for it in budget.always if it.module.path in candidates]
+    tests = [path for path in ordered if program.layout.is_test(path)][: budget.test_files]
+    sources = [path for path in ordered if not program.layout.is_test(path)][: budget.source_files]
+    always = [chunk.module.path for chunk in budget.always if chunk.module.path in candidates]
     return list(files.modules(dict.fromkeys([*tests, *sources, *always])))
 
 
@@ -87,9 +87,12 @@ def _chunks_near(module: Module, names: Sequence[str], words: Sequence[str]) -> 
 
 
 def _calls_in(module: Module, numbers: set[int], names: Sequence[str]) -> list[ast.Call]:
-    nodes = [node for it in numbers for name in names for node in module.chunk(it).named.get(name, ())]
+    nodes = [
+        node for number in numbers for name in names for node in module.chunk(number).named.get(name, ())
+    ]
     return sorted(
-        filter(None, map(call_of, nodes)), key=lambda it: (start(it), it.end_lineno, it.end_col_offset)
+        filter(None, map(call_of, nodes)),
+        key=lambda call: (start(call), call.end_lineno, call.end_col_offset),
     )
 
 

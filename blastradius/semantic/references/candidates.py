@@ -48,7 +48,8 @@ class Candidates:
         home = self._target.path
         paths = self._files.containing(name, WordContext.AFTER_DOT, WordContext.AFTER_QUOTE) | {home}
         return self.chunks(
-            paths, lambda it: it.chunks_with(name, "" if it.path == home else _IN_ATTRIBUTE_OR_STRING)
+            paths,
+            lambda module: module.chunks_with(name, "" if module.path == home else _IN_ATTRIBUTE_OR_STRING),
         )
 
     def for_global(self, name: str, home: str) -> list[Chunk]:
@@ -62,14 +63,16 @@ class Candidates:
             stems = {stem_of(path) for path in (home, *importers, *containing("*", WordContext.IMPORTED))}
             if len(stems) < len(through_module):
                 through_module &= frozenset().union(*map(containing, stems))
-        return self.chunks(importers | starred | through_module | {home}, lambda it: it.chunks_with(name))
+        return self.chunks(
+            importers | starred | through_module | {home}, lambda module: module.chunks_with(name)
+        )
 
     def chunks(self, paths: Iterable[str], numbers_in: Callable[[Module], list[int]]) -> list[Chunk]:
         wanted = frozenset(paths)
         found = [
-            it
-            for it in self._budget.always
-            if it.module.path in wanted and it.number in numbers_in(it.module)
+            chunk
+            for chunk in self._budget.always
+            if chunk.module.path in wanted and chunk.number in numbers_in(chunk.module)
         ]
         ordered = self._nearest_first(wanted)
         for is_test in (False, True):

@@ -39,7 +39,9 @@ _KEEP_NOTHING = {"isinstance", "issubclass", "super", "hasattr", "callable", "ra
 
 def calls_reached(inference: Inference, starts: Iterable[ast.AST]) -> list[ast.expr]:
     """The called expressions and decorators that a value can get to from the starting nodes."""
-    return [it for it in _places_reached(inference, starts) if isinstance(it, ast.expr) and _is_called(it)]
+    return [
+        node for node in _places_reached(inference, starts) if isinstance(node, ast.expr) and _is_called(node)
+    ]
 
 
 def is_handed_outside(inference: Inference, starts: Iterable[ast.AST]) -> bool:
@@ -49,7 +51,9 @@ def is_handed_outside(inference: Inference, starts: Iterable[ast.AST]) -> bool:
         call = parent(above) if isinstance(above, ast.keyword) else above
         if isinstance(call, ast.Call) and call.func is not node:
             callees = [
-                it.name for it in inference.evaluate(call.func, _INFERENCE_DEPTH) if isinstance(it, External)
+                value.name
+                for value in inference.evaluate(call.func, _INFERENCE_DEPTH)
+                if isinstance(value, External)
             ]
             if any(not name.startswith(("builtins.", "typing.", "copy.")) for name in callees):
                 return True
@@ -77,7 +81,7 @@ def _next_places(inference: Inference, node: ast.AST) -> Iterator[tuple[ast.AST,
     above = parent(node)
     if isinstance(node, DefinitionNode):
         for decorator in node.decorator_list:
-            yield from ((it, 1) for it in _in_callee(inference, decorator, Arguments((None,)), None))
+            yield from ((inner, 1) for inner in _in_callee(inference, decorator, Arguments((None,)), None))
     elif isinstance(above, _CARRIERS) or (isinstance(above, ast.Subscript) and above.value is node):
         if above is not None and not in_annotation(above):
             yield above, 0
@@ -85,7 +89,7 @@ def _next_places(inference: Inference, node: ast.AST) -> Iterator[tuple[ast.AST,
         if above.attr in _CARRYING_METHODS and (call := call_of(above)):
             yield call, 0
     else:
-        yield from ((it, 1) for it in _received(inference, node, above))
+        yield from ((inner, 1) for inner in _received(inference, node, above))
         if isinstance(above, ast.Call) and last_name(above) not in _KEEP_NOTHING:
             yield above, 1  # `partial(f)`, `cast(T, f)` and `table.get(key, f)` give it back
 
@@ -97,16 +101,18 @@ def _received(inference: Inference, node: ast.AST, above: ast.AST | None) -> lis
             return []
         return [read for target in targets_of(above) for read in _reads(inference, target)]
     if isinstance(above, ast.NamedExpr | ast.comprehension):
-        names = [it for it in ast.walk(above.target) if isinstance(it, ast.Name)]
+        names = [inner for inner in ast.walk(above.target) if isinstance(inner, ast.Name)]
         return [read for name in names for read in _reads(inference, name)]
     if isinstance(above, ast.Return | ast.Yield):
         function = symbol_of(above)
         named = _spelled(inference, function.name, function, is_shared=not function.is_local)
-        return named if function.is_property else [call for it in named if (call := call_of(it))]
+        return named if function.is_property else [call for inner in named if (call := call_of(inner))]
     if isinstance(above, ast.arguments) and isinstance(function_node := parent(above), ast.FunctionDef):
-        defaulted = [it.name for it in Signature.of(function_node).params if it.default is node]
+        defaulted = [param.name for param in Signature.of(function_node).params if param.default is node]
         return [
-            it for name in defaulted for it in _spelled(inference, name, defined_by(function_node), False)
+            inner
+            for name in defaulted
+            for inner in _spelled(inference, name, defined_by(function_node), False)
         ]
     taker = parent(above) if isinstance(above, ast.keyword) else above
     return _passed_on(inference, node, taker) if isinstance(taker, ast.Call) else []
@@ -133,7 +139,7 @@ def _in_callee(
         if function and function.function:
             held = held_arguments(value) if isinstance(value, Function) else RECEIVER
             given = Signature.of(function.function).bind(arguments.after(held)).given
-            names = [name for name, it in list(given.items())[len(held.positional) :] if it is passed]
+            names = [name for name, node in list(given.items())[len(held.positional) :] if node is passed]
             found += [read for name in names for read in _spelled(inference, name, function, False)]
     return found
 

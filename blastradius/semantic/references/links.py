@@ -72,12 +72,12 @@ class Links:
         is_suggested = False
         for inference in (self._inference.plain, self._inference):
             receivers = self._opened(inference, inference.values(receiver, depth), name, depth)
-            if found := _combined([self.on_receiver(it, name, target) for it in receivers]):
+            if found := _combined([self.on_receiver(value, name, target) for value in receivers]):
                 return found
             if UNKNOWN not in receivers or owner is None:
                 break
             is_elsewhere = any(
-                isinstance(it, Instance) and self._classes.has(it.symbol, name) for it in receivers
+                isinstance(value, Instance) and self._classes.has(value.symbol, name) for value in receivers
             )
             is_suggested = not is_elsewhere and receiver_guessing.suggest(inference, receiver, target)
             if is_suggested and receiver_guessing.is_rare(inference.files, name):
@@ -91,7 +91,7 @@ class Links:
             return Link("possible") if is_in_module else None
         if is_suggested and UNKNOWN in receivers:
             return Link("likely", held)
-        return Link("possible", held) if any(self._may_be(it, owner) for it in receivers) else None
+        return Link("possible", held) if any(self._may_be(value, owner) for value in receivers) else None
 
     def by_value(self, node: ast.expr, target: Symbol, depth: int) -> Link | None:
         """For an expression that is called: whether calling its value runs the target."""
@@ -142,7 +142,7 @@ class Links:
                 opened.append(UNKNOWN)
             elif isinstance(receiver, Function) and receiver.symbol.decorators:
                 opened.append(UNKNOWN)  # the decorator may have made an object of it
-        return [it for it in opened if it is not NONE] or [UNKNOWN]
+        return [value for value in opened if value is not NONE] or [UNKNOWN]
 
     def _runs(self, value: Value, target: Symbol) -> Link | None:
         if isinstance(value, Partial):
@@ -189,7 +189,7 @@ class Links:
 
 
 def _among(referents: Referents, target: Symbol) -> Link | None:
-    hits = [isinstance(it, Binding) and it.symbol is target for it in referents]
+    hits = [isinstance(referent, Binding) and referent.symbol is target for referent in referents]
     return Link("certain" if all(hits) else "likely") if any(hits) else None
 
 

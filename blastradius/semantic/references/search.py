@@ -166,7 +166,9 @@ class Search:
         target, classes = self._target, self._inference.classes
         assert target.owner is not None
         self._add(self._named(target))
-        subclasses = [it for it in self._family(target.owner) if classes.lookup(it, target.name) is target]
+        subclasses = [
+            symbol for symbol in self._family(target.owner) if classes.lookup(symbol, target.name) is target
+        ]
         references: list[ast.AST] = []
         for use in (use for cls in subclasses for use in self._named(cls)):
             if use.kind == "call" or isinstance(parent(use.node), ast.Raise):
@@ -193,7 +195,7 @@ class Search:
         ]
         for prefix in (name[:at] for at in cuts):
             if paths := files.containing(prefix, WordContext.AFTER_QUOTE) & files.containing("getattr"):
-                for chunk in self._candidates.chunks(paths, lambda it: it.chunks_with(prefix, "\"'")):  # noqa: B023
+                for chunk in self._candidates.chunks(paths, lambda module: module.chunks_with(prefix, "\"'")):  # noqa: B023
                     yield from filter(None, map(call_of, chunk.named.get("getattr", ())))
 
     def _dispatched(self) -> Iterator[Use]:
@@ -224,7 +226,7 @@ class Search:
         target, name = self._target, fixture_name(self._target)
         fixtures = self._inference.fixtures
         for chunk in self._candidates.chunks(
-            self._inference.files.containing(name), lambda it: it.chunks_with(name)
+            self._inference.files.containing(name), lambda module: module.chunks_with(name)
         ):
             for node in chunk.named.get(name, ()):
                 if isinstance(node, ast.arg):

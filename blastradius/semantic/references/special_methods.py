@@ -52,7 +52,9 @@ def _made_by(inference: Inference, metaclass: Symbol, most_files: int | None) ->
         for cls in module.symbols_of_kind("class")
         if isinstance(found := classes.metaclass(cls), Symbol) and classes.is_subclass(found, metaclass)
     ]
-    return list(dict.fromkeys(it for cls in direct for it in (cls, *classes.subclasses(cls, most_files))))
+    return list(
+        dict.fromkeys(symbol for cls in direct for symbol in (cls, *classes.subclasses(cls, most_files)))
+    )
 
 
 def _operator_uses(inference: Inference, candidates: Candidates, method: Symbol, depth: int) -> Iterator[Use]:
@@ -70,10 +72,10 @@ def _operator_uses(inference: Inference, candidates: Candidates, method: Symbol,
     chunks = candidates.chunks(paths, naming)
     chunks += candidates.chunks(paths, lambda module: list(range(len(module.outline.chunk_ends))))
     short_name = method.name.strip("_")
-    for operand in (it for chunk in dict.fromkeys(chunks) for it in chunk.operands.get(short_name, ())):
+    for operand in (node for chunk in dict.fromkeys(chunks) for node in chunk.operands.get(short_name, ())):
         values = inference.plain.evaluate(operand, depth)
         if method.name == "__getattr__" and isinstance(access := parent(operand), ast.Attribute):
-            values = tuple(it for it in values if _lacks(inference, it, access.attr))
+            values = tuple(value for value in values if _lacks(inference, value, access.attr))
         if confidence := _confidence(links, values, method):
             yield Use(method, operand, "call", confidence, RECEIVER if short_name == "call" else IMPLICIT)
 
@@ -84,9 +86,9 @@ def _lacks(inference: Inference, value: object, name: str) -> bool:
 
 def _confidence(links: Links, values: Values, method: Symbol) -> Confidence | None:
     found = [
-        links.on_receiver(it, method.name, method) if isinstance(it, Instance) else None
-        for it in values
-        if it is not NONE
+        links.on_receiver(value, method.name, method) if isinstance(value, Instance) else None
+        for value in values
+        if value is not NONE
     ]
     if not any(found):
         return None
@@ -104,10 +106,14 @@ def _descriptor_uses(
             continue
         statement = statement_of(chunk.named[name][0])
         for field in (
-            it for it in chunk.scope.members if it.node and statement in (it.node, parent(it.node))
+            member
+            for member in chunk.scope.members
+            if member.node and statement in (member.node, parent(member.node))
         ):
             for node in (
-                it for other in candidates.for_member(field.name) for it in other.named.get(field.name, ())
+                inner
+                for other in candidates.for_member(field.name)
+                for inner in other.named.get(field.name, ())
             ):
                 if isinstance(node, ast.Attribute) and isinstance(
                     node.ctx, _DESCRIPTOR_CONTEXTS[method.name]

@@ -24,14 +24,20 @@ def is_checked(program: Program, node: ast.expr, source: ast.expr | None = None)
     Any test counts, unless it shows that the value is None here. `source` is the assigned value in question.
     """
     same = _same_before(node)
-    assigned = [it for it in same if _is_assigned(it) and not isinstance(parent(it), ast.NamedExpr)]
-    renewed = [it for it in assigned if source is None or statement_of(it) is statement_of(source)]
+    assigned = [
+        inner for inner in same if _is_assigned(inner) and not isinstance(parent(inner), ast.NamedExpr)
+    ]
+    renewed = [inner for inner in assigned if source is None or statement_of(inner) is statement_of(source)]
     # A comparison comes first: what is known not to be None may still be empty.
-    for test, outcome in sorted(conditions(node), key=lambda it: not _compares_with_none(it[0], node)):
+    for test, outcome in sorted(
+        conditions(node), key=lambda condition: not _compares_with_none(condition[0], node)
+    ):
         if _mentions(test, node):
             if _shows_none(test, outcome, node):
                 return False
-            if not any(start(test) < start(it) and end(statement_of(it)) < start(node) for it in renewed):
+            if not any(
+                start(test) < start(inner) and end(statement_of(inner)) < start(node) for inner in renewed
+            ):
                 return True
     for _, above in ancestors(node):
         if (
@@ -42,8 +48,8 @@ def is_checked(program: Program, node: ast.expr, source: ast.expr | None = None)
             return True
     if source and start(node) < end(statement_of(source)) and _is_checked_in_its_turn(program, node, source):
         return True
-    fresh = [it for it in same if not any(end(statement_of(it)) < start(later) for later in renewed)]
-    return any(_settles(program, it, node, assigned) for it in fresh)
+    fresh = [inner for inner in same if not any(end(statement_of(inner)) < start(later) for later in renewed)]
+    return any(_settles(program, inner, node, assigned) for inner in fresh)
 
 
 def is_guarded(program: Program, use: ResultUse) -> bool:
@@ -54,10 +60,10 @@ def is_guarded(program: Program, use: ResultUse) -> bool:
 def is_shape_checked(node: ast.expr) -> bool:
     """Whether the node runs only after a question about the value's type, length or keys."""
     return any(
-        _mentions(it, node)
+        _mentions(inner, node)
         for test, _ in conditions(node)
-        for it in ast.walk(test)
-        if (isinstance(it, ast.Call) and dotted(it.func) in _ASK_FOR_SHAPE) or _is_membership(it)
+        for inner in ast.walk(test)
+        if (isinstance(inner, ast.Call) and dotted(inner.func) in _ASK_FOR_SHAPE) or _is_membership(inner)
     )
 
 
@@ -67,9 +73,9 @@ def is_looked_up_first(call: ast.expr) -> bool:
     asked = [
         part
         for test, _ in conditions(call)
-        for it in ast.walk(test)
-        if _is_membership(it) or (isinstance(it, ast.Call) and dotted(it.func) not in _ASK_FOR_SHAPE)
-        for part in ([it.left] if isinstance(it, ast.Compare) else getattr(it, "args", ()))
+        for node in ast.walk(test)
+        if _is_membership(node) or (isinstance(node, ast.Call) and dotted(node.func) not in _ASK_FOR_SHAPE)
+        for part in ([node.left] if isinstance(node, ast.Compare) else getattr(node, "args", ()))
     ]
     return not {*map(structure_key, passed)}.isdisjoint(map(structure_key, asked))
 
@@ -90,20 +96,24 @@ def _is_checked_in_its_turn(program: Program, node: ast.expr, source: ast.expr) 
     """For a value that reaches the node in a loop's next turn: whether a test of it can end the loop."""
     assignment = statement_of(source)
     return any(
-        isinstance(it, ast.If)
-        and start(it) > start(assignment)
-        and _mentions(it.test, node)
-        and not isinstance(it.body[-1], ast.Continue)
-        and not all(can_finish(program, branch) for branch in (it.body, it.orelse))
-        for it in getattr(parent(assignment), "body", ())
+        isinstance(statement, ast.If)
+        and start(statement) > start(assignment)
+        and _mentions(statement.test, node)
+        and not isinstance(statement.body[-1], ast.Continue)
+        and not all(can_finish(program, branch) for branch in (statement.body, statement.orelse))
+        for statement in getattr(parent(assignment), "body", ())
     )
 
 
 def _same_before(node: ast.expr) -> list[ast.AST]:
     """The earlier places that spell the same thing."""
     spelled = chunk_of(node).named.get(last_name(node), [])
-    places = [parent(it) or it for it in spelled] if isinstance(node, ast.Call) else spelled
-    return [it for it in places if start(it) < start(node) and structure_key(it) == structure_key(node)]
+    places = [parent(inner) or inner for inner in spelled] if isinstance(node, ast.Call) else spelled
+    return [
+        place
+        for place in places
+        if start(place) < start(node) and structure_key(place) == structure_key(node)
+    ]
 
 
 def _settles(program: Program, earlier: ast.AST, node: ast.expr, assigned: list[ast.AST]) -> bool:
@@ -112,7 +122,7 @@ def _settles(program: Program, earlier: ast.AST, node: ast.expr, assigned: list[
     if end(statement) > start(node):
         return False
     if isinstance(statement, ast.If | ast.While) and _holds(statement.test, earlier):
-        is_replaced = any(_holds(statement, it) for it in assigned)
+        is_replaced = any(_holds(statement, inner) for inner in assigned)
         return is_replaced or not all(can_finish(program, it) for it in (statement.body, statement.orelse))
     if isinstance(statement, ast.Match | ast.Assert):
         return True
@@ -120,7 +130,7 @@ def _settles(program: Program, earlier: ast.AST, node: ast.expr, assigned: list[
     if not (isinstance(statement, ast.Expr) and isinstance(call, ast.Call) and earlier in call.args):
         return False
     return any(word in last_name(call).lower() for word in _CHECKING_WORDS) or any(
-        nodes_in(it.symbol, ast.Raise) for it in program.callees(call, SHALLOW)
+        nodes_in(callee.symbol, ast.Raise) for callee in program.callees(call, SHALLOW)
     )
 
 
@@ -151,4 +161,6 @@ def _holds(outer: ast.AST, node: ast.AST) -> bool:
 
 
 def _mentions(test: ast.AST, node: ast.expr) -> bool:
-    return any(type(it) is type(node) and structure_key(it) == structure_key(node) for it in ast.walk(test))
+    return any(
+        type(inner) is type(node) and structure_key(inner) == structure_key(node) for inner in ast.walk(test)
+    )

@@ -20,8 +20,10 @@ _Keys = dict[str, ast.expr | None]
 def edited(program: Program, shape: Shape, uses: Iterable[ResultUse], at: ast.AST | None = None) -> Shape:
     """The shape with every key or element that the uses may add, less the keys surely removed before `at`."""
     if shape.kind in ("list", "set"):
-        calls = [call_of(it.by) for it in uses if getattr(it.by, "attr", "") in ("append", "add")]
-        return shape._replace(elements=(*shape.elements, *(it.args[0] for it in calls if it and it.args)))
+        calls = [call_of(use.by) for use in uses if getattr(use.by, "attr", "") in ("append", "add")]
+        return shape._replace(
+            elements=(*shape.elements, *(call.args[0] for call in calls if call and call.args))
+        )
     if shape.keys is None:
         return shape
     keys, own = dict(shape.keys), list(uses)
@@ -38,7 +40,7 @@ def receiving_parameters(program: Program, use: ResultUse) -> list[ast.arg]:
         if node := callee.symbol.function:
             given = Signature.of(node).bind(callee.arguments).given
             params = (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
-            found += [it for it in params if given.get(it.arg) is use.node]
+            found += [param for param in params if given.get(param.arg) is use.node]
     return found
 
 
@@ -46,8 +48,13 @@ def _in_callees(program: Program, uses: list[ResultUse]) -> Iterator[ResultUse]:
     """What the functions that get the value do with it, each once."""
     seen: set[ast.arg] = set()
     for _ in range(_CALLS_DOWN):
-        passed = [it for use in uses if use.how == "passed" for it in receiving_parameters(program, use)]
-        uses = [it for param in dict.fromkeys(passed) if param not in seen for it in variable_uses(param)]
+        passed = [
+            parameter
+            for use in uses
+            if use.how == "passed"
+            for parameter in receiving_parameters(program, use)
+        ]
+        uses = [use for param in dict.fromkeys(passed) if param not in seen for use in variable_uses(param)]
         seen.update(passed)
         yield from uses
 
@@ -67,10 +74,10 @@ def _apply(program: Program, use: ResultUse, keys: _Keys, at: ast.AST | None) ->
     elif call and call.args and method == "setdefault":
         return _add(keys, call.args[0], None)
     elif method == "update":
-        if call is None or any(it.arg is None for it in call.keywords):
+        if call is None or any(keyword.arg is None for keyword in call.keywords):
             return False
-        keys.update({it.arg: None for it in call.keywords if it.arg})
-        return all(_add_all(keys, it) for it in call.args)
+        keys.update({keyword.arg: None for keyword in call.keywords if keyword.arg})
+        return all(_add_all(keys, arg) for arg in call.args)
     elif isinstance(by, ast.AugAssign) and use.node is by.target:
         return _add_all(keys, by.value)
     elif at and isinstance(parent(at), ast.Return) and _escapes(program, use):

@@ -96,7 +96,12 @@ def misreading(use: ResultUse, old: Shape, new: Shape) -> str:
     """How a use that raises nothing still gets something else than it did, or the empty string."""
     is_walked = use.how in ("iterated", "unpacked") or (use.how == "passed" and last_name(use.by) == "len")
     parts = [*(new.items or ()), *filter(None, (new.keys or {}).values())]
-    sources = [it for part in parts if isinstance(part, ast.Name) for it in assigned_expressions(part)]
+    sources = [
+        expression
+        for part in parts
+        if isinstance(part, ast.Name)
+        for expression in assigned_expressions(part)
+    ]
     is_wrapped = isinstance(old.node, ast.expr) and structure_key(old.node) in map(
         structure_key, (*parts, *sources)
     )
@@ -139,7 +144,7 @@ def _has(program: Program, shape: Shape, *names: str) -> bool:
 
 def _class_may_have(program: Program, cls: Symbol, name: str) -> bool:
     classes = program.classes
-    outside = {it.rpartition(".")[2] for it in classes.outside_bases(cls)}
+    outside = {base.rpartition(".")[2] for base in classes.outside_bases(cls)}
     if outside - {"BaseModel", "NamedTuple"} or {*cls.decorators} - {"dataclass", "define", "frozen"}:
         return True
     if outside and (name in _OF_MODEL or (name.startswith(("model_", "_")) and not name.endswith("__"))):
@@ -166,7 +171,7 @@ def _item_failure(program: Program, item: ast.Subscript, shape: Shape) -> str:
 
 def _format_failure(field: ast.AST, shape: Shape) -> str:
     parts = getattr(getattr(field, "format_spec", None), "values", ())
-    spec = "".join(string_of(it) or "" for it in parts)
+    spec = "".join(string_of(part) or "" for part in parts)
     if not spec or getattr(field, "conversion", -1) != -1:
         return ""
     if shape.kind == "str":
@@ -182,15 +187,15 @@ def _is_folded(items: ast.expr) -> bool:
 
 def _spreading_failure(program: Program, call: ast.Call, length: int) -> str:
     callees = (
-        program.callees(call, SHALLOW) if sum(isinstance(it, ast.Starred) for it in call.args) == 1 else []
+        program.callees(call, SHALLOW) if sum(isinstance(arg, ast.Starred) for arg in call.args) == 1 else []
     )
-    for it in callees:
-        spelled = it.arguments._replace(
-            positional=(*it.arguments.positional, *[None] * length), unpacks_at=None
+    for callee in callees:
+        spelled = callee.arguments._replace(
+            positional=(*callee.arguments.positional, *[None] * length), unpacks_at=None
         )
-        node = it.symbol.function
+        node = callee.symbol.function
         if (
-            not (node and it.confidence == "certain" and program.keeps_signature(it.symbol))
+            not (node and callee.confidence == "certain" and program.keeps_signature(callee.symbol))
             or Signature.of(node).bind(spelled).fits
         ):
             return ""
@@ -200,7 +205,7 @@ def _spreading_failure(program: Program, call: ast.Call, length: int) -> str:
 def _unpacking_failure(targets: list[ast.expr], shape: Shape) -> str:
     if shape.items is None:
         return ""
-    has_rest = any(isinstance(it, ast.Starred) for it in targets)
+    has_rest = any(isinstance(target, ast.Starred) for target in targets)
     fits = len(shape.items) >= len(targets) - 1 if has_rest else len(shape.items) == len(targets)
     return "" if fits else "ValueError"
 
@@ -219,7 +224,7 @@ def _is_bad_operand(use: ResultUse, shape: Shape) -> bool:
         return is_joined and shape.cls is None
     if isinstance(operator, ast.Div | ast.FloorDiv | ast.Sub | ast.Pow):
         return shape.kind != "set" and not (shape.kind == "str" and isinstance(operator, ast.Div))
-    numbers = [type(getattr(it, "value", None)) for it in ast.iter_child_nodes(by)]
+    numbers = [type(getattr(node, "value", None)) for node in ast.iter_child_nodes(by)]
     if isinstance(operator, ast.Mult | ast.Mod):
         return isinstance(operator, ast.Mult) and (float in numbers or shape.kind == "dict")
     return int in numbers or float in numbers

@@ -87,7 +87,7 @@ class _Follower:
         if isinstance(above, ast.Await) and self._through_await:
             yield from self.value(above, is_sole)
         elif isinstance(above, ast.NamedExpr):
-            yield from (it for it in self.target(above.target, node, is_sole) if it.how != "dropped")
+            yield from (usage for usage in self.target(above.target, node, is_sole) if usage.how != "dropped")
             yield from self.value(above, is_sole)
         elif targets := _targets(node, above):
             for target in targets:
@@ -132,7 +132,7 @@ def _targets(node: ast.expr, above: ast.AST) -> list[ast.expr]:
     statement = parent(above)
     if isinstance(above, ast.Tuple) and isinstance(statement, ast.Assign) and above is statement.value:
         names = getattr(statement.targets[0], "elts", [])
-        is_plain = not any(isinstance(it, ast.Starred) for it in (*names, *above.elts))
+        is_plain = not any(isinstance(part, ast.Starred) for part in (*names, *above.elts))
         if is_plain and len(statement.targets) == 1 and len(names) == len(above.elts):
             return [names[above.elts.index(node)]]
     return []
@@ -142,7 +142,9 @@ def _is_local(binding: ast.Name | ast.arg) -> bool:
     if isinstance(binding, ast.arg):
         return True
     spelled = chunk_of(binding).named[binding.id]
-    return symbol_of(binding).kind == "function" and not any(isinstance(it, ast.Global) for it in spelled)
+    return symbol_of(binding).kind == "function" and not any(
+        isinstance(inner, ast.Global) for inner in spelled
+    )
 
 
 def _reads(binding: ast.Name | ast.arg) -> Iterator[tuple[ast.Name, bool]]:
@@ -171,7 +173,9 @@ def _consumption(node: ast.expr, above: ast.AST) -> tuple[How, ast.AST]:
         return "item" if node is above.value else "other", above
     if isinstance(above, ast.Compare):
         position = [above.left, *above.comparators].index(node)
-        if any(isinstance(it, ORDERINGS) for it in above.ops[max(0, position - 1) : position + 1]):
+        if any(
+            isinstance(operator, ORDERINGS) for operator in above.ops[max(0, position - 1) : position + 1]
+        ):
             return "operand", above
         is_searched = position and isinstance(above.ops[position - 1], ast.In | ast.NotIn)
         return "searched" if is_searched else "compared", above

@@ -48,7 +48,7 @@ def keeps_result(function: Symbol) -> bool:
 
 def is_stub(function: Symbol) -> bool:
     body = function.function.body if function.function else []
-    return all(is_prose(it) or isinstance(it, ast.Raise) for it in body)
+    return all(is_prose(statement) or isinstance(statement, ast.Raise) for statement in body)
 
 
 @memoized
@@ -57,7 +57,7 @@ def _returned(program: Program, function: Symbol, arguments: Arguments | None, d
     if node is None:
         return []
     if is_generator(function):
-        values = tuple(it.value for it in nodes_in(function, ast.Yield) if it.value)
+        values = tuple(yielded.value for yielded in nodes_in(function, ast.Yield) if yielded.value)
         is_whole = not nodes_in(function, ast.YieldFrom)
         return [Shape("iterator", node, elements=values if is_whole else ())]
     given = given_by(function, arguments)
@@ -69,16 +69,16 @@ def _returned(program: Program, function: Symbol, arguments: Arguments | None, d
         found = [Shape("unknown", node)]
     elif can_finish(program, node.body) and _may_pass(program, node.body, given):
         found.append(Shape("none", node))
-    if node.returns and any(it.kind == "unknown" for it in found):
+    if node.returns and any(shape.kind == "unknown" for shape in found):
         declared = declared_shapes(program, node.returns)
         # Where the body shows when it gives None, that says more than the annotation.
         if arguments and any(
-            it.kind == "none"
-            for it in _returned(program, function, None, depth)
-            if not in_annotation(it.node)
+            shape.kind == "none"
+            for shape in _returned(program, function, None, depth)
+            if not in_annotation(shape.node)
         ):
-            declared = [it for it in declared if it.kind != "none"]
-        found = [it for it in found if it.kind != "unknown"] + declared
+            declared = [shape for shape in declared if shape.kind != "none"]
+        found = [shape for shape in found if shape.kind != "unknown"] + declared
     return found
 
 
@@ -108,13 +108,13 @@ class _Reader:
 
     def _shapes(self, node: ast.expr, depth: int) -> list[Shape]:
         found = self._read(node, depth - 1) if depth > 0 else []
-        if any(it.kind == "none" for it in found) and not isinstance(node, ast.Constant):
+        if any(shape.kind == "none" for shape in found) and not isinstance(node, ast.Constant):
             if is_checked(self._program, node) or is_looked_up_first(node):
-                found = [it for it in found if it.kind != "none"]
-        return list({(it.kind, it.node): it for it in found}.values()) or [Shape("unknown", node)]
+                found = [shape for shape in found if shape.kind != "none"]
+        return list({(shape.kind, shape.node): shape for shape in found}.values()) or [Shape("unknown", node)]
 
     def _all(self, nodes: Iterable[ast.expr], depth: int) -> list[Shape]:
-        return [it for node in nodes for it in self.shapes(node, depth)]
+        return [shape for node in nodes for shape in self.shapes(node, depth)]
 
     def _read(self, node: ast.expr, depth: int) -> list[Shape]:
         if in_annotation(node):
@@ -124,9 +124,12 @@ class _Reader:
         if isinstance(node, ast.Await | ast.NamedExpr):
             return self.shapes(node.value, depth + 1)
         if isinstance(node, ast.IfExp):
-            return self._all([it for it in (node.body, node.orelse) if may_run(it, self._given)], depth)
+            return self._all(
+                [expression for expression in (node.body, node.orelse) if may_run(expression, self._given)],
+                depth,
+            )
         if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or):
-            earlier = [it for it in self._all(node.values[:-1], depth) if it.kind != "none"]
+            earlier = [shape for shape in self._all(node.values[:-1], depth) if shape.kind != "none"]
             return earlier + self.shapes(node.values[-1], depth)
         if isinstance(node, ast.Dict):
             return [self._dict(node, zip(node.keys, node.values, strict=True), depth)]
@@ -139,7 +142,7 @@ class _Reader:
         if isinstance(node, ast.Call):
             return self._call(node, depth)
         if isinstance(node, ast.Subscript) and (key := string_of(node.slice)):
-            parts = [(it.keys or {}).get(key) for it in self.shapes(node.value, depth)]
+            parts = [(shape.keys or {}).get(key) for shape in self.shapes(node.value, depth)]
             return self._all(filter(None, parts), depth) if all(parts) else []
         if isinstance(node, ast.Name) and (bindings := local_bindings(node)):
             return self._variable(node, reaching(node, bindings), depth)
@@ -151,7 +154,7 @@ class _Reader:
         keys: dict[str, ast.expr | None] = {}
         for key, value in entries:
             if key is None:
-                spread = [it.keys for it in self.shapes(value, depth)]
+                spread = [shape.keys for shape in self.shapes(value, depth)]
                 if None in spread:
                     return Shape("dict", node)
                 keys.update(entry for it in spread for entry in (it or {}).items())
@@ -166,14 +169,17 @@ class _Reader:
             return [self._keyword_dict(call, depth)]
         if last_name(call) in ("copy", "deepcopy") and isinstance(call.func, ast.Attribute):
             copied = self.shapes(call.args[0] if call.args else call.func.value, depth)
-            return [it for it in copied if it.kind != "none"]
+            return [shape for shape in copied if shape.kind != "none"]
         callees = self._program.callees(call, SHALLOW)
         if not callees:
             return library_shapes(self._program, call)
-        return [it for callee in callees for it in self._result(call, callee, depth)]
+        return [shape for callee in callees for shape in self._result(call, callee, depth)]
 
     def _keyword_dict(self, call: ast.Call, depth: int) -> Shape:
-        entries = [*((None, it) for it in call.args), *((it.arg, it.value) for it in call.keywords)]
+        entries = [
+            *((None, arg) for arg in call.args),
+            *((keyword.arg, keyword.value) for keyword in call.keywords),
+        ]
         return self._dict(call, entries, depth)
 
     def _result(self, call: ast.Call, callee: Callee, depth: int) -> list[Shape]:
@@ -183,26 +189,28 @@ class _Reader:
             if classes.inherits(cls, "TypedDict"):
                 return [self._keyword_dict(call, depth)]
             if classes.inherits(cls, "NamedTuple"):
-                fields = [parent(it.node) for it in cls.members if it.node]
-                items = tuple(it.annotation for it in fields if isinstance(it, ast.AnnAssign))
+                fields = [parent(member.node) for member in cls.members if member.node]
+                items = tuple(field.annotation for field in fields if isinstance(field, ast.AnnAssign))
                 return [Shape("tuple", call, items or None, cls=cls)]
             return [Shape("unknown" if classes.lookup(cls, "__new__") else "instance", call, cls=cls)]
         is_pending = isinstance(symbol.node, ast.AsyncFunctionDef) and not isinstance(parent(call), ast.Await)
         if is_pending or symbol.is_special or not keeps_result(symbol) or len(symbol.bindings) > 1:
             return [Shape("unknown", call)]
         found = _returned(self._program, symbol, callee.arguments, depth - 1)
-        is_hook = symbol.is_method and all(it.kind == "none" for it in found)
-        found = [it for it in found if not is_ruled_out(it, callee) and not _ends_type_dispatch(it)]
+        is_hook = symbol.is_method and all(shape.kind == "none" for shape in found)
+        found = [
+            shape for shape in found if not is_ruled_out(shape, callee) and not _ends_type_dispatch(shape)
+        ]
         return [Shape("unknown", call)] if is_hook else found
 
     def _variable(self, node: ast.Name, bindings: list[ast.AST], depth: int) -> list[Shape]:
         found = []
         for binding in bindings:
             shapes = self._bound(node, binding, depth) or [Shape("unknown", node)]
-            is_filled = any(it.kind in ("dict", "list", "set") for it in shapes)
+            is_filled = any(shape.kind in ("dict", "list", "set") for shape in shapes)
             uses = variable_uses(binding) if is_filled else []
-            found += [edited(self._program, it, uses, node) for it in shapes]
-        if len({it.kind for it in found} - {"none"}) > 1 and (
+            found += [edited(self._program, shape, uses, node) for shape in shapes]
+        if len({shape.kind for shape in found} - {"none"}) > 1 and (
             is_shape_checked(node) or _is_converted(bindings)
         ):
             return []
@@ -214,9 +222,9 @@ class _Reader:
             return self.shapes(above.value, depth) if may_run(above, self._given) else []
         if isinstance(above, ast.For | ast.comprehension):
             collections = self.shapes(above.iter, depth)
-            if all(it.elements for it in collections):
-                found = self._all([it for whole in collections for it in whole.elements], depth)
-                return [it for it in found if it.kind != "none"]
+            if all(collection.elements for collection in collections):
+                found = self._all([element for whole in collections for element in whole.elements], depth)
+                return [shape for shape in found if shape.kind != "none"]
         if isinstance(binding, ast.arg) and self._asks_callers:
             return self._all(self._passed_for(binding), depth - 1)
         passed = self._given.get(node.id) if is_parameter(node) else None
@@ -226,11 +234,11 @@ class _Reader:
         function = symbol_of(param)
         if not isinstance(parent(parent(param) or param), FunctionNode):
             return []
-        uses = [it for it in self._program.search(function, _CALLERS).uses if it.confidence != "possible"]
+        uses = [use for use in self._program.search(function, _CALLERS).uses if use.confidence != "possible"]
         passed = [
-            given_by(function, it.arguments).get(param.arg)
-            for it in uses
-            if not self._program.is_test(it.user)
+            given_by(function, use.arguments).get(param.arg)
+            for use in uses
+            if not self._program.is_test(use.user)
         ]
         return list(filter(None, passed))
 
@@ -245,14 +253,16 @@ class _Reader:
             if symbol.node and isinstance(value, ast.Dict) and value.keys and not symbol.owner:
                 uses = variable_uses(symbol.node)
                 shapes = self.shapes(value, depth) if len(symbol.bindings) == 1 else []
-                found += [edited(self._program, it, uses) for it in shapes]
+                found += [edited(self._program, shape, uses) for shape in shapes]
         return found
 
     def _kept(self, owner: Symbol, node: ast.Attribute, depth: int) -> list[Shape]:
         places = own_attributes(owner, node.attr)
-        values = [getattr(parent(it), "value", None) for it in places if isinstance(it.ctx, ast.Store)]
-        uses = [use for it in places if isinstance(it.ctx, ast.Load) for use in result_uses(it)]
-        return [edited(self._program, it, uses) for it in self._all(filter(None, values), depth)]
+        values = [
+            getattr(parent(place), "value", None) for place in places if isinstance(place.ctx, ast.Store)
+        ]
+        uses = [use for place in places if isinstance(place.ctx, ast.Load) for use in result_uses(place)]
+        return [edited(self._program, shape, uses) for shape in self._all(filter(None, values), depth)]
 
 
 def is_ruled_out(shape: Shape, callee: Callee) -> bool:
@@ -260,7 +270,7 @@ def is_ruled_out(shape: Shape, callee: Callee) -> bool:
     is_own = shape.kind == "none" and symbol_of(shape.node) is callee.symbol
     given = given_by(callee.symbol, callee.arguments) if is_own else {}
     for test, outcome in known_conditions(shape.node) if given else ():
-        names = [it for it in ast.walk(test) if isinstance(it, ast.Name) and it.id != "len"]
+        names = [node for node in ast.walk(test) if isinstance(node, ast.Name) and node.id != "len"]
         passed = given.get(names[0].id) if len(names) == 1 and is_parameter(names[0]) else None
         if passed is None or isinstance(passed, ast.Constant):
             continue
@@ -268,10 +278,10 @@ def is_ruled_out(shape: Shape, callee: Callee) -> bool:
             if outcome == isinstance(test.ops[0], ast.Is):
                 return True
         elif any(
-            structure_key(it) == structure_key(passed)
+            structure_key(node) == structure_key(passed)
             for asked, _ in known_conditions(passed)
-            for it in ast.walk(asked)
-            if isinstance(it, ast.expr)
+            for node in ast.walk(asked)
+            if isinstance(node, ast.expr)
         ):
             return True
     return False
@@ -289,4 +299,4 @@ def _ends_type_dispatch(shape: Shape) -> bool:
 
 def _is_converted(bindings: list[ast.AST]) -> bool:
     """As in `if not isinstance(x, list): x = [x]`."""
-    return any(isinstance(it, ast.Name) and is_shape_checked(it) for it in bindings)
+    return any(isinstance(binding, ast.Name) and is_shape_checked(binding) for binding in bindings)

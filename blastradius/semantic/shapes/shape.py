@@ -95,15 +95,16 @@ def written_shape(node: ast.expr) -> Shape | None:
     if type(node) not in _OF_DISPLAY:
         return None
     parts = tuple(getattr(node, "elts", ())) or ((node.elt,) if hasattr(node, "elt") else ())
-    is_fixed = isinstance(node, ast.Tuple) and not any(isinstance(it, ast.Starred) for it in parts)
+    is_fixed = isinstance(node, ast.Tuple) and not any(isinstance(part, ast.Starred) for part in parts)
     return Shape(_OF_DISPLAY[type(node)], node, parts if is_fixed else None, elements=parts)
 
 
 def _is_arithmetic(node: ast.BinOp) -> bool:
     """Both sides must show it: with one unknown side it may be an array, a date or a path."""
     sides = [
-        last_name(it) in ("len", "int", "float") or type(getattr(it, "value", None)) in (int, float)
-        for it in (node.left, node.right)
+        last_name(expression) in ("len", "int", "float")
+        or type(getattr(expression, "value", None)) in (int, float)
+        for expression in (node.left, node.right)
     ]
     return all(sides)
 
@@ -125,17 +126,21 @@ def _may_give_none(program: Program, call: ast.Call) -> bool:
     if call.keywords or not isinstance(call.func, ast.Attribute):
         return False
     if name == "get" and count == 2:  # an ORM session's look-up by class and key
-        return any(it.kind == "class" for it in program.named(call.args[0], 1))
+        return any(symbol.kind == "class" for symbol in program.named(call.args[0], 1))
     if name == "get" and count == 1:
         return _is_mapping(program, call.func.value) and "/" not in (string_of(call.args[0]) or "")
     return (name == "getenv" and count == 1) or (name in _FIND_OR_NONE and count <= (name == "find_one"))
 
 
 def _is_mapping(program: Program, receiver: ast.expr) -> bool:
-    values = [it for it in program.inference.evaluate(receiver, SHALLOW) if not isinstance(it, Marker)]
-    if any(isinstance(it, Written | Container) for it in values):
+    values = [
+        value for value in program.inference.evaluate(receiver, SHALLOW) if not isinstance(value, Marker)
+    ]
+    if any(isinstance(value, Written | Container) for value in values):
         return True
-    is_other = any(isinstance(it, Instance) or (isinstance(it, External) and it.subject) for it in values)
+    is_other = any(
+        isinstance(value, Instance) or (isinstance(value, External) and value.subject) for value in values
+    )
     return not is_other and not last_name(receiver).lower().endswith(_NOT_MAPPINGS)
 
 
@@ -146,13 +151,13 @@ def declared_shapes(program: Program, annotation: ast.expr) -> list[Shape]:
     name = last_name(unsubscripted(node))
     parts = tuple(arguments_of(node)) if isinstance(node, ast.Subscript) else ()
     if name in ("Optional", "Union", "Mapped"):
-        found = [it for part in parts for it in declared_shapes(program, part)]
+        found = [shape for part in parts for shape in declared_shapes(program, part)]
         return [*found, Shape("none", node)] if name == "Optional" else found
     is_builtin = name in _OF_TYPE or name in ("Tuple", "List", "Dict", "Set")
     if is_builtin and not program.named(unsubscripted(node), 1):
         kind = _OF_TYPE[name.lower()]
         is_fixed = kind == "tuple" and parts and getattr(parts[-1], "value", None) is not ...
-        is_plain = not any(isinstance(it, ast.Starred) for it in parts)
+        is_plain = not any(isinstance(part, ast.Starred) for part in parts)
         return [Shape(kind, node, parts if is_fixed and is_plain else None, elements=parts[:1])]
     may_be_none = NONE in described(program.inference, node, SHALLOW)
     return [Shape("unknown", node)] * (not is_none(node)) + [Shape("none", node)] * may_be_none

@@ -58,7 +58,13 @@ def _plain_functions(lines: list[str], outline: Outline) -> Iterator[_Plain]:
         for kind, first, last, conditional, decorators in several
     )
     stores = [line for names in outline.stores.values() for several in names.values() for line in several]
-    facts = sorted([*stores, *(it[0] for it in records), *(it[0] for it in outline.type_parameters)])
+    facts = sorted(
+        [
+            *stores,
+            *(record[0] for record in records),
+            *(parameter[0] for parameter in outline.type_parameters),
+        ]
+    )
     scopes = dict(zip(outline.chunk_ends, outline.chunk_scopes, strict=True))
     for first, last, is_function, decorators, qualname in records:
         scope, _, name = qualname.rpartition(".")

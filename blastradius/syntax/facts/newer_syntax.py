@@ -85,7 +85,7 @@ class _Rewrite:
 
     def _record(self, node: _Generic, listed: cst.TypeParameters) -> TypeParameters:
         written = self._text[self._start(listed.lbracket) + 1 : self._end(listed.rbracket) - 1]
-        names = [it.param.name.value for it in listed.params]
+        names = [param.param.name.value for param in listed.params]
         lines = self._ranges[node]
         return lines.start.line, lines.end.line, names, compact(written)
 
@@ -112,7 +112,7 @@ class _Rewrite:
             yield Splice.at(start - 1, "(")
             yield Splice(colon, colon + 1 + (self._text[colon + 1] in " \t"), "):")
         else:  # no room for parentheses
-            commas = [it.comma for it in caught.elements if isinstance(it.comma, cst.Comma)]
+            commas = [element.comma for element in caught.elements if isinstance(element.comma, cst.Comma)]
             yield from (Splice.at(self._start(comma), "|") for comma in commas)
 
     def _outermost_strings(self, start: int, end: int) -> Iterator[cst.BaseString]:
@@ -126,15 +126,17 @@ class _Rewrite:
 
     @cached_property
     def _strings(self) -> list[cst.BaseString]:
-        found = [it for it in self._ranges if isinstance(it, cst.FormattedString | cst.ConcatenatedString)]
-        return sorted(found, key=lambda it: (self._start(it), -self._end(it)))
+        found = [
+            node for node in self._ranges if isinstance(node, cst.FormattedString | cst.ConcatenatedString)
+        ]
+        return sorted(found, key=lambda string: (self._start(string), -self._end(string)))
 
     def _older_string(self, string: cst.BaseString) -> str:
         start, end = self._start(string), self._end(string)
         written = self._text[start:end]
         parts = list(_parts(string))
         fields = [(part, field) for part in parts for field in _fields(getattr(part, "parts", ()))]
-        if not any(_TEMPLATE_PREFIX.match(self._text, self._start(it)) for it in parts):
+        if not any(_TEMPLATE_PREFIX.match(self._text, self._start(base_string)) for base_string in parts):
             requoted = []
             for part, field in fields:
                 first, last = self._with_parentheses(field.expression)
@@ -160,8 +162,8 @@ class _Rewrite:
         for number, field in enumerate(fields):
             first, last = self._with_parentheses(field.expression)
             inner = [
-                Splice.at(self._start(it) - first, self._older_string(it))
-                for it in self._outermost_strings(first, last)
+                Splice.at(self._start(string) - first, self._older_string(string))
+                for string in self._outermost_strings(first, last)
             ]
             splices.append(Splice.at(first - start, spliced(self._text[first:last], inner).rstrip(", ")))
             if number:

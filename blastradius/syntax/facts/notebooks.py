@@ -80,7 +80,9 @@ def _placed(text: str, cells: list[dict[str, Any]]) -> Iterator[Cell]:
     line, counted, free_line = 1, 0, 1
     for cell in (it for it in cells if "source" in it):
         # Metadata and outputs may have keys of this name too.
-        key = next((it for it in keys if decoder.raw_decode(text, it.end())[0] == cell["source"]), None)
+        key = next(
+            (match for match in keys if decoder.raw_decode(text, match.end())[0] == cell["source"]), None
+        )
         code = "".join(cell["source"])
         if cell.get("cell_type") != "code" or not code or _FOREIGN_CELL.match(code):
             continue

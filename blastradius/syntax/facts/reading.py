@@ -72,9 +72,9 @@ def _read_refused(text: str, refusal: SyntaxError) -> Reading:
             caveat = f"read as Python 2: line {line} is not Python 3"
             return Reading(parse(older), older, True, (), caveat, (*place, refusal.msg, False))
         except UnreadableError as error:
-            line_start = sum(len(it) + 1 for it in text.split("\n")[: line - 1])
+            line_start = sum(len(part) + 1 for part in text.split("\n")[: line - 1])
             line_end = f"{text}\n".find("\n", line_start)
-            if any(line_start <= it.start < line_end for it in splices):
+            if any(line_start <= splice.start < line_end for splice in splices):
                 reason = f"Python 2 that cannot be read: {error}"
     elif isinstance(refusal, TabError):
         reason = f"tabs and spaces are mixed at line {line}, as only Python 2 allows"
@@ -152,7 +152,10 @@ def _read_notebook(cells: list[Cell]) -> Reading:
         if reading := _read_cell(cell):
             kept.append(Cell(cell.first_line, reading.text.split("\n")[:-1]))
             above = cell.first_line - 1
-            type_parameters += [(it[0] + above, it[1] + above, *it[2:]) for it in reading.type_parameters]
+            type_parameters += [
+                (parameter[0] + above, parameter[1] + above, *parameter[2:])
+                for parameter in reading.type_parameters
+            ]
         else:
             kept.append(Cell(cell.first_line, [""] * len(cell.lines)))
             lost.append(str(cell.first_line))

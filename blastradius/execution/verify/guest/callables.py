@@ -120,8 +120,8 @@ def _known_shape(hint: Any, writer: Writer, depth: int) -> dict[str, Any]:
     if hint is None or hint is type(None):
         return {"kind": "choice", "sources": ["None"]}
     if origin is typing.Literal or isinstance(hint, enum.EnumMeta):
-        return {"kind": "choice", "sources": [writer.source(it) for it in arguments or hint]}
-    parts = [_shape(it, writer, depth) for it in arguments if it is not ...]
+        return {"kind": "choice", "sources": [writer.source(argument) for argument in arguments or hint]}
+    parts = [_shape(argument, writer, depth) for argument in arguments if argument is not ...]
     if origin is typing.Union or origin.__name__ == "UnionType":
         return {"kind": "union", "of": parts}
     if origin.__name__ in _SCALARS:

@@ -31,7 +31,7 @@ class Coverage:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
-        counts = any(selects(it, node_id(item, self._copy)) for it in self._tests)
+        counts = any(selects(test, node_id(item, self._copy)) for test in self._tests)
         self._tracer.lines.clear()
         set_tracer(self._tracer if counts else None)
         yield

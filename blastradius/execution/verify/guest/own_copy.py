@@ -14,7 +14,7 @@ class OwnCopy:
         self.root = root
         self._repository = repository
         self._modules = frozenset(modules)
-        self._installed = {os.path.realpath(it) for it in (sys.prefix, sys.base_prefix)} - {repository}
+        self._installed = {os.path.realpath(name) for name in (sys.prefix, sys.base_prefix)} - {repository}
         self._checked: set[str] = set()
         self._count = 0
         self._stray = ""

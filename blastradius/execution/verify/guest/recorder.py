@@ -118,7 +118,7 @@ def _functions(node: ast.AST, prefix: str) -> Iterator[tuple[tuple[int, str], st
     """Each function's first line and name, as its code object has them, with its qualified name."""
     for child in ast.iter_child_nodes(node):
         if isinstance(child, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
-            first = min([child.lineno, *(it.lineno for it in child.decorator_list)])
+            first = min([child.lineno, *(decorator.lineno for decorator in child.decorator_list)])
             if not isinstance(child, ast.ClassDef):
                 yield (first, child.name), prefix + child.name
             yield from _functions(child, f"{prefix}{child.name}.")

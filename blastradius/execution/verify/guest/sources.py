@@ -183,7 +183,9 @@ def public_state(value: Any) -> dict[str, Any]:
     slots = [it for kind in type(value).__mro__ for it in vars(kind).get("__slots__", ())]
     names = [*getattr(value, "__dict__", ()), *slots]
     return {
-        it: getattr(value, it) for it in names if it.isidentifier() and it[0] != "_" and hasattr(value, it)
+        name: getattr(value, name)
+        for name in names
+        if name.isidentifier() and name[0] != "_" and hasattr(value, name)
     }
 
 
@@ -191,7 +193,9 @@ def _constructor_values(value: Any, parameters: list[_Parameter], state: dict[st
     """Each parameter takes the attribute of its name. What is used is removed from `state`."""
     values = {}
     for parameter in parameters:
-        attribute = next((it for it in (parameter.name, f"_{parameter.name}") if hasattr(value, it)), None)
+        attribute = next(
+            (name for name in (parameter.name, f"_{parameter.name}") if hasattr(value, name)), None
+        )
         if attribute and not inspect.ismethod(getattr(value, attribute)):
             values[parameter.name] = getattr(value, attribute)
             state.pop(attribute, None)

@@ -54,12 +54,12 @@ def _lines(found: Callers) -> Iterator[str]:
     pending = below.get(found.symbol, [])[::-1]
     while pending:
         caller = found.callers[pending.pop()]
-        remarks = [it for it in (caller.relation, caller.confidence) if it not in ("calls", "certain")]
+        remarks = [name for name in (caller.relation, caller.confidence) if name not in ("calls", "certain")]
         place = f"{caller.path}:{caller.use_line}"
         yield "  " * caller.distance + "  ".join([caller.id.rpartition("::")[2], place, *remarks])
         pending += below.pop(caller.id, [])[::-1]
     if not found.callers:
         yield "  no caller found; a framework, a template or code elsewhere may still call it"
     yield from (f"reached from the {entry.kind} {entry.label}" for entry in found.entry_points)
-    yield from (f"skipped {it.path}: {it.reason}" for it in found.skipped)
+    yield from (f"skipped {skipped.path}: {skipped.reason}" for skipped in found.skipped)
     yield from (notice.message for notice in found.notices)

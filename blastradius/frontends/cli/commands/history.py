@@ -62,8 +62,8 @@ def _lines(found: Survey) -> Iterator[str]:
 
     for row in found.commits:
         yield f"{row.commit[:10]}  {', '.join(row.change_types) or 'none'}  {row.subject}"
-        for it in row.findings[:_FINDINGS_PER_COMMIT]:
-            yield f"    {it.level} {it.pattern}  {it.path}:{it.line}  {it.message}"
+        for finding in row.findings[:_FINDINGS_PER_COMMIT]:
+            yield f"    {finding.level} {finding.pattern}  {finding.path}:{finding.line}  {finding.message}"
         if len(row.findings) > _FINDINGS_PER_COMMIT:
             more = len(row.findings) - _FINDINGS_PER_COMMIT
             yield f"    and {more} more: blastradius analyze '{row.commit[:10]}^!'"

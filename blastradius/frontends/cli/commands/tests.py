@@ -52,5 +52,5 @@ def tests(
         emit_json(selection, output)
     else:
         # pytest would take a leading `-` for an option and a leading `@` for a file of arguments.
-        lines = [f"./{it}" if it.startswith(("-", "@", ":", "#")) else it for it in selection.tests]
+        lines = [f"./{test}" if test.startswith(("-", "@", ":", "#")) else test for test in selection.tests]
         emit("".join(f"{line if line.isprintable() else plain(line)}\n" for line in lines), output)
