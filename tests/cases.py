@@ -15,6 +15,7 @@ from blastradius.diff.patch import Patch
 from blastradius.engine.pipeline import Options, report_on
 from blastradius.engine.policy.loading import settings_in
 from blastradius.engine.policy.review import review
+from blastradius.model.limits import Limits
 from blastradius.semantic.loader import Loader
 from blastradius.semantic.program import Program
 from blastradius.storage.cache.store import Cache
@@ -49,8 +50,9 @@ def snapshot(files):
     )
 
 
-def programs(*snapshots):
-    return Program.of(snapshots, settings_in(snapshots[-1]), Loader(Cache.open("tests", enabled=False)))
+def programs(*snapshots, limits=Limits()):
+    loader = Loader(Cache.open("tests", enabled=False))
+    return Program.of(snapshots, settings_in(snapshots[-1]), loader, limits)
 
 
 def program(text):
@@ -60,7 +62,10 @@ def program(text):
 
 def analyze_files(base, head, **options):
     comparison = Comparison(snapshot(base), snapshot(head))
-    patch = Patch(*programs(comparison.base, comparison.head), comparison.changed_paths())
+    patch = Patch(
+        *programs(comparison.base, comparison.head, limits=Options(**options).limits),
+        comparison.changed_paths(),
+    )
     judge = partial(review, comparison=comparison, settings=patch.settings, trust="head")
     return report_on(patch, comparison, Options(**options), judge)
 

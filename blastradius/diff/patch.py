@@ -23,7 +23,9 @@ N = TypeVar("N", bound=ast.AST)
 class Patch:
     """A file that did not change is one `Module` in both programs, with the same symbols and nodes."""
 
-    def __init__(self, base: Program, head: Program, changed_paths: list[str]) -> None:
+    def __init__(self, base: Program, head: Program, changed_paths: list[str], walks: bool = True) -> None:
+        # Whether to look for the change's callers' callers and tests, which an editor does later.
+        self.walks = walks
         self.base = base
         self.head = head
         self.settings = head.settings
@@ -33,7 +35,8 @@ class Patch:
         self.notices: list[Notice] = []
         # What the patch adds that made an analysis lower or drop a finding, for the report.
         self.silencers: list[Silencer] = []
-        self.memo: dict[object, object] = {}
+        self.memo: dict[object, tuple[object, list[str]]] = {}
+        self.cuts = head.cuts
         for program in (base, head):
             program.files.read_ahead(path for path in changed_paths if path in program.files)
         pairs = [(base.module(path), head.module(path)) for path in changed_paths]

@@ -9,6 +9,7 @@ from blastradius.diff.patch import Patch
 from blastradius.model.report import Notice, Skipped
 from blastradius.model.settings import FolderSettings
 from blastradius.model.text import some
+from blastradius.semantic.cuts import Cut
 from blastradius.semantic.layout import PYTHON_SUFFIXES
 from blastradius.semantic.program import Program
 
@@ -37,6 +38,7 @@ def notices(patch: Patch, impact: Impact) -> Iterator[Notice]:
         yield Notice("info", f"changed but excluded by the settings: {some(excluded)}")
     if patch.head.second_opinion and (left := patch.head.second_opinion.unanswered):
         yield Notice("cut", f"--deep left {left} possible edges as they were: jedi was not asked, or failed")
+    yield from _cut_searches(patch.cuts.made)
     walk = impact.walk
     if walk.partly_searched:
         names = some([symbol.qualname for symbol in walk.partly_searched])
@@ -49,6 +51,21 @@ def notices(patch: Patch, impact: Impact) -> Iterator[Notice]:
         yield Notice(
             "cut",
             "the walk stopped before the farthest callers; --all goes further, `callers --depth` to the end",
+        )
+
+
+def _cut_searches(cuts: list[Cut]) -> Iterator[Notice]:
+    """One notice for all the patterns that share their gaps."""
+    gaps: dict[str, dict[str, None]] = {}
+    for cut in cuts:
+        gaps.setdefault(cut.pattern or "the impact and targets", {})[cut.what] = None
+    askers: dict[tuple[str, ...], list[str]] = {}
+    for pattern, whats in gaps.items():
+        askers.setdefault(tuple(whats), []).append(pattern)
+    for left_out, patterns in askers.items():
+        yield Notice(
+            "cut",
+            f"for {', '.join(patterns)}, only the nearest {some(left_out)} were searched; --all searches all",
         )
 
 

@@ -32,7 +32,8 @@ def detect(patch: Patch) -> list[Finding]:
     # General ones last, so that `--deep` spends its questions on the edges that decide a finding.
     for pattern, detector in sorted(detectors.items(), key=lambda it: it[0] in _GENERAL):
         try:
-            findings += [_finding(patch, pattern, evidence) for evidence in detector(patch)]
+            with patch.cuts.asked_by(pattern):
+                findings += [_finding(patch, pattern, evidence) for evidence in detector(patch)]
         except BlastradiusError:
             raise
         except Exception as error:

@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from blastradius.diff.impact.patch_impact import Impact, impact_of, set_bounds
-from blastradius.diff.impact.walk import WIDE
+from blastradius.diff.impact.patch_impact import Impact, impact_of
 from blastradius.diff.patch import Patch
 from blastradius.engine import blind_spots
 from blastradius.engine.findings import detect
@@ -17,6 +16,7 @@ from blastradius.engine.records import change_record, impacted_record
 from blastradius.engine.targets.ranking import ranked_targets
 from blastradius.frameworks.entries import entry_points
 from blastradius.model.grades import LEVELS
+from blastradius.model.limits import UNLIMITED, Limits
 from blastradius.model.report import EntryPoint, Finding, Notice, Report, Revision
 from blastradius.storage.snapshot.tree import Comparison
 
@@ -28,15 +28,18 @@ class Options(NamedTuple):
     trust: Trust = "head"
     # Ask jedi about `possible` edges.
     deep: bool = False
-    # Walk much further, and cut no list.
+    # Lift every search limit, walk much further, and cut no list.
     unbounded: bool = False
+    walks: bool = True
+
+    @property
+    def limits(self) -> Limits:
+        return UNLIMITED if self.unbounded else Limits()
 
 
 def report_on(
     patch: Patch, comparison: Comparison, options: Options, review: Callable[[Sequence[Finding]], Review]
 ) -> Report:
-    if options.unbounded:
-        set_bounds(patch, WIDE)
     reviewed = review(detect(patch) if patch.changed_paths else [])
     impact = impact_of(patch)
     ways_in = _entry_points(patch, impact)

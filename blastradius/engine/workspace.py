@@ -11,6 +11,7 @@ from blastradius.diff.patch import Patch
 from blastradius.engine.pipeline import Options, report_on
 from blastradius.engine.policy.loading import settings_for
 from blastradius.engine.policy.review import review
+from blastradius.model.limits import UNLIMITED, Limits
 from blastradius.model.progress import Progress, silent
 from blastradius.model.report import Report
 from blastradius.model.settings import Settings
@@ -57,10 +58,10 @@ class Workspace:
 
     def patch(self, comparison: Comparison, options: Options = Options()) -> Patch:
         settings = settings_for(self.repository, comparison, options.trust)
-        base, head = self._programs([comparison.base, comparison.head], settings)
+        base, head = self._programs([comparison.base, comparison.head], settings, options.limits)
         if options.deep:
             self._deepen(head)
-        return Patch(base, head, comparison.changed_paths())
+        return Patch(base, head, comparison.changed_paths(), options.walks)
 
     def analyze(self, comparison: Comparison, options: Options = Options()) -> Report:
         return self.report(self.patch(comparison, options), comparison, options)
@@ -78,7 +79,7 @@ class Workspace:
 
     def program(self, snapshot: Snapshot, deep: bool = False) -> Program:
         (program,) = self._programs(
-            [snapshot], settings_for(self.repository, Comparison(snapshot, snapshot), "head")
+            [snapshot], settings_for(self.repository, Comparison(snapshot, snapshot), "head"), UNLIMITED
         )
         if deep:
             self._deepen(program)
@@ -91,11 +92,11 @@ class Workspace:
         self._loader.warm(snapshot, files.blobs)
         return len(files.blobs)
 
-    def _programs(self, snapshots: list[Snapshot], settings: Settings) -> list[Program]:
+    def _programs(self, snapshots: list[Snapshot], settings: Settings, limits: Limits) -> list[Program]:
         self._opinions.close()
         self._cache.flush()
         self._loader.keep_only(snapshots)
-        return Program.of(snapshots, settings, self._loader)
+        return Program.of(snapshots, settings, self._loader, limits)
 
     def _deepen(self, program: Program) -> None:
         from blastradius.semantic.deep.opinion import JediOpinion

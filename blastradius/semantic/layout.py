@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from posixpath import basename, dirname, join
 
@@ -245,6 +245,11 @@ class Layout:
 def stem_of(path: str) -> str:
     """The last part of the module's name."""
     return path.rpartition(".")[0].removesuffix("/__init__").rpartition("/")[2]
+
+
+def nearest_first(paths: Iterable[str], near: str) -> list[str]:
+    """The file `near` itself, then the paths that share most folders with it."""
+    return sorted(paths, key=lambda path: (-shared_depth(path, near), path))
 
 
 def shared_depth(first: str, second: str) -> int:

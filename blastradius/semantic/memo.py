@@ -6,9 +6,12 @@ from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Concatenate, ParamSpec, Protocol, TypeVar, cast
 
+from blastradius.semantic.cuts import Cuts
+
 
 class HasMemo(Protocol):
-    memo: dict[object, object]
+    memo: dict[object, tuple[object, list[str]]]
+    cuts: Cuts
 
 
 Subject = TypeVar("Subject", bound=HasMemo)
@@ -24,8 +27,14 @@ def memoized(
     @wraps(analysis)
     def remembering(subject: Subject, /, *arguments: Rest.args, **options: Rest.kwargs) -> Answer:
         key: Hashable = analysis, arguments, tuple(options.items())
-        if key not in subject.memo:
-            subject.memo[key] = analysis(subject, *arguments, **options)
-        return cast(Answer, subject.memo[key])
+        if key in subject.memo:
+            answer, left_out = subject.memo[key]
+            for what in left_out:  # whoever relies on the answer shares its gaps
+                subject.cuts.record(what)
+        else:
+            earlier = len(subject.cuts.made)
+            answer = analysis(subject, *arguments, **options)
+            subject.memo[key] = answer, list(dict.fromkeys(cut.what for cut in subject.cuts.made[earlier:]))
+        return cast(Answer, answer)
 
     return remembering

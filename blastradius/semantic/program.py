@@ -9,7 +9,9 @@ from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 from blastradius.model.grades import Confidence
+from blastradius.model.limits import NO_LIMIT, Limits, Tier
 from blastradius.model.settings import Settings
+from blastradius.semantic.cuts import Cuts, Kept
 from blastradius.semantic.files import Files
 from blastradius.semantic.fixtures import Fixtures
 from blastradius.semantic.inference.arguments import ArgumentFlow
@@ -73,7 +75,9 @@ class Program:
         settings: Settings,
         loader: Loader,
         index: Callable[[], WordIndex],
+        cuts: Cuts,
     ) -> None:
+        self.cuts = cuts
         self.snapshot = snapshot
         self.settings = settings
         self.files = Files(snapshot, blobs, loader, index)
@@ -88,17 +92,19 @@ class Program:
             lambda node, depth: flow.passed(self.inference, node, depth),
         )
         self.classes = self.inference.classes
-        # For `shared.shared`.
-        self.memo: dict[object, object] = {}
+        self.memo: dict[object, tuple[object, list[str]]] = {}
         self.second_opinion: SecondOpinion | None = None
         self._found: dict[tuple[Symbol, Budget], Found] = {}
 
     @classmethod
-    def of(cls, snapshots: Sequence[Snapshot], settings: Settings, loader: Loader) -> list[Program]:
+    def of(
+        cls, snapshots: Sequence[Snapshot], settings: Settings, loader: Loader, limits: Limits = Limits()
+    ) -> list[Program]:
         """A program for each snapshot. They share one index, and every file that they have in common."""
         listings = [(snapshot, python_files(snapshot.files, settings)) for snapshot in snapshots]
         index = cache(lambda: loader.word_index(listings))
-        programs = [cls(snapshot, blobs, settings, loader, index) for snapshot, blobs in listings]
+        cuts = Cuts(limits)
+        programs = [cls(snapshot, blobs, settings, loader, index, cuts) for snapshot, blobs in listings]
         for earlier, later in pairwise(programs):
             later.layout.earlier = earlier.layout
         return programs
@@ -123,6 +129,20 @@ class Program:
         if (symbol, budget) not in self._found:
             self._found[symbol, budget] = self._search(symbol, budget)
         return self._found[symbol, budget]
+
+    def uses_within(self, symbol: Symbol, tier: Tier, in_tests: bool = False) -> Kept[Use]:
+        """The nearest uses, in as many files as the tier allows. A cut is recorded."""
+        files = self.cuts.limits.of(tier)
+        test_files = max(2, files // 4) if in_tests else 0
+        budget = (
+            UNBOUNDED
+            if files == NO_LIMIT and in_tests
+            else Budget(files, 2 * files, test_files, 3 * test_files)
+        )
+        found = self.search(symbol, budget)
+        if found.unsearched:
+            self.cuts.record(f"users of {symbol.qualname}")
+        return Kept(found.uses, bool(found.unsearched))
 
     def uses(self, symbol: Symbol, wanted: NodeFilter | None = None) -> list[Use]:
         """Every use in the repository. `wanted` skips places by their syntax, before the costly part."""

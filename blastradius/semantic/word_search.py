@@ -1,8 +1,11 @@
 """Finds files, nodes and calls by the words that they spell, before anything is resolved."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from blastradius.model.limits import Tier
+from blastradius.semantic.cuts import Kept
+from blastradius.semantic.layout import nearest_first
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import call_of, symbol_of
@@ -14,6 +17,18 @@ _LANDMARKS = {
     "fastapi": "applications.py",
     "rest_framework": "viewsets.py",
 }
+
+
+def search_files(program: Program, paths: Iterable[str], near: str, tier: Tier, what: str) -> Kept[str]:
+    """The paths nearest to the file `near`, as many as the tier allows. A cut is recorded as `what`."""
+    return program.cuts.first(nearest_first(paths, near), tier, what)
+
+
+def search_modules(program: Program, paths: Iterable[str], near: str, tier: Tier, what: str) -> Kept[Module]:
+    """`search_files`, for Python files that are about to be read."""
+    kept = search_files(program, paths, near, tier, what)
+    program.files.read_ahead(kept)
+    return Kept(program.files.modules(kept), kept.is_cut)
 
 
 def calls_named(module: Module, *names: str) -> list[ast.Call]:

@@ -6,29 +6,28 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
 from blastradius.diff.impact.dependents import Dependent, Step, step_from
-from blastradius.diff.impact.walk import Bounds, Reached, Walk
+from blastradius.diff.impact.walk import WIDE, Bounds, Reached, Walk
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.frameworks.testing.collection import looks_like_test, node_id, node_ids
+from blastradius.model.limits import UNLIMITED
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.references.uses import Budget, Use
 from blastradius.syntax.ancestry import chunks_of, holder_of
 from blastradius.syntax.symbols import Symbol
 
+_NO_WALK = Bounds(first_chunks=0, further_chunks=0)
 _TEST_DEPTH = 6
 _FILES_WITH_SUBCLASSES = 4
 _NEVER_READ = ("__all__", "__slots__", "__author__", "__doc__")
 
 
-def set_bounds(patch: Patch, bounds: Bounds) -> None:
-    """Before the first `impact_of`: walk this patch with other bounds than the usual ones."""
-    patch.memo[Bounds] = bounds
-
-
 @memoized
 def impact_of(patch: Patch) -> Impact:
-    bounds = patch.memo.get(Bounds)
-    return Impact(patch, bounds if isinstance(bounds, Bounds) else Bounds())
+    """The one walk outward from the patch's changes."""
+    return Impact(
+        patch, _NO_WALK if not patch.walks else WIDE if patch.cuts.limits == UNLIMITED else Bounds()
+    )
 
 
 class Impact:

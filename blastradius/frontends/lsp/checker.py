@@ -7,18 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from blastradius.diff.impact.patch_impact import set_bounds
-from blastradius.diff.impact.walk import Bounds
 from blastradius.diff.patch import Patch
 from blastradius.engine.fixing.plan import plan_edits
-from blastradius.engine.workspace import Workspace
+from blastradius.engine.workspace import Options, Workspace
 from blastradius.frontends.lsp.buffers import Buffer, Overlay, encoded
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.report import Finding, Report
 from blastradius.storage.snapshot.revisions import Resolved, split_range
 from blastradius.storage.snapshot.tree import Comparison
-
-_NO_WALK = Bounds(first_chunks=0, further_chunks=0)
 
 
 @dataclass(frozen=True)
@@ -74,9 +70,7 @@ class Checker:
     def check(self, walk: bool) -> Outcome:
         """Without the walk, broken calls are still sought everywhere, but notes and counts are unsound."""
         assert self._comparison is not None
-        patch = self.workspace.patch(self._comparison)
-        if not walk:
-            set_bounds(patch, _NO_WALK)
+        patch = self.workspace.patch(self._comparison, Options(walks=walk))
         return Outcome(patch, self.workspace.report(patch, self._comparison))
 
     def held(self) -> frozenset[str]:

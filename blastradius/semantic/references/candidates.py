@@ -75,7 +75,7 @@ class Candidates:
             if chunk.module.path in wanted and chunk.number in numbers_in(chunk.module)
         ]
         ordered = self._nearest_first(wanted)
-        for is_test in (False, True):
+        for is_test in (False, True) if self._budget.test_files else (False,):
             found += self._within_budget(
                 [it for it in ordered if self._is_test(it) == is_test], is_test, numbers_in
             )
