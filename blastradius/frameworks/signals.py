@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from blastradius.semantic.constants import elements, real_name
+from blastradius.semantic.constants import elements
 from blastradius.semantic.definitions import classes_named, decorators_of
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.call_places import calls_spelling, calls_taking
 from blastradius.semantic.references.uses import Budget
 from blastradius.syntax.nodes import argument, last_name, string_of, uncalled
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Symbol
 
 LISTENER_DECORATORS = frozenset(("receiver", "connect", "connect_via", "listens_for"))
@@ -38,7 +39,7 @@ def subscriptions(program: Program, function: Symbol) -> list[Subscription]:
         Subscription(name, signal, argument(node, "sender") if isinstance(node, ast.Call) else None)
         for node in (*connecting, *calls_taking(program, function, "connect"))
         for signal in _signals_in(program, node)
-        if (name := string_of(signal) or real_name(program, signal))
+        if (name := string_of(signal) or real_name(signal))
     ]
 
 

@@ -10,7 +10,7 @@ from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.uses import Budget
 from blastradius.syntax.ancestry import parent, symbol_of
-from blastradius.syntax.nodes import dotted, end, last_name, start, targets_of, uncalled
+from blastradius.syntax.nodes import dotted, end, last_name, start, targets_of
 from blastradius.syntax.scopes import local_bindings, reaching
 from blastradius.syntax.signatures import Signature
 from blastradius.syntax.symbols import Symbol
@@ -58,15 +58,6 @@ def class_setting(program: Program, cls: Symbol | None, name: str) -> ast.expr |
     """What the class, or the nearest base that says so, assigns to the name."""
     member = program.classes.lookup(cls, name) if cls else None
     return next(reversed(values_given(member)), None) if member else None
-
-
-def real_name(program: Program, node: ast.expr) -> str:
-    """The last name of what is named or called, as it was before any `import ... as`."""
-    named = uncalled(node)
-    if not isinstance(named, ast.Name):
-        return last_name(named)
-    known = [symbol.name for symbol in program.named(named)] or program.outside_names(named, 0)
-    return known[0].rpartition(".")[2] if known else named.id
 
 
 def text(program: Program, node: ast.expr | None, depth: int = _DEPTH) -> str:

@@ -32,7 +32,10 @@ def search_modules(program: Program, paths: Iterable[str], near: str, tier: Tier
 
 
 def calls_named(module: Module, *names: str) -> list[ast.Call]:
-    return [call for name in names for node in module.mentions(name) if (call := call_of(node))]
+    """The file's calls of these names, also under an alias."""
+    return [
+        call for name in module.spellings(*names) for node in module.mentions(name) if (call := call_of(node))
+    ]
 
 
 def import_time_calls(module: Module, *names: str) -> list[ast.Call]:
@@ -43,7 +46,7 @@ def import_time_calls(module: Module, *names: str) -> list[ast.Call]:
     ends = module.outline.chunk_ends
     return [
         call
-        for name in names
+        for name in module.spellings(*names)
         for number in module.chunks_with(name)
         if not any(function.line <= ends[number] <= function.end_line for function in functions)
         for node in module.chunk(number).named.get(name, ())

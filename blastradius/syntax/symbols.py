@@ -30,8 +30,11 @@ class Binding(NamedTuple):
 
     @property
     def decorators(self) -> list[str]:
-        """The last name of each decorator, outermost first."""
-        return self.detail.split() if self.kind != "import" else []
+        """The last name of each decorator, as it was before any `import ... as`; outermost first."""
+        if self.kind == "import" or not self.detail:
+            return []
+        aliases = self.symbol.module.aliases
+        return [aliases.get(name, name) for name in self.detail.split()]
 
     @property
     def node(self) -> ast.AST | None:
@@ -102,7 +105,7 @@ class Symbol:
     def is_property(self) -> bool:
         if not self.main or not self.main.detail or not self.is_method:
             return False
-        written = self.main.detail.lower()
+        written = " ".join(self.decorators).lower()
         return any(word in written for word in _PROPERTY_WORDS) or bool(_ACCESSORS & {*self.decorators})
 
     @cached_property
@@ -183,6 +186,19 @@ class Module:
         for qualname in self.outline.bindings:
             found.setdefault(qualname.rpartition(".")[0], []).append(qualname)
         return found
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """For each `from module import name as alias` outside functions, the name by its alias."""
+        return {
+            alias: name
+            for alias, records in self.outline.bindings.items()
+            if records[0][0] == "import" and (name := records[0][4].partition(":")[2]) not in ("", alias)
+        }
+
+    def spellings(self, *names: str) -> list[str]:
+        """The names, and the aliases that this file imports them under."""
+        return [*names, *(alias for alias, name in self.aliases.items() if name in names)]
 
     @cached_property
     def function_chunks(self) -> set[int]:

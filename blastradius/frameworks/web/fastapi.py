@@ -9,9 +9,10 @@ from itertools import takewhile
 from blastradius.frameworks.web.route_record import METHODS, Route
 from blastradius.frameworks.web.routers import Layers
 from blastradius.frameworks.web.views import View, methods_in
-from blastradius.semantic.constants import elements, origins, real_name, text
+from blastradius.semantic.constants import elements, origins, text
 from blastradius.semantic.program import Program
 from blastradius.syntax.nodes import argument, last_name
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.signatures import Param, Signature
 from blastradius.syntax.symbols import Symbol
 
@@ -71,7 +72,7 @@ def dependencies(program: Program, route: Route) -> list[ast.expr]:
 
 
 def _is_dependency(program: Program, call: ast.Call) -> bool:
-    return real_name(program, call) in ("Depends", "Security")
+    return real_name(call) in ("Depends", "Security")
 
 
 def _markers(program: Program, param: Param) -> list[ast.Call]:

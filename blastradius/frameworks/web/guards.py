@@ -14,12 +14,13 @@ from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.views import code_of
 from blastradius.model.globs import name_matches
 from blastradius.semantic.call_tree import calls_in, frames_from
-from blastradius.semantic.constants import origins, real_name, text
+from blastradius.semantic.constants import origins, text
 from blastradius.semantic.definitions import decorators_of, is_one_of
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import module_of, nodes_in
 from blastradius.syntax.nodes import argument, is_none, last_name, uncalled
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import ROLE_WORDS, words_in, words_of
 
@@ -65,7 +66,7 @@ def declared_guards(program: Program, route: Route) -> list[Guard]:
 @memoized
 def guards_in(program: Program, node: ast.expr, depth: int = 3) -> list[Guard]:
     """What a decorator, a wrapper or a dependency demands: by its code if that is ours, else by its name."""
-    name, path = real_name(program, node), module_of(node).path
+    name, path = real_name(node), module_of(node).path
     if is_one_of(program, node, "guards"):
         return [Guard(name, "role" if words_of(name) & ROLE_WORDS else "login")]
     found = []
@@ -78,9 +79,7 @@ def guards_in(program: Program, node: ast.expr, depth: int = 3) -> list[Guard]:
         if "csrf" not in words_of(name):
             found += [Guard(name, ground) for ground in grounds]
         if grounds or not any(map(_may_give_nobody, own)):
-            found += [
-                guard._replace(name=name) for guard in _by_name(program, real_name(program, origin), path)
-            ]
+            found += [guard._replace(name=name) for guard in _by_name(program, real_name(origin), path)]
     return found or ([] if any(map(_may_give_nobody, program.named(node))) else _by_name(program, name, path))
 
 

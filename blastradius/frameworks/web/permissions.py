@@ -10,11 +10,12 @@ from blastradius.frameworks.web.auth_rejections import Grounds
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.views import code_of
 from blastradius.semantic.call_tree import calls_in, frames_from
-from blastradius.semantic.constants import origins, real_name
+from blastradius.semantic.constants import origins
 from blastradius.semantic.definitions import classes_named
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import nodes_in
 from blastradius.syntax.nodes import is_prose, is_true, last_name, string_of, uncalled
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import ROLE_WORDS, words_in, words_of
 
@@ -50,7 +51,7 @@ def _demands(
     values = origins(program, node) if aliases else []
     if len(values) == 1 and isinstance(values[0], ast.BinOp | ast.UnaryOp):
         return _demands(program, route, values[0], is_negated, aliases - 1)
-    name = (string_of(node) or real_name(program, node)).rpartition(".")[2]
+    name = (string_of(node) or real_name(node)).rpartition(".")[2]
     own = next(iter(classes_named(program, node)), None)
     grounds = _request_grounds(program, route, name, own)
     if is_negated:

@@ -9,13 +9,14 @@ import ast
 from collections.abc import Iterator
 
 from blastradius.frameworks.web.route_record import Framework
-from blastradius.semantic.constants import origins, real_name
+from blastradius.semantic.constants import origins
 from blastradius.semantic.definitions import classes_named
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import calls_named, source_containing
 from blastradius.syntax.ancestry import module_of
 from blastradius.syntax.nodes import argument, last_name, uncalled
+from blastradius.syntax.qualified import real_name
 
 CONSTRUCTORS: dict[str, Framework] = {
     **dict.fromkeys(("Flask", "Blueprint", "Quart", "APIFlask", "APIBlueprint", "Api", "Namespace"), "flask"),
@@ -27,7 +28,7 @@ Layers = tuple[ast.Call, ...]
 
 def constructor_name(program: Program, call: ast.Call) -> str:
     """The framework's class that the call builds, also through a subclass; empty for any other call."""
-    name = real_name(program, call)
+    name = real_name(call)
     if name in CONSTRUCTORS:
         return name
     classes = classes_named(program, call.func)

@@ -4,11 +4,12 @@ import ast
 
 from blastradius.frameworks.signals import SENDS
 from blastradius.rules.side_effects.emissions import Signal, kinds_of
-from blastradius.semantic.constants import HOLE, origins, real_name, text
+from blastradius.semantic.constants import HOLE, origins, text
 from blastradius.semantic.definitions import functions_named, is_one_of
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import call_of, parent, symbol_of
 from blastradius.syntax.nodes import argument, dotted, last_name, string_of
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.vocabulary import has_word
 
@@ -38,7 +39,7 @@ def event_at(program: Program, node: ast.AST) -> Signal | None:
     if call and is_one_of(program, call, "event_senders"):
         return Signal(_topic(program, call) or dotted(node) or verb, call)
     if receiver and verb in _QUEUE_THE_RECEIVER and (call or isinstance(parent(node), ast.Call)):
-        return Signal(real_name(program, receiver) or last_name(receiver), call or node)
+        return Signal(real_name(receiver) or last_name(receiver), call or node)
     if call and dotted(receiver) == "self" and verb.lstrip("_").partition("_")[0] in _SEND_TO_OWN_LISTENERS:
         if topic := _topic(program, call) or (verb if has_word(verb, _LISTENER_WORDS) else ""):
             return Signal(topic, call)
@@ -51,7 +52,7 @@ def event_at(program: Program, node: ast.AST) -> Signal | None:
         and verb in _SEND_THE_RECEIVER
         and (argument(call, "sender") or _is_signal_or_task(program, receiver))
     ):
-        return Signal(real_name(program, receiver) or last_name(receiver), call)
+        return Signal(real_name(receiver) or last_name(receiver), call)
     if verb in _VERBS - _SEND_THE_ARGUMENT and not _is_sent_on_a_bus(program, node, call):
         return None
     if call.args and dotted(call.args[0]) == "self" and verb == symbol_of(call).name:
