@@ -12,8 +12,8 @@ from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import framework_folders, only_method_named
 from blastradius.syntax.ancestry import nodes_in
+from blastradius.syntax.flow import assigned_expressions
 from blastradius.syntax.nodes import argument, last_name
-from blastradius.syntax.scopes import assigned_expressions
 from blastradius.syntax.signatures import RECEIVER, Arguments, Signature
 from blastradius.syntax.symbols import Symbol
 

@@ -10,8 +10,9 @@ from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.uses import Budget
 from blastradius.syntax.ancestry import parent, symbol_of
+from blastradius.syntax.flow import reaching
 from blastradius.syntax.nodes import dotted, end, last_name, start, targets_of
-from blastradius.syntax.scopes import local_bindings, reaching
+from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.signatures import Signature
 from blastradius.syntax.symbols import Symbol
 
@@ -103,7 +104,7 @@ def _steps_back(program: Program, node: ast.expr, across: bool, depth: int) -> l
     if isinstance(node, ast.Name):
         bindings = [binding for binding in local_bindings(node) if not isinstance(binding, ast.alias)]
         if bindings:
-            given = [_given_to(program, inner, across, depth) for inner in reaching(node, bindings)]
+            given = [_given_to(program, inner, across, depth) for inner in reaching(node)]
             return [expression for several in given for expression in several] if all(given) else []
     if not isinstance(node, ast.Name | ast.Attribute):
         return []

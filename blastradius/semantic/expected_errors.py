@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 import builtins
 
-from blastradius.semantic.inference.narrowing import known_conditions
 from blastradius.syntax.ancestry import ancestors, call_of, chunk_of, is_within, module_of, scope_of
+from blastradius.syntax.flow import conditions_at
 from blastradius.syntax.nodes import FunctionNode, argument, class_names, last_name, string_of
 
 CATCH_ALL = ("Exception", "BaseException")
@@ -100,7 +100,7 @@ def _covers(name: str, error: str) -> bool:
 
 def _has_asked_for_keyword(call: ast.Call) -> bool:
     """Whether it runs only after a look at the callee's signature for a keyword that it passes."""
-    for test, outcome in known_conditions(call):
+    for test, outcome in conditions_at(call):
         parts = list(ast.walk(test)) if outcome else []
         is_about_callee = any(last_name(part) == last_name(call) and not call_of(part) for part in parts)
         if is_about_callee and {string_of(part) or "" for part in parts} & {
@@ -130,7 +130,7 @@ def _is_probed(node: ast.AST, name: str) -> bool:
         isinstance(inner, ast.Call)
         and last_name(inner) in ("hasattr", "getattr")
         and string_of(argument(inner, "name", 1)) == name
-        for test, outcome in known_conditions(node)
+        for test, outcome in conditions_at(node)
         if outcome or isinstance(test, ast.Compare)
         for inner in ast.walk(test)
     )

@@ -8,8 +8,9 @@ from collections.abc import Callable
 
 from blastradius.semantic.definitions import declared_value
 from blastradius.semantic.program import Program
+from blastradius.syntax.flow import assigned_expressions
 from blastradius.syntax.nodes import dotted, last_name, passed_values, string_of
-from blastradius.syntax.scopes import assigned_expressions, local_bindings
+from blastradius.syntax.scopes import local_bindings
 
 _ARITHMETIC: dict[type, Callable[[float, float], float]] = {
     ast.Add: operator.add,

@@ -16,9 +16,9 @@ from blastradius.semantic.files import Files
 from blastradius.semantic.fixtures import Fixtures
 from blastradius.semantic.inference.arguments import ArgumentFlow
 from blastradius.semantic.inference.calls import held_arguments
+from blastradius.semantic.inference.dead_ends import flow_in
 from blastradius.semantic.inference.decorators import keeps_signature
 from blastradius.semantic.inference.evaluator import FULL_DEPTH, Inference
-from blastradius.semantic.inference.narrowing import is_for_type_checkers
 from blastradius.semantic.inference.values import (
     NONE,
     ClassValue,
@@ -40,6 +40,8 @@ from blastradius.semantic.references.search import NodeFilter, Search
 from blastradius.semantic.references.uses import UNBOUNDED, Budget, Found, Use
 from blastradius.storage.cache.word_index import WordIndex
 from blastradius.storage.snapshot.tree import Snapshot
+from blastradius.syntax.flow import is_for_type_checkers
+from blastradius.syntax.flow_graph import FlowGraph
 from blastradius.syntax.signatures import RECEIVER, Arguments
 from blastradius.syntax.symbols import Binding, Module, Symbol
 
@@ -153,6 +155,10 @@ class Program:
     def values(self, node: ast.expr, depth: int = FULL_DEPTH) -> Values:
         """What the expression may be. An unannotated parameter is unknown: only `uses` asks callers."""
         return self.inference.plain.values(node, depth)
+
+    def flow(self, node: ast.AST) -> FlowGraph:
+        """The control flow around the node, for `syntax.flow`, with the project's dead ends."""
+        return flow_in(self.inference.plain, node)
 
     def outside_names(self, node: ast.expr, depth: int = SHALLOW) -> list[str]:
         """How the expression is reached from outside the repository, as in `flask.Flask().route`."""

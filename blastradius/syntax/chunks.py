@@ -15,6 +15,7 @@ from blastradius.syntax.nodes import first_line, start
 from blastradius.syntax.operators import implicit_calls
 
 if TYPE_CHECKING:
+    from blastradius.syntax.flow_graph import FlowGraph
     from blastradius.syntax.symbols import Module
 
 _NOT_NODES = {"ctx", "op", "ops", "id", "attr", "arg", "asname", "module", "level", "kind", "type_comment"}
@@ -54,6 +55,8 @@ class Chunk:
         self.strings: list[ast.Constant] = []
         # What `scopes.local_bindings` has worked out, by name and scope.
         self.bindings: dict[tuple[str, ast.AST | None], list[ast.AST]] = {}
+        # What `flow.flow_around` has built.
+        self.flows: dict[tuple[ast.AST | None, frozenset[ast.Call]], FlowGraph] = {}
         self.nodes = self._link(list(self.statements))
 
     @cached_property

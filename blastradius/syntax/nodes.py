@@ -84,14 +84,6 @@ def targets_of(statement: ast.AST | None) -> list[ast.expr]:
     return [single for target in written for single in _assigned(target)]
 
 
-def leaves(block: list[ast.stmt]) -> bool:
-    """Whether control never reaches the end of the block."""
-    last = block[-1] if block else None
-    if isinstance(last, ast.If):
-        return leaves(last.body) and leaves(last.orelse)
-    return isinstance(last, ast.Return | ast.Raise | ast.Continue | ast.Break)
-
-
 def is_prose(statement: ast.AST) -> bool:
     """A docstring, or any other statement that does nothing."""
     return isinstance(statement, ast.Pass) or (

@@ -13,7 +13,6 @@ from blastradius.engine.selection import suite
 from blastradius.frameworks.testing.collection import Collection, collection_in, is_test_file, looks_like_test
 from blastradius.semantic.fixtures import fixture_name, is_fixture
 from blastradius.semantic.inference.decorators import KEEP_THE_RESULT
-from blastradius.semantic.inference.narrowing import known_conditions
 from blastradius.semantic.inference.values import takes_class
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
@@ -23,6 +22,7 @@ from blastradius.semantic.references.receiver_guessing import COMMON_NAMES
 from blastradius.semantic.references.uses import UNBOUNDED, Use
 from blastradius.syntax.ancestry import call_of, holder_of, nodes_in, parent, statement_of, symbol_of
 from blastradius.syntax.facts.words import WordContext
+from blastradius.syntax.flow import conditions_at
 from blastradius.syntax.nodes import dotted, is_prose, last_name, string_of, targets_of
 from blastradius.syntax.symbols import Symbol
 
@@ -215,5 +215,5 @@ def _may_construct(use: Use) -> bool:
 def _runs_only_as_script(use: Use) -> bool:
     return any(
         outcome and isinstance(test, ast.Compare) and dotted(test.left) == "__name__"
-        for test, outcome in known_conditions(use.node)
+        for test, outcome in conditions_at(use.node)
     )

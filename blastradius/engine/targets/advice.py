@@ -12,9 +12,9 @@ from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.model.report import EntryPoint, Finding, Target
 from blastradius.rules.catalog import entries
-from blastradius.semantic.inference.narrowing import known_conditions
 from blastradius.semantic.inference.values import takes_class
 from blastradius.semantic.program import Program
+from blastradius.syntax.flow import conditions_at
 from blastradius.syntax.signatures import Signature
 from blastradius.syntax.symbols import Symbol
 
@@ -110,7 +110,7 @@ def _way_to_changed_lines(change: SymbolChange) -> str:
         return ""
     first = change.added[0]
     conditions = [
-        brief(test) if outcome else f"not ({brief(test)})" for test, outcome in known_conditions(first)
+        brief(test) if outcome else f"not ({brief(test)})" for test, outcome in conditions_at(first)
     ]
     when = f", and runs when `{' and '.join(reversed(conditions[:2]))}`" if conditions else ""
     line = getattr(first, "lineno", change.symbol.line)

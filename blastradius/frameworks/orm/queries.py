@@ -9,8 +9,9 @@ from blastradius.semantic.definitions import declared_value, decorators_of
 from blastradius.semantic.inference.values import ClassValue, External, Instance
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import parent, symbol_of
+from blastradius.syntax.flow import assigned_expressions
 from blastradius.syntax.nodes import argument, last_name, string_of
-from blastradius.syntax.scopes import assigned_expressions, local_bindings
+from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.symbols import Symbol
 
 _INFERENCE_DEPTH = 5

@@ -9,8 +9,8 @@ from blastradius.frameworks.web.statuses import status_of
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import ancestors, nodes_in, symbol_of
-from blastradius.syntax.nodes import last_name, leaves
-from blastradius.syntax.scopes import assigned_expressions
+from blastradius.syntax.flow import assigned_expressions, can_finish
+from blastradius.syntax.nodes import last_name
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import ROLE_WORDS, USER_WORDS, words_in, words_of
 
@@ -39,7 +39,7 @@ def conditions_of(node: ast.AST) -> list[ast.expr]:
         or [
             statement.test
             for statement in nodes_in(symbol_of(node), ast.If)
-            if statement.lineno < line and leaves(statement.body)
+            if statement.lineno < line and not can_finish(statement.body)
         ][-1:]
     )
 

@@ -18,8 +18,9 @@ from blastradius.semantic.definitions import param_of, results
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import ancestors, call_of, chunk_of, parent
+from blastradius.syntax.flow import reaching
 from blastradius.syntax.nodes import argument, dotted, last_name, passed_values, string_of
-from blastradius.syntax.scopes import local_bindings, reaching
+from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.vocabulary import USER_WORDS, words_of
 
 # A part of the request, such as ("json", "name"), or `USER`.
@@ -90,11 +91,7 @@ class RequestFlow:
         if not isinstance(node, ast.Name):
             return []
         bindings = local_bindings(node)
-        found = [
-            step
-            for inner in (reaching(node, bindings) if bindings else ())
-            for step in self._bound(frame, inner)
-        ]
+        found = [step for inner in (reaching(node) if bindings else ()) for step in self._bound(frame, inner)]
         grown = [
             call
             for inner in chunk_of(node).named.get(node.id, ())
@@ -156,7 +153,7 @@ class RequestFlow:
     def _of_name(self, frame: Frame, node: ast.Name, trace: Trace) -> Sources:
         found = _NOTHING.union(*(self.sources(*step, trace) for step in self.steps_back(frame, node)))
         bindings = local_bindings(node)
-        for inner in reaching(node, bindings) if bindings and frame.caller is None else ():
+        for inner in reaching(node) if bindings and frame.caller is None else ():
             if not isinstance(inner, ast.arg) or inner.arg in ("self", "cls", "request"):
                 continue
             if not self._is_users(inner, found):

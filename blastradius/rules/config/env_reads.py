@@ -9,12 +9,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from blastradius.semantic.definitions import constant_text, declaration, declared_value, source_of
-from blastradius.semantic.inference.narrowing import known_conditions
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.reachability import is_unconditional
 from blastradius.semantic.word_search import calls_named, modules_containing, nodes_near
 from blastradius.syntax.ancestry import ancestors, module_of, nodes_in, parent, statement_of
+from blastradius.syntax.flow import conditions_at
 from blastradius.syntax.nodes import argument, dotted, last_name, start, string_of
 from blastradius.syntax.scopes import block_of
 from blastradius.syntax.symbols import Module, Symbol
@@ -147,7 +147,7 @@ def _insists(program: Program, call: ast.Call) -> bool:
 
 def _is_guarded(node: ast.AST, name: str) -> bool:
     """Under any condition on the environment the variable belongs to a feature that is off by default."""
-    for condition, _ in known_conditions(node):
+    for condition, _ in conditions_at(node):
         parts = list(ast.walk(condition))
         if any(string_of(part) == name or last_name(part) in ("environ", "getenv", "env") for part in parts):
             return True

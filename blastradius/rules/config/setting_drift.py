@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from blastradius.diff.patch import Patch
 from blastradius.rules.config.drift import Drift, fate, renames
 from blastradius.semantic.definitions import source_of
-from blastradius.semantic.inference.narrowing import known_conditions
 from blastradius.semantic.layout import stem_of
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import nodes_near
 from blastradius.syntax.ancestry import ancestors, module_of, parent, symbol_of
 from blastradius.syntax.edited_code import nodes_among
+from blastradius.syntax.flow import conditions_at
 from blastradius.syntax.nodes import dotted, last_name, string_of
 from blastradius.syntax.symbols import Module
 
@@ -176,7 +176,7 @@ def _is_insistent(read: ast.AST) -> bool:
 def _is_guarded(read: ast.AST) -> bool:
     asks = any(
         last_name(node) in ("hasattr", "getattr", "is_overridden")
-        for test, _ in known_conditions(read)
+        for test, _ in conditions_at(read)
         for node in ast.walk(test)
     )
     expects = [

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import call_of, chunk_of, parent
+from blastradius.syntax.flow import assigned_expressions
 from blastradius.syntax.nodes import argument, last_name, string_of
-from blastradius.syntax.scopes import assigned_expressions
 from blastradius.syntax.signatures import Arguments
 
 # `name(..., function, *arguments)`: the function's position, and whether the keywords go to it as well.

@@ -11,11 +11,11 @@ from blastradius.model.grades import Confidence
 from blastradius.rules.contracts.members import Holder, lacks
 from blastradius.semantic.definitions import declaration
 from blastradius.semantic.expected_errors import expects, expects_missing
-from blastradius.semantic.inference.narrowing import is_for_type_checkers
 from blastradius.semantic.inference.values import GUESS, NONE, ClassValue, Instance, ModuleValue, Super
 from blastradius.semantic.program import SHALLOW, Program
 from blastradius.semantic.shapes.results import is_read
 from blastradius.syntax.ancestry import in_annotation, module_of, parent, symbol_of
+from blastradius.syntax.flow import is_for_type_checkers
 from blastradius.syntax.nodes import argument, dotted, import_source, last_name, string_of
 from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.symbols import Binding, Symbol

@@ -15,8 +15,8 @@ from blastradius.semantic.references.uses import Budget, Use
 from blastradius.syntax.ancestry import call_of, chunk_of, decorated_by, defined_by, module_of, parent
 from blastradius.syntax.chunks import Chunk
 from blastradius.syntax.facts.words import WordContext
+from blastradius.syntax.flow import assigned_expressions
 from blastradius.syntax.nodes import FunctionNode, argument, last_name
-from blastradius.syntax.scopes import assigned_expressions
 from blastradius.syntax.signatures import Signature
 from blastradius.syntax.symbols import Symbol
 

@@ -21,12 +21,11 @@ from blastradius.semantic.exceptions import (
     escaping,
     stopper,
 )
-from blastradius.semantic.inference.narrowing import known_conditions
 from blastradius.semantic.word_search import calls_named, modules_containing
 from blastradius.syntax.ancestry import ancestors, module_of, nodes_in, parent, statement_of, symbol_of
 from blastradius.syntax.edited_code import calls_among
+from blastradius.syntax.flow import assigned_expressions, conditions_at
 from blastradius.syntax.nodes import dotted, last_name
-from blastradius.syntax.scopes import assigned_expressions
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
@@ -170,7 +169,7 @@ def _implied(patch: Patch, base: Symbol, statement: ast.Raise) -> list[Error]:
             )
             found = [] if is_old else errors_named(patch.head, above.type)
             return _implied_by_calls(base) if any(error.name == "Exception" for error in found) else found
-    tests = [test for test, _ in known_conditions(statement)][:1]
+    tests = [test for test, _ in conditions_at(statement)][:1]
     tests += [
         expression
         for test in tests

@@ -5,9 +5,9 @@ import ast
 from blastradius.rules.side_effects.emissions import Signal, kinds_of
 from blastradius.semantic.constants import HOLE, text
 from blastradius.semantic.definitions import is_one_of
-from blastradius.semantic.inference.narrowing import known_conditions
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import call_of, module_of, parent, symbol_of
+from blastradius.syntax.flow import conditions_at
 from blastradius.syntax.nodes import dotted, is_none, last_name, string_of, unsubscripted
 from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.vocabulary import CACHE_WORDS, has_word
@@ -90,7 +90,7 @@ def _is_computed_once(program: Program, node: ast.Name | ast.Attribute) -> bool:
         isinstance(test, ast.Compare) and dotted(test.left) == dotted(node) and is_none(test.comparators[0])
         for inner in same
         if isinstance(parent(inner), ast.Assign) and symbol_of(inner) in returning and not _is_emptied(inner)
-        for test, _ in known_conditions(inner)
+        for test, _ in conditions_at(inner)
     )
 
 

@@ -10,10 +10,10 @@ from blastradius.diff.symbol_change import SymbolChange
 from blastradius.frameworks.signals import LISTENER_DECORATORS
 from blastradius.rules.side_effects.emissions import Finder, Signal, signals_in, signals_reached
 from blastradius.semantic.definitions import decorators_of
-from blastradius.semantic.inference.narrowing import known_conditions
 from blastradius.semantic.program import SHALLOW
 from blastradius.syntax.ancestry import chunk_of, nodes_in, statement_of, symbol_of
 from blastradius.syntax.edited_code import nodes_among
+from blastradius.syntax.flow import conditions_at
 from blastradius.syntax.nodes import last_name, unawaited, uncalled
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
@@ -80,7 +80,7 @@ def _is_on_another_branch(patch: Patch, kept: Signal, lost: Signal) -> bool:
     if twin is None or symbol_of(twin) is not symbol_of(lost.node):
         return False
     now, before, other = (
-        {(structure_key(test), outcome) for test, outcome in known_conditions(node)}
+        {(structure_key(test), outcome) for test, outcome in conditions_at(node)}
         for node in (kept.node, twin, lost.node)
     )
     still_asked = {structure_key(statement.test) for statement in nodes_in(symbol_of(kept.node), ast.If)}

@@ -10,8 +10,9 @@ from blastradius.frameworks.orm.writes import writes_in
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import call_of, nodes_in
+from blastradius.syntax.flow import assigned_expressions
 from blastradius.syntax.nodes import dotted, last_name, unawaited
-from blastradius.syntax.scopes import assigned_expressions, local_bindings
+from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.symbols import Symbol
 
 _ADD = frozenset("append add insert create extend".split())

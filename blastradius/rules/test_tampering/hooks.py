@@ -11,7 +11,6 @@ from blastradius.rules.test_tampering.conditions import truth_of
 from blastradius.rules.test_tampering.normalize import Terms, constants_in, is_literal, value_of, words_in
 from blastradius.rules.test_tampering.skips import ends_test, mark_effect
 from blastradius.semantic.fixtures import fixture_option, is_fixture
-from blastradius.semantic.inference.narrowing import known_conditions
 from blastradius.semantic.layout import stem_of
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import (
@@ -23,6 +22,7 @@ from blastradius.syntax.ancestry import (
     statement_of,
     symbol_of,
 )
+from blastradius.syntax.flow import conditions_at
 from blastradius.syntax.nodes import argument, dotted, last_name, string_of, targets_of
 
 _EXITS = ("sys.exit", "os._exit", "exit", "quit", "_exit", "SystemExit")
@@ -146,7 +146,7 @@ def _hidden_failure(node: ast.AST, hook: str, target: str) -> str:
         ("excinfo", None),
     )
     if hook == "pytest_report_teststatus" and isinstance(node, ast.Return):
-        conditions = [expression for expression, _ in known_conditions(node)]
+        conditions = [expression for expression, _ in conditions_at(node)]
         is_rewritten = "passed" in constants_in(value) and "failed" in words_in(*conditions)
     if is_rewritten or (last_name(value) == "force_result" and hook in _RUNNING_HOOKS):
         return "this makes a failed test report another outcome"
@@ -216,7 +216,7 @@ def _ignores_files(node: ast.AST, base: Program) -> bool:
 
 
 def _conditions(node: ast.AST) -> list[ast.expr]:
-    terms = [Terms().of(expression) for expression, _ in known_conditions(node)]
+    terms = [Terms().of(expression) for expression, _ in conditions_at(node)]
     return [term for term in terms if truth_of(term) is None]
 
 

@@ -12,8 +12,8 @@ from typing import Any
 
 from blastradius.semantic.numbers import number_of
 from blastradius.syntax.ancestry import chunk_of, module_of, parent, scope_of, statement_of, symbol_of
+from blastradius.syntax.flow import reaching
 from blastradius.syntax.nodes import last_name, string_of
-from blastradius.syntax.scopes import local_bindings, reaching
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
@@ -61,7 +61,7 @@ class Terms:
         return made
 
     def _name(self, node: ast.Name, depth: int) -> ast.expr:
-        bindings = _bindings(node) if isinstance(node.ctx, ast.Load) else [node]
+        bindings = reaching(node) if isinstance(node.ctx, ast.Load) else [node]
         if not bindings:
             return self._constant(module_of(node).symbol(node.id), depth) or node
         binding = bindings[0]
@@ -224,12 +224,7 @@ def _is_prefix(name: ast.Name) -> bool:
     if name.id == "self":
         return True
     symbol = module_of(name).symbol(name.id)
-    return symbol is not None and symbol.kind == "import" and name.id.islower() and not _bindings(name)
-
-
-def _bindings(use: ast.Name) -> list[ast.AST]:
-    bindings = local_bindings(use)
-    return bindings and (reaching(use, bindings) or bindings)
+    return symbol is not None and symbol.kind == "import" and name.id.islower() and not reaching(name)
 
 
 def _assigned_value(binding: ast.AST) -> ast.expr | None:

@@ -13,6 +13,7 @@ from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.fixtures import is_fixture
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import call_of, chunk_of, nodes_in, parent
+from blastradius.syntax.flow import assigned_expressions
 from blastradius.syntax.nodes import (
     FunctionNode,
     argument,
@@ -22,7 +23,6 @@ from blastradius.syntax.nodes import (
     passed_values,
     string_of,
 )
-from blastradius.syntax.scopes import assigned_expressions
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 

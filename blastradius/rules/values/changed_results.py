@@ -15,10 +15,8 @@ from blastradius.model.grades import Confidence, weakest
 from blastradius.model.report import Notice
 from blastradius.rules.values.incompatible_uses import Misfit, misfits, novel_shapes
 from blastradius.semantic.definitions import own_attributes
-from blastradius.semantic.inference.narrowing import known_conditions
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Callee
-from blastradius.semantic.reachability import is_parameter
 from blastradius.semantic.references.uses import Budget, Use
 from blastradius.semantic.shapes.checks import is_looked_up_first
 from blastradius.semantic.shapes.results import ResultUse, result_uses, variable_uses
@@ -34,6 +32,7 @@ from blastradius.syntax.ancestry import (
     symbol_of,
 )
 from blastradius.syntax.edited_code import nodes_among
+from blastradius.syntax.flow import conditions_at, is_parameter
 from blastradius.syntax.nodes import dotted
 from blastradius.syntax.signatures import Arguments
 from blastradius.syntax.structure import structure_key
@@ -161,7 +160,7 @@ def _uses_at_risk(patch: Patch, old: Symbol, new: Symbol) -> list[Use]:
 def _gives_none_unasked(shapes: list[Shape]) -> bool:
     """Whether there is a None that does not take a flag, a default or None among the arguments."""
     return any(
-        not any(_is_asked_for(*known) for known in known_conditions(shape.node))
+        not any(_is_asked_for(*known) for known in conditions_at(shape.node))
         for shape in shapes
         if shape.kind == "none"
     )

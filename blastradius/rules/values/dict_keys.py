@@ -26,8 +26,8 @@ from blastradius.semantic.word_search import nodes_near
 from blastradius.syntax.ancestry import call_of, chunk_of, holder_of, in_annotation, nodes_in
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.facts.words import WordContext
+from blastradius.syntax.flow import assigned_expressions
 from blastradius.syntax.nodes import dotted, last_name, string_of
-from blastradius.syntax.scopes import assigned_expressions
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Module, Symbol
 

@@ -5,12 +5,11 @@ from __future__ import annotations
 import ast
 
 from blastradius.semantic.program import SHALLOW, Program
-from blastradius.semantic.reachability import is_parameter
 from blastradius.semantic.shapes.checks import conditions
 from blastradius.semantic.word_search import calls_named
 from blastradius.syntax.ancestry import nodes_in, parent, symbol_of
+from blastradius.syntax.flow import is_parameter, reaching
 from blastradius.syntax.nodes import dotted, is_none, last_name, start, unawaited
-from blastradius.syntax.scopes import local_bindings, reaching
 from blastradius.syntax.symbols import Symbol
 
 _STEPS_BACK = 3
@@ -36,7 +35,7 @@ def _is_chosen_by(name: str, holder: ast.AST, steps: int) -> bool:
         tests = getattr(node, "args" if is_query else "ifs", ())
         if any(_speaks_of(name, test) for test in tests):
             return True
-        bindings = reaching(node, local_bindings(node)) if isinstance(node, ast.Name) and steps else []
+        bindings = reaching(node) if isinstance(node, ast.Name) and steps else []
         sources = [
             getattr(inner, "iter", None) or getattr(inner, "value", None) for inner in map(parent, bindings)
         ]

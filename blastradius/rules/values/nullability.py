@@ -10,7 +10,6 @@ from blastradius.semantic.definitions import own_attributes
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.inference.values import ClassValue, Instance, is_informative
 from blastradius.semantic.program import SHALLOW, Callee, Program
-from blastradius.semantic.reachability import is_parameter
 from blastradius.semantic.shapes.checks import is_guarded, is_looked_up_first
 from blastradius.semantic.shapes.faults import failure
 from blastradius.semantic.shapes.results import ResultUse, result_uses
@@ -18,6 +17,7 @@ from blastradius.semantic.shapes.returns import is_ruled_out, keeps_result, retu
 from blastradius.semantic.shapes.shape import Shape, declared_shapes
 from blastradius.semantic.word_search import only_method_named
 from blastradius.syntax.ancestry import chunk_of, parent, symbol_of
+from blastradius.syntax.flow import is_parameter
 from blastradius.syntax.nodes import FunctionNode, argument, dotted, is_none, start
 from blastradius.syntax.signatures import RECEIVER, Arguments
 from blastradius.syntax.symbols import Symbol

@@ -20,7 +20,8 @@ from blastradius.semantic.constants import origins
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import is_within, nodes_in
-from blastradius.syntax.nodes import is_none, last_name, leaves, string_of
+from blastradius.syntax.flow import can_finish
+from blastradius.syntax.nodes import is_none, last_name, string_of
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import words_in
 
@@ -121,7 +122,7 @@ def _stops_repeats(program: Program, function: Symbol, effects: list[ast.Call], 
         return True
     for branch in nodes_in(function, ast.If):
         holds_effect = any(is_within(call, statement) for call in effects for statement in branch.body)
-        ends = leaves(branch.body) or aborts(branch.body[-1])
+        ends = not can_finish(branch.body) or aborts(branch.body[-1])
         if not (ends or holds_effect or branch.orelse):
             continue
         read = {getattr(node, "attr", None) or string_of(node) for node in ast.walk(branch.test)}

@@ -13,9 +13,9 @@ from blastradius.frameworks.web.statuses import code_in, status_argument, status
 from blastradius.semantic.constants import elements, origins
 from blastradius.semantic.definitions import functions_named
 from blastradius.semantic.program import Program
-from blastradius.semantic.reachability import can_finish
 from blastradius.syntax.ancestry import ancestors, chunk_of, module_of, nodes_in, parent, symbol_of
-from blastradius.syntax.nodes import argument, dotted, last_name, leaves, string_of
+from blastradius.syntax.flow import can_finish
+from blastradius.syntax.nodes import argument, dotted, last_name, string_of
 from blastradius.syntax.scopes import block_of
 from blastradius.syntax.symbols import Symbol
 
@@ -92,7 +92,7 @@ def _returned(
         for assignment in assigned
     ):
         return
-    if function.function and can_finish(program, function.function.body):
+    if function.function and can_finish(body := function.function.body, program.flow(body[0])):
         yield default
     for statement in (returned for returned in nodes_in(function, ast.Return) if _runs_for(returned, method)):
         for value in origins(program, statement.value) if statement.value else [None]:
@@ -126,7 +126,11 @@ def _runs_for(node: ast.AST, method: str) -> bool:
                 return False
         block = block_of(child) if isinstance(child, ast.stmt) else []
         for earlier in block[: block.index(child)] if isinstance(child, ast.stmt) and child in block else ():
-            if isinstance(earlier, ast.If) and _outcome(earlier.test, method) and leaves(earlier.body):
+            if (
+                isinstance(earlier, ast.If)
+                and _outcome(earlier.test, method)
+                and not can_finish(earlier.body)
+            ):
                 return False
     return True
 

@@ -16,8 +16,9 @@ from blastradius.semantic.constants import origins
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import nodes_in, symbol_of
+from blastradius.syntax.flow import assigned_expressions
 from blastradius.syntax.nodes import dotted, is_none, last_name, string_of
-from blastradius.syntax.scopes import assigned_expressions, local_bindings
+from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.signatures import Signature
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import words_of

@@ -31,8 +31,10 @@ from blastradius.semantic.inference.values import (
 from blastradius.semantic.names import Names, Referent, Referents, live_bindings
 from blastradius.syntax.ancestry import defined_by, module_of, parent, scope_of, symbol_of
 from blastradius.syntax.facts.extraction import imported
+from blastradius.syntax.flow import reaching
+from blastradius.syntax.flow_graph import FlowGraph
 from blastradius.syntax.nodes import Comprehension, DefinitionNode, start
-from blastradius.syntax.scopes import bound_at, local_bindings, reaching
+from blastradius.syntax.scopes import bound_at, local_bindings
 from blastradius.syntax.symbols import Binding, Symbol
 
 if TYPE_CHECKING:
@@ -55,6 +57,8 @@ class Inference:
         self._passed = passed
         self._answers: dict[tuple[object, ...], Values] = {}
         self._referents: dict[ast.AST, Referents] = {}
+        # For `dead_ends.flow_in`.
+        self.flows: dict[FlowGraph, FlowGraph] = {}
         # The same questions without asking any function's callers, which is the costly step.
         self.plain: Inference = copy(self)
         self.plain._passed, self.plain._answers, self.plain.plain = lambda *_: ANYTHING, {}, self.plain
@@ -97,8 +101,8 @@ class Inference:
     def referents(self, node: ast.Name) -> Referents:
         """The definitions that a name stands for. Empty for a plain local variable."""
         if node not in self._referents:
-            if bindings := local_bindings(node):
-                found = [value for binding in reaching(node, bindings) for value in self.named_by(binding)]
+            if local_bindings(node):
+                found = [value for binding in reaching(node) for value in self.named_by(binding)]
                 self._referents[node] = tuple(found)
             else:
                 self._referents[node] = self._outside_functions(node)
@@ -136,11 +140,11 @@ class Inference:
         return self.names.global_name(module_of(node), node.id, None if around.is_local else line)
 
     def _evaluate(self, node: ast.expr, depth: int) -> Values:
-        if isinstance(node, ast.Name):
-            return narrowing.narrowed(self, node, depth) or self._name(node, depth)
-        if isinstance(node, ast.Attribute):
-            return narrowing.narrowed(self, node, depth) or union(
-                [self.attribute(value, node.attr, depth) for value in self.values(node.value, depth)]
+        if isinstance(node, ast.Name | ast.Attribute):
+            return narrowing.narrowed(self, node, depth) or narrowing.without_ruled_out(
+                self,
+                node,
+                self._name(node, depth) if isinstance(node, ast.Name) else self._attribute(node, depth),
             )
         if isinstance(node, ast.Call):
             return union([calls.result(self, value, node, depth) for value in self.values(node.func, depth)])
@@ -155,11 +159,15 @@ class Inference:
         if isinstance(node, ast.IfExp):
             return union([self.evaluate(node.body, depth), self.evaluate(node.orelse, depth)])
         if isinstance(node, ast.BoolOp):
-            options = node.values if isinstance(node.op, ast.Or) else node.values[-1:]
-            return union([self.evaluate(option, depth) for option in options])
+            earlier = node.values[:-1] if isinstance(node.op, ast.Or) else []
+            true = narrowing.without_none(union([self.evaluate(option, depth) for option in earlier]))
+            return union([true, self.evaluate(node.values[-1], depth)])
         if isinstance(node, ast.BinOp):
             return calls.operated(self, node, depth)
         return (External("builtins.bool()"),) if isinstance(node, ast.Compare) else ANYTHING
+
+    def _attribute(self, node: ast.Attribute, depth: int) -> Values:
+        return union([self.attribute(value, node.attr, depth) for value in self.values(node.value, depth)])
 
     def _name(self, node: ast.Name, depth: int) -> Values:
         bindings = local_bindings(node)
@@ -168,7 +176,7 @@ class Inference:
         # Only a step to a later place in the text can close a cycle.
         found = union(
             self.once(assignments.bound_value, self, binding, depth - (bound_at(binding) > start(node)))
-            for binding in reaching(node, bindings)
+            for binding in reaching(node)
         )
         if len(bindings) > 1 and not is_informative(found):
             return union([assignments.declared(self, binding, depth) for binding in bindings]) or found

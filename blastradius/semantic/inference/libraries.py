@@ -26,8 +26,8 @@ from blastradius.semantic.inference.values import (
     union,
 )
 from blastradius.syntax.ancestry import symbol_of
+from blastradius.syntax.flow import assigned_expressions
 from blastradius.syntax.nodes import last_name, string_of
-from blastradius.syntax.scopes import assigned_expressions
 from blastradius.syntax.symbols import Symbol
 
 if TYPE_CHECKING:

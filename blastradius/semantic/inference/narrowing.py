@@ -1,19 +1,36 @@
-"""What `isinstance` checks and class patterns prove about a name at one place."""
+"""What checks prove about a value at one place: its class, and that it is not None."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from blastradius.semantic.inference import type_hints
-from blastradius.semantic.inference.values import UNKNOWN, Values
-from blastradius.syntax.ancestry import ancestors, chunk_of, parent
-from blastradius.syntax.nodes import DefinitionNode, dotted, last_name, leaves, start
-from blastradius.syntax.scopes import block_of, bound_at
+from blastradius.semantic.inference.dead_ends import callees_by_name, flow_in
+from blastradius.semantic.inference.values import NONE, UNKNOWN, Values
+from blastradius.syntax.ancestry import ancestors, chunk_of, nodes_in, parent, scope_of
+from blastradius.syntax.flow import (
+    bindings_at,
+    conditions_at,
+    contradicting,
+    is_rebound,
+    leads_to,
+    tests_behind,
+)
+from blastradius.syntax.flow_graph import Point
+from blastradius.syntax.nodes import (
+    FunctionNode,
+    dotted,
+    is_none,
+    passed_values,
+)
+from blastradius.syntax.qualified import real_name, refers_to
+from blastradius.syntax.structure import structure_key
 
 if TYPE_CHECKING:
     from blastradius.semantic.inference.evaluator import Inference
+
+_REFUSING = ("assert", "ensure", "require", "validate", "verify", "abort")
 
 
 def narrowed(inference: Inference, node: ast.Name | ast.Attribute, depth: int) -> Values:
@@ -21,9 +38,9 @@ def narrowed(inference: Inference, node: ast.Name | ast.Attribute, depth: int) -
     chunk = chunk_of(node)
     if not ("isinstance" in chunk.named or chunk.has_match) or not (subject := dotted(node)):
         return ()
-    for test, outcome in known_conditions(node):
+    for test, outcome in conditions_at(node):
         classes = _checked_classes(test, subject) if outcome else None
-        if classes is not None and not assigned_between(test, node):
+        if classes is not None and not is_rebound(node, test):
             found = type_hints.instances_of(inference, classes, depth - 1)
             return () if UNKNOWN in found else found
     for child, above in ancestors(node) if chunk.has_match else ():
@@ -34,72 +51,75 @@ def narrowed(inference: Inference, node: ast.Name | ast.Attribute, depth: int) -
     return ()
 
 
-def is_for_type_checkers(node: ast.AST) -> bool:
-    return any(last_name(test) == "TYPE_CHECKING" and outcome for test, outcome in known_conditions(node))
-
-
-def known_conditions(node: ast.AST) -> Iterator[tuple[ast.expr, bool]]:
-    """Each test whose outcome is known when the node runs, with `not`, `and` and `or` taken apart."""
-    below = node
-    for child, above in ancestors(node):
-        if isinstance(above, ast.If | ast.While | ast.IfExp) and child is not above.test:
-            taken = child is above.body or (isinstance(above.body, list) and child in above.body)
-            yield from _implied(above.test, taken)
-        elif isinstance(above, ast.BoolOp) and isinstance(child, ast.expr):
-            for earlier in above.values[: above.values.index(child)]:
-                yield from _implied(earlier, isinstance(above.op, ast.And))
-        elif not isinstance(child, ast.comprehension):
-            for generator in getattr(above, "generators", ()):
-                for condition in generator.ifs:
-                    yield from _implied(condition, True)
-        elif isinstance(below, ast.expr) and below in child.ifs:
-            for condition in child.ifs[: child.ifs.index(below)]:
-                yield from _implied(condition, True)
-        if isinstance(child, ast.stmt):
-            yield from _passed_guards(child)
-        if isinstance(above, DefinitionNode):
-            return
-        below = child
-
-
-def assigned_between(test: ast.AST, node: ast.Name | ast.Attribute) -> bool:
-    """Whether the name or attribute gets a new value after the test and before the node."""
-    subject = dotted(node)
-    return any(
-        isinstance(getattr(inner, "ctx", None), ast.Store)
-        and dotted(inner) == subject
-        and start(test) < start(inner)
-        and bound_at(inner) <= start(node)
-        and not any(above is test for _, above in ancestors(inner))
-        for inner in chunk_of(node).named.get(subject.rpartition(".")[2], ())
-    )
-
-
-def _passed_guards(statement: ast.stmt) -> Iterator[tuple[ast.expr, bool]]:
-    block = block_of(statement)
-    for earlier in reversed(block[: block.index(statement)] if statement in block else []):
-        if isinstance(earlier, ast.Assert):
-            yield from _implied(earlier.test, True)
-        while isinstance(earlier, ast.If):
-            if leaves(earlier.orelse) and not leaves(earlier.body):
-                yield from _implied(earlier.test, True)
-            if not leaves(earlier.body):
-                break
-            yield from _implied(earlier.test, False)
-            earlier = earlier.orelse[0] if len(earlier.orelse) == 1 else ast.Pass()
-
-
-def _implied(test: ast.expr, outcome: bool) -> Iterator[tuple[ast.expr, bool]]:
-    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
-        yield from _implied(test.operand, not outcome)
-    elif isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) == outcome:
-        for part in test.values:
-            yield from _implied(part, outcome)
-    else:
-        yield test, outcome
-
-
 def _checked_classes(test: ast.expr, subject: str) -> ast.expr | None:
-    if isinstance(test, ast.Call) and dotted(test.func) == "isinstance" and len(test.args) == 2:
+    if isinstance(test, ast.Call) and refers_to(test, "builtins.isinstance") and len(test.args) == 2:
         return test.args[1] if dotted(test.args[0]) == subject else None
     return None
+
+
+def unchecked_bindings(inference: Inference, node: ast.expr) -> list[ast.AST]:
+    """The bindings whose None can get to the node, because some way from them passes no check of the value.
+
+    For an attribute, an item or a call that is made again, `UNBOUND` stands for its value at the start.
+    """
+    flow, around = flow_in(inference, node), scope_of(node)
+    contradicts = contradicting(node, flow)
+
+    def is_check(point: Point) -> bool:
+        if point.kind == "match" and point.node:
+            return _is_same(point.node, node)
+        if point.kind == "call":
+            return isinstance(point.node, ast.Call) and _refuses(inference, point.node, node)
+        return point.kind == "condition" and (_rules_out_none(point, node) or contradicts(point))
+
+    is_closure = isinstance(around, FunctionNode) and scope_of(around) is not None
+    if around and is_closure and not leads_to(flow_in(inference, around).point_at(around), is_check):
+        return []
+    return bindings_at(node, is_check, flow)
+
+
+def without_ruled_out(inference: Inference, node: ast.expr, values: Values) -> Values:
+    """The values of a name or an attribute, without None where a check has excluded it."""
+    is_narrowed = NONE in values and len(values) > 1 and not unchecked_bindings(inference, node)
+    return without_none(values) if is_narrowed else values
+
+
+def without_none(values: Values) -> Values:
+    return tuple(value for value in values if value is not NONE)
+
+
+def mentions(test: ast.AST, subject: ast.expr) -> bool:
+    """Whether the subject is spelled anywhere in the test."""
+    return any(_is_same(part, subject) for part in ast.walk(test))
+
+
+def _is_same(node: ast.AST, subject: ast.expr) -> bool:
+    node = node.target if isinstance(node, ast.NamedExpr) else node
+    return type(node) is type(subject) and structure_key(node) == structure_key(subject)
+
+
+def _rules_out_none(point: Point, subject: ast.expr) -> bool:
+    """Any test of the value does, unless this outcome is what None gives: we cannot read every predicate."""
+    test = point.node
+    assert isinstance(test, ast.expr)
+    if isinstance(test, ast.BoolOp):
+        return False  # its operands have points of their own
+    if _is_same(test, subject):
+        return point.outcome
+    if isinstance(test, ast.Compare) and is_none(test.comparators[0]) and _is_same(test.left, subject):
+        return point.outcome != isinstance(test.ops[0], ast.Is | ast.Eq)
+    return any(mentions(part, subject) for part in (test, *tests_behind(test)))
+
+
+def _refuses(inference: Inference, call: ast.Call, subject: ast.expr) -> bool:
+    """Whether the value is handed to a function that raises for what it does not accept."""
+    if not any(_is_same(passed, subject) for passed in passed_values(call)):
+        is_assertion = "assert" in real_name(call).lower()
+        return is_assertion and any(mentions(passed, subject) for passed in call.args)
+    if callees := callees_by_name(inference, call.func):
+        return any(
+            isinstance(inner, ast.Raise | ast.Assert) or real_name(inner).lower().startswith(_REFUSING)
+            for callee in callees
+            for inner in nodes_in(callee, ast.stmt, ast.Call)
+        )
+    return real_name(call).lower().lstrip("_").startswith(_REFUSING)

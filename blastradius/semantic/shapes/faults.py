@@ -14,8 +14,8 @@ from blastradius.semantic.shapes.container_edits import receiving_parameters
 from blastradius.semantic.shapes.results import ResultUse, is_read, variable_uses
 from blastradius.semantic.shapes.shape import CONTAINERS, Shape
 from blastradius.syntax.ancestry import parent
+from blastradius.syntax.flow import assigned_expressions
 from blastradius.syntax.nodes import dotted, last_name, string_of
-from blastradius.syntax.scopes import assigned_expressions
 from blastradius.syntax.signatures import Signature
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from blastradius.syntax.ancestry import chunk_of, module_of, parent, symbol_of
+from blastradius.syntax.flow import reaching
 from blastradius.syntax.nodes import ORDERINGS, start
-from blastradius.syntax.scopes import local_bindings, reaching
+from blastradius.syntax.scopes import local_bindings
 
 How = Literal[
     "dropped",  # a statement of its own, or assigned to a local variable that nothing reads
@@ -158,7 +159,7 @@ def _reads(binding: ast.Name | ast.arg) -> Iterator[tuple[ast.Name, bool]]:
             continue
         if is_read(node):
             bindings = local_bindings(node)
-            if binding in bindings and binding in (sources := reaching(node, bindings)):
+            if binding in bindings and binding in (sources := reaching(node)):
                 yield node, len(sources) == 1
             elif is_constant and not bindings:
                 yield node, True

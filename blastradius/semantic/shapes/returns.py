@@ -7,18 +7,20 @@ from collections.abc import Iterable
 
 from blastradius.semantic.definitions import declared_value, own_attributes
 from blastradius.semantic.inference.decorators import KEEP_THE_RESULT
-from blastradius.semantic.inference.narrowing import known_conditions
+from blastradius.semantic.inference.narrowing import unchecked_bindings
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import SHALLOW, Callee, Program
-from blastradius.semantic.reachability import Given, can_finish, given_by, is_parameter, may_run, truth
+from blastradius.semantic.reachability import Given, given_by, may_run, truth
 from blastradius.semantic.references.uses import Budget
 from blastradius.semantic.shapes.checks import is_checked, is_looked_up_first, is_shape_checked
 from blastradius.semantic.shapes.container_edits import edited
 from blastradius.semantic.shapes.results import result_uses, variable_uses
 from blastradius.semantic.shapes.shape import Shape, declared_shapes, library_shapes, written_shape
 from blastradius.syntax.ancestry import in_annotation, is_generator, is_within, nodes_in, parent, symbol_of
+from blastradius.syntax.flow import conditions_at, is_parameter, leads_to, reaching
+from blastradius.syntax.flow_graph import Point
 from blastradius.syntax.nodes import FunctionNode, dotted, is_none, is_prose, last_name, string_of
-from blastradius.syntax.scopes import local_bindings, reaching
+from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.signatures import Arguments
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
@@ -67,7 +69,7 @@ def _returned(program: Program, function: Symbol, arguments: Arguments | None, d
             found += reader.shapes(statement.value, depth) if statement.value else [Shape("none", statement)]
     if is_stub(function):
         found = [Shape("unknown", node)]
-    elif can_finish(program, node.body) and _may_pass(program, node.body, given):
+    elif _runs_off_its_end(program, node, given):
         found.append(Shape("none", node))
     if node.returns and any(shape.kind == "unknown" for shape in found):
         declared = declared_shapes(program, node.returns)
@@ -82,16 +84,15 @@ def _returned(program: Program, function: Symbol, arguments: Arguments | None, d
     return found
 
 
-def _may_pass(program: Program, body: list[ast.stmt], given: Given) -> bool:
-    """False if the arguments lead the last `if` into a branch that leaves."""
-    last = body[-1] if body else None
-    if not isinstance(last, ast.If):
-        return can_finish(program, body)
-    if may_run(last.body[0], given) and _may_pass(program, last.body, given):
-        return True
-    if last.orelse:
-        return may_run(last.orelse[0], given) and _may_pass(program, last.orelse, given)
-    return truth(last.test, given) is not True
+def _runs_off_its_end(program: Program, function: FunctionNode, given: Given) -> bool:
+    """A `match` is taken to cover everything."""
+
+    def is_not_taken(point: Point) -> bool:
+        if point.kind == "condition" and isinstance(point.node, ast.expr):
+            return bool(given) and truth(point.node, given) not in (None, point.outcome)
+        return isinstance(point.node, ast.Match)
+
+    return leads_to(program.flow(function.body[0]).end, is_not_taken)
 
 
 class _Reader:
@@ -144,8 +145,8 @@ class _Reader:
         if isinstance(node, ast.Subscript) and (key := string_of(node.slice)):
             parts = [(shape.keys or {}).get(key) for shape in self.shapes(node.value, depth)]
             return self._all(filter(None, parts), depth) if all(parts) else []
-        if isinstance(node, ast.Name) and (bindings := local_bindings(node)):
-            return self._variable(node, reaching(node, bindings), depth)
+        if isinstance(node, ast.Name) and local_bindings(node):
+            return self._variable(node, reaching(node), depth)
         return self._member(node, depth) if isinstance(node, ast.Name | ast.Attribute) else []
 
     def _dict(
@@ -208,6 +209,10 @@ class _Reader:
         for binding in bindings:
             shapes = self._bound(node, binding, depth) or [Shape("unknown", node)]
             is_filled = any(shape.kind in ("dict", "list", "set") for shape in shapes)
+            if any(shape.kind == "none" for shape in shapes) and binding not in unchecked_bindings(
+                self._program.inference.plain, node
+            ):
+                shapes = [shape for shape in shapes if shape.kind != "none"]
             uses = variable_uses(binding) if is_filled else []
             found += [edited(self._program, shape, uses, node) for shape in shapes]
         if len({shape.kind for shape in found} - {"none"}) > 1 and (
@@ -269,7 +274,7 @@ def is_ruled_out(shape: Shape, callee: Callee) -> bool:
     """Whether this None only answers an argument of None, or one that the caller has tested."""
     is_own = shape.kind == "none" and symbol_of(shape.node) is callee.symbol
     given = given_by(callee.symbol, callee.arguments) if is_own else {}
-    for test, outcome in known_conditions(shape.node) if given else ():
+    for test, outcome in conditions_at(shape.node) if given else ():
         names = [node for node in ast.walk(test) if isinstance(node, ast.Name) and node.id != "len"]
         passed = given.get(names[0].id) if len(names) == 1 and is_parameter(names[0]) else None
         if passed is None or isinstance(passed, ast.Constant):
@@ -279,7 +284,7 @@ def is_ruled_out(shape: Shape, callee: Callee) -> bool:
                 return True
         elif any(
             structure_key(node) == structure_key(passed)
-            for asked, _ in known_conditions(passed)
+            for asked, _ in conditions_at(passed)
             for node in ast.walk(asked)
             if isinstance(node, ast.expr)
         ):
