@@ -6,13 +6,14 @@ import ast
 import re
 from posixpath import dirname, join
 
-from blastradius.semantic.constants import HOLE, elements, origins, text
+from blastradius.semantic.constants import HOLE, text
 from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_text
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.call_places import calls_spelling, calls_taking
 from blastradius.semantic.references.uses import Budget
+from blastradius.semantic.sources import elements, sources_of
 from blastradius.syntax.nodes import argument, last_name, string_of, uncalled
 from blastradius.syntax.symbols import Symbol
 
@@ -29,7 +30,7 @@ def command_names(program: Program, symbol: Symbol) -> list[str]:
         parser
         for call in calls_taking(program, symbol, "set_defaults")
         if isinstance(call.func, ast.Attribute)
-        for parser in origins(program, call.func.value)
+        for parser in sources_of(program, call.func.value)
     ]
     named = [argument(parser, "name", 0) if isinstance(parser, ast.Call) else None for parser in parsers]
     return [string_of(node) or symbol.name for node in named]

@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from blastradius.semantic.constants import elements
 from blastradius.semantic.definitions import classes_named, decorators_of
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.call_places import calls_spelling, calls_taking
 from blastradius.semantic.references.uses import Budget
+from blastradius.semantic.sources import elements
 from blastradius.syntax.nodes import argument, last_name, string_of, uncalled
 from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Symbol

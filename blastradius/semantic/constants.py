@@ -1,71 +1,121 @@
-"""The expression that a name was given. Frameworks are configured by what is written, not by types."""
+"""The value of an expression that is fixed, whole or in part, before the code runs."""
 
 from __future__ import annotations
 
 import ast
+import operator
 import re
+from collections.abc import Callable, Mapping
+from typing import Any
 
-from blastradius.semantic.definitions import functions_named, results, values_given
+from blastradius.semantic.definitions import functions_named, results
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
-from blastradius.semantic.references.uses import Budget
-from blastradius.syntax.ancestry import parent, symbol_of
-from blastradius.syntax.flow import reaching
-from blastradius.syntax.nodes import dotted, end, last_name, start, targets_of
+from blastradius.semantic.sources import sources_of
+from blastradius.syntax.flow import is_parameter
+from blastradius.syntax.nodes import dotted, outcome_of, passed_values, string_of
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.scopes import local_bindings
-from blastradius.syntax.signatures import Signature
-from blastradius.syntax.symbols import Symbol
 
+NOT_CONSTANT: Any = object()
 # Stands in a text for a part that is computed.
 HOLE = "…"
+# What each parameter is in one call: the argument, or else the default.
+Given = Mapping[str, ast.expr]
+
 _DEPTH = 6
-_NEAREST_CALLERS = Budget(source_files=4, source_chunks=8, test_files=0, test_chunks=0, follows_values=False)
+_OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: lambda left, right: left * right if {type(left), type(right)} <= {int, float} else NOT_CONSTANT,
+    ast.Pow: lambda base, power: float(base) ** power,  # which overflows where an integer would fill memory
+    ast.Div: operator.truediv,
+    ast.USub: operator.neg,
+    ast.Is: operator.is_,
+    ast.IsNot: operator.is_not,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.In: lambda item, items: item in items,
+    ast.NotIn: lambda item, items: item not in items,
+}
 
 
-def origins(program: Program, node: ast.expr, across: bool = False, depth: int = _DEPTH) -> list[ast.expr]:
-    """Follows variables, constants, fields and fixtures; with `across`, also results and arguments."""
-    return _origins(program, node, across, depth)
+def constant(
+    program: Program | None, node: ast.AST | None, given: Given | None = None, depth: int = _DEPTH
+) -> Any:
+    """The value of literals and of arithmetic and comparisons on them, or `NOT_CONSTANT`.
 
-
-@memoized
-def _origins(program: Program, node: ast.expr, across: bool, depth: int) -> list[ast.expr]:
-    if depth > 0 and (steps := _steps_back(program, node, across, depth)):
-        return list(
-            dict.fromkeys(origin for step in steps for origin in origins(program, step, across, depth - 1))
+    With a program, variables and constants that have one value are followed.
+    """
+    if isinstance(node, ast.Constant):
+        return node.value
+    if not isinstance(node, ast.expr) or not depth:
+        return NOT_CONSTANT
+    if given and isinstance(node, ast.Name) and is_parameter(node):
+        return constant(program, given.get(node.id), None, depth - 1)
+    if isinstance(node, ast.Name | ast.Attribute):
+        sources = sources_of(program, node, depth=1) if program and _may_be_fixed(program, node) else []
+        return (
+            constant(program, sources[0], given, depth - 1)
+            if len(sources) == 1 and sources != [node]
+            else NOT_CONSTANT
         )
-    return [node]
+    try:
+        if not isinstance(node, ast.BinOp | ast.UnaryOp | ast.Compare):
+            return ast.literal_eval(node)
+        (operation,) = node.ops if isinstance(node, ast.Compare) else [node.op]
+        operands = [
+            constant(program, part, given, depth - 1) for part in ast.iter_child_nodes(node) if part._fields
+        ]
+        return NOT_CONSTANT if NOT_CONSTANT in operands else _OPERATORS[type(operation)](*operands)
+    except (ArithmeticError, KeyError, MemoryError, RecursionError, TypeError, ValueError):
+        return NOT_CONSTANT
 
 
-def elements(program: Program, node: ast.expr | None, depth: int = _DEPTH) -> list[ast.expr]:
-    """The items of a list that may be named, added up or unpacked. A part that is no display stays whole."""
-    return _elements(program, node, depth) if node and depth else []
+def truth(
+    test: ast.expr, given: Given | None = None, otherwise: Callable[[ast.expr], bool | None] = lambda _: None
+) -> bool | None:
+    """The outcome of a test, if literals decide it. `otherwise` is asked about each other operand."""
+
+    def of_operand(operand: ast.expr) -> bool | None:
+        value = constant(None, operand, given)
+        return otherwise(operand) if value is NOT_CONSTANT else bool(value)
+
+    return outcome_of(test, of_operand)
 
 
-@memoized
-def _elements(program: Program, node: ast.expr, depth: int) -> list[ast.expr]:
-    found: list[ast.expr] = []
-    for origin in origins(program, node):
-        if isinstance(origin, ast.List | ast.Tuple | ast.Set):
-            for item in origin.elts:
-                found += elements(program, item.value, depth - 1) if isinstance(item, ast.Starred) else [item]
-        elif isinstance(origin, ast.BinOp) and isinstance(origin.op, ast.Add):
-            found += elements(program, origin.left, depth - 1) + elements(program, origin.right, depth - 1)
-        else:
-            found.append(origin)
-    return list(dict.fromkeys(found))
+def number_of(program: Program | None, node: ast.AST | None) -> float | None:
+    """A constant number, also inside `Decimal("1.5")` or `timedelta(days=3)`."""
+    is_named = program and isinstance(node, ast.Name | ast.Attribute) and _may_be_fixed(program, node)
+    sources = sources_of(program, node) if program and is_named and isinstance(node, ast.expr) else [node]
+    node = sources[0] if len(sources) == 1 else None
+    if isinstance(node, ast.Call) and refers_to(node, "decimal.Decimal", "datetime.timedelta"):
+        passed = passed_values(node)
+        node = passed[0] if len(passed) == 1 else None
+        if re.fullmatch(r"[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?", written := string_of(node) or ""):
+            node = ast.Constant(float(written))
+    value = constant(program, node)
+    return float(value) if type(value) in (int, float) and abs(value) < 1e300 else None
 
 
-def class_setting(program: Program, cls: Symbol | None, name: str) -> ast.expr | None:
-    """What the class, or the nearest base that says so, assigns to the name."""
-    member = program.classes.lookup(cls, name) if cls else None
-    return next(reversed(values_given(member)), None) if member else None
+def _may_be_fixed(program: Program, node: ast.Name | ast.Attribute) -> bool:
+    """A variable that is bound once, or what is named as a constant and that no method assigns."""
+    if isinstance(node, ast.Name) and (bindings := local_bindings(node)):
+        return len(bindings) == 1
+    is_own = isinstance(node, ast.Attribute) and dotted(node.value) in ("self", "cls")
+    symbols = program.named(node) if is_own or isinstance(node, ast.Name) or real_name(node).isupper() else []
+    return any(not symbol.owner or symbol.name not in symbol.owner.stores for symbol in symbols)
 
 
 def text(program: Program, node: ast.expr | None, depth: int = _DEPTH) -> str:
     """The string that the expression builds, with `HOLE` for each part that is not known."""
     if node is None:
         return ""
-    texts = {_built(program, origin, depth - 1) for origin in origins(program, node)} if depth else set()
+    texts = {_built(program, origin, depth - 1) for origin in sources_of(program, node)} if depth else set()
     return texts.pop() if len(texts) == 1 else HOLE
 
 
@@ -85,90 +135,9 @@ def _built(program: Program, node: ast.expr, depth: int) -> str:
         return HOLE
     if isinstance(node.func, ast.Attribute) and node.func.attr == "format":
         return re.sub(r"\{[^{}]*\}", HOLE, text(program, node.func.value, depth))
-    if last_name(node) == "urljoin" and len(node.args) == 2:
+    if refers_to(node, "urllib.parse.urljoin") and len(node.args) == 2:
         first, second = (text(program, arg, depth) for arg in node.args)
         return f"{first.rstrip('/')}/{second.lstrip('/')}"
     helpers = functions_named(program, node.func)
     returned = results(helpers[0]) if len(helpers) == 1 else []
     return text(program, returned[0], depth) if len(returned) == 1 else HOLE
-
-
-def _steps_back(program: Program, node: ast.expr, across: bool, depth: int) -> list[ast.expr]:
-    if isinstance(node, ast.Await | ast.NamedExpr):
-        return [node.value]
-    if isinstance(node, ast.IfExp):
-        return [node.body, node.orelse]
-    if isinstance(node, ast.Call):
-        functions = functions_named(program, node.func) if across else []
-        return [result for function in functions for result in results(function)]
-    if isinstance(node, ast.Name):
-        bindings = [binding for binding in local_bindings(node) if not isinstance(binding, ast.alias)]
-        if bindings:
-            given = [_given_to(program, inner, across, depth) for inner in reaching(node)]
-            return [expression for several in given for expression in several] if all(given) else []
-    if not isinstance(node, ast.Name | ast.Attribute):
-        return []
-    variables = [symbol for symbol in program.named(node, 3) if symbol.kind == "variable"]
-    given_once = [value for variable in variables for value in _values_at(variable, node)]
-    looped = [
-        value
-        for variable in variables
-        if variable.node
-        for value in _looped_over(program, variable.node, depth)
-    ]
-    return given_once or looped or _stored_on_self(program, node)
-
-
-def _values_at(variable: Symbol, use: ast.expr) -> list[ast.expr]:
-    """While a module loads, its variable has only what was assigned above, since the last plain `=`."""
-    values = values_given(variable)
-    if len(values) < 2 or symbol_of(use) is not variable.parent:
-        return values
-    earlier = [value for value in values if end(value) <= start(use)]
-    fresh = [
-        at
-        for at, node in enumerate(earlier)
-        if type(given := parent(node)) is ast.Assign and not parent(given)
-    ]
-    return earlier[max(fresh, default=0) :]
-
-
-def _given_to(program: Program, binding: ast.AST, across: bool, depth: int) -> list[ast.expr]:
-    above = parent(binding)
-    if isinstance(above, ast.Assign | ast.AnnAssign | ast.NamedExpr):
-        return [above.value] if above.value else []
-    if isinstance(above, ast.withitem):
-        return [above.context_expr]
-    if not isinstance(binding, ast.arg):
-        return _looped_over(program, binding, depth)
-    function = symbol_of(binding)
-    if fixture := program.fixtures.requested(function, binding.arg):
-        return results(fixture)
-    if not across or not function.function:
-        return []
-    signature = Signature.of(function.function)
-    passed = [use.arguments for use in program.search(function, _NEAREST_CALLERS).uses if use.arguments]
-    return [given for arguments in passed if (given := signature.bind(arguments).given.get(binding.arg))]
-
-
-def _looped_over(program: Program, binding: ast.AST, depth: int) -> list[ast.expr]:
-    loop = parent(binding)
-    displays = origins(program, loop.iter, depth=min(depth - 1, 2)) if isinstance(loop, ast.For) else []
-    return [
-        item for display in displays if isinstance(display, ast.List | ast.Tuple) for item in display.elts
-    ]
-
-
-def _stored_on_self(program: Program, node: ast.expr) -> list[ast.expr]:
-    owner = symbol_of(node).owner
-    if not owner or not isinstance(node, ast.Attribute) or dotted(node.value) not in ("self", "cls"):
-        return []
-    return [
-        statement.value
-        for cls in program.classes.lineage(owner)
-        for line in cls.stores.get(node.attr, ())
-        for spelled in cls.module.chunk_at(line).named.get(node.attr, ())
-        if isinstance(statement := parent(spelled), ast.Assign | ast.AnnAssign)
-        and statement.value
-        and any(spelled is target for target in targets_of(statement))
-    ]

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
-from blastradius.semantic.expected_errors import CATCH_ALL, is_expectation
 from blastradius.semantic.inference.values import ClassValue, External, Instance, Literal
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import SHALLOW, Program
 from blastradius.syntax.ancestry import ancestors, is_within, nodes_in, parent
-from blastradius.syntax.nodes import FunctionNode, last_name
+from blastradius.syntax.handlers import CATCH_ALL, handler_of, handlers_around
+from blastradius.syntax.nodes import last_name
 from blastradius.syntax.symbols import Symbol
 
 _DEPTH = 3
-_MOST_CALLS = 25
 # The bases of well-known exceptions from outside, by their own name or their package's.
 _OUTSIDE_BASES = {
     "JSONDecodeError": ("ValueError",),
@@ -108,33 +108,17 @@ def _outside_error(dotted: str) -> Error:
 
 
 def catcher_of(program: Program, node: ast.AST) -> Catcher | None:
-    written: list[ast.expr]
-    if isinstance(node, ast.ExceptHandler):
-        if node.type is None:
-            return Catcher(node, (builtin_error("BaseException"),))
-        written = [node.type]
-    elif isinstance(node, ast.Call) and (last_name(node) == "suppress" or is_expectation(node)):
-        written = node.args if last_name(node) == "suppress" else node.args[:1]
-    else:
+    """`handler_of`, with its classes resolved. What we cannot name may catch anything."""
+    handler, anything = handler_of(node), [builtin_error("BaseException")]
+    if handler is None:
         return None
-    # What we cannot name may catch anything.
-    named = [errors_named(program, part) or [builtin_error("BaseException")] for part in written]
-    return Catcher(node, tuple(it for several in named for it in several))
+    named = [errors_named(program, cls) or anything for cls in handler.caught or ()]
+    return Catcher(handler.node, tuple(anything if handler.caught is None else chain(*named)))
 
 
 def catchers_around(program: Program, node: ast.AST) -> Iterator[Catcher]:
-    """Innermost first, within the node's function."""
-    for child, above in ancestors(node):
-        clauses: Iterable[ast.AST] = ()
-        if isinstance(above, ast.Try | ast.TryStar) and child in above.body:
-            clauses = above.handlers
-        elif isinstance(above, ast.With | ast.AsyncWith) and child in above.body:
-            clauses = [item.context_expr for item in above.items]
-        elif isinstance(above, ast.Call) and child in above.args[1:]:
-            clauses = [above]
-        elif isinstance(above, FunctionNode):
-            return
-        yield from filter(None, (catcher_of(program, clause) for clause in clauses))
+    """`handlers_around`, with their classes resolved."""
+    return filter(None, (catcher_of(program, handler.node) for handler in handlers_around(node)))
 
 
 def stopper(program: Program, node: ast.AST, error: Error) -> Catcher | None:
@@ -160,7 +144,8 @@ def is_reraise(statement: ast.Raise) -> bool:
 @memoized
 def escaping(program: Program, function: Symbol, depth: int = _DEPTH) -> list[Raised]:
     """What `raise` statements in the function and its callees can send to its caller."""
-    nodes: list[ast.AST] = [*nodes_in(function, ast.Raise), *nodes_in(function, ast.Call)[:_MOST_CALLS]]
+    calls = program.cuts.first(nodes_in(function, ast.Call), "many", f"calls in {function.qualname}")
+    nodes: list[ast.AST] = [*nodes_in(function, ast.Raise), *calls]
     found = [
         raised
         for node in nodes

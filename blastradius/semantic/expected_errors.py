@@ -7,10 +7,12 @@ import builtins
 
 from blastradius.syntax.ancestry import ancestors, call_of, chunk_of, is_within, module_of, scope_of
 from blastradius.syntax.flow import conditions_at
-from blastradius.syntax.nodes import FunctionNode, argument, class_names, last_name, string_of
+from blastradius.syntax.handlers import CATCH_ALL, Handler, handler_of, handlers_around
+from blastradius.syntax.nodes import FunctionNode, argument, last_name, string_of
+from blastradius.syntax.qualified import real_name, refers_to
 
-CATCH_ALL = ("Exception", "BaseException")
-_EXPECTED_TO_FAIL = ("xfail", "XFAIL", "expectedFailure")
+# In lower case, since projects that wrap pytest's and unittest's marks vary the capitals.
+_EXPECTED_TO_FAIL = ("xfail", "expectedfailure")
 
 
 def expects(node: ast.AST, *errors: str) -> bool:
@@ -19,23 +21,18 @@ def expects(node: ast.AST, *errors: str) -> bool:
     That is so under `raises` or `assertRaises`, in a test marked to fail, and under a handler or `suppress`
     for that very error. A handler for everything expects nothing in particular.
     """
-    runs_here = True
-    for child, above in [*ancestors(node), (node, node)]:
-        if isinstance(above, ast.Try | ast.TryStar) and runs_here and child in above.body:
-            if any(_names_one_of(handler.type, errors) for handler in above.handlers):
-                return True
-        elif isinstance(above, ast.With | ast.AsyncWith) and child in above.body:
-            if any(_expects_exception(item.context_expr, errors) for item in above.items):
-                return True
-        elif isinstance(above, ast.Call) and _expects_exception(above, errors):
-            return True
-        elif isinstance(above, FunctionNode) and child in above.body:
-            if any(last_name(decorator) in _EXPECTED_TO_FAIL for decorator in above.decorator_list):
-                return True
-            if _is_run_expecting(above, errors):
-                return True
-            runs_here = False
-    return False
+    own = handler_of(node)  # `assertRaises(Error, function, argument)` makes the call itself
+    if any(_expects_exception(handler, errors) for handler in (*handlers_around(node), *filter(None, [own]))):
+        return True
+    function = next(
+        (
+            above
+            for child, above in ancestors(node)
+            if isinstance(above, FunctionNode) and child in above.body
+        ),
+        None,
+    )
+    return function is not None and _is_run_expecting(function, errors)
 
 
 def is_excused(call: ast.Call, *errors: str) -> bool:
@@ -53,43 +50,32 @@ def has_type_ignore(node: ast.expr) -> bool:
     return any(it in module_of(node).lines[node.lineno - 1] for it in ("type: ignore", "pyright: ignore"))
 
 
-def is_expectation(call: ast.Call) -> bool:
-    return last_name(call).lower().replace("_", "").startswith(("raises", "assertraises"))
-
-
-def _expects_exception(call: ast.expr, errors: tuple[str, ...]) -> bool:
-    if not isinstance(call, ast.Call):
-        return False
-    if last_name(call) == "suppress":
-        return any(_names_one_of(arg, errors) for arg in call.args)
-    if not is_expectation(call):
-        return False
-    awaited = argument(call, "expected_exception", 0)
-    # A variable, as in a parametrized test, may hold any error.
-    is_open = awaited is None or any(
-        name in CATCH_ALL or not name[:1].isupper() for name in class_names(awaited)
+def _expects_exception(handler: Handler, errors: tuple[str, ...]) -> bool:
+    # In a test, a variable may hold any error, as under `parametrize`.
+    is_open = any(name in CATCH_ALL or not name[:1].isupper() for name in handler.names)
+    return (is_open and handler.is_expectation) or any(
+        _covers(name, error) for name in handler.names for error in errors
     )
-    return is_open or _names_one_of(awaited, errors)
 
 
 def _is_run_expecting(function: FunctionNode, errors: tuple[str, ...]) -> bool:
-    """For a nested function: whether the code around it calls it, or hands it over, awaiting the error."""
+    """Whether it is marked to fail or, if nested, is defined, called or handed over awaiting the error."""
+    if any(real_name(decorator).lower() in _EXPECTED_TO_FAIL for decorator in function.decorator_list):
+        return True
     around = scope_of(function)
     if not isinstance(around, FunctionNode):
         return False
-    mentions = chunk_of(function).named.get(function.name, ())
-    return any(
+    if any(
+        handler.is_expectation and _expects_exception(handler, errors)
+        for handler in handlers_around(function)
+    ):
+        return True
+    return _is_run_expecting(around, errors) or any(
         type(mention) is ast.Name
         and scope_of(mention) is around
         and not is_within(mention, function)
         and expects(mention, *errors)
-        for mention in mentions
-    )
-
-
-def _names_one_of(caught: ast.expr | None, errors: tuple[str, ...]) -> bool:
-    return caught is not None and any(
-        _covers(name, error) for name in class_names(caught) for error in errors
+        for mention in chunk_of(function).named.get(function.name, ())
     )
 
 
@@ -116,7 +102,7 @@ def _is_patched(call: ast.Call) -> bool:
     patches = [it.context_expr for above in around for it in getattr(above, "items", ())]
     patches += [decorator for above in around for decorator in getattr(above, "decorator_list", ())]
     return any(
-        last_name(patch) == "object"
+        refers_to(patch, ".object")
         and last_name(argument(patch, "target", 0)) == last_name(call)
         and string_of(argument(patch, "attribute", 1)) in ("__init__", "__new__")
         for patch in patches
@@ -128,7 +114,7 @@ def _is_probed(node: ast.AST, name: str) -> bool:
     """Whether the node runs only after `hasattr` or `getattr` has found an attribute of this name."""
     return any(
         isinstance(inner, ast.Call)
-        and last_name(inner) in ("hasattr", "getattr")
+        and refers_to(inner, "builtins.hasattr", "builtins.getattr")
         and string_of(argument(inner, "name", 1)) == name
         for test, outcome in conditions_at(node)
         if outcome or isinstance(test, ast.Compare)

@@ -9,12 +9,13 @@ from typing import Literal, NamedTuple
 from blastradius.frameworks.orm.models import Model
 from blastradius.frameworks.orm.queries import chain_of, model_class, queried, row_of
 from blastradius.semantic.call_tree import Frame, calls_in, frames_from
-from blastradius.semantic.constants import origins, text
+from blastradius.semantic.constants import text
 from blastradius.semantic.definitions import is_one_of
 from blastradius.semantic.inference.values import Container, External, Instance, Super
 from blastradius.semantic.inference.values import Literal as Display
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import symbol_of
 from blastradius.syntax.nodes import argument, dotted, last_name
 from blastradius.syntax.symbols import Symbol
@@ -115,14 +116,14 @@ def write_of(program: Program, call: ast.Call) -> Write | None:
 
 def sql_text(program: Program, node: ast.expr) -> str:
     """The statement, also from inside SQLAlchemy's `text(...)`."""
-    inner = origins(program, node)[0]
+    inner = sources_of(program, node)[0]
     wrappers = [it for it in chain_of(inner) if last_name(it) in ("text", "SQL", "dedent") and it.args]
     return text(program, wrappers[0].args[0] if wrappers else inner)
 
 
 def new_record(program: Program, node: ast.expr) -> bool:
     """Whether the record is built here rather than fetched."""
-    built = [origin for origin in origins(program, node) if isinstance(origin, ast.Call)]
+    built = [origin for origin in sources_of(program, node) if isinstance(origin, ast.Call)]
     copied = ("model_validate", "from_orm", "parse_obj")
     return any(
         model_class(program, inner.func) or last_name(inner) in copied or last_name(inner)[:1].isupper()
@@ -148,7 +149,7 @@ def _statement_run(program: Program, call: ast.Call) -> Write | None:
 def _staged(program: Program, call: ast.Call, kind: WriteKind) -> Write:
     record = call.args[0]
     if last_name(call) == "add":
-        sources = origins(program, record, across=True, depth=4)
+        sources = sources_of(program, record, across=True, depth=4)
         built = [
             source
             for source in sources
@@ -216,7 +217,7 @@ def _on_record(program: Program, call: ast.Call, receiver: ast.expr, name: str) 
 
 
 def _saves_new(program: Program, record: ast.expr) -> bool:
-    for node in (origin for origin in origins(program, record) if isinstance(origin, ast.Call)):
+    for node in (origin for origin in sources_of(program, record) if isinstance(origin, ast.Call)):
         name = last_name(node)
         if name == "save" and isinstance(node.func, ast.Attribute):  # `form.save(commit=False)`
             return _saves_new(program, node.func.value)

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from blastradius.frameworks.web.route_record import METHODS, WRITE_METHODS, Route
 from blastradius.frameworks.web.views import View, methods_in, served_by
-from blastradius.semantic.constants import HOLE, class_setting, elements, origins, text
+from blastradius.semantic.constants import HOLE, text
 from blastradius.semantic.definitions import decorators_of, values_given
 from blastradius.semantic.inference.values import ModuleValue
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import class_setting, elements, sources_of
 from blastradius.semantic.word_search import import_time_calls, source_containing, source_modules
 from blastradius.syntax.ancestry import ancestors, module_of, nodes_in
 from blastradius.syntax.nodes import argument, dotted, last_name, string_of
@@ -169,7 +170,7 @@ def _included(entry: ast.Call) -> tuple[ast.expr | None, ast.expr | None]:
 
 def _tables_in(program: Program, node: ast.expr | None, depth: int = 4) -> list[Table]:
     found: list[Table] = []
-    for origin in origins(program, node) if node and depth else ():
+    for origin in sources_of(program, node) if node and depth else ():
         if isinstance(origin, ast.List | ast.Tuple):
             found.append(origin)
         elif isinstance(origin, ast.BinOp):

@@ -9,8 +9,9 @@ from itertools import takewhile
 from blastradius.frameworks.web.route_record import METHODS, Route
 from blastradius.frameworks.web.routers import Layers
 from blastradius.frameworks.web.views import View, methods_in
-from blastradius.semantic.constants import elements, origins, text
+from blastradius.semantic.constants import text
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import elements, sources_of
 from blastradius.syntax.nodes import argument, last_name
 from blastradius.syntax.qualified import real_name
 from blastradius.syntax.signatures import Param, Signature
@@ -66,7 +67,7 @@ def dependencies(program: Program, route: Route) -> list[ast.expr]:
         if isinstance(origin, ast.Call) and _is_dependency(program, origin)
         else origin
         for node in listed
-        for origin in origins(program, node)
+        for origin in sources_of(program, node)
     ]
     return [*parameter_dependencies(program, route.handler), *above]
 
@@ -78,7 +79,9 @@ def _is_dependency(program: Program, call: ast.Call) -> bool:
 def _markers(program: Program, param: Param) -> list[ast.Call]:
     """The calls such as `Depends(...)` or `Header()` in a default, or in an `Annotated` type or its alias."""
     written = [param.default] if param.default else []
-    for hint in origins(program, param.annotation) if param.annotation else ():
+    for hint in sources_of(program, param.annotation) if param.annotation else ():
         if isinstance(hint, ast.Subscript) and last_name(hint.value) == "Annotated":
             written += getattr(hint.slice, "elts", [])[1:]
-    return [origin for node in written for origin in origins(program, node) if isinstance(origin, ast.Call)]
+    return [
+        origin for node in written for origin in sources_of(program, node) if isinstance(origin, ast.Call)
+    ]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from blastradius.semantic.constants import origins
 from blastradius.semantic.definitions import declaration, decorators_of
 from blastradius.semantic.inference.values import Instance
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import sources_of
 from blastradius.syntax.nodes import last_name, string_of
 from blastradius.syntax.symbols import Symbol
 
@@ -49,7 +49,7 @@ def has_limits(
 
 def is_constrained(program: Program, holder: ast.expr, name: str, as_text: bool = False) -> bool:
     """Whether a schema limits the value of this field; with `as_text`, so far that it is no free text."""
-    source = origins(program, holder)[0]
+    source = sources_of(program, holder)[0]
     is_cleaned = isinstance(source, ast.Attribute) and source.attr in CLEANED
     values = program.values(source.value if is_cleaned and isinstance(source, ast.Attribute) else holder, 5)
     for cls in (operand.symbol for operand in values if isinstance(operand, Instance)):
@@ -77,4 +77,4 @@ def _has_validator(program: Program, cls: Symbol, name: str) -> bool:
 
 
 def _spelled(program: Program, node: ast.expr | None) -> list[ast.AST]:
-    return [inner for written in (origins(program, node) if node else ()) for inner in ast.walk(written)]
+    return [inner for written in (sources_of(program, node) if node else ()) for inner in ast.walk(written)]

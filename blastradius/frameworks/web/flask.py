@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from blastradius.frameworks.web.route_record import METHODS, Route
 from blastradius.frameworks.web.routers import Layers, constructor_name
 from blastradius.frameworks.web.views import View, methods_in, served_by
-from blastradius.semantic.constants import class_setting, text
+from blastradius.semantic.constants import text
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import class_setting
 from blastradius.syntax.nodes import argument, last_name
 
 REGISTRATIONS = ("add_url_rule", "add_resource")

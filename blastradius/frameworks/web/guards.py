@@ -14,10 +14,11 @@ from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.views import code_of
 from blastradius.model.globs import name_matches
 from blastradius.semantic.call_tree import calls_in, frames_from
-from blastradius.semantic.constants import origins, text
+from blastradius.semantic.constants import text
 from blastradius.semantic.definitions import decorators_of, is_one_of
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import module_of, nodes_in
 from blastradius.syntax.nodes import argument, is_none, last_name, uncalled
 from blastradius.syntax.qualified import real_name
@@ -70,7 +71,7 @@ def guards_in(program: Program, node: ast.expr, depth: int = 3) -> list[Guard]:
     if is_one_of(program, node, "guards"):
         return [Guard(name, "role" if words_of(name) & ROLE_WORDS else "login")]
     found = []
-    for origin in origins(program, node):
+    for origin in sources_of(program, node):
         if isinstance(origin, ast.Call) and _is_optional(program, origin):
             return []
         named = program.named(uncalled(origin))

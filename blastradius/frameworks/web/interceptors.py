@@ -7,10 +7,11 @@ import ast
 from blastradius.frameworks.web import django
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.routers import receiver_routers
-from blastradius.semantic.constants import class_setting, elements, text
+from blastradius.semantic.constants import text
 from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import class_setting, elements
 from blastradius.semantic.word_search import source_modules
 from blastradius.syntax.ancestry import call_of, decorated_by, defined_by, module_of, nodes_in, parent
 from blastradius.syntax.nodes import argument, is_none, last_name, string_of, unawaited

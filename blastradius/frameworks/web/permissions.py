@@ -10,9 +10,9 @@ from blastradius.frameworks.web.auth_rejections import Grounds
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.views import code_of
 from blastradius.semantic.call_tree import calls_in, frames_from
-from blastradius.semantic.constants import origins
 from blastradius.semantic.definitions import classes_named
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import nodes_in
 from blastradius.syntax.nodes import is_prose, is_true, last_name, string_of, uncalled
 from blastradius.syntax.qualified import real_name
@@ -48,7 +48,7 @@ def _demands(
             _demands(program, route, side, is_negated, aliases) for side in (node.left, node.right)
         )
         return _either(left, right) if isinstance(node.op, ast.BitOr) != is_negated else left + right
-    values = origins(program, node) if aliases else []
+    values = sources_of(program, node) if aliases else []
     if len(values) == 1 and isinstance(values[0], ast.BinOp | ast.UnaryOp):
         return _demands(program, route, values[0], is_negated, aliases - 1)
     name = (string_of(node) or real_name(node)).rpartition(".")[2]

@@ -13,11 +13,12 @@ from blastradius.frameworks.web.address_keys import Key, request_keys, route_key
 from blastradius.frameworks.web.route_record import VERBS, Route
 from blastradius.frameworks.web.routes import all_routes, routes_of
 from blastradius.frameworks.web.url_paths import fits, gives_way, host_and_path, outline
-from blastradius.semantic.constants import HOLE, origins, text
+from blastradius.semantic.constants import HOLE, text
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.call_places import calls_near_words, modules_spelling
 from blastradius.semantic.references.uses import UNBOUNDED, Budget
+from blastradius.semantic.sources import sources_of
 from blastradius.semantic.word_search import framework_folders
 from blastradius.syntax.ancestry import call_of, module_of, nodes_in, symbol_of
 from blastradius.syntax.nodes import argument, last_name
@@ -64,7 +65,7 @@ def request_of(program: Program, call: ast.Call) -> Request | None:
         return None
     given = argument(call, "method", 0 if method_first else None)
     method = verb if verb in _CLIENT_VERBS else text(program, given).replace(HOLE, "") if given else "GET"
-    builder = origins(program, url)[0]
+    builder = sources_of(program, url)[0]
     if (
         isinstance(builder, ast.Call)
         and last_name(builder) in _BY_NAME
@@ -76,9 +77,9 @@ def request_of(program: Program, call: ast.Call) -> Request | None:
 
 def requests_behind(program: Program, response: ast.expr) -> list[Request]:
     """The requests whose response the expression is, also through a helper that returns it."""
-    calls = [origin for origin in origins(program, response) if isinstance(origin, ast.Call)]
+    calls = [origin for origin in sources_of(program, response) if isinstance(origin, ast.Call)]
     helpers = [node for node in calls if last_name(node) in _WRAPPERS or not request_of(program, node)]
-    helped = [origin for call in helpers for origin in origins(program, call, True, 3)]
+    helped = [origin for call in helpers for origin in sources_of(program, call, True, 3)]
     found = [
         request_of(program, node) for node in dict.fromkeys([*calls, *helped]) if isinstance(node, ast.Call)
     ]
@@ -222,7 +223,9 @@ def _is_client(program: Program, method: ast.expr) -> bool:
     if receiver.endswith("client") or receiver.startswith("client") or receiver in _LIBRARIES:
         return True
     built = [
-        last_name(origin).lower() for origin in origins(program, method.value) if isinstance(origin, ast.Call)
+        last_name(origin).lower()
+        for origin in sources_of(program, method.value)
+        if isinstance(origin, ast.Call)
     ]
     if any(it.endswith(("client", "testapp")) for it in built):
         return True
@@ -242,7 +245,7 @@ def _is_client(program: Program, method: ast.expr) -> bool:
 
 
 def _base_url(program: Program, method: ast.expr) -> str:
-    built = origins(program, method.value) if isinstance(method, ast.Attribute) else []
+    built = sources_of(program, method.value) if isinstance(method, ast.Attribute) else []
     given = [argument(node, "base_url") for node in built if isinstance(node, ast.Call)]
     base = text(program, given[0]).rstrip("/") if given else ""
     return host_and_path(base)[1].rstrip("/") if "://" in base and _is_in_process(built[0]) else base

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from blastradius.frameworks.web import django
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.views import View, methods_in, served_by, view_in
-from blastradius.semantic.constants import class_setting, elements, origins, text
+from blastradius.semantic.constants import text
 from blastradius.semantic.definitions import classes_named, decorators_of
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import class_setting, elements, sources_of
 from blastradius.semantic.word_search import import_time_calls
 from blastradius.syntax.ancestry import module_of
 from blastradius.syntax.nodes import argument, dotted, last_name, string_of
@@ -60,7 +61,7 @@ def registrations_in(module: Module) -> list[ast.Call]:
 def router_routes(program: Program, call: ast.Call) -> Iterator[Route]:
     """What `router.register(prefix, ViewSet)` adds."""
     assert isinstance(call.func, ast.Attribute)
-    router, view = origins(program, call.func.value)[0], view_in(program, argument(call, "viewset", 1))
+    router, view = sources_of(program, call.func.value)[0], view_in(program, argument(call, "viewset", 1))
     if not view or not isinstance(router, ast.Call) or not last_name(router).endswith("Router"):
         return
     viewset, prefix = view.symbol, django.plain_pattern(text(program, argument(call, "prefix", 0)))

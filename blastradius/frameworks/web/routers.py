@@ -9,10 +9,10 @@ import ast
 from collections.abc import Iterator
 
 from blastradius.frameworks.web.route_record import Framework
-from blastradius.semantic.constants import origins
 from blastradius.semantic.definitions import classes_named
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import sources_of
 from blastradius.semantic.word_search import calls_named, source_containing
 from blastradius.syntax.ancestry import module_of
 from blastradius.syntax.nodes import argument, last_name, uncalled
@@ -88,5 +88,5 @@ def _mounts(program: Program, test_path: str) -> dict[ast.Call, list[ast.Call]]:
 
 @memoized
 def _routers_in(program: Program, node: ast.expr) -> list[ast.Call]:
-    built = [origin for origin in origins(program, node, across=True) if isinstance(origin, ast.Call)]
+    built = [origin for origin in sources_of(program, node, across=True) if isinstance(origin, ast.Call)]
     return [call for call in built if constructor_name(program, call)]

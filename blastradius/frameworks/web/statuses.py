@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 import re
 
-from blastradius.semantic.constants import class_setting, origins
 from blastradius.semantic.definitions import classes_named
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import class_setting, sources_of
 from blastradius.syntax.ancestry import ancestors, parent
 from blastradius.syntax.nodes import argument, dotted, last_name
 
@@ -37,7 +37,7 @@ STATUS_POSITION = {
 
 def code_in(program: Program, node: ast.expr | None) -> int | None:
     """Like `spelled_code`, and also through a variable or a constant."""
-    written = origins(program, node) if node else []
+    written = sources_of(program, node) if node else []
     return spelled_code(written[0]) if len(written) == 1 else None
 
 
@@ -89,7 +89,7 @@ def _is_answer(pair: ast.Tuple) -> bool:
 
 def _of_class(program: Program, raised: ast.expr) -> int | None:
     """An exception of the project may inherit its status, and a constant may hold a ready exception."""
-    built = origins(program, raised)[0]
+    built = sources_of(program, raised)[0]
     if isinstance(built, ast.Call):
         return code_in(program, status_argument(built))
     for cls in classes_named(program, raised):

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from blastradius.frameworks.web.route_record import METHODS, Route
-from blastradius.semantic.constants import elements, origins, text
+from blastradius.semantic.constants import text
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import elements, sources_of
 from blastradius.syntax.nodes import last_name
 from blastradius.syntax.symbols import Symbol
 
@@ -36,7 +37,7 @@ class View(NamedTuple):
 
 def view_in(program: Program, node: ast.expr | None, depth: int = 5) -> View | None:
     """The function or class in `login_required(Edit.as_view())`, and what is wrapped around it."""
-    for origin in origins(program, node) if node and depth else ():
+    for origin in sources_of(program, node) if node and depth else ():
         if not isinstance(origin, ast.Call):
             named = [symbol for symbol in program.named(origin) if symbol.kind in ("function", "class")]
             return View(named[0]) if named else None

@@ -11,9 +11,9 @@ from blastradius.frameworks.web.routes import routes_of
 from blastradius.rules.contracts.call_sites import entries_of, site_of
 from blastradius.rules.contracts.callables import targets_at
 from blastradius.rules.contracts.records import record_of
-from blastradius.semantic.constants import origins
 from blastradius.semantic.definitions import param_of
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import call_of, chunk_of, defined_by, nodes_in, parent, symbol_of
 from blastradius.syntax.nodes import FunctionNode, argument, dotted, last_name
 from blastradius.syntax.signatures import Arguments
@@ -127,7 +127,7 @@ def _spelled_out(
 ) -> Iterator[Payload]:
     if value is None or _is_filled_later(value):
         return
-    for origin in origins(program, value):
+    for origin in sources_of(program, value):
         if is_list:
             for item in getattr(origin, "elts", None) or [getattr(origin, "elt", None)]:
                 yield from _spelled_out(program, item, False, at)

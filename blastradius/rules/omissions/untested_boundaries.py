@@ -11,8 +11,8 @@ from blastradius.diff.symbol_change import SymbolChange
 from blastradius.model.report import Notice
 from blastradius.rules.omissions.covering_tests import nodes_of_test, tests_of
 from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.semantic.constants import number_of
 from blastradius.semantic.definitions import declared_value
-from blastradius.semantic.numbers import number_of
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.uses import Budget
 from blastradius.syntax.ancestry import parent, symbol_of

@@ -13,10 +13,10 @@ from blastradius.model.report import Notice
 from blastradius.rules.omissions.covering_tests import nodes_of_test, tests_of
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.exceptions import Error, catcher_of, errors_named, is_reraise, stopper
-from blastradius.semantic.expected_errors import is_expectation
 from blastradius.semantic.program import SHALLOW
 from blastradius.semantic.reachability import given_by, may_run
 from blastradius.syntax.ancestry import chunk_of, nodes_in, statement_of
+from blastradius.syntax.handlers import is_expectation
 from blastradius.syntax.nodes import argument, last_name, string_of
 from blastradius.syntax.symbols import Symbol
 

@@ -4,9 +4,10 @@ import ast
 
 from blastradius.frameworks.signals import SENDS
 from blastradius.rules.side_effects.emissions import Signal, kinds_of
-from blastradius.semantic.constants import HOLE, origins, text
+from blastradius.semantic.constants import HOLE, text
 from blastradius.semantic.definitions import functions_named, is_one_of
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import call_of, parent, symbol_of
 from blastradius.syntax.nodes import argument, dotted, last_name, string_of
 from blastradius.syntax.qualified import real_name
@@ -86,7 +87,7 @@ def _topic(program: Program, call: ast.Call) -> str:
         *call.args[:2],
         *(keyword.value for keyword in call.keywords[:1]),
     ):
-        built = origins(program, passed)[0] if passed else None
+        built = sources_of(program, passed)[0] if passed else None
         if isinstance(built, ast.Call) and last_name(built)[:1].isupper():
             return last_name(built)
         if passed and (written := text(program, passed).replace(HOLE, "")):

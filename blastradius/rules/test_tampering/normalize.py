@@ -10,7 +10,7 @@ import builtins
 from collections.abc import Hashable
 from typing import Any
 
-from blastradius.semantic.numbers import number_of
+from blastradius.semantic.constants import number_of
 from blastradius.syntax.ancestry import chunk_of, module_of, parent, scope_of, statement_of, symbol_of
 from blastradius.syntax.flow import reaching
 from blastradius.syntax.nodes import last_name, string_of

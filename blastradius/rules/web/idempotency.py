@@ -16,9 +16,9 @@ from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.statuses import aborts
 from blastradius.rules.web.route_effects import is_shared_store, is_write, outside_effect, view_model
 from blastradius.semantic.call_tree import calls_in
-from blastradius.semantic.constants import origins
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import is_within, nodes_in
 from blastradius.syntax.flow import can_finish
 from blastradius.syntax.nodes import is_none, last_name, string_of
@@ -152,11 +152,11 @@ def _tests_presence(program: Program, test: ast.expr) -> bool | None:
     if isinstance(test, ast.Compare):
         operator, right = test.ops[0], test.comparators[0]
         if isinstance(operator, ast.In | ast.NotIn):
-            is_seen = is_shared_store(program, right) or last_name(origins(program, right)[0]) == "set"
+            is_seen = is_shared_store(program, right) or last_name(sources_of(program, right)[0]) == "set"
             return isinstance(operator, ast.In) if is_seen else None
         inner = _tests_presence(program, test.left) if is_none(right) else None
         return None if inner is None else isinstance(operator, ast.IsNot | ast.NotEq)
-    fetched = [origin for origin in origins(program, test) if isinstance(origin, ast.Call)]
+    fetched = [origin for origin in sources_of(program, test) if isinstance(origin, ast.Call)]
     asks = {
         "exists",
         "first",

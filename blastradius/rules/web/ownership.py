@@ -16,9 +16,9 @@ from blastradius.frameworks.web.route_record import Route
 from blastradius.rules.web.public_routes import is_public_by_design
 from blastradius.rules.web.route_effects import is_shared_store, is_write, view_model
 from blastradius.semantic.call_tree import Frame, calls_in
-from blastradius.semantic.constants import class_setting
 from blastradius.semantic.definitions import results
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import class_setting
 from blastradius.syntax.ancestry import module_of, nodes_in, parent
 from blastradius.syntax.nodes import argument, dotted, last_name, uncalled
 from blastradius.syntax.vocabulary import USER_WORDS, words_in, words_of

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from blastradius.diff.patch import Patch
 from blastradius.frameworks.web.requests import Request, is_outside_request, requests_behind
 from blastradius.rules.shared.evidence import Evidence, detector
-from blastradius.semantic.constants import origins
 from blastradius.semantic.definitions import source_of
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import call_of, module_of, nodes_in, parent, symbol_of
 from blastradius.syntax.nodes import last_name, start, string_of
 from blastradius.syntax.symbols import Symbol
@@ -68,7 +68,7 @@ def _unchecked_reads(program: Program, function: Symbol) -> Iterator[tuple[ast.e
 
 
 def _response_behind(program: Program, body: ast.expr) -> ast.expr | None:
-    parsed = origins(program, body)[0]
+    parsed = sources_of(program, body)[0]
     if not isinstance(parsed, ast.Call):
         return None
     source = parsed.args[0] if last_name(parsed) == "loads" and parsed.args else parsed.func

@@ -10,10 +10,10 @@ from blastradius.frameworks.orm.writes import Write, writes_reached
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.views import code_of
 from blastradius.semantic.call_tree import Frame, calls_in, frames_from
-from blastradius.semantic.constants import class_setting
 from blastradius.semantic.definitions import values_given
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import class_setting
 from blastradius.syntax.ancestry import nodes_in
 from blastradius.syntax.nodes import dotted, last_name
 from blastradius.syntax.scopes import local_bindings

@@ -12,9 +12,10 @@ from blastradius.frameworks.web.url_paths import parameters
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.shared.wording import quoted
 from blastradius.rules.web.route_changes import cause_of, former_routes, route_changes
-from blastradius.semantic.constants import origins, text
+from blastradius.semantic.constants import text
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.plain_files import file_texts
+from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import Span, module_of
 from blastradius.syntax.nodes import argument, last_name, string_of
 
@@ -124,7 +125,7 @@ def _builder(patch: Patch, request: Request) -> ast.expr:
     """The call to mend: in `client.get(reverse("gone"))` it is `reverse`."""
     url = argument(request.call, "url", 0) or argument(request.call, "path")
     is_misnamed = request.name and not routes_reached(patch.head, request._replace(method=""))
-    return origins(patch.head, url)[0] if url and request.is_sent and is_misnamed else request.call
+    return sources_of(patch.head, url)[0] if url and request.is_sent and is_misnamed else request.call
 
 
 def _expects_failure(patch: Patch, request: Request) -> bool:

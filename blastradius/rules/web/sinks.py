@@ -9,8 +9,9 @@ from typing import NamedTuple
 from blastradius.frameworks.web.request_data import RequestFlow, Source, Trace, overlap, request_flow
 from blastradius.frameworks.web.route_record import Route
 from blastradius.semantic.call_tree import Frame, calls_in
-from blastradius.semantic.constants import origins, text
+from blastradius.semantic.constants import text
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import nodes_in, parent
 from blastradius.syntax.nodes import argument, dotted, last_name, string_of
 from blastradius.syntax.vocabulary import words_of
@@ -77,7 +78,7 @@ def _shell_commands(program: Program, call: ast.Call) -> list[ast.expr]:
         or text(program, argument(call, "shell")) == "True"
     ):
         return [command]
-    words = getattr(origins(program, command)[0], "elts", [])
+    words = getattr(sources_of(program, command)[0], "elts", [])
     is_shell = len(words) > 2 and (string_of(words[0]) or "").endswith("sh") and string_of(words[1]) == "-c"
     return [words[2]] if is_shell else []
 

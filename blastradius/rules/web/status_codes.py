@@ -10,9 +10,9 @@ from blastradius.frameworks.web.request_data import request_flow
 from blastradius.frameworks.web.requests import Request, requests_behind
 from blastradius.frameworks.web.route_record import METHODS, Route
 from blastradius.frameworks.web.statuses import code_in, status_argument, status_of
-from blastradius.semantic.constants import elements, origins
 from blastradius.semantic.definitions import functions_named
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import elements, sources_of
 from blastradius.syntax.ancestry import ancestors, chunk_of, module_of, nodes_in, parent, symbol_of
 from blastradius.syntax.flow import can_finish
 from blastradius.syntax.nodes import argument, dotted, last_name, string_of
@@ -60,7 +60,7 @@ def _compared(program: Program, status: ast.expr) -> Iterator[tuple[ast.expr, li
     above = parent(status)
     if isinstance(above, ast.Assign) and isinstance(target := above.targets[0], ast.Name):
         for use in chunk_of(status).named.get(target.id, ()):
-            if isinstance(use, ast.Name) and use is not target and origins(program, use) == [status]:
+            if isinstance(use, ast.Name) and use is not target and sources_of(program, use) == [status]:
                 yield from _compared(program, use)
         return
     sides: list[ast.expr] = []
@@ -95,7 +95,7 @@ def _returned(
     if function.function and can_finish(body := function.function.body, program.flow(body[0])):
         yield default
     for statement in (returned for returned in nodes_in(function, ast.Return) if _runs_for(returned, method)):
-        for value in origins(program, statement.value) if statement.value else [None]:
+        for value in sources_of(program, statement.value) if statement.value else [None]:
             helpers = functions_named(program, value.func) if isinstance(value, ast.Call) else []
             if helpers and depth:
                 yield from (
@@ -108,13 +108,13 @@ def _returned(
 
 def _of_value(program: Program, value: ast.expr | None, default: int | None) -> list[int | None]:
     if isinstance(value, ast.Tuple) and len(value.elts) > 1 and not isinstance(value.elts[1], ast.Dict):
-        return [code_in(program, origin) for origin in origins(program, value.elts[1])]
+        return [code_in(program, origin) for origin in sources_of(program, value.elts[1])]
     if not isinstance(value, ast.Call):
         return [default]
     if isinstance(value.func, ast.Attribute) and last_name(value.func.value) in ("super", "self"):
         return [*_OF_GENERIC_ACTIONS.get(value.func.attr, (None,))]
     if (given := status_argument(value)) and last_name(value) != "redirect":
-        return [code_in(program, origin) for origin in origins(program, given)]
+        return [code_in(program, origin) for origin in sources_of(program, given)]
     return [status_of(program, value) or (200 if last_name(value).endswith("Response") else default)]
 
 

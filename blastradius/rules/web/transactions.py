@@ -13,10 +13,10 @@ from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.statuses import aborts
 from blastradius.frameworks.web.views import code_of
 from blastradius.semantic.call_tree import Frame, calls_in, frames_from
-from blastradius.semantic.constants import origins
 from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import sources_of
 from blastradius.semantic.word_search import source_modules
 from blastradius.syntax.ancestry import module_of, nodes_in, parent, statement_of
 from blastradius.syntax.edited_code import calls_among
@@ -210,7 +210,9 @@ def _opens(program: Program, node: ast.expr) -> bool:
     if words_in(own) & {*_OPENERS, "commit"}:
         return True
     # A DB-API connection commits when its `with` block ends.
-    sources = [last_name(expression) for expression in (node, *origins(program, node, across=True, depth=3))]
+    sources = [
+        last_name(expression) for expression in (node, *sources_of(program, node, across=True, depth=3))
+    ]
     is_connection = any(
         words_of(source) & {"conn", "con", "connection", "connect", "db"} for source in sources
     )

@@ -12,9 +12,9 @@ from blastradius.frameworks.web.request_data import RequestFlow, Sources, overla
 from blastradius.frameworks.web.route_record import Route
 from blastradius.rules.web.route_effects import changes_something
 from blastradius.semantic.call_tree import Frame
-from blastradius.semantic.constants import origins
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import nodes_in, symbol_of
 from blastradius.syntax.flow import assigned_expressions
 from blastradius.syntax.nodes import dotted, is_none, last_name, string_of
@@ -61,7 +61,7 @@ def handovers(program: Program, route: Route) -> list[Handover]:
 
 def passes_unchecked(program: Program, call: ast.Call, given: ast.expr) -> bool:
     """For a caller that is no route: whether it passes data from outside that it never looked at."""
-    sources = origins(program, given)
+    sources = sources_of(program, given)
     if all(isinstance(source, ast.Constant) for source in sources) or last_name(sources[0]) in (
         "max",
         "min",

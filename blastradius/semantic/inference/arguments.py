@@ -31,14 +31,12 @@ class ArgumentFlow:
             return ANYTHING
         signature = Signature.of(node)
         param = signature.get(parameter.arg)
-        found = [inference.values(param.default, depth)] if param and param.default else []
-        for use in self._calls_of(inference, defined_by(node), depth):
-            if use.arguments is not None:
-                if given := signature.bind(use.arguments).given.get(parameter.arg):
-                    found.append(inference.values(given, depth))
-            elif (decorated := decorated_by(use.node)) and signature.positional[len(use.held.positional) :][
-                :1
-            ] == [parameter.arg]:
+        calls = self._calls_of(inference, defined_by(node), depth)
+        written = [*filter(None, [param and param.default]), *passed_in(calls, parameter)]
+        found = [inference.values(value, depth) for value in written]
+        for use in calls:
+            is_first = signature.positional[len(use.held.positional) :][:1] == [parameter.arg]
+            if is_first and (decorated := decorated_by(use.node)):
                 found.append(inference.of_referents(inference.named_by(decorated), depth))
         return union([substituted(inference, union(found), None, depth), [GUESS, UNKNOWN]])
 
@@ -50,3 +48,11 @@ class ArgumentFlow:
             firm = [use for use in uses if use.kind == "call" and use.confidence != "possible"]
             self._calls[function, depth] = firm
         return self._calls[function, depth]
+
+
+def passed_in(uses: list[Use], parameter: ast.arg) -> list[ast.expr]:
+    """What the firm calls among the uses of its function write for the parameter."""
+    node = scope_of(parameter)
+    calls = [use.arguments for use in uses if use.arguments and use.confidence != "possible"]
+    bound = map(Signature.of(node).bind, calls) if isinstance(node, FunctionNode) else ()
+    return [given for call in bound if (given := call.given.get(parameter.arg))]

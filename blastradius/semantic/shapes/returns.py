@@ -5,17 +5,18 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
+from blastradius.semantic.constants import Given
 from blastradius.semantic.definitions import declared_value, own_attributes
 from blastradius.semantic.inference.decorators import KEEP_THE_RESULT
 from blastradius.semantic.inference.narrowing import unchecked_bindings
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import SHALLOW, Callee, Program
-from blastradius.semantic.reachability import Given, given_by, may_run, truth
-from blastradius.semantic.references.uses import Budget
+from blastradius.semantic.reachability import given_by, may_run, outcome_for
 from blastradius.semantic.shapes.checks import is_checked, is_looked_up_first, is_shape_checked
 from blastradius.semantic.shapes.container_edits import edited
 from blastradius.semantic.shapes.results import result_uses, variable_uses
 from blastradius.semantic.shapes.shape import Shape, declared_shapes, library_shapes, written_shape
+from blastradius.semantic.sources import passed_for
 from blastradius.syntax.ancestry import in_annotation, is_generator, is_within, nodes_in, parent, symbol_of
 from blastradius.syntax.flow import conditions_at, is_parameter, leads_to, reaching
 from blastradius.syntax.flow_graph import Point
@@ -26,7 +27,6 @@ from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 _DEPTH = 6
-_CALLERS = Budget(source_files=8, source_chunks=12, test_files=0, test_chunks=0)
 _KEEP_THE_VALUE = (KEEP_THE_RESULT - {"contextmanager", "asynccontextmanager"}) | {
     "property",
     "cached_property",
@@ -89,7 +89,7 @@ def _runs_off_its_end(program: Program, function: FunctionNode, given: Given) ->
 
     def is_not_taken(point: Point) -> bool:
         if point.kind == "condition" and isinstance(point.node, ast.expr):
-            return bool(given) and truth(point.node, given) not in (None, point.outcome)
+            return bool(given) and outcome_for(point.node, given) not in (None, point.outcome)
         return isinstance(point.node, ast.Match)
 
     return leads_to(program.flow(function.body[0]).end, is_not_taken)
@@ -231,21 +231,9 @@ class _Reader:
                 found = self._all([element for whole in collections for element in whole.elements], depth)
                 return [shape for shape in found if shape.kind != "none"]
         if isinstance(binding, ast.arg) and self._asks_callers:
-            return self._all(self._passed_for(binding), depth - 1)
+            return self._all(passed_for(self._program, binding), depth - 1)
         passed = self._given.get(node.id) if is_parameter(node) else None
         return self.shapes(passed, depth) if isinstance(passed, ast.Constant) else []
-
-    def _passed_for(self, param: ast.arg) -> list[ast.expr]:
-        function = symbol_of(param)
-        if not isinstance(parent(parent(param) or param), FunctionNode):
-            return []
-        uses = [use for use in self._program.search(function, _CALLERS).uses if use.confidence != "possible"]
-        passed = [
-            given_by(function, use.arguments).get(param.arg)
-            for use in uses
-            if not self._program.is_test(use.user)
-        ]
-        return list(filter(None, passed))
 
     def _member(self, node: ast.Name | ast.Attribute, depth: int) -> list[Shape]:
         """A constant that is a dict, or a dict that the class keeps in an attribute."""

@@ -97,7 +97,7 @@ async def test_bursts_are_coalesced_and_broken_text_keeps_the_last_good_state(sh
         editor.close("tax.py")
         await editor.settle()
         assert not editor.errors("bill.py")
-        assert [it.code for it in editor.diagnostics("tax.py")] == ["file-skipped"]
+        assert [it.code for it in editor.diagnostics("tax.py")] == ["syntax-error", "file-skipped"]
 
 
 @in_a_loop

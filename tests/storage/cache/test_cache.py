@@ -137,7 +137,7 @@ def test_a_read_only_folder_is_still_read(monkeypatch):
             os.chmod(path, 0o555)
         reader = python("""
 import os
-from blastradius.store.cache import Cache
+from blastradius.storage.cache.store import Cache
 if os.geteuid() == 0:  # root may write anywhere
     os.setuid(65534)
 for _ in range(2):
@@ -153,7 +153,7 @@ def test_a_full_disk_loses_only_the_new_values():
     fill()
     writer = python(f"""
 import resource
-from blastradius.store.cache import Cache
+from blastradius.storage.cache.store import Cache
 resource.setrlimit(resource.RLIMIT_FSIZE, ({database().stat().st_size + 9000},) * 2)
 with Cache.open("one") as cache:
     cache.save("large", bytes(5_000_000))
@@ -176,7 +176,7 @@ def test_a_writer_that_is_killed_loses_nothing_older():
     for pause in (0.0, 0.01, 0.04):
         with python("""
 import os
-from blastradius.store.cache import Cache
+from blastradius.storage.cache.store import Cache
 cache = Cache.open("one")
 while True:
     for number in range(100):

@@ -147,7 +147,7 @@ def test_runs_that_evict_and_clear_beside_each_other(monkeypatch):
     monkeypatch.setenv("BLASTRADIUS_CACHE_MAX_MB", "0.06")
     script = """
 import random, sys
-from tests.store.test_word_index import cache_folder, clear, named, run
+from tests.storage.cache.test_word_index import cache_folder, clear, named, run
 chance = random.Random(sys.argv[1])
 for _ in range(40):
     run(named(80, start=chance.randrange(600)))
