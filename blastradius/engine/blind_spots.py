@@ -39,6 +39,8 @@ def notices(patch: Patch, impact: Impact) -> Iterator[Notice]:
     if patch.head.second_opinion and (left := patch.head.second_opinion.unanswered):
         yield Notice("cut", f"--deep left {left} possible edges as they were: jedi was not asked, or failed")
     yield from _cut_searches(patch.cuts.made)
+    if unparsed := sorted(patch.base.unparsed | patch.head.unparsed):
+        yield Notice("blind-spot", f"not fully read, since their syntax was not understood: {some(unparsed)}")
     walk = impact.walk
     if walk.partly_searched:
         names = some([symbol.qualname for symbol in walk.partly_searched])

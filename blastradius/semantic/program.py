@@ -95,6 +95,8 @@ class Program:
         )
         self.classes = self.inference.classes
         self.memo: dict[object, tuple[object, list[str]]] = {}
+        # The YAML and SQL files that a question needed and that do not parse.
+        self.unparsed: set[str] = set()
         self.second_opinion: SecondOpinion | None = None
         self._found: dict[tuple[Symbol, Budget], Found] = {}
 
