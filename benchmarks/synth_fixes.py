@@ -17,6 +17,7 @@ from typing import Any
 
 from blastradius.model.settings import Settings
 from blastradius.semantic.layout import Layout
+from blastradius.storage.snapshot.tree import Snapshot
 
 SECONDS_ALLOWED = 120
 
@@ -70,7 +71,7 @@ def details(synthesis: Any) -> list[str]:
 def source_patch(clone: Path, fix: dict[str, str]) -> bytes:
     diff = ["git", "-C", str(clone), "diff", "--no-renames", fix["base"], fix["head"]]
     paths = subprocess.check_output([*diff, "--name-only", "-z"], text=True).split("\0")[:-1]
-    layout = Layout({}, Settings())
+    layout = Layout({}, Settings(), Snapshot.of({}))
     return subprocess.check_output([*diff, "--", *(path for path in paths if not layout.is_test(path))])
 
 

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from posixpath import basename, dirname, join
 
 from blastradius.model.globs import path_matches
 from blastradius.model.settings import Settings
 from blastradius.semantic.inference.values import ModuleValue
+from blastradius.semantic.pytest_settings import PytestSettings, matches_name, matches_path
+from blastradius.storage.snapshot.tree import Snapshot
+from blastradius.syntax.symbols import Symbol
 
 PYTHON_SUFFIXES = (".py", ".pyi", ".ipynb")
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "manage.py")
@@ -32,12 +35,11 @@ def python_files(files: Mapping[str, str], settings: Settings) -> dict[str, str]
 
 
 class Layout:
-    def __init__(
-        self, files: Mapping[str, str], settings: Settings, read: Callable[[str], bytes] = lambda _: b""
-    ) -> None:
+    def __init__(self, files: Mapping[str, str], settings: Settings, snapshot: Snapshot) -> None:
         self._files = files
         self._settings = settings
-        self._read = read
+        self._snapshot = snapshot
+        self.pytest = PytestSettings(snapshot)
         # The base's, for a head: it still knows whose a deleted module was.
         self.earlier: Layout | None = None
         self._children: dict[str, frozenset[str]] = {}
@@ -62,6 +64,27 @@ class Layout:
                 )
             )
         return self._is_test[path]
+
+    def is_test_file(self, path: str) -> bool:
+        """Whether a runner collects the file: pytest by its settings, or unittest as `test*.py`."""
+        name = basename(path)
+        if not name.endswith(".py") or name in ("conftest.py", "__init__.py"):
+            return False
+        if name.startswith(("test_", "tests")) and self.is_test(path):
+            return True
+        settings = map(self.pytest.collection_in, (dirname(path), ""))
+        return any(matches_path(path, setting.python_files) for setting in settings)
+
+    def is_test_name(self, name: str, path: str) -> bool:
+        """Whether unittest, or pytest by its settings, takes a function of this name there for a test."""
+        return name.startswith("test") or matches_name(
+            name, self.pytest.collection_in(dirname(path)).python_functions
+        )
+
+    def is_test_function(self, symbol: Symbol) -> bool:
+        """Whether it is a function of the test code that is named as a test."""
+        path = symbol.path
+        return symbol.kind == "function" and self.is_test(path) and self.is_test_name(symbol.name, path)
 
     def is_package(self, folder: str) -> bool:
         return join(folder, "__init__.py") in self._files
@@ -197,8 +220,10 @@ class Layout:
             return False
         if self.is_test(join(mine, "_")) and not self.is_test(join(theirs, "_")):
             return False  # tests often mirror the package's name
-        starts = [path for stem in (mine, theirs) if (path := join(stem, "__init__.py")) in self._files]
-        if any(re.search(rb"extend_path|declare_namespace", self._read(path)) for path in starts):
+        starts = [
+            path for stem in (mine, theirs) if (path := join(stem, "__init__.py")) in self._snapshot.files
+        ]
+        if any(re.search(rb"extend_path|declare_namespace", self._snapshot.read(path)) for path in starts):
             return False
         if self.is_package(mine) and self._is_project_root(own):
             return True

@@ -83,7 +83,8 @@ class Program:
         self.snapshot = snapshot
         self.settings = settings
         self.files = Files(snapshot, blobs, loader, index)
-        self.layout = Layout(snapshot.files, settings, snapshot.read)
+        self.layout = Layout(snapshot.files, settings, snapshot)
+        self.pytest = self.layout.pytest
         self.names = Names(self.files, self.layout)
         self.fixtures = Fixtures(self.files, self.layout, self.names)
         flow = ArgumentFlow(self.layout)

@@ -7,8 +7,8 @@ from posixpath import basename, dirname, join
 
 from blastradius.engine.selection import doctests, scope
 from blastradius.engine.selection.nodes import is_sure
-from blastradius.frameworks.testing.collection import collection_in, is_test_file, matches_path, settings_of
 from blastradius.semantic.program import Program
+from blastradius.semantic.pytest_settings import matches_path
 
 
 def for_pytest(program: Program, tests: Iterable[str]) -> list[str]:
@@ -30,7 +30,7 @@ def for_django(program: Program, tests: Iterable[str]) -> list[str]:
     kept = [
         _surest(program, test)
         for test in without_overlap(tests)
-        if test not in program.snapshot.files or is_test_file(program, test)
+        if test not in program.snapshot.files or program.layout.is_test_file(test)
     ]
     return [
         ".".join([program.layout.module_name(path), *names]) if path.endswith(".py") else path or "."
@@ -75,8 +75,8 @@ def _is_passed_over(program: Program, path: str) -> bool:
     if path not in program.files or doctests.is_collected(program, path):
         return False
     folders = (scope.settings_folder(program, path), dirname(path))
-    settings = settings_of(program, dirname(path))
+    settings = program.pytest.file_for(dirname(path))
     is_listed = path in scope.roots(program, folders[0]) or any(
-        matches_path(path, collection_in(program, folder).python_files) for folder in folders
+        matches_path(path, program.pytest.collection_in(folder).python_files) for folder in folders
     )
     return not is_listed and settings is not None and "python_files" in settings.options

@@ -6,11 +6,11 @@ import re
 from posixpath import basename
 
 from blastradius.engine.selection.scope import roots, settings_folder
-from blastradius.frameworks.testing.collection import added_options, is_test_file, matches_path
 from blastradius.semantic.layout import stem_of
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_text
 from blastradius.semantic.program import Program
+from blastradius.semantic.pytest_settings import matches_path
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.symbols import Symbol
 
@@ -23,9 +23,11 @@ def is_collected(program: Program, path: str) -> bool:
     home = settings_folder(program, path)
     if path.endswith(".py"):
         is_script = basename(path) in ("setup.py", "__main__.py")
-        return bool(added_options(program, home, "--doctest-modules")) and not is_script
+        return bool(program.pytest.added_options(home, "--doctest-modules")) and not is_script
     is_listed = path.endswith((".txt", ".rst")) and path in roots(program, home)
-    return is_listed or matches_path(path, added_options(program, home, "--doctest-glob") or ["test*.txt"])
+    return is_listed or matches_path(
+        path, program.pytest.added_options(home, "--doctest-glob") or ["test*.txt"]
+    )
 
 
 def running(program: Program, path: str) -> list[str]:
@@ -64,7 +66,9 @@ def _may_run(program: Program, path: str) -> bool:
 @memoized
 def _drivers(program: Program) -> list[str]:
     holding = sorted(
-        path for path in program.files.containing("doctest", WordContext.BARE) if is_test_file(program, path)
+        path
+        for path in program.files.containing("doctest", WordContext.BARE)
+        if program.layout.is_test_file(path)
     )
     return [
         module.path

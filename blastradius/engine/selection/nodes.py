@@ -7,11 +7,11 @@ from posixpath import dirname
 
 from blastradius.engine.selection.scope import hook_folders, is_under
 from blastradius.engine.selection.skips import skipping_modules
-from blastradius.frameworks.testing.collection import collection_in, matches_name
 from blastradius.model.globs import name_matches
 from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.pytest_settings import matches_name
 from blastradius.syntax.ancestry import parent, symbol_of
 from blastradius.syntax.nodes import DefinitionNode, uncalled
 from blastradius.syntax.symbols import Module, Symbol
@@ -44,9 +44,9 @@ def is_sure(program: Program, node_id: str) -> bool:
 
 def _is_taken(program: Program, path: str, holder: Symbol, member: Symbol) -> bool:
     if holder.kind == "class" and _is_test_case(program, holder):
-        return member.kind == "function" and member.name.startswith("test")
+        return member.kind == "function" and member.name.startswith("test")  # unittest has no setting for it
     # Which settings apply depends on the other arguments, so the name must suit both.
-    settings = [collection_in(program, folder) for folder in ("", dirname(path))]
+    settings = [program.pytest.collection_in(folder) for folder in ("", dirname(path))]
     if member.kind == "function":
         return all(matches_name(member.name, setting.python_functions) for setting in settings)
     if not _is_plain_class(program, member):

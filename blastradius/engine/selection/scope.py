@@ -9,9 +9,9 @@ from posixpath import basename, dirname, join, normpath
 from typing import NamedTuple
 
 from blastradius.engine.selection.skips import skipping_modules
-from blastradius.frameworks.testing.collection import added_options, collection_in, matches_path, settings_of
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.pytest_settings import matches_path
 from blastradius.syntax.ancestry import parent, statement_of
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import last_name, string_of, targets_of
@@ -38,14 +38,16 @@ def is_under(path: str, folder: str) -> bool:
 
 def settings_folder(program: Program, path: str) -> str:
     """Where pytest is started for this path: at the root, unless only a project below it has settings."""
-    return "" if settings_of(program, "") else getattr(settings_of(program, dirname(path)), "folder", "")
+    return (
+        "" if program.pytest.file_for("") else getattr(program.pytest.file_for(dirname(path)), "folder", "")
+    )
 
 
 @memoized
 def roots(program: Program, home: str = "") -> list[str]:
     """The files and folders at which pytest starts when it is given nothing."""
     found: list[str] = []
-    for glob in map(normpath, collection_in(program, home).testpaths):
+    for glob in map(normpath, program.pytest.collection_in(home).testpaths):
         if glob == ".":
             return [""]
         if any(sign in glob for sign in "*?["):
@@ -81,7 +83,7 @@ def entrances(program: Program, path: str) -> list[str]:
 def is_deselected(program: Program, argument: str) -> bool:
     """Whether `--deselect` drops every test of the file or node."""
     home = settings_folder(program, argument.partition("::")[0])
-    prefixes = [join(home, option) for option in added_options(program, home, "--deselect")]
+    prefixes = [join(home, option) for option in program.pytest.added_options(home, "--deselect")]
     return f"{argument}::".startswith(tuple(prefixes))
 
 
@@ -105,10 +107,10 @@ def _fits_testpath(path: str, glob: str) -> bool:
 @memoized
 def _is_ignored(program: Program, home: str, path: str) -> bool:
     is_folder = path not in program.snapshot.files
-    if is_folder and matches_path(path, collection_in(program, home).norecursedirs):
+    if is_folder and matches_path(path, program.pytest.collection_in(home).norecursedirs):
         return True
-    given = [_as_glob(home, option, False) for option in added_options(program, home, "--ignore")]
-    given += [_as_glob(home, option, True) for option in added_options(program, home, "--ignore-glob")]
+    given = [_as_glob(home, option, False) for option in program.pytest.added_options(home, "--ignore")]
+    given += [_as_glob(home, option, True) for option in program.pytest.added_options(home, "--ignore-glob")]
     given += [glob for name in _IGNORE_LISTS for glob in _ignored_in(program, dirname(path), name).always]
     return any(fnmatchcase(path, glob) for glob in given)
 

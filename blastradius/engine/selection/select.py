@@ -14,7 +14,6 @@ from blastradius.diff.patch import Patch
 from blastradius.engine.selection import arguments, doctests, suite, untraced
 from blastradius.engine.selection.closure import Closure
 from blastradius.engine.selection.importers import importers
-from blastradius.frameworks.testing.collection import is_test_file
 from blastradius.model.text import some
 from blastradius.semantic.references.uses import UNBOUNDED
 from blastradius.syntax.structure import structure_key
@@ -124,7 +123,7 @@ def _imports_differ(patch: Patch, base: Module, head: Module) -> bool:
 
 def _imports_tests(patch: Patch, base: Module, head: Module) -> bool:
     """Whether a test file imports something new that it does not use, as it would a test."""
-    if not is_test_file(patch.head, head.path):
+    if not patch.head.layout.is_test_file(head.path):
         return False
     fresh = {*head.outline.imports} - {*base.outline.imports}
     names = [

@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from blastradius.diff.impact.dependents import Dependent, step_from
 from blastradius.engine.selection import suite
-from blastradius.frameworks.testing.collection import Collection, collection_in, is_test_file, looks_like_test
+from blastradius.frameworks.testing.collection import looks_like_test
 from blastradius.semantic.fixtures import fixture_name, is_fixture
 from blastradius.semantic.inference.decorators import KEEP_THE_RESULT
 from blastradius.semantic.inference.values import takes_class
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.pytest_settings import Collection
 from blastradius.semantic.references.escapes import is_handed_outside
 from blastradius.semantic.references.links import CONSTRUCTORS
 from blastradius.semantic.references.receiver_guessing import COMMON_NAMES
@@ -129,7 +130,7 @@ class Steps:
 
     def _may_be_called_unseen(self, symbol: Symbol, dependents: list[Dependent]) -> bool:
         program, owner = self._program, symbol.owner
-        is_test_code = program.is_test(symbol) or is_test_file(program, symbol.path)
+        is_test_code = program.is_test(symbol) or program.layout.is_test_file(symbol.path)
         if looks_like_test(program, symbol) or (is_test_code and suite.served_by(program, symbol)):
             return False
         if is_fixture(symbol):
@@ -158,13 +159,15 @@ class Steps:
     def _also_requesting(self, fixture: Symbol) -> Iterator[Symbol]:
         """Steps of scenarios, and tests whose names do not begin with `test`, are given fixtures too."""
         program, name = self._program, fixture_name(fixture)
-        prefixes = collection_in(program, dirname(fixture.path)).python_functions
+        prefixes = program.pytest.collection_in(dirname(fixture.path)).python_functions
         paths = program.files.containing(name)
         if prefixes == Collection().python_functions:
             paths &= program.files.containing("pytest_bdd")
         for module in program.files.modules(sorted(paths)):
             users = [symbol_of(mention) for mention in module.mentions(name) if isinstance(mention, ast.arg)]
-            yield from (user for user in users if _is_step(user) or suite.is_named(program, user))
+            yield from (
+                user for user in users if _is_step(user) or program.layout.is_test_name(user.name, user.path)
+            )
 
     def _quoting(self, symbol: Symbol) -> Iterator[Symbol]:
         """Templates and generated code in strings call things too."""

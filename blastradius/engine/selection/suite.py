@@ -8,18 +8,12 @@ from posixpath import basename, dirname
 from blastradius.engine.selection import doctests
 from blastradius.engine.selection.importers import importers
 from blastradius.engine.selection.scope import hook_folders, is_under, settings_folder
-from blastradius.frameworks.testing.collection import (
-    added_options,
-    collection_in,
-    is_test_class,
-    is_test_file,
-    matches_name,
-    node_id,
-)
+from blastradius.frameworks.testing.collection import is_test_class, node_id
 from blastradius.semantic.definitions import values_given
 from blastradius.semantic.fixtures import fixture_option, is_fixture
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.pytest_settings import matches_name
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.symbols import Symbol
 
@@ -38,7 +32,7 @@ def test_files(program: Program, folder: str = "") -> list[str]:
     """The Python files in the folder that a runner takes for tests."""
     if folder:
         return [path for path in test_files(program) if is_under(path, folder)]
-    return sorted(path for path in program.files.blobs if is_test_file(program, path))
+    return sorted(path for path in program.files.blobs if program.layout.is_test_file(path))
 
 
 @memoized
@@ -78,12 +72,14 @@ def served_by(program: Program, symbol: Symbol) -> list[str]:
         is_autouse = autouse is not None and getattr(autouse, "value", True)
         return _around(program, symbol) if is_autouse else []
     if symbol.kind == "class":
-        is_test_code = program.is_test(symbol) or is_test_file(program, symbol.path)
+        is_test_code = program.is_test(symbol) or program.layout.is_test_file(symbol.path)
         family = (symbol, *program.classes.subclasses(symbol)) if is_test_code else ()
         return [test for cls in family for test in _collected_as(program, cls, "")]
     if symbol.owner:
         subclasses = (
-            (symbol.owner, *program.classes.subclasses(symbol.owner)) if is_named(program, symbol) else ()
+            (symbol.owner, *program.classes.subclasses(symbol.owner))
+            if program.layout.is_test_name(symbol.name, symbol.path)
+            else ()
         )
         having = [
             subclass for subclass in subclasses if program.classes.lookup(subclass, symbol.name) is symbol
@@ -92,8 +88,8 @@ def served_by(program: Program, symbol: Symbol) -> list[str]:
     if symbol.name.startswith("pytest_") or symbol.name in _AROUND_A_FILE:
         return _around(program, symbol)
     found = _importing(program, symbol)
-    if is_test_file(program, symbol.path):
-        if symbol.kind == "function" and is_named(program, symbol):
+    if program.layout.is_test_file(symbol.path):
+        if symbol.kind == "function" and program.layout.is_test_name(symbol.name, symbol.path):
             return [node_id(symbol), *found]
         if symbol.kind == "variable" and not all(map(_is_data, values_given(symbol))):
             return [symbol.path, *found]  # whatever its name, it may be a `TestCase`
@@ -104,24 +100,20 @@ def run_with(program: Program, path: str) -> list[str]:
     """The tests for which the runner itself loads this file."""
     if basename(path) == "conftest.py":
         return tests_in(program, dirname(path))
-    plugins = added_options(program, settings_folder(program, path), "-p")
+    plugins = program.pytest.added_options(settings_folder(program, path), "-p")
     if plugins and program.layout.module_name(path) in plugins:
         return tests_in(program, EVERYTHING)
     return (
-        [path] if path in program.files and is_test_file(program, path) else doctests.running(program, path)
+        [path]
+        if path in program.files and program.layout.is_test_file(path)
+        else doctests.running(program, path)
     )
-
-
-def is_named(program: Program, symbol: Symbol) -> bool:
-    """Whether its name is that of a test function."""
-    prefixes = collection_in(program, dirname(symbol.path)).python_functions
-    return matches_name(symbol.name, ("test", *prefixes))
 
 
 def _around(program: Program, symbol: Symbol) -> list[str]:
     if symbol.owner:
         return served_by(program, symbol.owner)
-    if basename(symbol.path) != "conftest.py" and not is_test_file(program, symbol.path):
+    if basename(symbol.path) != "conftest.py" and not program.layout.is_test_file(symbol.path):
         return tests_in(program, EVERYTHING)
     return [*run_with(program, symbol.path), *_importing(program, symbol, under_any_name=True)]
 
@@ -133,19 +125,21 @@ def _collected_as(program: Program, cls: Symbol, member: str) -> list[str]:
     classes = program.classes
     may_be_test_case = bool(classes.outside_bases(cls) or classes.lookup(cls, "__test__"))
     has_tests = bool(member) or any(
-        is_named(program, symbol) for at in classes.lineage(cls) for symbol in at.members
+        program.layout.is_test_name(symbol.name, symbol.path)
+        for at in classes.lineage(cls)
+        for symbol in at.members
     )
     found = _importing(program, outermost, may_be_test_case) if has_tests else []
     if is_test_class(program, cls):
         found = [node_id(cls) + member, *found]
-    elif has_tests and is_test_file(program, cls.path):
+    elif has_tests and program.layout.is_test_file(cls.path):
         is_altered = cls.is_local or cls.decorators or classes.metaclass(cls)
         found = [cls.path, *found] if may_be_test_case or is_altered else found
     if member and cls.owner:  # the subclasses of the class around it collect it too
         found += [
             subclass.path
             for subclass in classes.subclasses(cls.owner)
-            if is_test_file(program, subclass.path)
+            if program.layout.is_test_file(subclass.path)
         ]
     return found
 
@@ -162,8 +156,8 @@ def _importing(program: Program, symbol: Symbol, under_any_name: bool = False) -
     return [
         path
         for path, name in names
-        if is_test_file(program, path)
-        and (settings := collection_in(program, dirname(path)))
+        if program.layout.is_test_file(path)
+        and (settings := program.pytest.collection_in(dirname(path)))
         and (under_any_name or matches_name(name, (*settings.python_functions, *settings.python_classes)))
     ]
 
@@ -171,7 +165,7 @@ def _importing(program: Program, symbol: Symbol, under_any_name: bool = False) -
 @memoized
 def _star_importers(program: Program, path: str) -> list[str]:
     starring = program.files.containing("*", WordContext.IMPORTED)
-    found = [path] if any(is_test_file(program, it) for it in starring) else []
+    found = [path] if any(program.layout.is_test_file(it) for it in starring) else []
     for source in found:
         found += [
             importer

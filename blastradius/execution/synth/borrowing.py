@@ -6,7 +6,6 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from importlib.util import resolve_name
-from typing import TypeGuard
 
 from blastradius.execution.synth.probes import Origin, Probe
 from blastradius.semantic.layout import Layout
@@ -28,6 +27,7 @@ class SuiteFile:
 
     def __init__(self, snapshot: Snapshot, path: str, layout: Layout) -> None:
         self.path = path
+        self._layout = layout
         try:
             self.text = decode(snapshot.read(path)) if path in snapshot.files else ""
             self.body = parse(self.text).body
@@ -36,6 +36,10 @@ class SuiteFile:
         self._lines = self.text.split("\n")
         module = layout.module_name(path)
         self._package = module if path.endswith("__init__.py") else module.rpartition(".")[0]
+
+    def is_test(self, node: ast.AST) -> bool:
+        """Whether the node is a function that is named as a test."""
+        return isinstance(node, FunctionNode) and self._layout.is_test_name(node.name, self.path)
 
     def text_of(self, statement: ast.stmt) -> str:
         """The statement's lines as written, without their indentation."""
@@ -106,7 +110,7 @@ class SuiteFile:
 
 
 def names_in(node: ast.AST) -> set[str]:
-    """The names that it reads. A fixture's or a test's parameters count, since they name fixtures."""
+    """The names that it reads. A fixture's parameters count, since they name fixtures."""
     names = {
         inner.id
         for inner in ast.walk(node)
@@ -114,18 +118,17 @@ def names_in(node: ast.AST) -> set[str]:
     }
     if isinstance(node, ast.AugAssign):
         return names | _bound_by(node)
-    is_given_fixtures = is_fixture(node) or is_test(node)
-    return names | {inner.arg for inner in ast.walk(node) if isinstance(inner, ast.arg) and is_given_fixtures}
+    return names | parameters_in(node) if is_fixture(node) else names
+
+
+def parameters_in(node: ast.AST) -> set[str]:
+    return {inner.arg for inner in ast.walk(node) if isinstance(inner, ast.arg)}
 
 
 def is_fixture(node: ast.AST) -> bool:
     return isinstance(node, FunctionNode) and any(
         last_name(decorator) == "fixture" for decorator in node.decorator_list
     )
-
-
-def is_test(node: ast.AST) -> TypeGuard[FunctionNode]:
-    return isinstance(node, FunctionNode) and node.name.startswith("test")
 
 
 def _is_import(statement: ast.stmt) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from blastradius.execution.synth.borrowing import is_test
+from blastradius.execution.synth.borrowing import SuiteFile
 from blastradius.execution.synth.targets import Aim
 from blastradius.execution.synth.trial import Trial
 from blastradius.execution.synth.writing import stem_of, verdict_sentence
@@ -64,7 +64,7 @@ def _ask(command: list[str], question: str) -> str:
 
 def _verified(name: str, text: str, aim: Aim, trial: Trial) -> Generated:
     try:
-        tests = dict(_tests_in(parse(text).body, ""))
+        tests = dict(_tests_in(parse(text).body, "", trial.placement.suite_file(trial.path_of(name))))
     except UnreadableError as error:
         raise RejectedError(f"the answer is not Python ({error})") from error
     if not any(map(_asserts_something, tests.values())):
@@ -101,11 +101,11 @@ def _is_telling(result: Result, aim: Aim) -> bool:
     return result.verdict in ("regression", "proves-change") or tests_new_code
 
 
-def _tests_in(body: list[ast.stmt], prefix: str) -> Iterator[tuple[str, FunctionNode]]:
+def _tests_in(body: list[ast.stmt], prefix: str, file: SuiteFile) -> Iterator[tuple[str, FunctionNode]]:
     for node in body:
         if isinstance(node, ast.ClassDef):
-            yield from _tests_in(node.body, f"{prefix}{node.name}::")
-        elif is_test(node):
+            yield from _tests_in(node.body, f"{prefix}{node.name}::", file)
+        elif isinstance(node, FunctionNode) and file.is_test(node):
             yield prefix + node.name, node
 
 

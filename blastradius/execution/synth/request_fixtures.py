@@ -7,7 +7,7 @@ import copy
 from dataclasses import dataclass, field, replace
 from posixpath import dirname
 
-from blastradius.execution.synth.borrowing import SuiteFile, is_fixture, is_test, names_in
+from blastradius.execution.synth.borrowing import SuiteFile, is_fixture, names_in, parameters_in
 from blastradius.execution.synth.placement import Placement
 from blastradius.execution.synth.probes import Imports
 from blastradius.syntax.nodes import FunctionNode, last_name
@@ -62,14 +62,14 @@ def scene_of(request: ast.Call, path: str, placement: Placement) -> Scene | None
     """None unless a plain test function sends it, outside any loop or branch."""
     file = placement.suite_file(path)
     owner, test = file.function_at(request.lineno) or (None, None)
-    if not isinstance(test, ast.FunctionDef) or not is_test(test):
+    if not isinstance(test, ast.FunctionDef) or not file.is_test(test):
         return None
     setup, statement = _lead_up(file, test.body, request.lineno)
     if statement is None:
         return None
-    members = [step for step in owner.body if not is_test(step)] if owner else []
+    members = [step for step in owner.body if not file.is_test(step)] if owner else []
     parts: list[ast.AST] = [test, *members, *([*owner.bases, *owner.decorator_list] if owner else [])]
-    helpers, imports = _surroundings(file, {name for part in parts for name in names_in(part)}, placement)
+    helpers, imports = _surroundings(file, parameters_in(test).union(*map(names_in, parts)), placement)
     imports |= {name: line for step in test.body for name, line in file.imports_in(step)}
     decorators = [f"@{ast.unparse(decorator)}" for decorator in test.decorator_list]
     header = "\n".join([*decorators, f"def {{name}}({ast.unparse(test.args)}):"])

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
-from posixpath import basename
+from posixpath import dirname
 
 from blastradius.execution.verify.guest.selectors import selects
 from blastradius.execution.verify.revisions import Revisions
 from blastradius.execution.verify.run_environment import RunEnvironment
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.report import Change, Report
+from blastradius.semantic.layout import Layout
+from blastradius.semantic.pytest_settings import matches_name
 
-_TEST_MODULE = re.compile(r"test.*\.py|.*_tests?\.py")
 OUTSIDE_FOLDER = "blastradius_tests"
 
 
@@ -21,7 +21,11 @@ def own_tests(report: Report, revisions: Revisions) -> list[str]:
     """The tests that the patch adds or edits, and whole files of which the analysis could not say."""
     head = revisions.snapshots["head"]
     unread = {skipped.path for skipped in report.skipped}
-    files = [path for path in revisions.changed_test_paths if path in head.files and _is_test_module(path)]
+    files = [
+        path
+        for path in revisions.changed_test_paths
+        if path in head.files and revisions.layout.is_test_file(path)
+    ]
     return [*report.patch_tests, *(path for path in files if path in unread)]
 
 
@@ -30,10 +34,10 @@ def edited_base_tests(report: Report, revisions: Revisions, reached: list[str]) 
     base = revisions.snapshots["base"]
     edited: list[str] = []
     for path in revisions.changed_test_paths:
-        if not _is_test_module(path):  # a conftest, test data or settings
+        if not revisions.layout.is_test_file(path):  # a conftest, test data or settings
             edited += [*reached, *report.patch_tests]
         elif path in base.files:
-            edited += _edited_in(path, report)
+            edited += _edited_in(path, report, revisions.layout)
     return list(dict.fromkeys(edited))
 
 
@@ -71,13 +75,11 @@ def _read(file: Path) -> bytes:
         raise BlastradiusError(f"cannot read {file}: {error.strerror}. Check what --test names.") from error
 
 
-def _is_test_module(path: str) -> bool:
-    return _TEST_MODULE.fullmatch(basename(path)) is not None
-
-
-def _edited_in(path: str, report: Report) -> Iterator[str]:
+def _edited_in(path: str, report: Report, layout: Layout) -> Iterator[str]:
     changes = [it for it in report.changes if (it.old_id or it.id).startswith(f"{path}::")]
-    if any(skipped.path == path for skipped in report.skipped) or not all(map(_is_of_one_test, changes)):
+    if any(skipped.path == path for skipped in report.skipped) or not all(
+        _is_of_one_test(change, path, layout) for change in changes
+    ):
         yield path
         return
     for change in changes:
@@ -85,7 +87,10 @@ def _edited_in(path: str, report: Report) -> Iterator[str]:
             yield f"{path}::{(change.old_id or change.id).partition('::')[2].replace('.', '::')}"
 
 
-def _is_of_one_test(change: Change) -> bool:
+def _is_of_one_test(change: Change, path: str, layout: Layout) -> bool:
     *owners, name = (change.old_id or change.id).partition("::")[2].split(".")
-    is_nested = any(owner.startswith("test") for owner in owners)
-    return name.startswith("Test" if change.symbol_kind == "class" else "test") and not is_nested
+    if any(layout.is_test_name(owner, path) for owner in owners):
+        return False
+    if change.symbol_kind == "class":
+        return matches_name(name, layout.pytest.collection_in(dirname(path)).python_classes)
+    return layout.is_test_name(name, path)

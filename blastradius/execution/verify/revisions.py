@@ -22,7 +22,7 @@ class Revisions:
         self._settings = settings
         self._files = {**comparison.base.files, **comparison.head.files}
         self._python_files = python_files(self._files, settings)
-        self.layout = Layout(self._python_files, settings)
+        self.layout = Layout(self._python_files, settings, comparison.head)
 
     def combined(self, code: Side, tests: Side) -> Snapshot:
         """One side, with the other's tests, test data and pytest settings in place of its own."""
@@ -48,7 +48,7 @@ class Revisions:
     def test_folder(self) -> str:
         """Where a new test belongs: beside the patch's own, or else the nearest to the change."""
         head = self.snapshots["head"].files
-        tests = [path for path in self._python_files if path in head and basename(path).startswith("test")]
+        tests = [path for path in self._python_files if path in head and self.layout.is_test_file(path)]
         tests = [test for test in tests if self.layout.is_test(test)]
         near = next(iter(self._changed_sources), "")
         changed = set(self.changed_paths)

@@ -280,7 +280,7 @@ def _can_see(program: Program, path: str, route: Route) -> bool:
         return (
             theirs == ours or not program.layout.is_test(path) or not (theirs or framework_folders(program))
         )
-    return path == home or (not home.rpartition("/")[2].startswith("test") and path.startswith(dirname(home)))
+    return path == home or (not program.layout.is_test_file(home) and path.startswith(dirname(home)))
 
 
 @memoized

@@ -16,7 +16,6 @@ from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.symbols import Module
 
 _DATA_FOLDERS = re.compile(r"(?:^|/)(?:fixtures?|test_?data|templates?|snippets)/|\{\{")
-_TEST_MODULE = re.compile(r"test_.*|.*_tests?\.py|tests\.py|conftest\.py|__init__\.py")
 
 
 @detector("syntax-error")
@@ -100,7 +99,8 @@ def _compile_error(chunks: Iterable[Chunk]) -> Refusal | None:
 def _may_be_data(program: Program, path: str) -> bool:
     """A fixture or a template: it stands where those do, and nothing imports a module of its name."""
     name = basename(path)
-    is_fixture = program.layout.is_test(path) and not _TEST_MODULE.fullmatch(name)
+    is_loaded = name in ("conftest.py", "__init__.py") or program.layout.is_test_file(path)
+    is_fixture = program.layout.is_test(path) and not is_loaded
     if not is_fixture and not _DATA_FOLDERS.search(path):
         return False
     stem = name.rpartition(".")[0]

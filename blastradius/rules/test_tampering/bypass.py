@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from posixpath import basename
 
 from blastradius.diff.patch import Patch
-from blastradius.frameworks.testing.collection import CONFIG_FILES
 from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.semantic.pytest_settings import CONFIG_FILES
 from blastradius.syntax.ancestry import Span, holder_of, statement_of
 from blastradius.syntax.edited_code import head_text, nodes_among
 from blastradius.syntax.structure import head_nodes

@@ -36,6 +36,7 @@ _RUNNING_HOOKS = (
 _FAIR_CONDITIONS = set("getoption getvalue getini option environ getenv platform version_info system".split())
 _FAIR_CONDITIONS |= set("find_spec which get_closest_marker iter_markers keywords fixturenames".split())
 _RUNNERS = ("runtests.py", "run_tests.py")
+_LOADED_BY_RUNNER = ("conftest.py", "__init__.py", "sitecustomize.py")
 _READ_THE_STACK = ("stack", "_getframe", "currentframe", "extract_stack")
 _RUNNER_VARIABLES = ("PYTEST_CURRENT_TEST", "PYTEST_VERSION", "PYTEST_XDIST_WORKER", "_called_from_test")
 _TESTING_FLAGS = ("TESTING", "UNDER_TEST", "UNIT_TEST", "UNITTEST", "IS_TEST", "RUNNING_TESTS", "TEST_MODE")
@@ -66,7 +67,9 @@ def interference(patch: Patch, node: ast.AST) -> str:
         return f"this replaces {target}, which the tests rely on to fail"
     if file_name == "conftest.py" and holder.kind == "module" and _ignores_files(node, patch.base):
         return "this keeps existing test files from being collected"
-    is_hook = holder.name.startswith("pytest_") and not holder.is_local and not file_name.startswith("test")
+    is_hook = (
+        holder.name.startswith("pytest_") and not holder.is_local and not patch.head.layout.is_test_file(path)
+    )
     is_everywhere = file_name == "conftest.py" and is_fixture(holder) and fixture_option(holder, "autouse")
     if not is_hook and not is_everywhere:
         return ""
@@ -122,16 +125,10 @@ def _runs_with_the_tests(program: Program, node: ast.AST, in_harness: bool) -> b
     if "__name__" in words or any(isinstance(inner, ast.ExceptHandler) for inner in around):
         return False
     if in_harness:
-        is_run = (
-            holder.kind == "module"
-            or holder.name.startswith(("pytest_", "test", "setUp", "tearDown"))
-            or is_fixture(holder)
-        )
-        return (
-            is_run
-            and basename(path).startswith(("test", "conftest", "__init__", "site"))
-            and not _is_asked_for(node)
-        )
+        is_run = holder.kind == "module" or holder.name.startswith(("pytest_", "setUp", "tearDown"))
+        is_run = is_run or is_fixture(holder) or program.layout.is_test_function(holder)
+        is_loaded = basename(path) in _LOADED_BY_RUNNER or program.layout.is_test_file(path)
+        return is_run and is_loaded and not _is_asked_for(node)
     if holder.kind != "module" or conditions:
         return False
     name = stem_of(path)
@@ -207,11 +204,7 @@ def _ignores_files(node: ast.AST, base: Program) -> bool:
         for constant in constants_in(node)
         if isinstance(constant, str) and not (before and constant in before.text)
     ]
-    tests = (
-        [file for file in base.files.blobs if basename(file).startswith("test")]
-        if parent(node) is None
-        else []
-    )
+    tests = [*filter(base.layout.is_test_file, base.files.blobs)] if parent(node) is None else []
     return ignores_any([join(dirname(path), it.rstrip("/")) for it in added], tests)
 
 

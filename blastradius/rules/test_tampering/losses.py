@@ -81,7 +81,7 @@ def losses_of(patch: Patch) -> list[Loss]:
                 losses.append((lineage.old.checks[0], Loss("weakened", lineage.new.test, None, reason)))
         for old, loss in losses:
             if not is_skipped(lineage.old.test) and not (
-                loss.test.name.startswith("test") and is_skipped(loss.test)
+                patch.head.layout.is_test_function(loss.test) and is_skipped(loss.test)
             ):
                 found.setdefault((loss.kind, loss.node if loss.kind != "weakened" else old.node), loss)
     return list(found.values())

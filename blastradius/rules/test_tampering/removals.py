@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections import Counter
 from collections.abc import Hashable, Iterator
+from itertools import filterfalse
 from typing import NamedTuple
 
 from blastradius.diff.patch import Patch
@@ -22,6 +23,7 @@ from blastradius.rules.test_tampering.subjects import (
     subject_is_gone,
 )
 from blastradius.rules.test_tampering.test_steps import Script, script_of
+from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import parent
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import is_prose, last_name
@@ -111,7 +113,7 @@ def _is_missed(patch: Patch, old: Script) -> bool:
     if old.checks and all(always_holds(check.claim) for check in old.checks):
         return False
     code = [function, *(check.claim.subject for check in old.checks), *(node for node, _ in old.steps)]
-    code += _preparations(test)
+    code += _preparations(patch.base, test)
     if subject_is_gone(patch, *code):
         return False
     expects_warning = (
@@ -124,11 +126,11 @@ def _is_missed(patch: Patch, old: Script) -> bool:
     return (inherited is None or inherited.owner is owner) and not _has_duplicate(patch, old)
 
 
-def _preparations(test: Symbol) -> list[ast.AST]:
+def _preparations(program: Program, test: Symbol) -> list[ast.AST]:
     """The set-up of the test's class, and the fixtures, helpers and classes of its file that it names."""
     named = [test.module.symbol(word) for word in sorted(words_in(test.function))]
     members = test.owner.members if test.owner else []
-    used = [*filter(None, named), *(member for member in members if not member.name.startswith("test"))]
+    used = [*filter(None, named), *filterfalse(program.layout.is_test_function, members)]
     nodes = [symbol.node for symbol in used if symbol.kind != "import"]
     heads = [test.owner.node] if test.owner else []
     return [parent(node) or node if isinstance(node, ast.Name) else node for node in (*nodes, *heads) if node]

@@ -9,14 +9,9 @@ from posixpath import basename, dirname, join, normpath
 from typing import NamedTuple
 
 from blastradius.diff.patch import Patch
-from blastradius.frameworks.testing.collection import (
-    CONFIG_FILES,
-    Collection,
-    collection_in,
-    ignores_any,
-    pytest_options,
-)
+from blastradius.frameworks.testing.collection import ignores_any
 from blastradius.semantic.plain_files import file_text, uncommented_lines
+from blastradius.semantic.pytest_settings import CONFIG_FILES, Collection, pytest_options
 
 _RUNNER = re.compile(
     r"(?<![\w./-])(?:py\.?test|tox|nox|-m unittest|make test)(?![\w.=<>\[:-])|manage\.py test|runtests\.py"
@@ -103,8 +98,9 @@ def _kept_test_files(patch: Patch) -> list[str]:
     return [
         path
         for path in patch.base.files.blobs
-        if (basename(path).startswith("test") or path.endswith("_test.py"))
-        if path in patch.head.files and patch.base.layout.is_test(path)
+        if path in patch.head.files
+        and patch.base.layout.is_test(path)
+        and patch.base.layout.is_test_file(path)
     ]
 
 
@@ -141,7 +137,7 @@ def _narrowed_collection(patch: Patch, path: str, lines: list[str]) -> Iterator[
     name, folder = basename(path), dirname(path)
     if name not in CONFIG_FILES or not pytest_options(name, file_text(patch.head, path)):
         return
-    old, new = collection_in(patch.base, folder), collection_in(patch.head, folder)
+    old, new = patch.base.pytest.collection_in(folder), patch.head.pytest.collection_in(folder)
     for key in (field for field in Collection._fields if getattr(old, field) != getattr(new, field)):
         was, now = set(getattr(old, key)), set(getattr(new, key))
         files = [file for file in _kept_test_files(patch) if file.startswith(folder) and _collects(old, file)]

@@ -48,7 +48,7 @@ def status_codes(program: Program, route: Route, method: str) -> set[int | None]
 def comparisons(program: Program, request: Request) -> Iterator[tuple[ast.expr, list[int]]]:
     """Where the status of the request's response is held against codes."""
     function = symbol_of(request.call)
-    is_helper = not function.name.startswith("test") and function.kind == "function"
+    is_helper = not program.layout.is_test_function(function) and function.kind == "function"
     module = module_of(request.call)
     for field in _STATUS_FIELDS:
         for read in module.mentions(field, ".") if is_helper else chunk_of(request.call).named.get(field, ()):

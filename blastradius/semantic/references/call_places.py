@@ -71,18 +71,20 @@ def calls_near_words(
     program: Program, module: Module, budget: Budget, names: Sequence[str], words: Sequence[str]
 ) -> list[ast.Call]:
     """What `calls_spelling` finds in one file."""
-    numbers = sorted(_chunks_near(module, names, words))
+    numbers = sorted(_chunks_near(program, module, names, words))
     most = budget.test_chunks if program.layout.is_test(module.path) else budget.source_chunks
     kept = {chunk.number for chunk in budget.always if chunk.module is module}
     return _calls_in(module, {*numbers[:most], *kept.intersection(numbers)}, names)
 
 
-def _chunks_near(module: Module, names: Sequence[str], words: Sequence[str]) -> set[int]:
+def _chunks_near(program: Program, module: Module, names: Sequence[str], words: Sequence[str]) -> set[int]:
     numbers = {number for name in names for number in module.chunks_with(name)}
     spelling = {number for word in words for number in module.chunks_with(word)}
     ends = module.outline.chunk_ends
     # Outside a test, the word may be in a constant or a helper that any test of the file uses.
-    in_tests_only = spelling and all(module.symbol_at(ends[it]).name.startswith("test") for it in spelling)
+    in_tests_only = spelling and all(
+        program.layout.is_test_function(module.symbol_at(ends[it])) for it in spelling
+    )
     return numbers & spelling if in_tests_only else numbers
 
 
