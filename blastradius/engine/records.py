@@ -10,7 +10,6 @@ from blastradius.diff.impact.walk import Reached
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.model.report import Change, Impacted, SymbolKind
-from blastradius.syntax.ancestry import span_of
 from blastradius.syntax.symbols import Symbol
 
 _NEAREST_TESTS = 5
@@ -49,7 +48,7 @@ def change_record(patch: Patch, change: SymbolChange) -> Change:
 def impacted_record(reached: Reached, impact: Impact | None = None) -> Impacted:
     symbol, link = reached.symbol, reached.link
     assert link is not None
-    line = span_of(link.use.node).line
+    line = link.use.span.line
     return Impacted(
         symbol.id,
         symbol.path,

@@ -1,15 +1,12 @@
-"""Command lines: click, typer, argparse, Django's management commands and packaging entry points."""
+"""Command lines: click, typer, argparse and Django's management commands."""
 
 from __future__ import annotations
 
 import ast
 import re
-from posixpath import dirname, join
 
 from blastradius.semantic.constants import HOLE, text
 from blastradius.semantic.definitions import decorators_of
-from blastradius.semantic.memo import memoized
-from blastradius.semantic.plain_files import file_text
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.call_places import calls_spelling, calls_taking
 from blastradius.semantic.references.uses import Budget
@@ -20,7 +17,6 @@ from blastradius.syntax.symbols import Symbol
 _DECORATORS = frozenset(("command", "group", "callback"))
 _HANDLERS = ("handle", "handle_label", "handle_app_config", "add_arguments")
 _DROPPED_BY_CLICK = r"-(command|cmd|group|grp)$"
-_ENTRY_POINT = r"""([\w.-]+)["']?[ \t]*=[ \t]*["']?([\w.]+)[ \t]*:[ \t]*([\w.]+)"""
 
 
 def command_names(program: Program, symbol: Symbol) -> list[str]:
@@ -34,18 +30,6 @@ def command_names(program: Program, symbol: Symbol) -> list[str]:
     ]
     named = [argument(parser, "name", 0) if isinstance(parser, ast.Call) else None for parser in parsers]
     return [string_of(node) or symbol.name for node in named]
-
-
-def script_names(program: Program, symbol: Symbol) -> list[str]:
-    declared = _scripts(program, dirname(symbol.path)).get(symbol.qualname, ())
-    return [
-        name
-        for name, module in declared
-        if any(
-            getattr(value, "symbol", None) is symbol
-            for value in program.names.dotted_path(f"{module}:{symbol.qualname}", symbol.path)[0]
-        )
-    ]
 
 
 def invocations(program: Program, symbol: Symbol, budget: Budget) -> list[ast.Call]:
@@ -109,14 +93,3 @@ def _group_of(command: Symbol) -> ast.expr | None:
     decorator = _decorator(command)
     method = uncalled(decorator)
     return method.value if isinstance(method, ast.Attribute) and last_name(method.value) != "click" else None
-
-
-@memoized
-def _scripts(program: Program, folder: str) -> dict[str, list[tuple[str, str]]]:
-    """By the function's name, the (script, module) pairs that this folder and those above it declare."""
-    found = _scripts(program, dirname(folder)) if folder else {}
-    for path in (join(folder, it) for it in ("pyproject.toml", "setup.cfg", "setup.py")):
-        written = file_text(program, path)
-        for name, module, function in re.findall(_ENTRY_POINT, written) if written else ():
-            found = {**found, function: [*found.get(function, ()), (name, module)]}
-    return found

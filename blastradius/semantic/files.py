@@ -8,6 +8,7 @@ from functools import cached_property
 from blastradius.semantic.loader import Loader
 from blastradius.storage.cache.word_index import WordIndex
 from blastradius.storage.snapshot.tree import Snapshot
+from blastradius.syntax.facts.outline import Outline
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.symbols import Module, Symbol
 
@@ -23,6 +24,7 @@ class Files:
         self._loader = loader
         self._index = index
         self._modules: dict[str, Module] = {}
+        self._others: dict[str, Module] = {}
         self._containing: dict[bytes, frozenset[str]] = {}
 
     def __contains__(self, path: str) -> bool:
@@ -34,6 +36,15 @@ class Files:
             if reason := module.outline.problem or module.outline.caveat:
                 self.unreadable[path] = reason
         return self._modules[path]
+
+    def any_file(self, path: str) -> Module:
+        """Like `module`, but a file that is not Python comes too: as a text that defines nothing."""
+        if path in self:
+            return self.module(path)
+        if path not in self._others:
+            self._others[path] = Module(path, Outline.unreadable(""), bytes)
+            self._others[path].text = as_text(self._snapshot.read(path))
+        return self._others[path]
 
     def modules(self, paths: Iterable[str]) -> list[Module]:
         wanted = list(paths)
@@ -72,3 +83,8 @@ class Files:
         for path, blob in self.blobs.items():
             paths.setdefault(blob, []).append(path)
         return paths
+
+
+def as_text(content: bytes) -> str:
+    """A file that is not Python: without a byte order mark, and with line feeds alone."""
+    return content.decode("utf-8-sig", "replace").replace("\r\n", "\n")

@@ -2,6 +2,7 @@
 
 import re
 
+from blastradius.semantic.files import as_text
 from blastradius.semantic.program import Program
 
 
@@ -10,15 +11,18 @@ def file_text(program: Program, path: str) -> str:
     return file_texts(program, [path])[path] if path in program.snapshot.files else ""
 
 
+def paths_named(program: Program, pattern: str) -> list[str]:
+    """The files whose name, without its folder, fits the regular expression."""
+    fits = re.compile(pattern).fullmatch
+    return [path for path in program.snapshot.files if fits(path.rpartition("/")[2])]
+
+
 def file_texts(program: Program, paths: list[str]) -> dict[str, str]:
-    available = {path: _as_text(content) for path, content in program.snapshot.read_available(paths)}
+    """The texts by path, fetched in one exchange with git."""
+    available = {path: as_text(content) for path, content in program.snapshot.read_available(paths)}
     return dict.fromkeys(paths, "") | available
 
 
 def uncommented_lines(text: str) -> list[str]:
+    """The lines without their `#` comments."""
     return [re.sub(r"(?:^|\s)#.*", "", part) for part in text.split("\n")]
-
-
-def _as_text(content: bytes) -> str:
-    """Without a byte order mark, and with line feeds alone."""
-    return content.decode("utf-8-sig", "replace").replace("\r\n", "\n")

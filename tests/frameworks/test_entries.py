@@ -1,7 +1,7 @@
 import pytest
 
-from blastradius.frameworks.entries import entry_points, framework_uses
-from blastradius.semantic.references.uses import UNBOUNDED
+from blastradius.frameworks.entries import entry_points
+from blastradius.frameworks.references.providers import references_to
 from tests.cases import analyze, program
 
 PROJECT = """
@@ -92,7 +92,10 @@ def test_what_frameworks_run(symbol, ways, users):
     head = program(PROJECT)
     found = head.symbol(f"pkg/{symbol}")
     assert [f"{it.kind} {it.label}" for it in entry_points(head, found)] == ways
-    assert [it.user.name for it in framework_uses(head, found, UNBOUNDED)] == users
+    dispatched = [
+        use for use in references_to(head, found).found if use.kind == "call" and use.origin != "python"
+    ]
+    assert [use.user.name for use in dispatched] == users
 
 
 def test_a_change_to_a_dependency_reaches_the_route_and_its_test_through_an_alias():

@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from blastradius.frameworks.entries import framework_uses
+from blastradius.frameworks.references.providers import references_to
 from blastradius.model.grades import CONFIDENCES, Confidence
 from blastradius.semantic.inference.values import Parameter
 from blastradius.semantic.program import Program
+from blastradius.semantic.references.reference import Reference
 from blastradius.semantic.references.uses import Budget, Use
 from blastradius.syntax.ancestry import decorated_by, holder_of, parent
 from blastradius.syntax.symbols import Symbol
@@ -19,6 +20,7 @@ _VERBS = {
     "string": "names",
     "inherit": "inherits from",
     "fixture": "requests",
+    "link": "links to",
     "annotation": "is annotated with",
 }
 
@@ -26,7 +28,7 @@ _VERBS = {
 class Dependent(NamedTuple):
     symbol: Symbol
     relation: str
-    use: Use
+    use: Reference
     # The constant or field that takes the result, where the dependent is a module or a class body.
     carrier: Symbol | None = None
     # It only runs what it is handed; its other callers hand it something else.
@@ -45,16 +47,17 @@ class Step(NamedTuple):
 
 def step_from(program: Program, symbol: Symbol, budget: Budget) -> Step:
     """Each dependent once, by its surest use."""
-    found = program.search(symbol, budget)
+    uses, unsearched, cost = references_to(program, symbol, budget)
     best: dict[tuple[Symbol, Symbol | None], Dependent] = {}
-    uses = [*found.uses, *framework_uses(program, symbol, budget)]
     for use in sorted(uses, key=lambda other: (CONFIDENCES.index(other.confidence), other.kind != "call")):
         if (dependent := _dependent(program, use)) and dependent.symbol is not symbol:
             best.setdefault((dependent.symbol, dependent.carrier), dependent)
-    return Step(list(best.values()), found.unsearched, found.cost)
+    return Step(list(best.values()), unsearched, cost)
 
 
-def _dependent(program: Program, use: Use) -> Dependent | None:
+def _dependent(program: Program, use: Reference) -> Dependent | None:
+    if not isinstance(use, Use):
+        return Dependent(use.user, _VERBS[use.kind], use) if use.kind in _VERBS else None
     holder, user = holder_of(use.node), use.user
     if use.kind not in _VERBS or (use.kind == "annotation" and not _reads_annotations(holder)):
         return None

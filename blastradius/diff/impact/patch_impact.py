@@ -12,6 +12,7 @@ from blastradius.diff.symbol_change import SymbolChange
 from blastradius.frameworks.testing.collection import looks_like_test, node_id, node_ids
 from blastradius.model.limits import UNLIMITED
 from blastradius.semantic.memo import memoized
+from blastradius.semantic.references.reference import TextReference
 from blastradius.semantic.references.uses import Budget, Use
 from blastradius.syntax.ancestry import chunks_of, holder_of
 from blastradius.syntax.symbols import Symbol
@@ -147,15 +148,23 @@ class Impact:
 
     def _former_users(self, removed: Symbol, budget: Budget) -> Step:
         step = step_from(self._patch.base, removed, budget._replace(always=()))
-        still_here = []
-        for dependent in step.dependents:
-            symbol, node = (
-                self._patch.counterpart(dependent.symbol),
-                self._patch.counterpart_node(dependent.use.node),
-            )
-            if symbol and node:
-                still_here.append(Dependent(symbol, dependent.relation, dependent.use._replace(node=node)))
-        return step._replace(dependents=still_here)
+        return step._replace(dependents=list(filter(None, map(self._in_head, step.dependents))))
+
+    def _in_head(self, dependent: Dependent) -> Dependent | None:
+        """A dependent of the base as the head has it, unless the patch took its reference away."""
+        patch, use = self._patch, dependent.use
+        if isinstance(use, Use):
+            symbol, node = patch.counterpart(dependent.symbol), patch.counterpart_node(use.node)
+            return Dependent(symbol, dependent.relation, use._replace(node=node)) if symbol and node else None
+        if use.span.path not in patch.head.snapshot.files:
+            return None
+        file, written = patch.head.files.any_file(use.span.path), use.user.module.lines[use.span.line - 1]
+        if written not in file.lines:
+            return None
+        line = file.lines.index(written) + 1
+        user, span = file.symbol_at(line), use.span._replace(line=line, end_line=line)
+        moved = TextReference(use.target, user, span, use.kind, use.confidence, use.origin)
+        return Dependent(user, dependent.relation, moved)
 
     def _users_on_both_sides(self, change: SymbolChange, budget: Budget) -> Step:
         assert change.base and change.head

@@ -21,6 +21,8 @@ _WORTH = {"certain": 1.0, "likely": 0.7, "possible": 0.5}
 _BY_COMMON_NAME = 0.15
 _FADING = 0.7
 _HANDING_ON = 0.6
+# A template or a setting that names a symbol does not compute with its result.
+_IN_TEXT = 0.1
 
 
 class Bounds(NamedTuple):
@@ -117,7 +119,8 @@ class Walk:
         source.is_searched = not step.unsearched
         source.dependents += step.dependents
         # One of forty callers tells less than the only one.
-        crowd = 1 + log2(1 + sum(not self.program.is_test(it.symbol) for it in step.dependents)) / 4
+        in_code = [dependent.symbol for dependent in step.dependents if dependent.use.node]
+        crowd = 1 + log2(1 + sum(not self.program.is_test(symbol) for symbol in in_code)) / 4
         for dependent in step.dependents:
             symbol, worth = dependent.symbol, self._worth(dependent)
             if worth == _BY_COMMON_NAME and source.distance:
@@ -134,12 +137,15 @@ class Walk:
                 self.reached[symbol] = known = new
             elif not dependent.carrier:
                 continue
-            is_dead_end = worth == _BY_COMMON_NAME or dependent.is_go_between
+            known.is_searched |= symbol.path not in self.program.files  # no provider refers to such a file
+            is_dead_end = worth in (_BY_COMMON_NAME, _IN_TEXT) or dependent.is_go_between
             if not is_dead_end and not looks_like_test(self.program, symbol):
                 heapq.heappush(self._queue, (-score, next(self._order), dependent.carrier or symbol, known))
 
     def _worth(self, dependent: Dependent) -> float:
         """A name alone says much if it is rare, or long enough that its namesakes are one interface."""
+        if dependent.use.node is None:
+            return _IN_TEXT
         if dependent.confidence != "possible":
             return _WORTH[dependent.confidence]
         name = dependent.use.target.name

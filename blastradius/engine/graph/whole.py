@@ -5,15 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from blastradius.frameworks.entries import framework_uses
+from blastradius.frameworks.references.providers import references_to
 from blastradius.model.grades import CONFIDENCES, Confidence
 from blastradius.model.progress import Progress, silent
 from blastradius.semantic.program import Program
-from blastradius.semantic.references.uses import UNBOUNDED
-from blastradius.syntax.nodes import start
 from blastradius.syntax.symbols import Symbol
 
-_KINDS = {"call": "call", "reference": "reference", "string": "reference", "fixture": "fixture"}
+_KINDS = {
+    "call": "call",
+    "reference": "reference",
+    "string": "reference",
+    "link": "reference",
+    "fixture": "fixture",
+}
 
 
 class Edge(NamedTuple):
@@ -37,15 +41,16 @@ def call_graph(program: Program, least: Confidence = "possible", progress: Progr
     for done, function in enumerate(functions):
         progress("Resolving calls", done, len(functions))
         edges += [edge for edge in edges_to(program, function) if edge.confidence in allowed]
-    return CallGraph(
-        [symbol for symbol in symbols if symbol.kind in ("module", "class", "function")], sorted(set(edges))
-    )
+    nodes = [symbol for symbol in symbols if symbol.kind in ("module", "class", "function")]
+    others = {edge.caller.rpartition("::")[0] for edge in edges} - program.files.blobs.keys()
+    nodes += [program.files.any_file(path).scope for path in sorted(others)]
+    return CallGraph(nodes, sorted(set(edges)))
 
 
 def edges_to(program: Program, function: Symbol) -> Iterator[Edge]:
-    for use in (*program.uses(function), *framework_uses(program, function, UNBOUNDED)):
+    for use in references_to(program, function).found:
         if use.kind in _KINDS:
-            yield Edge(use.user.id, function.id, start(use.node)[0], _KINDS[use.kind], use.confidence)
+            yield Edge(use.user.id, function.id, use.span.line, _KINDS[use.kind], use.confidence)
     for replaced in program.classes.overridden(function)[:1]:
         if replaced.kind == "function":
             yield Edge(function.id, replaced.id, function.line, "override", "certain")

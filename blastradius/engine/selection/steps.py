@@ -73,15 +73,16 @@ class Steps:
             yield from self._quoting(node)
         if is_fixture(node):
             yield from self._also_requesting(node)
-        if node.parent and self._may_be_called_unseen(node, step.dependents):
+        in_code = [dependent for dependent in step.dependents if dependent.use.node]
+        if node.parent and self._may_be_called_unseen(node, in_code):
             yield Instances(node.owner) if node.owner and node.kind == "function" else node.parent
 
     def named_by(self, dependents: list[Dependent]) -> Iterator[Symbol]:
         for dependent in dependents:
             if dependent.symbol.kind != "module":
                 yield dependent.carrier or dependent.symbol
-            elif not _runs_only_as_script(dependent.use):
-                yield from [dependent.carrier] if dependent.carrier else self._assigned_fields(dependent)
+            elif isinstance(use := dependent.use, Use) and not _runs_only_as_script(use):
+                yield from [dependent.carrier] if dependent.carrier else self._assigned_fields(dependent, use)
 
     def needed_by(self, node: Node) -> Instances | None:
         """The instances without which a method cannot run, if every way to make one can be seen."""
@@ -95,9 +96,9 @@ class Steps:
         elsewhere = self._program.files.containing(symbol.name, WordContext.AFTER_DOT, WordContext.IMPORTED)
         return not elsewhere and len(symbol.module.chunks_with(symbol.name)) == 1
 
-    def _assigned_fields(self, dependent: Dependent) -> list[Symbol]:
+    def _assigned_fields(self, dependent: Dependent, use: Use) -> list[Symbol]:
         """`Class.field = value` at a file's top matters to the field's readers, not to every importer."""
-        targets = targets_of(statement_of(dependent.use.node))
+        targets = targets_of(statement_of(use.node))
         return [symbol for target in targets for symbol in self._program.named(target)] or [dependent.symbol]
 
     def _makers(self, cls: Symbol) -> Iterator[Node]:

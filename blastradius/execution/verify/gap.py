@@ -41,7 +41,9 @@ class GapMeter:
             change for change in report.changes if not change.is_test and change.kind != "removed"
         ]
         self._impacted = [
-            impacted for impacted in report.impacted if not revisions.layout.is_test(impacted.path)
+            impacted
+            for impacted in report.impacted
+            if impacted.path.endswith(".py") and not revisions.layout.is_test(impacted.path)
         ]
         self._lines: dict[str, set[tuple[str, int]]] = {"executable": set(), "executed": set()}
 

@@ -12,7 +12,6 @@ from blastradius.diff.patch import Patch
 from blastradius.frontends.lsp.places import Places
 from blastradius.frontends.render.safe_text import plain
 from blastradius.model.text import count
-from blastradius.syntax.ancestry import span_of
 from blastradius.syntax.symbols import Symbol
 
 SHOW = "blastradius.show"
@@ -44,12 +43,12 @@ def lenses_of(patch: Patch, places: Places) -> dict[str, list[Lens]]:
             if not patch.head.is_test(dependent.symbol)
         ]
         firm = {
-            dependent.symbol: span_of(dependent.use.node).line
+            dependent.symbol: dependent.use.span.line
             for dependent in dependents
             if dependent.confidence != "possible"
         }
         every = firm | {
-            dependent.symbol: span_of(dependent.use.node).line
+            dependent.symbol: dependent.use.span.line
             for dependent in dependents
             if dependent.symbol not in firm
         }

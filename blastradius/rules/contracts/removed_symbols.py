@@ -4,8 +4,9 @@ import ast
 from collections.abc import Iterator
 
 from blastradius.diff.patch import Patch
+from blastradius.frameworks.references.packaging import written_paths
 from blastradius.model.grades import Level
-from blastradius.rules.contracts.entry_points import is_dependency, written_paths
+from blastradius.rules.contracts.entry_points import is_dependency
 from blastradius.rules.contracts.lost_names import Lost, Stale, lost_names, stale_references, was_there
 from blastradius.rules.contracts.missing_names import holder_name, is_looked_up, missing_in_path, never_runs
 from blastradius.rules.shared.evidence import Evidence, detector
@@ -142,7 +143,7 @@ def _entry_points(patch: Patch) -> Iterator[Evidence]:
     from blastradius.rules.contracts.relocations import whereabouts
 
     by_name = {name.name: name for name in lost_names(patch) if not patch.base.is_test(name.symbol)}
-    for text, span, is_packaging in written_paths(patch.head) if by_name else ():
+    for text, span, is_packaging, _ in written_paths(patch.head) if by_name else ():
         if by_name.keys().isdisjoint(text.replace(":", ".").split(".")):
             continue
         missing = missing_in_path(patch.head, text, span.path)

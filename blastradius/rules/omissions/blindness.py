@@ -6,6 +6,7 @@ from blastradius.diff.impact.patch_impact import impact_of
 from blastradius.diff.patch import Patch
 from blastradius.model.report import Notice
 from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.semantic.references.uses import Use
 
 _MOST_PER_CHANGE = 10
 
@@ -36,7 +37,8 @@ def cascade_blindness(patch: Patch) -> Iterator[Evidence]:
         for caller in list(blind.values())[:_MOST_PER_CHANGE]:
             changed = f"{change.head.name}()" if change.head.kind == "function" else change.head.name
             message = f"{changed} changed, and {tests} {caller.symbol.qualname}, which {caller.relation} it"
-            yield Evidence(caller.use.call or caller.use.node, message, change.head, caller.confidence)
+            at = caller.use.call or caller.use.node if isinstance(caller.use, Use) else caller.use.span
+            yield Evidence(at, message, change.head, caller.confidence)
     if left_out:
         message = (
             f"{left_out} more callers that the patch's tests do not reach are listed only under impacted"

@@ -1,10 +1,10 @@
 """A route moved or answers differently, and those who ask it did not follow."""
 
 import ast
-import re
 from collections.abc import Iterator
 
 from blastradius.diff.patch import Patch
+from blastradius.frameworks.references.templates import places_of_url_name
 from blastradius.frameworks.web.requests import Request, requests_to, routes_reached
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.routes import all_routes, routes_of
@@ -14,13 +14,9 @@ from blastradius.rules.shared.wording import quoted
 from blastradius.rules.web.route_changes import cause_of, former_routes, route_changes
 from blastradius.semantic.constants import text
 from blastradius.semantic.expected_errors import expects
-from blastradius.semantic.plain_files import file_texts
 from blastradius.semantic.sources import sources_of
-from blastradius.syntax.ancestry import Span, module_of
+from blastradius.syntax.ancestry import module_of
 from blastradius.syntax.nodes import argument, last_name, string_of
-
-_TEMPLATES = (".html", ".htm", ".jinja", ".jinja2", ".j2", ".txt", ".xml")
-_NAME_IN_TEMPLATE = r"""(?:\{%-?\s*url\s+|\burl_for\(\s*)["']([-\w.:]+)["']"""
 
 
 @detector("route-changed")
@@ -147,20 +143,6 @@ def _follows_redirects(patch: Patch, request: Request) -> bool:
 
 
 def _in_templates(patch: Patch, lost: dict[str, Route]) -> Iterator[Evidence]:
-    paths = (
-        [
-            file
-            for file in patch.head.snapshot.files
-            if file.endswith(_TEMPLATES) and "templates" in file.split("/")
-        ]
-        if lost
-        else []
-    )
-    for path, template in file_texts(patch.head, paths).items():
-        for number, line in enumerate(template.split("\n"), 1):
-            for match in re.finditer(_NAME_IN_TEMPLATE, line) if "url" in line else ():
-                if old := lost.get(match[1]):
-                    at = Span(path, number, match.start(1) + 1, number, match.end(1) + 1)
-                    yield Evidence(
-                        at, f"no route is named '{match[1]}' any more; this still uses that name", old.place
-                    )
+    for name, old in lost.items():
+        for span in places_of_url_name(patch.head, name) if name else ():
+            yield Evidence(span, f"no route is named '{name}' any more; this still uses that name", old.place)

@@ -59,11 +59,15 @@ class Links:
         if isinstance(node, ast.Attribute):
             return self.as_member(node.value, node.attr, target, depth)
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            found, rest = inference.names.dotted_path(node.value, module_of(node).path)
-            if len(rest) == 1 and isinstance(found[0], Binding) and found[0].kind == "class":
-                return Link("certain") if self._classes.lookup(found[0].symbol, rest[0]) is target else None
-            return None if rest else _among(found, target)
+            return self.by_path(node.value, module_of(node).path, target)
         return None
+
+    def by_path(self, text: str, importer: str, target: Symbol) -> Link | None:
+        """For `shop.tax.rate` or `shop.cli:main`, written in the file `importer`."""
+        found, rest = self._inference.names.dotted_path(text, importer)
+        if len(rest) == 1 and isinstance(found[0], Binding) and found[0].kind == "class":
+            return Link("certain") if self._classes.lookup(found[0].symbol, rest[0]) is target else None
+        return None if rest else _among(found, target)
 
     def as_member(self, receiver: ast.expr, name: str, target: Symbol, depth: int) -> Link | None:
         """Asks the cheap sources first. What callers pass is asked only if it can still change the answer."""

@@ -14,7 +14,8 @@ from blastradius.semantic.layout import Layout
 from blastradius.semantic.references import escapes, special_methods
 from blastradius.semantic.references.candidates import Candidates
 from blastradius.semantic.references.links import CONSTRUCTORS, OWN_CLASS, Link, Links
-from blastradius.semantic.references.uses import Budget, Found, Use, UseKind
+from blastradius.semantic.references.reference import Kind
+from blastradius.semantic.references.uses import Budget, Found, Use
 from blastradius.syntax.ancestry import (
     call_of,
     chunk_of,
@@ -136,7 +137,7 @@ class Search:
             or call.args[1:2] != [node]
         ):
             if link := self._links.by_name(node, symbol, self._depth):
-                yield Use(symbol, node, "string", link.confidence)
+                yield Use(symbol, node, "string", link.confidence, origin="dotted-string")
         elif link := self._links.as_member(call.args[0], text, symbol, self._depth):
             if dotted(call.func) == "getattr":
                 yield self._use(call, symbol, link)
@@ -249,7 +250,7 @@ def _own_class_expressions(cls: Symbol) -> Iterator[ast.AST]:
                         yield found
 
 
-def _kind(node: ast.AST, symbol: Symbol) -> UseKind:
+def _kind(node: ast.AST, symbol: Symbol) -> Kind:
     above = parent(node)
     if isinstance(node, ast.alias):
         return "import"

@@ -1,29 +1,33 @@
-"""One place where a symbol is used, and how far a search for such places may go."""
-
-from __future__ import annotations
+"""A reference in Python syntax, and how far a search for such places may go."""
 
 import ast
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from blastradius.model.grades import Confidence
-from blastradius.syntax.ancestry import call_of, symbol_of
+from blastradius.model.limits import NO_LIMIT
+from blastradius.semantic.references.reference import Kind
+from blastradius.syntax.ancestry import Span, call_of, span_of, symbol_of
 from blastradius.syntax.chunks import Chunk
 from blastradius.syntax.signatures import Arguments
 from blastradius.syntax.symbols import Symbol
 
-# `call` is whatever makes a function run from there; `reference` only names it, or reads a value.
-UseKind = Literal["call", "reference", "write", "import", "string", "annotation", "inherit", "fixture"]
-
 
 class Use(NamedTuple):
+    """A `Reference` that has a node."""
+
     target: Symbol
     # The name, attribute, alias, string or operand. For a written call, what stands before the parentheses.
     node: ast.AST
-    kind: UseKind
+    kind: Kind
     confidence: Confidence
     held: Arguments = Arguments()
     # The target arrives here as a value, such as a callback, and is not named.
     flowed: bool = False
+    origin: str = "python"
+
+    @property
+    def span(self) -> Span:
+        return span_of(self.node)
 
     @property
     def user(self) -> Symbol:
@@ -58,9 +62,12 @@ class Budget(NamedTuple):
     # Whether to learn a receiver that is a parameter from what callers pass, which opens their files too.
     asks_callers: bool = True
 
+    @property
+    def is_complete(self) -> bool:
+        return self.test_files == NO_LIMIT
 
-_ALL = 10**9
-UNBOUNDED = Budget(_ALL, _ALL, _ALL, _ALL)
+
+UNBOUNDED = Budget(NO_LIMIT, NO_LIMIT, NO_LIMIT, NO_LIMIT)
 
 
 class Found(NamedTuple):

@@ -1,0 +1,1 @@
+"""Who refers to a symbol: Python code, and whatever else a framework or a tool reads."""
