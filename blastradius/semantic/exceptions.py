@@ -12,8 +12,8 @@ from blastradius.semantic.inference.values import ClassValue, External, Instance
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import SHALLOW, Program
 from blastradius.syntax.ancestry import ancestors, is_within, nodes_in, parent
-from blastradius.syntax.handlers import CATCH_ALL, handler_of, handlers_around
-from blastradius.syntax.nodes import last_name
+from blastradius.syntax.handlers import CATCH_ALL, Handler, handler_of, handlers_around
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Symbol
 
 _DEPTH = 3
@@ -97,7 +97,7 @@ def errors_named(program: Program, node: ast.expr) -> list[Error]:
             found += errors_named(program, value.node)
         elif isinstance(value, External) and value.name.rpartition(".")[2][:1].isupper():
             found.append(_outside_error(value.name))
-    return found or ([_outside_error(last_name(node))] if last_name(node)[:1].isupper() else [])
+    return found or ([_outside_error(real_name(node))] if real_name(node)[:1].isupper() else [])
 
 
 def _outside_error(dotted: str) -> Error:
@@ -108,17 +108,20 @@ def _outside_error(dotted: str) -> Error:
 
 
 def catcher_of(program: Program, node: ast.AST) -> Catcher | None:
-    """`handler_of`, with its classes resolved. What we cannot name may catch anything."""
-    handler, anything = handler_of(node), [builtin_error("BaseException")]
-    if handler is None:
-        return None
-    named = [errors_named(program, cls) or anything for cls in handler.caught or ()]
-    return Catcher(handler.node, tuple(anything if handler.caught is None else chain(*named)))
+    """`handler_of`, with its classes resolved."""
+    handler = handler_of(node, program.outside_names)
+    return _catcher(program, handler) if handler else None
 
 
 def catchers_around(program: Program, node: ast.AST) -> Iterator[Catcher]:
     """`handlers_around`, with their classes resolved."""
-    return filter(None, (catcher_of(program, handler.node) for handler in handlers_around(node)))
+    return (_catcher(program, handler) for handler in handlers_around(node, program.outside_names))
+
+
+def _catcher(program: Program, handler: Handler) -> Catcher:
+    anything = [builtin_error("BaseException")]  # what we cannot name may catch anything
+    named = [errors_named(program, cls) or anything for cls in handler.caught or ()]
+    return Catcher(handler.node, tuple(anything if handler.caught is None else chain(*named)))
 
 
 def stopper(program: Program, node: ast.AST, error: Error) -> Catcher | None:
@@ -161,7 +164,7 @@ def raised_at(program: Program, node: ast.AST, depth: int = _DEPTH) -> list[Rais
         errors = errors_named(program, node.exc)
         # Of a stored error, `Exception` is only the declared type: its class may be any.
         return [
-            Raised(it, node) for it in errors if it.name not in CATCH_ALL or it.name == last_name(node.exc)
+            Raised(it, node) for it in errors if it.name not in CATCH_ALL or it.name == real_name(node.exc)
         ]
     if isinstance(node, ast.Call) and depth > 0:
         callees = [callee.symbol for callee in program.callees(node, SHALLOW + 1) if callee.symbol.function]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 
+from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import ancestors, call_of, chunk_of, is_within, module_of, scope_of
 from blastradius.syntax.flow import conditions_at
 from blastradius.syntax.handlers import CATCH_ALL, Handler, handler_of, handlers_around
@@ -15,34 +16,31 @@ from blastradius.syntax.qualified import real_name, refers_to
 _EXPECTED_TO_FAIL = ("xfail", "expectedfailure")
 
 
-def expects(node: ast.AST, *errors: str) -> bool:
+def expects(program: Program | None, node: ast.AST, *errors: str) -> bool:
     """Whether one of these errors, by its undotted name, is awaited where the node runs.
 
     That is so under `raises` or `assertRaises`, in a test marked to fail, and under a handler or `suppress`
     for that very error. A handler for everything expects nothing in particular.
     """
-    own = handler_of(node)  # `assertRaises(Error, function, argument)` makes the call itself
-    if any(_expects_exception(handler, errors) for handler in (*handlers_around(node), *filter(None, [own]))):
+    resolve = program.outside_names if program else None
+    own = handler_of(node, resolve)  # `assertRaises(Error, function)` makes the call itself
+    handlers = (*handlers_around(node, resolve), *filter(None, [own]))
+    if any(_expects_exception(handler, errors) for handler in handlers):
         return True
-    function = next(
-        (
-            above
-            for child, above in ancestors(node)
-            if isinstance(above, FunctionNode) and child in above.body
-        ),
-        None,
-    )
-    return function is not None and _is_run_expecting(function, errors)
+    for child, above in ancestors(node):
+        if isinstance(above, FunctionNode) and child in above.body:
+            return _is_run_expecting(program, above, errors)
+    return False
 
 
-def is_excused(call: ast.Call, *errors: str) -> bool:
+def is_excused(program: Program, call: ast.Call, *errors: str) -> bool:
     """Whether the code is ready for the call not to fit the function that it names."""
-    return expects(call, "TypeError", *errors) or _has_asked_for_keyword(call) or _is_patched(call)
+    return expects(program, call, "TypeError", *errors) or _has_asked_for_keyword(call) or _is_patched(call)
 
 
-def expects_missing(node: ast.AST, name: str) -> bool:
+def expects_missing(program: Program, node: ast.AST, name: str) -> bool:
     """Whether the code is ready for an attribute of this name not to be there."""
-    return expects(node, "AttributeError") or _is_probed(node, name)
+    return expects(program, node, "AttributeError") or _is_probed(node, name)
 
 
 def has_type_ignore(node: ast.expr) -> bool:
@@ -58,7 +56,7 @@ def _expects_exception(handler: Handler, errors: tuple[str, ...]) -> bool:
     )
 
 
-def _is_run_expecting(function: FunctionNode, errors: tuple[str, ...]) -> bool:
+def _is_run_expecting(program: Program | None, function: FunctionNode, errors: tuple[str, ...]) -> bool:
     """Whether it is marked to fail or, if nested, is defined, called or handed over awaiting the error."""
     if any(real_name(decorator).lower() in _EXPECTED_TO_FAIL for decorator in function.decorator_list):
         return True
@@ -67,14 +65,14 @@ def _is_run_expecting(function: FunctionNode, errors: tuple[str, ...]) -> bool:
         return False
     if any(
         handler.is_expectation and _expects_exception(handler, errors)
-        for handler in handlers_around(function)
+        for handler in handlers_around(function, program.outside_names if program else None)
     ):
         return True
-    return _is_run_expecting(around, errors) or any(
+    return _is_run_expecting(program, around, errors) or any(
         type(mention) is ast.Name
         and scope_of(mention) is around
         and not is_within(mention, function)
-        and expects(mention, *errors)
+        and expects(program, mention, *errors)
         for mention in chunk_of(function).named.get(function.name, ())
     )
 
@@ -102,7 +100,7 @@ def _is_patched(call: ast.Call) -> bool:
     patches = [it.context_expr for above in around for it in getattr(above, "items", ())]
     patches += [decorator for above in around for decorator in getattr(above, "decorator_list", ())]
     return any(
-        refers_to(patch, ".object")
+        refers_to(patch, ".object")  # of `mock.patch`, or of pytest-mock's `mocker.patch`
         and last_name(argument(patch, "target", 0)) == last_name(call)
         and string_of(argument(patch, "attribute", 1)) in ("__init__", "__new__")
         for patch in patches

@@ -63,7 +63,7 @@ def is_called_anew(patch: Patch, duty: Symbol, earlier: Symbol) -> bool:
         symbol_of(node).owner is duty.owner
         and patch.counterpart(symbol_of(node))
         and is_unconditional(node)
-        and not expects(node, "NotImplementedError")
+        and not expects(patch.head, node, "NotImplementedError")
         for node in duty.module.mentions(duty.name, ".")
         if isinstance(node, ast.Attribute)
     )

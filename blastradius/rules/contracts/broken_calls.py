@@ -87,7 +87,7 @@ def _through_wrapper(patch: Patch, inner: Site) -> Iterator[CallComparison]:
     for outer, arguments, is_sure in forwarded_to(patch.head, inner) if earlier else ():
         origins = [it._replace(arguments=arguments) for it in earlier]
         found = _compared(patch, inner._replace(arguments=arguments), origins, [])
-        if found and found.old and not is_excused(inner.call):
+        if found and found.old and not is_excused(patch.head, inner.call):
             is_unchanged = bool(patch.origins(outer.call))
             yield found._replace(site=outer, is_sure=found.is_sure and is_sure, is_unchanged=is_unchanged)
 
@@ -260,7 +260,7 @@ def _new_faults(site: Site, old: Target | None, new: Target) -> Bound:
 
 def _is_expected(patch: Patch, rebinding: CallComparison) -> bool:
     record, call = rebinding.new.record, rebinding.site.call
-    return is_excused(call, *(record.errors if record else ())) or _tests_the_types(patch, call)
+    return is_excused(patch.head, call, *(record.errors if record else ())) or _tests_the_types(patch, call)
 
 
 def _tests_the_types(patch: Patch, call: ast.Call) -> bool:

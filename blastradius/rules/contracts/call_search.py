@@ -99,7 +99,7 @@ def broken_decorations(patch: Patch) -> Iterator[tuple[Use, tuple[str, ...]]]:
             and all(target.is_direct and target.bound.missing for target in after)
         ):
             for use in patch.head.uses(new, lambda node: decorated_by(node) is not None):
-                if decorated_by(use.node) and not expects(use.node, "TypeError"):
+                if decorated_by(use.node) and not expects(patch.head, use.node, "TypeError"):
                     yield use, after[0].bound.missing
 
 

@@ -82,7 +82,7 @@ def call_style_changed(patch: Patch) -> Iterator[Evidence]:
             evidence = judge(patch, replaced, use) if isinstance(use.node, ast.expr) else None
             if (
                 evidence
-                and not expects(use.node, "TypeError", "AttributeError")
+                and not expects(patch.head, use.node, "TypeError", "AttributeError")
                 and not _is_through_changed_base(patch, use)
             ):
                 is_sure = is_plain and not any(

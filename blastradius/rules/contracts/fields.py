@@ -66,7 +66,7 @@ def _field_uses(patch: Patch, lost: Lost) -> Iterator[Evidence]:
             edits = edits_for(patch, stale)
             yield Evidence(stale.node, _still(lost, "reads"), lost.cause, stale.confidence, edits=edits)
     for node, fails in other_mentions(patch.head, lost.cls, lost.name):
-        if not expects(node, *_REFUSALS):
+        if not expects(patch.head, node, *_REFUSALS):
             yield Evidence(node, _still(lost, "names"), lost.cause, "certain" if fails else "likely")
 
 
@@ -82,7 +82,9 @@ def _column_uses(patch: Patch, lost: Lost) -> Iterator[Evidence]:
         )
         patch.notices.append(Notice("cut", message))
     for use in found.uses:
-        if not expects(use.node, *_REFUSALS[:3]) and not expects_missing(use.node, lost.name):
+        if not expects(patch.head, use.node, *_REFUSALS[:3]) and not expects_missing(
+            patch.head, use.node, lost.name
+        ):
             yield Evidence(use.node, _still(lost, verbs[use.kind]), lost.cause, use.confidence)
 
 
@@ -104,7 +106,7 @@ def _in_payloads(patch: Patch) -> list[tuple[str, Evidence]]:
             renamed = [name for name, _ in entries.keywords if name in diff.renamed]
             gone = renamed + [it for it in bound.unexpected if it in old.fields and it not in renamed]
             missing = [it for it in bound.missing if it in diff.newly_required]
-            if expects(at, *new.errors) or not (gone or missing):
+            if expects(patch.head, at, *new.errors) or not (gone or missing):
                 continue
             if gone:
                 message = f"{cls.name} no longer has {quoted(gone)}; this {what} still holds it"

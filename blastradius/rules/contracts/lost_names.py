@@ -82,7 +82,7 @@ def stale_references(patch: Patch) -> list[Stale]:
             if (
                 node not in found
                 and (stale := _judged(patch, node, lost))
-                and not is_tolerated(node, lost.name)
+                and not is_tolerated(patch.head, node, lost.name)
             ):
                 found[node] = stale
     # Where the import fails, the rest of the file never runs.

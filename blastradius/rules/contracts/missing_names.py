@@ -77,13 +77,13 @@ def is_looked_up(node: ast.AST) -> bool:
     return name in _TAKE_A_MEMBER and (string_of(node) or "").isidentifier()
 
 
-def is_tolerated(node: ast.AST, name: str) -> bool:
+def is_tolerated(program: Program, node: ast.AST, name: str) -> bool:
     if isinstance(node, ast.Name):
-        return expects(node, "NameError")
+        return expects(program, node, "NameError")
     if isinstance(node, ast.Attribute):
-        return expects_missing(node, name)
-    return expects(node, "ModuleNotFoundError") or (
-        not isinstance(node, ast.alias) and expects_missing(node, name)
+        return expects_missing(program, node, name)
+    return expects(program, node, "ModuleNotFoundError") or (
+        not isinstance(node, ast.alias) and expects_missing(program, node, name)
     )
 
 

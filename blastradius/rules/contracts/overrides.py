@@ -161,7 +161,11 @@ def _calls_reaching(
 ) -> Iterator[tuple[ast.Call, Arguments, bool]]:
     for use in program.uses(base):
         site = site_of(use.node) if use.confidence != "possible" else None
-        if site is None or is_excused(site.call) or last_name(getattr(site.callee, "value", None)) == "super":
+        if (
+            site is None
+            or is_excused(program, site.call)
+            or last_name(getattr(site.callee, "value", None)) == "super"
+        ):
             continue
         receivers = [
             target.receiver
@@ -214,7 +218,7 @@ def _unimplemented(patch: Patch, cls: Symbol) -> Iterator[Evidence]:
     ):
         return
     built = [use.node for use in head.uses(cls, lambda node: call_of(node) is not None) if use.call]
-    is_built = any(not expects(node, "TypeError") for node in built)
+    is_built = any(not expects(patch.head, node, "TypeError") for node in built)
     if was_abstract and not any(not patch.origins(call_of(node) or node) for node in built):
         return
     is_a_base = names_abc(cls) or cls.name.startswith(("Abstract", "Base")) or head.classes.subclasses(cls)

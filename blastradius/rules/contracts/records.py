@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import ast
-import re
 from typing import Literal, NamedTuple
 
-from blastradius.rules.contracts.entry_points import dependency_lists
 from blastradius.semantic.definitions import declared_value, decorators_of
+from blastradius.semantic.inference.nullness import admits_none
 from blastradius.semantic.inference.type_hints import unquoted
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import nodes_in, parent
-from blastradius.syntax.nodes import argument, is_none, last_name, string_of, uncalled, unsubscripted
+from blastradius.syntax.nodes import argument, last_name, string_of, uncalled, unsubscripted
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.signatures import Kind, Param, Signature
 from blastradius.syntax.symbols import Symbol
 
@@ -29,7 +29,6 @@ _BY_BASE: dict[str, Style] = {
 _PACKAGES = ("pydantic", "pydantic_settings", "sqlmodel", "ninja", "typing", "typing_extensions")
 _ATTRS_DECORATORS = ("s", "attrs", "define", "frozen", "mutable", "dataclass")
 _DECLARES_A_FIELD = ("field", "Field", "ib", "attrib")
-_PIN_OF_FIRST = r"""(?i)\bpydantic(\[\w+\])?\s*((==|~=|=\s*"[~^]?)\s*1\.|[^\n"-]*<\s*2(?![.\d]*[1-9]))"""
 _SUPPLIED = ast.Constant(...)
 
 
@@ -121,34 +120,24 @@ def _as_model(program: Program, cls: Symbol, record: Record) -> Record:
         bool({"populate_by_name", "allow_population_by_field_name", "validate_by_name"} & {*config})
         and any(field.param and field.param.name != name for name, field in record.fields.items())
     )
-    extra = string_of(config.get("extra")) or last_name(config.get("extra"))
+    extra = string_of(config.get("extra")) or real_name(config.get("extra"))
     if extra == "allow" or rewrites_input or has_aliases:
         record = record._replace(extra="allow")
     elif extra != "forbid":
         record = record._replace(extra="ignore")
-    if _is_first_pydantic(program, cls):
-        record = record._replace(
-            fields={name: _none_by_default(field) for name, field in record.fields.items()}
-        )
+    for name, (symbol, param) in record.fields.items():
+        # In pydantic 1, a field that may be None need not be given.
+        if param and not param.default and admits_none(program.inference, param.annotation):
+            if _is_first_pydantic(program, cls):
+                record.fields[name] = Field(symbol, param._replace(default=_SUPPLIED))
     return record._replace(fills_gaps=is_settings or is_table or rewrites_input or has_aliases)
 
 
 def _is_first_pydantic(program: Program, cls: Symbol) -> bool:
-    return any(".v1." in base for base in program.classes.outside_bases(cls)) or _pins_first_pydantic(program)
+    from blastradius.semantic.requirements import is_held_below
 
-
-@memoized
-def _pins_first_pydantic(program: Program) -> bool:
-    return any(re.search(_PIN_OF_FIRST, it) for it in dependency_lists(program))
-
-
-def _none_by_default(field: Field) -> Field:
-    """In pydantic 1, a field that may be None need not be given."""
-    param = field.param
-    if param is None or param.annotation is None or param.default:
-        return field
-    is_nullable = any(is_none(node) or last_name(node) == "Optional" for node in ast.walk(param.annotation))
-    return field._replace(param=param._replace(default=_SUPPLIED)) if is_nullable else field
+    is_named = any(".v1." in base for base in program.classes.outside_bases(cls))
+    return is_named or is_held_below(program, "pydantic", 2)
 
 
 def _configuration(cls: Symbol) -> dict[str, ast.expr]:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from blastradius.diff.patch import Patch
 from blastradius.frameworks.references.packaging import written_paths
 from blastradius.model.grades import Level
-from blastradius.rules.contracts.entry_points import is_dependency
 from blastradius.rules.contracts.lost_names import Lost, Stale, lost_names, stale_references, was_there
 from blastradius.rules.contracts.missing_names import holder_name, is_looked_up, missing_in_path, never_runs
 from blastradius.rules.shared.evidence import Evidence, detector
@@ -34,7 +33,7 @@ def symbol_removed(patch: Patch) -> Iterator[Evidence]:
             continue
         if _is_registered_name(patch, stale.node):
             continue
-        if stale.holder is None and (is_dependency(patch.head, lost.name) or _is_made_here(patch, stale)):
+        if stale.holder is None and (_is_installed(patch, lost.name) or _is_made_here(patch, stale)):
             continue
         place = f" from {holder_name(patch.head, stale.holder)}" if stale.holder else ""
         message = (
@@ -81,6 +80,13 @@ def _is_registered_name(patch: Patch, node: ast.AST) -> bool:
     return any(
         keyword.arg == "name" and string_of(keyword.value) == string_of(node) for _, keyword in keywords
     )
+
+
+def _is_installed(patch: Patch, package: str) -> bool:
+    """As after the project dropped its own copy of a library."""
+    from blastradius.semantic.requirements import requirements_on
+
+    return bool(requirements_on(patch.head, package))
 
 
 def _is_made_here(patch: Patch, stale: Stale) -> bool:

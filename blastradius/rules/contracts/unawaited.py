@@ -31,7 +31,7 @@ def unawaited_coroutine(patch: Patch) -> Iterator[Evidence]:
         if not (targets or outside):
             continue
         # What the base did not await either is an old fault, or follows from a change of the callee.
-        if expects(call, "RuntimeWarning", "TypeError") or any(
+        if expects(patch.head, call, "RuntimeWarning", "TypeError") or any(
             _fate(_site(origin)) for origin in patch.origins(call)
         ):
             continue

@@ -46,7 +46,7 @@ def unresolved_name(patch: Patch) -> Iterator[Evidence]:
             continue
         holder, name = missing.holder, missing.name
         if (
-            is_tolerated(node, name)
+            is_tolerated(patch.head, node, name)
             or _may_come_from_elsewhere(head, missing)
             or _is_known(patch, node, missing)
             or _is_ignored_by_git(patch, missing)

@@ -187,7 +187,7 @@ def _is_patch(call: ast.Call) -> bool:
 
 def _is_scaffolding(call: ast.Call) -> bool:
     name = last_name(call)
-    if not is_standard(call) and expects(call, "AssertionError"):
+    if not is_standard(call) and expects(None, call, "AssertionError"):
         return False  # an assertion of the project's own is what is being tested
     is_builtin = isinstance(call.func, ast.Name) and hasattr(builtins, name)
     return is_builtin or is_assertion(call) or _is_patch(call) or name in {*_MOCK_MAKERS, "call", "approx"}

@@ -57,7 +57,11 @@ def _after_lost_keys(patch: Patch, change: SymbolChange) -> Iterator[Evidence]:
         return
     reads = [read for key in lost[:_FEW_FILES] for read in _reads_of(patch, builder, key)]
     for read in reads[:_MOST_READS]:
-        if holder_of(read.node) is builder or _is_prepared(read) or not read.companions().isdisjoint(gained):
+        if (
+            holder_of(read.node) is builder
+            or _is_prepared(patch, read)
+            or not read.companions().isdisjoint(gained)
+        ):
             continue
         now = shapes_of(patch.head, read.receiver, asks_callers=True)
         lacking = [shape for shape in _lacking(now, read.key) if _comes_from(shape, builder)]
@@ -158,7 +162,7 @@ def _in_new_code(patch: Patch, change: SymbolChange) -> Iterator[Evidence]:
         for key_read in reads_among(added)
         if not patch.origins(key_read.node) and not in_annotation(key_read.node)
     ]
-    for read in (key_read for key_read in reads[:_MOST_READS] if not _is_prepared(key_read)):
+    for read in (key_read for key_read in reads[:_MOST_READS] if not _is_prepared(patch, key_read)):
         now = [
             shape for shape in shapes_of(patch.head, read.receiver, asks_callers=True) if shape.kind != "none"
         ]
@@ -194,7 +198,7 @@ def _in_receivers(patch: Patch, change: SymbolChange, built: ast.Dict) -> Iterat
                 for key in ast.walk(call_of(usage.by) or usage.by)
             ]
             for read in reads_among(dict.fromkeys(keys)):
-                if dotted(read.receiver) == param.arg and not _is_prepared(read):
+                if dotted(read.receiver) == param.arg and not _is_prepared(patch, read):
                     for given in _lacking(shapes_of(patch.head, use.node), read.key):
                         unread = set(given.keys or ()) - read.companions()
                         is_sure = read.raises and is_unconditional(read.node)
@@ -215,12 +219,12 @@ def _resembles(key: str, keys: set[str]) -> bool:
     )
 
 
-def _is_prepared(read: KeyRead) -> bool:
+def _is_prepared(patch: Patch, read: KeyRead) -> bool:
     """Whether the code asks for the key first, or is ready for it to be missing."""
     is_asked = any(
         string_of(node) == read.key for test, _ in conditions(read.node) for node in ast.walk(test)
     )
-    return is_asked or expects(read.node, "KeyError")
+    return is_asked or expects(patch.head, read.node, "KeyError")
 
 
 def _lacking(shapes: list[Shape], key: str) -> list[Shape]:

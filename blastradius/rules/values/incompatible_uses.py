@@ -113,7 +113,7 @@ def _misfit(patch: Patch, use: ResultUse, old: list[Shape], new: list[Shape]) ->
     shape, error = min(fresh or failing, key=lambda it: it[0].kind == "none")
     was = min(fitted, key=lambda form: form.kind == "unknown")
     is_same_class = was.cls and shape.cls and was.cls.name == shape.cls.name and error == "AttributeError"
-    if is_same_class or expects(use.node, error):
+    if is_same_class or expects(patch.head, use.node, error):
         return None
     return Misfit(use, was, shape, error, is_total=is_total)
 

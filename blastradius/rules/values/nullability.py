@@ -32,7 +32,7 @@ def first_unguarded(program: Program, value: ast.expr) -> ResultUse | None:
     none = Shape("none", value)
     for use in result_uses(value, through_await=True):
         if error := failure(program, use, none, depth=0 if isinstance(value, ast.Attribute) else 1):
-            if expects(use.node, error):
+            if expects(program, use.node, error):
                 return None
             if not is_guarded(program, use):
                 return None if is_looked_up_first(value) else use

@@ -57,7 +57,7 @@ def _unchecked_reads(program: Program, function: Symbol) -> Iterator[tuple[ast.e
         for request in requests_behind(program, response) if response else ():
             if request not in seen and is_outside_request(program, request):
                 seen.add(request)
-                is_handled = expects(read, "KeyError") or string_of(key) in (
+                is_handled = expects(program, read, "KeyError") or string_of(key) in (
                     "error",
                     "errors",
                     "ok",

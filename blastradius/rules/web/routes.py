@@ -127,7 +127,7 @@ def _builder(patch: Patch, request: Request) -> ast.expr:
 def _expects_failure(patch: Patch, request: Request) -> bool:
     from blastradius.rules.web.status_codes import comparisons
 
-    if expects(request.call, "NoReverseMatch", "BuildError", "NoMatchFound"):
+    if expects(patch.head, request.call, "NoReverseMatch", "BuildError", "NoMatchFound"):
         return True
     compared = [codes for _, codes in comparisons(patch.head, request)]
     in_test = patch.head.layout.is_test(module_of(request.call).path)

@@ -243,5 +243,5 @@ def _argument_failure(program: Program, use: ResultUse, shape: Shape, depth: int
         for inner in variable_uses(param):
             error = failure(program, inner, shape, depth - 1)
             if error and error != "KeyError" and inner.is_sole and is_unconditional(inner.node):
-                return "" if is_checked(program, inner.node) or expects(inner.node, error) else error
+                return "" if is_checked(program, inner.node) or expects(program, inner.node, error) else error
     return ""

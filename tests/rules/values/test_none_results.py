@@ -320,3 +320,42 @@ from tests.diff_cases import cases, check_diff
 """)
 def test_return_widened(case):
     check_diff("return-widened", case)
+
+
+@cases("""
+== only a test that keeps None away is a check
+-- a.py
+  import pytest
+  ROWS = {}
+  def find(key):
+-     return ROWS[key]
++     return ROWS.get(key)
+  def check_later(row):
+      print(row)
+  def logged(log):
+      row = find(1)
+      if row is None:
+          log.skip()
+      return row["a"]  #!
+  def skipped():
+      row = find(1)
+      if row is None:
+          pytest.skip()
+      return row["a"]
+  def half_guarded(k):
+      row = find(1)
+      if row is None and k > 3:
+          return
+      return row["a"]  #!
+  def guarded(k):
+      row = find(1)
+      if row is None or k > 3:
+          return
+      return row["a"]
+  def deferred():
+      row = find(1)
+      check_later(row)
+      return row["a"]  #!
+""")
+def test_what_only_looks_like_a_check(case):
+    check_diff("return-widened", case)
