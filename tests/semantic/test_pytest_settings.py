@@ -19,13 +19,13 @@ def made():
     return Cart()
 -- tests/test_carts.py --
 def {name}(made):
-    made.add("tea")  #! call-mismatch warning
+    made.add("tea")  #! required-param-added warning
 """
 
 
 @pytest.mark.parametrize("name", ["test_add", "check_add"])
 def test_a_test_gets_its_fixtures_under_any_name_that_is_collected(name):
-    check("call-mismatch", SETTINGS + BROKEN_CALL_ON_A_FIXTURE.format(name=name))
+    check("required-param-added", SETTINGS + BROKEN_CALL_ON_A_FIXTURE.format(name=name))
 
 
 def test_the_nearest_settings_say_what_a_test_is():
@@ -39,4 +39,4 @@ def test_the_nearest_settings_say_what_a_test_is():
 def test_a_plugins_fixture_is_found_among_many_namesakes():
     namesakes = "".join(f"-- a{number}.py --\n# no fixture\ndef made(): ...\n" for number in range(20))
     case = BROKEN_CALL_ON_A_FIXTURE.format(name="test_add").replace("tests/conftest.py", "plugin.py")
-    check("call-mismatch", namesakes + case)
+    check("required-param-added", namesakes + case)
