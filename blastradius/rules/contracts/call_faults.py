@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import ast
-from collections import Counter
 from typing import NamedTuple
 
 from blastradius.diff.contracts import SignatureDiff
 from blastradius.diff.patch import Patch
-from blastradius.model.report import Notice
 from blastradius.rules.contracts.broken_calls import CallComparison, rebindings
 from blastradius.rules.contracts.callables import Target
 from blastradius.semantic.memo import memoized
@@ -18,7 +16,6 @@ from blastradius.syntax.signatures import Kind
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
-_MOST_GUESSES = 10
 _FOR_FIELDS = {
     "params-renamed": "field-removed",
     "param-removed": "field-removed",
@@ -36,19 +33,14 @@ class CallFault(NamedTuple):
 @memoized
 def call_faults(patch: Patch) -> list[CallFault]:
     """All that can be an error or a warning, and a few of those that rest on a shared name alone."""
-    found, guesses = [], Counter[Symbol]()
+    found: list[CallFault] = []
+    guesses: dict[Symbol, list[CallFault]] = {}
     for fault in filter(None, map(_fault, rebindings(patch))):
         callee = fault.call.new
         is_guess = callee.confidence == "possible" and not patch.head.is_unique_name(callee.symbol.name)
-        guesses[callee.symbol] += is_guess
-        if not is_guess or guesses[callee.symbol] <= _MOST_GUESSES:
-            found.append(fault)
-    for symbol, count in guesses.items():
-        if count > _MOST_GUESSES:
-            left_out = f"{count - _MOST_GUESSES} more calls of something named {symbol.name}"
-            patch.notices.append(
-                Notice("cut", f"{left_out} would not fit {symbol.qualname}, if they mean it")
-            )
+        (guesses.setdefault(callee.symbol, []) if is_guess else found).append(fault)
+    for symbol, faults in guesses.items():
+        found += patch.cuts.first(faults, "few", f"calls that may mean {symbol.qualname}")
     return found
 
 
@@ -76,16 +68,11 @@ def _failing(call: CallComparison, old: Target, diff: SignatureDiff) -> dict[str
         if before.name in (was.by_position if after.kind is Kind.KEYWORD_ONLY else by_keyword)
     ]
     overflows = bool(faults.surplus or faults.repeated)
-    unplaced = [
-        "*" + variadic.name
-        for variadic in diff.lost_variadics
-        if variadic.kind is Kind.REST and faults.surplus
-    ]
+    unplaced = [f"*{lost.name}" for lost in diff.lost_variadics if lost.kind is Kind.REST and faults.surplus]
+    renamed = [name for name in by_keyword if name in diff.renamed]
     return {
         "params-renamed": [
-            it
-            for it in by_keyword
-            if it in diff.renamed and (it in refused or diff.renamed[it] in faults.missing)
+            name for name in renamed if name in refused or diff.renamed[name] in faults.missing
         ],
         "param-kind-changed": misplaced,
         "param-removed": refused or ([it for it in removed if it in was.by_position] + unplaced) * overflows,
@@ -126,14 +113,9 @@ def _displaced(old: Target, new: Target, diff: SignatureDiff) -> list[str]:
     for before, after in zip(was.by_position, now.by_position, strict=False):
         is_other = diff.renamed.get(before, before) != after and (diff.new.get(before) or diff.old.get(after))
         passed = now.given[after]
-        if _succeeds(diff, before, after):
-            continue
         # An argument named like its new parameter was in the wrong place before, and the patch mends that.
-        if (
-            is_other
-            and last_name(passed) != after
-            and structure_key(passed) != structure_key(now.given.get(before))
-        ):
+        is_right = last_name(passed) == after or structure_key(passed) == structure_key(now.given.get(before))
+        if is_other and not is_right and not _succeeds(diff, before, after):
             found.append(before)
     return found
 
@@ -144,8 +126,6 @@ def _succeeds(diff: SignatureDiff, before: str, after: str) -> bool:
     if not (old and new and kept) or diff.old.get(after) or is_none(old.default) or not is_none(kept.default):
         return False
     has_its_default = old.default is not None and structure_key(old.default) == structure_key(new.default)
-    has_its_type = old.annotation is not None and structure_key(old.annotation) == structure_key(
-        new.annotation
-    )
+    has_its_type = bool(old.annotation) and structure_key(old.annotation) == structure_key(new.annotation)
     is_last = kept is diff.new.params[-1] and diff.new.params[-2] is not new
     return (has_its_default or has_its_type) and (is_last or kept.kind is Kind.KEYWORD_ONLY)

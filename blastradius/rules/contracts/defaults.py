@@ -5,23 +5,18 @@ from collections.abc import Iterator
 
 from blastradius.diff.contracts import brief
 from blastradius.diff.patch import Patch
-from blastradius.model.report import Notice
 from blastradius.rules.contracts.call_search import contract_diffs
 from blastradius.rules.contracts.call_sites import site_of, sites_in
-from blastradius.rules.contracts.callables import Target, targets_at
+from blastradius.rules.contracts.callables import targets_at
 from blastradius.rules.contracts.replacements import Replacement, replacements
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.definitions import declared_value
 from blastradius.semantic.program import SHALLOW, Program
-from blastradius.semantic.references.uses import Budget
 from blastradius.syntax.ancestry import holder_of, parent
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.nodes import is_none
 from blastradius.syntax.signatures import Param
 from blastradius.syntax.structure import structure_key
-
-_MOST_PER_CHANGE = 10
-_BUDGET = Budget(30, 80, 6, 20)
 
 
 @detector("default-changed")
@@ -30,23 +25,14 @@ def default_changed(patch: Patch) -> Iterator[Evidence]:
         kept = [pair for diff in contract_diffs(patch, replaced) for pair in diff.kept]
         changed = [(old, new) for old, new in kept if _has_other_value(patch, replaced, old, new)]
         found = list(_relying_calls(patch, replaced, changed)) if changed else []
-        if len(found) > _MOST_PER_CHANGE:
-            message = (
-                f"{len(found) - _MOST_PER_CHANGE} more calls rely on a changed default of {replaced.new.name}"
-            )
-            patch.notices.append(Notice("cut", message))
-        found.sort(
-            key=lambda evidence: (
-                isinstance(evidence.at, ast.AST) and patch.head.is_test(holder_of(evidence.at))
-            )
-        )
-        yield from found[:_MOST_PER_CHANGE]
+        yield from patch.cuts.first(found, "few", f"calls that rely on a default of {replaced.new.name}")
 
 
 def _relying_calls(
     patch: Patch, replaced: Replacement, changed: list[tuple[Param, Param]]
 ) -> Iterator[Evidence]:
-    for use in patch.head.search(replaced.new, _BUDGET).uses:
+    uses = patch.head.uses_within(replaced.new, "some", in_tests=True)
+    for use in sorted(uses, key=lambda use: patch.head.is_test(use.user)):
         site = site_of(use.node) if use.confidence != "possible" else None
         if site is None or not patch.origins(site.call):
             continue
@@ -54,7 +40,8 @@ def _relying_calls(
             arguments, bound = target.arguments, target.bound
             if not bound.fits or arguments.unpacks_keywords or arguments.unpacks_at is not None:
                 continue
-            earlier = [it.signature for call in patch.origins(site.call) for it in _ran(patch, call)]
+            sites = [origin for call in patch.origins(site.call) for origin in sites_in(call)]
+            earlier = [ran.signature for origin in sites for ran in targets_at(patch.base, origin)]
             for old, new in changed:
                 if new.name not in bound.given and any(old in signature.params for signature in earlier):
                     values = f"from {brief(_value(patch.base, old))} to {brief(_value(patch.head, new))}"
@@ -63,10 +50,6 @@ def _relying_calls(
                     )
                     yield Evidence(site.call, message, replaced.new, use.confidence)
                     break
-
-
-def _ran(patch: Patch, call: ast.Call) -> list[Target]:
-    return [target for site in sites_in(call) for target in targets_at(patch.base, site)]
 
 
 def _has_other_value(patch: Patch, replaced: Replacement, old: Param, new: Param) -> bool:

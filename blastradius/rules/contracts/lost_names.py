@@ -24,10 +24,6 @@ from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import import_source, string_of
 from blastradius.syntax.symbols import Binding, Module, Symbol
 
-_FEW_FILES = 4
-# A word is common if more files than this have it.
-_COMMON_NAME = 40
-
 
 class Lost(NamedTuple):
     name: str
@@ -58,9 +54,8 @@ def lost_names(patch: Patch) -> list[Lost]:
             found += _lost_globals(patch, old, new)
         elif old:
             found.append(Lost(stem_of(old.path), old.scope))
-            if patch.head.layout.at(
-                ModuleValue.of(old.path).stem
-            ):  # a module became a package, or the reverse
+            # A module became a package, or the reverse.
+            if patch.head.layout.at(ModuleValue.of(old.path).stem):
                 found += [Lost(member.name, member) for member in old.scope.members]
     for change in patch.changes:
         for cls in filter(None, [change.base, change.base and change.base.owner]):
@@ -76,14 +71,9 @@ def stale_references(patch: Patch) -> list[Stale]:
     found: dict[ast.AST, Stale] = {}
     # Definitions first: a dropped import of the same name would else take the blame.
     for lost in sorted(lost_names(patch), key=lambda it: it.symbol.kind == "import"):
-        for node in (
-            reference for module in _files_naming(patch, lost) for reference in _references(module, lost)
-        ):
-            if (
-                node not in found
-                and (stale := _judged(patch, node, lost))
-                and not is_tolerated(patch.head, node, lost.name)
-            ):
+        for node in (node for module in _files_naming(patch, lost) for node in _references(module, lost)):
+            stale = None if node in found else _judged(patch, node, lost)
+            if stale and not is_tolerated(patch.head, node, lost.name):
                 found[node] = stale
     # Where the import fails, the rest of the file never runs.
     failing = {(module_of(node), it.lost) for node, it in found.items() if isinstance(node, ast.alias)}
@@ -103,33 +93,21 @@ def was_there(patch: Patch, missing: Missing, importer: str) -> bool:
         earlier = base.layout.at(holder.stem)
         module = base.module(earlier.path) if earlier else None
         is_bound = module is not None and module.symbol(missing.name) is not None
-        return is_bound or (
-            earlier is not None and base.names.member(earlier, missing.name) not in ((), ANYTHING)
-        )
-    cls = patch.counterpart(holder.symbol)
-    family = (
-        [cls] if cls else [*filter(None, map(patch.counterpart, patch.head.classes.lineage(holder.symbol)))]
-    )
+        return is_bound or bool(earlier and base.names.member(earlier, missing.name) not in ((), ANYTHING))
+    cls, lineage = patch.counterpart(holder.symbol), patch.head.classes.lineage(holder.symbol)
+    family = [cls] if cls else [*filter(None, map(patch.counterpart, lineage))]
     if cls and not holder.exact and not base.classes.has(cls, missing.name):
         family += base.classes.subclasses(cls)
-    return any(
-        definition.kind == "class" and base.classes.has(definition, missing.name) for definition in family
-    )
+    return any(symbol.kind == "class" and base.classes.has(symbol, missing.name) for symbol in family)
 
 
 def _lost_globals(patch: Patch, old: Module, new: Module) -> Iterator[Lost]:
     had = old.scope.members
     if new.outline.exports is not None:  # a `*` import hands on only what `__all__` lists
-        offered = (
-            old.outline.exports
-            if old.outline.exports is not None
-            else [definition.name for definition in had]
-        )
-        yield from (
-            Lost(definition.name, definition)
-            for definition in had
-            if definition.name in offered and definition.name not in new.outline.exports
-        )
+        offered = [
+            member for member in had if old.outline.exports is None or member.name in old.outline.exports
+        ]
+        yield from (Lost(member.name, member) for member in offered if member.name not in new.outline.exports)
     for source in (it for it in old.outline.star_imports if it not in new.outline.star_imports):
         origins = [patch.base.module(value.path) for value in patch.base.layout.find(source, old.path)]
         had = had + [member for origin in filter(None, origins) for member in origin.scope.members]
@@ -169,13 +147,11 @@ def _sharing_a_global(patch: Patch, lost: Lost) -> frozenset[str]:
         if home.endswith("__init__.py"):  # `from . import name`
             near |= {it for it in naming if it.startswith(folder)}
         for module in files.modules(sorted(near & files.containing("*", WordContext.IMPORTED))):
-            starred = (patch.base.layout.find(it, module.path) for it in module.outline.star_imports)
-            if module.path not in homes and any(
-                value.path == home for several in starred for value in several
-            ):
+            starred = (patch.base.layout.find(source, module.path) for source in module.outline.star_imports)
+            if module.path not in homes and home in (value.path for values in starred for value in values):
                 homes.append(module.path)
         paths = sorted(naming & near)
-        if lost.symbol.kind == "import" and len(paths) > _FEW_FILES:
+        if lost.symbol.kind == "import":
             paths = _taking_from(patch.head, paths, home, lost.name)
         found.update(paths, naming & {home})
     return frozenset(found)
@@ -236,11 +212,8 @@ def _is_about(patch: Patch, missing: Missing, lost: Lost, importer: str) -> bool
     earlier = patch.base.layout.at(holder.stem) if holder else None
     if earlier and earlier.path == lost.symbol.path and lost.symbol.kind != "module":
         return lost.cls is None
-    was = (
-        patch.base.names.member(earlier, lost.name)
-        if earlier
-        else patch.base.layout.find(lost.name, importer)
-    )
+    base = patch.base
+    was = base.names.member(earlier, lost.name) if earlier else base.layout.find(lost.name, importer)
     if lost.symbol.kind == "module":
         return any(isinstance(value, ModuleValue) and value.path == lost.symbol.path for value in was)
     followed = patch.base.names.follow(lost.symbol)
@@ -293,7 +266,7 @@ def _naming_a_module(patch: Patch, path: str) -> frozenset[str]:
     naming = files.containing(stem_of(path))
     folder = dirname(path.removesuffix("/__init__.py"))
     is_packaged = f"{folder}/__init__.py" in patch.base.files and "." in patch.base.layout.module_name(path)
-    if len(naming) <= _COMMON_NAME or not is_packaged:
+    if not is_packaged:
         return naming
     near = files.containing(basename(folder))
     return frozenset(it for it in naming if it in near or it.startswith(f"{folder}/"))

@@ -21,7 +21,7 @@ from blastradius.semantic.program import SHALLOW, Program
 from blastradius.semantic.word_search import calls_named
 from blastradius.syntax.ancestry import call_of, module_of, nodes_in, parent
 from blastradius.syntax.facts.words import WordContext
-from blastradius.syntax.nodes import argument, last_name, string_of
+from blastradius.syntax.nodes import argument, string_of
 from blastradius.syntax.symbols import Symbol
 
 Holder = ModuleValue | ClassValue | Instance
@@ -33,7 +33,6 @@ _OF_A_MODEL = (
 )
 _HOOKS = ("__getattr__", "__getattribute__")
 _SETS_BY_NAME = r"\bsetattr\(|__dict__|__setattr__\(|\bvars\(|\blocals\(\)"
-_FEW_FILES = 20
 
 
 def lacks(program: Program, holder: Holder, name: str) -> Confidence | None:
@@ -110,16 +109,10 @@ def _outside_has(base: str, name: str, is_record: bool) -> bool | None:
 
 @memoized
 def _may_set(program: Program, cls: Symbol, name: str) -> bool:
-    if f"setattr({cls.name}," in cls.module.text:
+    if f"setattr({cls.name}," in cls.module.text or re.search(_SETS_BY_NAME, decorated_source_of(cls)):
         return True
-    if re.search(_SETS_BY_NAME, decorated_source_of(cls)):
-        return True
-    if _is_filled_from_outside(program, cls):
-        return True
-    slots = cls.member("__slots__")
-    return slots is not None and any(
-        name in (string_of(constant) or "") for constant in nodes_in(slots, ast.Constant)
-    )
+    slots = nodes_in(listing, ast.Constant) if (listing := cls.member("__slots__")) else []
+    return _is_filled_from_outside(program, cls) or any(name in (string_of(slot) or "") for slot in slots)
 
 
 @memoized
@@ -157,15 +150,15 @@ def _is_assigned(program: Program, holder: Holder, name: str) -> bool:
 def assigned_on(program: Program, name: str) -> list[ast.expr]:
     """Every `x` of an `x.name = ...` or a `setattr(x, "name", ...)`."""
     paths = sorted(program.files.containing(name, WordContext.AFTER_DOT, WordContext.AFTER_QUOTE))
-    if len(paths) > _FEW_FILES and name.isascii():  # then only those that assign it need an outline
+    if name.isascii():  # which reads the same in any encoding, so that only files that assign it are parsed
         paths = [path for path, text in file_texts(program, paths).items() if _may_assign(text, name)]
     found = []
-    for module in (file for file in program.files.modules(paths) if _may_assign(file.text, name)):
+    for module in program.files.modules(paths):
         for node in module.mentions(name, "."):
             if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
                 found += [] if isinstance(parent(node), ast.AugAssign) else [node.value]
         for call in calls_named(module, "setattr"):
-            if len(call.args) == 3 and string_of(call.args[1]) == name and last_name(call) == "setattr":
+            if len(call.args) == 3 and string_of(call.args[1]) == name:
                 # pytest's `setattr` adds an attribute only where it is told not to raise.
                 found += call.args[:1] if isinstance(call.func, ast.Name) or argument(call, "raising") else []
     return found

@@ -23,7 +23,6 @@ from blastradius.syntax.symbols import Symbol
 _PATCHERS = ("patch", "object", "setattr")
 _CHECKS = re.compile(r"assert_(any_call|any_await|(called|awaited)(_once)?_with)")
 _MARKS_A_DOUBLE = re.compile(r"Fake|Stub|Dummy|Mock|Spy|Recording|InMemory|Test|Null|Failing|_")
-_FEW_FILES = 20
 # What follows a name where it is patched, assigned or set up as a mock.
 _AFTER_A_REPLACED_NAME = r"""(?:["']|\s*=(?!=)|\s*\.\s*(?:return_value|side_effect|assert_))"""
 
@@ -68,7 +67,7 @@ def stand_ins(program: Program, function: Symbol) -> Iterator[StandIn]:
 def _uses_in_tests(program: Program, function: Symbol) -> list[Use]:
     """Tests mostly just call a method with a name such as `get`, and those need not be parsed."""
     name = function.name
-    if function.owner and name.isascii() and len(program.files.containing(name)) > _FEW_FILES:
+    if function.owner and name.isascii():
         only_those = Budget(0, 0, 0, 0, _chunks_replacing(program, name), follows_values=False)
         return program.search(function, only_those).uses
     return program.uses(

@@ -21,24 +21,31 @@ from blastradius.semantic.exceptions import (
     escaping,
     stopper,
 )
-from blastradius.semantic.word_search import calls_named, modules_containing
+from blastradius.semantic.word_search import (
+    calls_named,
+    source_containing,
+    source_modules,
+)
 from blastradius.syntax.ancestry import ancestors, module_of, nodes_in, parent, statement_of, symbol_of
 from blastradius.syntax.edited_code import calls_among
 from blastradius.syntax.flow import assigned_expressions, conditions_at
-from blastradius.syntax.nodes import dotted, last_name
+from blastradius.syntax.qualified import qualified_name, real_name
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
-_IMPLIED_BY_CALL = {"int": "ValueError", "float": "ValueError", "open": "FileNotFoundError"}
-_IMPLIED_BY_CALL |= {"next": "StopIteration", "getattr": "AttributeError"}
+_IMPLIED_BY_CALL = {
+    "builtins.int": "ValueError",
+    "builtins.float": "ValueError",
+    "builtins.open": "FileNotFoundError",
+    "builtins.next": "StopIteration",
+    "builtins.getattr": "AttributeError",
+}
+# In statements: a test, a message and the `raise`. A longer helper has failures of its own.
+_LONGEST_RAISER = 3
+# Methods of an application or a blueprint.
 _REGISTER = (
-    "errorhandler",
-    "app_errorhandler",
-    "register_error_handler",
-    "exception_handler",
-    "add_exception_handler",
+    "errorhandler app_errorhandler register_error_handler exception_handler add_exception_handler".split()
 )
-_MOST_FILES = 8
 
 
 @detector("exception-changed")
@@ -64,34 +71,25 @@ def exception_changed(patch: Patch) -> Iterator[Evidence]:
 def _registered_handler(patch: Patch, node: ast.AST, old: Error, new: Error) -> Catcher | None:
     """For a call in a route: the application's handler of the old error, if the new one has none."""
     program = patch.head
-    places = [
-        (module, verb)
-        for verb in _REGISTER
-        for module in modules_containing(program, verb, _MOST_FILES)
-        if not program.layout.is_test(module.path)
+    if not source_containing(program, *_REGISTER) or "HTTPException" in new.family:
+        return None
+    if stopper(program, node, old) or not routes_of(program, symbol_of(node)):
+        return None
+    calls = [
+        call for module in source_modules(program, *_REGISTER) for call in calls_named(module, *_REGISTER)
     ]
-    if not places or "HTTPException" in new.family or stopper(program, node, old):
-        return None
-    if not routes_of(program, symbol_of(node)):
-        return None
-    calls = [call for module, verb in places for call in calls_named(module, verb)]
     handlers = [Catcher(call, tuple(errors_named(program, call.args[0]))) for call in calls if call.args]
     narrow = [handler for handler in handlers if not handler.is_broad]
-    return (
-        None
-        if any(catcher.catches(new) for catcher in narrow)
-        else next((catcher for catcher in narrow if catcher.catches(old)), None)
-    )
+    if any(catcher.catches(new) for catcher in narrow):
+        return None
+    return next((catcher for catcher in narrow if catcher.catches(old)), None)
 
 
 def _waits_for(patch: Patch, catcher: Catcher, function: Symbol, old: Error) -> bool:
     """A `raise` gives exactly its class, and a handler that translates takes the subclasses too."""
     handlers = [catcher_of(patch.head, handler) for handler in nodes_in(function, ast.ExceptHandler)]
-    return (
-        catcher.overlaps(old)
-        if any(handler and old in handler.errors for handler in handlers)
-        else catcher.catches(old)
-    )
+    is_translated = any(handler and old in handler.errors for handler in handlers)
+    return catcher.overlaps(old) if is_translated else catcher.catches(old)
 
 
 def _is_kept_apart(patch: Patch, function: Symbol, catcher: ast.AST, old: Error) -> bool:
@@ -129,14 +127,15 @@ def _replacements(patch: Patch, change: SymbolChange) -> Iterator[tuple[Symbol, 
 
 def _untranslated(patch: Patch, function: Symbol, statement: ast.Raise) -> list[Error]:
     """What the handler around this old `raise` caught, if the function no longer catches that."""
-    kept = [structure_key(handler.type) for handler in nodes_in(function, ast.ExceptHandler)]
     for _, above in ancestors(statement):
-        if isinstance(above, ast.ExceptHandler) and above.type and structure_key(above.type) not in kept:
-            guarded = getattr(parent(above), "body", ())
-            return (
-                errors_named(patch.base, above.type)[:1] if all(map(patch.counterpart_node, guarded)) else []
-            )
+        if isinstance(above, ast.ExceptHandler) and above.type and not _has_handler(function, above.type):
+            is_kept = all(map(patch.counterpart_node, getattr(parent(above), "body", ())))
+            return errors_named(patch.base, above.type)[:1] if is_kept else []
     return []
+
+
+def _has_handler(function: Symbol, caught: ast.expr) -> bool:
+    return structure_key(caught) in [structure_key(own.type) for own in nodes_in(function, ast.ExceptHandler)]
 
 
 def _is_written_for(patch: Patch, function: Symbol, statement: ast.Raise) -> bool:
@@ -147,7 +146,7 @@ def _is_written_for(patch: Patch, function: Symbol, statement: ast.Raise) -> boo
     holder = symbol_of(statement)
     if change := patch.change_of(holder):
         return holder is function or not change.base
-    return not nodes_in(holder, ast.Return) and len(nodes_in(holder, ast.stmt)) <= 3
+    return not nodes_in(holder, ast.Return) and len(nodes_in(holder, ast.stmt)) <= _LONGEST_RAISER
 
 
 def _may_raise_otherwise(patch: Patch, change: SymbolChange) -> bool:
@@ -155,53 +154,32 @@ def _may_raise_otherwise(patch: Patch, change: SymbolChange) -> bool:
     if any(isinstance(node, ast.Raise | ast.ExceptHandler) for node in (*change.added, *change.dropped)):
         return True
     fresh = {edit.symbol.name for edit in patch.source_changes if edit.kind == "added"}
-    calls = calls_among(change.added)
-    return any(last_name(call) in fresh for call in calls)
+    return any(real_name(call) in fresh for call in calls_among(change.added))
 
 
 def _implied(patch: Patch, base: Symbol, statement: ast.Raise) -> list[Error]:
     """The errors that the old code raised without a `raise`, and that this one now stands in for."""
     for _, above in ancestors(statement):
         if isinstance(above, ast.ExceptHandler) and above.type:
-            is_old = any(
-                structure_key(handler.type) == structure_key(above.type)
-                for handler in nodes_in(base, ast.ExceptHandler)
-            )
-            found = [] if is_old else errors_named(patch.head, above.type)
+            found = [] if _has_handler(base, above.type) else errors_named(patch.head, above.type)
             return _implied_by_calls(base) if any(error.name == "Exception" for error in found) else found
     tests = [test for test, _ in conditions_at(statement)][:1]
-    tests += [
-        expression
-        for test in tests
-        for name in ast.walk(test)
-        if isinstance(name, ast.Name)
-        for expression in assigned_expressions(name)
-    ]
+    names = [name for test in tests for name in ast.walk(test) if isinstance(name, ast.Name)]
+    tests += [expression for name in names for expression in assigned_expressions(name)]
     asked = {structure_key(node) for test in tests for node in ast.walk(test)}
-    items = [
-        subscript
-        for subscript in nodes_in(base, ast.Subscript)
-        if isinstance(subscript.ctx, ast.Load | ast.Del)
-    ]
-    if any(
-        structure_key(subscript.value) in asked
-        and (structure_key(subscript.slice) in asked or isinstance(subscript.slice, ast.Constant))
-        for subscript in items
-    ):
-        return [builtin_error("KeyError"), builtin_error("IndexError")]
+    for item in nodes_in(base, ast.Subscript):
+        is_key_asked = structure_key(item.slice) in asked or isinstance(item.slice, ast.Constant)
+        if is_key_asked and structure_key(item.value) in asked and not isinstance(item.ctx, ast.Store):
+            return [builtin_error("KeyError"), builtin_error("IndexError")]
     return _implied_by_calls(base, asked)
 
 
 def _implied_by_calls(base: Symbol, asked: set[Hashable] | None = None) -> list[Error]:
-    calls = [
-        call
+    return [
+        builtin_error(error)
         for call in nodes_in(base, ast.Call)
         if call.args and (asked is None or structure_key(call.args[0]) in asked)
-    ]
-    return [
-        builtin_error(_IMPLIED_BY_CALL[name])
-        for call in calls
-        if (name := dotted(call.func)) in _IMPLIED_BY_CALL
+        if (error := _IMPLIED_BY_CALL.get(qualified_name(call)))
     ]
 
 
@@ -210,6 +188,4 @@ def _rebased(patch: Patch, base: Symbol, head: Symbol) -> Iterator[tuple[Symbol,
     old, new = class_error(patch.base, base), class_error(patch.head, head)
     if any(it.endswith(("Error", "Exception")) for it in old.family - new.family - {old.name}):
         raises = [use for use in patch.head.uses(head) if isinstance(statement_of(use.node), ast.Raise)]
-        yield from (
-            (symbol, old, new) for symbol in dict.fromkeys(use.user for use in raises) if symbol.function
-        )
+        yield from dict.fromkeys((use.user, old, new) for use in raises if use.user.function)

@@ -12,12 +12,11 @@ from blastradius.diff.symbol_change import SymbolChange
 from blastradius.frameworks.web.route_record import ROUTE_DECORATORS
 from blastradius.frameworks.web.routes import routes_of
 from blastradius.model.grades import Confidence, weakest
-from blastradius.model.report import Notice
 from blastradius.rules.values.incompatible_uses import Misfit, misfits, novel_shapes
 from blastradius.semantic.definitions import own_attributes
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Callee
-from blastradius.semantic.references.uses import Budget, Use
+from blastradius.semantic.references.uses import Use
 from blastradius.semantic.shapes.checks import is_looked_up_first
 from blastradius.semantic.shapes.results import ResultUse, result_uses, variable_uses
 from blastradius.semantic.shapes.returns import is_ruled_out, is_stub, keeps_result, returned_shapes
@@ -39,11 +38,8 @@ from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 _WRAPPERS = 3
-_MOST_FUNCTIONS = 10
-_NEAREST = Budget(source_files=30, source_chunks=80, test_files=0, test_chunks=0, follows_values=False)
 _FILL = ("append", "update", "pop", "setdefault")
 _IDLE = ("dropped", "compared", "other")
-_SMALL_PROJECT = 300
 
 
 class StaleCaller(NamedTuple):
@@ -99,9 +95,11 @@ def _behind(patch: Patch, change: SymbolChange) -> Iterator[StaleCaller]:
             source = new.name if new.is_property else f"{new.name}()"
             yield from (StaleCaller(it, head, source, sureness) for it in _at_call(patch, old, use))
             before = patch.counterpart(use.user) if use.user.function and _is_handed_on(use) else None
-            has_room = distance < _WRAPPERS and len(pending) < _MOST_FUNCTIONS
-            if before and has_room and all(use.user is not it[1] for it in pending):
+            if before and distance < _WRAPPERS and all(use.user is not known[1] for known in pending):
                 pending.append((before, use.user, sureness, distance + 1))
+                pending[:] = patch.cuts.first(
+                    pending, "some", f"functions that hand on {head.name}()'s result"
+                )
 
 
 def _touches_result(change: SymbolChange) -> bool:
@@ -110,18 +108,13 @@ def _touches_result(change: SymbolChange) -> bool:
     answers = [node for side in (change.base, change.head) for node in nodes_in(side, ast.Return, ast.Yield)]
     names = {node.id for answer in answers for node in ast.walk(answer) if isinstance(node, ast.Name)}
     edits = nodes_among((*change.added, *change.dropped))
-    was_declared = change.base.function.returns  # a first annotation only says what was so already
-    is_declared_anew = was_declared is not None and structure_key(was_declared) != structure_key(
-        change.head.function.returns
-    )
+    was, now = change.base.function.returns, change.head.function.returns
+    if was and structure_key(was) != structure_key(now):  # a first annotation only says what was so already
+        return True
     # A branch or a `raise` matters only where the function may run off its end.
     is_open = not isinstance(change.head.function.body[-1], ast.Return)
-    return is_declared_anew or (
-        bool(answers)
-        and any(
-            _shapes_result(edit, names) or (is_open and isinstance(edit, ast.Raise | ast.If))
-            for edit in edits
-        )
+    return bool(answers) and any(
+        _shapes_result(edit, names) or (is_open and isinstance(edit, ast.Raise | ast.If)) for edit in edits
     )
 
 
@@ -141,20 +134,14 @@ def _uses_at_risk(patch: Patch, old: Symbol, new: Symbol) -> list[Use]:
     if not (novel or is_widened) or old.decorators != new.decorators:
         return []
     is_replaced = novel and all(shape in novel or shape.kind == "none" for shape in now)
-    files = patch.head.files
+    files, limits = patch.head.files, patch.cuts.limits
     if new.is_special:
         # Any file may hold an operator, and a shape that is only declared is not worth reading them all.
         is_proof = is_replaced and not any(in_annotation(shape.node) for shape in novel)
-        searches_all = is_proof or len(files.blobs) <= _SMALL_PROJECT
+        searches_all = is_proof or len(files.blobs) <= limits.many
     else:
-        searches_all = is_replaced or len(files.containing(new.name)) <= _NEAREST.source_files
-    if searches_all:
-        return patch.head.uses(new, _may_matter)
-    found = patch.head.search(new, _NEAREST)
-    if found.unsearched:
-        message = f"{found.unsearched} files were not searched for uses of what {new.name}() can now return"
-        patch.notices.append(Notice("cut", message))
-    return found.uses
+        searches_all = is_replaced or len(files.containing(new.name)) <= limits.some
+    return patch.head.uses(new, _may_matter) if searches_all else patch.head.uses_within(new, "some")
 
 
 def _gives_none_unasked(shapes: list[Shape]) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -15,24 +16,26 @@ from blastradius.rules.values.changed_results import left_behind
 from blastradius.rules.values.key_reads import KeyRead, reads_among, written_keys
 from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.expected_errors import expects
-from blastradius.semantic.layout import shared_depth
+from blastradius.semantic.plain_files import file_texts
+from blastradius.semantic.program import Program
 from blastradius.semantic.reachability import is_unconditional
 from blastradius.semantic.shapes.checks import conditions
 from blastradius.semantic.shapes.container_edits import receiving_parameters
 from blastradius.semantic.shapes.results import result_uses, variable_uses
 from blastradius.semantic.shapes.returns import shapes_of
-from blastradius.semantic.shapes.shape import Shape
-from blastradius.semantic.word_search import nodes_near
+from blastradius.semantic.shapes.shape import Shape, without_none
+from blastradius.semantic.word_search import nodes_near, search_modules
 from blastradius.syntax.ancestry import call_of, chunk_of, holder_of, in_annotation, nodes_in
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.flow import assigned_expressions
 from blastradius.syntax.nodes import dotted, last_name, string_of
+from blastradius.syntax.qualified import refers_to
 from blastradius.syntax.structure import structure_key
-from blastradius.syntax.symbols import Module, Symbol
+from blastradius.syntax.symbols import Symbol
 
-_FEW_FILES = 8
-_MOST_READS = 24
+# A key is rare if no more files than this spell it. Only then does the key alone tie a reader to a writer.
+_RARE_KEY = 8
 
 
 @detector("dict-key-mismatch")
@@ -55,8 +58,8 @@ def _after_lost_keys(patch: Patch, change: SymbolChange) -> Iterator[Evidence]:
     gained = [it for it in after if it not in before]
     if builder is None or not lost:
         return
-    reads = [read for key in lost[:_FEW_FILES] for read in _reads_of(patch, builder, key)]
-    for read in reads[:_MOST_READS]:
+    reads = [read for key in lost for read in _reads_of(patch.head, builder, key)]
+    for read in patch.cuts.first(reads, "many", f"reads of the keys that {builder.name} lost"):
         if (
             holder_of(read.node) is builder
             or _is_prepared(patch, read)
@@ -78,75 +81,56 @@ def _after_lost_keys(patch: Patch, change: SymbolChange) -> Iterator[Evidence]:
             yield Evidence(read.node, message, builder, "likely")
 
 
-def _reads_of(patch: Patch, builder: Symbol, key: str) -> list[KeyRead]:
-    """All of them where the key is rare; otherwise those in code that names the builder or is named by it."""
-    modules, are_all = _holders(patch, builder, key)
-    strings = [
+def _reads_of(program: Program, builder: Symbol, key: str) -> list[KeyRead]:
+    """Those in code that names the builder or is named by it, then the nearest others."""
+    reading = re.compile(rf"""(?:\[|\.get\(|\.pop\()\s*["']{re.escape(key)}["']""")
+    texts = file_texts(program, sorted(_spelling(program, key)))
+    paths = {path for path, text in texts.items() if reading.search(text)}
+    named = chunk_of(builder.node).named if builder.node else {}
+    related = paths & program.files.containing(builder.name).union(
+        *(program.files.containing(name, WordContext.DEFINED) for name in named if paths)
+    )
+    what = f"files that read the key '{key}'"
+    modules = search_modules(program, related, builder.path, "many", what)
+    modules += search_modules(program, paths - related, builder.path, "some", what)
+    return reads_among(
         string
         for module in modules
         for number in module.chunks_with(key, "\"'")
         for string in module.chunk(number).strings
         if string.value == key
-    ]
-    named = chunk_of(builder.node).named if builder.node else {}
-    return [
-        read
-        for read in reads_among(strings)
-        if are_all
-        or (reader := holder_of(read.node)).name in named
-        or reader.module.chunks_with(builder.name)
-    ]
+    )
 
 
-def _holders(patch: Patch, builder: Symbol, key: str) -> tuple[list[Module], bool]:
-    files = patch.head.files
-    paths = files.containing(
-        key.replace("-", " ").replace(".", " ").strip().partition(" ")[0], WordContext.AFTER_QUOTE
-    )
-    related = files.containing(builder.name) | {builder.path}
-    nearest = sorted(
-        paths,
-        key=lambda path: (
-            patch.head.layout.is_test(path),
-            path not in related,
-            -shared_depth(path, builder.path),
-            path,
-        ),
-    )
-    return files.modules(nearest[:_FEW_FILES]), len(paths) <= _FEW_FILES
+def _spelling(program: Program, key: str) -> frozenset[str]:
+    """The files that have a string which starts with the key's first word."""
+    word = key.replace("-", " ").replace(".", " ").strip().partition(" ")[0]
+    return program.files.containing(word, WordContext.AFTER_QUOTE)
 
 
 def _is_orphaned(patch: Patch, builder: Symbol, read: KeyRead) -> bool:
     """For a dict that travels by a queue or a bus: nobody writes the key now, and its companions fit."""
-    _, are_all = _holders(patch, builder, read.key)
-    kept, companions = set(written_keys(nodes_in(builder, ast.expr))), read.companions()
-    is_fetched = any(
-        last_name(shape.node) in ("json", "get_json") for shape in shapes_of(patch.head, read.receiver)
-    )
-    fits = companions <= kept if companions else _share_a_channel(builder, read)
-    if not are_all or not fits or is_fetched or patch.head.is_test(holder_of(read.node)):
+    head = patch.head
+    if len(_spelling(head, read.key)) > _RARE_KEY or head.is_test(holder_of(read.node)):
         return False
-    return bool(patch.counterpart_node(read.node)) and not _is_written(patch, builder, read.key)
+    kept, companions = set(written_keys(nodes_in(builder, ast.expr))), read.companions()
+    is_fetched = any(refers_to(shape.node, ".json", ".get_json") for shape in shapes_of(head, read.receiver))
+    fits = companions <= kept if companions else _share_a_channel(builder, read)
+    is_old = bool(patch.counterpart_node(read.node))
+    return fits and is_old and not is_fetched and not _may_be_written(head, builder, read.key)
 
 
-def _is_written(patch: Patch, builder: Symbol, key: str) -> bool:
-    sources = [
-        holder for holder in _holders(patch, builder, key)[0] if not patch.head.layout.is_test(holder.path)
-    ]
-    return any(key in written_keys(nodes_near(source, key)) for source in sources)
+def _may_be_written(program: Program, builder: Symbol, key: str) -> bool:
+    paths = [path for path in _spelling(program, key) if not program.layout.is_test(path)]
+    modules = search_modules(program, paths, builder.path, "many", f"files that spell the key '{key}'")
+    return modules.is_cut or any(key in written_keys(nodes_near(module, key)) for module in modules)
 
 
 def _share_a_channel(builder: Symbol, read: KeyRead) -> bool:
     """Whether both name one topic, or one writes and the other reads the same thing, as `session`."""
-    stored = [
-        subscript.value
-        for subscript in nodes_in(builder, ast.Subscript)
-        if isinstance(subscript.ctx, ast.Store)
-    ]
-    topics = {string_of(arg) for call in nodes_in(builder, ast.Call) for arg in call.args[:1]} - {
-        None,
-        read.key,
-    }
+    stored = [item.value for item in nodes_in(builder, ast.Subscript) if isinstance(item.ctx, ast.Store)]
+    topics = {string_of(arg) for call in nodes_in(builder, ast.Call) for arg in call.args[:1]}
+    topics -= {None, read.key}
     decorators = [inner for node in decorators_of(holder_of(read.node)) for inner in ast.walk(node)]
     is_own = isinstance(read.receiver, ast.Name) and bool(assigned_expressions(read.receiver))
     is_shared = last_name(read.receiver) in map(last_name, stored) and not is_own
@@ -156,53 +140,36 @@ def _share_a_channel(builder: Symbol, read: KeyRead) -> bool:
 def _in_new_code(patch: Patch, change: SymbolChange) -> Iterator[Evidence]:
     """New reads, and the reads of functions that are handed a new dict."""
     added = nodes_among(change.added)
-    replaced = {key_read.key for key_read in reads_among(nodes_among(change.dropped))}
-    reads = [
-        key_read
-        for key_read in reads_among(added)
-        if not patch.origins(key_read.node) and not in_annotation(key_read.node)
-    ]
-    for read in (key_read for key_read in reads[:_MOST_READS] if not _is_prepared(patch, key_read)):
-        now = [
-            shape for shape in shapes_of(patch.head, read.receiver, asks_callers=True) if shape.kind != "none"
-        ]
+    replaced = {read.key for read in reads_among(nodes_among(change.dropped))}
+    for read in reads_among(added):
+        if read.key in replaced or patch.origins(read.node) or in_annotation(read.node):
+            continue
+        shapes = [] if _is_prepared(patch, read) else shapes_of(patch.head, read.receiver, asks_callers=True)
+        now = without_none(shapes)
         lacking = [
-            shape
-            for shape in _lacking(now, read.key)
-            if shape.keys and holder_of(shape.node) is not change.head
+            form for form in _lacking(now, read.key) if form.keys and holder_of(form.node) is not change.head
         ]
-        if lacking and len(lacking) == len(now) and read.key not in replaced:
-            keys = sorted(lacking[0].keys or ())
-            is_slip = not replaced.isdisjoint(keys) or _resembles(read.key, set(keys) - read.companions())
-            builder = holder_of(lacking[0].node)
+        if lacking and len(lacking) == len(now):
+            keys, builder = set(lacking[0].keys or ()), holder_of(lacking[0].node)
+            is_slip = not replaced.isdisjoint(keys) or _resembles(read.key, keys - read.companions())
             # Any file can add to a module's dict.
-            is_added_later = builder.kind == "variable" and _is_written(patch, builder, read.key)
+            is_added_later = builder.kind == "variable" and _may_be_written(patch.head, builder, read.key)
             if (read.raises or is_slip) and not is_added_later:
                 yield _absent(read, lacking[0], change.symbol)
-    for built in (
-        node for node in added if isinstance(node, ast.Dict) and node.keys and not patch.origins(node)
-    ):
-        yield from _in_receivers(patch, change, built)
+    for built in added:
+        if isinstance(built, ast.Dict) and built.keys and not patch.origins(built):
+            yield from _in_receivers(patch, change, built)
 
 
 def _in_receivers(patch: Patch, change: SymbolChange, built: ast.Dict) -> Iterator[Evidence]:
-    was_written = written_keys(nodes_among(change.dropped))
-    for use in (
-        usage for usage in result_uses(built) if usage.how == "passed" and usage.is_sole and not was_written
-    ):
-        for param in receiving_parameters(patch.head, use):
-            keys = [
-                key
-                for usage in variable_uses(param)
-                if usage.is_sole
-                for key in ast.walk(call_of(usage.by) or usage.by)
-            ]
-            for read in reads_among(dict.fromkeys(keys)):
+    for use in () if written_keys(nodes_among(change.dropped)) else result_uses(built):
+        for param in receiving_parameters(patch.head, use) if use.how == "passed" and use.is_sole else ():
+            consumers = [call_of(inner.by) or inner.by for inner in variable_uses(param) if inner.is_sole]
+            for read in reads_among(dict.fromkeys(key for node in consumers for key in ast.walk(node))):
                 if dotted(read.receiver) == param.arg and not _is_prepared(patch, read):
                     for given in _lacking(shapes_of(patch.head, use.node), read.key):
                         unread = set(given.keys or ()) - read.companions()
-                        is_sure = read.raises and is_unconditional(read.node)
-                        if is_sure or _resembles(read.key, unread):
+                        if (read.raises and is_unconditional(read.node)) or _resembles(read.key, unread):
                             yield _absent(read, given, change.symbol)
 
 
@@ -237,9 +204,6 @@ def _comes_from(built: Shape, builder: Symbol | None) -> bool:
 
 
 def _same_in_base(patch: Patch, read: KeyRead) -> ast.expr | None:
-    old = patch.counterpart(holder_of(read.node))
+    old, written = patch.counterpart(holder_of(read.node)), structure_key(read.node)
     reads = reads_among(nodes_in(old, ast.Constant)) if old else []
-    return next(
-        (key_read.receiver for key_read in reads if structure_key(key_read.node) == structure_key(read.node)),
-        None,
-    )
+    return next((other.receiver for other in reads if structure_key(other.node) == written), None)

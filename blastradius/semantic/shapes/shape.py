@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from blastradius.semantic.inference.type_hints import arguments_of, described, unquoted
@@ -59,6 +59,16 @@ class Shape(NamedTuple):
         if self.cls:
             return f"an instance of {self.cls.name}"
         return {"none": "None", "bytes": "bytes", "iterator": "an iterator"}.get(self.kind, f"a {self.kind}")
+
+
+def without_none(shapes: Iterable[Shape]) -> list[Shape]:
+    """The shapes that remain after a check for None."""
+    return [shape for shape in shapes if shape.kind != "none"]
+
+
+def has_none(shapes: Iterable[Shape]) -> bool:
+    """Whether None is among the shapes."""
+    return any(shape.kind == "none" for shape in shapes)
 
 
 _OF_CONSTANT: dict[type, Kind] = {type(None): "none", bool: "bool", str: "str", bytes: "bytes"}

@@ -130,8 +130,8 @@ def test_notes_that_rest_on_a_shared_name_are_bounded_and_the_cut_is_said():
     library = "class Job:\n    def get(self{}): ...\nclass Race:\n    def get(self): ...\n"
     user = "def f(thing):\n" + "    thing.get()\n" * 25
     report = analyze_files(*({"use.py": user, "m.py": library.format(it)} for it in ("", ", a")))
-    assert [it.level for it in report.findings if it.pattern == "required-param-added"] == ["note"] * 10
-    assert any("15 more calls" in it.message for it in report.notices)
+    assert [it.level for it in report.findings if it.pattern == "required-param-added"] == ["note"] * 8
+    assert any("calls that may mean Job.get" in it.message for it in report.notices)
 
 
 def test_a_call_that_only_a_type_checker_is_to_refuse_is_no_finding():

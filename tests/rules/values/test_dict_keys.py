@@ -1,5 +1,8 @@
 """Dicts whose writer and reader disagree on a key."""
 
+import pytest
+
+from tests.cases import analyze_files
 from tests.diff_cases import cases, check_diff
 
 
@@ -178,3 +181,30 @@ from tests.diff_cases import cases, check_diff
 """)
 def test_dict_key_mismatch(case):
     check_diff("dict-key-mismatch", case)
+
+
+@pytest.mark.parametrize("unbounded", [False, True])
+def test_each_of_twelve_readers_of_a_renamed_key_is_found(unbounded):
+    files = {f"user{n}.py": f"def run{n}(job):\n    return job['tries']\n" for n in range(12)}
+    files |= {f"aaa/decoy{n}.py": "LABEL = 'tries'\n" for n in range(50)}
+    start = "".join(f"from user{n} import run{n}\n" for n in range(12))
+    start += "def start():\n    job = {'KEY': 3}\n" + "".join(f"    run{n}(job)\n" for n in range(12))
+    sides = [{**files, "job.py": start.replace("KEY", key)} for key in ("tries", "attempts")]
+    report = analyze_files(*sides, unbounded=unbounded)
+    assert [finding.pattern for finding in report.findings] == ["dict-key-mismatch"] * 12
+    assert not [notice for notice in report.notices if "dict-key-mismatch" in notice.message]
+
+
+def test_too_many_distant_readers_are_said_and_all_finds_them():
+    files = {
+        f"user{n}.py": "from cached import cached\ndef run():\n    return cached().get('tries')\n"
+        for n in range(45)
+    }
+    files["cached.py"] = "from job import load\ndef cached():\n    return load()\n"
+    sides = [
+        {**files, "job.py": f"def load():\n    return {{'{key}': 3}}\n"} for key in ("tries", "attempts")
+    ]
+    bounded, whole = analyze_files(*sides), analyze_files(*sides, unbounded=True)
+    patterns = [[finding.pattern for finding in report.findings] for report in (bounded, whole)]
+    assert [found.count("dict-key-mismatch") for found in patterns] == [40, 45]
+    assert any("files that read the key 'tries'" in notice.message for notice in bounded.notices)
