@@ -62,6 +62,11 @@ def sends(program: Program, receiver: Symbol, budget: Budget) -> list[ast.Call]:
     return found
 
 
+def files_hearing_deletes(program: Program) -> frozenset[str]:
+    """The files that may listen for the deletion of rows."""
+    return frozenset().union(*map(program.files.containing, ("listens_for", "pre_delete", "post_delete")))
+
+
 def _signals_in(program: Program, node: ast.expr) -> list[ast.expr]:
     method = uncalled(node)
     if isinstance(node, ast.Call):

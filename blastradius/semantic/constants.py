@@ -76,6 +76,12 @@ def constant(
         return NOT_CONSTANT
 
 
+def string_value(program: Program, node: ast.AST | None) -> str:
+    """The constant string, or else the empty one."""
+    value = constant(program, node)
+    return value if isinstance(value, str) else ""
+
+
 def truth(
     test: ast.expr, given: Given | None = None, otherwise: Callable[[ast.expr], bool | None] = lambda _: None
 ) -> bool | None:

@@ -23,7 +23,7 @@ class Scalar(NamedTuple):
 
 @memoized
 def yaml_scalars(program: Program, path: str) -> list[Scalar] | None:
-    """The values of all the file's documents, in their order. None if it does not parse; the report says so."""
+    """The values of the file's documents, in order. None if it does not parse; the report says so."""
     try:
         # libyaml is left aside, since deep nesting overflows its stack.
         documents = list(yaml.compose_all(file_text(program, path), yaml.BaseLoader))

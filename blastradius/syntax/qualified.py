@@ -76,6 +76,11 @@ def key_of(node: ast.AST | None, keys: Collection[str]) -> str:
     return found.key if found else ""
 
 
+def keys_in(owner: str, names: str) -> frozenset[str]:
+    """The keys for names, parted by spaces, of one package or, if that is "", for methods."""
+    return frozenset(f"{owner}.{name}" for name in names.split())
+
+
 def is_name_of(qualified: str, key: str) -> bool:
     """Whether a resolved name, such as `flask.Flask().route`, is the one that the key stands for."""
     parts, wanted = qualified.replace("()", "").split("."), key.split(".")

@@ -6,7 +6,7 @@ from tests.cases import Case, program
 def check_uses(text, model, name):
     """Each marked line has a use of the marked kind, and no other line has one."""
     head = program(text)
-    uses = column_uses(head, head.symbol(model), name).uses
+    uses = column_uses(head, head.symbol(model), name)
     assert sorted((it.kind, *span_of(it.node)[:2]) for it in uses) == sorted(
         it[:3] for it in Case(text).marks
     )

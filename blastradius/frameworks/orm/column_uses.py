@@ -1,38 +1,48 @@
 """The places where code passes, reads or names one column of a model."""
 
-from __future__ import annotations
-
 import ast
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from blastradius.frameworks.orm.django import is_django_itself
 from blastradius.frameworks.orm.migration_paths import may_be_migration
 from blastradius.frameworks.orm.models import Model, model_of
-from blastradius.frameworks.orm.queries import chain_of, configured_by, model_class, queried, related, row_of
+from blastradius.frameworks.orm.queries import (
+    FACTORIES,
+    FETCH_BY_MODEL,
+    chain_of,
+    configured_by,
+    model_class,
+    queried,
+    related,
+    row_of,
+)
 from blastradius.model.grades import Confidence
 from blastradius.semantic.inference.values import GUESS, UNKNOWN, ClassValue, Instance
-from blastradius.semantic.layout import shared_depth
+from blastradius.semantic.layout import nearest_first
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import ancestors, chunk_of, holder_of, parent, symbol_of
-from blastradius.syntax.nodes import last_name, start, string_of
+from blastradius.syntax.nodes import start, string_of
+from blastradius.syntax.qualified import key_of, keys_in, match, refers_to
 from blastradius.syntax.symbols import Module, Symbol
 
 # `listed` is a name in `Meta.fields`, an admin list or the like.
 ColumnUseKind = Literal["passed", "read", "written", "queried", "listed"]
 
-_MOST_FILES = 120
-_CREATE = {"create", "acreate", "make", "prepare"}
-_BY_KEYWORD = {"filter", "exclude", "get", "aget", "update", "aupdate", "filter_by", "values", *_CREATE}
-_BY_KEYWORD |= {"get_or_create", "update_or_create", "aget_or_create", "aupdate_or_create"}
-_BY_KEYWORD |= {"get_object_or_404", "aget_object_or_404", "get_list_or_404"}
-_BY_STRING = set("order_by values values_list only defer distinct latest earliest dates datetimes".split())
-_BY_STRING |= {"select_related", "prefetch_related", "bulk_update"}
-_EXPRESSIONS = set("F Count Sum Avg Min Max Lower Upper Length Coalesce Concat Cast Prefetch".split())
-_EXPRESSIONS |= set("Trunc TruncDate TruncDay TruncMonth TruncYear ExtractYear ExtractMonth".split())
-_TAKE_EXPRESSIONS = _BY_KEYWORD | _BY_STRING | {"annotate", "aggregate", "alias"}
+_CREATE = FACTORIES | {".create", ".acreate"}
+_BY_KEYWORD = (
+    _CREATE | FETCH_BY_MODEL | keys_in("", "filter exclude get aget update aupdate filter_by values")
+)
+_BY_KEYWORD |= keys_in("", "get_or_create update_or_create aget_or_create aupdate_or_create")
+_BY_STRING = keys_in("", "order_by values values_list only defer distinct latest earliest dates datetimes")
+_BY_STRING |= keys_in("", "select_related prefetch_related bulk_update")
+_EXPRESSIONS = keys_in("django", "F Count Sum Avg Min Max Lower Upper Length Coalesce Concat Cast Prefetch")
+_EXPRESSIONS |= keys_in("django", "Trunc TruncDate TruncDay TruncMonth TruncYear ExtractYear ExtractMonth")
+_CONDITIONS = ("django.Q", "django.When")
+_TAKE_EXPRESSIONS = _BY_KEYWORD | _BY_STRING | keys_in("", "annotate aggregate alias")
 _LISTS = set("fields read_only_fields ordering unique_together indexes constraints get_latest_by".split())
 _LISTS |= set("list_display list_display_links list_filter list_editable search_fields fieldsets".split())
 _LISTS |= set("readonly_fields date_hierarchy raw_id_fields autocomplete_fields filter_horizontal".split())
@@ -48,25 +58,19 @@ class ColumnUse(NamedTuple):
     confidence: Confidence
 
 
-class ColumnUses(NamedTuple):
-    uses: list[ColumnUse]
-    # Files that may hold more, and that the search left out.
-    unsearched: int
-
-
 @memoized
-def column_uses(program: Program, cls: Symbol, name: str) -> ColumnUses:
+def column_uses(program: Program, cls: Symbol, name: str) -> list[ColumnUse]:
     """`cls` is a model of this program, which need not have the column any more. Migrations are left out.
 
     A property that took the column's name serves attributes and constructors, and so only queries count then.
     """
     model = model_of(program, cls)
     if model is None:
-        return ColumnUses([], 0)
-    paths = _candidate_paths(model, name)
+        return []
     finder = _Finder(model, name)
-    modules = program.files.modules(sorted(paths[:_MOST_FILES]))
-    return ColumnUses([use for module in modules for use in finder.uses_in(module)], len(paths[_MOST_FILES:]))
+    paths = [path for path in _candidate_paths(model, name) if name in program.files.module(path).text]
+    kept = program.cuts.first(paths, "many", f"files that may use the column {cls.name}.{name}")
+    return [use for module in program.files.modules(sorted(kept)) for use in finder.uses_in(module)]
 
 
 def _candidate_paths(model: Model, name: str) -> list[str]:
@@ -74,7 +78,7 @@ def _candidate_paths(model: Model, name: str) -> list[str]:
     program, home = model.program, model.symbol.path
     neighbours = [other for other, _ in model.referrers]
     neighbours += filter(None, map(model.target, model.relations.values()))
-    subclasses = program.classes.subclasses(model.symbol, _MOST_FILES)
+    subclasses = program.classes.subclasses(model.symbol)
     naming = {
         path for symbol in (model.symbol, *subclasses) for path in program.files.containing(symbol.name)
     }
@@ -85,7 +89,8 @@ def _candidate_paths(model: Model, name: str) -> list[str]:
         if not may_be_migration(path)
         if not program.layout.is_test(home) or path.startswith(model.app_folder)
     ]
-    return sorted(paths, key=lambda path: (path not in naming, -shared_depth(path, home), path))
+    program.files.read_ahead(paths)
+    return sorted(nearest_first(paths, home), key=lambda path: path not in naming)
 
 
 class _Finder:
@@ -94,8 +99,6 @@ class _Finder:
         self._word = re.compile(rf"(?:\b|(?<=__)){re.escape(name)}(?:\b|__)")
 
     def uses_in(self, module: Module) -> Iterator[ColumnUse]:
-        if self._name not in module.text:
-            return
         ends = module.outline.chunk_ends
         lines = [
             at for at, line in enumerate(module.lines, 1) if self._name in line and self._word.search(line)
@@ -154,18 +157,18 @@ class _Finder:
         call, path = parent(keyword), keyword.arg or ""
         if not isinstance(call, ast.Call):
             return None
-        step = last_name(call)
-        if step in ("Q", "When"):
+        if key_of(call, _CONDITIONS):
             return self._in_expression(keyword, call, path)
+        step = key_of(call, _BY_KEYWORD)
         built = queried(self._program, call) if step in _CREATE else model_class(self._program, call.func)
         if built and path == self._name:
             if not self._is_ours(built) or self._is_replaced(built):
                 return None
-            # SQLModel drops what it does not know, and a written constructor may take anything.
+            # A written constructor may take anything.
             own = self._program.classes.lookup(built.symbol, "__init__")
-            is_lenient = built.orm == "sqlmodel" or (own and "django/db/" not in own.path)
+            is_lenient = not built.orm.checks_keywords or (own and not is_django_itself(own.path))
             return ColumnUse(keyword, "passed", "likely" if is_lenient else "certain")
-        takes_columns = step in _BY_KEYWORD and (step != "values" or self._model.orm != "django")
+        takes_columns = step and (step != ".values" or self._model.orm.has_session)
         return self._in_query(keyword, call, path) if takes_columns else None
 
     def _string(self, node: ast.AST, path: str) -> ColumnUse | None:
@@ -178,7 +181,7 @@ class _Finder:
             if child in above.keys and isinstance(holder := parent(above), ast.keyword | ast.Call):
                 call = holder if isinstance(holder, ast.Call) else parent(holder)
                 is_columns = getattr(holder, "arg", None) in ("defaults", "create_defaults", None)
-                if isinstance(call, ast.Call) and is_columns and last_name(call) in _BY_KEYWORD - {"get"}:
+                if isinstance(call, ast.Call) and is_columns and key_of(call, _BY_KEYWORD - {".get"}):
                     return self._in_query(node, call, path)
             is_listed = child in above.values and child is not node
             return self._listed(node, path) if is_listed or child in above.keys else None
@@ -188,21 +191,26 @@ class _Finder:
             return ColumnUse(node, "queried", "certain") if is_ours else None
         if isinstance(above, ast.keyword):
             call = parent(above)
-            if isinstance(call, ast.Call) and last_name(call) == "bulk_update":
+            if isinstance(call, ast.Call) and refers_to(call, ".bulk_update"):
                 return self._in_query(node, call, path)
             return self._listed(node, path) if above.arg == "fields" else None
         if not isinstance(above, ast.Call):
             return self._listed(node, path)
-        if last_name(above) in _EXPRESSIONS:
+        if key_of(above, _EXPRESSIONS):
             return self._in_expression(node, above, path)
-        return self._in_query(node, above, path) if last_name(above) in _BY_STRING else None
+        return self._in_query(node, above, path) if key_of(above, _BY_STRING) else None
 
     def _in_expression(self, node: ast.AST, expression: ast.Call, path: str) -> ColumnUse | None:
+        use = self._in_query_around(node, expression, path)
+        known = match(expression, {*_CONDITIONS, *_EXPRESSIONS})
+        return use._replace(confidence="likely") if use and known and known.confidence != "certain" else use
+
+    def _in_query_around(self, node: ast.AST, expression: ast.Call, path: str) -> ColumnUse | None:
         """`Q`, `F` and aggregates mean the model of the query that they end up in."""
         places: list[ast.AST] = [expression]
         for place in places:
             for _, above in ancestors(place):
-                if isinstance(above, ast.Call) and last_name(above) in _TAKE_EXPRESSIONS:
+                if isinstance(above, ast.Call) and key_of(above, _TAKE_EXPRESSIONS):
                     return self._in_query(node, above, path)
                 if isinstance(above, ast.Assign | ast.AugAssign):
                     target = above.targets[0] if isinstance(above, ast.Assign) else above.target
@@ -222,11 +230,11 @@ class _Finder:
         if not self._reaches(model, path) or any(map(self._annotates, chain)):
             return None
         assert model is not None
-        if model.orm != "django" and self._is_replaced(model):
+        if model.orm.has_session and self._is_replaced(model):
             return None
         # A queryset that arrives from elsewhere may have been annotated there.
         root = getattr(chain[-1].func, "value", None)
-        is_direct = root is None or last_name(root) in ("objects", "query") or bool(chain[-1].args)
+        is_direct = root is None or refers_to(root, ".objects", ".query") or bool(chain[-1].args)
         has_own_manager = self._program.classes.lookup(model.symbol, "objects") is not None
         is_sure = is_direct and not (has_own_manager and self._is_annotated_in(model.symbol.module))
         return ColumnUse(node, "queried", "certain" if is_sure else "likely")
@@ -265,8 +273,8 @@ class _Finder:
         return False
 
     def _annotates(self, call: ast.Call) -> bool:
-        makes_names = last_name(call) in ("annotate", "alias") or (
-            last_name(call) == "values" and self._model.orm == "django"
+        makes_names = refers_to(call, ".annotate", ".alias") or (
+            refers_to(call, ".values") and not self._model.orm.has_session
         )
         return makes_names and any(keyword.arg == self._name for keyword in call.keywords)
 

@@ -7,6 +7,7 @@ from blastradius.semantic.program import Program
 
 
 def may_be_migration(path: str) -> bool:
+    """Whether it is a module in a folder that is named for migrations."""
     is_module = path.endswith(".py") and not basename(path).startswith(("__", "~"))
     return is_module and any(
         "migrat" in part or part in ("versions", "alembic") for part in path.split("/")[:-1]
@@ -14,5 +15,5 @@ def may_be_migration(path: str) -> bool:
 
 
 def migration_paths(program: Program, paths: Iterable[str]) -> list[str]:
-    """Without those in tests, which are broken on purpose too often."""
+    """Those that may be migrations, but for the ones in tests, which are broken on purpose too often."""
     return [path for path in paths if may_be_migration(path) and not program.layout.is_test(path)]

@@ -1,26 +1,27 @@
-"""Django, SQLAlchemy, Flask-SQLAlchemy and SQLModel models: tables, columns, relations and uniqueness."""
+"""The models of any ORM: tables, columns, relations and uniqueness."""
 
 from __future__ import annotations
 
 import ast
-import re
 from functools import cached_property
-from posixpath import basename, dirname
+from posixpath import dirname
 
-from blastradius.frameworks.orm.fields import Column, Orm, Relation, ancestry, declared_by, dotted_origins
-from blastradius.semantic.definitions import declaration, declared_value
-from blastradius.semantic.layout import shared_depth
+from blastradius.frameworks.orm.django import DjangoOrm, app_label, is_django_itself
+from blastradius.frameworks.orm.protocol import Column, Declared, Orm, Relation
+from blastradius.frameworks.orm.sqlalchemy import SqlAlchemy, SqlModel, is_sqlalchemy
+from blastradius.semantic.definitions import declared_value
+from blastradius.semantic.layout import nearest_first
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.facts.words import WordContext
-from blastradius.syntax.nodes import dotted, is_true, last_name, string_of
-from blastradius.syntax.symbols import Symbol
-from blastradius.syntax.vocabulary import snake_case
+from blastradius.syntax.nodes import is_true, string_of
+from blastradius.syntax.qualified import real_name, refers_to
+from blastradius.syntax.symbols import Module, Symbol
 
-_DJANGO_MODEL = re.compile(
-    r"django\.(contrib\.gis\.)?db\.models\.(base\.)?Model$|django\.contrib\..*models\."
-)
-_NEAREST_FILES = 12
+_ORMS: tuple[Orm, ...] = (SqlModel(), DjangoOrm(), SqlAlchemy())
+_RELATION_WORDS = "ForeignKey OneToOneField ManyToManyField relationship Relationship foreign_key".split()
+_UNIQUE_RULES = ("django.UniqueConstraint", "sqlalchemy.UniqueConstraint", ".UniqueConstraint")
+_MODEL_WORDS = ("models.", "Model", "Column", "Mapped", "relationship", "__tablename__", "Field")
 
 
 class Model:
@@ -31,7 +32,7 @@ class Model:
         self.orm = orm
 
     def __repr__(self) -> str:
-        return f"<{self.orm} model {self.symbol.id}>"
+        return f"<model {self.symbol.id}>"
 
     @cached_property
     def columns(self) -> dict[str, Column]:
@@ -57,9 +58,12 @@ class Model:
     @cached_property
     def is_abstract(self) -> bool:
         """Whether the class only hands columns down, as an abstract base or a mixin does."""
-        if self.orm == "django":
-            return is_true(self.meta("abstract"))
-        return is_true(declared_value(self.symbol.member("__abstract__"))) or self.table is None
+        return self.orm.is_abstract(self)
+
+    @property
+    def is_plain_record(self) -> bool:
+        """Whether it only validates data, as a SQLModel without a table does."""
+        return not self.orm.checks_keywords and self.table is None
 
     @property
     def is_migrated(self) -> bool:
@@ -80,22 +84,8 @@ class Model:
 
     @cached_property
     def table(self) -> str | None:
-        """Empty if the name is computed; None if SQLAlchemy maps the class to no table."""
-        if self.orm == "django":
-            return string_of(self.meta("db_table")) or f"{self.app_label}_{self.name.lower()}"
-        classes, node = self.program.classes, self.symbol.node
-        assert isinstance(node, ast.ClassDef)
-        named = classes.lookup(self.symbol, "__tablename__")
-        if self.orm == "sqlmodel":
-            if not any(keyword.arg == "table" and is_true(keyword.value) for keyword in node.keywords):
-                return None
-            return (string_of(declared_value(named)) or "") if named else self.name.lower()
-        if named:
-            only_hands_down = named.kind == "function" and named.owner is self.symbol
-            return None if only_hands_down else string_of(declared_value(named)) or ""
-        if isinstance(table := declared_value(self.symbol.member("__table__")), ast.Call) and table.args:
-            return string_of(table.args[0]) or ""
-        return snake_case(self.name) if _is_flask_model(self.program, self.symbol) else None
+        """Empty if the name is computed; None if the class is mapped to no table."""
+        return self.orm.table(self)
 
     def meta(self, option: str) -> ast.expr | None:
         """What the class's own `Meta` says."""
@@ -115,17 +105,17 @@ class Model:
         table_arguments = declared_value(self.program.classes.lookup(self.symbol, "__table_args__"))
         for rule in getattr(self.meta("constraints") or table_arguments, "elts", ()):
             options = {keyword.arg: keyword.value for keyword in getattr(rule, "keywords", ())}
-            if last_name(rule) == "UniqueConstraint" or is_true(options.get("unique")):
+            if refers_to(rule, *_UNIQUE_RULES) or is_true(options.get("unique")):
                 names = _strings(options.get("fields")) or tuple(filter(None, map(string_of, rule.args)))
-                found.append(names[last_name(rule) == "Index" :])
-        return [it for it in found if it]
+                found.append(names[is_sqlalchemy(rule, "Index") :])
+        return list(filter(None, found))
 
     def target(self, relation: Relation) -> Model | None:
         """The model that a relation leads to, if it is in the repository."""
         written, program = relation.points_at, self.program
         if isinstance(written, ast.Lambda):
             written = written.body
-        if self.orm != "django" and relation.kind == "foreign-key":
+        if relation.kind == "foreign-key" != self.orm.row_relation:  # it names a column
             if name := string_of(written):
                 return model_of_table(program, name.split(".")[-2:][0], self.symbol.path)
             written = getattr(written, "value", None) if isinstance(written, ast.Attribute) else None
@@ -135,21 +125,26 @@ class Model:
         named = program.named(written) if written else []
         if named and named[0].kind == "class":
             return model_of(program, named[0])
-        name = "User" if last_name(written) in ("AUTH_USER_MODEL", "get_user_model") else last_name(written)
+        name = (
+            "User" if refers_to(written, ".AUTH_USER_MODEL", "django.get_user_model") else real_name(written)
+        )
         return _model_named(program, name, self.symbol.path) if name else None
+
+    def relations_to(self, other: Model | None) -> list[Relation]:
+        """Its relations that lead to the other model."""
+        return [relation for relation in self.relations.values() if self.target(relation) is other]
 
     @cached_property
     def referrers(self) -> list[tuple[Model, Relation]]:
         """The relations, of any model, that lead to this one."""
         files = self.program.files
         paths = files.containing(self.name) | (files.containing(self.table) if self.table else frozenset())
-        declaring = [files.containing(it) for it in ("ForeignKey", "OneToOneField", "ManyToManyField")]
-        declaring += [files.containing(it) for it in ("relationship", "Relationship", "foreign_key")]
+        declaring = [*map(files.containing, _RELATION_WORDS)]
         is_test = self.program.layout.is_test
         wanted = [
             path
             for path in sorted(paths)
-            if any(path in it for it in declaring) and "migrations" not in path.split("/")
+            if any(path in holders for holders in declaring) and "migrations" not in path.split("/")
             if not is_test(path) or dirname(path) == dirname(self.symbol.path)
         ]
         return [
@@ -157,95 +152,51 @@ class Model:
             for module in files.modules(wanted)
             for cls in module.symbols_of_kind("class")
             if (model := model_of(self.program, cls)) and not model.is_abstract
-            for relation in model.relations.values()
-            if model.target(relation) is self
+            for relation in model.relations_to(self)
         ]
 
     @cached_property
-    def _declared(self) -> list[tuple[Column | None, Relation | None]]:
-        lineage = [cls for cls in self.program.classes.lineage(self.symbol) if not _is_django_itself(cls)]
-        if self.orm == "django":  # Django ignores the fields of a mixin that is no model
-            lineage = [cls for cls in lineage if model_of(self.program, cls)]
+    def _declared(self) -> list[Declared]:
+        lineage = [cls for cls in self.program.classes.lineage(self.symbol) if not is_django_itself(cls.path)]
         members = {member.name: member for cls in reversed(lineage) for member in cls.members}
         return [
-            declared_by(self.program, self.orm, member)
+            self.orm.declared_by(self.program, member)
             for member in members.values()
-            if member.kind == "variable" or "declared_attr" in member.decorators
+            if may_declare_column(member) and not member.is_special
         ]
 
 
 @memoized
 def model_of(program: Program, cls: Symbol) -> Model | None:
     """The class as a model, an abstract one or a mixin of columns; None for any other symbol."""
-    orm = _orm_of(program, cls) if cls.kind == "class" and not _is_django_itself(cls) else None
-    return Model(program, cls, orm) if orm else None
+    orms = _ORMS if cls.kind == "class" else ()
+    return next((Model(program, cls, orm) for orm in orms if orm.is_model(program, cls)), None)
+
+
+def may_hold_models(module: Module) -> bool:
+    """A cheap test of the file's text."""
+    return not is_django_itself(module.path) and any(word in module.text for word in _MODEL_WORDS)
+
+
+def may_declare_column(member: Symbol) -> bool:
+    """Whether an ORM looks at this kind of class member."""
+    return member.kind == "variable" or "declared_attr" in member.decorators
 
 
 @memoized
 def model_of_table(program: Program, table: str, near: str) -> Model | None:
+    """The nearest model that is mapped to the table."""
     files = program.files
     paths = files.containing(table, WordContext.AFTER_QUOTE) & files.containing("__tablename__")
     for spelling in (table.title().replace("_", ""), table.capitalize()):
         paths |= files.containing(spelling, WordContext.DEFINED)
     if not paths:  # SQLModel's `OrderItem` is `orderitem`
         paths = files.containing("table") & files.containing("sqlmodel")
-    for module in files.modules(_nearest(paths, near)):
+    for module in map(files.module, nearest_first(paths, near)):
         for cls in module.symbols_of_kind("class"):
             if (model := model_of(program, cls)) and model.table == table and not model.is_abstract:
                 return model
     return None
-
-
-@memoized
-def app_label(program: Program, folder: str) -> str:
-    config = program.module(f"{folder}/apps.py")
-    labels = [string_of(declared_value(symbol)) for symbol in config.named("label")] if config else []
-    return next(filter(None, labels), basename(folder))
-
-
-def _orm_of(program: Program, cls: Symbol) -> Orm | None:
-    above = ancestry(program, cls)[1:]
-    if any(it.startswith("sqlmodel.") and it.endswith(".SQLModel") for it in above):
-        return "sqlmodel"
-    if any(_DJANGO_MODEL.match(it) for it in above if not it.endswith(("Manager", "Mixin", "QuerySet"))):
-        return "django"
-    if program.classes.lookup(cls, "__tablename__") or _is_flask_model(program, cls):
-        return "sqlalchemy"
-    for member in (symbol for ancestor in program.classes.lineage(cls) for symbol in ancestor.members):
-        value, annotation = declaration(member) if member.kind == "variable" else (None, None)
-        if isinstance(annotation, ast.Subscript) and last_name(annotation.value) == "Mapped":
-            return "sqlalchemy"
-        if isinstance(value, ast.Call) and last_name(value).endswith(("Column", "_column", "Field", "Key")):
-            sources = dotted_origins(program, value.func)
-            if any("sqlalchemy." in source and source.endswith("olumn") for source in sources):
-                return "sqlalchemy"
-            # A base from a library, such as `TimeStampedModel`, is known by the fields that it is given.
-            if program.classes.outside_bases(cls) and any(
-                "django.db.models." in source for source in sources
-            ):
-                return "django" if any(it.endswith(("Model", "Page", "User")) for it in above) else None
-    return None
-
-
-def _is_flask_model(program: Program, cls: Symbol) -> bool:
-    return any(
-        dotted(base).endswith("db.Model")
-        or any("SQLAlchemy().Model" in origin for origin in dotted_origins(program, base))
-        for ancestor in program.classes.lineage(cls)
-        for base in getattr(ancestor.node, "bases", ())
-        if isinstance(base, ast.Attribute) and base.attr == "Model" and dotted(base) != "models.Model"
-    )
-
-
-def _is_django_itself(cls: Symbol) -> bool:
-    return "django/db/models/" in cls.path
-
-
-def _nearest(paths: frozenset[str], near: str, label: str = "") -> list[str]:
-    def distance(path: str) -> tuple[bool, int, str]:
-        return label not in path.split("/"), -shared_depth(path, near), path
-
-    return sorted(paths, key=distance)[:_NEAREST_FILES]
 
 
 def _strings(display: ast.AST | None) -> tuple[str, ...]:
@@ -255,10 +206,9 @@ def _strings(display: ast.AST | None) -> tuple[str, ...]:
 @memoized
 def _model_named(program: Program, name: str, near: str, label: str = "") -> Model | None:
     """The model of this name in the app of this label or else, as far as paths go, the nearest."""
-    for module in program.files.modules(
-        _nearest(program.files.containing(name, WordContext.DEFINED), near, label)
-    ):
-        cls = module.symbol(name)
+    paths = nearest_first(program.files.containing(name, WordContext.DEFINED), near)
+    for path in sorted(paths, key=lambda path: label not in path.split("/")):
+        cls = program.files.module(path).symbol(name)
         if model := cls and model_of(program, cls):
-            return model if model.orm != "django" or label in ("", model.app_label) else None
+            return model if not isinstance(model.orm, DjangoOrm) or label in ("", model.app_label) else None
     return None

@@ -1,7 +1,5 @@
 """Which model a query, a row or a configuring class is about."""
 
-from __future__ import annotations
-
 import ast
 
 from blastradius.frameworks.orm.models import Model, model_of
@@ -10,17 +8,21 @@ from blastradius.semantic.inference.values import ClassValue, External, Instance
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import parent, symbol_of
 from blastradius.syntax.flow import assigned_expressions
-from blastradius.syntax.nodes import argument, last_name, string_of
+from blastradius.syntax.nodes import argument, string_of
+from blastradius.syntax.qualified import key_of, keys_in, real_name, refers_to
 from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.symbols import Symbol
 
 _INFERENCE_DEPTH = 5
 _DEEPEST = 14
-_TAKE_A_MODEL = {"query", "select", "update", "insert", "delete", "make", "prepare"}
-_FETCH_BY_MODEL = {"get_object_or_404", "aget_object_or_404", "get_list_or_404"}
-_RUN_A_QUERY = {"exec", "execute", "scalars", "scalar", "list"}
-_ONE_ROW = {"get", "aget", "create", "acreate", "first", "last", "latest", "earliest", "one", "one_or_none"}
-_ONE_ROW |= {"get_or_404", "first_or_404", "scalar", "scalar_one", "scalar_one_or_none", "get_object_or_404"}
+FETCH_BY_MODEL = keys_in("django", "get_object_or_404 aget_object_or_404 get_list_or_404")
+FETCH_BY_MODEL |= {"rest_framework.get_object_or_404"}
+STATEMENTS = keys_in("sqlalchemy", "update insert delete") | keys_in("", "update insert delete")
+FACTORIES = keys_in("model_bakery", "make prepare") | keys_in("", "make prepare")
+_TAKE_A_QUERY = FETCH_BY_MODEL | keys_in("", "exec execute scalars scalar") | {"builtins.list"}
+_TAKE_A_MODEL = _TAKE_A_QUERY | STATEMENTS | FACTORIES | {"sqlalchemy.select", ".select", ".query", ".get"}
+_ONE_ROW = keys_in("", "get aget create acreate first last latest earliest one one_or_none get_or_404")
+_ONE_ROW |= keys_in("", "first_or_404 scalar scalar_one scalar_one_or_none") | {"django.get_object_or_404"}
 
 
 def model_class(program: Program, node: ast.expr | None) -> Model | None:
@@ -41,12 +43,8 @@ def queried(program: Program, node: ast.expr, depth: int = _DEEPEST) -> Model | 
     elif isinstance(node, ast.Attribute):
         found = _queried_by_attribute(program, node, depth - 1)
     elif isinstance(node, ast.Name):
-        found = next(
-            filter(
-                None, (queried(program, expression, depth // 2) for expression in assigned_expressions(node))
-            ),
-            None,
-        )
+        models = (queried(program, value, depth // 2) for value in assigned_expressions(node))
+        found = next(filter(None, models), None)
     if found or isinstance(node, ast.Attribute):
         return found
     values = program.values(node, _INFERENCE_DEPTH)
@@ -71,11 +69,11 @@ def row_of(program: Program, node: ast.expr, depth: int = _DEEPEST) -> Model | N
         return row_of(program, node.value, depth - 1)
     if isinstance(node, ast.Attribute) and (holder := row_of(program, node.value, depth - 1)):
         relation = holder.relations.get(node.attr)
-        is_one = relation and relation.kind == ("foreign-key" if holder.orm == "django" else "relationship")
+        is_one = relation and relation.kind == holder.orm.row_relation
         return holder.target(relation) if relation and is_one else None
-    if isinstance(node, ast.Call) and last_name(node) == "get_object":
+    if isinstance(node, ast.Call) and refers_to(node, ".get_object"):
         return _configured_around(program, node)
-    if isinstance(node, ast.Call) and last_name(node) in _ONE_ROW and not _projects(node):
+    if isinstance(node, ast.Call) and key_of(node, _ONE_ROW) and not _projects(node):
         return queried(program, node, depth - 1)
     if isinstance(node, ast.Name) and len(bindings := local_bindings(node)) == 1:
         binding = parent(bindings[0])
@@ -111,7 +109,7 @@ def configured_by(program: Program, cls: Symbol) -> Model | None:
             return queried(program, value) if name == "queryset" else model_class(program, value)
     calls = [*decorators_of(cls), *map(parent, cls.module.mentions(cls.name))]
     for call in calls:
-        if isinstance(call, ast.Call) and last_name(call) == "register" and call.args:
+        if isinstance(call, ast.Call) and refers_to(call, "django.register", ".register") and call.args:
             return model_class(program, call.args[0])
     return None
 
@@ -131,19 +129,20 @@ def chain_of(node: ast.expr) -> list[ast.Call]:
 
 
 def _queried_by_call(program: Program, call: ast.Call, depth: int) -> Model | None:
-    step = last_name(call)
-    if call.args and step in _TAKE_A_MODEL | _FETCH_BY_MODEL | _RUN_A_QUERY | {"get"}:
+    if call.args and (key := key_of(call, _TAKE_A_MODEL)):
         first = call.args[0]
         if model := model_class(program, first):
             return model
-        if step in _FETCH_BY_MODEL | _RUN_A_QUERY:
+        if key in _TAKE_A_QUERY:
             return queried(program, first, depth)
     if not isinstance(call.func, ast.Attribute):
         return None
-    if step == "get_queryset" and (model := _configured_around(program, call)):
+    if call.func.attr == "get_queryset" and (model := _configured_around(program, call)):
         return model
     receiver = call.func.value
-    if step in ("join", "outerjoin") or (last_name(receiver) in _ONE_ROW and isinstance(receiver, ast.Call)):
+    if call.func.attr in ("join", "outerjoin") or (
+        key_of(receiver, _ONE_ROW) and isinstance(receiver, ast.Call)
+    ):
         return None
     return queried(program, receiver, depth)
 
@@ -151,7 +150,7 @@ def _queried_by_call(program: Program, call: ast.Call, depth: int) -> Model | No
 def _queried_by_attribute(program: Program, node: ast.Attribute, depth: int) -> Model | None:
     if model := model_class(program, node.value):
         member = program.classes.lookup(model.symbol, node.attr)
-        is_manager = last_name(declared_value(member)).endswith(("Manager", "_manager"))
+        is_manager = real_name(declared_value(member)).endswith(("Manager", "_manager"))
         return model if is_manager or node.attr in ("objects", "query", "_default_manager") else None
     if node.attr == "queryset":
         return _configured_around(program, node)
@@ -185,7 +184,7 @@ def _is_query(value: External) -> bool:
 
 
 def _projects(query: ast.expr) -> bool:
-    return any(last_name(call).startswith(("values", "with_entities")) for call in chain_of(query))
+    return any(refers_to(call, ".values", ".values_list", ".with_entities") for call in chain_of(query))
 
 
 def _first(program: Program, classes: list[Symbol]) -> Model | None:

@@ -1,13 +1,11 @@
 """Database writes: Django's ORM, SQLAlchemy, SQL text, document stores and the `write_calls` setting."""
 
-from __future__ import annotations
-
 import ast
 import re
 from typing import Literal, NamedTuple
 
 from blastradius.frameworks.orm.models import Model
-from blastradius.frameworks.orm.queries import chain_of, model_class, queried, row_of
+from blastradius.frameworks.orm.queries import STATEMENTS, chain_of, model_class, queried, row_of
 from blastradius.semantic.call_tree import Frame, calls_in, frames_from
 from blastradius.semantic.constants import text
 from blastradius.semantic.definitions import is_one_of
@@ -17,7 +15,8 @@ from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import symbol_of
-from blastradius.syntax.nodes import argument, dotted, last_name
+from blastradius.syntax.nodes import argument, dotted
+from blastradius.syntax.qualified import key_of, keys_in, real_name, refers_to
 from blastradius.syntax.symbols import Symbol
 
 # `upsert` creates only what is not there yet. `commit` stores whatever a session has seen change.
@@ -58,6 +57,8 @@ _SQL = (
     r"\s+[\"`]?([\w.]*)"
 )
 _SQL_UPSERT = r"(?i)\bon\s+(conflict|duplicate)|\binsert\s+(or\s+)?(replace|ignore)|\bnot\s+exists"
+_WRAP_SQL = ("sqlalchemy.text", ".text", "psycopg.SQL", ".SQL", "textwrap.dedent")
+_COPIES = keys_in("", "model_validate from_orm parse_obj")
 _RUN_SQL = ("exec", "query", "fetch", "run", "sql", "write", "scalar", "modify")
 
 
@@ -87,9 +88,10 @@ def writes_reached(program: Program, function: Symbol) -> list[tuple[Frame, Writ
 
 @memoized
 def write_of(program: Program, call: ast.Call) -> Write | None:
-    name = last_name(call)
+    """What the call itself writes, if anything."""
+    name = real_name(call)
     if is_one_of(program, call, "write_calls"):
-        kinds = [it for word, it in {**_VERBS, **_ON_QUERIES}.items() if word in name.split("_")]
+        kinds = [kind for word, kind in {**_VERBS, **_ON_QUERIES}.items() if word in name.split("_")]
         return Write(call, kinds[0] if kinds else "update", "direct", call.args[0] if call.args else None)
     if call.args and any(word in name for word in _RUN_SQL):
         return _statement_run(program, call)
@@ -102,7 +104,7 @@ def write_of(program: Program, call: ast.Call) -> Write | None:
         )
     if name in _ON_COLLECTIONS:
         return Write(
-            call, _ON_COLLECTIONS[name], "direct", argument(call, "filter", 0), table=last_name(receiver)
+            call, _ON_COLLECTIONS[name], "direct", argument(call, "filter", 0), table=real_name(receiver)
         )
     if name in _ON_SESSIONS and call.args and _is_session(program, receiver):
         return _staged(program, call, _ON_SESSIONS[name])
@@ -117,16 +119,15 @@ def write_of(program: Program, call: ast.Call) -> Write | None:
 def sql_text(program: Program, node: ast.expr) -> str:
     """The statement, also from inside SQLAlchemy's `text(...)`."""
     inner = sources_of(program, node)[0]
-    wrappers = [it for it in chain_of(inner) if last_name(it) in ("text", "SQL", "dedent") and it.args]
+    wrappers = [call for call in chain_of(inner) if key_of(call, _WRAP_SQL) and call.args]
     return text(program, wrappers[0].args[0] if wrappers else inner)
 
 
 def new_record(program: Program, node: ast.expr) -> bool:
     """Whether the record is built here rather than fetched."""
     built = [origin for origin in sources_of(program, node) if isinstance(origin, ast.Call)]
-    copied = ("model_validate", "from_orm", "parse_obj")
     return any(
-        model_class(program, inner.func) or last_name(inner) in copied or last_name(inner)[:1].isupper()
+        model_class(program, inner.func) or key_of(inner, _COPIES) or real_name(inner)[:1].isupper()
         for inner in built
     )
 
@@ -139,35 +140,35 @@ def _statement_run(program: Program, call: ast.Call) -> Write | None:
         return Write(call, kind, "sql", call.args[0], table=found[4].lower())
     steps = chain_of(call.args[0])
     for step in steps:
-        if last_name(step) in ("insert", "update", "delete"):
-            is_upsert = any(last_name(node).startswith(("on_conflict", "on_duplicate")) for node in steps)
-            kind = "upsert" if is_upsert else _VERBS[last_name(step)]
+        if key_of(step, STATEMENTS):
+            is_upsert = any(real_name(node).startswith(("on_conflict", "on_duplicate")) for node in steps)
+            kind = "upsert" if is_upsert else _VERBS[real_name(step)]
             return Write(call, kind, "session", call.args[0], queried(program, step))
     return None
 
 
 def _staged(program: Program, call: ast.Call, kind: WriteKind) -> Write:
     record = call.args[0]
-    if last_name(call) == "add":
+    if refers_to(call, ".add"):
         sources = sources_of(program, record, across=True, depth=4)
         built = [
             source
             for source in sources
-            if new_record(program, source) or last_name(source) in ("load", "get_json")
+            if new_record(program, source) or refers_to(source, ".load", ".get_json")
         ]
         kind = "create" if built or new_record(program, record) else "update"
     return Write(call, kind, "session", record, row_of(program, record))
 
 
 def _on_query(program: Program, call: ast.Call, receiver: ast.expr, kind: WriteKind) -> Write | None:
-    steps = [last_name(node) for node in chain_of(receiver)]
+    steps = [real_name(node) for node in chain_of(receiver)]
     spelled = {
         node.attr
         for step in (receiver, *chain_of(receiver))
         for node in ast.walk(step)
         if type(node) is ast.Attribute
     }
-    links = last_name(call) in ("add", "remove", "set", "clear")
+    links = refers_to(call, ".add", ".remove", ".set", ".clear")
     if links and not isinstance(receiver, ast.Attribute):
         return None  # a list or a set, though perhaps of records
     if isinstance(receiver, ast.Name) and any(
@@ -180,10 +181,12 @@ def _on_query(program: Program, call: ast.Call, receiver: ast.expr, kind: WriteK
     is_query = "objects" in spelled or "query" in spelled or "get_queryset" in steps
     if not model and (not is_query or links):
         is_related = (
-            last_name(receiver).endswith("_set") or kind == "upsert" or last_name(call).startswith("bulk_")
+            real_name(receiver).endswith("_set") or kind == "upsert" or real_name(call).startswith("bulk_")
         )
-        return Write(call, kind, "direct", receiver) if is_related and _uses_django(program) else None
-    in_session = model.orm != "django" if model else "query" in spelled
+        return (
+            Write(call, kind, "direct", receiver) if is_related and _rows_save_themselves(program) else None
+        )
+    in_session = model.orm.has_session if model else "query" in spelled
     return Write(call, kind, "session" if in_session else "direct", receiver, model)
 
 
@@ -207,9 +210,9 @@ def _on_record(program: Program, call: ast.Call, receiver: ast.expr, name: str) 
             isinstance(value, External) and not value.subject and "django" not in value.name
             for value in values
         )
-        if is_ours or is_other or last_name(receiver) == "session" or not _uses_django(program):
+        if is_ours or is_other or real_name(receiver) == "session" or not _rows_save_themselves(program):
             return None
-    elif model.orm != "django":
+    elif model.orm.has_session:
         return None  # the project's own method, which is followed as any callee is
     if name == "delete":
         return Write(call, "delete", "direct", receiver, model)
@@ -218,7 +221,7 @@ def _on_record(program: Program, call: ast.Call, receiver: ast.expr, name: str) 
 
 def _saves_new(program: Program, record: ast.expr) -> bool:
     for node in (origin for origin in sources_of(program, record) if isinstance(origin, ast.Call)):
-        name = last_name(node)
+        name = real_name(node)
         if name == "save" and isinstance(node.func, ast.Attribute):  # `form.save(commit=False)`
             return _saves_new(program, node.func.value)
         if name.endswith(("Form", "get_form")):
@@ -230,7 +233,7 @@ def _saves_new(program: Program, record: ast.expr) -> bool:
 
 def _is_generic_view(program: Program, receiver: ast.expr, name: str) -> bool:
     view = symbol_of(receiver).owner
-    is_inherited = last_name(receiver) == "super" or dotted(receiver) == "self"
+    is_inherited = refers_to(receiver, "builtins.super") or dotted(receiver) == "self"
     if not view or not is_inherited or (dotted(receiver) and program.classes.lookup(view, name)):
         return False
     writing = ("CreateView", "UpdateView", "DeleteView", "APIView", "ViewSet", "ModelMixin")
@@ -244,17 +247,19 @@ def _may_be_a_store(program: Program, receiver: ast.expr) -> bool:
     )
 
 
-def _uses_django(program: Program) -> bool:
-    return any(program.files.containing(it) for it in ("django", "peewee", "mongoengine", "tortoise"))
+def _rows_save_themselves(program: Program) -> bool:
+    return any(
+        program.files.containing(library) for library in ("django", "peewee", "mongoengine", "tortoise")
+    )
 
 
 def _is_session(program: Program, node: ast.expr) -> bool:
-    name = last_name(node).lower()
+    name = real_name(node).lower()
     if name.strip("_") in ("db", "sess", "uow", "database") or name.endswith("session"):
         return not any(
-            it.startswith(("requests", "redis", "aiohttp")) for it in program.outside_names(node, 3)
+            origin.startswith(("requests", "redis", "aiohttp")) for origin in program.outside_names(node, 3)
         )
-    if any(it.startswith(("sqlalchemy", "sqlmodel")) for it in program.outside_names(node, 4)):
+    if any(origin.startswith(("sqlalchemy", "sqlmodel")) for origin in program.outside_names(node, 4)):
         return True
     commits = (inner.func for inner in calls_in(program, symbol_of(node)) if not inner.args)
     return f"{dotted(node)}.commit" in map(dotted, commits) and _may_be_a_store(program, node)

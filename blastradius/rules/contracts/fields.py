@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from blastradius.diff.contracts import SignatureDiff
 from blastradius.diff.patch import Patch
-from blastradius.model.report import Notice
 from blastradius.rules.contracts.call_faults import call_faults
 from blastradius.rules.contracts.call_messages import evidence_of, renamed_keywords
 from blastradius.rules.contracts.lost_names import Lost, lost_names, stale_references
@@ -75,13 +74,7 @@ def _column_uses(patch: Patch, lost: Lost) -> Iterator[Evidence]:
 
     assert lost.cls is not None
     verbs = {"passed": "passes", "read": "reads", "written": "sets", "queried": "queries", "listed": "lists"}
-    found = column_uses(patch.head, lost.cls, lost.name)
-    if found.unsearched:
-        message = (
-            f"{found.unsearched} files were not searched for uses of the field {lost.cls.name}.{lost.name}"
-        )
-        patch.notices.append(Notice("cut", message))
-    for use in found.uses:
+    for use in column_uses(patch.head, lost.cls, lost.name):
         if not expects(patch.head, use.node, *_REFUSALS[:3]) and not expects_missing(
             patch.head, use.node, lost.name
         ):

@@ -46,7 +46,7 @@ def record_changes(patch: Patch) -> list[RecordChange]:
 def was_column(patch: Patch, lost: Lost) -> bool:
     cls = _earlier_class(patch, lost)
     model = model_of(patch.base, cls) if cls else None
-    if model is None or (model.orm == "sqlmodel" and model.table is None):
+    if model is None or model.is_plain_record:
         return False
     return lost.name in model.columns or lost.name in model.relations
 

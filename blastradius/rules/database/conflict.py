@@ -13,7 +13,7 @@ from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.shared.wording import quoted
 
 if TYPE_CHECKING:
-    from blastradius.frameworks.orm.migrations import Migration
+    from blastradius.frameworks.orm.protocol import Migration
 
 
 @detector("migration-conflict")
@@ -32,7 +32,7 @@ def migration_conflicts(patch: Patch) -> Iterator[Evidence]:
             if (needed.app, needed.name) not in known and migration.folder == folder:
                 message = f"{migration.name} depends on '{needed.name}', and there is no such migration"
                 yield Evidence(needed.node, message, migration.module.scope)
-        if not missing and all(it.is_plain for it in after):
+        if not missing and all(migration.is_plain for migration in after):
             yield from _forks(folder, before, after)
 
 
@@ -40,19 +40,16 @@ def _forks(folder: str, before: list[Migration], after: list[Migration]) -> Iter
     from blastradius.frameworks.orm.migrations import heads_of
 
     heads, had = heads_of(after), {head.name for head in heads_of(before)}
-    known = {it.name: _parents(it) for it in before}
-    moved = [it for it in after if known.get(it.name) != _parents(it) and it.folder == folder]
-    if len(heads) <= max(1, len(had)) or any(it.is_branch for it in moved):
+    known = {old.name: {*old.parents} for old in before}
+    moved = [new for new in after if known.get(new.name) != {*new.parents} and new.folder == folder]
+    if len(heads) <= max(1, len(had)) or any(new.is_branch for new in moved):
         return
     # The fault is where the new line leaves the old one, unless only new lines part.
-    ends = had | {it.name for it in moved}
-    forks = [it for it in moved if not _parents(it) & ends] or [it for it in moved if it in heads][-1:]
+    ends = had | {new.name for new in moved}
+    forks = [new for new in moved if ends.isdisjoint(new.parents)]
+    forks = forks or [new for new in moved if new in heads][-1:]
     message = f"the history now has {len(heads)} heads, {quoted(head.name for head in heads)}"
-    level: Level = "warning" if any(it.is_branch for it in before) else "error"
+    level: Level = "warning" if any(old.is_branch for old in before) else "error"
     for migration in forks:
         own = [dependency.node for dependency in migration.dependencies if dependency.app == migration.app]
         yield Evidence(own[0] if own else migration.anchor, message, migration.module.scope, at_most=level)
-
-
-def _parents(migration: Migration) -> set[str]:
-    return {dependency.name for dependency in migration.dependencies if dependency.app == migration.app}

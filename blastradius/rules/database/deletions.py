@@ -1,26 +1,25 @@
 """What a function deletes, and which rows depend on those."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from blastradius.frameworks.orm.fields import Relation, deletes_related
 from blastradius.frameworks.orm.models import Model
+from blastradius.frameworks.orm.protocol import Relation
 from blastradius.frameworks.orm.queries import model_class, queried, row_of
-from blastradius.frameworks.orm.sql_schema import TABLE_NAME, Reference, sql_references
+from blastradius.frameworks.orm.sql_schema import Reference, sql_references
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import SHALLOW, Program
 from blastradius.syntax.ancestry import nodes_in, parent
-from blastradius.syntax.nodes import argument, dotted, last_name, string_of
+from blastradius.syntax.nodes import dotted, last_name, string_of
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import DELETING_WORDS
 
 _DEEPEST = 2
-_DELETE = re.compile(rf"\bdelete\s+from\s+{TABLE_NAME}", re.IGNORECASE)
-_NO_RULE = ("", "DO_NOTHING", "NO", "NO_ACTION")
+_DELETE = re.compile(r"\bdelete\s+from\s+[\"`]?(?:\w+\.)?(\w+)", re.IGNORECASE)
+_NO_RULE = ("", "DO_NOTHING", "NO_ACTION")
 
 
 class Deletion(NamedTuple):
@@ -30,12 +29,13 @@ class Deletion(NamedTuple):
     target: str
     is_table: bool
     model: Model | None = None
-    # Whether it goes straight to the database, past SQLAlchemy's cascades.
+    # Whether it goes straight to the database, past the ORM's cascades.
     is_bulk: bool = True
 
 
 @memoized
 def deletions_in(program: Program, function: Symbol, depth: int = _DEEPEST) -> list[Deletion]:
+    """What the function and its callees delete."""
     nodes = nodes_in(function, ast.Call, ast.Constant, ast.Delete)
     return [deletion for node in nodes for deletion in _deletions(program, node, depth)]
 
@@ -50,7 +50,7 @@ def orphaned_tables(program: Program, deletion: Deletion) -> dict[str, Model | N
             if not (is_cascaded_by_orm(model, child) and not deletion.is_bulk)
             if model.symbol not in program.classes.lineage(child.symbol)
         }
-    references = sql_references(program) if deletion.is_table else []
+    references = sql_references(program, deletion.target) if deletion.is_table else []
     return {
         reference.child: None
         for reference in references
@@ -59,6 +59,7 @@ def orphaned_tables(program: Program, deletion: Deletion) -> dict[str, Model | N
 
 
 def has_rule(key: Relation | Reference) -> bool:
+    """Whether the key says what becomes of its row when the parent goes."""
     return key.on_delete not in _NO_RULE
 
 
@@ -66,24 +67,18 @@ def is_cascaded(program: Program, deletion: Deletion, child: Deletion) -> bool:
     """Whether a rule deletes the child's rows together with the parent's."""
     if deletion.model:
         keys = [(model, key) for model, key in deletion.model.referrers if model.table == child.target]
-        by_orm = not deletion.is_bulk and any(is_cascaded_by_orm(deletion.model, it) for it, _ in keys)
+        by_orm = not deletion.is_bulk and any(is_cascaded_by_orm(deletion.model, model) for model, _ in keys)
         return by_orm or any(key.on_delete == "CASCADE" or key.kind == "many-to-many" for _, key in keys)
     return any(
-        reference[:3] == (child.target, deletion.target, "CASCADE") for reference in sql_references(program)
+        reference[:3] == (child.target, deletion.target, "CASCADE")
+        for reference in sql_references(program, child.target)
     )
 
 
 def is_cascaded_by_orm(model: Model, child: Model) -> bool:
-    if any(
-        relation.deletes_related and model.target(relation) is child for relation in model.relations.values()
-    ):
-        return True
-    reverses = [
-        argument(relation.call, "backref")
-        for relation in child.relations.values()
-        if child.target(relation) is model
-    ]
-    return any(isinstance(reverse, ast.Call) and deletes_related(reverse) for reverse in reverses)
+    """Whether the ORM deletes the child's rows with a row of the model."""
+    down = any(key.deletes_related for key in model.relations_to(child))
+    return down or any(key.dies_with_related for key in child.relations_to(model))
 
 
 def _deletions(program: Program, node: ast.AST, depth: int) -> Iterator[Deletion]:
@@ -99,7 +94,7 @@ def _deletions(program: Program, node: ast.AST, depth: int) -> Iterator[Deletion
 
 
 def _by_call(program: Program, call: ast.Call, depth: int) -> Iterator[Deletion]:
-    name, receiver = last_name(call), getattr(call.func, "value", None)
+    name, receiver = real_name(call), getattr(call.func, "value", None)
     if name in ("delete", "adelete") and (subject := call.args[0] if call.args else receiver):
         row = row_of(program, subject)
         model = row or model_class(program, subject) or queried(program, subject)
@@ -127,5 +122,5 @@ def _by_call(program: Program, call: ast.Call, depth: int) -> Iterator[Deletion]
 def _is_lasting(store: str) -> bool:
     """Caches, sessions and files are not rows."""
     return bool(store) and not any(
-        it in store.lower() for it in ("cache", "redis", "kwargs", "os.", "cookie")
+        word in store.lower() for word in ("cache", "redis", "kwargs", "os.", "cookie")
     )

@@ -1,13 +1,11 @@
 """What a changed model needs from the migrations, and does not get."""
 
-from __future__ import annotations
-
 import re
 
 from blastradius.diff.patch import Patch
-from blastradius.frameworks.orm.migration_steps import Step, all_steps
-from blastradius.frameworks.orm.migrations import Migration, alembic_folders, history, in_order
+from blastradius.frameworks.orm.migrations import all_steps, migrations_of
 from blastradius.frameworks.orm.models import Model
+from blastradius.frameworks.orm.protocol import Step
 from blastradius.rules.database.schema_changes import (
     ColumnChange,
     changed_migrations,
@@ -15,7 +13,6 @@ from blastradius.rules.database.schema_changes import (
     stored_columns,
 )
 from blastradius.syntax.ancestry import module_of
-from blastradius.syntax.nodes import last_name
 
 _VERBS = {"added": "adds", "removed": "drops", "altered": "alters"}
 
@@ -23,14 +20,15 @@ _VERBS = {"added": "adds", "removed": "drops", "altered": "alters"}
 def gaps_of(patch: Patch, old: Model | None, new: Model) -> list[str]:
     """Each as a phrase, such as "adds 'pinned'". Empty also if the model has no migrations at all."""
     old = old if old and old.is_migrated else None
-    table = table_key(new)
+    tool = new.orm.migrations
+    table = tool.table_key(new)
     is_renamed = old is not None and old.table != new.table
     changes = (
         list(column_changes(old, new))
         if old
         else [ColumnChange("added", column) for column in stored_columns(new)]
     )
-    migrations = _migrations_of(new) if table and (changes or is_renamed or not old) else []
+    migrations = migrations_of(new) if table and (changes or is_renamed or not old) else []
     if not migrations:
         return []
     edited = {migration.module for migration in changed_migrations(patch)}
@@ -42,10 +40,10 @@ def gaps_of(patch: Patch, old: Model | None, new: Model) -> list[str]:
         return []
     columns = _columns_after(steps, table)
     is_new_name = is_renamed and not any(step.kind in ("rename-table", "create") for step in fresh)
-    lacks_table = (columns is None and (old is None or is_renamed)) or (is_new_name and new.orm == "django")
+    lacks_table = (columns is None and (old is None or is_renamed)) or (is_new_name and tool.tracks_state)
     if lacks_table and not _is_in_sql(steps, new.table or table):
         return [f"{'renames' if old else 'creates'} its table '{new.table}'"]
-    if columns is None and new.orm != "django" and not _is_known(steps, table):
+    if columns is None and not tool.tracks_state and not _is_known(steps, table):
         return []  # a table that no migration ever made is looked after in some other way
     return [
         f"{_VERBS[change.kind]} '{change.name}'"
@@ -53,11 +51,6 @@ def gaps_of(patch: Patch, old: Model | None, new: Model) -> list[str]:
         if not _is_covered(change, columns, [step for step in fresh if step.table in (table, "")], new)
         and not _is_in_sql(fresh, change.name)
     ]
-
-
-def table_key(model: Model) -> str:
-    """The name under which migrations know the model."""
-    return model.name.lower() if model.orm == "django" else model.table or ""
 
 
 def _columns_after(steps: list[Step], table: str) -> set[str] | None:
@@ -88,25 +81,12 @@ def _is_covered(change: ColumnChange, columns: set[str] | None, fresh: list[Step
     ):
         return True
     if change.kind == "altered":
-        return any(step.kind == "constraint" for step in fresh) and model.orm != "django"
+        return any(step.kind == "constraint" for step in fresh) and not model.orm.migrations.tracks_state
     # The migration may have come first, in an earlier patch.
     return columns is not None and (change.name in columns) == (change.kind == "added")
 
 
 def _is_in_sql(steps: list[Step], name: str) -> bool:
-    modules = dict.fromkeys(
-        module_of(step.node) for step in steps if step.kind == "data" and last_name(step.node) != "RunPython"
-    )
+    modules = dict.fromkeys(module_of(step.node) for step in steps if step.runs_sql)
     statement = re.compile(rf"(?:alter|create)\s+table\b[^;]{{0,400}}?\b{re.escape(name)}\b", re.IGNORECASE)
     return any(statement.search(module.text) for module in modules)
-
-
-def _migrations_of(model: Model) -> list[Migration]:
-    program = model.program
-    if model.orm == "django":
-        folder = f"{model.app_folder}/migrations".lstrip("/")
-        return in_order(
-            [migration for migration in history(program, folder) if migration.app == model.app_label]
-        )
-    folders = alembic_folders(program, model.symbol.path)
-    return in_order([migration for folder in folders for migration in history(program, folder)])

@@ -28,15 +28,10 @@ def uncascaded_deletes(patch: Patch) -> Iterator[Evidence]:
         return
     from blastradius.rules.database import orphans
 
-    found = list(orphans.by_dropped_rules(patch)) if rules else []
-    found += orphans.by_changed_sql(
-        patch, list(dict.fromkeys([*schemas, *(rule.symbol.path for rule in rules)]))
-    )
-    found += [orphaning for change in deleters for orphaning in orphans.by_changed_code(patch, change)]
-    yield from (
-        Evidence(orphaning.at, orphaning.message, orphaning.cause, at_most=orphaning.level)
-        for orphaning in found
-    )
+    yield from orphans.by_dropped_rules(patch) if rules else ()
+    yield from orphans.by_changed_sql(patch, sorted({*schemas, *(rule.symbol.path for rule in rules)}))
+    for change in deleters:
+        yield from orphans.by_changed_code(patch, change)
 
 
 def _may_delete_otherwise(change: SymbolChange) -> bool:

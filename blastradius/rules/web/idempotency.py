@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
 from blastradius.frameworks.orm.models import Model
-from blastradius.frameworks.orm.sql_schema import table_definition
+from blastradius.frameworks.orm.sql_schema import table_statements
 from blastradius.frameworks.orm.writes import Write, sql_text, write_of
 from blastradius.frameworks.web import fastapi
 from blastradius.frameworks.web.interceptors import view_decorators
@@ -99,17 +98,14 @@ def _is_unique(model: Model) -> bool:
 
 
 def _has_unique_column(program: Program, write: Write) -> bool:
-    if write.style != "sql":
+    statements = table_statements(program, write.table) if write.style == "sql" and write.table else []
+    unique_sets = [names for statement in statements for names in statement.unique_sets if names != {"id"}]
+    if not unique_sets:
         return False
-    listed = re.search(r"(?is)into\s+\S+?\s*\(([^)]*)\)", sql_text(program, write.call.args[0]))
-    for line in re.split(r",(?![^(]*\))", table_definition(program, write.table).lower()):
-        words = re.findall(r"\w+", line)
-        is_given = words[:1] != ["id"] and (
-            not listed or not {*words}.isdisjoint(re.findall(r"\w+", listed[1].lower()))
-        )
-        if is_given and ("unique" in words or "primary" in words):
-            return True
-    return False
+    from blastradius.frameworks.orm.sql import inserted_columns
+
+    listed = inserted_columns(sql_text(program, write.call.args[0]))
+    return not listed or any(names & listed for names in unique_sets)
 
 
 def _stops_repeats(program: Program, function: Symbol, effects: list[ast.Call], stored: set[str]) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from blastradius.frameworks.orm.models import Model
 from blastradius.frameworks.orm.queries import queried, row_of
-from blastradius.frameworks.orm.sql_schema import table_definition
+from blastradius.frameworks.orm.sql_schema import table_statements
 from blastradius.frameworks.orm.writes import Write, new_record, sql_text, write_of, writes_in
 from blastradius.frameworks.web.auth_rejections import refusals_in, tests_in
 from blastradius.frameworks.web.guards import guards_of
@@ -217,10 +217,8 @@ def _store_behind(program: Program, lookup: ast.expr) -> ast.expr | None:
 
 
 def _is_owned_table(program: Program, write: Write) -> bool:
-    columns = [
-        words_of(part.strip(" \n\"'").partition(" ")[0])
-        for part in table_definition(program, write.table).split(",")
-    ]
+    statements = table_statements(program, write.table) if write.table else []
+    columns = [words_of(column.name) for statement in statements for column in statement.columns]
     return write.table in ("user", "users") or any(
         column & _OWNERS and column - _OWNERS <= {"id"} for column in columns
     )
@@ -228,10 +226,11 @@ def _is_owned_table(program: Program, write: Write) -> bool:
 
 def _condition_of(program: Program, write: Write) -> ast.expr:
     """The one value that `... WHERE id = ?` is given, where that is plain to see; else the whole call."""
-    condition = sql_text(program, write.call.args[0]).upper().partition("WHERE")[2]
+    from blastradius.frameworks.orm.sql import parameters_in_condition
+
     values = getattr(write.call.args[1], "elts", []) if len(write.call.args) > 1 else []
-    is_single = condition.count("?") + condition.count("%S") == 1
-    return values[-1] if values and is_single else write.call
+    is_single = values and parameters_in_condition(sql_text(program, write.call.args[0])) == 1
+    return values[-1] if is_single else write.call
 
 
 def _is_tied(flow: RequestFlow, chosen_by: Sources) -> bool:
