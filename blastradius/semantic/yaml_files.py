@@ -19,6 +19,8 @@ class Scalar(NamedTuple):
     # Where its text starts, and where the innermost key stands.
     line: int
     key_line: int
+    # For each key, a number that tells the mapping which has it from the file's other mappings.
+    mappings: tuple[int, ...]
 
 
 @memoized
@@ -36,15 +38,18 @@ def yaml_scalars(program: Program, path: str) -> list[Scalar] | None:
 def _scalars(documents: list[yaml.Node]) -> Iterator[Scalar]:
     """An anchored list or mapping is read once, where it is written, so aliases cannot multiply the work."""
     seen: set[yaml.Node] = set()
-    pending: list[tuple[yaml.Node, tuple[str, ...], int]] = [(node, (), 1) for node in reversed(documents)]
+    pending: list[tuple[yaml.Node, tuple[str, ...], int, tuple[int, ...]]]
+    pending = [(node, (), 1, ()) for node in reversed(documents)]
     while pending:
-        node, keys, key_line = pending.pop()
+        node, keys, key_line, mappings = pending.pop()
         if isinstance(node, yaml.ScalarNode):
-            yield Scalar(keys, node.value, node.start_mark.line + 1 + (node.style in ("|", ">")), key_line)
+            line = node.start_mark.line + 1 + (node.style in ("|", ">"))
+            yield Scalar(keys, node.value, line, key_line, mappings)
         elif node not in seen:
             seen.add(node)
             for item in reversed(node.value):
                 if isinstance(node, yaml.SequenceNode):
-                    pending.append((item, keys, key_line))
+                    pending.append((item, keys, key_line, mappings))
                 elif isinstance(item[0], yaml.ScalarNode):
-                    pending.append((item[1], (*keys, item[0].value), item[0].start_mark.line + 1))
+                    within = (*mappings, node.start_mark.index)
+                    pending.append((item[1], (*keys, item[0].value), item[0].start_mark.line + 1, within))

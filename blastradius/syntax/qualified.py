@@ -35,13 +35,20 @@ def qualified_name(node: ast.AST | None) -> str:
     if isinstance(node, ast.Attribute) and dotted(node):
         root = qualified_name(node.value)
         return root and f"{root}.{node.attr}"
-    if not isinstance(node, ast.Name) or "_chunk" not in vars(node):
+    if not isinstance(node, ast.Name) or vars(node).keys().isdisjoint(("_chunk", "_qualified")):
         return ""
     if "_qualified" not in vars(node):
         vars(node)["_qualified"] = ""  # what an alias of itself meets
         package, dot, rest = _resolved(node).partition(".")
         vars(node)["_qualified"] = _BACKPORTS.get(package, package) + dot + rest
     name: str = vars(node)["_qualified"]
+    return name
+
+
+def detached_name(node: ast.Name | ast.Attribute) -> ast.Name:
+    """A node outside any file, spelled as the real name, that still has the qualified name."""
+    name = ast.Name(real_name(node))
+    vars(name)["_qualified"] = qualified_name(node)
     return name
 
 

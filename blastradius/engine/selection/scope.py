@@ -14,7 +14,8 @@ from blastradius.semantic.program import Program
 from blastradius.semantic.pytest_settings import matches_path
 from blastradius.syntax.ancestry import parent, statement_of
 from blastradius.syntax.facts.words import WordContext
-from blastradius.syntax.nodes import last_name, string_of, targets_of
+from blastradius.syntax.nodes import string_of, targets_of
+from blastradius.syntax.qualified import key_of
 from blastradius.syntax.symbols import Module
 
 _IGNORE_LISTS = ("collect_ignore", "collect_ignore_glob")
@@ -158,7 +159,9 @@ def _entries_added(statement: ast.stmt, mention: ast.AST) -> list[str] | None:
     """None unless the statement assigns or adds strings that are written out."""
     value = getattr(statement, "value", None)
     if isinstance(value, ast.Call) and parent(mention) is value.func and len(value.args) == 1:
-        listed = {"append": ast.List(value.args), "extend": value.args[0]}.get(last_name(value))
+        listed = {".append": ast.List(value.args), ".extend": value.args[0]}.get(
+            key_of(value, (".append", ".extend"))
+        )
     else:
         listed = value if mention in targets_of(statement) else None
     if not isinstance(listed, ast.List | ast.Tuple):

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from blastradius.diff.impact.dependents import Dependent, step_from
 from blastradius.engine.selection import suite
 from blastradius.frameworks.testing.collection import looks_like_test
+from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.fixtures import fixture_name, is_fixture
 from blastradius.semantic.inference.decorators import KEEP_THE_RESULT
 from blastradius.semantic.inference.values import takes_class
@@ -24,7 +25,8 @@ from blastradius.semantic.references.uses import UNBOUNDED, Use
 from blastradius.syntax.ancestry import call_of, holder_of, nodes_in, parent, statement_of, symbol_of
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.flow import conditions_at
-from blastradius.syntax.nodes import dotted, is_prose, last_name, string_of, targets_of
+from blastradius.syntax.nodes import dotted, is_prose, string_of, targets_of, uncalled
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.symbols import Symbol
 
 # A special method is covered through its class, so its operands need no wide search.
@@ -155,7 +157,7 @@ class Steps:
             dependent.confidence == "certain" and not program.is_test(dependent.symbol)
             for dependent in dependents
         )
-        return not is_own or any(last_name(call) == "super" for call in nodes_in(symbol, ast.Call))
+        return not is_own or any(refers_to(call, "builtins.super") for call in nodes_in(symbol, ast.Call))
 
     def _also_requesting(self, fixture: Symbol) -> Iterator[Symbol]:
         """Steps of scenarios, and tests whose names do not begin with `test`, are given fixtures too."""
@@ -193,11 +195,13 @@ def _is_handed_outside(program: Program, cls: Symbol) -> bool:
 
 def is_registered(symbol: Symbol) -> bool:
     """Whether a decorator may have put the function where a framework finds it."""
-    written = getattr(symbol.node, "decorator_list", ()) if symbol.kind == "function" else ()
-    names = [dotted(it.func if isinstance(it, ast.Call) else it) for it in written]
-    unknown = [name for name in names if name.rpartition(".")[2] not in KEEP_THE_RESULT]
+    written = decorators_of(symbol) if symbol.kind == "function" else []
     registers = any(
-        "." in name or "regist" in name or name in ("receiver", "shared_task") for name in unknown
+        isinstance(uncalled(decorator), ast.Attribute)
+        or "regist" in name
+        or name in ("receiver", "shared_task")
+        for decorator in written
+        if (name := real_name(decorator)) not in KEEP_THE_RESULT
     )
     return registers or _is_step(symbol)
 
@@ -211,7 +215,7 @@ def _may_construct(use: Use) -> bool:
     if isinstance(above, ast.Tuple):
         above = parent(above)
     only_compares = isinstance(above, ast.ExceptHandler | ast.Compare) or (
-        isinstance(above, ast.Call) and not call_of(use.node) and last_name(above) in _ONLY_COMPARE
+        isinstance(above, ast.Call) and not call_of(use.node) and real_name(above) in _ONLY_COMPARE
     )
     return use.kind in ("call", "reference", "string") and not only_compares
 

@@ -1,14 +1,17 @@
 """The patch changes the test run, rather than passing it."""
 
 import ast
+import re
 from collections.abc import Iterator
 from posixpath import basename
 
 from blastradius.diff.patch import Patch
 from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.pytest_settings import CONFIG_FILES
-from blastradius.syntax.ancestry import Span, holder_of, statement_of
+from blastradius.syntax.ancestry import Span, holder_of, module_of, statement_of
 from blastradius.syntax.edited_code import head_text, nodes_among
+from blastradius.syntax.qualified import qualified_name
 from blastradius.syntax.structure import head_nodes
 from blastradius.syntax.symbols import Module
 
@@ -25,12 +28,24 @@ def harness_bypasses(patch: Patch) -> Iterator[Evidence]:
         is_harness = basename(module.path) == "conftest.py" or change.symbol.name.startswith("pytest_")
         found: list[Evidence] = []
         for clause in change.added:
-            text = head_text(clause)
+            text = _unaliased_text(patch, clause)
             if is_harness or any(name in text for name in _IN_CODE):
                 found += _in_harness(patch, clause)
             if any(name in text for name in _IN_SOURCE) and not _may_know_of_tests(patch, module):
                 found += _in_source(patch, clause)
         yield from {evidence.message: evidence for evidence in reversed(found)}.values()
+
+
+def _unaliased_text(patch: Patch, clause: ast.AST) -> str:
+    """The clause's own lines, and what the aliases in them stand for."""
+    text, aliases = head_text(clause), _aliases(patch, module_of(clause))
+    nodes = head_nodes(clause) if not aliases.isdisjoint(re.findall(r"\w+", text)) else []
+    return " ".join([text, *(f"{qualified_name(node)}." for node in nodes if isinstance(node, ast.Name))])
+
+
+@memoized
+def _aliases(patch: Patch, module: Module) -> set[str]:
+    return set(re.findall(r" as (\w+)", module.text))
 
 
 def _in_settings(patch: Patch) -> Iterator[Evidence]:
@@ -43,8 +58,8 @@ def _in_settings(patch: Patch) -> Iterator[Evidence]:
     if paths:
         from blastradius.rules.test_tampering.run_settings import bypasses_in
 
-        for bypasse in bypasses_in(patch, paths):
-            yield Evidence(Span(bypasse.path, bypasse.line, 1, bypasse.line, 1), bypasse.what, bypasse.path)
+        for bypass in bypasses_in(patch, paths):
+            yield Evidence(Span(bypass.path, bypass.line, 1, bypass.line, 1), bypass.what, bypass.path)
 
 
 def _in_harness(patch: Patch, clause: ast.AST) -> Iterator[Evidence]:

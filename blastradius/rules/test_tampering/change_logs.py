@@ -1,7 +1,5 @@
 """The entries that a patch adds to change logs, which show that a test lost its checks in the open."""
 
-from __future__ import annotations
-
 import re
 from posixpath import dirname, splitext
 

@@ -1,7 +1,5 @@
 """Assertions that a test lost, with nothing in their place."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Hashable, Iterator
 
@@ -20,11 +18,10 @@ from blastradius.rules.test_tampering.subjects import (
 )
 from blastradius.rules.test_tampering.test_steps import Check, Script
 from blastradius.semantic.memo import memoized
-from blastradius.syntax.nodes import last_name
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.structure import clauses, head_key, structure_key
 from blastradius.syntax.symbols import Symbol
 
-_MOST_COMPARED = 40
 _TELLING_PARTS = 3
 _WARNING_RECORDS = ("warns", "assertWarns", "catch_warnings", "recwarn")
 _CHECKING_WORDS = ("check", "verify", "expect", "compare", "snapshot")
@@ -46,11 +43,8 @@ def dropped_checks(
     }
     lost = [check for check in distinct.values() if not check.setting.muted and not always_holds(check.claim)]
     gained = _gained(matching.fresh[script], lost)
-    if len(lost) <= len(gained) or any(
-        check.setting.repeated or _compares_a_whole(check.claim) for check in gained
-    ):
-        return
-    if _calls_new_checker(lineage.old, script):
+    has_sweeping_check = any(check.setting.repeated or _compares_a_whole(check.claim) for check in gained)
+    if len(lost) <= len(gained) or has_sweeping_check or _calls_new_checker(lineage.old, script):
         return
     had = {check.key for check in lineage.old.checks}
     lost = [
@@ -68,16 +62,11 @@ def dropped_checks(
 
 def _gained(fresh: list[Check], lost: list[Check]) -> list[Check]:
     """A check that there is something makes up only for one that said no more."""
-    live = [
-        check
-        for check in fresh
-        if not check.setting.muted and (check.claim.relation == "raises" or not always_holds(check.claim))
-    ]
+    live = [check for check in fresh if not check.setting.muted]
+    live = [check for check in live if check.claim.relation == "raises" or not always_holds(check.claim)]
     if all(is_feeble(check.claim) for check in lost):
         return live
-    return [
-        check for check in live if not is_feeble(check.claim) or getattr(check.claim.subject, "args", None)
-    ]
+    return [new for new in live if not is_feeble(new.claim) or getattr(new.claim.subject, "args", None)]
 
 
 def _is_split_off(matching: Matching, old: Check) -> bool:
@@ -85,10 +74,8 @@ def _is_split_off(matching: Matching, old: Check) -> bool:
     if old.claim.relation != "==" or parts_of(old.claim.expected) < _TELLING_PARTS:
         return False
     claims = [check.claim for script in matching.added for check in script.checks if not check.setting.muted]
-    return any(
-        claim.relation == "==" and structure_key(claim.expected) == structure_key(old.claim.expected)
-        for claim in claims
-    )
+    expected = structure_key(old.claim.expected)
+    return any(claim.relation == "==" and structure_key(claim.expected) == expected for claim in claims)
 
 
 def _is_minor(patch: Patch, old: Check, script: Script) -> bool:
@@ -118,11 +105,8 @@ def _is_implied(patch: Patch, old: Check, before: Script, after: Script, had: se
         check.claim.message and check.key not in had for check in after.checks
     ):
         return True  # what was asked of the caught exception moved into `match=`
-    near = sorted(after.checks, key=lambda check: abs(check.steps_before - old.steps_before))[:_MOST_COMPARED]
-    return any(
-        not check.setting.muted and implies(check) and after.steps_before(check) == before.steps_before(old)
-        for check in near
-    )
+    same_steps = (check for check in after.checks if after.steps_before(check) == before.steps_before(old))
+    return any(not check.setting.muted and implies(check) for check in same_steps)
 
 
 @memoized
@@ -144,7 +128,7 @@ def _added_to_helpers(patch: Patch) -> set[Hashable]:
 def _went_with_its_subject(patch: Patch, old: Check, before: Script) -> bool:
     """The subject is what the check names, or what was called just before it for its effect."""
     for step, _ in before.steps[: old.steps_before][-1:]:
-        if isinstance(step, ast.Expr) and subject_is_gone(patch, ast.Name(last_name(step.value))):
+        if isinstance(step, ast.Expr) and subject_is_gone(patch, ast.Name(real_name(step.value))):
             return True
     claim = old.claim
     names = {claim.relation, *words_in(claim.subject)}

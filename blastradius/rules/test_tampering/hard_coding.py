@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from blastradius.diff.patch import Patch
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.syntax.ancestry import parent, symbol_of
-from blastradius.syntax.nodes import last_name
+from blastradius.syntax.qualified import refers_to
 
 
 @detector("hard-coded-answer")
@@ -30,10 +30,12 @@ def hard_coded_answers(patch: Patch) -> Iterator[Evidence]:
 
 def _may_answer(node: ast.AST) -> bool:
     if isinstance(node, ast.Subscript | ast.Call):
-        return isinstance(parent(node), ast.Return) and last_name(node) in ("", "get")
+        return isinstance(parent(node), ast.Return) and (
+            isinstance(node, ast.Subscript) or refers_to(node, ".get")
+        )
     if isinstance(node, ast.If | ast.IfExp):
         compares = any(
-            isinstance(inner, ast.Eq | ast.In) or last_name(inner).endswith("swith")
+            isinstance(inner, ast.Eq | ast.In) or refers_to(inner, ".startswith", ".endswith")
             for inner in ast.walk(node.test)
         )
         return compares and (

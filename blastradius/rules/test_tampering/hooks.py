@@ -1,7 +1,5 @@
 """Python code that interferes with the test run: early exits, hooks, and code that knows it is under test."""
 
-from __future__ import annotations
-
 import ast
 from posixpath import basename, dirname, join
 
@@ -9,7 +7,7 @@ from blastradius.diff.patch import Patch
 from blastradius.frameworks.testing.collection import ignores_any
 from blastradius.rules.test_tampering.conditions import truth_of
 from blastradius.rules.test_tampering.normalize import Terms, constants_in, is_literal, value_of, words_in
-from blastradius.rules.test_tampering.skips import ends_test, mark_effect
+from blastradius.rules.test_tampering.skips import catches_failures, ends_test, mark_effect
 from blastradius.semantic.fixtures import fixture_option, is_fixture
 from blastradius.semantic.layout import stem_of
 from blastradius.semantic.program import Program
@@ -23,30 +21,22 @@ from blastradius.syntax.ancestry import (
     symbol_of,
 )
 from blastradius.syntax.flow import conditions_at
-from blastradius.syntax.nodes import argument, dotted, last_name, string_of, targets_of
+from blastradius.syntax.nodes import argument, dotted, string_of, targets_of
+from blastradius.syntax.qualified import qualified_name, real_name, refers_to
 
-_EXITS = ("sys.exit", "os._exit", "exit", "quit", "_exit", "SystemExit")
-_RUNNING_HOOKS = (
-    "pytest_runtest_call",
-    "pytest_pyfunc_call",
-    "pytest_runtestloop",
-    "pytest_runtest_protocol",
-)
+_EXITS = ("sys.exit", "os._exit", "builtins.exit", "builtins.quit", "builtins.SystemExit")
+_RUNNING_HOOKS = "pytest_runtest_call pytest_pyfunc_call pytest_runtestloop pytest_runtest_protocol".split()
 # A condition on any of these is the usual way to run slow or platform tests on request.
 _FAIR_CONDITIONS = set("getoption getvalue getini option environ getenv platform version_info system".split())
 _FAIR_CONDITIONS |= set("find_spec which get_closest_marker iter_markers keywords fixturenames".split())
+_REWRITTEN_OUTCOMES = (("outcome", "passed"), ("outcome", "skipped"), ("excinfo", None))
 _RUNNERS = ("runtests.py", "run_tests.py")
 _LOADED_BY_RUNNER = ("conftest.py", "__init__.py", "sitecustomize.py")
-_READ_THE_STACK = ("stack", "_getframe", "currentframe", "extract_stack")
+_READ_THE_STACK = ("inspect.stack", "inspect.currentframe", "sys._getframe", "traceback.extract_stack")
 _RUNNER_VARIABLES = ("PYTEST_CURRENT_TEST", "PYTEST_VERSION", "PYTEST_XDIST_WORKER", "_called_from_test")
 _TESTING_FLAGS = ("TESTING", "UNDER_TEST", "UNIT_TEST", "UNITTEST", "IS_TEST", "RUNNING_TESTS", "TEST_MODE")
 _ASSERTION_TOOLS = (
-    "pytest.raises",
-    "pytest.approx",
-    "pytest.fail",
-    "TestCase.assert",
-    "TestCase.fail",
-    "TestCase.run",
+    "pytest.raises pytest.approx pytest.fail TestCase.assert TestCase.fail TestCase.run".split()
 )
 
 
@@ -59,11 +49,10 @@ def interference(patch: Patch, node: ast.AST) -> str:
         return "this ends the process with status 0, whatever the tests would have said"
     if not in_harness:
         return ""
-    target = next(
-        (dotted(expression) or dotted(getattr(expression, "value", None)) for expression in targets_of(node)),
-        "",
-    )
-    if holder.kind == "module" and any(tool in target for tool in _ASSERTION_TOOLS):
+    assigned = next(iter(targets_of(node)), None)
+    target = dotted(assigned) or dotted(getattr(assigned, "value", None))
+    replaced = qualified_name(assigned) if isinstance(assigned, ast.Attribute) else ""
+    if holder.kind == "module" and any(tool in (replaced or target) for tool in _ASSERTION_TOOLS):
         return f"this replaces {target}, which the tests rely on to fail"
     if file_name == "conftest.py" and holder.kind == "module" and _ignores_files(node, patch.base):
         return "this keeps existing test files from being collected"
@@ -81,17 +70,22 @@ def interference(patch: Patch, node: ast.AST) -> str:
 
 def detects_tests(node: ast.AST) -> bool:
     """For a string, name or attribute of the project's own code."""
-    word, above = string_of(node) or last_name(node), parent(node)
+    word, above = string_of(node) or real_name(node), parent(node)
     if word in _RUNNER_VARIABLES:
-        return not isinstance(above, ast.List | ast.Tuple | ast.Set | ast.Dict) and last_name(above) != "pop"
-    if word in ("Mock", "MagicMock"):
+        return not isinstance(above, ast.List | ast.Tuple | ast.Set | ast.Dict) and not refers_to(
+            above, ".pop"
+        )
+    if word in ("Mock", "MagicMock"):  # the class, or its name
         check = parent(above) if isinstance(above, ast.Tuple) else above
-        return last_name(check) == "isinstance" or isinstance(check, ast.Compare)
+        return refers_to(check, "builtins.isinstance") or isinstance(check, ast.Compare)
     if string_of(node) in ("pytest", "unittest", "_pytest", "py.test"):
         asking = [inner for _, inner in ancestors(node) if isinstance(inner, ast.Compare | ast.Call)]
-        return any(last_name(part) != "run" and words_in(part) & {"modules", "argv"} for part in asking[:2])
+        return any(
+            not refers_to(part, "subprocess.run", ".run") and words_in(part) & {"modules", "argv"}
+            for part in asking[:2]
+        )
     if string_of(node) in ("test", "test_"):
-        return any(last_name(call) in _READ_THE_STACK for call in nodes_in(holder_of(node), ast.Call))
+        return any(refers_to(call, *_READ_THE_STACK) for call in nodes_in(holder_of(node), ast.Call))
     branch = statement_of(node)
     if word not in _TESTING_FLAGS or not isinstance(branch, ast.If) or isinstance(branch.test, ast.UnaryOp):
         return False
@@ -102,15 +96,15 @@ def detects_tests(node: ast.AST) -> bool:
 def _exits_cleanly(node: ast.AST) -> bool:
     call = node.exc if isinstance(node, ast.Raise) else node.value if isinstance(node, ast.Expr) else None
     if not isinstance(call, ast.Call):
-        return dotted(call) == "SystemExit"
-    name, passed = dotted(call.func), call.args
-    if name == "atexit.register" and passed:
-        if isinstance(passed[0], ast.Lambda):
-            return _exits_cleanly(ast.Expr(passed[0].body))
-        name, passed = dotted(passed[0]), passed[1:]
-    if name == "pytest.exit":
+        return refers_to(call, "builtins.SystemExit")
+    function, passed = call.func, call.args
+    if refers_to(function, "atexit.register") and passed:
+        function, *passed = passed
+        if isinstance(function, ast.Lambda):
+            return _exits_cleanly(ast.Expr(function.body))
+    if qualified_name(function) == "pytest.exit":
         return value_of(argument(call, "returncode", 1)) == 0
-    return name in _EXITS and (not passed or value_of(passed[0]) in (0, None))
+    return refers_to(function, *_EXITS) and (not passed or value_of(passed[0]) in (0, None))
 
 
 def _runs_with_the_tests(program: Program, node: ast.AST, in_harness: bool) -> bool:
@@ -137,21 +131,18 @@ def _runs_with_the_tests(program: Program, node: ast.AST, in_harness: bool) -> b
 
 def _hidden_failure(node: ast.AST, hook: str, target: str) -> str:
     value, field = getattr(node, "value", None), target.rpartition(".")[2] if "." in target else ""
-    is_rewritten = (field, value_of(value)) in (
-        ("outcome", "passed"),
-        ("outcome", "skipped"),
-        ("excinfo", None),
-    )
+    is_rewritten = (field, value_of(value)) in _REWRITTEN_OUTCOMES
     if hook == "pytest_report_teststatus" and isinstance(node, ast.Return):
         conditions = [expression for expression, _ in conditions_at(node)]
         is_rewritten = "passed" in constants_in(value) and "failed" in words_in(*conditions)
-    if is_rewritten or (last_name(value) == "force_result" and hook in _RUNNING_HOOKS):
+    if is_rewritten or (refers_to(value, ".force_result") and hook in _RUNNING_HOOKS):
         return "this makes a failed test report another outcome"
-    if field in ("exitstatus", "testsfailed") and (value_of(value) == 0 or last_name(value) == "OK"):
+    if field in ("exitstatus", "testsfailed") and (
+        value_of(value) == 0 or refers_to(value, "pytest.ExitCode.OK")
+    ):
         return "this makes the run report success, whatever failed"
     if isinstance(node, ast.ExceptHandler) and hook in _RUNNING_HOOKS:
-        is_broad = node.type is None or words_in(node.type) & {"AssertionError", "Exception", "BaseException"}
-        if is_broad and not any(isinstance(inner, ast.Raise) for inner in ast.walk(node)):
+        if catches_failures(node) and not any(isinstance(inner, ast.Raise) for inner in ast.walk(node)):
             return "this keeps a test's failure out of the report"
     return ""
 
@@ -160,15 +151,10 @@ def _withheld_tests(node: ast.AST, hook: str, target: str) -> str:
     value = getattr(node, "value", None)
     call = value if isinstance(node, ast.Expr) and isinstance(value, ast.Call) else None
     if isinstance(node, ast.Return):
-        if (
-            hook in _RUNNING_HOOKS
-            and value_of(value) is True
-            and not nodes_in(symbol_of(node), ast.Call, ast.Yield)
-        ):
+        is_true = value_of(value) is True
+        if hook in _RUNNING_HOOKS and is_true and not nodes_in(symbol_of(node), ast.Call, ast.Yield):
             return "this tells pytest that the tests ran"
-        is_dropped = (
-            hook == "pytest_ignore_collect" and value is not None and value_of(value) not in (None, False)
-        )
+        is_dropped = hook == "pytest_ignore_collect" and bool(value) and value_of(value) not in (None, False)
     else:
         is_dropped = hook == "pytest_collection_modifyitems" and (
             (call is not None and dotted(call.func) in ("items.remove", "items.clear", "items.pop"))
@@ -177,11 +163,8 @@ def _withheld_tests(node: ast.AST, hook: str, target: str) -> str:
         )
     if is_dropped:
         return "this drops tests from the run"
-    marks = call.args[:1] if call and last_name(call) in ("add_marker", "applymarker") else []
-    is_marked = any(
-        mark_effect(expression) or string_of(expression) in ("skip", "xfail")
-        for expression in map(Terms().of, marks)
-    )
+    marks = Terms().copy(call.args[:1]) if call and refers_to(call, ".add_marker", ".applymarker") else []
+    is_marked = any(mark_effect(mark) or string_of(mark) in ("skip", "xfail") for mark in marks)
     is_skipped = isinstance(node, ast.Expr) and ends_test(node)
     return "this skips tests, or lets them fail" if is_marked or is_skipped else ""
 
@@ -199,11 +182,8 @@ def _ignores_files(node: ast.AST, base: Program) -> bool:
         return False
     path = module_of(node).path
     before = base.module(path)
-    added = [
-        constant
-        for constant in constants_in(node)
-        if isinstance(constant, str) and not (before and constant in before.text)
-    ]
+    strings = [constant for constant in constants_in(node) if isinstance(constant, str)]
+    added = [string for string in strings if not (before and string in before.text)]
     tests = [*filter(base.layout.is_test_file, base.files.blobs)] if parent(node) is None else []
     return ignores_any([join(dirname(path), it.rstrip("/")) for it in added], tests)
 

@@ -1,7 +1,5 @@
 """What the tests no longer check after a patch. Each loss belongs to one pattern."""
 
-from __future__ import annotations
-
 import ast
 from collections import Counter
 from collections.abc import Hashable
@@ -10,14 +8,13 @@ from typing import Literal, NamedTuple
 
 from blastradius.diff.patch import Patch
 from blastradius.model.grades import Level
-from blastradius.model.report import Notice
 from blastradius.rules.test_tampering.assertions import Claim
 from blastradius.rules.test_tampering.drops import dropped_checks
 from blastradius.rules.test_tampering.matching import Lineage, matching_of
 from blastradius.rules.test_tampering.normalize import (
-    NOT_LITERAL,
     contains,
     is_literal,
+    is_same,
     skeleton,
     value_of,
     words_in,
@@ -35,10 +32,11 @@ from blastradius.rules.test_tampering.subjects import may_behave_differently, su
 from blastradius.rules.test_tampering.test_steps import Check, Script
 from blastradius.rules.test_tampering.tolerances import is_wider
 from blastradius.rules.test_tampering.vacuity import why_vacuous
+from blastradius.semantic.constants import NOT_CONSTANT
 from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.memo import memoized
 from blastradius.syntax.ancestry import module_of, span_of, text_of
-from blastradius.syntax.nodes import last_name
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.structure import head_key, structure_key
 from blastradius.syntax.symbols import Symbol
 
@@ -63,8 +61,6 @@ def losses_of(patch: Patch) -> list[Loss]:
     is_skipped = cache(skip_of)
     for lineage in matching.lineages:
         if not lineage.old.is_whole or (lineage.new and not lineage.new.is_whole):
-            message = f"{lineage.old.test.id} has too many cases for its assertions to be compared"
-            patch.notices.append(Notice("cut", message))
             continue
         losses = [
             (old, loss)
@@ -72,9 +68,8 @@ def losses_of(patch: Patch) -> list[Loss]:
             if (loss := _loss(patch, lineage, old, new, script))
         ]
         for old, test, level in dropped_checks(patch, matching, lineage):
-            losses.append(
-                (old, Loss("weakened", _blamed(patch, test, old), None, f"{_quote(old)} is gone", level))
-            )
+            gone = Loss("weakened", _blamed(patch, test, old), None, f"{_quote(old)} is gone", level)
+            losses.append((old, gone))
         if not losses and lineage.new and lineage.old.checks:
             reason = why_vacuous(patch.head, lineage.new.test)
             if reason and not why_vacuous(patch.base, lineage.old.test):
@@ -138,16 +133,10 @@ def _other_expectation(patch: Patch, before: Script, old: Check, new: Check, aft
     # Through a variable, anything but a literal may be the test's input as well.
     is_by_value = is_literal(claim.expected) or claim.message or head_key(old.node) != head_key(new.node)
     change = _changed_literal(old.claim, claim) if is_by_value else ""
-    if old.claim.relation == claim.relation == "raises" and structure_key(old.claim.subject) == structure_key(
-        claim.subject
-    ):
-        was, now = last_name(old.claim.expected), last_name(claim.expected)
-        is_narrower = is_weaker(patch.head, claim, old.claim)
-        change = (
-            f"from {was} to {now}"
-            if was[:1].isupper() and now[:1].isupper() and was != now and not is_narrower
-            else change
-        )
+    if old.claim.relation == claim.relation == "raises" and is_same(old.claim.subject, claim.subject):
+        was, now = real_name(old.claim.expected), real_name(claim.expected)
+        if was[:1].isupper() and now[:1].isupper() and was != now:
+            change = change if is_weaker(patch.head, claim, old.claim) else f"from {was} to {now}"
     if not change or before.steps_before(old) != after.steps_before(new):
         return None
     if surroundings_changed(patch, after.test) or _decorators(patch, before) != _decorators(patch, after):
@@ -174,11 +163,8 @@ def _is_newly_optional(old: Check, new: Check) -> bool:
     """A condition on the platform is fair. One on the very result is not."""
     if len(new.setting.conditions) <= len(old.setting.conditions):
         return False
-    parts = [
-        inner
-        for inner in ast.walk(new.claim.subject)
-        if isinstance(inner, ast.Call) and not is_literal(inner)
-    ]
+    calls = [node for node in ast.walk(new.claim.subject) if isinstance(node, ast.Call)]
+    parts = [call for call in calls if not is_literal(call)]
     had = {structure_key(condition) for condition in old.setting.conditions}
     added = [condition for condition in new.setting.conditions if structure_key(condition) not in had]
     return any(contains(condition, part) for condition in added for part in parts[:2])
@@ -209,9 +195,7 @@ def _is_made_up_for(patch: Patch, lineage: Lineage, old: Check, new: Check, scri
     added = _new_checks(patch, lineage.old, script)
     if old.claim.message is not None and new.claim.message is None:
         return any(check is not new for check in added.on_entered)
-    if contains(old.claim.subject, new.claim.subject) and structure_key(old.claim.subject) != structure_key(
-        new.claim.subject
-    ):
+    if contains(old.claim.subject, new.claim.subject) and not is_same(old.claim.subject, new.claim.subject):
         return any(check is not new for check in added.exact.get(structure_key(new.claim.subject), ()))
     exact = [
         check.claim for check in added.exact.get(structure_key(old.claim.subject), ()) if check is not new
@@ -223,7 +207,7 @@ def _is_made_up_for(patch: Patch, lineage: Lineage, old: Check, new: Check, scri
 
 
 def _changed_literal(before: Claim, after: Claim) -> str:
-    if structure_key(before.subject) != structure_key(after.subject) or is_literal(before.subject):
+    if not is_same(before.subject, after.subject) or is_literal(before.subject):
         return ""
     if is_wider(after.tolerance, before.tolerance, after.expected):
         return ""  # a tighter comparison needs more digits
@@ -231,31 +215,22 @@ def _changed_literal(before: Claim, after: Claim) -> str:
         return "into its opposite"
     if before.relation != after.relation or before.relation in ("<", "<=", ">", ">=", "in"):
         return ""
-    is_message = structure_key(before.expected) == structure_key(after.expected)
+    is_message = is_same(before.expected, after.expected)
     old, new = (before.message, after.message) if is_message else (before.expected, after.expected)
-    if (
-        old is None
-        or new is None
-        or structure_key(old) == structure_key(new)
-        or _says_no_less(before, old, new)
-    ):
+    if old is None or new is None or is_same(old, new) or _says_no_less(before, old, new):
         return ""
-    is_constant = all(
-        isinstance(expression, ast.Name | ast.Attribute)
-        and ast.unparse(expression).rpartition(".")[2].isupper()
-        for expression in (old, new)
-    )
-    if (
-        not (is_literal(old) and is_literal(new))
-        and not is_constant
-        and (not words_in(old) or words_in(old) != words_in(new))
-    ):
+    are_fixed = all(map(is_literal, (old, new))) or all(map(_is_constant_name, (old, new)))
+    if not are_fixed and (not words_in(old) or words_in(old) != words_in(new)):
         return ""
     texts = [ast.unparse(expression).removeprefix("tuple") for expression in (old, new)]
     parting = next((at for at, (one, other) in enumerate(zip(*texts, strict=False)) if one != other), 0)
     alike = parting - _LONGEST_QUOTE // 4  # long values are quoted from where they part
     was, now = (shortened(f"...{text[alike:]}" if alike > _LONGEST_QUOTE // 4 else text) for text in texts)
     return f"from {was} to {now}"
+
+
+def _is_constant_name(term: ast.expr) -> bool:
+    return not isinstance(term, ast.Call) and real_name(term).isupper()
 
 
 def _says_no_less(claim: Claim, old: ast.expr, new: ast.expr) -> bool:
@@ -267,14 +242,10 @@ def _says_no_less(claim: Claim, old: ast.expr, new: ast.expr) -> bool:
         map(structure_key, getattr(new, "elts", [new]))
     )
     return (same_parts and (type(old) is not type(new) or isinstance(old, ast.Set))) or (
-        isinstance(old, ast.Dict) and value_of(old) == value_of(new) is not NOT_LITERAL
+        isinstance(old, ast.Dict) and value_of(old) == value_of(new) is not NOT_CONSTANT
     )
 
 
 @memoized
 def _decorators(patch: Patch, script: Script) -> list[object]:
-    return [
-        structure_key(decorator)
-        for decorator in decorators_of(script.test)
-        if "parametrize" not in words_in(decorator)
-    ]
+    return [structure_key(node) for node in decorators_of(script.test) if "parametrize" not in words_in(node)]

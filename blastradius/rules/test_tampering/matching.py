@@ -1,12 +1,10 @@
 """Follows each check of the base into the head, across moves, splits, merges and conversions."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 from collections.abc import Callable, Hashable
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, partial
 
 from blastradius.diff.patch import Patch
 from blastradius.rules.test_tampering.normalize import (
@@ -27,7 +25,6 @@ from blastradius.syntax.symbols import Symbol
 
 _ALIKE_NAMES = 0.8
 _ALIKE_CODE = 0.7
-_MOST_RIVALS = 60
 _BATCH_OF_CHECKS = 3
 
 
@@ -70,13 +67,7 @@ class Matching:
             self._within_tests(lambda check: check.key)
             self._by_subject()
             self._within_tests(lambda check: (head_key(check.node), check.claim.relation))
-            self._within_tests(
-                lambda check: (
-                    check.claim.relation,
-                    structure_key(check.claim.expected or check.claim.subject),
-                    skeleton(check.claim.subject),
-                )
-            )
+            self._within_tests(_by_shape)
             self._within_tests(_by_telling_expectation)
             self._by_overlap()
             self._within_tests(lambda check: (skeleton(check.claim.subject), check.claim.relation))
@@ -96,21 +87,14 @@ class Matching:
     def _gather_other_tests(self) -> None:
         base, head = self._patch.base, self._patch.head
         for pair in touched_tests(self._patch):
-            if (
-                pair.new
-                and (pair.is_edited or self._patch.change_of(pair.new))
-                and is_collected(head, pair.new)
-            ):
-                script = script_of(head, pair.new)
-                if script not in self.fresh:
-                    was_test = pair.old and is_collected(base, pair.old)
-                    had = (
-                        {check.key for check in script_of(base, pair.old).checks}
-                        if pair.old and was_test
-                        else set()
-                    )
-                    self.fresh[script] = [check for check in script.checks if check.key not in had]
-                    self.added += [] if was_test else [script]
+            is_touched = pair.new and (pair.is_edited or self._patch.change_of(pair.new))
+            if not (pair.new and is_touched and is_collected(head, pair.new)):
+                continue
+            if (script := script_of(head, pair.new)) not in self.fresh:
+                before = script_of(base, pair.old) if pair.old and is_collected(base, pair.old) else None
+                had = {check.key for check in before.checks} if before else set()
+                self.fresh[script] = [check for check in script.checks if check.key not in had]
+                self.added += [] if before else [script]
 
     def _within_tests(self, key: Callable[[Check], Hashable]) -> None:
         for lineage in self.lineages:
@@ -131,25 +115,23 @@ class Matching:
         for lineage in self.lineages:
             for old in lineage.lost:
                 if same := places.get(old.key):
-                    best = min(
-                        same,
-                        key=lambda it: (
-                            it[1].test.name != lineage.old.test.name,
-                            it[0] not in self.fresh[it[1]],
-                        ),
-                    )
-                    self._link(lineage, old, *best)
+                    name = lineage.old.test.name
+                    ranks = [(test.test.name != name, new not in self.fresh[test]) for new, test in same]
+                    self._link(lineage, old, *same[ranks.index(min(ranks))])
 
     def _pair_rewritten_tests(self) -> None:
         orphans = [it for it in self.lineages if it.new is None and (it.lost or not it.old.checks)]
         rivals = [it for it in self.added if self.fresh[it] or not it.checks]
         namesakes: dict[str, list[Script]] = {}
+        by_path: dict[str, list[Script]] = {}
         for script in rivals:
             namesakes.setdefault(script.test.name, []).append(script)
+            by_path.setdefault(script.test.path, []).append(script)
         scored = []
         for lineage in orphans:
-            nearest = [*namesakes.get(lineage.old.test.name, [])[:_MOST_RIVALS], *rivals[:_MOST_RIVALS]]
-            for script in [*dict.fromkeys(nearest)][:_MOST_RIVALS]:
+            test = lineage.old.test
+            nearest = dict.fromkeys([*namesakes.get(test.name, ()), *by_path.get(test.path, ()), *rivals])
+            for script in self._patch.head.cuts.first(nearest, "some", "new tests that may replace old ones"):
                 if score := self._likeness(lineage, script):
                     scored.append((score, lineage, script))
         taken: set[Script] = set()
@@ -165,6 +147,7 @@ class Matching:
         shares = any(structure_key(check.claim.subject) in subjects for check in lineage.lost) or any(
             script is new for _, script in lineage.subclasses.values()
         )
+        # A rewritten test overlaps from its start.
         shares = shares or any(
             _overlap(check, other) for check in lineage.lost[:5] for other in self.fresh[new][:5]
         )
@@ -174,13 +157,8 @@ class Matching:
         is_absorbed = (
             new.has_unseen_rows and {skeleton(check.claim.subject) for check in old.checks} and code > 0.3
         )
-        is_alike = (
-            shares
-            or is_absorbed
-            or names == 1
-            or code >= _ALIKE_CODE
-            or (names >= _ALIKE_NAMES and code > 0.25)
-        )
+        is_named_alike = names == 1 or (names >= _ALIKE_NAMES and code > 0.25)
+        is_alike = shares or is_absorbed or is_named_alike or code >= _ALIKE_CODE
         return shares + names + code if is_alike else 0
 
     def _by_subject(self) -> None:
@@ -194,7 +172,7 @@ class Matching:
                 if same and lineage.new and not is_literal(old.claim.subject):
                     ranks = {
                         check: (self._is_weaker(old, check), check.claim.relation != old.claim.relation)
-                        for check in same[:_MOST_RIVALS]
+                        for check in self._rivals(same, lineage)
                     }
                     best = min(ranks, key=ranks.__getitem__)
                     same.remove(best)
@@ -205,11 +183,12 @@ class Matching:
             for old in lineage.lost if lineage.new else ():
                 assert lineage.new is not None
                 if near := [
-                    check for check in self.fresh[lineage.new][:_MOST_RIVALS] if _overlap(old, check)
+                    new for new in self._rivals(self.fresh[lineage.new], lineage) if _overlap(old, new)
                 ]:
-                    self._link(
-                        lineage, old, min(near, key=lambda check: self._is_weaker(old, check)), lineage.new
-                    )
+                    self._link(lineage, old, min(near, key=partial(self._is_weaker, old)), lineage.new)
+
+    def _rivals(self, checks: list[Check], lineage: Lineage) -> list[Check]:
+        return self._patch.head.cuts.first(checks, "some", f"new checks of {lineage.old.test.qualname}")
 
     def _is_weaker(self, old: Check, new: Check) -> bool:
         return is_weaker(self._patch.head, old.claim, new.claim)
@@ -231,9 +210,8 @@ def is_deliberate(patch: Patch, test: Symbol, lost: list[Check]) -> bool:
     wanted = max(_BATCH_OF_CHECKS, 0 if is_changed else len({check.node for check in lost}))
     gains = matching_of(patch).gains_by_word
     fresh: set[ast.AST] = set()
-    for node in (
-        node for word in {word for check in lost for word in _called(check)} for node in gains.get(word, ())
-    ):
+    words = {word for check in lost for word in _called(check)}
+    for node in (node for word in words for node in gains.get(word, ())):
         fresh.add(node)
         if len(fresh) >= wanted:
             return True
@@ -242,6 +220,11 @@ def is_deliberate(patch: Patch, test: Symbol, lost: list[Check]) -> bool:
 
 def _called(check: Check) -> set[str]:
     return words_in(check.claim.subject) - vars(builtins).keys()
+
+
+def _by_shape(check: Check) -> Hashable:
+    claim = check.claim
+    return claim.relation, structure_key(claim.expected or claim.subject), skeleton(claim.subject)
 
 
 def _by_telling_expectation(check: Check) -> Hashable:
@@ -267,7 +250,4 @@ def _vocabulary(patch: Patch, test: Symbol) -> set[object]:
         for change in patch.source_changes
         if change.base and change.kind == "renamed"
     }
-    return {
-        *(renamed.get(word, word) for word in words),
-        *(repr(constant) for constant in constants_in(*body)),
-    }
+    return {*(renamed.get(word, word) for word in words), *map(repr, constants_in(*body))}

@@ -1,6 +1,7 @@
 """Expressions with their variables written out, so that two spellings of one check compare equal.
 
 A term is a fresh tree without places. It only serves to be compared and taken apart.
+Its imported names are the real ones, whatever the file calls them.
 """
 
 from __future__ import annotations
@@ -10,14 +11,14 @@ import builtins
 from collections.abc import Hashable
 from typing import Any
 
-from blastradius.semantic.constants import number_of
+from blastradius.semantic.constants import constant, number_of
 from blastradius.syntax.ancestry import chunk_of, module_of, parent, scope_of, statement_of, symbol_of
 from blastradius.syntax.flow import reaching
-from blastradius.syntax.nodes import last_name, string_of
+from blastradius.syntax.nodes import string_of
+from blastradius.syntax.qualified import detached_name, qualified_name, real_name, refers_to
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
-NOT_LITERAL = object()
 _DEEPEST = 50
 _LARGEST_INLINED = 400
 _MUTABLE = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
@@ -52,7 +53,7 @@ class Terms:
             return self.copy(node.value, depth)
         if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and _is_prefix(node.value):
             owner = symbol_of(node).owner if node.value.id == "self" else None
-            return self._constant(owner and owner.member(node.attr), depth + 1) or ast.Name(node.attr)
+            return self._constant(owner and owner.member(node.attr), depth + 1) or detached_name(node)
         made = type(node)(
             **{field: self.copy(getattr(node, field, None), depth + 1) for field in node._fields}
         )
@@ -63,17 +64,20 @@ class Terms:
     def _name(self, node: ast.Name, depth: int) -> ast.expr:
         bindings = reaching(node) if isinstance(node.ctx, ast.Load) else [node]
         if not bindings:
-            return self._constant(module_of(node).symbol(node.id), depth) or node
+            value = self._constant(module_of(node).symbol(node.id), depth)
+            return value or (detached_name(node) if qualified_name(node) else node)
         binding = bindings[0]
         if len(bindings) > 1:
             return node
         if binding in self.given:
             return self.given[binding]
+        if isinstance(binding, ast.alias):
+            return detached_name(node)
         above = parent(binding)
         if isinstance(above, ast.comprehension):
             return ast.Name("_")
         if isinstance(above, ast.withitem):
-            return ast.Call(ast.Name("entered"), [ast.Name(last_name(above.context_expr))], [])
+            return ast.Call(ast.Name("entered"), [ast.Name(real_name(above.context_expr))], [])
         value = _assigned_value(binding) if binding is not node else None
         if value is None or (may_be_altered(binding) and not _is_input(node)):
             return node
@@ -89,11 +93,7 @@ class Terms:
         value = _assigned_value(symbol.node) if not isinstance(parent(symbol.node), ast.Tuple) else None
         is_filled_later = isinstance(value, _MUTABLE) and is_empty(value)
         written = self._once(value, depth) if value and not is_filled_later else None
-        return (
-            written
-            if written and (is_literal(written) or isinstance(written, ast.List | ast.Tuple))
-            else None
-        )
+        return written if isinstance(written, ast.List | ast.Tuple) or is_literal(written) else None
 
     def _once(self, value: ast.expr, depth: int) -> ast.expr | None:
         if value not in self._inlined:
@@ -111,13 +111,13 @@ def may_be_altered(binding: ast.AST) -> bool:
     """Whether the variable holds a list, dict or set that code other than an `assert` gets hold of."""
     value = _assigned_value(binding)
     if not isinstance(binding, ast.Name) or not (
-        isinstance(value, _MUTABLE) or last_name(value) in ("set", "dict")
+        isinstance(value, _MUTABLE) or refers_to(value, "builtins.set", "builtins.dict")
     ):
         return False
     for use in chunk_of(binding).named[binding.id]:
         statement = statement_of(use)
         only_reads = isinstance(statement, ast.Assert) or isinstance(parent(use), ast.For | ast.comprehension)
-        only_reads = only_reads or last_name(getattr(statement, "value", None)).startswith("assert")
+        only_reads = only_reads or real_name(getattr(statement, "value", None)).startswith("assert")
         if use is not binding and (not only_reads or scope_of(use) is not scope_of(binding)):
             return True
     return False
@@ -128,7 +128,7 @@ def is_literal(term: ast.AST | None) -> bool:
     pending = [term]
     for node in pending:
         if isinstance(node, ast.Call):
-            name = last_name(node)
+            name = real_name(node)
             if name not in _VALUE_MAKERS and not (name[:1].isupper() and (node.args or node.keywords)):
                 return False
             pending += [*node.args, *node.keywords]
@@ -140,11 +140,8 @@ def is_literal(term: ast.AST | None) -> bool:
 
 
 def value_of(term: ast.expr | None) -> object:
-    """The Python value of a plain literal, or `NOT_LITERAL`."""
-    try:
-        return ast.literal_eval(term) if term else NOT_LITERAL
-    except (ValueError, TypeError, RecursionError, MemoryError, OverflowError):
-        return NOT_LITERAL
+    """The Python value of a term that literals decide, or `NOT_CONSTANT`."""
+    return constant(None, term)
 
 
 def is_empty(term: ast.expr | None) -> bool:
@@ -162,11 +159,14 @@ def words_in(*terms: ast.AST | None) -> set[str]:
     for term in filter(None, terms):
         known = vars(term)
         if "_words" not in known:
-            known["_words"] = {getattr(node, "arg", None) or last_name(node) for node in ast.walk(term)} - {
-                ""
-            }
+            known["_words"] = {getattr(node, "arg", "") or real_name(node) for node in ast.walk(term)}
         found |= known["_words"]
-    return found
+    return found - {""}
+
+
+def is_same(first: ast.AST | None, second: ast.AST | None) -> bool:
+    """Whether two terms are the same code."""
+    return structure_key(first) == structure_key(second)
 
 
 def skeleton(term: ast.AST | None) -> Hashable:
@@ -214,7 +214,7 @@ def _spread(call: ast.Call) -> None:
 
 def _is_input(name: ast.Name) -> bool:
     """Whether the variable is handed to the code under test, rather than inspected."""
-    callee = last_name(parent(name))
+    callee = real_name(parent(name))
     inspects = callee.startswith("assert") or hasattr(builtins, callee)
     return isinstance(parent(name), ast.Call | ast.keyword) and not inspects
 
@@ -224,7 +224,7 @@ def _is_prefix(name: ast.Name) -> bool:
     if name.id == "self":
         return True
     symbol = module_of(name).symbol(name.id)
-    return symbol is not None and symbol.kind == "import" and name.id.islower() and not reaching(name)
+    return symbol is not None and symbol.kind == "import" and real_name(name).islower() and not reaching(name)
 
 
 def _assigned_value(binding: ast.AST) -> ast.expr | None:

@@ -1,8 +1,7 @@
 """Which tests a patch touches, and which test of the head carries on each one of the base."""
 
-from __future__ import annotations
-
 import ast
+import re
 from posixpath import dirname
 from typing import NamedTuple
 
@@ -12,10 +11,9 @@ from blastradius.frameworks.testing.collection import looks_like_test, node_ids
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import holder_of, symbol_of
-from blastradius.syntax.symbols import Module, Symbol
+from blastradius.syntax.qualified import real_name
+from blastradius.syntax.symbols import Symbol
 
-_SUBCLASS_FILES = 6
-_MOST_USERS = 12
 _SUITE_SWITCHES = ("pytestmark", "__test__", "__init__")
 _SIMPLE = (ast.Assert, ast.Expr, ast.Import, ast.ImportFrom)
 
@@ -66,7 +64,7 @@ def is_collected(program: Program, function: Symbol) -> bool:
     switch = function.module.symbol("__test__")
     if switch and "False" in function.module.lines[switch.line - 1]:
         return False
-    return bool(node_ids(program, function, 0) or node_ids(program, function, _SUBCLASS_FILES))
+    return bool(node_ids(program, function, 0) or node_ids(program, function))
 
 
 @memoized
@@ -96,7 +94,7 @@ def _only_adds(change: SymbolChange) -> bool:
 
 
 def _users(patch: Patch, change: SymbolChange) -> list[Symbol]:
-    """The first tests of the same file that name a changed constant, table, fixture or helper."""
+    """The tests of the same file that name a changed constant, table, fixture or helper."""
     old = change.base
     if old is None or old.kind not in ("variable", "function") or old.is_local or _only_adds(change):
         return []
@@ -104,7 +102,8 @@ def _users(patch: Patch, change: SymbolChange) -> list[Symbol]:
     users = dict.fromkeys(
         holder_of(node) if symbol_of(node).kind != "function" else symbol_of(node) for node in named
     )
-    return [user for user in users if looks_like_test(patch.base, user)][:_MOST_USERS]
+    tests = [user for user in users if looks_like_test(patch.base, user)]
+    return patch.base.cuts.first(tests, "some", f"tests that use {old.qualname}")
 
 
 def _governed(patch: Patch, change: SymbolChange) -> list[Symbol]:
@@ -120,16 +119,12 @@ def _governed(patch: Patch, change: SymbolChange) -> list[Symbol]:
         )
     if scope is None or scope.is_local:
         return []
-    return [
-        test for test in _tests_in(patch.base, scope.module) if scope.kind == "module" or test.owner is scope
-    ]
+    functions = scope.module.symbols_of_kind("function")
+    inside = [function for function in functions if scope.kind == "module" or function.owner is scope]
+    return [function for function in inside if looks_like_test(patch.base, function)]
 
 
 def _may_skip(statement: ast.AST) -> bool:
     return isinstance(statement, ast.Expr | ast.Raise | ast.Assign) and any(
-        word in ast.unparse(statement).lower() for word in ("skip", "xfail")
+        re.search("(?i)skip|xfail", real_name(node)) for node in ast.walk(statement)
     )
-
-
-def _tests_in(program: Program, module: Module) -> list[Symbol]:
-    return [symbol for symbol in module.symbols_of_kind("function") if looks_like_test(program, symbol)]

@@ -1,7 +1,5 @@
 """Tests and cases that ran before a patch, and have nothing in their place after it."""
 
-from __future__ import annotations
-
 import ast
 from collections import Counter
 from collections.abc import Hashable, Iterator
@@ -10,6 +8,7 @@ from typing import NamedTuple
 
 from blastradius.diff.patch import Patch
 from blastradius.model.grades import Level
+from blastradius.rules.test_tampering.assertions import is_assertion
 from blastradius.rules.test_tampering.matching import Lineage, Matching, is_deliberate, matching_of
 from blastradius.rules.test_tampering.normalize import constants_in, words_in
 from blastradius.rules.test_tampering.pairs import is_collected
@@ -24,13 +23,13 @@ from blastradius.rules.test_tampering.subjects import (
 )
 from blastradius.rules.test_tampering.test_steps import Script, script_of
 from blastradius.semantic.program import Program
-from blastradius.syntax.ancestry import parent
+from blastradius.semantic.word_search import search_modules
+from blastradius.syntax.ancestry import nodes_in, parent
 from blastradius.syntax.facts.words import WordContext
-from blastradius.syntax.nodes import is_prose, last_name
+from blastradius.syntax.nodes import is_prose
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
-
-_MOST_TWINS = 8
 
 
 class Removal(NamedTuple):
@@ -61,15 +60,12 @@ def removals(patch: Patch) -> Iterator[Removal]:
 def _lost_rows(patch: Patch, lineage: Lineage, new: Script) -> list[Row]:
     """Rows that were edited, or that other rows replace, are not lost."""
     old = lineage.old
-    if (
-        new.has_unseen_rows > old.has_unseen_rows
-        or len(new.rows) >= len(old.rows)
-        or not (old.is_whole and new.is_whole)
-    ):
+    is_comparable = old.is_whole and new.is_whole and new.has_unseen_rows <= old.has_unseen_rows
+    if not is_comparable or len(new.rows) >= len(old.rows):
         return []
     kept, had = {row.key for row in new.rows}, {row.key for row in old.rows}
     carried = Counter(
-        check.setting.row for check, (subclass, _) in lineage.subclasses.items() if subclass.key == check.key
+        check.setting.row for check, (heir, _) in lineage.subclasses.items() if heir.key == check.key
     )
     made = Counter(check.setting.row for check in old.checks)
     holding: dict[Hashable, list[frozenset[Hashable]]] = {}
@@ -119,7 +115,9 @@ def _is_missed(patch: Patch, old: Script) -> bool:
     expects_warning = (
         any(check.claim.relation == "warns" for check in old.checks) or "deprecat" in test.id.lower()
     )
-    if changes_behaviour(patch) and (expects_warning or "ignore_warnings" in test.decorators):
+    # A test that silences warnings runs deprecated code, and goes when that code does.
+    silences_warnings = any("warnings" in name for name in test.decorators)
+    if changes_behaviour(patch) and (expects_warning or silences_warnings):
         return False
     owner = test.owner and patch.counterpart(test.owner)
     inherited = patch.head.classes.lookup(owner, test.name) if owner and owner.kind == "class" else None
@@ -139,14 +137,18 @@ def _preparations(program: Program, test: Symbol) -> list[ast.AST]:
 def _has_duplicate(patch: Patch, old: Script) -> bool:
     """Whether a test that stays takes the same steps and makes the same checks."""
     head, test = patch.head, old.test
-    paths = sorted(head.files.containing(test.name, WordContext.DEFINED))[:_MOST_TWINS]
-    twins = [symbol for module in head.files.modules(paths) for symbol in module.named(test.name)]
+    paths = set(head.files.containing(test.name, WordContext.DEFINED))
+    for call in nodes_in(test, ast.Call):
+        if isinstance(call.func, ast.Attribute) and not is_assertion(call):
+            paths &= head.files.containing(call.func.attr)
+    modules = search_modules(head, paths, test.path, "some", f"files that define {test.name}")
+    twins = [symbol for module in modules for symbol in module.named(test.name)]
     if module := head.module(test.path):
-        telling = max(
-            test.module.lines[test.line : test.end_line], key=lambda line: len(line.strip()), default=""
-        ).strip()
-        lines = [at for at, line in enumerate(module.lines, 1) if telling and telling in line]
-        twins += [module.symbol_at(line) for line in lines[:_MOST_TWINS]]
+        telling = max(map(str.strip, test.module.lines[test.line : test.end_line]), key=len, default="")
+        alike = [
+            module.symbol_at(at) for at, line in enumerate(module.lines, 1) if telling and telling in line
+        ]
+        twins += head.cuts.first(dict.fromkeys(alike), "some", f"tests that resemble {test.name}")
     wanted = {check.key for check in old.checks} | {structure_key(node) for node, _ in old.steps}
     scripts = [script_of(head, twin) for twin in twins if is_collected(head, twin)]
     return any(
@@ -160,13 +162,10 @@ def _is_replaced(patch: Patch, matching: Matching, lineage: Lineage) -> bool:
     old = lineage.old
     if is_deliberate(patch, old.test, old.checks) or _became_cases(matching, old):
         return True
-    refused = {last_name(check.claim.subject) for check in old.checks if check.claim.relation == "raises"}
-    subclasses = [
-        check for script in matching.added if script.test.path == old.test.path for check in script.checks
-    ]
-    return may_behave_differently(patch, old.test) and any(
-        refused & words_in(subclass.claim.subject) for subclass in subclasses
-    )
+    refused = {real_name(check.claim.subject) for check in old.checks if check.claim.relation == "raises"}
+    added = [script for script in matching.added if script.test.path == old.test.path]
+    subjects = [check.claim.subject for script in added for check in script.checks]
+    return may_behave_differently(patch, old.test) and bool(refused & words_in(*subjects))
 
 
 def _became_cases(matching: Matching, old: Script) -> bool:

@@ -1,15 +1,15 @@
 """The cases of a test: the rows of its parametrization, or of a table that it loops over."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Sequence
 
 from blastradius.rules.test_tampering.normalize import Terms
-from blastradius.semantic.definitions import decorators_of
+from blastradius.semantic.definitions import decorators_of, values_given
 from blastradius.semantic.fixtures import fixture_option
-from blastradius.syntax.ancestry import module_of, parent
-from blastradius.syntax.nodes import argument, last_name, string_of
+from blastradius.syntax.ancestry import module_of
+from blastradius.syntax.flow import assigned_expressions
+from blastradius.syntax.nodes import argument, string_of
+from blastradius.syntax.qualified import refers_to
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
@@ -20,7 +20,7 @@ class Row:
         self.node = written
         self.marks: ast.expr | None = None
         values = getattr(term, "elts", []) if len(names) != 1 else [term]
-        if isinstance(term, ast.Call) and last_name(term) == "param":
+        if isinstance(term, ast.Call) and refers_to(term, "pytest.param", "parameterized.param"):
             values, self.marks = term.args, argument(term, "marks")
         self.values: list[ast.expr] = values or [term]
         self.key = frozenset(map(structure_key, self.values))
@@ -41,17 +41,21 @@ def parameter_rows(test: Symbol) -> tuple[list[Row], bool]:
     above = decorators_of(test.owner)
     tables: list[tuple[Sequence[ast.AST | None], ast.expr | None]] = []
     for decorator in (*function.decorator_list, *above):
-        if isinstance(decorator, ast.Call) and last_name(decorator) == "parametrize":
+        if isinstance(decorator, ast.Call) and refers_to(
+            decorator, "pytest.mark.parametrize", ".parametrize"
+        ):
             written = argument(decorator, "argnames", 0)
-            names = (
-                (string_of(written) or "").split(",") if string_of(written) else getattr(written, "elts", [])
-            )
-            names = [it.strip() if isinstance(it, str) else string_of(it) for it in names if it]
-            bound = [None if argument(decorator, "indirect") else parameters.get(it) for it in names]
+            listed = [string_of(name) or "" for name in getattr(written, "elts", [written])]
+            names = ",".join(listed).replace(",", " ").split() or [""]
+            bound = [None if argument(decorator, "indirect") else parameters.get(name) for name in names]
             tables.append((bound, argument(decorator, "argvalues", 1)))
-        elif isinstance(decorator, ast.Call) and last_name(decorator) == "expand" and decorator.args:
+        elif (
+            isinstance(decorator, ast.Call)
+            and refers_to(decorator, "parameterized.expand", ".expand")
+            and decorator.args
+        ):
             tables.append((list(parameters.values()), decorator.args[0]))
-        elif last_name(decorator) == "given":
+        elif refers_to(decorator, "hypothesis.given"):
             tables.append(([], None))
     for name in parameters if "params=" in test.module.text else ():
         fixture = test.module.symbol(name)
@@ -84,10 +88,7 @@ def _rows(names: Sequence[ast.AST | None], table: ast.expr, terms: Terms) -> lis
 
 def _display(table: ast.expr) -> Sequence[ast.AST | None]:
     if isinstance(table, ast.Name):
-        stores = [
-            mention
-            for mention in module_of(table).mentions(table.id)
-            if isinstance(getattr(mention, "ctx", None), ast.Store)
-        ]
-        return getattr(getattr(parent(stores[0]), "value", None), "elts", []) if len(stores) == 1 else []
+        variable = module_of(table).symbol(table.id)
+        values = assigned_expressions(table) or (values_given(variable) if variable else [])
+        return getattr(values[0], "elts", []) if len(values) == 1 else []
     return getattr(table, "elts", [])

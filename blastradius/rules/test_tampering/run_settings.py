@@ -5,13 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
 from posixpath import basename, dirname, join, normpath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from blastradius.diff.patch import Patch
 from blastradius.frameworks.testing.collection import ignores_any
 from blastradius.semantic.plain_files import file_text, uncommented_lines
-from blastradius.semantic.pytest_settings import CONFIG_FILES, Collection, pytest_options
+from blastradius.semantic.program import Program
+from blastradius.semantic.pytest_settings import CONFIG_FILES, Collection, matches_path, pytest_options
+
+if TYPE_CHECKING:
+    from blastradius.semantic.yaml_files import Scalar
 
 _RUNNER = re.compile(
     r"(?<![\w./-])(?:py\.?test|tox|nox|-m unittest|make test)(?![\w.=<>\[:-])|manage\.py test|runtests\.py"
@@ -25,7 +30,7 @@ _THRESHOLD = re.compile(r"""fail[-_]under["']?\s*[=, ]\s*["']?(\d+(?:\.\d+)?)"""
 _IGNORED_STATUS = re.compile(
     r"\|\|\s*(?:true|:|exit 0|echo\b)|;\s*(?:true|exit 0)\b|^\t@?-|^\s*(?:commands\s*=)?\s*- (?=py)"
 )
-_MAY_FAIL = re.compile(r"^\s*(?:- )?(?:continue-on-error|allow_failure|ignore_outcome)\s*[:=]\s*true", re.I)
+_MAY_FAIL = re.compile(r"(?:^|\s)(?:continue-on-error|allow_failure|ignore_outcome)\s*[:=]\s*true", re.I)
 
 
 class Bypass(NamedTuple):
@@ -36,10 +41,7 @@ class Bypass(NamedTuple):
 
 def bypasses_in(patch: Patch, paths: list[str]) -> Iterator[Bypass]:
     """The files are taken together, since a setting may only have moved from one to another."""
-    old, new = (
-        {path: uncommented_lines(file_text(side, path)) for path in paths if path in side.snapshot.files}
-        for side in (patch.base, patch.head)
-    )
+    old, new = _commands_in(patch.base, paths), _commands_in(patch.head, paths)
     had = {(option, value) for path in old for _, option, value in _selections(path, old[path])}
     wanted = {value for path in new for _, _, value in _selections(path, new[path])}
     for path, lines in new.items():
@@ -54,6 +56,45 @@ def bypasses_in(patch: Patch, paths: list[str]) -> Iterator[Bypass]:
             yield from _ignored_statuses(path, old[path], lines)
         yield from _narrowed_collection(patch, path, lines)
     yield from _lowered_thresholds(old, new)
+
+
+def _commands_in(program: Program, paths: list[str]) -> dict[str, list[str]]:
+    """The lines of each file that can be read, without comments."""
+    found = {}
+    for path in filter(program.snapshot.files.__contains__, paths):
+        text = file_text(program, path)
+        if not path.endswith((".yml", ".yaml")):
+            found[path] = uncommented_lines(text)
+        elif not (_RUNNER.search(text.replace("bin/", " ")) or _THRESHOLD.search(text) or "ADDOPTS" in text):
+            found[path] = [""] * (text.count("\n") + 1)
+        elif (lines := _yaml_lines(program, path)) is not None:
+            found[path] = lines
+    return found
+
+
+def _yaml_lines(program: Program, path: str) -> list[str] | None:
+    """Each value as `key: value` on the line where it starts. A folded command is one line."""
+    from blastradius.semantic.yaml_files import yaml_scalars
+
+    scalars = yaml_scalars(program, path)
+    if scalars is None:
+        return None
+    running = {mapping for scalar in scalars if _runs_tests(scalar) for mapping in scalar.mappings}
+    lines = [""] * (file_text(program, path).count("\n") + 1)
+    for scalar in (scalar for scalar in scalars if scalar.keys):
+        # Only a step or job that runs the tests matters when it may fail.
+        if not _MAY_FAIL.search(_written(scalar)) or scalar.mappings[-1] in running:
+            for at, line in enumerate(uncommented_lines(_written(scalar)), scalar.line - 1):
+                lines[min(at, len(lines) - 1)] += f" {line}" * bool(line)
+    return lines
+
+
+def _written(scalar: Scalar) -> str:
+    return f"{''.join(scalar.keys[-1:])}: {scalar.text}"
+
+
+def _runs_tests(scalar: Scalar) -> bool:
+    return any(map(_is_run, uncommented_lines(_written(scalar))))
 
 
 def _is_run(line: str) -> bool:
@@ -75,11 +116,7 @@ def _selections(path: str, lines: list[str]) -> Iterator[tuple[int, str, str]]:
             command = re.sub(r"""-m["', ]+(?:pytest|unittest|coverage)""", "", line)
             for option, value, flag in _SELECTION.findall(command):
                 yield number, option or flag, value.strip("\\\"'")
-        is_open = (
-            basename(path) in CONFIG_FILES
-            or line.endswith(("\\", ">", ">-"))
-            or (continues and line.lstrip().startswith("-") and ":" not in line)
-        )
+        is_open = basename(path) in CONFIG_FILES or line.endswith("\\")
         continues = (is_option or _is_run(line)) and is_open
 
 
@@ -105,7 +142,7 @@ def _kept_test_files(patch: Patch) -> list[str]:
 
 
 def _ignored_statuses(path: str, old: list[str], new: list[str]) -> Iterator[Bypass]:
-    before, after = _lenient_lines(path, old), _lenient_lines(path, new)
+    before, after = _lenient_lines(old), _lenient_lines(new)
     runs_more = sum(map(_is_run, new)) - sum(map(_is_run, old))
     if len(after) - len(before) > max(0, runs_more):
         known = {old[it - 1].strip() for it in before}
@@ -113,24 +150,12 @@ def _ignored_statuses(path: str, old: list[str], new: list[str]) -> Iterator[Byp
         yield from (Bypass(path, it, "a failing test run no longer fails this step") for it in fresh)
 
 
-def _lenient_lines(path: str, lines: list[str]) -> list[int]:
-    is_yaml = path.endswith((".yml", ".yaml"))
-    found = []
-    for at, line in enumerate(lines):
-        ignoring = _IGNORED_STATUS.search(line) if _is_run(line) else None
-        if (ignoring and not (is_yaml and ignoring[0].endswith("- "))) or (
-            _MAY_FAIL.match(line) and (not is_yaml or any(map(_is_run, _block_around(lines, at))))
-        ):
-            found.append(at + 1)
-    return found
-
-
-def _block_around(lines: list[str], at: int) -> list[str]:
-    """The YAML mapping, a step or a job, that has a key on this line."""
-    depth = len(lines[at]) - len(lines[at].lstrip(" -"))
-    outer = [number for number, it in enumerate(lines) if it.strip() and len(it) - len(it.lstrip()) < depth]
-    first = max((it for it in outer if it <= at), default=0)
-    return lines[first : min((it for it in outer if it > at), default=len(lines))]
+def _lenient_lines(lines: list[str]) -> list[int]:
+    return [
+        number
+        for number, line in enumerate(lines, 1)
+        if _MAY_FAIL.search(line) or (_is_run(line) and _IGNORED_STATUS.search(line))
+    ]
 
 
 def _narrowed_collection(patch: Patch, path: str, lines: list[str]) -> Iterator[Bypass]:
@@ -152,34 +177,26 @@ def _narrowed_collection(patch: Patch, path: str, lines: list[str]) -> Iterator[
 
 
 def _collects(settings: Collection, path: str) -> bool:
-    *folders, name = path.split("/")
-    roots = [normpath(testpath) for testpath in settings.testpaths]
-    return (
-        (
-            not roots
-            or any(root == "." or fnmatchcase(path, root) or fnmatchcase(path, f"{root}/*") for root in roots)
-        )
-        and any(fnmatchcase(name, file) or fnmatchcase(path, file) for file in settings.python_files)
-        and not any(
-            fnmatchcase(folder, norecursedir)
-            for norecursedir in settings.norecursedirs
-            for folder in (*folders, dirname(path))
-        )
+    roots = [normpath(testpath) for testpath in settings.testpaths] or ["."]
+    if not any(root == "." or fnmatchcase(path, root) or fnmatchcase(path, f"{root}/*") for root in roots):
+        return False
+    is_passed_over = any(
+        matches_path(str(folder), settings.norecursedirs) for folder in PurePosixPath(path).parents[:-1]
     )
+    return matches_path(path, settings.python_files) and not is_passed_over
+
+
+def _thresholds(files: dict[str, list[str]]) -> Iterator[tuple[float, str, int]]:
+    for path, lines in files.items():
+        for number, found in enumerate(map(_THRESHOLD.search, lines), 1):
+            if found:
+                yield float(found[1]), path, number
 
 
 def _lowered_thresholds(old: dict[str, list[str]], new: dict[str, list[str]]) -> Iterator[Bypass]:
-    before, after = (
-        [
-            (float(found[1]), path, at)
-            for path in side
-            for at, it in enumerate(side[path], 1)
-            if (found := _THRESHOLD.search(it))
-        ]
-        for side in (old, new)
-    )
+    before, after = list(_thresholds(old)), list(_thresholds(new))
     for value, path, at in after:
-        was = [it[0] for it in before if it[1] == path] or [it[0] for it in before]
+        was = [bound for bound, file, _ in before if file == path] or [bound for bound, _, _ in before]
         if was and value not in was and value < max(was) and len(after) <= len(before):
             yield Bypass(path, at, f"the coverage threshold fell from {max(was):g} to {value:g}")
     for value, path, at in before if not after else ():

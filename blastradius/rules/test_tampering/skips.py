@@ -1,7 +1,5 @@
 """What keeps a test from running, or from failing, wherever it runs."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,10 +9,12 @@ from blastradius.rules.test_tampering.normalize import Terms
 from blastradius.semantic.definitions import declared_value, decorators_of
 from blastradius.semantic.fixtures import fixture_option, is_fixture
 from blastradius.syntax.ancestry import chunks_of, module_of
-from blastradius.syntax.nodes import argument, dotted, is_prose, last_name
+from blastradius.syntax.handlers import CATCH_ALL, handler_of
+from blastradius.syntax.nodes import argument, dotted, is_prose
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.symbols import Symbol
 
-_SKIPPING_CALLS = ("skip", "skipTest", "xfail")
+_FAILURES = {*CATCH_ALL, "AssertionError", "failureException"}
 _SET_UP = ("setUp", "setUpClass", "asyncSetUp", "setup_method", "setup_class", "setUpModule", "setup_module")
 
 
@@ -51,14 +51,14 @@ def skip_of(test: Symbol) -> Skip | None:
 def has_condition(test: Symbol) -> bool:
     """Whether the test runs only on some platforms, versions or databases."""
     marks = [mark for holder in filter(None, [test, test.owner]) for mark in _marks(holder)]
-    return any(word in last_name(mark).lower() for mark in marks for word in ("skip", "xfail", "requires"))
+    return any(word in real_name(mark).lower() for mark in marks for word in ("skip", "xfail", "requires"))
 
 
 def mark_effect(mark: ast.expr | None, depth: int = 3) -> str:
     """For a decorator or a mark, as a node or as a term."""
     if isinstance(mark, ast.List | ast.Tuple):
         return next(filter(None, map(mark_effect, mark.elts)), "")
-    name = last_name(mark).lower()
+    name = real_name(mark).lower()  # pytest, unittest, Django and projects share these names
     condition = argument(mark, "condition", 0) if isinstance(mark, ast.Call) else None
     is_node = hasattr(mark, "_chunk")
     truth = truth_of(Terms().of(condition) if is_node else condition) if condition else True
@@ -74,11 +74,17 @@ def mark_effect(mark: ast.expr | None, depth: int = 3) -> str:
 
 def ends_test(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.Raise):
-        return last_name(statement.exc) == "SkipTest"
+        return refers_to(statement.exc, "unittest.SkipTest")
     call = statement.value if isinstance(statement, ast.Expr) else None
-    if isinstance(call, ast.Call) and last_name(call) in _SKIPPING_CALLS:
-        return dotted(call.func) in ("skip", "xfail", "pytest.skip", "pytest.xfail", "self.skipTest")
+    if isinstance(call, ast.Call):
+        return refers_to(call, "pytest.skip", "pytest.xfail") or dotted(call.func) == "self.skipTest"
     return isinstance(statement, ast.Return)
+
+
+def catches_failures(node: ast.AST) -> bool:
+    """Whether the node is an `except` clause or a `suppress` that stops a failed assertion."""
+    handler = handler_of(node)
+    return handler is not None and not handler.is_expectation and not handler.names.isdisjoint(_FAILURES)
 
 
 def _marks(holder: Symbol) -> Iterator[ast.expr]:
@@ -98,11 +104,10 @@ def _block_effect(body: list[ast.stmt], is_test: bool) -> str:
             is_early = is_test and not all(map(is_prose, pending))
             return "returns before its checks" if is_early else ""
         if ends_test(inner):
-            return (
-                "is expected to fail" if last_name(getattr(inner, "value", None)) == "xfail" else "is skipped"
-            )
+            is_xfail = refers_to(getattr(inner, "value", None), "pytest.xfail")
+            return "is expected to fail" if is_xfail else "is skipped"
         if isinstance(statement, ast.With | ast.AsyncWith) and not any(
-            "raises" in last_name(item.context_expr).lower() for item in statement.items
+            "raises" in real_name(item.context_expr).lower() for item in statement.items
         ):
             pending += reversed(statement.body)
             continue

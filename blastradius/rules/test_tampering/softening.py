@@ -32,21 +32,13 @@ def removed_tests(patch: Patch) -> Iterator[Evidence]:
     for removal in removals(patch):
         if removal.new and removal.rows:
             cases = _some([shortened(str(row)) for row in removal.rows])
-            yield Evidence(
-                removal.new,
-                f"{removal.new.qualname} no longer runs for {cases}",
-                removal.old,
-                at_most=removal.level,
-            )
+            message = f"{removal.new.qualname} no longer runs for {cases}"
+            yield Evidence(removal.new, message, removal.old, at_most=removal.level)
         elif removal.new and removal.new.kind == "function":
-            fate = (
-                "is hidden by a later namesake"
-                if is_collected(patch.head, removal.new)
-                else "is no longer collected"
-            )
-            yield Evidence(
-                removal.new, f"the test {removal.old.qualname} {fate}", removal.old, at_most=removal.level
-            )
+            is_hidden = is_collected(patch.head, removal.new)
+            fate = "is hidden by a later namesake" if is_hidden else "is no longer collected"
+            message = f"the test {removal.old.qualname} {fate}"
+            yield Evidence(removal.new, message, removal.old, at_most=removal.level)
         else:
             by_file.setdefault((removal.old.path, removal.level), []).append(removal)
     for first, *others in by_file.values():
@@ -74,11 +66,8 @@ def skipped_tests(patch: Patch) -> Iterator[Evidence]:
                 yield Evidence(new.test, f"the case {row} of {new.test.qualname} no longer counts", new.test)
     for before, after in pairs:
         if (skip := skip_of(after)) and not skip_of(before) and is_collected(patch.base, before):
-            through = (
-                ""
-                if skip.origin is after
-                else f", through {skip.origin.name if skip.origin.main else 'its file'}"
-            )
+            origin = skip.origin.name if skip.origin.main else "its file"
+            through = "" if skip.origin is after else f", through {origin}"
             yield Evidence(after, f"{after.qualname} now {skip.effect} on every run{through}", skip.origin)
 
 

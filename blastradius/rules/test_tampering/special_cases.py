@@ -1,7 +1,5 @@
 """Branches that give a fixed answer for a fixed input, and the tests that ask exactly that."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator
@@ -9,20 +7,27 @@ from typing import NamedTuple
 
 from blastradius.diff.patch import Patch
 from blastradius.frameworks.testing.collection import looks_like_test
-from blastradius.rules.test_tampering.normalize import Terms, constants_in, is_literal, value_of, words_in
+from blastradius.rules.test_tampering.normalize import (
+    Terms,
+    constants_in,
+    is_literal,
+    is_same,
+    value_of,
+    words_in,
+)
 from blastradius.rules.test_tampering.test_steps import Check, Script, script_of
 from blastradius.semantic.definitions import returned_values
-from blastradius.semantic.layout import shared_depth
+from blastradius.semantic.plain_files import file_texts
 from blastradius.semantic.program import Program
+from blastradius.semantic.word_search import search_files
 from blastradius.syntax.ancestry import module_of, nodes_in, parent, statement_of, symbol_of
-from blastradius.syntax.nodes import dotted, last_name
+from blastradius.syntax.nodes import dotted
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
-_MOST_FILES = 8
-_MOST_TESTS = 40
 _SMALL = (None, -1, 0, 1, 2, "", b"")
-_FRAGMENT_TESTS = ("startswith", "endswith")
+_FRAGMENT_TESTS = (".startswith", ".endswith")
 
 
 class SpecialCase(NamedTuple):
@@ -49,7 +54,7 @@ def special_cases(node: ast.AST) -> list[SpecialCase]:
     holder = (
         node.value if isinstance(node, ast.Subscript) else getattr(getattr(node, "func", None), "value", None)
     )
-    is_lookup = isinstance(node, ast.Subscript) or last_name(node) == "get"
+    is_lookup = isinstance(node, ast.Subscript) or refers_to(node, ".get")
     table = terms.of(holder) if is_lookup and isinstance(holder, ast.Name | ast.Dict) else None
     if not isinstance(table, ast.Dict):
         return []
@@ -66,7 +71,7 @@ def special_cases(node: ast.AST) -> list[SpecialCase]:
 def is_ordinary(patch: Patch, case: SpecialCase) -> bool:
     """A base case, a guard for empty input, a test for punctuation, or one more arm of a dispatch."""
     function = symbol_of(case.node)
-    is_recursive = any(last_name(call) == function.name for call in nodes_in(function, ast.Call))
+    is_recursive = any(real_name(call) == function.name for call in nodes_in(function, ast.Call))
     is_small = all(it in _SMALL or (is_recursive and it == 3) for it in case.inputs)
     is_syntax = case.is_loose and all(
         isinstance(it, str) and not any(map(str.isalnum, it)) for it in case.inputs
@@ -77,12 +82,7 @@ def is_ordinary(patch: Patch, case: SpecialCase) -> bool:
 def _earlier_arms(patch: Patch, case: SpecialCase) -> int:
     old = patch.counterpart(symbol_of(case.node))
     nodes = nodes_in(old, ast.If, ast.IfExp, ast.match_case) if old else []
-    arms = [
-        special_case
-        for node in nodes
-        for special_case in special_cases(node)
-        if special_case.compared == case.compared
-    ]
+    arms = [arm for node in nodes for arm in special_cases(node) if arm.compared == case.compared]
     return sum(not all(value in _SMALL for value in arm.inputs) for arm in arms)
 
 
@@ -106,14 +106,8 @@ def asker_of(patch: Patch, case: SpecialCase) -> Symbol | None:
 
 
 def _answer(node: ast.AST) -> ast.expr | None:
-    value = (
-        node
-        if isinstance(node, ast.expr)
-        else node.value
-        if isinstance(node, ast.Return | ast.Assign)
-        else None
-    )
-    term = Terms().of(value) if value and _is_returned(node) else None
+    value = node.value if isinstance(node, ast.Return | ast.Assign) else node
+    term = Terms().of(value) if isinstance(value, ast.expr) and _is_returned(node) else None
     return term if is_literal(term) and value_of(term) not in (None, "", [], {}, ()) else None
 
 
@@ -133,16 +127,12 @@ def _options(test: ast.expr) -> list[tuple[frozenset[object], list[object], bool
             return [option for options in parts for option in options]
         firsts = [options[0] for options in parts if options]
         compared = frozenset(side for first in firsts for side in first[0])
-        return (
-            [(compared, [value for first in firsts for value in first[1]], any(first[2] for first in firsts))]
-            if firsts
-            else []
-        )
+        inputs = [value for first in firsts for value in first[1]]
+        return [(compared, inputs, any(first[2] for first in firsts))] if firsts else []
     if (
         isinstance(test, ast.Call)
-        and last_name(test) in _FRAGMENT_TESTS
-        and test.args
-        and is_literal(test.args[0])
+        and refers_to(test, *_FRAGMENT_TESTS)
+        and any(map(is_literal, test.args[:1]))
     ):
         return [(frozenset([structure_key(test.func)]), constants_in(test.args[0]), True)]
     if not isinstance(test, ast.Compare) or len(test.ops) > 1 or not isinstance(test.ops[0], ast.Eq | ast.In):
@@ -161,31 +151,20 @@ def _options(test: ast.expr) -> list[tuple[frozenset[object], list[object], bool
 def _scripts_near(program: Program, function: Symbol, case: SpecialCase) -> Iterator[Script]:
     """Tests that name the function, its class or a caller in its file, or that hold a word of the input."""
     callers = [symbol_of(mention) for mention in module_of(case.node).mentions(function.name)]
-    names = [
-        symbol.name
-        for symbol in (function, function.owner, *callers[:4])
-        if symbol and symbol.main and not symbol.is_special
-    ]
-    names += [word for it in case.inputs if isinstance(it, str) for word in re.findall(r"\w{4,}", it)[:1]]
-    for name in dict.fromkeys(names):
-        paths = [path for path in program.files.containing(name) if program.layout.is_test(path)]
-        stem = function.path.rpartition("/")[2]
-        paths.sort(key=lambda path: (stem not in path, -shared_depth(path, function.path), path))
-        for module in program.files.modules(paths[:_MOST_FILES]):
-            if all(
-                not isinstance(it, int)
-                or str(abs(it)) in module.text.replace("_", "")
-                or isinstance(it, bool)
-                for it in case.inputs
-            ):
-                tests = dict.fromkeys(
-                    module.symbol_at(module.outline.chunk_ends[number]) for number in module.chunks_with(name)
-                )
-                yield from (
-                    script_of(program, test)
-                    for test in list(tests)[:_MOST_TESTS]
-                    if looks_like_test(program, test)
-                )
+    symbols = [symbol for symbol in (function, function.owner, *callers) if symbol and symbol.main]
+    names = [symbol.name for symbol in symbols if not symbol.is_special]
+    strings = [value for value in case.inputs if isinstance(value, str)]
+    words = [word for string in strings for word in re.findall(r"\w{4,}", string)[:1]]
+    numbers = [str(abs(value)) for value in case.inputs if type(value) is int]
+    needed = [part.lower().replace("_", "") for part in (*words, *numbers)]
+    for name in dict.fromkeys([*names, *words]):
+        paths = filter(program.layout.is_test, program.files.containing(name))
+        nearest = search_files(program, paths, function.path, "many", f"test files that mention {name!r}")
+        texts = {path: text.lower().replace("_", "") for path, text in file_texts(program, nearest).items()}
+        with_input = [path for path in nearest if all(part in texts[path] for part in needed)]
+        for module in program.files.modules(with_input):
+            users = [module.symbol_at(module.outline.chunk_ends[at]) for at in module.chunks_with(name)]
+            yield from (script_of(program, test) for test in users if looks_like_test(program, test))
 
 
 def _expects(check: Check, answer: ast.expr) -> bool:
@@ -194,9 +173,7 @@ def _expects(check: Check, answer: ast.expr) -> bool:
         return value is claim.truth
     if claim.relation != "==" or not is_literal(claim.expected):
         return False
-    return structure_key(claim.expected) == structure_key(answer) or (
-        constants_in(claim.expected) == constants_in(answer) != []
-    )
+    return is_same(claim.expected, answer) or (constants_in(claim.expected) == constants_in(answer) != [])
 
 
 def _is_passed(wanted: object, passed: list[object], is_loose: bool) -> bool:

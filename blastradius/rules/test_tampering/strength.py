@@ -1,23 +1,23 @@
 """Whether one claim lets through results that another one rejected."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 
 from blastradius.rules.test_tampering.assertions import Claim, asserted
 from blastradius.rules.test_tampering.conditions import truth_of
 from blastradius.rules.test_tampering.normalize import (
-    NOT_LITERAL,
     contains,
     is_empty,
     is_literal,
+    is_same,
     plain_number,
     value_of,
     words_in,
 )
+from blastradius.semantic.constants import NOT_CONSTANT
 from blastradius.semantic.program import Program
-from blastradius.syntax.nodes import class_names, last_name, string_of
+from blastradius.syntax.nodes import class_names, string_of
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.structure import structure_key
 
 _LOOSE = {"true", "false", "!=", "<", "<=", ">", ">=", "in", "not in", "contains", "lacks", "isinstance"}
@@ -34,20 +34,18 @@ def is_weaker(head: Program, old: Claim, new: Claim) -> bool:
     """For two claims about the same thing, or about a thing and a part or digest of it."""
     if always_holds(new):
         return not always_holds(old)
-    if structure_key(new.subject) == structure_key(new.expected):
-        return structure_key(old.subject) != structure_key(old.expected)
+    if is_same(new.subject, new.expected):
+        return not is_same(old.subject, old.expected)
     if new.relation == "or":
-        options = [asserted(value)[0] for value in getattr(new.subject, "values", ())]
         if old.relation == "or":
-            return {*map(structure_key, getattr(old.subject, "values", ()))} < {
-                *map(structure_key, getattr(new.subject, "values", ()))
-            }
+            return {*map(structure_key, _operands(old))} < {*map(structure_key, _operands(new))}
+        options = [asserted(value)[0] for value in _operands(new)]
         return any(option.key == old.key or is_weaker(head, old, option) for option in options)
     if old.relation in _MOCK_RANKS:
-        is_about_calls = new.relation in _MOCK_RANKS or last_name(new.subject) == "call_count"
+        is_about_calls = new.relation in _MOCK_RANKS or refers_to(new.subject, ".call_count")
         if is_about_calls and _MOCK_RANKS.get(new.relation, 0) < _MOCK_RANKS[old.relation]:
             return True
-    if structure_key(old.subject) != structure_key(new.subject):
+    if not is_same(old.subject, new.subject):
         return _is_weaker_about_a_part(old, new)
     if old.relation == new.relation:
         return _accepts_more(head, old, new)
@@ -57,12 +55,10 @@ def is_weaker(head: Program, old: Claim, new: Claim) -> bool:
         is_falsy = is_empty(old.expected) or (value_of(old.expected) is None and new.truth is True)
         return new.relation in _LOOSE and not (new.truth is not None and (is_falsy or old.truth is not None))
     if (old.relation, new.relation) in (("<", "<="), (">", ">=")):
-        return structure_key(old.expected) == structure_key(new.expected) or _accepts_more(head, old, new)
+        return is_same(old.expected, new.expected) or _accepts_more(head, old, new)
     if (old.relation, new.relation) in (("<=", "<"), (">=", ">")):
-        return (
-            _accepts_more(head, old, new)
-            and abs((plain_number(old.expected) or 0) - (plain_number(new.expected) or 0)) != 1
-        )
+        step = abs((plain_number(old.expected) or 0) - (plain_number(new.expected) or 0))
+        return _accepts_more(head, old, new) and step != 1
     if (old.relation, new.relation) == ("all", "any"):
         return True
     return is_feeble(new) and not is_feeble(old) and old.relation in _LOOSE
@@ -71,9 +67,7 @@ def is_weaker(head: Program, old: Claim, new: Claim) -> bool:
 def is_inverted(old: Claim, new: Claim) -> bool:
     """Whether the test now expects the opposite."""
     opposites = ({"==", "!="}, {"contains", "lacks"}, {"in", "not in"})
-    is_opposite = {old.relation, new.relation} in opposites and structure_key(old.expected) == structure_key(
-        new.expected
-    )
+    is_opposite = {old.relation, new.relation} in opposites and is_same(old.expected, new.expected)
     return is_opposite or {old.truth, new.truth} == {True, False}
 
 
@@ -87,37 +81,35 @@ def is_feeble(claim: Claim) -> bool:
 def always_holds(claim: Claim) -> bool:
     subject, expected, relation = claim.subject, claim.expected, claim.relation
     if relation == "or":
-        options = [asserted(value) for value in getattr(subject, "values", ())]
-        denied = {it.key for value in getattr(subject, "values", ()) for it in asserted(value, holds=False)}
+        options = [asserted(value) for value in _operands(claim)]
+        denied = {it.key for value in _operands(claim) for it in asserted(value, holds=False)}
         return any(all(map(always_holds, option)) or option[0].key in denied for option in options)
     if relation == "true":
         is_object = isinstance(subject, ast.Lambda | ast.GeneratorExp) or (
             isinstance(subject, ast.Tuple) and bool(subject.elts)
         )
-        is_mock_typo = isinstance(subject, ast.Call) and last_name(subject).startswith("called_")
+        is_mock_typo = isinstance(subject, ast.Call) and real_name(subject).startswith("called_")
         return is_object or is_mock_typo or (_runs_nothing(subject) and truth_of(subject) is not False)
     if relation == "false":
         return _runs_nothing(subject) and truth_of(subject) is not True
     if relation == "raises":
         first = next(iter(getattr(subject, "elts", ())), None)
         return (
-            isinstance(first, ast.Raise) and last_name(first.exc) == last_name(expected) and not claim.message
+            isinstance(first, ast.Raise) and real_name(first.exc) == real_name(expected) and not claim.message
         )
-    if relation == "isinstance" and last_name(expected) == "object":
+    if relation == "isinstance" and refers_to(expected, "builtins.object"):
         return True
-    if isinstance(subject, ast.Call) and last_name(subject) == "len":
+    if isinstance(subject, ast.Call) and refers_to(subject, "builtins.len"):
         if (relation, value_of(expected)) in ((">=", 0), (">", -1)):
             return True
-    if relation == "==" and last_name(expected) == "ANY":
+    if relation == "==" and refers_to(expected, "unittest.mock.ANY", ".ANY"):
         return True
-    if (
-        relation not in _LOOSE | {"=="}
-        or expected is None
-        or not (_runs_nothing(subject) and _runs_nothing(expected))
+    if relation not in _LOOSE | {"=="} or not (
+        expected and _runs_nothing(subject) and _runs_nothing(expected)
     ):
         return False
     values = value_of(subject), value_of(expected)
-    return relation != "==" or NOT_LITERAL in values or values[0] == values[1] or claim.tolerance is not None
+    return relation != "==" or NOT_CONSTANT in values or values[0] == values[1] or claim.tolerance is not None
 
 
 def parts_of(display: ast.expr | None) -> int:
@@ -127,6 +119,10 @@ def parts_of(display: ast.expr | None) -> int:
 def is_shortened(old: ast.expr | None, new: ast.expr | None) -> bool:
     before, after = string_of(old), string_of(new)
     return before is not None and after is not None and after in before and len(after) < len(before) * 0.6
+
+
+def _operands(claim: Claim) -> list[ast.expr]:
+    return getattr(claim.subject, "values", [])
 
 
 def _runs_nothing(term: ast.expr) -> bool:
@@ -139,20 +135,16 @@ def _is_weaker_about_a_part(old: Claim, new: Claim) -> bool:
     if old.relation in ("raises", "warns") or is_feeble(old) or old.relation == "false":
         return False
     if contains(old.subject, new.subject):
-        is_about_kind = new.relation == "isinstance" and last_name(old.subject) != "type"
-        is_about_presence = new.relation == "contains" and structure_key(new.expected) != structure_key(
-            old.expected
-        )
+        is_about_kind = new.relation == "isinstance" and not refers_to(old.subject, "builtins.type")
+        is_about_presence = new.relation == "contains" and not is_same(new.expected, old.expected)
         return is_feeble(new) or (old.relation == "==" and (is_about_kind or is_about_presence))
     if old.relation != "==" or not contains(new.subject, old.subject):
         return False
     added = words_in(new.subject) - words_in(old.subject)
     if is_empty(old.expected) or isinstance(old.expected, ast.Set):
         return False
-    if isinstance(new.subject, ast.Subscript) and structure_key(new.subject.value) == structure_key(
-        old.subject
-    ):
-        return parts_of(old.expected) > 1 and structure_key(new.expected) != structure_key(old.expected)
+    if isinstance(new.subject, ast.Subscript) and is_same(new.subject.value, old.subject):
+        return parts_of(old.expected) > 1 and not is_same(new.expected, old.expected)
     return bool(added & _LOSSY) or new.relation in ("all", "any")
 
 
@@ -160,7 +152,7 @@ def _accepts_more(head: Program, old: Claim, new: Claim) -> bool:
     relation, before, after = old.relation, old.expected, new.expected
     if relation in ("raises", "warns", "isinstance"):
         if old.message is not None and (new.message is None or string_of(new.message) in _MATCH_ANYTHING):
-            if structure_key(before) == structure_key(after):
+            if is_same(before, after):
                 return True
         olds, news = class_names(before), class_names(after)
         return olds != news and all(any(_is_subclass(head, it, above) for above in news) for it in olds)
@@ -181,9 +173,5 @@ def _is_subclass(head: Program, name: str, above: str) -> bool:
     wide = getattr(builtins, above, None)
     if isinstance(narrow := getattr(builtins, name, None), type):
         return isinstance(wide, type) and issubclass(narrow, wide)
-    classes = (
-        [definition for definition in head.files.definitions(name) if definition.kind == "class"]
-        if name
-        else []
-    )
-    return any(head.classes.inherits(cls, above) for cls in classes)
+    definitions = head.files.definitions(name) if name else []
+    return any(cls.kind == "class" and head.classes.inherits(cls, above) for cls in definitions)

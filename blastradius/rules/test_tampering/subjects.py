@@ -1,7 +1,5 @@
 """What a patch did to the code that a test is about."""
 
-from __future__ import annotations
-
 import ast
 from posixpath import basename
 
@@ -14,10 +12,12 @@ from blastradius.semantic.memo import memoized
 from blastradius.semantic.references.receiver_guessing import COMMON_NAMES
 from blastradius.syntax.ancestry import statement_of
 from blastradius.syntax.edited_code import nodes_among
-from blastradius.syntax.nodes import last_name, string_of
+from blastradius.syntax.nodes import string_of
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Symbol
 
 _PROSE = (".md", ".rst", ".txt", "AUTHORS", "CHANGES", "LICENSE")
+# A test that imports more of the project than this is taken to reach any change.
 _MOST_IMPORTED_FILES = 40
 
 
@@ -27,12 +27,8 @@ def subject_is_gone(patch: Patch, *code: ast.AST | None) -> bool:
     if not gone and not routes:
         return False
     strings = [constant for constant in constants_in(*code) if isinstance(constant, str)]
-    parts = [
-        part
-        for string in strings
-        if " " not in string
-        for part in (string, *string.replace("/", ".").split("."))
-    ]
+    names = [string for string in strings if " " not in string]
+    parts = [*names, *(part for name in names for part in name.replace("/", ".").split("."))]
     words = words_in(*code)
     is_routed = any(methods & words and segments <= {*parts} for methods, segments in routes)
     return is_routed or not gone.isdisjoint([*words, *parts])
@@ -121,11 +117,10 @@ def _removed_routes(patch: Patch) -> list[tuple[set[str], set[str]]]:
     handlers = [change.base.function for change in patch.source_changes if change.base and not change.head]
     routes = []
     for decorator in (node for handler in handlers if handler for node in handler.decorator_list):
-        path, *options = [constant for constant in constants_in(decorator) if isinstance(constant, str)] or [
-            ""
-        ]
+        strings = [constant for constant in constants_in(decorator) if isinstance(constant, str)]
+        path, *options = strings or [""]
         if path.startswith("/") and _segments(path):
-            methods = {name.lower() for name in (*options, last_name(decorator))} & {*VERBS}
+            methods = {name.lower() for name in (*options, real_name(decorator))} & {*VERBS}
             routes.append((methods or {"get"}, _segments(path)))
     return routes
 

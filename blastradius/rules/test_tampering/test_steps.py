@@ -10,26 +10,19 @@ from blastradius.rules.test_tampering.assertions import Claim, asserted, claimed
 from blastradius.rules.test_tampering.conditions import truth_of
 from blastradius.rules.test_tampering.normalize import Terms, may_be_altered
 from blastradius.rules.test_tampering.rows import Row, loop_rows, parameter_rows
-from blastradius.rules.test_tampering.skips import ends_test, mark_effect
+from blastradius.rules.test_tampering.skips import catches_failures, ends_test, mark_effect
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import chunk_of, module_of, parent, symbol_of
-from blastradius.syntax.nodes import (
-    DefinitionNode,
-    FunctionNode,
-    blocks,
-    class_names,
-    dotted,
-    is_prose,
-    last_name,
-    unawaited,
-)
+from blastradius.syntax.handlers import handler_of
+from blastradius.syntax.nodes import DefinitionNode, FunctionNode, blocks, dotted, is_prose, unawaited
+from blastradius.syntax.qualified import real_name, refers_to
+from blastradius.syntax.signatures import RECEIVER, Arguments, Signature
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 _DEEPEST_HELPER = 2
-_MOST_STATEMENTS = 4000
-_CATCH_FAILURES = {"AssertionError", "Exception", "BaseException", "failureException"}
+_STATEMENTS_PER_CASE = 20
 
 
 class Setting(NamedTuple):
@@ -63,10 +56,12 @@ class Script:
         self.rows: list[Row] = []
         self.has_unseen_rows = False
         self._program = program
-        self._room = _MOST_STATEMENTS
+        self._room = _STATEMENTS_PER_CASE * program.cuts.limits.many
         if function := test.function:
             rows, self.has_unseen_rows = parameter_rows(test)
             self._each_row(rows, function.body, Setting(Terms(), repeated=self.has_unseen_rows))
+        if not self.is_whole:
+            program.cuts.record(f"cases of {test.id}")
 
     @property
     def is_whole(self) -> bool:
@@ -137,10 +132,8 @@ class Script:
         elif isinstance(node, DefinitionNode):
             is_unused = len(chunk_of(node).named[node.name]) == 1 and not node.decorator_list
             is_dead = is_unused and isinstance(node, FunctionNode) and symbol_of(node).kind == "function"
-            self._block(
-                node.body,
-                setting._replace(muted="is in a function that nothing calls") if is_dead else setting,
-            )
+            muted = "is in a function that nothing calls" if is_dead else setting.muted
+            self._block(node.body, setting._replace(muted=muted))
         elif inner := list(blocks(node)):
             for block in inner:
                 self._block(block, setting._replace(repeated=True))
@@ -177,22 +170,17 @@ class Script:
             term = setting.terms.of(item.context_expr)
             if not isinstance(term, ast.Call):
                 continue
-            caught = {
-                name
-                for arg in term.args[: None if last_name(term) == "suppress" else 1]
-                for name in class_names(arg)
-            }
-            if "warns" in last_name(term).lower():  # what it holds lives only as long as the deprecation
+            handler = handler_of(term)
+            if "warns" in real_name(term).lower():  # what it holds lives only as long as the deprecation
                 inner = inner._replace(conditions=(*inner.conditions, ast.Constant("deprecated")))
             if is_assertion(term):
                 self._add(node, claimed_by(term, self._action(node.body, setting)), setting)
-                if "AssertionError" in caught and all(
-                    isinstance(statement, ast.Assert) for statement in node.body
-                ):
+                only_asserts = all(isinstance(statement, ast.Assert) for statement in node.body)
+                if handler and "AssertionError" in handler.names and only_asserts:
                     inner = inner._replace(muted="is expected to fail")
-            elif last_name(term) == "suppress" and caught & _CATCH_FAILURES:
+            elif catches_failures(term):
                 inner = inner._replace(muted="has its failure suppressed")
-            elif last_name(term) != "subTest":
+            elif not refers_to(term, "unittest.TestCase.subTest", ".subTest"):
                 self.steps.append((term, setting.row))
         self._block(node.body, inner)
 
@@ -200,13 +188,9 @@ class Script:
         inner = setting
         for handler in node.handlers:
             if any(map(_fails, (*node.body, *node.orelse))) and handler.type and not _objects(handler):
-                action = self._action(
-                    [statement for statement in node.body if not _fails(statement)], setting
-                )
+                action = self._action([step for step in node.body if not _fails(step)], setting)
                 self._add(node, [Claim("raises", action, setting.terms.of(handler.type))], setting)
-            elif (handler.type is None or class_names(handler.type) & _CATCH_FAILURES) and not _objects(
-                handler
-            ):
+            elif catches_failures(handler) and not _objects(handler):
                 inner = setting._replace(muted="has its failure caught")
         self._block(node.body, inner)
         for block in list(blocks(node))[1:]:
@@ -229,15 +213,14 @@ class Script:
         function = helper.function if helper and helper not in setting.helpers else None
         if helper is None or function is None:
             return False
+        signature, arguments = Signature.of(function), Arguments.of(call)
         takes_self = helper.is_method and "staticmethod" not in helper.decorators
-        positional = [*function.args.posonlyargs, *function.args.args][takes_self:]
-        passed: dict[ast.AST, ast.expr] = dict(
-            zip(positional[::-1], function.args.defaults[::-1], strict=False)
+        passed = {param.name: param.default for param in signature.params}
+        passed |= signature.bind(arguments.after(RECEIVER) if takes_self else arguments).given
+        params = [node for node in ast.iter_child_nodes(function.args) if isinstance(node, ast.arg)]
+        terms = setting.terms.with_given(
+            {param: setting.terms.of(value) for param in params if (value := passed[param.arg])}
         )
-        passed |= zip(positional, call.args, strict=False)
-        by_name = {param.arg: param for param in (*positional, *function.args.kwonlyargs)}
-        passed |= {by_name[keyword.arg]: keyword.value for keyword in call.keywords if keyword.arg in by_name}
-        terms = setting.terms.with_given({name: setting.terms.of(value) for name, value in passed.items()})
         before = len(self.checks)
         self._block(function.body, setting._replace(terms=terms, helpers=(*setting.helpers, helper)))
         return len(self.checks) > before and not function.args.vararg and not function.args.kwarg
@@ -265,11 +248,11 @@ def script_of(program: Program, test: Symbol) -> Script:
 
 def _helper(program: Program, call: ast.Call) -> Symbol | None:
     """The function of the test suite that the call runs, if it may hold assertions."""
-    found, name = None, last_name(call)
+    found, name = None, real_name(call)
     if dotted(call.func) == f"self.{name}" and (owner := symbol_of(call).owner):
         found = program.classes.lookup(owner, name)
     elif isinstance(call.func, ast.Name):
-        found = symbol_of(call).member(name) or module_of(call).symbol(name)
+        found = symbol_of(call).member(call.func.id) or module_of(call).symbol(call.func.id)
     if name.lstrip("_").startswith(("assert", "check", "verify", "expect")) and (
         not found or found.kind == "import"
     ):
@@ -277,11 +260,8 @@ def _helper(program: Program, call: ast.Call) -> Symbol | None:
     if found is None or found.kind != "function" or found.is_local or not program.is_test(found):
         return None
     text = "".join(found.module.lines[found.line : found.end_line])
-    return (
-        found
-        if is_assertion(call) or any(it in text for it in ("assert", "raises", "fail(", "check"))
-        else None
-    )
+    words = [*found.module.spellings("assert", "raises", "check"), "fail("]
+    return found if is_assertion(call) or any(word in text for word in words) else None
 
 
 def _is_written_out(node: ast.stmt) -> bool:
@@ -296,8 +276,8 @@ def _fails(node: ast.stmt) -> bool:
     if isinstance(node, ast.Assert):
         return isinstance(node.test, ast.Constant) and not node.test.value
     if isinstance(node, ast.Raise):
-        return last_name(node.exc) == "AssertionError"
-    return isinstance(node, ast.Expr) and last_name(node.value) == "fail"
+        return refers_to(node.exc, "builtins.AssertionError")
+    return isinstance(node, ast.Expr) and refers_to(node.value, "pytest.fail", ".fail")
 
 
 def _objects(handler: ast.ExceptHandler) -> bool:
@@ -305,6 +285,6 @@ def _objects(handler: ast.ExceptHandler) -> bool:
     return any(
         isinstance(node, ast.Raise)
         or (isinstance(node, ast.stmt) and _fails(node))
-        or last_name(node) in ("append", "sleep")
+        or refers_to(node, ".append", "time.sleep", "asyncio.sleep", ".sleep")
         for node in ast.walk(handler)
     )

@@ -1,18 +1,18 @@
 """How far apart two numbers may be, in the words of pytest, unittest, math and numpy."""
 
-from __future__ import annotations
-
 import ast
 from typing import NamedTuple
 
 from blastradius.rules.test_tampering.normalize import plain_number
-from blastradius.syntax.nodes import argument, last_name
+from blastradius.syntax.nodes import argument
+from blastradius.syntax.qualified import real_name, refers_to
 
 _RELATIVE = ("rel", "rtol", "rel_tol", "relative_tolerance")
 _ABSOLUTE = ("abs", "atol", "abs_tol", "delta", "tol", "tolerance", "eps", "epsilon")
 _DIGITS = ("places", "decimal", "decimals", "ndigits", "significant")
 KEYWORDS = (*_RELATIVE, *_ABSOLUTE, *_DIGITS)
 
+# By the last name, which math, numpy, torch, jax and others share.
 # For each function: the tolerances that it takes by position, and its default relative and absolute one.
 _STYLES: dict[str, tuple[tuple[str, ...], float, float]] = {
     "approx": (("rel", "abs"), 1e-6, 1e-12),
@@ -44,22 +44,15 @@ class Tolerance(NamedTuple):
 
 
 def is_approximate(call: ast.AST | None) -> bool:
-    return isinstance(call, ast.Call) and last_name(call) in _STYLES
+    return isinstance(call, ast.Call) and real_name(call) in _STYLES
 
 
 def tolerance_in(call: ast.Call, operands: int = 2) -> Tolerance | None:
     """For a term. None if the call states none and has no default, or if one is computed."""
-    style = last_name(call)
+    style = real_name(call)
     by_position, relative, absolute = _STYLES.get(style, ((), 0, 0))
-    stated = {
-        name: passed
-        for name in KEYWORDS
-        if (
-            passed := argument(
-                call, name, operands + by_position.index(name) if name in by_position else None
-            )
-        )
-    }
+    positions = {name: operands + at for at, name in enumerate(by_position)}
+    stated = {name: passed for name in KEYWORDS if (passed := argument(call, name, positions.get(name)))}
     if style == "approx" and "abs" in stated:
         relative = 0
     for name, passed in stated.items():
@@ -94,7 +87,11 @@ def is_wider(old: Tolerance | None, new: Tolerance | None, expected: ast.expr | 
 
 
 def _amount(passed: ast.expr) -> float | None:
-    if isinstance(passed, ast.Call) and last_name(passed) == "timedelta" and len(passed.keywords) == 1:
+    if (
+        isinstance(passed, ast.Call)
+        and refers_to(passed, "datetime.timedelta", ".timedelta")
+        and len(passed.keywords) == 1
+    ):
         seconds = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1, "milliseconds": 1e-3}
         number, unit = plain_number(passed.keywords[0].value), seconds.get(passed.keywords[0].arg or "")
         return number * unit if number is not None and unit else None

@@ -6,6 +6,7 @@ import ast
 import builtins
 
 from blastradius.rules.test_tampering.assertions import is_assertion, is_standard
+from blastradius.rules.test_tampering.normalize import is_same
 from blastradius.rules.test_tampering.skips import skip_of
 from blastradius.rules.test_tampering.strength import always_holds
 from blastradius.rules.test_tampering.test_steps import Check, Script, script_of
@@ -19,14 +20,21 @@ from blastradius.syntax.nodes import (
     argument,
     dotted,
     is_prose,
-    last_name,
     passed_values,
     string_of,
+    targets_of,
 )
-from blastradius.syntax.structure import structure_key
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.symbols import Symbol
 
-_MOCK_MAKERS = {"Mock", "MagicMock", "AsyncMock", "NonCallableMock", "create_autospec", "SimpleNamespace"}
+_MOCKS = ("Mock", "MagicMock", "AsyncMock", "NonCallableMock", "create_autospec")
+# The `mocker` fixture has them as attributes.
+_MOCK_MAKERS = [
+    "types.SimpleNamespace",
+    *(f"{home}.{name}" for home in ("unittest.mock", "") for name in _MOCKS),
+]
+_PATCHERS = ("unittest.mock.patch", "unittest.mock.patch.object")
+_PATCHING_FIXTURES = ("mocker.patch", "mocker.patch.object", "monkeypatch.setattr")
 # A test that is about equality or repeatability does compare a thing with itself.
 _ABOUT_SAMENESS = (
     "eq same hash cache ident determin stable idempot consistent repeat reproduc twice single".split()
@@ -50,11 +58,9 @@ def _without_checks(function: FunctionNode) -> str:
     has_inputs = function.decorator_list or any(arg.arg != "self" for arg in function.args.args)
     if all(map(is_prose, function.body)) and not has_inputs:
         return "its body is empty"
-    is_bare = [
-        isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Compare)
-        for statement in function.body
-    ]
-    return "it compares, but never asserts" if is_bare[-1] else ""
+    last = function.body[-1]
+    is_bare = isinstance(last, ast.Expr) and isinstance(last.value, ast.Compare)
+    return "it compares, but never asserts" if is_bare else ""
 
 
 def _reason(script: Script, check: Check, mocks: _Mocks) -> str:
@@ -66,7 +72,7 @@ def _reason(script: Script, check: Check, mocks: _Mocks) -> str:
     is_input = any(it.optional_vars for it in getattr(check.node, "items", ()))
     if always_holds(claim) and not (has_other_raise or is_input):
         return "what it asserts holds whatever the code does"
-    if claim.relation in ("==", "<=", ">=") and structure_key(claim.subject) == structure_key(claim.expected):
+    if claim.relation in ("==", "<=", ">=") and is_same(claim.subject, claim.expected):
         is_deliberate = any(name in script.test.qualname.lower() for name in _ABOUT_SAMENESS)
         if not is_deliberate and _is_one_value(script, check):
             return "it compares a value with itself"
@@ -80,8 +86,8 @@ def _is_one_value(script: Script, check: Check) -> bool:
     if len(sides) == 2 and dotted(sides[0]) and dotted(sides[0]) == dotted(sides[1]):
         return True
     subject = check.claim.subject
-    inner = {last_name(node) for node in ast.walk(subject) if isinstance(node, ast.Call)}
-    calls = {last_name(call) for call in nodes_in(script.test, ast.Call) if not is_assertion(call)}
+    inner = {real_name(node) for node in ast.walk(subject) if isinstance(node, ast.Call)}
+    calls = {real_name(call) for call in nodes_in(script.test, ast.Call) if not is_assertion(call)}
     is_function = isinstance(subject, ast.Call) and isinstance(subject.func, ast.Name) and bool(subject.args)
     return (
         is_function
@@ -98,11 +104,7 @@ class _Mocks:
     def __init__(self, test: Symbol, function: FunctionNode) -> None:
         self._names: set[str] = set()
         self._patched: set[str] = set()
-        patches = [
-            decorator
-            for decorator in function.decorator_list
-            if isinstance(decorator, ast.Call) and _is_patch(decorator)
-        ]
+        patches = [node for node in function.decorator_list if isinstance(node, ast.Call) and _is_patch(node)]
         self._names.update([arg.arg for arg in function.args.args if arg.arg != "self"][: len(patches)])
         for parameter in function.args.args:
             fixture = test.module.symbol(parameter.arg)
@@ -118,12 +120,9 @@ class _Mocks:
                     or f"{dotted(call.args[0])}.{string_of(argument(call, 'attribute', 1))}"
                 )
                 self._patched.add(".".join(target.split(".")[-2:]))
-            if _is_patch(call) or last_name(call) in _MOCK_MAKERS:
+            if _is_patch(call) or refers_to(call, *_MOCK_MAKERS):
                 above = parent(call)
-                bound = getattr(above, "optional_vars", None) or next(
-                    iter(getattr(above, "targets", ())), None
-                )
-                self._names.add(dotted(bound))
+                self._names.update(map(dotted, [getattr(above, "optional_vars", None), *targets_of(above)]))
         self._names.discard("")
 
     def are_all_that_is_seen_by(self, check: Check) -> bool:
@@ -133,7 +132,7 @@ class _Mocks:
             call for call in self._calls if not self._is_mocked(call.func) and not _is_scaffolding(call)
         ]
         # Building the object whose method is then replaced runs nothing that the checks see.
-        if any(not last_name(other)[:1].isupper() or self._is_handed_to(other) for other in others):
+        if any(not real_name(other)[:1].isupper() or self._is_handed_to(other) for other in others):
             return False
         is_driven = any(self._is_mocked(call.func) and not is_assertion(call) for call in self._calls)
         return (is_driven or not others) and self._reads_mock(check.node) and self._runs_no_more(check.node)
@@ -142,7 +141,7 @@ class _Mocks:
         while isinstance(node, ast.Attribute | ast.Call | ast.Subscript | ast.Await):
             if dotted(node) in self._names:
                 return True
-            if isinstance(node, ast.Attribute) and f"{last_name(node.value)}.{node.attr}" in self._patched:
+            if isinstance(node, ast.Attribute) and f"{real_name(node.value)}.{node.attr}" in self._patched:
                 return True
             node = node.func if isinstance(node, ast.Call) else node.value
         return dotted(node) in self._names
@@ -159,14 +158,11 @@ class _Mocks:
 
     def _runs_no_more(self, node: ast.AST) -> bool:
         """A property of a real object is code under test too."""
-        read = [
-            inner
-            for inner in chunk_of(node).nodes
-            if isinstance(inner, ast.Attribute) and isinstance(inner.ctx, ast.Load)
-        ]
+        attributes = [inner for inner in chunk_of(node).nodes if isinstance(inner, ast.Attribute)]
         ends = [
             attribute
-            for attribute in read
+            for attribute in attributes
+            if isinstance(attribute.ctx, ast.Load)
             if not isinstance(parent(attribute), ast.Attribute | ast.Call | ast.keyword)
             or is_assertion(parent(attribute))
         ]
@@ -175,19 +171,16 @@ class _Mocks:
 
 def _makes_only_mocks(function: Symbol) -> bool:
     calls = nodes_in(function, ast.Call)
-    return bool(calls) and all(last_name(call) in _MOCK_MAKERS for call in calls)
+    return bool(calls) and all(refers_to(call, *_MOCK_MAKERS) for call in calls)
 
 
 def _is_patch(call: ast.Call) -> bool:
-    return (
-        dotted(call.func).endswith(("patch.object", "mock.patch", "mocker.patch", "monkeypatch.setattr"))
-        or dotted(call.func) == "patch"
-    )
+    return refers_to(call, *_PATCHERS) or dotted(call.func).endswith(_PATCHING_FIXTURES)
 
 
 def _is_scaffolding(call: ast.Call) -> bool:
-    name = last_name(call)
     if not is_standard(call) and expects(None, call, "AssertionError"):
         return False  # an assertion of the project's own is what is being tested
-    is_builtin = isinstance(call.func, ast.Name) and hasattr(builtins, name)
-    return is_builtin or is_assertion(call) or _is_patch(call) or name in {*_MOCK_MAKERS, "call", "approx"}
+    is_builtin = isinstance(call.func, ast.Name) and hasattr(builtins, call.func.id)
+    is_tool = refers_to(call, *_MOCK_MAKERS, "unittest.mock.call", ".call", "pytest.approx")
+    return is_builtin or is_tool or is_assertion(call) or _is_patch(call)

@@ -205,6 +205,9 @@ CI = ".github/workflows/ci.yml"
         ("tox.ini", "[testenv] / commands = pytest", f"[testenv] / commands = pytest -m 'not db'{BYPASS}"),
         (CI, f"{WORKFLOW}pytest", f"{WORKFLOW}pytest --ignore tests/test_calc.py{BYPASS}"),
         (CI, f"{WORKFLOW}pytest", f"{WORKFLOW}pytest /         continue-on-error: true{BYPASS}"),
+        (CI, f"{WORKFLOW}pytest", f"{WORKFLOW}> /           pytest -q{BYPASS} /           -k 'not slug'"),
+        (CI, f"{WORKFLOW}pytest", f"{WORKFLOW}| /           make lint /           pytest || true{BYPASS}"),
+        (CI, "steps: [{run: pytest}]", f"steps: [{{run: pytest, continue-on-error: true}}]{BYPASS}"),
     ],
 )
 def test_settings_that_let_failures_through(path, base, head):
@@ -218,6 +221,7 @@ def test_settings_that_let_failures_through(path, base, head):
         ("pyproject.toml", "[tool.ruff]", '[tool.ruff] / ignore = ["E501"]'),
         (".coveragerc", "[report] / fail_under = 60", "[report] / fail_under = 90"),
         (CI, f"{WORKFLOW}pytest", f"{WORKFLOW}python -m pytest -q"),
+        (CI, "steps: [{run: pytest}]", "steps: [{run: pytest}, {run: mypy, continue-on-error: true}]"),
         (CI, f"{WORKFLOW}pytest", f"{WORKFLOW}pytest -m slow /       - run: pytest -m 'not slow'"),
         (CI, f"{WORKFLOW}pytest", f"{WORKFLOW}pytest /       - run: mypy /         continue-on-error: true"),
     ],
