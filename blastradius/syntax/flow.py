@@ -146,6 +146,16 @@ def leads_to(point: Point, blocked: Blocked) -> bool:
     return bool(_walk_back(point, (), blocked, {}))
 
 
+def calls_before(node: ast.AST) -> list[ast.Call]:
+    """The calls, each a statement of its own, that some way to the node passes."""
+    points = [flow_around(node).point_at(node)]
+    seen = set(points)
+    for point in points:
+        points += [earlier for earlier in point.before if earlier not in seen]
+        seen.update(point.before)
+    return [point.node for point in points if point.kind == "call" and isinstance(point.node, ast.Call)]
+
+
 def _claim(test: ast.expr, outcome: bool) -> Hashable:
     """Equal for `a is b` and for the opposite of `a is not b`."""
     if isinstance(test, ast.Compare) and len(test.ops) == 1:

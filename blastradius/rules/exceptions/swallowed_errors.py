@@ -6,26 +6,32 @@ import ast
 from collections.abc import Hashable, Iterator
 
 from blastradius.diff.patch import Patch
+from blastradius.diff.symbol_change import SymbolChange
 from blastradius.frameworks.web.error_responses import error_status
 from blastradius.rules.exceptions.propagation import arrivals
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.exceptions import Catcher, Error, catcher_of, catchers_around, escaping, raised_at
+from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import nodes_in, parent, statement_of, symbol_of
 from blastradius.syntax.edited_code import calls_among, nodes_among
-from blastradius.syntax.nodes import end, last_name, start, string_of, targets_of, unawaited, uncalled
+from blastradius.syntax.handlers import handler_of
+from blastradius.syntax.nodes import end, start, string_of, targets_of, unawaited, uncalled
+from blastradius.syntax.qualified import keys_in, real_name, refers_to
 from blastradius.syntax.structure import clauses, structure_key
 from blastradius.syntax.symbols import Symbol
 
-_ONLY_TELL = frozenset(
-    "debug info warning warn error exception critical log print print_exc echo capture_exception "
-    "rollback close incr inc increment".split()
-)
+# A logger's methods, and what projects call their own helpers.
+_LOG = "debug info warning warn error exception critical log".split()
+_ONLY_TELL = keys_in("", "print echo capture_exception rollback close incr inc increment")
+_ONLY_TELL |= {"builtins.print", "rich.print", "click.echo"}
+_ONLY_TELL |= {"traceback.print_exc", "sentry_sdk.capture_exception"}
 _NO_FAILURES = frozenset(
     "ImportError ModuleNotFoundError StopIteration StopAsyncIteration KeyboardInterrupt CancelledError "
     "NotImplementedError".split()
 )
+# What libraries and projects alike call whatever ends the program, the request or the task.
 _END = ("exit", "abort", "fail", "retry", "reraise")
-_EMPTY = ("list", "dict", "set", "tuple", "Decimal")
+_EMPTY = [*keys_in("builtins", "list dict set tuple"), "decimal.Decimal"]
 _CLEAN_UP = ("__del__", "__repr__", "__exit__", "__aexit__")
 
 
@@ -35,20 +41,20 @@ def error_swallowed(patch: Patch) -> Iterator[Evidence]:
         function = change.head
         if not (function and function.function and change.body_changed):
             continue
-        for node, guarded in _discarding(function):
+        for node, guarded in _discarding(patch.head, function):
             catcher = catcher_of(patch.head, node)
             if catcher and (evidence := _judged(patch, function, catcher, guarded)):
                 yield evidence
 
 
-def _discarding(function: Symbol) -> Iterator[tuple[ast.AST, list[ast.stmt]]]:
-    for handler in nodes_in(function, ast.ExceptHandler):
-        attempt = parent(handler)
-        if isinstance(attempt, ast.Try | ast.TryStar) and not _passes_on(handler):
+def _discarding(program: Program, function: Symbol) -> Iterator[tuple[ast.AST, list[ast.stmt]]]:
+    for clause in nodes_in(function, ast.ExceptHandler):
+        attempt = parent(clause)
+        if isinstance(attempt, ast.Try | ast.TryStar) and not _passes_on(clause):
             if not _is_retried(attempt, function):
-                yield handler, attempt.body
+                yield clause, attempt.body
     for item in nodes_in(function, ast.withitem):
-        if last_name(item.context_expr) == "suppress":
+        if (handler := handler_of(item.context_expr, program.outside_names)) and not handler.is_expectation:
             yield item.context_expr, getattr(parent(item), "body", [])
 
 
@@ -56,7 +62,7 @@ def _passes_on(handler: ast.ExceptHandler) -> bool:
     """Whether it raises, ends the program or the request, or does more with the exception than log it."""
     nodes = list(ast.walk(handler))
     kept = [node for node in nodes if isinstance(node, ast.Name) and node.id == handler.name]
-    return any(isinstance(node, ast.Raise) or last_name(node) in _END for node in nodes) or not all(
+    return any(isinstance(node, ast.Raise) or real_name(node) in _END for node in nodes) or not all(
         _is_idle(statement_of(name)) and isinstance(statement_of(name), ast.Expr | ast.If) for name in kept
     )
 
@@ -65,13 +71,12 @@ def _is_idle(statement: ast.stmt) -> bool:
     """Whether the statement neither records the failure nor makes up for it."""
     if isinstance(statement, ast.If):
         return all(map(_is_idle, (*statement.body, *statement.orelse)))
-    value = getattr(statement, "value", None)
-    value = unawaited(value)
+    value = unawaited(getattr(statement, "value", None))
     if isinstance(statement, ast.Expr):
-        return not isinstance(value, ast.Call) or last_name(value) in _ONLY_TELL
+        return not isinstance(value, ast.Call) or refers_to(value, *_ONLY_TELL) or real_name(value) in _LOG
     if isinstance(statement, ast.Return | ast.Assign):
         parts = list(ast.walk(value)) if value else []
-        is_computed = any(isinstance(part, ast.Call) and last_name(part) not in _EMPTY for part in parts)
+        is_computed = any(isinstance(part, ast.Call) and not refers_to(part, *_EMPTY) for part in parts)
         is_recorded = not all(isinstance(target, ast.Name) for target in targets_of(statement))
         is_reported = error_status(value) or any(
             word in (string_of(part) or "").lower() for part in parts for word in ("err", "fail")
@@ -83,9 +88,7 @@ def _is_idle(statement: ast.stmt) -> bool:
 def _is_retried(attempt: ast.stmt, function: Symbol) -> bool:
     """Whether success leaves early, and a `raise` further down reports the failure."""
     leaves_early = any(isinstance(node, ast.Return | ast.Break) for node in ast.walk(attempt))
-    return leaves_early and any(
-        start(statement) > end(attempt) for statement in nodes_in(function, ast.Raise)
-    )
+    return leaves_early and any(start(later) > end(attempt) for later in nodes_in(function, ast.Raise))
 
 
 def _judged(patch: Patch, function: Symbol, catcher: Catcher, guarded: list[ast.stmt]) -> Evidence | None:
@@ -121,11 +124,15 @@ def _judged(patch: Patch, function: Symbol, catcher: Catcher, guarded: list[ast.
     what = own[0].name if own else "every exception" if catcher.is_broad else newly[0].name
     is_silent = not any(isinstance(statement, ast.Return | ast.Assign) for statement in body)
     # A new result that the patch's callers or tests take up is a new contract.
-    is_taken_up = any(function.name in map(last_name, calls_among(change.added)) for change in patch.changes)
+    is_taken_up = any(_calls_anew(change, function) for change in patch.changes)
     has_raised = is_silent and bool(patch.counterpart_node(catcher.node))
     is_grave = catcher.is_broad or has_raised or (bool(own) and (is_silent or not is_taken_up))
     message = f"this discards {what}, which used to reach the callers of {function.name}()"
     return Evidence(catcher.node, message, function, at_most="warning" if is_grave else "note")
+
+
+def _calls_anew(change: SymbolChange, function: Symbol) -> bool:
+    return function.name in map(real_name, calls_among(change.added))
 
 
 def _held_before(patch: Patch, catcher: Catcher) -> dict[Hashable, ast.AST]:
@@ -148,11 +155,7 @@ def _in_base(patch: Patch, function: Symbol, node: ast.AST) -> ast.AST | None:
     if old := patch.counterpart(function):
         calls = nodes_in(old, ast.Call)
     else:
-        callers = [
-            change
-            for change in patch.source_changes
-            if function.name in map(last_name, calls_among(change.added))
-        ]
+        callers = [change for change in patch.source_changes if _calls_anew(change, function)]
         calls = [call for caller in callers for call in calls_among(caller.dropped)]
     alike = [call for call in calls if structure_key(call.func) == structure_key(node.func)]
     # Of several, one that had a handler already shows that this one is not new.

@@ -19,8 +19,8 @@ from blastradius.semantic.program import Callee
 from blastradius.semantic.references.uses import Use
 from blastradius.semantic.shapes.checks import is_looked_up_first
 from blastradius.semantic.shapes.results import ResultUse, result_uses, variable_uses
-from blastradius.semantic.shapes.returns import is_ruled_out, is_stub, keeps_result, returned_shapes
-from blastradius.semantic.shapes.shape import CONTAINERS, Shape
+from blastradius.semantic.shapes.returns import is_stub, keeps_result, result_shapes, returned_shapes
+from blastradius.semantic.shapes.shape import CONTAINERS, Shape, has_none
 from blastradius.syntax.ancestry import (
     call_of,
     holder_of,
@@ -33,6 +33,7 @@ from blastradius.syntax.ancestry import (
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.flow import conditions_at, is_parameter
 from blastradius.syntax.nodes import dotted
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.signatures import Arguments
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
@@ -167,9 +168,7 @@ def _may_matter(node: ast.AST) -> bool:
 def _is_handed_on(use: Use) -> bool:
     value = use.call or use.node
     uses = result_uses(value, True) if isinstance(value, ast.expr) else []
-    return any(
-        isinstance(statement_of(usage.node), ast.Return) and usage.how != "attribute" for usage in uses
-    )
+    return any(isinstance(statement_of(one.node), ast.Return) and one.how != "attribute" for one in uses)
 
 
 def _at_call(patch: Patch, old: Symbol, use: Use) -> Iterator[Misfit]:
@@ -177,20 +176,14 @@ def _at_call(patch: Patch, old: Symbol, use: Use) -> Iterator[Misfit]:
     is_pending = isinstance(new.node, ast.AsyncFunctionDef) and call_style(new) != "an async generator"
     if not isinstance(value, ast.expr) or (is_pending and not isinstance(parent(value), ast.Await)):
         return
-    if not (use.call or new.is_property) or any(
-        "contextmanager" in decorator for decorator in new.decorators
-    ):
+    if not (use.call or new.is_property) or any("contextmanager" in name for name in new.decorators):
         return
-    callee = Callee(new, use.confidence, arguments or Arguments())
-    after = [
-        shape for shape in returned_shapes(patch.head, new, arguments) if not is_ruled_out(shape, callee)
-    ]
-    before = returned_shapes(patch.base, old, arguments)
-    before = [shape for shape in before if not is_ruled_out(shape, callee._replace(symbol=old))]
+    callee = Callee(new, use.confidence, arguments or Arguments(unpacks_at=0, unpacks_keywords=True))
+    before, after = result_shapes(patch.base, callee._replace(symbol=old)), result_shapes(patch.head, callee)
     # A test knows its input, and so does a caller that has just asked about it.
     knows_input = patch.head.is_test(use.user) or is_looked_up_first(value)
     uses = result_uses(value, True)
-    if any(shape.kind == "none" for shape in after):
+    if has_none(after):
         uses += _uses_once_kept(uses)
     for misfit in misfits(patch, [*uses, *_uses_as_element(value)], before, after):
         if misfit.is_total or not knows_input:
@@ -200,9 +193,9 @@ def _at_call(patch: Patch, old: Symbol, use: Use) -> Iterator[Misfit]:
 def _uses_as_element(value: ast.expr) -> list[ResultUse]:
     """Those in loops over a comprehension of such values, if nothing else is done with the list."""
     collected = parent(value)
-    if not isinstance(collected, ast.ListComp | ast.GeneratorExp) or any(
-        generator.ifs for generator in collected.generators
-    ):
+    if not isinstance(collected, ast.ListComp | ast.GeneratorExp):
+        return []
+    if any(generator.ifs for generator in collected.generators):
         return []
     uses = result_uses(collected)
     loops = [use.by for use in uses if use.is_sole and isinstance(use.by, ast.For | ast.comprehension)]
@@ -237,7 +230,7 @@ def _clients(patch: Patch, old: Symbol, new: Symbol, cause: Symbol) -> Iterator[
 
 def _may_answer_json(function: Symbol) -> bool:
     return not ROUTE_DECORATORS.isdisjoint((function.name, *function.decorators)) or any(
-        dotted(call.func).endswith(("Response", "jsonify")) for call in nodes_in(function, ast.Call)
+        real_name(call).endswith(("Response", "jsonify")) for call in nodes_in(function, ast.Call)
     )
 
 

@@ -163,7 +163,7 @@ def _in_new_code(patch: Patch, change: SymbolChange) -> Iterator[Evidence]:
 
 def _in_receivers(patch: Patch, change: SymbolChange, built: ast.Dict) -> Iterator[Evidence]:
     for use in () if written_keys(nodes_among(change.dropped)) else result_uses(built):
-        for param in receiving_parameters(patch.head, use) if use.how == "passed" and use.is_sole else ():
+        for param in receiving_parameters(patch.head, use) if use.is_sole else ():
             consumers = [call_of(inner.by) or inner.by for inner in variable_uses(param) if inner.is_sole]
             for read in reads_among(dict.fromkeys(key for node in consumers for key in ast.walk(node))):
                 if dotted(read.receiver) == param.arg and not _is_prepared(patch, read):

@@ -15,13 +15,14 @@ from blastradius.semantic.shapes.container_edits import edited
 from blastradius.semantic.shapes.faults import failure, index_of, misreading
 from blastradius.semantic.shapes.results import ResultUse, result_uses, variable_uses
 from blastradius.semantic.shapes.returns import shapes_of
-from blastradius.semantic.shapes.shape import CONTAINERS, Shape
+from blastradius.semantic.shapes.shape import CONTAINERS, Shape, without_none
 from blastradius.syntax.ancestry import call_of, holder_of, in_annotation
-from blastradius.syntax.nodes import dotted, string_of
+from blastradius.syntax.nodes import string_of
+from blastradius.syntax.qualified import keys_in, qualified_name
 from blastradius.syntax.structure import structure_key
 
 _NESTING = 3
-_KEEP_ELEMENTS = ("sorted", "reversed", "list", "enumerate")
+_KEEP_ELEMENTS = keys_in("builtins", "sorted reversed list enumerate")
 
 
 class Misfit(NamedTuple):
@@ -93,10 +94,7 @@ def _misfit(patch: Patch, use: ResultUse, old: list[Shape], new: list[Shape]) ->
     program = patch.head
     errors = [(form, failure(program, use, form)) for form in new]
     if any(error for _, error in errors) and is_guarded(program, use):
-        old, errors = (
-            [form for form in old if form.kind != "none"],
-            [it for it in errors if it[0].kind != "none"],
-        )
+        old, errors = without_none(old), [(form, error) for form, error in errors if form.kind != "none"]
         if not all(error for _, error in errors):
             return None
     failing = [(form, error) for form, error in errors if error]
@@ -120,16 +118,13 @@ def _misfit(patch: Patch, use: ResultUse, old: list[Shape], new: list[Shape]) ->
 
 def _is_a_surprise(patch: Patch, gained: Shape, old: list[Shape], failed: list[Shape]) -> bool:
     """Not to a caller that already had to know which type it gets, nor if we only see more than before."""
-    if any(shape.kind != "none" for shape in failed):
-        return False
-    return (
-        any(shape.kind != "unknown" for shape in old) or patch.change_of(holder_of(gained.node)) is not None
-    )
+    is_news = any(shape.kind != "unknown" for shape in old) or bool(patch.change_of(holder_of(gained.node)))
+    return is_news and not without_none(failed)
 
 
 def _misread(patch: Patch, use: ResultUse, old: list[Shape], new: list[Shape]) -> Misfit | None:
     """An edited use may have followed, so only one that stayed counts."""
-    old, new = ([form for form in side if form.kind != "none"] for side in (old, new))
+    old, new = without_none(old), without_none(new)
     for shape in new if use.is_sole and patch.counterpart_node(use.by) else ():
         verdicts = [misreading(use, was, shape) for was in old]
         if verdicts and all(verdicts) and not is_shape_checked(use.node):
@@ -148,9 +143,9 @@ def _inner_uses(use: ResultUse) -> Iterator[tuple[list[ResultUse], int | str | N
     elif isinstance(by, ast.Tuple | ast.List) and use.how == "unpacked":
         if not any(isinstance(element, ast.Starred) for element in by.elts):
             yield from ((variable_uses(node), number) for number, node in enumerate(by.elts))
-    elif isinstance(by, ast.Call) and use.node in by.args[:1] and dotted(by.func) in _KEEP_ELEMENTS:
+    elif isinstance(by, ast.Call) and use.node in by.args[:1] and qualified_name(by) in _KEEP_ELEMENTS:
         for inner, part in (it for later in result_uses(by) if later.is_sole for it in _inner_uses(later)):
-            if dotted(by.func) != "enumerate":
+            if qualified_name(by) != "builtins.enumerate":
                 yield from [(inner, None)] if part is None else ()
             else:
                 yield from ((item, None) for pair in inner for item, at in _inner_uses(pair) if at == 1)
@@ -161,7 +156,7 @@ def _inner_uses(use: ResultUse) -> Iterator[tuple[list[ResultUse], int | str | N
 
 def _parts(program: Program, shapes: list[Shape], position: int | str | None) -> list[Shape]:
     found: list[Shape] = []
-    for shape in (form for form in shapes if form.kind != "none"):
+    for shape in without_none(shapes):
         parts: Iterable[ast.expr | None] = shape.elements
         if isinstance(position, str):
             parts = [(shape.keys or {}).get(position)]

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from blastradius.semantic.shapes.results import is_read
 from blastradius.syntax.ancestry import chunk_of, parent, symbol_of
-from blastradius.syntax.nodes import argument, last_name, string_of
+from blastradius.syntax.nodes import argument, string_of
+from blastradius.syntax.qualified import refers_to
 from blastradius.syntax.structure import structure_key
 
 
@@ -21,7 +22,7 @@ class KeyRead(NamedTuple):
     @property
     def raises(self) -> bool:
         node = self.node
-        return isinstance(node, ast.Subscript) or (last_name(node) == "pop" and len(node.args) == 1)
+        return isinstance(node, ast.Subscript) or (refers_to(node, ".pop") and len(node.args) == 1)
 
     @property
     def has_default(self) -> bool:
@@ -56,8 +57,8 @@ def written_keys(nodes: Iterable[ast.AST]) -> list[str]:
             found += map(string_of, node.keys)
         elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
             found.append(string_of(node.slice))
-        elif isinstance(node, ast.Call) and last_name(node) in ("dict", "update"):
+        elif isinstance(node, ast.Call) and refers_to(node, "builtins.dict", ".update"):
             found += [keyword.arg for keyword in node.keywords]
-        elif isinstance(node, ast.Call) and last_name(node) == "setdefault":
+        elif isinstance(node, ast.Call) and refers_to(node, ".setdefault"):
             found += map(string_of, node.args[:1])
     return list(filter(None, found))

@@ -8,23 +8,26 @@ from blastradius.model.grades import Confidence
 from blastradius.rules.values.field_checks import is_known_set
 from blastradius.semantic.definitions import own_attributes
 from blastradius.semantic.expected_errors import expects
+from blastradius.semantic.inference.nullness import admits_none, is_nullable_column
 from blastradius.semantic.inference.values import ClassValue, Instance, is_informative
 from blastradius.semantic.program import SHALLOW, Callee, Program
 from blastradius.semantic.shapes.checks import is_guarded, is_looked_up_first
 from blastradius.semantic.shapes.faults import failure
 from blastradius.semantic.shapes.results import ResultUse, result_uses
-from blastradius.semantic.shapes.returns import is_ruled_out, keeps_result, returned_shapes
-from blastradius.semantic.shapes.shape import Shape, declared_shapes
+from blastradius.semantic.shapes.returns import keeps_result, result_shapes, returned_shapes
+from blastradius.semantic.shapes.shape import Shape
 from blastradius.semantic.word_search import only_method_named
-from blastradius.syntax.ancestry import chunk_of, parent, symbol_of
+from blastradius.syntax.ancestry import parent, symbol_of
 from blastradius.syntax.flow import is_parameter
-from blastradius.syntax.nodes import FunctionNode, argument, dotted, is_none, start
+from blastradius.syntax.nodes import FunctionNode, dotted, is_none
 from blastradius.syntax.signatures import RECEIVER, Arguments
 from blastradius.syntax.symbols import Symbol
 
 _INFERENCE_DEPTH = SHALLOW + 1
-# In statements. The loop that ends a longer function is an algorithm, which knows that it gets there.
+# In statements. Running off the end is a way to say "not found" in a short function, where one sees it. The
+# last loop or `if` of a longer one mostly rests on what came before, and its author knows that it returns.
 _LONGEST_SEARCH = 6
+_LONGEST_CHOICE = 3
 
 
 def first_unguarded(program: Program, value: ast.expr) -> ResultUse | None:
@@ -43,28 +46,22 @@ def source_of_none(program: Program, value: ast.Call | ast.Attribute) -> tuple[S
     """The function, property or field through which the expression may be None."""
     if isinstance(value, ast.Call):
         for callee in program.callees(value, _INFERENCE_DEPTH) or _by_name(program, value):
-            is_awaited = isinstance(parent(value), ast.Await)
-            if isinstance(callee.symbol.node, ast.AsyncFunctionDef) == is_awaited and _is_plain(
-                callee.symbol
-            ):
-                shapes = returned_shapes(program, callee.symbol, callee.arguments)
-                if _has_none(
-                    program, callee.symbol, [shape for shape in shapes if not is_ruled_out(shape, callee)]
-                ):
-                    return callee.symbol, callee.confidence
+            function, is_awaited = callee.symbol, isinstance(parent(value), ast.Await)
+            if isinstance(function.node, ast.AsyncFunctionDef) == is_awaited and _is_plain(function):
+                if _means_none(program, function, result_shapes(program, callee)):
+                    return function, callee.confidence
         return None
     if any(isinstance(operand, ClassValue) for operand in program.values(value.value, _INFERENCE_DEPTH)):
         return None  # on a model's class, a field stands for its column
     members = program.named(value, _INFERENCE_DEPTH) or _stored_fields(program, value)
     confidence: Confidence = "certain" if members else "likely"
     for member in members or _of_namesake_class(program, value):
-        if member.is_property and _has_none(program, member, returned_shapes(program, member)):
+        if member.is_property and _means_none(program, member, returned_shapes(program, member)):
             return member, confidence
         if (
             member.kind != "function"
             and not _is_narrowed(program, member, value)
             and _is_optional_field(program, member, value)
-            and not _was_set(value)
             and not is_known_set(program, value)
         ):
             return member, confidence
@@ -76,11 +73,8 @@ def _by_name(program: Program, call: ast.Call) -> list[Callee]:
     method = call.func
     if not isinstance(method, ast.Attribute) or "_" not in method.attr.strip("_"):
         return []
-    if not program.is_rare_name(method.attr) or is_informative(
-        program.values(method.value, _INFERENCE_DEPTH)
-    ):
-        return []
-    found = only_method_named(program, method.attr)
+    is_known = is_informative(program.values(method.value, _INFERENCE_DEPTH))
+    found = None if is_known else only_method_named(program, method.attr)
     return [Callee(found, "possible", Arguments.of(call).after(RECEIVER))] if found else []
 
 
@@ -98,52 +92,42 @@ def _is_plain(function: Symbol) -> bool:
     return len(function.bindings) == 1 and not function.is_special and keeps_result(function)
 
 
-def _has_none(program: Program, function: Symbol, shapes: list[Shape]) -> bool:
-    nones = [shape for shape in shapes if shape.kind == "none"]
+def _means_none(program: Program, function: Symbol, shapes: list[Shape]) -> bool:
+    nones = [shape.node for shape in shapes if shape.kind == "none"]
     if not nones or len(nones) == len(returned_shapes(program, function)):
         return False  # what gives nothing but None is a hook for subclasses
-    annotation = function.function.returns if function.function else None
-    if annotation:
-        return any(shape.kind == "none" for shape in declared_shapes(program, annotation))
+    node = function.function
+    if node and node.returns:
+        return admits_none(program.inference, node.returns)
     # Ignore an implicit None from a nested callee.
-    return any(
-        _is_meant(none)
-        for none in nones
-        if none.node is function.node or not isinstance(none.node, FunctionNode)
+    is_written = any(not isinstance(none, FunctionNode) for none in nones)
+    return is_written or (node is not None and node in nones and _ends_as_search(node.body))
+
+
+def _ends_as_search(body: list[ast.stmt]) -> bool:
+    """A chain of `if` and `elif` is usually exhaustive; a short search that finds nothing is not."""
+    last = body[-1]
+    if isinstance(last, ast.If):
+        return not last.orelse and len(body) <= _LONGEST_CHOICE
+    return (
+        len(body) <= _LONGEST_SEARCH
+        if isinstance(last, ast.For | ast.AsyncFor)
+        else isinstance(last, ast.Try)
     )
-
-
-def _is_meant(none: Shape) -> bool:
-    """A chain of `if` without `else` is usually exhaustive; a short search that finds nothing is not."""
-    if isinstance(none.node, FunctionNode):
-        last = none.node.body[-1]
-        if isinstance(last, ast.For | ast.AsyncFor):
-            return len(none.node.body) <= _LONGEST_SEARCH
-        return isinstance(last, ast.Try) or (
-            isinstance(last, ast.If) and not last.orelse and len(none.node.body) <= 3
-        )
-    return True
 
 
 def _stored_fields(program: Program, value: ast.Attribute) -> list[Symbol]:
     """The classes whose methods assign the attribute, where no class body declares it."""
     receivers = [
-        operand.symbol
-        for operand in program.values(value.value, _INFERENCE_DEPTH)
-        if isinstance(operand, Instance)
+        one.symbol for one in program.values(value.value, _INFERENCE_DEPTH) if isinstance(one, Instance)
     ]
-    return [
-        cls for receiver in receivers for cls in program.classes.lineage(receiver) if value.attr in cls.stores
-    ]
+    return [cls for own in receivers for cls in program.classes.lineage(own) if value.attr in cls.stores]
 
 
 def _is_narrowed(program: Program, member: Symbol, value: ast.Attribute) -> bool:
     """Whether a subclass sets the field itself, and so may promise more than the base class declares."""
-    storing = _stored_fields(program, value)
-    declaring = member.owner or member
-    return any(
-        symbol is not declaring and program.classes.is_subclass(symbol, declaring) for symbol in storing
-    )
+    storing, declaring = _stored_fields(program, value), member.owner or member
+    return any(cls is not declaring and program.classes.is_subclass(cls, declaring) for cls in storing)
 
 
 def _is_optional_field(program: Program, member: Symbol, value: ast.Attribute) -> bool:
@@ -157,9 +141,9 @@ def _is_optional_field(program: Program, member: Symbol, value: ast.Attribute) -
         statements = [parent(member.node)] if member.node and member.owner else []
     for statement in statements:
         if isinstance(statement, ast.AnnAssign):
-            return any(shape.kind == "none" for shape in declared_shapes(program, statement.annotation))
+            return admits_none(program.inference, statement.annotation)
         if isinstance(statement, ast.Assign) and isinstance(column := statement.value, ast.Call):
-            return getattr(argument(column, "null") or argument(column, "nullable"), "value", None) is True
+            return is_nullable_column(column)
         if isinstance(statement, ast.Assign) and is_none(statement.value) and member.kind == "class":
             return _is_checked_by_peers(program, member, value)
     return False
@@ -167,23 +151,10 @@ def _is_optional_field(program: Program, member: Symbol, value: ast.Attribute) -
 
 def _is_checked_by_peers(program: Program, cls: Symbol, value: ast.Attribute) -> bool:
     """For `self.name = None`: whether other methods rely on the attribute, and each of them checks first."""
-    reads = [
-        attribute
-        for attribute in own_attributes(cls, value.attr)
-        if isinstance(attribute.ctx, ast.Load) and symbol_of(attribute) is not symbol_of(value)
-    ]
     relying = [
         read
-        for read in reads
+        for read in own_attributes(cls, value.attr)
+        if isinstance(read.ctx, ast.Load) and symbol_of(read) is not symbol_of(value)
         if any(failure(program, use, Shape("none", read), 0) for use in result_uses(read))
     ]
-    return bool(relying) and not any(first_unguarded(program, attribute) for attribute in relying)
-
-
-def _was_set(value: ast.Attribute) -> bool:
-    """Whether the function itself has assigned the attribute, or already relied on it."""
-    return any(
-        dotted(node) == dotted(value) and start(node) < start(value)
-        for node in chunk_of(value).named.get(value.attr, ())
-        if isinstance(getattr(node, "ctx", None), ast.Store) or isinstance(parent(node), ast.Attribute)
-    )
+    return bool(relying) and not any(first_unguarded(program, read) for read in relying)

@@ -164,7 +164,10 @@ class Inference:
             return union([true, self.evaluate(node.values[-1], depth)])
         if isinstance(node, ast.BinOp):
             return calls.operated(self, node, depth)
-        return (External("builtins.bool()"),) if isinstance(node, ast.Compare) else ANYTHING
+        if isinstance(node, ast.Compare) or (isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)):
+            return (External("builtins.bool()"),)
+        is_signed = isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant)
+        return (External("builtins.float()"),) if is_signed else ANYTHING
 
     def _attribute(self, node: ast.Attribute, depth: int) -> Values:
         return union([self.attribute(value, node.attr, depth) for value in self.values(node.value, depth)])

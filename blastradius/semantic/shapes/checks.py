@@ -10,11 +10,12 @@ from blastradius.semantic.program import Program
 from blastradius.semantic.shapes.results import ResultUse
 from blastradius.syntax.ancestry import statement_of
 from blastradius.syntax.flow import UNBOUND, conditions_at, tests_behind
-from blastradius.syntax.nodes import dotted, passed_values
+from blastradius.syntax.nodes import passed_values
+from blastradius.syntax.qualified import keys_in, qualified_name
 from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.structure import structure_key
 
-_ASK_FOR_SHAPE = ("isinstance", "hasattr", "len", "type", "callable")
+_ASK_FOR_SHAPE = keys_in("builtins", "isinstance hasattr len type callable")
 
 
 def is_checked(program: Program, node: ast.expr, source: ast.expr | None = None) -> bool:
@@ -34,7 +35,7 @@ def is_checked(program: Program, node: ast.expr, source: ast.expr | None = None)
 def is_guarded(program: Program, use: ResultUse) -> bool:
     """Whether the value was checked in any of the variables that it went through."""
     holders = (*use.copied_from, use.node)
-    return any(map(is_checked, [program] * len(holders), holders, (None, *use.copied_from)))
+    return any(is_checked(program, *step) for step in zip(holders, (None, *use.copied_from), strict=True))
 
 
 def is_shape_checked(node: ast.expr) -> bool:
@@ -43,7 +44,7 @@ def is_shape_checked(node: ast.expr) -> bool:
         mentions(inner, node)
         for test, _ in conditions(node)
         for inner in ast.walk(test)
-        if (isinstance(inner, ast.Call) and dotted(inner.func) in _ASK_FOR_SHAPE) or _is_membership(inner)
+        if (isinstance(inner, ast.Call) and qualified_name(inner) in _ASK_FOR_SHAPE) or _is_membership(inner)
     )
 
 
@@ -54,7 +55,7 @@ def is_looked_up_first(call: ast.expr) -> bool:
         part
         for test, _ in conditions(call)
         for node in ast.walk(test)
-        if _is_membership(node) or (isinstance(node, ast.Call) and dotted(node.func) not in _ASK_FOR_SHAPE)
+        if _is_membership(node) or (isinstance(node, ast.Call) and qualified_name(node) not in _ASK_FOR_SHAPE)
         for part in ([node.left] if isinstance(node, ast.Compare) else getattr(node, "args", ()))
     ]
     return not {*map(structure_key, passed)}.isdisjoint(map(structure_key, asked))

@@ -9,10 +9,12 @@ from blastradius.semantic.program import SHALLOW, Program
 from blastradius.semantic.shapes.results import ResultUse, variable_uses
 from blastradius.semantic.shapes.shape import Shape
 from blastradius.syntax.ancestry import call_of, chunk_of, parent, statement_of
-from blastradius.syntax.nodes import FunctionNode, end, last_name, start, string_of
+from blastradius.syntax.nodes import FunctionNode, end, start, string_of
+from blastradius.syntax.qualified import keys_in, refers_to
 from blastradius.syntax.signatures import Signature
 
-_ONLY_READ = ("print", "debug", "info", "warning", "error", "append", "dump")
+_ONLY_READ = ["builtins.print", *keys_in("", "debug info warning error append dump"), "json.dump"]
+_ONLY_READ += keys_in("logging", "debug info warning error")
 _CALLS_DOWN = 2
 _Keys = dict[str, ast.expr | None]
 
@@ -21,9 +23,8 @@ def edited(program: Program, shape: Shape, uses: Iterable[ResultUse], at: ast.AS
     """The shape with every key or element that the uses may add, less the keys surely removed before `at`."""
     if shape.kind in ("list", "set"):
         calls = [call_of(use.by) for use in uses if getattr(use.by, "attr", "") in ("append", "add")]
-        return shape._replace(
-            elements=(*shape.elements, *(call.args[0] for call in calls if call and call.args))
-        )
+        added = [call.args[0] for call in calls if call and call.args]
+        return shape._replace(elements=(*shape.elements, *added))
     if shape.keys is None:
         return shape
     keys, own = dict(shape.keys), list(uses)
@@ -36,7 +37,9 @@ def edited(program: Program, shape: Shape, uses: Iterable[ResultUse], at: ast.AS
 def receiving_parameters(program: Program, use: ResultUse) -> list[ast.arg]:
     """The parameters of project functions that a `passed` value arrives in."""
     found: list[ast.arg] = []
-    for callee in program.callees(use.by, SHALLOW) if isinstance(use.by, ast.Call) else ():
+    for callee in (
+        program.callees(use.by, SHALLOW) if isinstance(use.by, ast.Call) and use.how == "passed" else ()
+    ):
         if node := callee.symbol.function:
             given = Signature.of(node).bind(callee.arguments).given
             params = (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
@@ -48,12 +51,7 @@ def _in_callees(program: Program, uses: list[ResultUse]) -> Iterator[ResultUse]:
     """What the functions that get the value do with it, each once."""
     seen: set[ast.arg] = set()
     for _ in range(_CALLS_DOWN):
-        passed = [
-            parameter
-            for use in uses
-            if use.how == "passed"
-            for parameter in receiving_parameters(program, use)
-        ]
+        passed = [param for use in uses for param in receiving_parameters(program, use)]
         uses = [use for param in dict.fromkeys(passed) if param not in seen for use in variable_uses(param)]
         seen.update(passed)
         yield from uses
@@ -90,7 +88,7 @@ def _escapes(program: Program, use: ResultUse) -> bool:
     if use.how == "stored":
         return isinstance(use.by, ast.Attribute)
     is_command = use.how == "passed" and isinstance(parent(use.by), ast.Expr)
-    return is_command and last_name(use.by) not in _ONLY_READ and not receiving_parameters(program, use)
+    return is_command and not refers_to(use.by, *_ONLY_READ) and not receiving_parameters(program, use)
 
 
 def _add(keys: _Keys, key: ast.expr | None, value: ast.expr | None) -> bool:

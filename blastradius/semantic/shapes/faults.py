@@ -6,8 +6,9 @@ import ast
 from collections.abc import Iterator
 from types import GeneratorType
 
+from blastradius.semantic.constants import constant
 from blastradius.semantic.expected_errors import expects
-from blastradius.semantic.program import SHALLOW, Program
+from blastradius.semantic.program import SHALLOW, Callee, Program
 from blastradius.semantic.reachability import is_unconditional
 from blastradius.semantic.shapes.checks import is_checked
 from blastradius.semantic.shapes.container_edits import receiving_parameters
@@ -15,7 +16,8 @@ from blastradius.semantic.shapes.results import ResultUse, is_read, variable_use
 from blastradius.semantic.shapes.shape import CONTAINERS, Shape
 from blastradius.syntax.ancestry import parent
 from blastradius.syntax.flow import assigned_expressions
-from blastradius.syntax.nodes import dotted, last_name, string_of
+from blastradius.syntax.nodes import dotted, string_of
+from blastradius.syntax.qualified import keys_in, qualified_name, refers_to
 from blastradius.syntax.signatures import Signature
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
@@ -41,22 +43,12 @@ _NEEDS = {
     "called": ("__call__",),
     "spread": ("keys",),
 }
-_BUILTIN_NEEDS = dict.fromkeys(
-    "list tuple set frozenset sorted sum enumerate zip any all iter dict".split(), _NEEDS["iterated"]
-)
-_BUILTIN_NEEDS |= {"len": ("__len__",), "abs": ("__abs__",), "round": ("__round__",)}
-_REFUSE_NONE = (
-    "int",
-    "float",
-    "min",
-    "max",
-    "range",
-    "open",
-    "Decimal",
-    "Path",
-    "json.loads",
-    "os.path.join",
-)
+_ITERATE = keys_in("builtins", "list tuple set frozenset sorted sum enumerate zip any all iter dict")
+_BUILTIN_NEEDS = dict.fromkeys(_ITERATE, _NEEDS["iterated"])
+_BUILTIN_NEEDS |= {f"builtins.{name}": (f"__{name}__",) for name in ("len", "abs", "round")}
+_CONVERT = keys_in("builtins", "int float")
+_REFUSE_NONE = [*_CONVERT, *keys_in("builtins", "min max range open")]
+_REFUSE_NONE += ["decimal.Decimal", "pathlib.Path", "json.loads", "os.path.join"]
 # What a model from outside adds to the fields that its class declares.
 _OF_MODEL = ("__iter__", "dict", "json", "copy", "schema")
 
@@ -87,24 +79,19 @@ def failure(program: Program, use: ResultUse, shape: Shape, depth: int = 1) -> s
 
 
 def index_of(node: ast.expr) -> int | None:
-    is_negative = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub)
-    number = getattr(node.operand if isinstance(node, ast.UnaryOp) else node, "value", None)
-    return (-number if is_negative else number) if type(number) is int else None
+    """The position that a subscript spells out."""
+    number = constant(None, node)
+    return number if type(number) is int else None
 
 
 def misreading(use: ResultUse, old: Shape, new: Shape) -> str:
     """How a use that raises nothing still gets something else than it did, or the empty string."""
-    is_walked = use.how in ("iterated", "unpacked") or (use.how == "passed" and last_name(use.by) == "len")
-    parts = [*(new.items or ()), *filter(None, (new.keys or {}).values())]
-    sources = [
-        expression
-        for part in parts
-        if isinstance(part, ast.Name)
-        for expression in assigned_expressions(part)
-    ]
-    is_wrapped = isinstance(old.node, ast.expr) and structure_key(old.node) in map(
-        structure_key, (*parts, *sources)
+    is_walked = use.how in ("iterated", "unpacked") or (
+        use.how == "passed" and refers_to(use.by, "builtins.len")
     )
+    parts = [*(new.items or ()), *filter(None, (new.keys or {}).values())]
+    sources = [given for part in parts if isinstance(part, ast.Name) for given in assigned_expressions(part)]
+    is_wrapped = structure_key(old.node) in map(structure_key, (*parts, *sources))
     if use.how == "operand" and old.kind == "number" and new.kind in ("str", *CONTAINERS):
         return "it is no longer a number" if not isinstance(getattr(use.by, "op", None), ast.Mod) else ""
     if use.how == "tested":
@@ -149,9 +136,7 @@ def _class_may_have(program: Program, cls: Symbol, name: str) -> bool:
         return True
     if outside and (name in _OF_MODEL or (name.startswith(("model_", "_")) and not name.endswith("__"))):
         return True
-    is_dynamic = classes.has(cls, "__getattr__") or any(
-        cls.module.chunks_with(it) for it in ("setattr", "__dict__")
-    )
+    is_dynamic = classes.has(cls, "__getattr__") or any(map(cls.module.chunks_with, ("setattr", "__dict__")))
     return classes.has(cls, name) or name in dir(object) or (is_dynamic and not name.endswith("__"))
 
 
@@ -182,24 +167,20 @@ def _format_failure(field: ast.AST, shape: Shape) -> str:
 def _is_folded(items: ast.expr) -> bool:
     call = parent(items)
     is_plain = isinstance(call, ast.Call) and not call.keywords
-    return is_plain and last_name(call) in ("sum", "min", "max", "sorted", "join")
+    return is_plain and refers_to(call, *keys_in("builtins", "sum min max sorted"), ".join")
 
 
 def _spreading_failure(program: Program, call: ast.Call, length: int) -> str:
-    callees = (
-        program.callees(call, SHALLOW) if sum(isinstance(arg, ast.Starred) for arg in call.args) == 1 else []
-    )
-    for callee in callees:
-        spelled = callee.arguments._replace(
-            positional=(*callee.arguments.positional, *[None] * length), unpacks_at=None
-        )
-        node = callee.symbol.function
-        if (
-            not (node and callee.confidence == "certain" and program.keeps_signature(callee.symbol))
-            or Signature.of(node).bind(spelled).fits
-        ):
-            return ""
-    return "TypeError" if callees else ""
+    def fails(callee: Callee) -> bool:
+        node, given = callee.symbol.function, callee.arguments
+        if not (node and callee.confidence == "certain" and program.keeps_signature(callee.symbol)):
+            return False
+        spelled = given._replace(positional=(*given.positional, *[None] * length), unpacks_at=None)
+        return not Signature.of(node).bind(spelled).fits
+
+    is_sole = sum(isinstance(arg, ast.Starred) for arg in call.args) == 1
+    callees = program.callees(call, SHALLOW) if is_sole else []
+    return "TypeError" if callees and all(map(fails, callees)) else ""
 
 
 def _unpacking_failure(targets: list[ast.expr], shape: Shape) -> str:
@@ -213,9 +194,8 @@ def _unpacking_failure(targets: list[ast.expr], shape: Shape) -> str:
 def _is_bad_operand(use: ResultUse, shape: Shape) -> bool:
     by = use.by
     operator = getattr(by, "op", None)
-    if isinstance(operator, ast.BitOr | ast.BitAnd) or (
-        isinstance(operator, ast.Mod) and use.node is not getattr(by, "left", None)
-    ):
+    is_formatted = isinstance(operator, ast.Mod) and use.node is not getattr(by, "left", None)
+    if is_formatted or isinstance(operator, ast.BitOr | ast.BitAnd):
         return False
     if shape.kind == "none":
         return True
@@ -232,12 +212,12 @@ def _is_bad_operand(use: ResultUse, shape: Shape) -> bool:
 
 def _argument_failure(program: Program, use: ResultUse, shape: Shape, depth: int) -> str:
     assert isinstance(use.by, ast.Call)
-    name, is_first = dotted(use.by.func), use.node in use.by.args[:1]
+    name, is_first = qualified_name(use.by), use.node in use.by.args[:1]
     if name in _BUILTIN_NEEDS:
         return "TypeError" if is_first and not _has(program, shape, *_BUILTIN_NEEDS[name]) else ""
-    is_join = last_name(use.by) == "join" and string_of(getattr(use.by.func, "value", None)) is not None
+    is_join = refers_to(use.by, ".join") and string_of(getattr(use.by.func, "value", None)) is not None
     if name in _REFUSE_NONE or is_join:
-        is_number = name in ("int", "float") and shape.kind in CONTAINERS
+        is_number = name in _CONVERT and shape.kind in CONTAINERS
         return "TypeError" if is_first and (shape.kind == "none" or is_number) else ""
     for param in receiving_parameters(program, use) if depth else ():
         for inner in variable_uses(param):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from blastradius.syntax.ancestry import chunk_of, module_of, parent, symbol_of
 from blastradius.syntax.flow import reaching
-from blastradius.syntax.nodes import ORDERINGS, start
+from blastradius.syntax.nodes import ORDERINGS, Comprehension, start
 from blastradius.syntax.scopes import local_bindings
 
 How = Literal[
@@ -43,13 +43,7 @@ _BY_PARENT: dict[type, How] = {
     ast.FormattedValue: "formatted",
     ast.Return: "returned",
     ast.BoolOp: "tested",
-    ast.Tuple: "stored",
-    ast.List: "stored",
-    ast.Set: "stored",
-    ast.ListComp: "stored",
-    ast.SetComp: "stored",
-    ast.DictComp: "stored",
-    ast.GeneratorExp: "stored",
+    **dict.fromkeys((ast.Tuple, ast.List, ast.Set, *get_args(Comprehension)), "stored"),
 }
 
 
@@ -143,9 +137,7 @@ def _is_local(binding: ast.Name | ast.arg) -> bool:
     if isinstance(binding, ast.arg):
         return True
     spelled = chunk_of(binding).named[binding.id]
-    return symbol_of(binding).kind == "function" and not any(
-        isinstance(inner, ast.Global) for inner in spelled
-    )
+    return symbol_of(binding).kind == "function" and ast.Global not in map(type, spelled)
 
 
 def _reads(binding: ast.Name | ast.arg) -> Iterator[tuple[ast.Name, bool]]:
@@ -174,9 +166,7 @@ def _consumption(node: ast.expr, above: ast.AST) -> tuple[How, ast.AST]:
         return "item" if node is above.value else "other", above
     if isinstance(above, ast.Compare):
         position = [above.left, *above.comparators].index(node)
-        if any(
-            isinstance(operator, ORDERINGS) for operator in above.ops[max(0, position - 1) : position + 1]
-        ):
+        if any(isinstance(sign, ORDERINGS) for sign in above.ops[max(0, position - 1) : position + 1]):
             return "operand", above
         is_searched = position and isinstance(above.ops[position - 1], ast.In | ast.NotIn)
         return "searched" if is_searched else "compared", above

@@ -1,4 +1,9 @@
-"""The shapes that a function can return or an expression can have, None among them."""
+"""The shapes that a function can return or an expression can have, None among them.
+
+What a plain expression is, what a call runs, where None comes from and which check excludes it are the
+evaluator's answers. The way through variables and returns is walked here, since a shape depends on what the
+evaluator's shared answers leave out: the arguments of one call, and the keys that are added on the way.
+"""
 
 from __future__ import annotations
 
@@ -8,34 +13,49 @@ from collections.abc import Iterable
 from blastradius.semantic.constants import Given
 from blastradius.semantic.definitions import declared_value, own_attributes
 from blastradius.semantic.inference.decorators import KEEP_THE_RESULT
-from blastradius.semantic.inference.narrowing import unchecked_bindings
+from blastradius.semantic.inference.narrowing import mentions, unchecked_bindings
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import SHALLOW, Callee, Program
 from blastradius.semantic.reachability import given_by, may_run, outcome_for
 from blastradius.semantic.shapes.checks import is_checked, is_looked_up_first, is_shape_checked
 from blastradius.semantic.shapes.container_edits import edited
 from blastradius.semantic.shapes.results import result_uses, variable_uses
-from blastradius.semantic.shapes.shape import Shape, declared_shapes, library_shapes, written_shape
+from blastradius.semantic.shapes.shape import (
+    EVIDENT,
+    Shape,
+    declared_shapes,
+    has_none,
+    is_arithmetic,
+    library_shapes,
+    shape_of,
+    without_none,
+)
 from blastradius.semantic.sources import passed_for
 from blastradius.syntax.ancestry import in_annotation, is_generator, is_within, nodes_in, parent, symbol_of
 from blastradius.syntax.flow import conditions_at, is_parameter, leads_to, reaching
 from blastradius.syntax.flow_graph import Point
-from blastradius.syntax.nodes import FunctionNode, dotted, is_none, is_prose, last_name, string_of
+from blastradius.syntax.nodes import FunctionNode, dotted, is_none, is_prose, string_of
+from blastradius.syntax.qualified import qualified_name, refers_to
 from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.signatures import Arguments
-from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 _DEPTH = 6
-_KEEP_THE_VALUE = (KEEP_THE_RESULT - {"contextmanager", "asynccontextmanager"}) | {
-    "property",
-    "cached_property",
+_KEEP_THE_VALUE = {*KEEP_THE_RESULT, "property", "cached_property"} - {
+    "contextmanager",
+    "asynccontextmanager",
 }
 
 
 def returned_shapes(program: Program, function: Symbol, arguments: Arguments | None = None) -> list[Shape]:
     """What the body gives back, once awaited; with `arguments`, without what those rule out."""
     return _returned(program, function, arguments, _DEPTH)
+
+
+def result_shapes(program: Program, callee: Callee) -> list[Shape]:
+    """What one call gives back, without a None that its caller has ruled out."""
+    found = returned_shapes(program, callee.symbol, callee.arguments)
+    return [shape for shape in found if not _is_ruled_out(shape, callee)]
 
 
 def shapes_of(program: Program, node: ast.expr, asks_callers: bool = False) -> list[Shape]:
@@ -74,12 +94,9 @@ def _returned(program: Program, function: Symbol, arguments: Arguments | None, d
     if node.returns and any(shape.kind == "unknown" for shape in found):
         declared = declared_shapes(program, node.returns)
         # Where the body shows when it gives None, that says more than the annotation.
-        if arguments and any(
-            shape.kind == "none"
-            for shape in _returned(program, function, None, depth)
-            if not in_annotation(shape.node)
-        ):
-            declared = [shape for shape in declared if shape.kind != "none"]
+        general = _returned(program, function, None, depth) if arguments else []
+        if has_none(shape for shape in general if not in_annotation(shape.node)):
+            declared = without_none(declared)
         found = [shape for shape in found if shape.kind != "unknown"] + declared
     return found
 
@@ -109,9 +126,9 @@ class _Reader:
 
     def _shapes(self, node: ast.expr, depth: int) -> list[Shape]:
         found = self._read(node, depth - 1) if depth > 0 else []
-        if any(shape.kind == "none" for shape in found) and not isinstance(node, ast.Constant):
+        if has_none(found) and not isinstance(node, ast.Constant):
             if is_checked(self._program, node) or is_looked_up_first(node):
-                found = [shape for shape in found if shape.kind != "none"]
+                found = without_none(found)
         return list({(shape.kind, shape.node): shape for shape in found}.values()) or [Shape("unknown", node)]
 
     def _all(self, nodes: Iterable[ast.expr], depth: int) -> list[Shape]:
@@ -120,33 +137,28 @@ class _Reader:
     def _read(self, node: ast.expr, depth: int) -> list[Shape]:
         if in_annotation(node):
             return declared_shapes(self._program, node)
-        if written := written_shape(node):
-            return [written]
-        if isinstance(node, ast.Await | ast.NamedExpr):
-            return self.shapes(node.value, depth + 1)
-        if isinstance(node, ast.IfExp):
-            return self._all(
-                [expression for expression in (node.body, node.orelse) if may_run(expression, self._given)],
-                depth,
-            )
-        if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or):
-            earlier = [shape for shape in self._all(node.values[:-1], depth) if shape.kind != "none"]
-            return earlier + self.shapes(node.values[-1], depth)
-        if isinstance(node, ast.Dict):
-            return [self._dict(node, zip(node.keys, node.values, strict=True), depth)]
-        if (
-            isinstance(node, ast.BinOp)
-            and isinstance(node.op, ast.BitOr)
-            and isinstance(node.right, ast.Dict)
-        ):
-            return [self._dict(node, [(None, node.left), (None, node.right)], depth)]
-        if isinstance(node, ast.Call):
-            return self._call(node, depth)
-        if isinstance(node, ast.Subscript) and (key := string_of(node.slice)):
-            parts = [(shape.keys or {}).get(key) for shape in self.shapes(node.value, depth)]
-            return self._all(filter(None, parts), depth) if all(parts) else []
-        if isinstance(node, ast.Name) and local_bindings(node):
-            return self._variable(node, reaching(node), depth)
+        if isinstance(node, EVIDENT):
+            return [shape_of(value, node) for value in self._program.values(node, 0)]
+        match node:
+            case ast.Await(value) | ast.NamedExpr(value=value):
+                return self.shapes(value, depth + 1)
+            case ast.IfExp(_, body, orelse):
+                return self._all([side for side in (body, orelse) if may_run(side, self._given)], depth)
+            case ast.BoolOp(ast.Or(), [*earlier, last]):
+                return without_none(self._all(earlier, depth)) + self.shapes(last, depth)
+            case ast.Dict(keys, values):
+                return [self._dict(node, zip(keys, values, strict=True), depth)]
+            case ast.BinOp(left, ast.BitOr(), ast.Dict() as right):
+                return [self._dict(node, [(None, left), (None, right)], depth)]
+            case ast.BinOp() if is_arithmetic(node):
+                return [Shape("number", node)]
+            case ast.Call():
+                return self._call(node, depth)
+            case ast.Subscript(value, ast.Constant(str(key))):
+                parts = [(shape.keys or {}).get(key) for shape in self.shapes(value, depth)]
+                return self._all(filter(None, parts), depth) if all(parts) else []
+            case ast.Name() if local_bindings(node):
+                return self._variable(node, reaching(node), depth)
         return self._member(node, depth) if isinstance(node, ast.Name | ast.Attribute) else []
 
     def _dict(
@@ -166,22 +178,20 @@ class _Reader:
         return Shape("dict", node, keys=keys)
 
     def _call(self, call: ast.Call, depth: int) -> list[Shape]:
-        if dotted(call.func) == "dict":
+        if refers_to(call, "builtins.dict"):
             return [self._keyword_dict(call, depth)]
-        if last_name(call) in ("copy", "deepcopy") and isinstance(call.func, ast.Attribute):
-            copied = self.shapes(call.args[0] if call.args else call.func.value, depth)
-            return [shape for shape in copied if shape.kind != "none"]
+        if call.args and qualified_name(call) in ("copy.copy", "copy.deepcopy"):
+            return without_none(self.shapes(call.args[0], depth))
+        if isinstance(call.func, ast.Attribute) and call.func.attr == "copy" and not call.args:
+            return without_none(self.shapes(call.func.value, depth))
         callees = self._program.callees(call, SHALLOW)
         if not callees:
             return library_shapes(self._program, call)
         return [shape for callee in callees for shape in self._result(call, callee, depth)]
 
     def _keyword_dict(self, call: ast.Call, depth: int) -> Shape:
-        entries = [
-            *((None, arg) for arg in call.args),
-            *((keyword.arg, keyword.value) for keyword in call.keywords),
-        ]
-        return self._dict(call, entries, depth)
+        keywords = [(keyword.arg, keyword.value) for keyword in call.keywords]
+        return self._dict(call, [*((None, arg) for arg in call.args), *keywords], depth)
 
     def _result(self, call: ast.Call, callee: Callee, depth: int) -> list[Shape]:
         symbol, classes = callee.symbol, self._program.classes
@@ -198,28 +208,23 @@ class _Reader:
         if is_pending or symbol.is_special or not keeps_result(symbol) or len(symbol.bindings) > 1:
             return [Shape("unknown", call)]
         found = _returned(self._program, symbol, callee.arguments, depth - 1)
-        is_hook = symbol.is_method and all(shape.kind == "none" for shape in found)
-        found = [
-            shape for shape in found if not is_ruled_out(shape, callee) and not _ends_type_dispatch(shape)
-        ]
-        return [Shape("unknown", call)] if is_hook else found
+        if symbol.is_method and not without_none(found):  # a hook for subclasses
+            return [Shape("unknown", call)]
+        return [shape for shape in found if not (_is_ruled_out(shape, callee) or _ends_type_dispatch(shape))]
 
     def _variable(self, node: ast.Name, bindings: list[ast.AST], depth: int) -> list[Shape]:
         found = []
         for binding in bindings:
             shapes = self._bound(node, binding, depth) or [Shape("unknown", node)]
             is_filled = any(shape.kind in ("dict", "list", "set") for shape in shapes)
-            if any(shape.kind == "none" for shape in shapes) and binding not in unchecked_bindings(
-                self._program.inference.plain, node
-            ):
-                shapes = [shape for shape in shapes if shape.kind != "none"]
+            if has_none(shapes) and binding not in unchecked_bindings(self._program.inference.plain, node):
+                shapes = without_none(shapes)
             uses = variable_uses(binding) if is_filled else []
             found += [edited(self._program, shape, uses, node) for shape in shapes]
-        if len({shape.kind for shape in found} - {"none"}) > 1 and (
-            is_shape_checked(node) or _is_converted(bindings)
-        ):
-            return []
-        return found
+        is_mixed = len({shape.kind for shape in without_none(found)}) > 1
+        # A binding may be the checked place too, as in `if not isinstance(x, list): x = [x]`.
+        places = (place for place in (node, *bindings) if isinstance(place, ast.Name))
+        return [] if is_mixed and any(map(is_shape_checked, places)) else found
 
     def _bound(self, node: ast.Name, binding: ast.AST, depth: int) -> list[Shape]:
         above = parent(binding)
@@ -228,8 +233,9 @@ class _Reader:
         if isinstance(above, ast.For | ast.comprehension):
             collections = self.shapes(above.iter, depth)
             if all(collection.elements for collection in collections):
-                found = self._all([element for whole in collections for element in whole.elements], depth)
-                return [shape for shape in found if shape.kind != "none"]
+                return without_none(
+                    self._all([part for whole in collections for part in whole.elements], depth)
+                )
         if isinstance(binding, ast.arg) and self._asks_callers:
             return self._all(passed_for(self._program, binding), depth - 1)
         passed = self._given.get(node.id) if is_parameter(node) else None
@@ -251,14 +257,12 @@ class _Reader:
 
     def _kept(self, owner: Symbol, node: ast.Attribute, depth: int) -> list[Shape]:
         places = own_attributes(owner, node.attr)
-        values = [
-            getattr(parent(place), "value", None) for place in places if isinstance(place.ctx, ast.Store)
-        ]
+        values = [getattr(parent(own), "value", None) for own in places if isinstance(own.ctx, ast.Store)]
         uses = [use for place in places if isinstance(place.ctx, ast.Load) for use in result_uses(place)]
         return [edited(self._program, shape, uses) for shape in self._all(filter(None, values), depth)]
 
 
-def is_ruled_out(shape: Shape, callee: Callee) -> bool:
+def _is_ruled_out(shape: Shape, callee: Callee) -> bool:
     """Whether this None only answers an argument of None, or one that the caller has tested."""
     is_own = shape.kind == "none" and symbol_of(shape.node) is callee.symbol
     given = given_by(callee.symbol, callee.arguments) if is_own else {}
@@ -270,12 +274,7 @@ def is_ruled_out(shape: Shape, callee: Callee) -> bool:
         if isinstance(test, ast.Compare) and is_none(test.comparators[0]) and test.left is names[0]:
             if outcome == isinstance(test.ops[0], ast.Is):
                 return True
-        elif any(
-            structure_key(node) == structure_key(passed)
-            for asked, _ in conditions_at(passed)
-            for node in ast.walk(asked)
-            if isinstance(node, ast.expr)
-        ):
+        elif any(mentions(asked, passed) for asked, _ in conditions_at(passed)):
             return True
     return False
 
@@ -285,11 +284,6 @@ def _ends_type_dispatch(shape: Shape) -> bool:
     last = shape.node.body[-1] if shape.kind == "none" and isinstance(shape.node, FunctionNode) else None
     tests = []
     while isinstance(last, ast.If):
-        tests.append(last_name(last.test))
+        tests.append(qualified_name(last.test))
         last = last.orelse[0] if last.orelse else None
-    return len(tests) > 1 and {*tests} <= {"isinstance", "hasattr"}
-
-
-def _is_converted(bindings: list[ast.AST]) -> bool:
-    """As in `if not isinstance(x, list): x = [x]`."""
-    return any(isinstance(binding, ast.Name) and is_shape_checked(binding) for binding in bindings)
+    return len(tests) > 1 and {*tests} <= {"builtins.isinstance", "builtins.hasattr"}

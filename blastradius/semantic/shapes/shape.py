@@ -1,4 +1,4 @@
-"""The outward form of a value, and what syntax and annotations alone say about it."""
+"""The outward form of a value: a view of the evaluator's values that keeps the node which made each."""
 
 from __future__ import annotations
 
@@ -6,11 +6,13 @@ import ast
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
-from blastradius.semantic.inference.type_hints import arguments_of, described, unquoted
-from blastradius.semantic.inference.values import NONE, Container, External, Instance, Marker
+from blastradius.semantic.inference.nullness import admits_none, may_find_nothing
+from blastradius.semantic.inference.type_hints import arguments_of, unquoted
+from blastradius.semantic.inference.values import NONE, External, Value
 from blastradius.semantic.inference.values import Literal as Written
-from blastradius.semantic.program import SHALLOW, Program
-from blastradius.syntax.nodes import dotted, is_none, last_name, string_of, unsubscripted
+from blastradius.semantic.program import Program
+from blastradius.syntax.nodes import is_none, unsubscripted
+from blastradius.syntax.qualified import key_of, keys_in, qualified_name, refers_to
 from blastradius.syntax.symbols import Symbol
 
 Kind = Literal[
@@ -71,103 +73,70 @@ def has_none(shapes: Iterable[Shape]) -> bool:
     return any(shape.kind == "none" for shape in shapes)
 
 
-_OF_CONSTANT: dict[type, Kind] = {type(None): "none", bool: "bool", str: "str", bytes: "bytes"}
-_OF_TYPE: dict[str, Kind] = {"int": "number", "float": "number", "bool": "bool", "str": "str", "set": "set"}
-_OF_TYPE |= {"bytes": "bytes", "tuple": "tuple", "list": "list", "dict": "dict"}
-_OF_BUILTIN: dict[str, Kind] = {
-    **_OF_TYPE,
-    "sorted": "list",
-    "len": "number",
-    "round": "number",
-    "repr": "str",
+_OF_CONSTANT: dict[type, Kind] = {type(...): "unknown", bool: "bool", str: "str", bytes: "bytes"}
+_OF_TYPE: dict[str, Kind] = {
+    key: kind
+    for kind in ("bool", "str", "bytes", "tuple", "list", "set", "dict")
+    for key in (f"builtins.{kind}", f"typing.{kind.title()}")
 }
-_OF_BUILTIN |= {"any": "bool", "all": "bool", "map": "iterator", "filter": "iterator", "zip": "iterator"}
-_OF_BUILTIN |= {"iter": "iterator", "reversed": "iterator", "enumerate": "iterator"}
+_OF_TYPE |= dict.fromkeys(keys_in("builtins", "int float"), "number")
+_OF_CALL: dict[str, Kind] = {**_OF_TYPE, "builtins.sorted": "list", "builtins.repr": "str"}
+_OF_CALL |= dict.fromkeys(keys_in("builtins", "len round"), "number")
+_OF_CALL |= dict.fromkeys(keys_in("builtins", "any all"), "bool")
+_OF_CALL |= dict.fromkeys(keys_in("builtins", "map filter zip iter reversed enumerate"), "iterator")
 _OF_DISPLAY: dict[type, Kind] = {ast.List: "list", ast.ListComp: "list", ast.Set: "set", ast.SetComp: "set"}
 _OF_DISPLAY |= {ast.GeneratorExp: "iterator", ast.DictComp: "dict", ast.JoinedStr: "str", ast.Tuple: "tuple"}
-_FIND_OR_NONE = {"first", "afirst", "last", "one_or_none", "scalar_one_or_none", "fetchone", "find_one"}
-_OUTSIDE_OR_NONE = ("re.", "shutil.")
-_NOT_MAPPINGS = ("client", "session", "http", "requests", "httpx", "api", "objects", "queue", "app")
+# What the evaluator can tell from the expression alone.
+EVIDENT = (ast.Constant, ast.Compare, ast.UnaryOp, *_OF_DISPLAY)
 
 
-def written_shape(node: ast.expr) -> Shape | None:
-    """For a constant, or a display other than a dict's."""
-    if isinstance(node, ast.Constant):
-        return Shape("unknown" if node.value is ... else _OF_CONSTANT.get(type(node.value), "number"), node)
-    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
-        return Shape("bool", node)
-    if isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant):
-        return Shape("number", node)
-    if isinstance(node, ast.Compare):
-        return Shape("bool", node)
-    if isinstance(node, ast.BinOp) and _is_arithmetic(node):
-        return Shape("number", node)
-    if type(node) not in _OF_DISPLAY:
-        return None
-    parts = tuple(getattr(node, "elts", ())) or ((node.elt,) if hasattr(node, "elt") else ())
-    is_fixed = isinstance(node, ast.Tuple) and not any(isinstance(part, ast.Starred) for part in parts)
-    return Shape(_OF_DISPLAY[type(node)], node, parts if is_fixed else None, elements=parts)
+def shape_of(value: Value, node: ast.expr) -> Shape:
+    """One of the evaluator's values for the node, as a shape."""
+    if isinstance(value, External):
+        return Shape(_OF_CALL.get(value.name.removesuffix("()"), "unknown"), node)
+    if not isinstance(value, Written):
+        return Shape("none" if value is NONE else "unknown", node)
+    if isinstance(written := value.node, ast.Constant):
+        return Shape(_OF_CONSTANT.get(type(written.value), "number"), node)
+    parts = tuple(getattr(written, "elts", ())) or ((written.elt,) if hasattr(written, "elt") else ())
+    is_fixed = isinstance(written, ast.Tuple) and not any(isinstance(part, ast.Starred) for part in parts)
+    return Shape(_OF_DISPLAY.get(type(written), "unknown"), node, parts if is_fixed else None, elements=parts)
 
 
-def _is_arithmetic(node: ast.BinOp) -> bool:
-    """Both sides must show it: with one unknown side it may be an array, a date or a path."""
-    sides = [
-        last_name(expression) in ("len", "int", "float")
-        or type(getattr(expression, "value", None)) in (int, float)
-        for expression in (node.left, node.right)
-    ]
-    return all(sides)
+def is_arithmetic(node: ast.BinOp) -> bool:
+    """Whether both sides are plainly numbers. With one unknown side it may be an array, a date or a path."""
+    return all(
+        type(getattr(side, "value", None)) in (int, float)
+        or (isinstance(side, ast.Call) and _OF_CALL.get(qualified_name(side)) == "number")
+        for side in (node.left, node.right)
+    )
 
 
 def library_shapes(program: Program, call: ast.Call) -> list[Shape]:
-    """For a call that runs none of the project's functions."""
-    name = dotted(call.func)
-    if name in _OF_BUILTIN and program.outside_names(call.func) == [f"builtins.{name}"]:
-        return [Shape(_OF_BUILTIN[name], call)]
-    return [Shape("unknown", call), *([Shape("none", call)] if _may_give_none(program, call) else [])]
-
-
-def _may_give_none(program: Program, call: ast.Call) -> bool:
-    name, count = last_name(call), len(call.args)
-    if name in ("next", "getattr", "pop", "get", "getenv") and count > 1 and is_none(call.args[-1]):
-        return count == 3 if name == "getattr" else True
-    if name in ("match", "search", "fullmatch", "which"):
-        return any(it.startswith(_OUTSIDE_OR_NONE) for it in program.outside_names(call.func))
-    if call.keywords or not isinstance(call.func, ast.Attribute):
-        return False
-    if name == "get" and count == 2:  # an ORM session's look-up by class and key
-        return any(symbol.kind == "class" for symbol in program.named(call.args[0], 1))
-    if name == "get" and count == 1:
-        return _is_mapping(program, call.func.value) and "/" not in (string_of(call.args[0]) or "")
-    return (name == "getenv" and count == 1) or (name in _FIND_OR_NONE and count <= (name == "find_one"))
-
-
-def _is_mapping(program: Program, receiver: ast.expr) -> bool:
-    values = [
-        value for value in program.inference.evaluate(receiver, SHALLOW) if not isinstance(value, Marker)
-    ]
-    if any(isinstance(value, Written | Container) for value in values):
-        return True
-    is_other = any(
-        isinstance(value, Instance) or (isinstance(value, External) and value.subject) for value in values
-    )
-    return not is_other and not last_name(receiver).lower().endswith(_NOT_MAPPINGS)
+    """What a call gives that runs none of the project's functions."""
+    kind = _OF_CALL.get(qualified_name(call), "unknown") if isinstance(call.func, ast.Name) else "unknown"
+    return [Shape(kind, call), *[Shape("none", call)] * may_find_nothing(program.inference, call)]
 
 
 def declared_shapes(program: Program, annotation: ast.expr) -> list[Shape]:
+    """What an annotation allows."""
+    nones = [Shape("none", annotation)] * admits_none(program.inference, annotation)
+    return [*_declared(program, annotation), *nones]
+
+
+def _declared(program: Program, annotation: ast.expr) -> list[Shape]:
+    """None aside. The evaluator's containers tell neither a list from a set nor which node made a part."""
     node = unquoted(annotation)
-    if isinstance(node, ast.BinOp):
-        return declared_shapes(program, node.left) + declared_shapes(program, node.right)
-    name = last_name(unsubscripted(node))
     parts = tuple(arguments_of(node)) if isinstance(node, ast.Subscript) else ()
-    if name in ("Optional", "Union", "Mapped"):
-        found = [shape for part in parts for shape in declared_shapes(program, part)]
-        return [*found, Shape("none", node)] if name == "Optional" else found
-    is_builtin = name in _OF_TYPE or name in ("Tuple", "List", "Dict", "Set")
-    if is_builtin and not program.named(unsubscripted(node), 1):
-        kind = _OF_TYPE[name.lower()]
-        is_fixed = kind == "tuple" and parts and getattr(parts[-1], "value", None) is not ...
-        is_plain = not any(isinstance(part, ast.Starred) for part in parts)
-        return [Shape(kind, node, parts if is_fixed and is_plain else None, elements=parts[:1])]
-    may_be_none = NONE in described(program.inference, node, SHALLOW)
-    return [Shape("unknown", node)] * (not is_none(node)) + [Shape("none", node)] * may_be_none
+    if isinstance(node, ast.BinOp) or refers_to(
+        node, "typing.Optional", "typing.Union", "sqlalchemy.orm.Mapped"
+    ):
+        members = (node.left, node.right) if isinstance(node, ast.BinOp) else parts
+        return [shape for member in members for shape in _declared(program, member)]
+    kind = _OF_TYPE.get(key_of(node, _OF_TYPE))
+    if not kind or program.named(unsubscripted(node), 1):
+        return [] if is_none(node) else [Shape("unknown", node)]
+    is_open = any(isinstance(part, ast.Starred) or getattr(part, "value", None) is ... for part in parts)
+    return [
+        Shape(kind, node, parts if kind == "tuple" and parts and not is_open else None, elements=parts[:1])
+    ]

@@ -341,3 +341,28 @@ from tests.diff_cases import cases, check_diff
 """)
 def test_return_shape_changed(case):
     check_diff("return-shape-changed", case)
+
+
+@cases("""
+== a look-up and a call that refuses None
+-- a.py
+  from copy import deepcopy as clone
+  from json import loads as parse
+  from os import getenv as env
+  def text(key):
+-     return key
++     return clone(key) if key else env("TEXT")
+  def read(key):
+      return parse(text(key))  #!
+== the project's own namesake takes None
+-- a.py
+  from os import getenv as env
+  def Path(name): ...
+  def text(key):
+-     return key
++     return env(key)
+  def read(key):
+      return Path(text(key))
+""")
+def test_library_knowledge_goes_by_qualified_names(case):
+    check_diff("return-widened", case)
