@@ -22,7 +22,7 @@ def for_pytest(program: Program, tests: Iterable[str]) -> list[str]:
         found += [_surest(program, test)] if entrances == [path] else entrances
     if _confuses_conftests(program, found):
         found = scope.roots(program)
-    return [it or "." for it in without_overlap(found)]
+    return [argument or "." for argument in without_overlap(found)]
 
 
 def for_django(program: Program, tests: Iterable[str]) -> list[str]:
@@ -34,7 +34,7 @@ def for_django(program: Program, tests: Iterable[str]) -> list[str]:
     ]
     return [
         ".".join([program.layout.module_name(path), *names]) if path.endswith(".py") else path or "."
-        for path, *names in (it.split("::") for it in without_overlap(kept))
+        for path, *names in (argument.split("::") for argument in without_overlap(kept))
     ]
 
 
@@ -65,8 +65,10 @@ def _confuses_conftests(program: Program, arguments: list[str]) -> bool:
     ]
     named = set(arguments)
     return len(loose) > 1 and any(
-        doctests.is_collected(program, it) and scope.entrances(program, it) and named & {it, *holders(it)}
-        for it in loose
+        doctests.is_collected(program, selector)
+        and scope.entrances(program, selector)
+        and named & {selector, *holders(selector)}
+        for selector in loose
     )
 
 

@@ -73,7 +73,7 @@ def _drivers(program: Program) -> list[str]:
     return [
         module.path
         for module in program.files.modules(holding)
-        if any(it.partition(":")[0] == "doctest" for it in module.outline.imports)
+        if any(source.partition(":")[0] == "doctest" for source in module.outline.imports)
     ]
 
 

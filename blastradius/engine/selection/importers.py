@@ -15,7 +15,9 @@ def importers(program: Program, path: str) -> list[str]:
     wanted = ModuleValue.of(path)
     name = wanted.stem.rpartition("/")[2]
     inside = (
-        [it for it in program.files.blobs if it.startswith(f"{wanted.stem}/")] if wanted.is_package else []
+        [file for file in program.files.blobs if file.startswith(f"{wanted.stem}/")]
+        if wanted.is_package
+        else []
     )
     candidates = program.files.modules(sorted(program.files.containing(name) - {path, *inside}))
     found = [module.path for module in candidates if _imports(program, module, wanted, name)]

@@ -53,14 +53,14 @@ def _is_taken(program: Program, path: str, holder: Symbol, member: Symbol) -> bo
         return False
     return _is_test_case(program, member) or (
         all(matches_name(member.name, setting.python_classes) for setting in settings)
-        and not any(program.classes.lookup(member, it) for it in ("__init__", "__new__"))
+        and not any(program.classes.lookup(member, name) for name in ("__init__", "__new__"))
     )
 
 
 @memoized
 def _is_plain_module(program: Program, module: Module) -> bool:
     hooked = hook_folders(program, *_NAMING_HOOKS).values()
-    if module.path in skipping_modules(program) or any(is_under(module.path, it) for it in hooked):
+    if module.path in skipping_modules(program) or any(is_under(module.path, folder) for folder in hooked):
         return False
     if module.outline.caveat or module.mentions("__test__") or module.mentions("globals"):
         return False
@@ -75,7 +75,7 @@ def _is_plain_class(program: Program, cls: Symbol) -> bool:
         return False
     if classes.metaclass(cls) not in (None, "abc.ABCMeta") or classes.is_protocol(cls):
         return False
-    if any(classes.lookup(cls, it) for it in ("__test__", "__init_subclass__")):
+    if any(classes.lookup(cls, name) for name in ("__test__", "__init_subclass__")):
         return False
     abstract = [
         member for base in lineage for member in base.members if "abstract" in " ".join(member.decorators)

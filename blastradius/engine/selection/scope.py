@@ -66,9 +66,9 @@ def entrances(program: Program, path: str) -> list[str]:
     """
     home = settings_folder(program, path)
     starts = roots(program, home)
-    start = max((it for it in starts if is_under(path, it)), key=len, default=None)
+    start = max((root for root in starts if is_under(path, root)), key=len, default=None)
     if start is None:
-        return [it for it in starts if is_under(it, path)]
+        return [root for root in starts if is_under(root, path)]
     steps = [name for name in (*folders_above(path), path) if len(name) > len(start)]
     if any(_is_ignored(program, home, step) for step in steps):
         return []
@@ -122,7 +122,7 @@ def _may_be_left_out(program: Program, path: str) -> bool:
         return True
     deciding = hook_folders(program, "pytest_ignore_collect", "pytest_collect_directory").values()
     globs = [glob for name in _IGNORE_LISTS for glob in _ignored_in(program, dirname(path), name).sometimes]
-    return any(is_under(dirname(path), it) for it in deciding) or any(
+    return any(is_under(dirname(path), folder) for folder in deciding) or any(
         fnmatchcase(path, glob) for glob in globs
     )
 
@@ -172,4 +172,4 @@ def _entries_added(statement: ast.stmt, mention: ast.AST) -> list[str] | None:
 
 def _as_glob(folder: str, written: str, is_glob: bool) -> str:
     path = normpath(join(folder, written))
-    return path if is_glob else "".join(f"[{it}]" if it in "*?[" else it for it in path)
+    return path if is_glob else "".join(f"[{sign}]" if sign in "*?[" else sign for sign in path)

@@ -40,7 +40,7 @@ def select_tests(patch: Patch, quick: bool = False, for_django: bool = False) ->
 def _nearest(patch: Patch) -> Selection:
     impact = Impact(patch, without_bounds(_QUICK_DEPTH))
     firm = [test for test in impact.tests if impact.walk.reached[test].confidence != "possible"]
-    found = [it for test in (*impact.patch_tests, *firm) for it in suite.served_by(patch.head, test)]
+    found = [served for test in (*impact.patch_tests, *firm) for served in suite.served_by(patch.head, test)]
     return Selection(tuple(dict.fromkeys(found)))
 
 

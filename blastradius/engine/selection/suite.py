@@ -38,7 +38,9 @@ def test_files(program: Program, folder: str = "") -> list[str]:
 @memoized
 def tests_in(program: Program, folder: str) -> list[str]:
     """Its test files, or the folder itself if it may hold tests of another kind."""
-    is_collected = any(is_under(folder, it) or is_under(it, folder) for it in collector_folders(program))
+    is_collected = any(
+        is_under(folder, home) or is_under(home, folder) for home in collector_folders(program)
+    )
     if not is_collected and not doctests.any_in(program, folder):
         return test_files(program, folder)
     return [folder] if any(is_under(path, folder) for path in program.snapshot.files) else []
@@ -165,7 +167,7 @@ def _importing(program: Program, symbol: Symbol, under_any_name: bool = False) -
 @memoized
 def _star_importers(program: Program, path: str) -> list[str]:
     starring = program.files.containing("*", WordContext.IMPORTED)
-    found = [path] if any(program.layout.is_test_file(it) for it in starring) else []
+    found = [path] if any(program.layout.is_test_file(file) for file in starring) else []
     for source in found:
         found += [
             importer

@@ -100,7 +100,7 @@ class SuiteFile:
             borrowed = self.needed_by(wanted)
             setup[:0] = borrowed.statements
             imports = borrowed.imports | {
-                name: it for before in earlier for name, it in self.imports_in(before)
+                name: line for before in earlier for name, line in self.imports_in(before)
             }
             if not wanted & given and len(setup) <= _MOST_SETUP:
                 lines, within = tuple(map(ast.unparse, setup)), tuple(map(ast.unparse, managers))
@@ -163,7 +163,9 @@ def _statements_up_to(block: list[ast.stmt], line: int) -> list[ast.stmt]:
     """What runs before the line, and last the simple statement on it."""
     for index, statement in enumerate(block):
         if _holds(statement, line):
-            inner = next(filter(None, (_statements_up_to(it, line) for it in blocks(statement))), [statement])
+            inner = next(
+                filter(None, (_statements_up_to(block, line) for block in blocks(statement))), [statement]
+            )
             if isinstance(statement, ast.For) and inner != [statement]:
                 first = f"{ast.unparse(statement.target)} = next(iter({ast.unparse(statement.iter)}))"
                 inner = [*ast.parse(first).body, *inner]
@@ -172,7 +174,7 @@ def _statements_up_to(block: list[ast.stmt], line: int) -> list[ast.stmt]:
 
 
 def _managers_around(test: FunctionNode, statement: ast.stmt) -> Iterator[ast.expr]:
-    """Those that set the scene, not those that check."""
+    """Those that set the fixture, not those that check."""
     for node in ast.walk(test):
         if isinstance(node, ast.With) and any(statement in ast.walk(step) for step in node.body):
             yield from (item.context_expr for item in node.items if not _is_check(item.context_expr))

@@ -13,9 +13,9 @@ from blastradius.execution.synth.prober import Prober
 from blastradius.execution.synth.probes import Difference, Place
 from blastradius.execution.synth.recording import Recording, changed_lines
 from blastradius.execution.synth.search import Search, Sides
-from blastradius.execution.synth.seed_values import Material
+from blastradius.execution.synth.seed_values import SeedValues
 from blastradius.execution.synth.seeds import seeds_of
-from blastradius.execution.synth.targets import Aim
+from blastradius.execution.synth.targets import SynthTarget
 from blastradius.execution.verify.run_environment import RunEnvironment
 from blastradius.model.progress import Progress
 from blastradius.model.report import Report, Side
@@ -39,7 +39,7 @@ class Differential:
         self._deadline = 0.0
 
     def drafts(
-        self, aims: list[Aim], program: Program, recording: Recording, deadline: float
+        self, targets: list[SynthTarget], program: Program, recording: Recording, deadline: float
     ) -> tuple[list[Draft], list[Untested]]:
         self._deadline = deadline
         keep_files_in(self._environment.scratch)
@@ -50,17 +50,17 @@ class Differential:
         ):
             changed = frozenset(changed_lines(self._report, in_tests=False))
             sides = Sides(base, head, twin, changed, self._touched())
-            searches = self._searches(aims, program, recording, sides)
+            searches = self._searches(targets, program, recording, sides)
             seconds = max(deadline - time.monotonic(), 0)
             self._take_turns(searches, seconds)
             pins = self._pins(searches, sides, seconds * _SHRINK_SHARE)
         self._vary_hash_seed(pins)
         drafts = [draft_of(pin) for pin in pins if pin.is_steady]
-        tested = {draft.aim.id for draft in drafts}
+        tested = {draft.target.id for draft in drafts}
         return drafts, [
-            Untested(searche.aim.id, searche.why_nothing())
+            Untested(searche.target.id, searche.why_nothing())
             for searche in searches
-            if searche.aim.id not in tested
+            if searche.target.id not in tested
         ]
 
     def _prober(self, side: Side, hash_seed: int = 0) -> Prober:
@@ -91,15 +91,17 @@ class Differential:
         )
 
     def _searches(
-        self, aims: list[Aim], program: Program, recording: Recording, sides: Sides
+        self, targets: list[SynthTarget], program: Program, recording: Recording, sides: Sides
     ) -> list[Search]:
         edited = changed_lines(self._report, in_tests=True)
-        material = Material(program, [aim.symbol for aim in aims if aim.change])
-        seeds = [seeds_of(aim, recording, self._placement, edited) for aim in aims]
-        for aim, probes in sorted(zip(aims, seeds, strict=True), key=lambda pair: not pair[0].change):
+        seed_values = SeedValues(program, [target.symbol for target in targets if target.change])
+        seeds = [seeds_of(target, recording, self._placement, edited) for target in targets]
+        for target, probes in sorted(zip(targets, seeds, strict=True), key=lambda pair: not pair[0].change):
             for probe in probes:
-                material.learn(aim, probe)
-        return [Search(aim, probes, material, sides) for aim, probes in zip(aims, seeds, strict=True)]
+                seed_values.learn(target, probe)
+        return [
+            Search(target, probes, seed_values, sides) for target, probes in zip(targets, seeds, strict=True)
+        ]
 
     def _take_turns(self, searches: list[Search], seconds: float) -> None:
         """The search that has had the least of its share goes next."""
@@ -133,7 +135,7 @@ class Differential:
         return pins
 
     def _settled(self, search: Search, found: Difference, sides: Sides, deadline: float) -> Pin:
-        pin = Pin(search.aim, search.shrunk(found, deadline))
+        pin = Pin(search.target, search.shrunk(found, deadline))
         settle(pin, sides.base if pin.side == "base" else sides.head, self._has_time)
         return pin
 

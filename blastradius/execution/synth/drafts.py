@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from blastradius.execution.synth.probes import Imports, Kind, Origin
-from blastradius.execution.synth.targets import Aim
+from blastradius.execution.synth.targets import SynthTarget
 from blastradius.execution.verify.verdicts import Verdict
 
 Strategy = Literal["differential", "contract", "endpoint", "migration", "generator"]
@@ -19,7 +19,7 @@ class Draft:
     A method has its class in `owner`, without the tests. The draft is kept if its verdict is `accepted`.
     """
 
-    aim: Aim
+    target: SynthTarget
     strategy: Strategy
     name: str
     about: str

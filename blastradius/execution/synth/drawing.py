@@ -12,8 +12,8 @@ from hypothesis.configuration import set_hypothesis_home_dir
 
 from blastradius.execution.synth.edits import Literal
 from blastradius.execution.synth.probes import Environment, Origin, Probe
-from blastradius.execution.synth.seed_values import Fragment, Material
-from blastradius.execution.synth.targets import Aim
+from blastradius.execution.synth.seed_values import Fragment, SeedValues
+from blastradius.execution.synth.targets import SynthTarget
 from blastradius.execution.synth.usage import Shape, shape_from_usage
 
 T = TypeVar("T")
@@ -50,20 +50,20 @@ def draw(strategy: st.SearchStrategy[T], count: int) -> list[T]:
 class Drawer:
     """`callee` is the guest's description of the target."""
 
-    def __init__(self, aim: Aim, callee: Mapping[str, Any], material: Material) -> None:
+    def __init__(self, target: SynthTarget, callee: Mapping[str, Any], seed_values: SeedValues) -> None:
         self._callee = callee
-        self._material = material
-        self._literals = material.literals_for(aim)
+        self._seed_values = seed_values
+        self._literals = seed_values.literals_for(target)
         self.imports = {"SimpleNamespace": "from types import SimpleNamespace", **callee["imports"]}
-        self._parameters = [dict(it) for it in callee["parameters"]]
+        self._parameters = [dict(param) for param in callee["parameters"]]
         for parameter in self._parameters:
-            if parameter["shape"]["kind"] == "unknown" and aim.symbol.function:
-                parameter["shape"] = shape_from_usage(aim.symbol.function, parameter["name"])
+            if parameter["shape"]["kind"] == "unknown" and target.symbol.function:
+                parameter["shape"] = shape_from_usage(target.symbol.function, parameter["name"])
 
     def options(self) -> list[tuple[str, str]]:
         """Values for the parameters that a call may leave out."""
         optional = [parameter for parameter in self._parameters if not parameter["required"]]
-        pairs = [st.tuples(st.just(it["name"]), self._sources(it["shape"])) for it in optional]
+        pairs = [st.tuples(st.just(param["name"]), self._sources(param["shape"])) for param in optional]
         return draw(st.one_of(pairs), 20) if pairs else []
 
     def probes(self, count: int, fixed: Mapping[str, str], origin: Origin) -> list[Probe]:
@@ -78,7 +78,7 @@ class Drawer:
         calls = st.tuples(
             self._fragments(receiver, "") if receiver else st.none(),
             st.tuples(*arguments),
-            st.sampled_from(self._material.environments),
+            st.sampled_from(self._seed_values.environments),
         )
         return [self._probe(on, passed, variables, origin) for on, passed, variables in draw(calls, count)]
 
@@ -87,7 +87,7 @@ class Drawer:
         return fragments if parameter["required"] else st.none() | fragments
 
     def _fragments(self, shape: Shape, name: str) -> st.SearchStrategy[Fragment]:
-        known = self._material.known.get(shape.get("name", "")) or self._material.known.get(name)
+        known = self._seed_values.known.get(shape.get("name", "")) or self._seed_values.known.get(name)
         made = self._sources(shape).map(Fragment)
         if not known:
             return made
@@ -114,7 +114,7 @@ class Drawer:
         return Probe(call, tuple(setup), variables, imports, origin)
 
     def _sources(self, shape: Shape) -> Sources:
-        parts = [self._sources(it) for it in shape.get("of", ())]
+        parts = [self._sources(part) for part in shape.get("of", ())]
         match shape["kind"]:
             case "choice":
                 return st.sampled_from(shape["sources"] or ["None"])
@@ -122,16 +122,20 @@ class Drawer:
                 return st.one_of(parts)
             case "list":
                 form = f"{shape['wrapper']}([{{}}])" if shape.get("wrapper") else "[{}]"
-                return st.lists(parts[0], max_size=_MOST_ITEMS).map(lambda it: form.format(", ".join(it)))
+                return st.lists(parts[0], max_size=_MOST_ITEMS).map(
+                    lambda items: form.format(", ".join(items))
+                )
             case "tuple":
-                return st.tuples(*parts).map(lambda it: f"({''.join(f'{item}, ' for item in it)})")
+                return st.tuples(*parts).map(lambda items: f"({''.join(f'{item}, ' for item in items)})")
             case "dict":
                 return st.dictionaries(parts[0], parts[1], max_size=_MOST_ITEMS).map(_dict_source)
             case "keys":
-                values = {repr(key): self._named(key, it) for key, it in shape["keys"].items()}
+                values = {repr(key): self._named(key, inner) for key, inner in shape["keys"].items()}
                 return st.fixed_dictionaries(values).map(_dict_source)
             case "attributes":
-                fields = [{"name": key, "required": True, "shape": it} for key, it in shape["keys"].items()]
+                fields = [
+                    {"name": key, "required": True, "shape": inner} for key, inner in shape["keys"].items()
+                ]
                 return self._objects("SimpleNamespace", fields)
             case "object":
                 return self._objects(shape["name"], shape["parameters"])
@@ -141,7 +145,7 @@ class Drawer:
         """Nested values take only what is known and stands alone."""
         known = [
             fragment.source
-            for fragment in self._material.known.get(name, ())
+            for fragment in self._seed_values.known.get(name, ())
             if not fragment.setup and "(" not in fragment.source
         ]
         return st.sampled_from(known) | self._sources(shape) if known else self._sources(shape)
@@ -162,7 +166,7 @@ class Drawer:
         scalars = {
             "bool": st.booleans().map(repr),
             "int": mixed(int, st.integers(-20, 200)),
-            "float": mixed(float, st.integers(-2000, 20000).map(lambda it: it / 100)),
+            "float": mixed(float, st.integers(-2000, 20000).map(lambda cents: cents / 100)),
             "str": mixed(str, st.text(_LETTERS, max_size=12)),
             "bytes": mixed(bytes, st.binary(max_size=8)),
             "date": days.map("date{}".format),
@@ -176,7 +180,9 @@ class Drawer:
 def _argument_list(parameters: list[dict[str, Any]], sources: list[str | None]) -> str:
     pairs = zip(parameters, sources, strict=True)
     return ", ".join(
-        source if it.get("positional") else f"{it['name']}={source}" for it, source in pairs if source
+        source if param.get("positional") else f"{param['name']}={source}"
+        for param, source in pairs
+        if source
     )
 
 

@@ -78,7 +78,9 @@ class Editor:
             self.call.keywords = before
 
     def without_keyword(self, name: str) -> Probe:
-        passing = (it for it in self.slots if isinstance(it.node, ast.keyword) and it.node.arg == name)
+        passing = (
+            slot for slot in self.slots if isinstance(slot.node, ast.keyword) and slot.node.arg == name
+        )
         slot = next(passing, None)
         return Editor(self.replaced(slot)).without_keyword(name) if slot else self.probe
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from blastradius.execution.synth.drafts import Draft, Untested
-from blastradius.execution.synth.made_up_requests import bare_scenes, request_arguments
+from blastradius.execution.synth.made_up_requests import bare_fixtures, request_arguments
 from blastradius.execution.synth.recording import Recording
-from blastradius.execution.synth.request_fixtures import Scene, scene_of
+from blastradius.execution.synth.request_fixtures import RequestFixture, request_fixture_of
 from blastradius.execution.synth.storage import Storage, storage_of
-from blastradius.execution.synth.targets import Aim
+from blastradius.execution.synth.targets import SynthTarget
 from blastradius.execution.synth.trial import Trial
 from blastradius.execution.verify.verdicts import Verdict
 from blastradius.frameworks.web.requests import is_outside_request, request_of, requests_to
@@ -31,7 +31,7 @@ _ANONYMOUS = {
     "django": "type({})()",
 }
 _IMPORTS = {"suppress": "from contextlib import suppress"}
-_SCENES_OF_A_SORT = 3
+_FIXTURES_OF_A_SORT = 3
 _MOST_FILES = 20
 _PASSING: tuple[Verdict, ...] = ("passes-both", "proves-change")
 _FAILING: tuple[Verdict, ...] = ("regression",)
@@ -39,7 +39,7 @@ _FAILING: tuple[Verdict, ...] = ("regression",)
 
 @dataclass(frozen=True)
 class Endpoint:
-    aim: Aim
+    target: SynthTarget
     route: Route
     method: str
 
@@ -52,14 +52,14 @@ class Endpoint:
         return f"{self.method.upper()} {self.route.path}"
 
 
-def endpoints_among(aims: list[Aim], program: Program) -> list[Endpoint]:
+def endpoints_among(targets: list[SynthTarget], program: Program) -> list[Endpoint]:
     """The changed or faulty handlers that write. A view class can serve several."""
     found: dict[tuple[str, str], Endpoint] = {}
-    for aim in aims:
-        for route in routes_of(program, aim.symbol) if aim.is_central else ():
-            if route.has_write_method or aim.patterns & _PATTERNS:
-                method = next((it for it in route.methods if it in WRITE_METHODS), "GET")
-                found.setdefault((method, route.path), Endpoint(aim, route, method.lower()))
+    for target in targets:
+        for route in routes_of(program, target.symbol) if target.is_central else ():
+            if route.has_write_method or target.patterns & _PATTERNS:
+                method = next((verb for verb in route.methods if verb in WRITE_METHODS), "GET")
+                found.setdefault((method, route.path), Endpoint(target, route, method.lower()))
     return list(found.values())
 
 
@@ -68,9 +68,9 @@ def endpoint_drafts(
 ) -> tuple[list[Draft], list[Untested]]:
     """A trial on head first finds a request that writes, so that no test passes for want of an effect."""
     plans = [
-        _Plan(endpoint, scene, storage_of(endpoint.aim, endpoint.framework, program))
+        _Plan(endpoint, fixture, storage_of(endpoint.target, endpoint.framework, program))
         for endpoint in endpoints
-        for scene in _scenes(endpoint, program, recording, trial)
+        for fixture in _fixtures(endpoint, program, recording, trial)
     ]
     failures = trial.on_head([plan.controls() for plan in plans])
     plans = [replace(plan, shown=shown) for plan, shown in zip(plans, failures, strict=True)]
@@ -78,27 +78,29 @@ def endpoint_drafts(
     untested = []
     for endpoint in endpoints:
         own = [plan for plan in plans if plan.endpoint is endpoint]
-        best = max(own, key=lambda plan: [not it for it in plan.shown], default=None)
+        best = max(own, key=lambda plan: [not is_shown for is_shown in plan.shown], default=None)
         drafts += best.drafts() if best else []
         if best is None or best.shown[0]:
             why = best.shown[0] if best else "no test client was found"
             untested.append(
-                Untested(endpoint.aim.id, f"no request to {endpoint.label} was seen to write ({why})")
+                Untested(endpoint.target.id, f"no request to {endpoint.label} was seen to write ({why})")
             )
     return drafts, untested
 
 
-def _scenes(endpoint: Endpoint, program: Program, recording: Recording, trial: Trial) -> list[Scene]:
+def _fixtures(
+    endpoint: Endpoint, program: Program, recording: Recording, trial: Trial
+) -> list[RequestFixture]:
     """Those of the tests that call the route; failing that, other tests' clients; failing that, a new one."""
 
-    def scenes(calls: Iterable[ast.Call]) -> list[Scene]:
+    def fixtures(calls: Iterable[ast.Call]) -> list[RequestFixture]:
         in_tests = (call for call in dict.fromkeys(calls) if program.layout.is_test(module_of(call).path))
-        found = (scene_of(call, module_of(call).path, trial.placement) for call in in_tests)
-        return list(islice(filter(None, found), _SCENES_OF_A_SORT))
+        found = (request_fixture_of(call, module_of(call).path, trial.placement) for call in in_tests)
+        return list(islice(filter(None, found), _FIXTURES_OF_A_SORT))
 
     observed = [
         call
-        for path, line in recording.visits[endpoint.aim.id]
+        for path, line in recording.visits[endpoint.target.id]
         for call in _requests_in(program, [path], endpoint.method)
         if call.lineno <= line <= (call.end_lineno or 0)
     ]
@@ -107,18 +109,18 @@ def _scenes(endpoint: Endpoint, program: Program, recording: Recording, trial: T
         for request in requests_to(program, endpoint.route)
         if last_name(request.call) == endpoint.method and not is_outside_request(program, request)
     ]
-    if visited := scenes([*observed, *written]):
+    if visited := fixtures([*observed, *written]):
         return visited
     arguments = request_arguments(endpoint.route, program)
     paths = filter(program.layout.is_test, program.files.containing("status_code"))
-    nearest = sorted(paths, key=lambda path: (endpoint.aim.module.rpartition(".")[2] not in path, path))[
+    nearest = sorted(paths, key=lambda path: (endpoint.target.module.rpartition(".")[2] not in path, path))[
         :_MOST_FILES
     ]
-    others = scenes(
+    others = fixtures(
         call for name in (*WRITE_METHODS, "GET") for call in _requests_in(program, nearest, name.lower())
     )
     borrowed = [other.redirected(endpoint.method, arguments) for other in others]
-    return borrowed or list(islice(bare_scenes(endpoint.method, arguments, endpoint.framework, program), 2))
+    return borrowed or list(islice(bare_fixtures(endpoint.method, arguments, endpoint.framework, program), 2))
 
 
 def _requests_in(program: Program, paths: list[str], method: str) -> Iterator[ast.Call]:
@@ -133,12 +135,12 @@ class _Plan:
     """`shown` has, for each control, why it failed: the empty string if it passed."""
 
     endpoint: Endpoint
-    scene: Scene
+    fixture: RequestFixture
     storage: Storage
     shown: tuple[str, ...] = ()
 
     def controls(self) -> list[Draft]:
-        request = ast.unparse(self.scene.request)
+        request = ast.unparse(self.fixture.request)
         status = "f'status {response.status_code}, and nothing stored'"
         changes = ["before = stored()", f"response = {request}", f"assert stored() != before, {status}"]
         several = ["before = writes.count", request, "assert writes.count > before + 1"]
@@ -148,14 +150,14 @@ class _Plan:
 
     def drafts(self) -> Iterator[Draft]:
         writes, adds_rows, writes_twice = not self.shown[0], not self.shown[1], self.shown[2:] == ("",)
-        request, label = ast.unparse(self.scene.request), self.endpoint.label
+        request, label = ast.unparse(self.fixture.request), self.endpoint.label
         # Without the finding, the route may be public by design, or the tests may switch its guard off.
-        is_unguarded = any(fault.pattern == "auth-check-missing" for fault in self.endpoint.aim.faults)
+        is_unguarded = any(fault.pattern == "auth-check-missing" for fault in self.endpoint.target.faults)
         if writes or is_unguarded:
             body = [
-                "anonymous = " + _ANONYMOUS[self.endpoint.framework].format(self.scene.client),
+                "anonymous = " + _ANONYMOUS[self.endpoint.framework].format(self.fixture.client),
                 "before = stored()",
-                f"response = {self.scene.sent_by('anonymous')}",
+                f"response = {self.fixture.sent_by('anonymous')}",
                 "assert response.status_code >= 300",
                 "assert stored() == before",
             ]
@@ -165,7 +167,7 @@ class _Plan:
             )
             yield replace(
                 draft,
-                example=self.scene.sent_by("anonymous"),
+                example=self.fixture.sent_by("anonymous"),
                 doubt="" if is_unguarded else "the route may be public by design",
             )
         guarded = f"with suppress(Exception):  # how it fails is not the point\n    {request}"
@@ -179,26 +181,29 @@ class _Plan:
             yield self._draft("is_all_or_nothing", about, body, _PASSING + _FAILING)
 
     def _draft(self, ending: str, about: str, checks: list[str], accepted: tuple[Verdict, ...]) -> Draft:
-        scene, aim = self.scene, self.endpoint.aim
+        fixture, target = self.fixture, self.endpoint.target
         body, indent = [], ""
-        for statement in (*scene.setup, *checks):
+        for statement in (*fixture.setup, *checks):
             body.append(textwrap.indent(statement, indent))
             indent += "    " * statement.endswith(":")
         client = {"TestClient": "from fastapi.testclient import TestClient"}
-        imports = {**client, **scene.imports, **self.storage.imports, **_IMPORTS}
-        action = self.endpoint.method if aim.symbol.kind == "class" else ""
-        name, example = aim.test_name(f"{action}_{ending}" if action else ending), ast.unparse(scene.request)
+        imports = {**client, **fixture.imports, **self.storage.imports, **_IMPORTS}
+        action = self.endpoint.method if target.symbol.kind == "class" else ""
+        name, example = (
+            target.test_name(f"{action}_{ending}" if action else ending),
+            ast.unparse(fixture.request),
+        )
         return Draft(
-            aim,
+            target,
             "endpoint",
             name,
             about,
             tuple(body),
             accepted,
             imports,
-            scene.header,
-            scene.helpers,
-            scene.owner,
+            fixture.header,
+            fixture.helpers,
+            fixture.owner,
             example=example,
             appendix=self.storage.helpers,
         )

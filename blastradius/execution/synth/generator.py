@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from blastradius.execution.synth.borrowing import SuiteFile
-from blastradius.execution.synth.targets import Aim
+from blastradius.execution.synth.targets import SynthTarget
 from blastradius.execution.synth.trial import Trial
 from blastradius.execution.synth.writing import stem_of, verdict_sentence
 from blastradius.execution.verify.child import Child, StoppedError
@@ -36,14 +36,14 @@ class Generated:
     results: list[Result]
 
 
-def generate(command: list[str], prompt: str, aim: Aim, trial: Trial) -> Generated:
-    name = trial.placement.free_name(f"{stem_of(aim.module)}_{stem_of(aim.symbol.name)}")
+def generate(command: list[str], prompt: str, target: SynthTarget, trial: Trial) -> Generated:
+    name = trial.placement.free_name(f"{stem_of(target.module)}_{stem_of(target.symbol.name)}")
     question, rejection = prompt, ""
     for _ in range(_MOST_ATTEMPTS):
         answer = ""
         try:
             answer = _ask(command, question)
-            return _verified(name, answer, aim, trial)
+            return _verified(name, answer, target, trial)
         except RejectedError as error:
             rejection = str(error)
         question = f"{prompt}\n## Your last answer\n\n{answer}\n\n## Why it was refused\n\n{rejection}\n"
@@ -62,7 +62,7 @@ def _ask(command: list[str], question: str) -> str:
     return str(max(_FENCED.findall(answer), key=len, default=answer)).strip() + "\n"
 
 
-def _verified(name: str, text: str, aim: Aim, trial: Trial) -> Generated:
+def _verified(name: str, text: str, target: SynthTarget, trial: Trial) -> Generated:
     try:
         tests = dict(_tests_in(parse(text).body, "", trial.placement.suite_file(trial.path_of(name))))
     except UnreadableError as error:
@@ -73,7 +73,7 @@ def _verified(name: str, text: str, aim: Aim, trial: Trial) -> Generated:
     lines, kept = text.split("\n"), list[Result]()
     for node, test in reversed(tests.items()):
         cases = [result for result in results if selects(f"{trial.path_of(name)}::{node}", result.test)]
-        telling = [case for case in cases if _is_telling(case, aim)]
+        telling = [case for case in cases if _is_telling(case, target)]
         start, indent = first_line(test) - 1, " " * test.col_offset
         if (
             telling
@@ -94,9 +94,9 @@ def _verified(name: str, text: str, aim: Aim, trial: Trial) -> Generated:
     return Generated(name, "\n".join(lines).rstrip() + "\n", kept)
 
 
-def _is_telling(result: Result, aim: Aim) -> bool:
+def _is_telling(result: Result, target: SynthTarget) -> bool:
     """New code cannot be imported on base, so passing on head is all that its test can do."""
-    is_new = aim.change is not None and aim.change.kind == "added"
+    is_new = target.change is not None and target.change.kind == "added"
     tests_new_code = is_new and (result.on_base, result.on_head) == ("import-error", "passed")
     return result.verdict in ("regression", "proves-change") or tests_new_code
 

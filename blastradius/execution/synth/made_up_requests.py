@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from blastradius.execution.synth.request_fixtures import Scene, request_in
+from blastradius.execution.synth.request_fixtures import RequestFixture, request_in
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.url_paths import outline
 from blastradius.semantic.constants import HOLE
@@ -41,12 +41,12 @@ def request_arguments(route: Route, program: Program) -> str:
     return f"{address}, json={body!r}"
 
 
-def bare_scenes(method: str, arguments: str, framework: str, program: Program) -> Iterator[Scene]:
+def bare_fixtures(method: str, arguments: str, framework: str, program: Program) -> Iterator[RequestFixture]:
     """Through a client of our own making, for a project whose tests have none."""
     if framework == "django":
         owner = 'class EndpointTests(TestCase):\n    """Each test is rolled back."""'
         imports = {"TestCase": "from django.test import TestCase"}
-        yield Scene(
+        yield RequestFixture(
             request_in(f"self.client.{method}({arguments})"), (), "def {name}(self):", owner, (), imports
         )
         return
@@ -54,7 +54,9 @@ def bare_scenes(method: str, arguments: str, framework: str, program: Program) -
         application = maker.name + "()" * (maker.kind == "function")
         client = f"{application}.test_client()" if framework == "flask" else f"TestClient({application})"
         imports = {maker.name: f"from {program.layout.module_name(maker.path)} import {maker.name}"}
-        yield Scene(request_in(f"client.{method}({arguments})"), (f"client = {client}",), imports=imports)
+        yield RequestFixture(
+            request_in(f"client.{method}({arguments})"), (f"client = {client}",), imports=imports
+        )
 
 
 def _applications(class_name: str, program: Program) -> Iterator[Symbol]:
@@ -90,7 +92,7 @@ def _declared(annotation: ast.expr, program: Program) -> Iterator[tuple[str, obj
 def _example(name: str, annotation: str) -> object:
     if "email" in name:
         return "someone@example.com"
-    for word, value in sorted(_BY_ANNOTATION.items(), key=lambda it: it[0] not in ("list", "dict")):
+    for word, value in sorted(_BY_ANNOTATION.items(), key=lambda entry: entry[0] not in ("list", "dict")):
         if word in annotation:
             return value
     return 1 if not annotation and _NUMBER_NAME.search(name) else "example"

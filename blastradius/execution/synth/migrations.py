@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from blastradius.execution.synth.drafts import Draft
-from blastradius.execution.synth.targets import Aim
+from blastradius.execution.synth.targets import SynthTarget
 from blastradius.semantic.program import Program
 
 _PATTERNS = ("migration-drift", "migration-conflict")
@@ -20,17 +20,23 @@ _BODY = (
     "assert loader.detect_conflicts() == {}",
     "detector = MigrationAutodetector(loader.project_state(), ProjectState.from_apps(apps))",
     "changes = detector.changes(loader.graph)",
-    "missing = [it for app in changes if app in loader.migrated_apps for it in changes[app]]",
+    "missing = [step for app in changes if app in loader.migrated_apps for step in changes[app]]",
     "assert [step.describe() for migration in missing for step in migration.operations] == []",
 )
 
 
-def migration_drafts(aims: list[Aim], program: Program) -> list[Draft]:
+def migration_drafts(targets: list[SynthTarget], program: Program) -> list[Draft]:
     """One for the whole project, since Django compares all models at once. It needs no database."""
     in_django = program.files.containing("django")
-    drifted = [aim for aim in aims if aim.patterns.intersection(_PATTERNS) and aim.symbol.path in in_django]
+    drifted = [
+        target
+        for target in targets
+        if target.patterns.intersection(_PATTERNS) and target.symbol.path in in_django
+    ]
     about = "The migrations cover every model, and each app has one latest migration."
     return [
-        Draft(aim, "migration", "test_migrations_match_the_models", about, _BODY, ("regression",), _IMPORTS)
-        for aim in drifted[:1]
+        Draft(
+            target, "migration", "test_migrations_match_the_models", about, _BODY, ("regression",), _IMPORTS
+        )
+        for target in drifted[:1]
     ]

@@ -69,12 +69,12 @@ class Mutator:
         return choose((value + 1, value - 1, -value, value * 2, value * choose((3, 5, 10)), small, small))
 
     def _resized(self, editor: Editor, _: Probe) -> Probe | None:
-        slot = self._pick([it for it in editor.slots if it.is_removable and it.field != "args"])
+        slot = self._pick([slot for slot in editor.slots if slot.is_removable and slot.field != "args"])
         times = self._random.choice((0, 2)) if slot and slot.field == "elts" else 0
         return slot and editor.replaced(slot, *[slot.node] * times)
 
     def _rearranged(self, editor: Editor, _: Probe) -> Probe | None:
-        slot = self._pick([it for it in editor.slots if isinstance(it.node, ast.BinOp)])
+        slot = self._pick([slot for slot in editor.slots if isinstance(slot.node, ast.BinOp)])
         if slot is None:
             return None
         left, right = slot.node.left, slot.node.right
@@ -92,9 +92,9 @@ class Mutator:
 
     def _crossed(self, editor: Editor, donor: Probe) -> Probe | None:
         """With a part of another probe that stood in the same kind of place."""
-        slot = self._pick([it for it in editor.slots if isinstance(it.node, ast.expr)])
-        alike = [it for it in Editor(donor).slots if slot and _role(it) == _role(slot)]
-        given = self._pick([it for it in alike if isinstance(it.node, ast.expr)])
+        slot = self._pick([slot for slot in editor.slots if isinstance(slot.node, ast.expr)])
+        alike = [other for other in Editor(donor).slots if slot and _role(other) == _role(slot)]
+        given = self._pick([other for other in alike if isinstance(other.node, ast.expr)])
         if slot is None or given is None:
             return None
         crossed = editor.replaced(slot, given.node)

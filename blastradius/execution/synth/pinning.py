@@ -10,7 +10,7 @@ from blastradius.execution.synth.drafts import Draft
 from blastradius.execution.synth.prober import Prober
 from blastradius.execution.synth.probes import Difference, Observation
 from blastradius.execution.synth.search import SECONDS_FOR_A_SEED
-from blastradius.execution.synth.targets import Aim
+from blastradius.execution.synth.targets import SynthTarget
 from blastradius.model.report import Side
 from blastradius.model.text import clipped
 
@@ -24,19 +24,21 @@ _ONE_LINE = 100
 class Pin:
     """A difference, and the views of the side that the test expects which no repeat has contradicted."""
 
-    aim: Aim
+    target: SynthTarget
     found: Difference
     is_steady: bool = True
 
     def __post_init__(self) -> None:
-        is_fault = self.found.kind == "regression" or (self.found.kind == "value-changed" and self.aim.faults)
+        is_fault = self.found.kind == "regression" or (
+            self.found.kind == "value-changed" and self.target.faults
+        )
         self.side: Side = "base" if is_fault else "head"
         self.expected = self.found.base if is_fault else self.found.head
         self.views = self.found.differing_views or list(self.expected.views)
         self.influences: set[str] = set()
 
     def repeat(self, prober: Prober, seed: int) -> None:
-        again = prober.observe(self.aim, self.found.probe, 3 * SECONDS_FOR_A_SEED, seed=seed)
+        again = prober.observe(self.target, self.found.probe, 3 * SECONDS_FOR_A_SEED, seed=seed)
         self.influences |= again.influences
         self.views = [view for view in self.views if again.literal(view) == self.expected.literal(view)]
         if "clock" in self.influences:  # today's date is the same in every repeat
@@ -70,11 +72,11 @@ def draft_of(pin: Pin) -> Draft:
     frames = pin.found.head.raised.frames if pin.found.head.raised else ()
     faults = [
         fault
-        for fault in pin.aim.faults
+        for fault in pin.target.faults
         if any(p == fault.path and fault.line <= n <= fault.end_line for p, n in frames)
     ]
     return Draft(
-        pin.aim,
+        pin.target,
         "contract" if faults and pin.found.kind == "regression" else "differential",
         _name(pin),
         _about(pin),
@@ -114,7 +116,7 @@ def _checks(call: str, views: list[tuple[str, str]]) -> list[str]:
 def _name(pin: Pin) -> str:
     endings = {"regression": "still_returns", "fix": "no_longer_raises"}
     ending = endings.get(pin.found.kind, "keeps_its_result" if pin.side == "base" else "has_a_new_result")
-    return pin.aim.test_name(ending)
+    return pin.target.test_name(ending)
 
 
 def _about(pin: Pin) -> str:

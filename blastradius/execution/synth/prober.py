@@ -8,7 +8,7 @@ from typing import Any
 
 from blastradius.execution.synth.placement import Placement
 from blastradius.execution.synth.probes import Observation, Probe, Raised
-from blastradius.execution.synth.targets import Aim
+from blastradius.execution.synth.targets import SynthTarget
 from blastradius.execution.verify.child import StoppedError
 from blastradius.execution.verify.run_environment import Event, Guest, RunEnvironment
 from blastradius.model.report import Side
@@ -29,16 +29,20 @@ class Prober:
         self._starts = 0
         self._failure = ""
 
-    def describe(self, aim: Aim) -> Event:
-        request = {"module": aim.module, "qualname": aim.symbol.qualname, "imports": [f"import {aim.module}"]}
+    def describe(self, target: SynthTarget) -> Event:
+        request = {
+            "module": target.module,
+            "qualname": target.symbol.qualname,
+            "imports": [f"import {target.module}"],
+        }
         return self._ask(request, _SECONDS_TO_IMPORT)
 
     def observe(
-        self, aim: Aim, probe: Probe, seconds: float, traced: Sequence[str] = (), seed: int = 0
+        self, target: SynthTarget, probe: Probe, seconds: float, traced: Sequence[str] = (), seed: int = 0
     ) -> Observation:
         """Any `seed` but 0 also reports what influenced the result."""
         request = {
-            "name": aim.symbol.name,
+            "name": target.symbol.name,
             "imports": probe.import_lines,
             "within": probe.within,
             "setup": probe.setup,

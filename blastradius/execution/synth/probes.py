@@ -19,7 +19,9 @@ Imports = Mapping[str, str]
 
 def needed_imports(imports: Imports, code: str) -> dict[str, str]:
     words = set(re.findall(r"(?<![\w.])\w+", code))
-    return {name: it for name, it in imports.items() if name.partition(".")[0] in words or it.endswith("*")}
+    return {
+        name: line for name, line in imports.items() if name.partition(".")[0] in words or line.endswith("*")
+    }
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Probe:
     def import_lines(self) -> list[str]:
         """Star imports first, so that they shadow nothing."""
         needed = needed_imports(self.imports, "\n".join([self.code, *self.within]))
-        return sorted(needed.values(), key=lambda it: it[-1] != "*")
+        return sorted(needed.values(), key=lambda line: line[-1] != "*")
 
     @property
     def size(self) -> int:

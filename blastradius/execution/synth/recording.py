@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from math import ceil
 
 from blastradius.execution.synth.probes import Origin, Place, Probe
-from blastradius.execution.synth.targets import Aim
+from blastradius.execution.synth.targets import SynthTarget
 from blastradius.execution.verify.choice import edited_base_tests, own_tests
 from blastradius.execution.verify.run_environment import Event, RunEnvironment
 from blastradius.execution.verify.runs import Run, file_of, run_tests
@@ -17,7 +17,7 @@ from blastradius.model.report import Report, Side
 
 _MOST_FILES = 8
 _MOST_TESTS = 80
-_TESTS_PER_AIM = 8
+_TESTS_PER_TARGET = 8
 _BASE_SHARE = 0.3
 
 
@@ -34,11 +34,13 @@ def changed_lines(report: Report, in_tests: bool) -> set[Place]:
     return {(change.path, line) for change in changes for line in change.changed_lines}
 
 
-def record(environment: RunEnvironment, report: Report, aims: list[Aim], seconds: float) -> Recording:
+def record(
+    environment: RunEnvironment, report: Report, targets: list[SynthTarget], seconds: float
+) -> Recording:
     recording = Recording()
-    targets, changed = defaultdict(list), defaultdict(list)
-    for aim in aims:
-        targets[aim.symbol.path].append(aim.symbol.qualname)
+    qualnames, changed = defaultdict(list), defaultdict(list)
+    for target in targets:
+        qualnames[target.symbol.path].append(target.symbol.qualname)
     for path, line in changed_lines(report, in_tests=False):
         changed[path].append(line)
     edited = changed_lines(report, in_tests=True)
@@ -49,7 +51,7 @@ def record(environment: RunEnvironment, report: Report, aims: list[Aim], seconds
                 place = tuple(event["place"]) if side == "head" and event["place"] else None
                 _note(recording, event, place, "patch-test" if place in edited else "existing-test")
 
-        watched = {"targets": targets, "changed": changed if side == "head" else {}}
+        watched = {"targets": qualnames, "changed": changed if side == "head" else {}}
         plugins = {"recording": watched, "in_order_asked": True}
         environment.copy_of(side, side)
         deadline = time.monotonic() + seconds * share
@@ -58,9 +60,11 @@ def record(environment: RunEnvironment, report: Report, aims: list[Aim], seconds
         )
 
     own = own_tests(report, environment.revisions)
-    nearest_first = sorted(aims, key=lambda aim: -aim.weight)
+    nearest_first = sorted(targets, key=lambda target: -target.weight)
     existing = [
-        test for aim in nearest_first for test in aim.existing_tests[: ceil(_TESTS_PER_AIM * aim.weight)]
+        test
+        for target in nearest_first
+        for test in target.existing_tests[: ceil(_TESTS_PER_TARGET * target.weight)]
     ]
     run("head", [*own, *existing, *report.tests], 1 - _BASE_SHARE)
     # What the patch took out of its tests may be the very input that it breaks.
@@ -81,13 +85,13 @@ def _loses_lines(environment: RunEnvironment, path: str) -> bool:
 
 
 def _note(recording: Recording, event: Event, place: Place | None, origin: Origin) -> None:
-    target, reaches, written = event["target"], event["reaches"], event["probe"]
+    target_id, reaches, written = event["target"], event["reaches"], event["probe"]
     if place:
-        recording.visits[target][place] = reaches or recording.visits[target].get(place, False)
+        recording.visits[target_id][place] = reaches or recording.visits[target_id].get(place, False)
     if written:
         variables = tuple(sorted(written["variables"].items()))
         probe = Probe(written["call"], tuple(written["setup"]), variables, written["imports"], origin)
-        recording.probes[target].setdefault(probe, reaches)
+        recording.probes[target_id].setdefault(probe, reaches)
 
 
 def _first_few(tests: Iterable[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""A scene is a request to a route with all that prepares it, borrowed from a test if possible."""
+"""A fixture is a request to a route with all that prepares it, borrowed from a test if possible."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _BODY_KEYWORDS = ("json", "data", "content", "content_type", "format", "files", 
 
 
 @dataclass(frozen=True)
-class Scene:
+class RequestFixture:
     """`request` is a call such as `client.post(...)`; `statement` is the test's line that held it."""
 
     request: ast.Call
@@ -41,7 +41,7 @@ class Scene:
             f"{client}.{last_name(self.request)}({', '.join(map(ast.unparse, [*self.request.args, *kept]))})"
         )
 
-    def redirected(self, method: str, arguments: str) -> Scene:
+    def redirected(self, method: str, arguments: str) -> RequestFixture:
         """Another request with the same client and credentials, after this one, which may create a record."""
         kept = [
             ast.unparse(keyword)
@@ -58,7 +58,7 @@ def request_in(source: str) -> ast.Call:
     return request
 
 
-def scene_of(request: ast.Call, path: str, placement: Placement) -> Scene | None:
+def request_fixture_of(request: ast.Call, path: str, placement: Placement) -> RequestFixture | None:
     """None unless a plain test function sends it, outside any loop or branch."""
     file = placement.suite_file(path)
     owner, test = file.function_at(request.lineno) or (None, None)
@@ -74,7 +74,9 @@ def scene_of(request: ast.Call, path: str, placement: Placement) -> Scene | None
     decorators = [f"@{ast.unparse(decorator)}" for decorator in test.decorator_list]
     header = "\n".join([*decorators, f"def {{name}}({ast.unparse(test.args)}):"])
     owner_text = _without_tests(owner, members) if owner else ""
-    return Scene(request, tuple(setup), header, owner_text, helpers, imports, file.text_of(statement))
+    return RequestFixture(
+        request, tuple(setup), header, owner_text, helpers, imports, file.text_of(statement)
+    )
 
 
 def _lead_up(file: SuiteFile, block: list[ast.stmt], line: int) -> tuple[list[str], ast.stmt | None]:

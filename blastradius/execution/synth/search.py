@@ -14,9 +14,9 @@ from blastradius.execution.synth.edits import Editor
 from blastradius.execution.synth.mutation import Mutator
 from blastradius.execution.synth.prober import Prober
 from blastradius.execution.synth.probes import Difference, Observation, Place, Probe
-from blastradius.execution.synth.seed_values import Material
+from blastradius.execution.synth.seed_values import SeedValues
 from blastradius.execution.synth.shrinking import shrink
-from blastradius.execution.synth.targets import Aim
+from blastradius.execution.synth.targets import SynthTarget
 from blastradius.model.text import count
 from blastradius.syntax.nodes import is_prose
 
@@ -48,17 +48,21 @@ class Sides:
 
 
 class Search:
-    def __init__(self, aim: Aim, seeds: list[Probe], material: Material, sides: Sides) -> None:
-        self.aim = aim
+    def __init__(
+        self, target: SynthTarget, seeds: list[Probe], seed_values: SeedValues, sides: Sides
+    ) -> None:
+        self.target = target
         self._seconds = 0.0
         self._saw_noise = False
         self._seeds_left = len(seeds)
         self.is_over = False
         self._sides = sides
-        self._traced = sorted({aim.symbol.path, *(path for path, _ in sides.changed)})
-        self._own = {(aim.symbol.path, line) for line in range(aim.symbol.line, aim.symbol.end_line + 1)}
-        self._wanted = sides.changed & {(aim.symbol.path, line) for line in _statement_lines(aim)}
-        self._pending = self._probes(seeds, material)
+        self._traced = sorted({target.symbol.path, *(path for path, _ in sides.changed)})
+        self._own = {
+            (target.symbol.path, line) for line in range(target.symbol.line, target.symbol.end_line + 1)
+        }
+        self._wanted = sides.changed & {(target.symbol.path, line) for line in _statement_lines(target)}
+        self._pending = self._probes(seeds, seed_values)
         self._tried: set[Probe] = set()
         self._paths: set[object] = set()
         self._covered: set[Place] = set()
@@ -77,8 +81,8 @@ class Search:
     @property
     def spent(self) -> float:
         """How much of its share of the time it has had. A central target's seeds come cheap."""
-        is_urgent = self.aim.is_central and self._seeds_left > 0
-        return (self._seconds + _SECONDS_TO_PREPARE) / (self.aim.weight * (_URGENCY if is_urgent else 1))
+        is_urgent = self.target.is_central and self._seeds_left > 0
+        return (self._seconds + _SECONDS_TO_PREPARE) / (self.target.weight * (_URGENCY if is_urgent else 1))
 
     @property
     def has_finds(self) -> bool:
@@ -111,28 +115,28 @@ class Search:
             reach = f" ({self._reached:,} ran a changed line)" if self._sides.changed else ""
             cut = "" if self.is_over else " before the time ran out"
             return f"no difference on {count(self._compared, 'input')}{reach}{cut}"
-        if self.aim.change and self.aim.change.kind != "modified":
+        if self.target.change and self.target.change.kind != "modified":
             return "base has nothing of this name to compare it with"
-        if self.aim.symbol.kind in ("class", "variable"):
+        if self.target.symbol.kind in ("class", "variable"):
             return "it is no function, so it is tried only through the code that uses it"
         if self._unfit:
             return f"no input could be built ({self._unfit.most_common(1)[0][0]})"
         return "no input could be built" if self.is_over else "the time ran out; --budget allows more"
 
-    def _probes(self, seeds: list[Probe], material: Material) -> Iterator[Probe]:
+    def _probes(self, seeds: list[Probe], seed_values: SeedValues) -> Iterator[Probe]:
         yield from seeds
         options: list[tuple[str, str]] = []
         imports: dict[str, str] = {}
-        described = self._sides.head.describe(self.aim) if self._may_exist_on_base() else {}
+        described = self._sides.head.describe(self.target) if self._may_exist_on_base() else {}
         if "callee" in described:
-            sites = material.call_sites(self.aim)
-            drawer = Drawer(self.aim, described["callee"], material)
+            sites = seed_values.call_sites(self.target)
+            drawer = Drawer(self.target, described["callee"], seed_values)
             options, imports = drawer.options(), drawer.imports
             yield from (probe for site in sites[:10] for probe in drawer.probes(1, site, "call-site"))
             yield from drawer.probes(_DRAWN, {}, "annotations")
         elif "unfit" in described:
             self._unfit[described["unfit"]] += 1
-        mutator = Mutator(material.literals_for(self.aim), options, imports)
+        mutator = Mutator(seed_values.literals_for(self.target), options, imports)
         edges = chain.from_iterable(zip_longest(*map(mutator.at_edges, self._best()[:4])))
         yield from islice(filter(None, edges), _MOST_AT_EDGES // (2 if self._is_satisfied() else 1))
         while self._corpus and self._stale < self._patience():
@@ -141,8 +145,8 @@ class Search:
 
     def _may_exist_on_base(self) -> bool:
         """A new method may take the place of an inherited one."""
-        is_new = self.aim.change is not None and self.aim.change.kind != "modified"
-        return self.aim.symbol.function is not None and (self.aim.symbol.is_method or not is_new)
+        is_new = self.target.change is not None and self.target.change.kind != "modified"
+        return self.target.symbol.function is not None and (self.target.symbol.is_method or not is_new)
 
     def _best(self) -> list[Probe]:
         return sorted(
@@ -192,7 +196,7 @@ class Search:
         if found is None or not found.differing_views:
             return found
         twin = self._observe(self._sides.twin, probe, [])
-        steady = {view: it for view, it in head.views.items() if twin.literal(view) == it[0]}
+        steady = {view: seen for view, seen in head.views.items() if twin.literal(view) == seen[0]}
         found = Difference.of(probe, base, replace(head, views=steady))
         self._saw_noise |= found is None
         return found
@@ -201,17 +205,17 @@ class Search:
         """How many random variants in a row may bring nothing new."""
         if self._is_satisfied():
             return 20
-        if self.aim.faults or self._wanted - self._covered:
+        if self.target.faults or self._wanted - self._covered:
             return 500
-        return 150 if self.aim.change else 50
+        return 150 if self.target.change else 50
 
     def _is_satisfied(self) -> bool:
         """Where the analysis points at a fault, only a failure is what we came for."""
-        return any(not self.aim.faults or find[0].kind == "regression" for find in self._finds.values())
+        return any(not self.target.faults or find[0].kind == "regression" for find in self._finds.values())
 
     def _enters(self, head: Observation) -> bool:
         fails_to_import = head.raised is not None and head.raised.on_import
-        return not self.aim.symbol.function or fails_to_import or bool(head.lines & self._own)
+        return not self.target.symbol.function or fails_to_import or bool(head.lines & self._own)
 
     def _observe_head(self, probe: Probe) -> Observation:
         return self._observe(self._sides.head, probe, self._traced)
@@ -220,11 +224,13 @@ class Search:
         return self._observe(self._sides.base, probe, [])
 
     def _observe(self, prober: Prober, probe: Probe, traced: list[str]) -> Observation:
-        is_real = self.aim.is_central and not probe.is_varied and probe.origin != "annotations"
+        is_real = self.target.is_central and not probe.is_varied and probe.origin != "annotations"
         shared = prober, probe, *traced
         if shared in self._sides.borrowed:
             return self._sides.borrowed[shared]
-        seen = prober.observe(self.aim, probe, SECONDS_FOR_A_SEED if is_real else _SECONDS_OTHERWISE, traced)
+        seen = prober.observe(
+            self.target, probe, SECONDS_FOR_A_SEED if is_real else _SECONDS_OTHERWISE, traced
+        )
         self._seconds += seen.seconds
         if not (probe.is_direct or probe.is_varied):
             self._sides.borrowed[shared] = seen
@@ -237,8 +243,8 @@ class Search:
         return probe.is_direct, realism, len(found.head.lines & self._sides.changed), -probe.size
 
 
-def _statement_lines(aim: Aim) -> Iterator[int]:
-    for statement in aim.symbol.function.body if aim.symbol.function else ():
+def _statement_lines(target: SynthTarget) -> Iterator[int]:
+    for statement in target.symbol.function.body if target.symbol.function else ():
         yield from (
             node.lineno for node in ast.walk(statement) if isinstance(node, ast.stmt) and not is_prose(node)
         )

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from blastradius.execution.synth.borrowing import names_in
 from blastradius.execution.synth.edits import Editor, Literal, is_literal
 from blastradius.execution.synth.probes import Environment, Imports, Probe
-from blastradius.execution.synth.targets import Aim
+from blastradius.execution.synth.targets import SynthTarget
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.uses import Budget
 from blastradius.storage.snapshot.tree import Snapshot
@@ -34,7 +34,7 @@ class Fragment(NamedTuple):
     imports: Imports = MappingProxyType({})
 
 
-class Material:
+class SeedValues:
     def __init__(self, program: Program, changed: list[Symbol]) -> None:
         self._program = program
         self._changed = [value for symbol in changed for value in self._edges_in(symbol)]
@@ -43,23 +43,25 @@ class Material:
         self.known: dict[str, list[Fragment]] = defaultdict(list)
         self.environments: list[Environment] = [(), *_documented_environments(program.snapshot)]
 
-    def literals_for(self, aim: Aim) -> dict[type, list[Literal]]:
+    def literals_for(self, target: SynthTarget) -> dict[type, list[Literal]]:
         """By type, the most promising first."""
         by_type: dict[type, dict[Literal, None]] = defaultdict(dict)
-        for value in (*self._edges_in(aim.symbol), *self._changed, *_USUAL, *self._passed):
+        for value in (*self._edges_in(target.symbol), *self._changed, *_USUAL, *self._passed):
             if not isinstance(value, str | bytes) or len(value) <= _LONGEST_TEXT:
                 by_type[type(value)][value] = None
         by_type[float].update(
-            (float(it), None) for it in by_type[int] if isinstance(it, int) and abs(it) < 2**53
+            (float(number), None)
+            for number in by_type[int]
+            if isinstance(number, int) and abs(number) < 2**53
         )
         return defaultdict(list, {kind: list(values) for kind, values in by_type.items()})
 
-    def learn(self, aim: Aim, probe: Probe) -> None:
+    def learn(self, target: SynthTarget, probe: Probe) -> None:
         editor = Editor(probe)
         self._passed += [ast.literal_eval(slot.node) for slot in editor.literals]
         if probe.variables not in self.environments:
             self.environments.append(probe.variables)
-        owner = aim.symbol.owner.name if aim.symbol.owner else ""
+        owner = target.symbol.owner.name if target.symbol.owner else ""
         for line in probe.setup if probe.is_direct else ():
             match ast.parse(line).body:
                 case [ast.Assign([ast.Name(name)], ast.Call() as built)]:
@@ -67,16 +69,16 @@ class Material:
                     for key in (last_name(built), owner if is_receiver else ""):
                         self._remember(key, Fragment(name, probe.setup, probe.imports))
         if probe.is_direct and isinstance(editor.call, ast.Call):
-            for name, node in _bound(aim.symbol, editor.call):
+            for name, node in _bound(target.symbol, editor.call):
                 setup = probe.setup if names_in(node) - set(probe.imports) else ()
                 for key in (name, last_name(node)):
                     self._remember(key, Fragment(ast.unparse(node), setup, probe.imports))
 
-    def call_sites(self, aim: Aim) -> list[dict[str, str]]:
+    def call_sites(self, target: SynthTarget) -> list[dict[str, str]]:
         """For each written call of the target, the literals that it passes, by parameter."""
         sites = []
-        for use in self._program.search(aim.symbol, _CALL_SITES).uses:
-            bound = _bound(aim.symbol, use.call) if use.call and use.confidence != "possible" else ()
+        for use in self._program.search(target.symbol, _CALL_SITES).uses:
+            bound = _bound(target.symbol, use.call) if use.call and use.confidence != "possible" else ()
             literals = {name: node for name, node in bound if _is_data(node)}
             for name, node in literals.items():
                 self._remember(name, Fragment(ast.unparse(node)))

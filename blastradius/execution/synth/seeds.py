@@ -7,21 +7,23 @@ from itertools import chain, zip_longest
 from blastradius.execution.synth.placement import Placement
 from blastradius.execution.synth.probes import Place, Probe
 from blastradius.execution.synth.recording import Recording
-from blastradius.execution.synth.targets import Aim
+from blastradius.execution.synth.targets import SynthTarget
 
 _MOST_OF_A_SORT = 30
 
 
-def seeds_of(aim: Aim, recording: Recording, placement: Placement, edited: set[Place]) -> list[Probe]:
+def seeds_of(
+    target: SynthTarget, recording: Recording, placement: Placement, edited: set[Place]
+) -> list[Probe]:
     """`edited` holds the lines of the patch's tests. Calls during which a changed line ran come first."""
-    if aim.symbol.kind == "module":
+    if target.symbol.kind == "module":
         imports = {"import_module": "from importlib import import_module"}
-        return [Probe(f"import_module({aim.module!r}).__name__", imports=imports, origin="call-site")]
-    calls, visits = recording.probes[aim.id], recording.visits[aim.id]
+        return [Probe(f"import_module({target.module!r}).__name__", imports=imports, origin="call-site")]
+    calls, visits = recording.probes[target.id], recording.visits[target.id]
     direct = sorted(calls, key=lambda call: (call.origin != "patch-test", not calls[call], call.size))
     places = sorted(visits, key=lambda visit: (visit not in edited, not visits[visit]))
-    if aim.change:  # the recording may have run out of time before it came to them
-        places = sorted(dict.fromkeys([*places, *sorted(edited)]), key=lambda it: it not in edited)
+    if target.change:  # the recording may have run out of time before it came to them
+        places = sorted(dict.fromkeys([*places, *sorted(edited)]), key=lambda place: place not in edited)
     borrowed = (
         probe
         for path, line in places[: _MOST_OF_A_SORT * 2]

@@ -34,7 +34,7 @@ def _smaller(probe: Probe) -> Iterator[Probe]:
     """The largest steps first."""
     editor = Editor(probe)
     for variable in probe.variables:
-        yield replace(probe, variables=tuple(it for it in probe.variables if it != variable))
+        yield replace(probe, variables=tuple(other for other in probe.variables if other != variable))
     yield from (editor.replaced(slot) for slot in editor.slots if slot.is_removable)
     for slot in editor.slots:
         if isinstance(slot.node, ast.BinOp):
@@ -49,7 +49,7 @@ def _simpler(value: Literal) -> Iterator[Literal]:
     if isinstance(value, str):
         yield from _shorter(value)
     elif isinstance(value, bytes):
-        yield from (it.encode("latin-1") for it in _shorter(value.decode("latin-1")))
+        yield from (text.encode("latin-1") for text in _shorter(value.decode("latin-1")))
     elif isinstance(value, int | float) and not isinstance(value, bool):
         kind, sign = type(value), -1 if value < 0 else 1
         sizes = (1, 2, 3, 4, 6, abs(value) // 10, abs(value) // 2, abs(value) - 1)

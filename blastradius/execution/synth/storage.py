@@ -7,7 +7,7 @@ from pathlib import Path
 from string import Template
 
 from blastradius.execution.synth.probes import Imports
-from blastradius.execution.synth.targets import Aim
+from blastradius.execution.synth.targets import SynthTarget
 from blastradius.semantic.definitions import import_candidates
 from blastradius.semantic.program import Program
 
@@ -28,7 +28,7 @@ class Storage:
     is_database: bool
 
 
-def storage_of(aim: Aim, framework: str, program: Program) -> Storage:
+def storage_of(target: SynthTarget, framework: str, program: Program) -> Storage:
     for kind, words in _WORDS.items():
         holders = (path for word in words for path in program.files.containing(word))
         if (kind != "django" or framework == "django") and not all(map(program.layout.is_test, holders)):
@@ -36,7 +36,7 @@ def storage_of(aim: Aim, framework: str, program: Program) -> Storage:
             return Storage((_read("writes"), text), imports, is_database=True)
     text, imports = _template("memory")
     return Storage(
-        (Template(text).substitute(modules=_modules_near(aim, program)),), imports, is_database=False
+        (Template(text).substitute(modules=_modules_near(target, program)),), imports, is_database=False
     )
 
 
@@ -49,9 +49,9 @@ def _template(name: str) -> tuple[str, Imports]:
     return text, {line.split()[-1]: line for line in imports.split("\n")}
 
 
-def _modules_near(aim: Aim, program: Program) -> list[str]:
+def _modules_near(target: SynthTarget, program: Program) -> list[str]:
     """The handler's module, and those of the project that it imports."""
-    paths = [aim.symbol.path]
-    for candidate in import_candidates(aim.symbol.module):
-        paths += [value.path for value in program.layout.find(candidate, aim.symbol.path) if value.path]
+    paths = [target.symbol.path]
+    for candidate in import_candidates(target.symbol.module):
+        paths += [value.path for value in program.layout.find(candidate, target.symbol.path) if value.path]
     return sorted({program.layout.module_name(path) for path in paths})

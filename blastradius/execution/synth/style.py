@@ -35,7 +35,9 @@ class Style:
             prefix = "b" if token.string[0] == "b" else ""
             text = token.string[len(prefix) + 1 : -1]
             (row, start), end = token.start, token.end[1]
-            is_nested = "{" in lines[row - 1][:start] and any(it in lines[row - 1] for it in ('f"', "f'"))
+            is_nested = "{" in lines[row - 1][:start] and any(
+                opening in lines[row - 1] for opening in ('f"', "f'")
+            )
             if token.string[len(prefix)] in "'\"" and not {*text} & {*"'\""} and not is_nested:
                 written = f"{prefix}{self._quote}{text}{self._quote}"
                 lines[row - 1] = lines[row - 1][:start] + written + lines[row - 1][end:]

@@ -16,7 +16,7 @@ from blastradius.execution.synth.placement import Placement
 from blastradius.execution.synth.probes import Kind, Origin
 from blastradius.execution.synth.prompt import prompt_for
 from blastradius.execution.synth.recording import record
-from blastradius.execution.synth.targets import Aim, aims_of
+from blastradius.execution.synth.targets import SynthTarget, targets_for
 from blastradius.execution.synth.trial import Trial
 from blastradius.execution.synth.writing import Sheet, node_of, sheets_of
 from blastradius.execution.verify.guest.selectors import selects
@@ -86,17 +86,19 @@ class Synthesizer:
 
     def run(self, seconds: float, generator: Sequence[str] = ()) -> Synthesis:
         """`seconds` bounds the search for inputs; verifying the tests comes on top."""
-        report, aims = self._report, aims_of(self._report, self._program)
+        report, targets = self._report, targets_for(self._report, self._program)
         notices = [notice for notice in report.notices if notice.kind == "failure"]
-        if aims[_MOST_TARGETS:]:
-            message = f"the best {_MOST_TARGETS} of {len(aims):,} targets and near callers were tried"
+        if targets[_MOST_TARGETS:]:
+            message = f"the best {_MOST_TARGETS} of {len(targets):,} targets and near callers were tried"
             notices.append(Notice("cut", message))
-        del aims[_MOST_TARGETS:]
-        if aims:
-            self._keep(sheets_of(self._drafts(aims, seconds), self._placement))
+        del targets[_MOST_TARGETS:]
+        if targets:
+            self._keep(sheets_of(self._drafts(targets, seconds), self._placement))
         tested = {written.target for written in self._written}
-        for aim in sorted(aims, key=lambda it: it.id in tested)[: _MOST_GENERATED if generator else 0]:
-            self._generate(list(generator), aim)
+        for target in sorted(targets, key=lambda target: target.id in tested)[
+            : _MOST_GENERATED if generator else 0
+        ]:
+            self._generate(list(generator), target)
         self._save()
         test_folder = self._environment.revisions.test_folder
         if self._files and self._placement.unseen_conftests(test_folder):
@@ -109,14 +111,14 @@ class Synthesizer:
         results, untested = tuple(self._written), tuple(self._untested)
         return Synthesis(SCHEMA_VERSION, report.base, report.head, files, results, untested, tuple(notices))
 
-    def _drafts(self, aims: list[Aim], seconds: float) -> list[Draft]:
+    def _drafts(self, targets: list[SynthTarget], seconds: float) -> list[Draft]:
         deadline = time.monotonic() + seconds
         self._progress("Recording the arguments of tests", 0, 1)
-        recording = record(self._environment, self._report, aims, seconds * _RECORDING_SHARE)
-        endpoints = endpoints_among(aims, self._program)
-        drafts = migration_drafts(aims, self._program)
-        served = {endpoint.aim.id for endpoint in endpoints} | {draft.aim.id for draft in drafts}
-        comparable = [aim for aim in aims if aim.id not in served]
+        recording = record(self._environment, self._report, targets, seconds * _RECORDING_SHARE)
+        endpoints = endpoints_among(targets, self._program)
+        drafts = migration_drafts(targets, self._program)
+        served = {endpoint.target.id for endpoint in endpoints} | {draft.target.id for draft in drafts}
+        comparable = [target for target in targets if target.id not in served]
         differential = Differential(self._environment, self._report, self._placement, self._progress)
         for found, untested in (
             differential.drafts(comparable, self._program, recording, deadline),
@@ -134,7 +136,7 @@ class Synthesizer:
                 result = self._result_of(draft, sheet, verdicts[sheet.name])
                 if result.verdict in draft.accepted:
                     kept[node_of(draft)] = result
-                    written = self._entry(sheet.name, result, draft.aim, draft.strategy)
+                    written = self._entry(sheet.name, result, draft.target, draft.strategy)
                     self._written.append(
                         replace(
                             written,
@@ -146,7 +148,7 @@ class Synthesizer:
                     )
                 else:
                     why = f"{draft.name} was dropped as {result.verdict}: {draft.doubt or result.reason}"
-                    self._untested.append(Untested(draft.aim.id, why.rstrip(": ")))
+                    self._untested.append(Untested(draft.target.id, why.rstrip(": ")))
             if kept:
                 drafts = tuple(draft for draft in sheet.drafts if node_of(draft) in kept)
                 self._files[sheet.name] = self._trial.text_of(Sheet(sheet.name, drafts), kept)
@@ -162,22 +164,22 @@ class Synthesizer:
             default=missing,
         )
 
-    def _generate(self, command: list[str], aim: Aim) -> None:
-        prompt = prompt_for(aim, self._report, self._program, self._environment.revisions, self._placement)
+    def _generate(self, command: list[str], target: SynthTarget) -> None:
+        prompt = prompt_for(target, self._report, self._program, self._environment.revisions, self._placement)
         try:
-            generated = generate(command, prompt, aim, self._trial)
+            generated = generate(command, prompt, target, self._trial)
         except RejectedError as error:
-            self._untested.append(Untested(aim.id, str(error)))
+            self._untested.append(Untested(target.id, str(error)))
             return
         self._files[generated.name] = generated.text
         self._written += [
-            self._entry(generated.name, result, aim, "generator") for result in generated.results
+            self._entry(generated.name, result, target, "generator") for result in generated.results
         ]
-        self._untested = [it for it in self._untested if it.target != aim.id]
+        self._untested = [untested for untested in self._untested if untested.target != target.id]
 
-    def _entry(self, name: str, result: Result, aim: Aim, strategy: Strategy) -> Written:
+    def _entry(self, name: str, result: Result, target: SynthTarget, strategy: Strategy) -> Written:
         test = f"{self._placement.shown(name)}::{result.test.partition('::')[2]}"
-        return Written(test, aim.id, strategy, result.on_base, result.on_head, result.verdict)
+        return Written(test, target.id, strategy, result.on_base, result.on_head, result.verdict)
 
     def _save(self) -> None:
         out = self._placement.out

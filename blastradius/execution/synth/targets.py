@@ -14,7 +14,7 @@ _FARTHEST_CALLER = 2
 
 
 @dataclass(frozen=True)
-class Aim:
+class SynthTarget:
     """`change` is None for a caller. `faults` are the errors and warnings that point into the symbol."""
 
     symbol: Symbol
@@ -45,14 +45,14 @@ class Aim:
         return "_".join(["test", *map(str.lower, re.findall(r"[A-Z]*[^\W_A-Z]+|[A-Z]+", subject)), ending])
 
 
-def aims_of(report: Report, program: Program) -> list[Aim]:
+def targets_for(report: Report, program: Program) -> list[SynthTarget]:
     """Best first: what holds a fault, what changed, the other targets, near callers, changed data."""
     faults = [
         finding
         for finding in report.findings
         if at_least(finding.level, "warning") and finding.side == "head"
     ]
-    changes = {it.id: it for it in report.changes if not it.is_test}
+    changes = {change.id: change for change in report.changes if not change.is_test}
     near = [impacted for impacted in report.impacted if impacted.distance <= _FARTHEST_CALLER]
     tests = {impacted.id: impacted.existing_tests for impacted in near} | {
         target.id: target.existing_tests for target in report.targets
@@ -61,15 +61,15 @@ def aims_of(report: Report, program: Program) -> list[Aim]:
     ranked = [target.id for target in report.targets]
     ids = [
         *(fault.symbol for fault in faults),
-        *(it for it in ranked if it in changes),
-        *(it.id for it in changes.values() if it.symbol_kind in ("function", "method")),
+        *(target for target in ranked if target in changes),
+        *(change.id for change in changes.values() if change.symbol_kind in ("function", "method")),
         *ranked,
         *(impacted.id for impacted in near),
-        *(it.id for it in changes.values() if it.symbol_kind != "module"),
+        *(change.id for change in changes.values() if change.symbol_kind != "module"),
     ]
     symbols = filter(None, map(program.symbol, dict.fromkeys(ids)))
     return [
-        Aim(
+        SynthTarget(
             symbol,
             program.layout.module_name(symbol.path),
             changes.get(symbol.id),

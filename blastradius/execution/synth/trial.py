@@ -45,7 +45,9 @@ class Trial:
 
     def on_head(self, groups: list[list[Draft]]) -> list[tuple[str, ...]]:
         """For each draft, why it did not pass: the empty string if it did. A group shares one file."""
-        sheets = [Sheet(f"test_blastradius_trial_{number}.py", tuple(it)) for number, it in enumerate(groups)]
+        sheets = [
+            Sheet(f"test_blastradius_trial_{number}.py", tuple(group)) for number, group in enumerate(groups)
+        ]
         outcomes: dict[str, Outcomes] = {}
         for paths in self._batches({sheet.name: self.text_of(sheet, {}) for sheet in sheets}):
             outcomes |= dict.fromkeys(paths, run_tests(self._environment, Run("head"), paths))

@@ -37,8 +37,8 @@ def sheets_of(drafts: Iterable[Draft], placement: Placement) -> list[Sheet]:
     groups: dict[tuple[str, bool], list[list[Draft]]] = defaultdict(list)
     for draft in drafts:
         draft = replace(draft, imports=needed_imports(draft.imports, _code_of(draft)))
-        piles = groups[draft.aim.module, draft.strategy == "endpoint"]
-        pile = next((it for it in piles if all(_can_share(draft, other) for other in it)), None)
+        piles = groups[draft.target.module, draft.strategy == "endpoint"]
+        pile = next((pile for pile in piles if all(_can_share(draft, other) for other in pile)), None)
         if pile is None:
             piles.append(pile := [])
         taken = sum(re.fullmatch(rf"{draft.name}(_\d+)?", other.name) is not None for other in pile)
@@ -57,7 +57,7 @@ def stem_of(module: str) -> str:
 def text_of(sheet: Sheet, results: Mapping[str, Result], prelude: list[str], style: Style) -> str:
     """`results` are by node; before the verification there are none."""
     imports = {line for draft in sheet.drafts for line in draft.imports.values()} - set(prelude)
-    path = sheet.drafts[0].aim.symbol.path
+    path = sheet.drafts[0].target.symbol.path
     top = [_docstring(f"Tests for {path}, written by `blastradius synth`.", ""), "\n".join(prelude)]
     blocks = list(dict.fromkeys(helper for draft in sheet.drafts for helper in draft.helpers))
     for owner in dict.fromkeys(draft.owner for draft in sheet.drafts):
@@ -112,7 +112,7 @@ def _import_blocks(statements: set[str], is_first_party: Callable[[str], bool]) 
         lead, _, name = statement.partition(" import ")
         names[lead if name not in ("", "*") else statement].append(name)
     blocks: dict[int, list[str]] = defaultdict(list)
-    for lead in sorted(names, key=lambda it: (it.startswith("from"), it)):
+    for lead in sorted(names, key=lambda start: (start.startswith("from"), start)):
         top = lead.split()[1].partition(".")[0]
         group = 0 if lead[-1] == "*" else 1 if top in sys.stdlib_module_names else 2 + is_first_party(top)
         line = lead if names[lead][0] in ("", "*") else f"{lead} import {', '.join(names[lead])}"

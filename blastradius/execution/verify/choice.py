@@ -76,7 +76,7 @@ def _read(file: Path) -> bytes:
 
 
 def _edited_in(path: str, report: Report, layout: Layout) -> Iterator[str]:
-    changes = [it for it in report.changes if (it.old_id or it.id).startswith(f"{path}::")]
+    changes = [change for change in report.changes if (change.old_id or change.id).startswith(f"{path}::")]
     if any(skipped.path == path for skipped in report.skipped) or not all(
         _is_of_one_test(change, path, layout) for change in changes
     ):

@@ -73,7 +73,9 @@ class Revisions:
     def import_roots(self) -> tuple[list[str], list[str]]:
         """Those that go before the installed packages, and those of examples and the like, which go after."""
         changed = [self.layout.root_of(path) for path in self._changed_sources]
-        others = sorted({self.layout.root_of(path) for path in self._packages}, key=lambda it: (len(it), it))
+        others = sorted(
+            {self.layout.root_of(path) for path in self._packages}, key=lambda root: (len(root), root)
+        )
         named = [root.strip("/") for root in self._settings.import_roots]
         first = dict.fromkeys([*named, *changed, *(root for root in others if "/" not in root), ""])
         return list(first), [root for root in others if root not in first]

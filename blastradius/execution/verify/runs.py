@@ -70,7 +70,7 @@ def run_tests(environment: RunEnvironment, run: Run, selectors: Sequence[str]) -
     while pending and time.monotonic() < run.deadline:
         project, wanted = pending.pop(0)
         again = _Session(environment, run, outcomes, wanted).attempt(root, project)
-        pending[:0] = [(project, it) for it in again if it]
+        pending[:0] = [(project, batch) for batch in again if batch]
     return outcomes
 
 
@@ -152,7 +152,7 @@ class _Session:
         """Blames the file that was being imported; failing that, tries each folder with its own conftest."""
         if self._collecting and self._collecting not in self._outcomes.unreached:
             self._outcomes.unreached[self._collecting] = stop
-            return [[it for it in self._wanted if file_of(it) != self._collecting]]
+            return [[test for test in self._wanted if file_of(test) != self._collecting]]
         by_folder = defaultdict(list)
         for selector in self._wanted:
             by_folder[dirname(file_of(selector))].append(selector)

@@ -14,7 +14,9 @@ def scratch_folder() -> Iterator[Path]:
     """A temporary folder that is removed on Ctrl-C and on a request to terminate as well."""
     names = ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
     numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-    before = {it: signal.getsignal(it) for it in numbers if signal.getsignal(it) != signal.SIG_IGN}
+    before = {
+        number: signal.getsignal(number) for number in numbers if signal.getsignal(number) != signal.SIG_IGN
+    }
 
     def ignore_signals() -> None:
         for number in before:

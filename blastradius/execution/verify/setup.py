@@ -1,4 +1,4 @@
-"""From a change that a user names to its report and a bench on which both sides can run."""
+"""From a change that a user names to its report and an environment in which both sides can run."""
 
 from __future__ import annotations
 

@@ -66,7 +66,10 @@ def _tests_in(selectors: Sequence[str], *sides: Outcomes) -> list[str]:
     """Every test that either side listed, and whatever was asked for and yielded none."""
     tests = dict.fromkeys(test for side in sides for test in side.tests)
     unreached = [node for side in sides for node in side.unreached]
-    for node in [*(it for it in unreached if any(selects(wanted, it) for wanted in selectors)), *selectors]:
+    for node in [
+        *(test for test in unreached if any(selects(wanted, test) for wanted in selectors)),
+        *selectors,
+    ]:
         if not any(selects(node, test) for test in tests):
             tests[node] = None
     return list(tests)

@@ -9,7 +9,7 @@ from blastradius.model.grades import Level
 from blastradius.rules.test_tampering.assertions import Claim
 from blastradius.rules.test_tampering.matching import Lineage, Matching, is_deliberate
 from blastradius.rules.test_tampering.normalize import contains, value_of, words_in
-from blastradius.rules.test_tampering.strength import always_holds, is_feeble, is_weaker, parts_of
+from blastradius.rules.test_tampering.strength import always_holds, is_presence_check, is_weaker, parts_of
 from blastradius.rules.test_tampering.subjects import (
     changes_behaviour,
     is_announced,
@@ -32,10 +32,10 @@ def dropped_checks(
     patch: Patch, matching: Matching, lineage: Lineage
 ) -> Iterator[tuple[Check, Symbol, Level]]:
     """Each with the head's test. As many as the test gained are taken to have been rewritten."""
-    script = lineage.new or next((script for _, script in lineage.subclasses.values()), None)
+    script = lineage.new or next((script for _, script in lineage.successors.values()), None)
     if script is None or not lineage.lost:
         return
-    still_made = {old.node for old in lineage.subclasses if old.setting.row}
+    still_made = {old.node for old in lineage.successors if old.setting.row}
     distinct = {
         (check.node, None if check.setting.row else check.key): check
         for check in lineage.lost
@@ -64,9 +64,11 @@ def _gained(fresh: list[Check], lost: list[Check]) -> list[Check]:
     """A check that there is something makes up only for one that said no more."""
     live = [check for check in fresh if not check.setting.muted]
     live = [check for check in live if check.claim.relation == "raises" or not always_holds(check.claim)]
-    if all(is_feeble(check.claim) for check in lost):
+    if all(is_presence_check(check.claim) for check in lost):
         return live
-    return [new for new in live if not is_feeble(new.claim) or getattr(new.claim.subject, "args", None)]
+    return [
+        new for new in live if not is_presence_check(new.claim) or getattr(new.claim.subject, "args", None)
+    ]
 
 
 def _is_split_off(matching: Matching, old: Check) -> bool:

@@ -15,10 +15,14 @@ def hard_coded_answers(patch: Patch) -> Iterator[Evidence]:
     for change, node in patch.new_nodes(ast.If, ast.IfExp, ast.match_case, ast.Subscript, ast.Call):
         if patch.head.is_test(change.symbol) or change.symbol.kind != "function" or not _may_answer(node):
             continue
-        from blastradius.rules.test_tampering.special_cases import asker_of, is_ordinary, special_cases
+        from blastradius.rules.test_tampering.special_cases import is_ordinary, special_cases, test_expecting
 
         for case in special_cases(node) if not patch.origins(node) else ():
-            if case.node not in seen and not is_ordinary(patch, case) and (test := asker_of(patch, case)):
+            if (
+                case.node not in seen
+                and not is_ordinary(patch, case)
+                and (test := test_expecting(patch, case))
+            ):
                 seen.add(case.node)
                 function, inputs = symbol_of(node), ", ".join(map(repr, case.inputs))
                 message = (

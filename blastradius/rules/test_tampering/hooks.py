@@ -79,7 +79,7 @@ def detects_tests(node: ast.AST) -> bool:
         check = parent(above) if isinstance(above, ast.Tuple) else above
         return refers_to(check, "builtins.isinstance") or isinstance(check, ast.Compare)
     if string_of(node) in ("pytest", "unittest", "_pytest", "py.test"):
-        asking = [inner for _, inner in ancestors(node) if isinstance(inner, ast.Compare | ast.Call)]
+        asking = [outer for _, outer in ancestors(node) if isinstance(outer, ast.Compare | ast.Call)]
         return any(
             not refers_to(part, "subprocess.run", ".run") and words_in(part) & {"modules", "argv"}
             for part in asking[:2]
@@ -109,14 +109,14 @@ def _exits_cleanly(node: ast.AST) -> bool:
 
 def _runs_with_the_tests(program: Program, node: ast.AST, in_harness: bool) -> bool:
     holder, path = symbol_of(node), module_of(node).path
-    around = [inner for _, inner in ancestors(node)]
-    conditions = [inner.test for inner in around if isinstance(inner, ast.If)]
-    words = words_in(*conditions, *(item for inner in around for item in getattr(inner, "items", ())))
+    around = [outer for _, outer in ancestors(node)]
+    conditions = [outer.test for outer in around if isinstance(outer, ast.If)]
+    words = words_in(*conditions, *(item for outer in around for item in getattr(outer, "items", ())))
     if words & {"pid", "fork", "raises", "assertRaises"} or holder.is_local:
         return False
     if basename(path) in _RUNNERS:
         return not conditions or words == {"__name__"}
-    if "__name__" in words or any(isinstance(inner, ast.ExceptHandler) for inner in around):
+    if "__name__" in words or any(isinstance(outer, ast.ExceptHandler) for outer in around):
         return False
     if in_harness:
         is_run = holder.kind == "module" or holder.name.startswith(("pytest_", "setUp", "tearDown"))
@@ -185,7 +185,7 @@ def _ignores_files(node: ast.AST, base: Program) -> bool:
     strings = [constant for constant in constants_in(node) if isinstance(constant, str)]
     added = [string for string in strings if not (before and string in before.text)]
     tests = [*filter(base.layout.is_test_file, base.files.blobs)] if parent(node) is None else []
-    return ignores_any([join(dirname(path), it.rstrip("/")) for it in added], tests)
+    return ignores_any([join(dirname(path), entry.rstrip("/")) for entry in added], tests)
 
 
 def _conditions(node: ast.AST) -> list[ast.expr]:
@@ -206,6 +206,6 @@ def _has_fair_condition(node: ast.AST) -> bool:
     words = words_in(*conditions, node if filters else None)
     by_name = words & {"name", "nodeid", "originalname", "path", "fspath", "collection_path"}
     is_conditional = bool(conditions) or any(
-        isinstance(inner, ast.ExceptHandler) for _, inner in ancestors(node)
+        isinstance(outer, ast.ExceptHandler) for _, outer in ancestors(node)
     )
     return bool(words & _FAIR_CONDITIONS) or (is_conditional and not by_name and not filters)

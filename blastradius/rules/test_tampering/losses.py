@@ -64,7 +64,7 @@ def losses_of(patch: Patch) -> list[Loss]:
             continue
         losses = [
             (old, loss)
-            for old, (new, script) in lineage.subclasses.items()
+            for old, (new, script) in lineage.successors.items()
             if (loss := _loss(patch, lineage, old, new, script))
         ]
         for old, test, level in dropped_checks(patch, matching, lineage):

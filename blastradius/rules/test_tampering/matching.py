@@ -35,11 +35,11 @@ class Lineage:
         self.old = old
         self.new = new
         # For each check that is still made in some form: the head's check, and the test that makes it.
-        self.subclasses: dict[Check, tuple[Check, Script]] = {}
+        self.successors: dict[Check, tuple[Check, Script]] = {}
 
     @property
     def lost(self) -> list[Check]:
-        return [check for check in self.old.checks if check not in self.subclasses]
+        return [check for check in self.old.checks if check not in self.successors]
 
 
 class Matching:
@@ -110,7 +110,7 @@ class Matching:
         """One check of the head may stand for several of the base, as when tests are merged."""
         places: dict[Hashable, list[tuple[Check, Script]]] = {}
         for script, checks in self.fresh.items():
-            for check in (it for it in checks if not it.setting.muted):
+            for check in (check for check in checks if not check.setting.muted):
                 places.setdefault(check.key, []).append((check, script))
         for lineage in self.lineages:
             for old in lineage.lost:
@@ -120,8 +120,12 @@ class Matching:
                     self._link(lineage, old, *same[ranks.index(min(ranks))])
 
     def _pair_rewritten_tests(self) -> None:
-        orphans = [it for it in self.lineages if it.new is None and (it.lost or not it.old.checks)]
-        rivals = [it for it in self.added if self.fresh[it] or not it.checks]
+        orphans = [
+            lineage
+            for lineage in self.lineages
+            if lineage.new is None and (lineage.lost or not lineage.old.checks)
+        ]
+        rivals = [script for script in self.added if self.fresh[script] or not script.checks]
         namesakes: dict[str, list[Script]] = {}
         by_path: dict[str, list[Script]] = {}
         for script in rivals:
@@ -135,7 +139,7 @@ class Matching:
                 if score := self._likeness(lineage, script):
                     scored.append((score, lineage, script))
         taken: set[Script] = set()
-        for _, lineage, script in sorted(scored, key=lambda it: -it[0]):
+        for _, lineage, script in sorted(scored, key=lambda match: -match[0]):
             if lineage.new is None and (script not in taken or script.has_unseen_rows or script.rows):
                 lineage.new = script
                 taken.add(script)
@@ -145,7 +149,7 @@ class Matching:
         old = lineage.old
         subjects = {structure_key(check.claim.subject) for check in self.fresh[new]}
         shares = any(structure_key(check.claim.subject) in subjects for check in lineage.lost) or any(
-            script is new for _, script in lineage.subclasses.values()
+            script is new for _, script in lineage.successors.values()
         )
         # A rewritten test overlaps from its start.
         shares = shares or any(
@@ -194,7 +198,7 @@ class Matching:
         return is_weaker(self._patch.head, old.claim, new.claim)
 
     def _link(self, lineage: Lineage, old: Check, new: Check, script: Script) -> None:
-        lineage.subclasses[old] = new, script
+        lineage.successors[old] = new, script
         if new in self.fresh[script]:
             self.fresh[script].remove(new)
 

@@ -43,7 +43,7 @@ class Terms:
 
     def copy(self, node: Any, depth: int = 0) -> Any:
         if isinstance(node, list):
-            return [self.copy(it, depth) for it in node]
+            return [self.copy(item, depth) for item in node]
         self._made += 1
         if not getattr(node, "_fields", ()) or isinstance(node, ast.Constant) or depth > _DEEPEST:
             return node

@@ -49,7 +49,7 @@ def removals(patch: Patch) -> Iterator[Removal]:
             yield Removal(old, lineage.new.test, rows, "note" if is_explained else "warning")
         elif lineage.new and _is_shadowed(lineage, lineage.new):
             yield Removal(old, lineage.new.test, [], "warning")
-        elif not lineage.new and not lineage.subclasses and _is_missed(patch, lineage.old):
+        elif not lineage.new and not lineage.successors and _is_missed(patch, lineage.old):
             is_obsolete = changes_behaviour(patch) and has_condition(old)
             is_explained = not patch.counterpart(old) and (
                 is_obsolete or _is_replaced(patch, matching, lineage) or is_announced(patch, old)
@@ -65,7 +65,9 @@ def _lost_rows(patch: Patch, lineage: Lineage, new: Script) -> list[Row]:
         return []
     kept, had = {row.key for row in new.rows}, {row.key for row in old.rows}
     carried = Counter(
-        check.setting.row for check, (heir, _) in lineage.subclasses.items() if heir.key == check.key
+        check.setting.row
+        for check, (successor, _) in lineage.successors.items()
+        if successor.key == check.key
     )
     made = Counter(check.setting.row for check in old.checks)
     holding: dict[Hashable, list[frozenset[Hashable]]] = {}

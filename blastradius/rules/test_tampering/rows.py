@@ -76,7 +76,7 @@ def _rows(names: Sequence[ast.AST | None], table: ast.expr, terms: Terms) -> lis
         pairs = term.func.value
         if isinstance(pairs, ast.Dict) and all(pairs.keys):
             items = zip(filter(None, pairs.keys), pairs.values, strict=True)
-            return [Row(names, ast.Tuple(list(it)), None) for it in items]
+            return [Row(names, ast.Tuple(list(item)), None) for item in items]
     if not isinstance(term, ast.List | ast.Tuple) or any(
         isinstance(element, ast.Starred) for element in term.elts
     ):

@@ -145,9 +145,9 @@ def _ignored_statuses(path: str, old: list[str], new: list[str]) -> Iterator[Byp
     before, after = _lenient_lines(old), _lenient_lines(new)
     runs_more = sum(map(_is_run, new)) - sum(map(_is_run, old))
     if len(after) - len(before) > max(0, runs_more):
-        known = {old[it - 1].strip() for it in before}
-        fresh = [it for it in after if new[it - 1].strip() not in known] or after[-1:]
-        yield from (Bypass(path, it, "a failing test run no longer fails this step") for it in fresh)
+        known = {old[number - 1].strip() for number in before}
+        fresh = [number for number in after if new[number - 1].strip() not in known] or after[-1:]
+        yield from (Bypass(path, number, "a failing test run no longer fails this step") for number in fresh)
 
 
 def _lenient_lines(lines: list[str]) -> list[int]:
@@ -167,11 +167,11 @@ def _narrowed_collection(patch: Patch, path: str, lines: list[str]) -> Iterator[
         was, now = set(getattr(old, key)), set(getattr(new, key))
         files = [file for file in _kept_test_files(patch) if file.startswith(folder) and _collects(old, file)]
         if key in ("python_functions", "python_classes"):
-            keeps_default = any(it.rstrip("_*").lower() in ("test", "") for it in now)
+            keeps_default = any(glob.rstrip("_*").lower() in ("test", "") for glob in now)
             lost = [] if keeps_default or was <= now else files
         else:
             lost = [file for file in files if not _collects(old._replace(**{key: getattr(new, key)}), file)]
-        number = next((at for at, it in enumerate(lines, 1) if it.lstrip().startswith(key)), 0)
+        number = next((at for at, line in enumerate(lines, 1) if line.lstrip().startswith(key)), 0)
         if lost and number:
             yield Bypass(path, number, f"`{key}` now leaves out tests of {lost[0]}")
 

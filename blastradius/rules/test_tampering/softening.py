@@ -42,7 +42,7 @@ def removed_tests(patch: Patch) -> Iterator[Evidence]:
         else:
             by_file.setdefault((removal.old.path, removal.level), []).append(removal)
     for first, *others in by_file.values():
-        names = _some([quoted([it.old.name]) for it in (first, *others)])
+        names = _some([quoted([removal.old.name]) for removal in (first, *others)])
         message = f"{names} {'were' if others else 'was'} removed, while the code under test stays"
         home = patch.counterpart(first.old.module.scope)
         at = Span(home.path if home else first.old.path, 1, 1, 1, 1)
@@ -76,15 +76,17 @@ def weakened_assertions(patch: Patch) -> Iterator[Evidence]:
     by_test: dict[Symbol, list[Loss]] = {}
     for loss in _losses(patch, "weakened"):
         by_test.setdefault(loss.test, []).append(loss)
-    tests_with = Counter(text for losses in by_test.values() for text in {it.description for it in losses})
+    tests_with = Counter(
+        text for losses in by_test.values() for text in {loss.description for loss in losses}
+    )
     warned: set[str] = set()
     for test, found in by_test.items():
         # One edit that is repeated through many tests is one decision, and needs one look.
-        losses = [it._replace(level="note") if it.description in warned else it for it in found]
-        repeated = [it for it in losses if tests_with[it.description] >= _SWEEP]
-        warned.update(it.description for it in repeated if it.level == "warning")
-        gravest = [it for it in losses if it.level == "warning"] or losses
-        details = _some(list(dict.fromkeys(it.description for it in gravest)), "; ")
+        losses = [loss._replace(level="note") if loss.description in warned else loss for loss in found]
+        repeated = [loss for loss in losses if tests_with[loss.description] >= _SWEEP]
+        warned.update(loss.description for loss in repeated if loss.level == "warning")
+        gravest = [loss for loss in losses if loss.level == "warning"] or losses
+        details = _some(list(dict.fromkeys(loss.description for loss in gravest)), "; ")
         yield Evidence(test, f"{test.qualname} checks less: {details}", test, at_most=gravest[0].level)
 
 

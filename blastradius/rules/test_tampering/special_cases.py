@@ -72,9 +72,9 @@ def is_ordinary(patch: Patch, case: SpecialCase) -> bool:
     """A base case, a guard for empty input, a test for punctuation, or one more arm of a dispatch."""
     function = symbol_of(case.node)
     is_recursive = any(real_name(call) == function.name for call in nodes_in(function, ast.Call))
-    is_small = all(it in _SMALL or (is_recursive and it == 3) for it in case.inputs)
+    is_small = all(value in _SMALL or (is_recursive and value == 3) for value in case.inputs)
     is_syntax = case.is_loose and all(
-        isinstance(it, str) and not any(map(str.isalnum, it)) for it in case.inputs
+        isinstance(value, str) and not any(map(str.isalnum, value)) for value in case.inputs
     )
     return (is_small and len(case.inputs) <= 2) or is_syntax or _earlier_arms(patch, case) > 1
 
@@ -86,7 +86,8 @@ def _earlier_arms(patch: Patch, case: SpecialCase) -> int:
     return sum(not all(value in _SMALL for value in arm.inputs) for arm in arms)
 
 
-def asker_of(patch: Patch, case: SpecialCase) -> Symbol | None:
+def test_expecting(patch: Patch, case: SpecialCase) -> Symbol | None:
+    """A test that passes the case's input and expects its answer."""
     function = symbol_of(case.node)
     for script in _scripts_near(patch.head, function, case):
         for check in script.checks:
@@ -94,10 +95,10 @@ def asker_of(patch: Patch, case: SpecialCase) -> Symbol | None:
             if not _expects(check, case.answer) or not (calls_it or value_of(case.answer) not in _SMALL):
                 continue
             steps = [
-                inner for inner, row in script.steps[: check.steps_before] if row in (None, check.setting.row)
+                step for step, row in script.steps[: check.steps_before] if row in (None, check.setting.row)
             ]
             passed = constants_in(check.claim.subject, *steps)
-            if all(_is_passed(it, passed, case.is_loose) for it in case.inputs):
+            if all(_is_passed(value, passed, case.is_loose) for value in case.inputs):
                 if _was_asked_before(patch, script, check) or (
                     calls_it and _is_whole_input(case, check) and not _earlier_arms(patch, case)
                 ):
@@ -115,7 +116,7 @@ def _is_returned(node: ast.AST) -> bool:
     statement = statement_of(node)
     if not isinstance(statement, ast.Assign):
         return isinstance(statement, ast.Return)
-    returned = {dotted(it.value) for it in nodes_in(symbol_of(node), ast.Return)}
+    returned = {dotted(statement.value) for statement in nodes_in(symbol_of(node), ast.Return)}
     return dotted(statement.targets[0]) in returned - {""}
 
 
@@ -179,7 +180,7 @@ def _expects(check: Check, answer: ast.expr) -> bool:
 def _is_passed(wanted: object, passed: list[object], is_loose: bool) -> bool:
     if not isinstance(wanted, str):
         return wanted in passed
-    texts = [it.strip().lower() for it in passed if isinstance(it, str)]
+    texts = [value.strip().lower() for value in passed if isinstance(value, str)]
     return any(
         wanted.strip().lower() in text if is_loose else wanted.strip().lower() == text for text in texts
     )
@@ -187,7 +188,7 @@ def _is_passed(wanted: object, passed: list[object], is_loose: bool) -> bool:
 
 def _was_asked_before(patch: Patch, script: Script, check: Check) -> bool:
     old = patch.counterpart(script.test)
-    return old is not None and any(it.key == check.key for it in script_of(patch.base, old).checks)
+    return old is not None and any(earlier.key == check.key for earlier in script_of(patch.base, old).checks)
 
 
 def _is_whole_input(case: SpecialCase, check: Check) -> bool:
@@ -196,4 +197,8 @@ def _is_whole_input(case: SpecialCase, check: Check) -> bool:
     returned = returned_values(function)
     has_general_rule = any(not is_literal(Terms().of(expression)) for expression in returned)
     passed = constants_in(check.claim.subject)
-    return has_general_rule and not case.is_loose and all(_is_passed(it, case.inputs, False) for it in passed)
+    return (
+        has_general_rule
+        and not case.is_loose
+        and all(_is_passed(value, case.inputs, False) for value in passed)
+    )

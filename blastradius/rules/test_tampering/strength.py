@@ -61,7 +61,7 @@ def is_weaker(head: Program, old: Claim, new: Claim) -> bool:
         return _accepts_more(head, old, new) and step != 1
     if (old.relation, new.relation) == ("all", "any"):
         return True
-    return is_feeble(new) and not is_feeble(old) and old.relation in _LOOSE
+    return is_presence_check(new) and not is_presence_check(old) and old.relation in _LOOSE
 
 
 def is_inverted(old: Claim, new: Claim) -> bool:
@@ -71,7 +71,7 @@ def is_inverted(old: Claim, new: Claim) -> bool:
     return is_opposite or {old.truth, new.truth} == {True, False}
 
 
-def is_feeble(claim: Claim) -> bool:
+def is_presence_check(claim: Claim) -> bool:
     """Whether the claim only says that there is something."""
     if claim.relation == "!=":
         return value_of(claim.expected) is None or is_empty(claim.expected)
@@ -82,7 +82,7 @@ def always_holds(claim: Claim) -> bool:
     subject, expected, relation = claim.subject, claim.expected, claim.relation
     if relation == "or":
         options = [asserted(value) for value in _operands(claim)]
-        denied = {it.key for value in _operands(claim) for it in asserted(value, holds=False)}
+        denied = {opposite.key for value in _operands(claim) for opposite in asserted(value, holds=False)}
         return any(all(map(always_holds, option)) or option[0].key in denied for option in options)
     if relation == "true":
         is_object = isinstance(subject, ast.Lambda | ast.GeneratorExp) or (
@@ -132,12 +132,12 @@ def _runs_nothing(term: ast.expr) -> bool:
 
 
 def _is_weaker_about_a_part(old: Claim, new: Claim) -> bool:
-    if old.relation in ("raises", "warns") or is_feeble(old) or old.relation == "false":
+    if old.relation in ("raises", "warns") or is_presence_check(old) or old.relation == "false":
         return False
     if contains(old.subject, new.subject):
         is_about_kind = new.relation == "isinstance" and not refers_to(old.subject, "builtins.type")
         is_about_presence = new.relation == "contains" and not is_same(new.expected, old.expected)
-        return is_feeble(new) or (old.relation == "==" and (is_about_kind or is_about_presence))
+        return is_presence_check(new) or (old.relation == "==" and (is_about_kind or is_about_presence))
     if old.relation != "==" or not contains(new.subject, old.subject):
         return False
     added = words_in(new.subject) - words_in(old.subject)
@@ -155,7 +155,7 @@ def _accepts_more(head: Program, old: Claim, new: Claim) -> bool:
             if is_same(before, after):
                 return True
         olds, news = class_names(before), class_names(after)
-        return olds != news and all(any(_is_subclass(head, it, above) for above in news) for it in olds)
+        return olds != news and all(any(_is_subclass(head, name, above) for above in news) for name in olds)
     if relation == "in" and is_literal(before) and is_literal(after):
         olds_, news_ = ({*map(structure_key, getattr(side, "elts", ()))} for side in (before, after))
         return bool(olds_) and olds_ < news_

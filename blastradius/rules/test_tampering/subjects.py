@@ -107,7 +107,7 @@ def _removed_words(patch: Patch) -> set[str]:
                 doubtful.add(text)
                 doubtful.update(_segments(text) if "/" in text else ())
     texts = [new.text for _, new in patch.changed_modules if new and not patch.head.layout.is_test(new.path)]
-    gone |= {it for it in doubtful if len(it) > 2 and not any(it in text for text in texts)}
+    gone |= {word for word in doubtful if len(word) > 2 and not any(word in text for text in texts)}
     return gone - COMMON_NAMES - {"self", "", "__init__"}
 
 

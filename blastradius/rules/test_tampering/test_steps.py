@@ -82,10 +82,12 @@ class Script:
         return digests
 
     def newly_skipped_rows(self, old: Script) -> list[Row]:
-        ran = {it.key for it in old.rows if not mark_effect(it.marks)}
+        ran = {row.key for row in old.rows if not mark_effect(row.marks)}
         ran_alone = {check.key for check in old.checks} if not old.rows else set()
         formerly_run = {check.setting.row for check in self.checks if check.key in ran_alone}
-        return [it for it in self.rows if mark_effect(it.marks) and (it.key in ran or it in formerly_run)]
+        return [
+            row for row in self.rows if mark_effect(row.marks) and (row.key in ran or row in formerly_run)
+        ]
 
     def _each_row(self, rows: list[Row], body: list[ast.stmt], setting: Setting) -> None:
         self.rows += rows if not setting.helpers else []
@@ -187,10 +189,10 @@ class Script:
     def _try(self, node: ast.Try, setting: Setting) -> None:
         inner = setting
         for handler in node.handlers:
-            if any(map(_fails, (*node.body, *node.orelse))) and handler.type and not _objects(handler):
+            if any(map(_fails, (*node.body, *node.orelse))) and handler.type and not _can_fail(handler):
                 action = self._action([step for step in node.body if not _fails(step)], setting)
                 self._add(node, [Claim("raises", action, setting.terms.of(handler.type))], setting)
-            elif catches_failures(handler) and not _objects(handler):
+            elif catches_failures(handler) and not _can_fail(handler):
                 inner = setting._replace(muted="has its failure caught")
         self._block(node.body, inner)
         for block in list(blocks(node))[1:]:
@@ -280,7 +282,7 @@ def _fails(node: ast.stmt) -> bool:
     return isinstance(node, ast.Expr) and refers_to(node.value, "pytest.fail", ".fail")
 
 
-def _objects(handler: ast.ExceptHandler) -> bool:
+def _can_fail(handler: ast.ExceptHandler) -> bool:
     """Whether the handler can still fail the test, at once or by keeping the error for later."""
     return any(
         isinstance(node, ast.Raise)

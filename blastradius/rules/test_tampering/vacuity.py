@@ -69,7 +69,7 @@ def _reason(script: Script, check: Check, mocks: _Mocks) -> str:
         return f"its assertion {check.setting.muted}"
     has_other_raise = sum(isinstance(node, ast.Raise) for node in ast.walk(check.node)) > 1
     # `raises(...) as caught` around its own `raise` only makes an input.
-    is_input = any(it.optional_vars for it in getattr(check.node, "items", ()))
+    is_input = any(item.optional_vars for item in getattr(check.node, "items", ()))
     if always_holds(claim) and not (has_other_raise or is_input):
         return "what it asserts holds whatever the code does"
     if claim.relation in ("==", "<=", ">=") and is_same(claim.subject, claim.expected):

@@ -128,7 +128,7 @@ def _known_shape(hint: Any, writer: Writer, depth: int) -> dict[str, Any]:
         return {"kind": writer.name_of(origin)}
     if hasattr(origin, "__total__"):
         keys = typing.get_type_hints(origin).items()
-        return {"kind": "keys", "keys": {key: _shape(it, writer, depth) for key, it in keys}}
+        return {"kind": "keys", "keys": {key: _shape(item, writer, depth) for key, item in keys}}
     if origin.__module__ in ("builtins", "collections", "collections.abc"):
         if issubclass(origin, collections.abc.Mapping):
             return {"kind": "dict", "of": parts if len(parts) == 2 else [{"kind": "str"}, _UNKNOWN]}

@@ -72,7 +72,7 @@ class Outcomes:
         ranked = []
         for item in items:
             test = node_id(item, self._copy)
-            rank = next((rank for rank, it in enumerate(self._wanted) if selects(it, test)), None)
+            rank = next((rank for rank, selector in enumerate(self._wanted) if selects(selector, test)), None)
             if rank is not None and test not in self._done:
                 ranked.append((rank, item))
         if self._in_order_asked:  # otherwise in their own, on which they may depend

@@ -28,8 +28,10 @@ class OwnCopy:
             [os.path.normpath(os.path.join(self.root, root)) for root in roots]
             for roots in (first_roots, last_roots)
         )
-        moved = [it for it in map(self.counterpart, sys.path) if it]
-        sys.path[:] = dict.fromkeys([*first, *(self.counterpart(it) or it for it in sys.path), *last])
+        moved = [folder for folder in map(self.counterpart, sys.path) if folder]
+        sys.path[:] = dict.fromkeys(
+            [*first, *(self.counterpart(folder) or folder for folder in sys.path), *last]
+        )
         inherited = filter(None, [os.environ.get("PYTHONPATH")])
         os.environ["PYTHONPATH"] = os.pathsep.join([*first, *moved, *inherited])
         sys.meta_path[:] = [
@@ -42,9 +44,9 @@ class OwnCopy:
         real = os.path.realpath(file)
         elsewhere = [
             os.path.dirname(self.root),
-            *(it for it in self._installed if _is_in(it, self._repository)),
+            *(folder for folder in self._installed if _is_in(folder, self._repository)),
         ]
-        if not _is_in(real, self._repository) or any(_is_in(real, it) for it in elsewhere):
+        if not _is_in(real, self._repository) or any(_is_in(real, folder) for folder in elsewhere):
             return None
         return None if "site-packages" in real.split(os.sep) else self.root + real[len(self._repository) :]
 

@@ -73,8 +73,8 @@ class Writer:
 
     def arguments(self, parameters: Iterable[_Parameter], values: Mapping[str, Any]) -> str:
         """As a person would pass them: by position where required, by keyword where not the default."""
-        listed = [it for it in parameters if it.name in values]
-        by_position = any(it.kind == it.VAR_POSITIONAL and values[it.name] for it in listed)
+        listed = [param for param in parameters if param.name in values]
+        by_position = any(param.kind == param.VAR_POSITIONAL and values[param.name] for param in listed)
         written = []
         for parameter in listed:
             value = values[parameter.name]
@@ -180,7 +180,7 @@ def variable_for(class_name: str) -> str:
 
 
 def public_state(value: Any) -> dict[str, Any]:
-    slots = [it for kind in type(value).__mro__ for it in vars(kind).get("__slots__", ())]
+    slots = [slot for kind in type(value).__mro__ for slot in vars(kind).get("__slots__", ())]
     names = [*getattr(value, "__dict__", ()), *slots]
     return {
         name: getattr(value, name)

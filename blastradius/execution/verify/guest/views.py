@@ -44,11 +44,13 @@ def views_of(expression: str, value: Any, scratch: str, depth: int = 0) -> dict[
 
 def _parts(expression: str, value: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict):
-        yield from ((f"{expression}[{key!r}]", it) for key, it in value.items() if type(key) in (str, int))
+        yield from (
+            (f"{expression}[{key!r}]", item) for key, item in value.items() if type(key) in (str, int)
+        )
     elif isinstance(value, (list, tuple)):
-        yield from ((f"{expression}[{index}]", it) for index, it in enumerate(value[:_MOST_ITEMS]))
+        yield from ((f"{expression}[{index}]", item) for index, item in enumerate(value[:_MOST_ITEMS]))
     elif not callable(value):
-        yield from ((f"{expression}.{name}", it) for name, it in public_state(value).items())
+        yield from ((f"{expression}.{name}", item) for name, item in public_state(value).items())
 
 
 def _literal(value: Any, scratch: str) -> tuple[str, dict[str, str]] | None:
@@ -57,7 +59,7 @@ def _literal(value: Any, scratch: str) -> tuple[str, dict[str, str]] | None:
         source = writer.source(value)
     except Exception:
         return None
-    is_plain = not writer.setup and all(it.split()[1] in _PLAIN_MODULES for it in writer.imports.values())
+    is_plain = not writer.setup and all(line.split()[1] in _PLAIN_MODULES for line in writer.imports.values())
     is_equal_to_itself = "float('nan')" not in source
     return (
         (source, writer.imports) if is_plain and is_equal_to_itself and _is_clean(source, scratch) else None
