@@ -1,7 +1,5 @@
 """Turns the tests that a change reaches into arguments that a runner is sure to accept."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from posixpath import basename, dirname, join
 

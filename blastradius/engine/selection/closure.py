@@ -4,8 +4,6 @@ A test runs a method only if it reaches both a caller and a place that makes an 
 each symbol are computed as a fixed point, with sets of tests as bit masks.
 """
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterable
 

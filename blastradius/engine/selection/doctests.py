@@ -1,7 +1,5 @@
 """Examples in docstrings and text files that run as tests. They are matched by the words that they spell."""
 
-from __future__ import annotations
-
 import re
 from posixpath import basename
 

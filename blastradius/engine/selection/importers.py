@@ -1,7 +1,5 @@
 """Which files run a module's top-level code by importing it."""
 
-from __future__ import annotations
-
 from blastradius.semantic.inference.values import ModuleValue
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program

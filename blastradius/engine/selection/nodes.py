@@ -1,7 +1,5 @@
 """Whether pytest is sure to collect a node under its name. Given one that it does not, it runs nothing."""
 
-from __future__ import annotations
-
 import ast
 from posixpath import dirname
 

@@ -1,7 +1,5 @@
 """Which paths a plain `pytest` run takes in. It takes in whatever it is given, so we must not give more."""
 
-from __future__ import annotations
-
 import ast
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath

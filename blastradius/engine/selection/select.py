@@ -1,7 +1,5 @@
 """The tests to run for a patch."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The modules that may skip themselves while they are imported, and then have no tests to name."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """What can make a symbol run: its dependents, and a stand-in for whatever may call it unseen."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

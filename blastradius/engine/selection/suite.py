@@ -1,7 +1,5 @@
 """The project's tests as folders, files and node ids, and which of them a piece of code serves."""
 
-from __future__ import annotations
-
 import ast
 from posixpath import basename, dirname
 

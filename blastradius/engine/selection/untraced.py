@@ -1,7 +1,5 @@
 """Changed files that are not Python: which tests they can affect, as far as that can be told."""
 
-from __future__ import annotations
-
 import re
 from posixpath import basename, dirname
 
