@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
+from blastradius.semantic.library_roots import LibraryRoots
 from blastradius.semantic.loader import Loader
 from blastradius.storage.cache.word_index import WordIndex
 from blastradius.storage.snapshot.tree import Snapshot
@@ -14,13 +15,21 @@ from blastradius.syntax.symbols import Module, Symbol
 
 
 class Files:
+    """A library's file can be had by its path, but `blobs` and the searches by word hold only the project."""
+
     def __init__(
-        self, snapshot: Snapshot, blobs: Mapping[str, str], loader: Loader, index: Callable[[], WordIndex]
+        self,
+        snapshot: Snapshot,
+        blobs: Mapping[str, str],
+        loader: Loader,
+        index: Callable[[], WordIndex],
+        libraries: LibraryRoots,
     ) -> None:
         self.blobs = blobs
         # Files that a question needed and that could not be read, or not in full, with the reason.
         self.unreadable: dict[str, str] = {}
         self._snapshot = snapshot
+        self._libraries = libraries
         self._loader = loader
         self._index = index
         self._modules: dict[str, Module] = {}
@@ -28,11 +37,13 @@ class Files:
         self._containing: dict[bytes, frozenset[str]] = {}
 
     def __contains__(self, path: str) -> bool:
-        return path in self.blobs
+        return path in self.blobs or path in self._libraries
 
     def module(self, path: str) -> Module:
         if path not in self._modules:
-            module = self._modules[path] = self._loader.module(self._snapshot, path)
+            module = self._modules[path] = self._loader.module(
+                self._libraries.holding(path) or self._snapshot, path
+            )
             if reason := module.outline.problem or module.outline.caveat:
                 self.unreadable[path] = reason
         return self._modules[path]
@@ -48,12 +59,12 @@ class Files:
 
     def modules(self, paths: Iterable[str]) -> list[Module]:
         wanted = list(paths)
-        self._loader.load(self._snapshot, wanted)
+        self._loader.load(self._snapshot, [path for path in wanted if path in self.blobs])
         return [self.module(path) for path in wanted]
 
     def read_ahead(self, paths: Iterable[str]) -> None:
         """For files whose text is about to be searched."""
-        self._loader.read_texts(self._snapshot, self.modules(paths))
+        self._loader.read_texts(self._snapshot, self.modules(path for path in paths if path in self.blobs))
 
     def containing(self, name: str, *spellings: WordContext) -> frozenset[str]:
         """The paths whose text has the name in one of these spellings; by default, in any."""

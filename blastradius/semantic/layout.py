@@ -11,6 +11,7 @@ from posixpath import basename, dirname, join
 from blastradius.model.globs import path_matches
 from blastradius.model.settings import Settings
 from blastradius.semantic.inference.values import ModuleValue
+from blastradius.semantic.library_roots import is_library
 from blastradius.semantic.pytest_settings import PytestSettings, matches_name, matches_path
 from blastradius.storage.snapshot.tree import Snapshot
 from blastradius.syntax.symbols import Symbol
@@ -35,10 +36,18 @@ def python_files(files: Mapping[str, str], settings: Settings) -> dict[str, str]
 
 
 class Layout:
-    def __init__(self, files: Mapping[str, str], settings: Settings, snapshot: Snapshot) -> None:
+    def __init__(
+        self,
+        files: Mapping[str, str],
+        settings: Settings,
+        snapshot: Snapshot,
+        libraries: LibraryRoots | None = None,
+    ) -> None:
         self._files = files
         self._settings = settings
         self._snapshot = snapshot
+        trees = libraries.by_folder if libraries else {}
+        self._libraries = {folder: Layout(tree.files, Settings(), tree) for folder, tree in trees.items()}
         self.pytest = PytestSettings(snapshot)
         # The base's, for a head: it still knows whose a deleted module was.
         self.earlier: Layout | None = None
@@ -91,7 +100,7 @@ class Layout:
 
     def root_of(self, path: str) -> str:
         """The folder that must be on `sys.path` for the file to be imported."""
-        for root in sorted(self._settings.at(path).import_roots, key=len, reverse=True):
+        for root in sorted((*self._libraries, *self._settings.at(path).import_roots), key=len, reverse=True):
             if not root or path.startswith(f"{root}/"):
                 return root
         folders = _folders_above(path)
@@ -126,17 +135,25 @@ class Layout:
         return relative.rpartition(".")[0].removesuffix("/__init__").replace("/", ".")
 
     def find(self, name: str, importer: str) -> tuple[ModuleValue, ...]:
-        """The modules of the repository that an import can mean; several if that stays ambiguous."""
+        """What an import means, in the first root that has its package; several if that is ambiguous."""
         key = name, dirname(importer)
         if key not in self._found:
-            self._found[key] = self._find(name, key[1])
+            is_own = name.startswith(".") or not is_library(importer)
+            found = self._find(name, key[1]) if is_own else ()
+            self._found[key] = found or self._in_libraries(name, importer)
         return self._found[key]
 
     def is_first_party(self, name: str, importer: str) -> bool:
-        return name.startswith(".") or bool(self.find(name.partition(".")[0], importer))
+        """Whether the import names a package of the project, and not one of a library."""
+        if name.startswith("."):
+            return not is_library(importer)
+        return any(not is_library(module.stem) for module in self.find(name.partition(".")[0], importer))
 
     def at(self, stem: str) -> ModuleValue | None:
         """The module or package whose path, without a suffix, is this."""
+        for folder, library in self._libraries.items():
+            if stem.startswith(f"{folder}/"):
+                return library.at(stem)
         if stem not in self._at:
             forms = join(stem, "__init__.py"), f"{stem}.py", join(stem, "__init__.pyi"), f"{stem}.pyi"
             if path := next((form for form in forms if form in self._files), None):
@@ -175,6 +192,14 @@ class Layout:
             ):
                 return (found,)
         return self._elsewhere(relative, folder)
+
+    def _in_libraries(self, name: str, importer: str) -> tuple[ModuleValue, ...]:
+        top, dot, _ = name.partition(".")
+        if not self._libraries or not top or (dot and self.is_first_party(name, importer)):
+            return ()
+        root = next((folder for folder in self._libraries if self.at(join(folder, top))), None)
+        found = self.at(join(root, *name.split("."))) if root else None
+        return (found,) if found else ()
 
     def _elsewhere(self, relative: str, folder: str) -> tuple[ModuleValue, ...]:
         """Modules under roots that do not hold the importer, such as `src/` for a test."""

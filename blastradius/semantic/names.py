@@ -9,6 +9,7 @@ from posixpath import join
 from blastradius.semantic.files import Files
 from blastradius.semantic.inference.values import GUESS, UNKNOWN, External, Marker, ModuleValue
 from blastradius.semantic.layout import Layout
+from blastradius.semantic.library_roots import is_library
 from blastradius.syntax.symbols import Binding, Module, Symbol
 
 # An import is never a referent itself: it is followed to what it names.
@@ -97,8 +98,9 @@ class Names:
         """What `module` or `module:name` gives to a file. Empty if it is ours and does not exist."""
         module_name, _, name = source.partition(":")
         modules = self._layout.find(module_name, importer)
+        in_libraries = is_library(modules[0].stem if modules else importer)
         is_own = bool(modules) or self._layout.is_first_party(module_name, importer)
-        if is_own or self._layout.has_namesake(module_name.partition(".")[0]):
+        if not in_libraries and (is_own or self._layout.has_namesake(module_name.partition(".")[0])):
             self.own_imports[importer, module_name] = bool(modules)
         if not modules:
             return () if module_name.startswith(".") else (External(source.replace(":", ".")),)

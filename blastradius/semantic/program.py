@@ -32,6 +32,7 @@ from blastradius.semantic.inference.values import (
     Values,
 )
 from blastradius.semantic.layout import Layout, python_files
+from blastradius.semantic.library_roots import LibraryRoots
 from blastradius.semantic.loader import Loader
 from blastradius.semantic.names import Names
 from blastradius.semantic.references.links import CONSTRUCTORS
@@ -78,12 +79,13 @@ class Program:
         loader: Loader,
         index: Callable[[], WordIndex],
         cuts: Cuts,
+        libraries: LibraryRoots,
     ) -> None:
         self.cuts = cuts
         self.snapshot = snapshot
         self.settings = settings
-        self.files = Files(snapshot, blobs, loader, index)
-        self.layout = Layout(snapshot.files, settings, snapshot)
+        self.files = Files(snapshot, blobs, loader, index, libraries)
+        self.layout = Layout(snapshot.files, settings, snapshot, libraries)
         self.pytest = self.layout.pytest
         self.names = Names(self.files, self.layout)
         self.fixtures = Fixtures(self.files, self.layout, self.names)
@@ -103,13 +105,23 @@ class Program:
 
     @classmethod
     def of(
-        cls, snapshots: Sequence[Snapshot], settings: Settings, loader: Loader, limits: Limits = Limits()
+        cls,
+        snapshots: Sequence[Snapshot],
+        settings: Settings,
+        loader: Loader,
+        limits: Limits = Limits(),
+        libraries: Sequence[Snapshot] = (),
     ) -> list[Program]:
-        """A program for each snapshot. They share one index, and every file that they have in common."""
+        """A program for each snapshot. They share one index, and every file that they have in common.
+
+        Imports go on into the `libraries`, in their order. Users are searched for in the project alone.
+        """
         listings = [(snapshot, python_files(snapshot.files, settings)) for snapshot in snapshots]
         index = cache(lambda: loader.word_index(listings))
-        cuts = Cuts(limits)
-        programs = [cls(snapshot, blobs, settings, loader, index, cuts) for snapshot, blobs in listings]
+        cuts, roots = Cuts(limits), LibraryRoots(libraries)
+        programs = [
+            cls(snapshot, blobs, settings, loader, index, cuts, roots) for snapshot, blobs in listings
+        ]
         for earlier, later in pairwise(programs):
             later.layout.earlier = earlier.layout
         return programs

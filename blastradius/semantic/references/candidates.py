@@ -68,7 +68,7 @@ class Candidates:
         )
 
     def chunks(self, paths: Iterable[str], numbers_in: Callable[[Module], list[int]]) -> list[Chunk]:
-        wanted = frozenset(paths)
+        wanted = frozenset(path for path in paths if path in self._files.blobs)
         found = [
             chunk
             for chunk in self._budget.always

@@ -11,6 +11,7 @@ from blastradius.semantic.inference.attributes import TASK_CALLS, is_task
 from blastradius.semantic.inference.evaluator import Inference
 from blastradius.semantic.inference.values import Function
 from blastradius.semantic.layout import Layout
+from blastradius.semantic.library_roots import is_library
 from blastradius.semantic.references import escapes, special_methods
 from blastradius.semantic.references.candidates import Candidates
 from blastradius.semantic.references.links import CONSTRUCTORS, OWN_CLASS, Link, Links
@@ -75,7 +76,8 @@ class Search:
                 self._follow([*references, *decorated, *self._computed_lookups()])
         if target.is_method and target.is_special:
             self._add(special_methods.implicit_uses(self._inference, self._candidates, target, self._depth))
-        uses = sorted(self._uses.values(), key=lambda use: (module_of(use.node).path, start(use.node)))
+        own = [use for use in self._uses.values() if not is_library(module_of(use.node).path)]
+        uses = sorted(own, key=lambda use: (module_of(use.node).path, start(use.node)))
         return Found(uses, self._candidates.unsearched, self._candidates.cost)
 
     def _add(self, uses: Iterable[Use]) -> None:

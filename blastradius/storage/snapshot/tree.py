@@ -99,6 +99,14 @@ class Snapshot:
         (target,) = self._reader([(path, self.symlinks[path])])
         return os.fsdecode(target)
 
+    def mounted(self, folder: str) -> Snapshot:
+        """The same files, with the folder before each path."""
+
+        def reader(wanted: Sequence[tuple[str, str]]) -> Iterator[bytes]:
+            return self._reader([(path[len(folder) + 1 :], blob) for path, blob in wanted])
+
+        return Snapshot(self.label, {f"{folder}/{path}": blob for path, blob in self.files.items()}, reader)
+
     def overlaid(
         self, contents: Mapping[str, bytes | None], label: str, modes: Mapping[str, str] | None = None
     ) -> Snapshot:
