@@ -8,16 +8,17 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from blastradius.diff.bodies import Body
 from blastradius.diff.contracts import fields_reordered
 from blastradius.diff.symbol_change import SymbolChange
+from blastradius.semantic.cuts import Cuts
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Module, Symbol
 
 _LIKE_ENOUGH_TO_HAVE_MOVED = 0.4
 _LIKE_ENOUGH_TO_BE_RENAMED = 0.7
-_MOST_RIVALS = 50
 
 
 class Pairing:
-    def __init__(self, files: Iterable[tuple[Module | None, Module | None]]) -> None:
+    def __init__(self, files: Iterable[tuple[Module | None, Module | None]], cuts: Cuts) -> None:
+        self._cuts = cuts
         self.changes: list[SymbolChange] = []
         # Both directions, for symbols whose id differs between the revisions.
         self.relocated: dict[Symbol, Symbol] = {}
@@ -110,11 +111,15 @@ class Pairing:
         rivals: dict[Hashable, list[Symbol]] = {}
         for new in self._added if self._removed else ():
             rivals.setdefault(key(new), []).append(new)
-        rivals.pop(None, None)
+        wanted = {key(old) for old in self._removed if rivals}.intersection(rivals) - {None}
+        kept = {
+            shared: self._cuts.first(rivals[shared], "some", "new symbols that may be old ones moved")
+            for shared in wanted
+        }
         scored = [
             (score, old, new)
-            for old in (self._removed if rivals else ())
-            for new in rivals.get(key(old), ())[:_MOST_RIVALS]
+            for old in (self._removed if kept else ())
+            for new in kept.get(key(old), ())
             if (score := likeness(old, new))
         ]
         for _, old, new in sorted(scored, key=lambda it: -it[0]):

@@ -46,7 +46,7 @@ class Patch:
             for pair in pairs
             if any(pair) and not any(module and module.outline.problem for module in pair)
         ]
-        self._pairing = Pairing(self.changed_modules)
+        self._pairing = Pairing(self.changed_modules, self.cuts)
         self.changes: list[SymbolChange] = self._pairing.changes
         self._by_symbol = {
             symbol: change for change in self.changes for symbol in (change.base, change.head) if symbol

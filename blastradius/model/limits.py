@@ -30,3 +30,36 @@ class Limits(NamedTuple):
 
 # For `--all`, and for questions whose answer must be complete.
 UNLIMITED = Limits(NO_LIMIT, NO_LIMIT, NO_LIMIT)
+
+
+class Reach(NamedTuple):
+    """How many files and chunks a search for one symbol's users opens, in source code and in tests."""
+
+    source_files: int
+    source_chunks: int
+    test_files: int
+    test_chunks: int
+
+
+EVERYWHERE = Reach(NO_LIMIT, NO_LIMIT, NO_LIMIT, NO_LIMIT)
+
+
+class Bounds(NamedTuple):
+    """How far the impact walk goes. It says itself where it stopped."""
+
+    depth: int = 6
+    # For the direct users of all changed symbols together, and then for everything beyond them.
+    first_chunks: int = 240
+    further_chunks: int = 90
+    first_step: Reach = Reach(24, 60, 6, 16)
+    further_step: Reach = Reach(6, 12, 2, 4)
+    # Whether the further steps learn a receiver that is a parameter from what its callers pass.
+    asks_callers: bool = False
+
+
+# For `--all`: every direct user, and as much beyond as takes some seconds in a large project.
+WIDE = Bounds(12, NO_LIMIT, 3000, EVERYWHERE, Reach(40, 120, 20, 60), asks_callers=True)
+
+# Inference looks at these only to add guesses, never to rule something out, so they work like a depth.
+NEAREST_SUBCLASS_FILES = 6
+NEAREST_CALLERS = Reach(4, 12, 0, 0)

@@ -18,7 +18,6 @@ from blastradius.syntax.signatures import RECEIVER, Arguments, Signature
 from blastradius.syntax.symbols import Symbol
 
 _DEPTH = 4
-_MOST_FRAMES = 60
 _INFERENCE_DEPTH = 5
 
 
@@ -65,9 +64,13 @@ def frames_from(program: Program, function: Symbol, depth: int = _DEPTH) -> list
         above = [it.function for it in frame.upward()]
         for call in calls_in(program, frame.function) if frame.depth < depth else ():
             for callee, arguments in _run_by(program, call):
-                if callee not in above and len(frames) < _MOST_FRAMES:
-                    frames.append(Frame(callee, frame, call, arguments))
-                    frame.below.setdefault(call, []).append(frames[-1])
+                if callee in above:
+                    continue
+                if len(frames) >= program.cuts.limits.many:
+                    program.cuts.record(f"calls below {function.qualname}")
+                    return frames
+                frames.append(Frame(callee, frame, call, arguments))
+                frame.below.setdefault(call, []).append(frames[-1])
     return frames
 
 

@@ -6,11 +6,12 @@ import ast
 import builtins
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
 
+from blastradius.model.limits import NO_LIMIT
+from blastradius.semantic.cuts import Kept
 from blastradius.semantic.files import Files
 from blastradius.semantic.inference.values import ClassValue, External, Values
-from blastradius.semantic.layout import shared_depth
+from blastradius.semantic.layout import nearest_first
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import last_name
 from blastradius.syntax.symbols import Module, Symbol
@@ -33,7 +34,7 @@ class Classes:
         self._orders: dict[Symbol, tuple[Ancestor, ...]] = {}
         self._lineages: dict[Symbol, list[Symbol]] = {}
         self._by_base: dict[Module, dict[str, list[str]]] = {}
-        self._subclasses: dict[tuple[Symbol, int | None], list[Symbol]] = {}
+        self._subclasses: dict[tuple[Symbol, int | None], Kept[Symbol]] = {}
 
     def bases(self, cls: Symbol) -> list[Ancestor]:
         if cls not in self._bases:
@@ -119,31 +120,28 @@ class Classes:
                     return self._bases_in(keyword.value)[0]
         return None
 
-    def subclasses(self, cls: Symbol, most_files: int | None = None) -> list[Symbol]:
+    def subclasses(self, cls: Symbol, most_files: int | None = None) -> Kept[Symbol]:
         """Direct and indirect subclasses: all of them, or the nearest few in at most so many files."""
         if (cls, most_files) not in self._subclasses:
-            found, opened = [cls], set[str]()
-            most = None if most_files is None else most_files * _SUBCLASSES_PER_FILE
-            for base in found:
-                paths = self._files.containing(base.name, WordContext.INHERITED)
-                nearest = sorted(paths, key=lambda path: (-shared_depth(path, cls.path), path))
-                if most_files is not None:
-                    unopened = [it for it in nearest if it not in opened][: most_files - len(opened)]
-                    nearest = [it for it in nearest if it in opened] + unopened
-                opened.update(nearest)
-                subclasses = (
-                    subclass
-                    for module in self._files.modules(nearest)
-                    for subclass in self._subclasses_in(module, base)
-                )
-                found += islice(
-                    (subclass for subclass in subclasses if subclass not in found),
-                    most and most + 1 - len(found),
-                )
-                if most is not None and len(found) > most:
-                    break
-            self._subclasses[cls, most_files] = found[1:]
+            self._subclasses[cls, most_files] = self._search_subclasses(cls, most_files or NO_LIMIT)
         return self._subclasses[cls, most_files]
+
+    def _search_subclasses(self, cls: Symbol, most_files: int) -> Kept[Symbol]:
+        family, opened, is_cut = [cls], set[str](), False
+        most = most_files * _SUBCLASSES_PER_FILE
+        for base in family:
+            paths = nearest_first(self._files.containing(base.name, WordContext.INHERITED), cls.path)
+            unopened, room = [path for path in paths if path not in opened], most_files - len(opened)
+            opened.update(unopened[:room])
+            is_cut |= len(unopened) > room
+            for module in self._files.modules(path for path in paths if path in opened):
+                for subclass in self._subclasses_in(module, base):
+                    if subclass in family:
+                        continue
+                    if len(family) > most:
+                        return Kept(family[1:], is_cut=True)
+                    family.append(subclass)
+        return Kept(family[1:], is_cut)
 
     def overrides(self, member: Symbol) -> list[Symbol]:
         """The methods of subclasses that replace this member."""

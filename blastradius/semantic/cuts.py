@@ -41,6 +41,14 @@ class Cuts:
         finally:
             self._pattern = outer
 
+    @contextmanager
+    def withheld(self) -> Iterator[list[Cut]]:
+        """Cuts in this block end up in the given list, for an asker that reports them in its own way."""
+        earlier, taken = len(self.made), list[Cut]()
+        yield taken
+        taken += self.made[earlier:]
+        del self.made[earlier:]
+
     def record(self, what: str) -> None:
         """Notes that a search left something out."""
         self.made.append(Cut(self._pattern, what))

@@ -11,7 +11,7 @@ from posixpath import basename, dirname, join
 from blastradius.model.globs import path_matches
 from blastradius.model.settings import Settings
 from blastradius.semantic.inference.values import ModuleValue
-from blastradius.semantic.library_roots import is_library
+from blastradius.semantic.library_roots import LibraryRoots, is_library
 from blastradius.semantic.pytest_settings import PytestSettings, matches_name, matches_path
 from blastradius.storage.snapshot.tree import Snapshot
 from blastradius.syntax.symbols import Symbol

@@ -163,9 +163,17 @@ class Program:
 
     def uses(self, symbol: Symbol, wanted: NodeFilter | None = None) -> list[Use]:
         """Every use in the repository. `wanted` skips places by their syntax, before the costly part."""
-        if wanted is None:
-            return self.search(symbol).uses
-        return self._search(symbol, UNBOUNDED, wanted).uses
+        found = self.search(symbol) if wanted is None else self._search(symbol, UNBOUNDED, wanted)
+        if found.unsearched:
+            self.cuts.record(f"places that get {symbol.qualname} as a value")
+        return found.uses
+
+    def subclasses_within(self, cls: Symbol, tier: Tier) -> Kept[Symbol]:
+        """The nearest subclasses, in as many files as the tier allows. A cut is recorded."""
+        found = self.classes.subclasses(cls, self.cuts.limits.of(tier))
+        if found.is_cut:
+            self.cuts.record(f"subclasses of {cls.qualname}")
+        return found
 
     def values(self, node: ast.expr, depth: int = FULL_DEPTH) -> Values:
         """What the expression may be. An unannotated parameter is unknown: only `uses` asks callers."""
@@ -227,7 +235,7 @@ class Program:
 
     def _search(self, symbol: Symbol, budget: Budget, wanted: NodeFilter | None = None) -> Found:
         inference = self.inference if budget.asks_callers else self.inference.plain
-        found = Search(inference, self.layout, symbol, budget, FULL_DEPTH, wanted).run()
+        found = Search(inference, self.layout, symbol, budget, FULL_DEPTH, wanted, self.cuts.limits).run()
         return (
             found._replace(uses=[*filter(None, map(self._reconsidered, found.uses))])
             if self.second_opinion

@@ -47,12 +47,13 @@ class Step(NamedTuple):
 
 def step_from(program: Program, symbol: Symbol, budget: Budget) -> Step:
     """Each dependent once, by its surest use."""
-    uses, unsearched, cost = references_to(program, symbol, budget)
+    with program.cuts.withheld() as cuts:
+        uses, unsearched, cost = references_to(program, symbol, budget)
     best: dict[tuple[Symbol, Symbol | None], Dependent] = {}
     for use in sorted(uses, key=lambda other: (CONFIDENCES.index(other.confidence), other.kind != "call")):
         if (dependent := _dependent(program, use)) and dependent.symbol is not symbol:
             best.setdefault((dependent.symbol, dependent.carrier), dependent)
-    return Step(list(best.values()), unsearched, cost)
+    return Step(list(best.values()), unsearched + len(cuts), cost)
 
 
 def _dependent(program: Program, use: Reference) -> Dependent | None:

@@ -15,20 +15,18 @@ from typing import NamedTuple
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.semantic.inference.values import UNKNOWN
-from blastradius.semantic.layout import shared_depth
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.receiver_guessing import COMMON_NAMES
 from blastradius.syntax.ancestry import call_of, nodes_in
 from blastradius.syntax.edited_code import calls_among, nodes_among
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import dotted, end, last_name, start, string_of
-from blastradius.syntax.symbols import Module, Symbol
+from blastradius.syntax.symbols import Symbol
 
 _MOST_CHANGES = 8  # beyond that, the changed functions fill the list by themselves
-_MOST_CALLS = 8
-_MOST_FILES = 12
-_MOST_FILES_PER_NAME = 10
-_FEW_FILES = 3
+# A name that more files have is too common to tie two functions together, and less so for a weak tie.
+_COMMON_FROM, _COMMON_FOR_WEAK_TIES = 10, 3
+_TIES_OF_A_KIND = 8  # each further call or string of one edit says less about what is at risk
 _INFERENCE_DEPTH = 3
 _ASSIGNED, _OWN_READ, _OTHER_READ = 1.2, 0.6, 0.35
 _SAME_STRING = 0.6
@@ -49,13 +47,13 @@ def neighbours(patch: Patch) -> Iterator[Neighbour]:
     functions = [edit for edit in edited if edit.symbol.function]
     if len(functions) > _MOST_CHANGES:
         return
-    program, opened = patch.head, set[str]()
+    program = patch.head
     found: list[Neighbour] = []
     for change in functions:
-        found += [*_callees(patch, change), *_relatives(program, change), *_sharers(program, change, opened)]
+        found += [*_callees(patch, change), *_relatives(program, change), *_sharers(program, change)]
         found += _state_keepers(patch, change)
     for change in [edit for edit in edited if edit.kind == "modified"][:_MOST_CHANGES]:
-        found += _spellers(program, change, opened)
+        found += _spellers(program, change)
     yield from (neighbour for neighbour in found if _is_worth_testing(patch, neighbour.symbol))
 
 
@@ -75,12 +73,12 @@ def _callees(patch: Patch, change: SymbolChange) -> Iterator[Neighbour]:
         ([call for call in fresh if last_name(call) not in before], 0.6, "newly calls it"),
         (later, 0.4, "calls it after the changed lines"),
     ):
-        passing = [call for call in calls if call.args or call.keywords][:_MOST_CALLS]
+        passing = [call for call in calls if call.args or call.keywords][:_TIES_OF_A_KIND]
         found = dict.fromkeys(
             definition
             for call in passing
             for definition in _run_by(
-                patch.head, call, _FEW_FILES if calls is later else _MOST_FILES_PER_NAME
+                patch.head, call, _COMMON_FOR_WEAK_TIES if calls is later else _COMMON_FROM
             )
             if not definition.is_special
         )
@@ -110,18 +108,11 @@ def _outside_tests(program: Program, paths: Iterable[str]) -> list[str]:
     return sorted(path for path in paths if not program.layout.is_test(path))
 
 
-def _nearest_modules(program: Program, paths: list[str], cause: Symbol, opened: set[str]) -> list[Module]:
-    """As many of these files as the patch's budget still allows."""
-    nearest = sorted(paths, key=lambda path: (-shared_depth(path, cause.path), path))
-    opened.update([it for it in nearest if it not in opened][: _MOST_FILES - len(opened)])
-    return program.files.modules(it for it in nearest if it in opened)
-
-
 def _relatives(program: Program, change: SymbolChange) -> Iterator[Neighbour]:
     method = change.symbol
     if not method.owner or method.is_special:
         return
-    if len(program.files.containing(method.name, WordContext.DEFINED)) > _MOST_FILES_PER_NAME:
+    if len(program.files.containing(method.name, WordContext.DEFINED)) > _COMMON_FROM:
         return
     below = [
         definition for definition in program.classes.overrides(method) if not program.is_test(definition)
@@ -151,17 +142,17 @@ def _state_keepers(patch: Patch, change: SymbolChange) -> Iterator[Neighbour]:
         yield from (Neighbour(keeper, method, 1 / len(keepers) ** 0.5, reason) for keeper in keepers)
 
 
-def _sharers(program: Program, change: SymbolChange, opened: set[str]) -> Iterator[Neighbour]:
+def _sharers(program: Program, change: SymbolChange) -> Iterator[Neighbour]:
     """The rarer an attribute is, the more it says that another function uses it too."""
     cause, ties = change.symbol, _attributes_touched(program, change)
     holders = {
         name: _outside_tests(program, program.files.containing(name, WordContext.AFTER_DOT))
-        for name in list(ties)[: _MOST_CALLS * 3]
+        for name in list(ties)[: _TIES_OF_A_KIND * 3]
     }
     for name in sorted(holders, key=lambda holder: (-ties[holder], len(holders[holder]))):
-        if len(holders[name]) > _MOST_FILES_PER_NAME:
+        if len(holders[name]) > _COMMON_FROM:
             continue
-        modules = _nearest_modules(program, holders[name], cause, opened)
+        modules = program.files.modules(holders[name])
         users = dict.fromkeys(
             module.symbol_at(line) for module in modules for line in module.lines_with(name, ".")
         )
@@ -171,23 +162,23 @@ def _sharers(program: Program, change: SymbolChange, opened: set[str]) -> Iterat
         yield from (Neighbour(user, cause, closeness, reason) for user in users if user.name != "__init__")
 
 
-def _spellers(program: Program, change: SymbolChange, opened: set[str]) -> Iterator[Neighbour]:
+def _spellers(program: Program, change: SymbolChange) -> Iterator[Neighbour]:
     """Code that holds a key or a format which the edit brings in or drops must agree with it."""
     cause = change.symbol
     now, before = (
         {text for node in nodes_among(clauses) if (text := string_of(node))}
         for clauses in (change.added, change.dropped)
     )
-    for text in [it for it in sorted(now ^ before) if _KEY.fullmatch(it)][:_MOST_CALLS]:
+    for text in list(filter(_KEY.fullmatch, sorted(now ^ before)))[:_TIES_OF_A_KIND]:
         words = re.findall(r"\w+", text)
         paths = _outside_tests(program, program.files.containing(max(words, key=len))) if words else []
-        if len(paths) > _MOST_FILES_PER_NAME and words != [text]:  # a format is rarer than its words
+        if len(paths) > _COMMON_FROM and words != [text]:  # a format is rarer than its words
             paths = [path for path in paths if dirname(path) == dirname(cause.path)]
-        if len(paths) > _MOST_FILES_PER_NAME:
+        if len(paths) > _COMMON_FROM:
             continue
         users = dict.fromkeys(
             module.symbol_at(line)
-            for module in _nearest_modules(program, paths, cause, opened)
+            for module in program.files.modules(paths)
             for quote in "'\""
             for line in module.lines_with(f"{quote}{text}{quote}", "")
         )

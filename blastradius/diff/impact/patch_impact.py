@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
 from blastradius.diff.impact.dependents import Dependent, Step, step_from
-from blastradius.diff.impact.walk import WIDE, Bounds, Reached, Walk
+from blastradius.diff.impact.walk import Reached, Walk
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.frameworks.testing.collection import looks_like_test, node_id, node_ids
-from blastradius.model.limits import UNLIMITED
+from blastradius.model.limits import UNLIMITED, WIDE, Bounds
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.references.reference import TextReference
 from blastradius.semantic.references.uses import Budget, Use
@@ -19,7 +19,6 @@ from blastradius.syntax.symbols import Symbol
 
 _NO_WALK = Bounds(first_chunks=0, further_chunks=0)
 _TEST_DEPTH = 6
-_FILES_WITH_SUBCLASSES = 4
 _NEVER_READ = ("__all__", "__slots__", "__author__", "__doc__")
 
 
@@ -39,7 +38,8 @@ class Impact:
         ]
         # The tests that the patch adds or edits.
         self.patch_tests = list(dict.fromkeys(filter(None, map(self._test_around, edited))))
-        always = dict.fromkeys(chunk for symbol in edited[:200] for chunk in chunks_of(symbol))
+        searched = patch.cuts.first(edited, "many", "tests that the patch edits")
+        always = dict.fromkeys(chunk for symbol in searched for chunk in chunks_of(symbol))
         self.walk = Walk(patch.head, bounds, always)
         self.walk.run(self._starts())
         self._firmly_above: dict[Symbol, list[Symbol]] = {}
@@ -100,7 +100,7 @@ class Impact:
     def ids_of(self, tests: list[Symbol]) -> list[str]:
         program = self._patch.head
         found = (
-            node_ids(program, test, 0) or node_ids(program, test, _FILES_WITH_SUBCLASSES) or [node_id(test)]
+            node_ids(program, test, 0) or node_ids(program, test, program.cuts.limits.few) or [node_id(test)]
             for test in tests
         )
         return list(dict.fromkeys(it for several in found for it in several))

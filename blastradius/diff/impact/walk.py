@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import count
 from math import log2
-from typing import NamedTuple
 
 from blastradius.diff.impact.dependents import Dependent, Step, step_from
 from blastradius.frameworks.testing.collection import looks_like_test
 from blastradius.model.grades import CONFIDENCES, Confidence, weakest
+from blastradius.model.limits import EVERYWHERE, NO_LIMIT, Bounds
 from blastradius.semantic.program import Program
-from blastradius.semantic.references.uses import UNBOUNDED, Budget
+from blastradius.semantic.references.uses import Budget
 from blastradius.syntax.chunks import Chunk
 from blastradius.syntax.symbols import Symbol
 
@@ -25,27 +25,9 @@ _HANDING_ON = 0.6
 _IN_TEXT = 0.1
 
 
-class Bounds(NamedTuple):
-    """Counted in chunks and files, never in seconds, so that every machine gives the same answer."""
-
-    depth: int = 6
-    # For the direct users of all changed symbols together, and then for everything beyond them.
-    first_chunks: int = 240
-    further_chunks: int = 90
-    first_step: Budget = Budget(source_files=24, source_chunks=60, test_files=6, test_chunks=16)
-    further_step: Budget = Budget(
-        source_files=6, source_chunks=12, test_files=2, test_chunks=4, asks_callers=False
-    )
-
-
-# For `--all`: every direct user, and as much beyond as takes some seconds in a large project.
-WIDE = Bounds(
-    12, 10**9, 3000, UNBOUNDED, Budget(source_files=40, source_chunks=120, test_files=20, test_chunks=60)
-)
-
-
-def without_bounds(depth: int = 10**6) -> Bounds:
-    return Bounds(depth, 10**9, 10**9, UNBOUNDED, UNBOUNDED)
+def without_bounds(depth: int) -> Bounds:
+    """For a walk that finds everything within so many steps."""
+    return Bounds(depth, NO_LIMIT, NO_LIMIT, EVERYWHERE, EVERYWHERE, asks_callers=True)
 
 
 @dataclass
@@ -86,19 +68,20 @@ class Walk:
         bounds, ordered = self._bounds, sorted(starts, key=lambda start: -start[1])
         for symbol, weight, _ in ordered:
             self.reached[symbol] = Reached(symbol, weight)
-        left = bounds.first_chunks
+        left, first = bounds.first_chunks, Budget(*bounds.first_step, self._always)
+        further = Budget(*bounds.further_step, self._always, asks_callers=bounds.asks_callers)
         for number, (symbol, _, own_step) in enumerate(ordered):
             if left <= 0:
                 self.partly_searched[symbol] = 0
                 continue
             is_tight = left < (len(ordered) - number) * bounds.further_step.source_chunks * 2
-            budget = (bounds.further_step if is_tight else bounds.first_step)._replace(always=self._always)
+            budget = further if is_tight else first
             step = own_step(budget) if own_step else step_from(self.program, symbol, budget)
             left -= step.cost
             if step.unsearched:
                 self.partly_searched[symbol] = step.unsearched
             self._take(self.reached[symbol], step)
-        self._go_further(bounds.further_step._replace(always=self._always))
+        self._go_further(further)
 
     def _go_further(self, budget: Budget) -> None:
         left, searched = self._bounds.further_chunks, set[Symbol]()

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from types import ModuleType
 
 from blastradius.model.grades import Confidence
+from blastradius.model.limits import NEAREST_SUBCLASS_FILES
 from blastradius.rules.contracts.records import record_of
 from blastradius.semantic.classes import UNSEEN
 from blastradius.semantic.definitions import decorated_source_of
-from blastradius.semantic.inference.attributes import NEAREST_SUBCLASS_FILES
 from blastradius.semantic.inference.values import UNKNOWN, ClassValue, Instance, ModuleValue
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_texts

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from blastradius.model.limits import NEAREST_CALLERS
 from blastradius.semantic.inference.evaluator import Inference
 from blastradius.semantic.inference.substitution import substituted
 from blastradius.semantic.inference.values import ANYTHING, GUESS, UNKNOWN, Values, union
@@ -16,7 +17,6 @@ from blastradius.syntax.signatures import Signature
 from blastradius.syntax.symbols import Symbol
 
 _COST = 3  # asking the callers opens other files, so it takes more depth than any other step
-_NEAREST_CALLERS = Budget(source_files=4, source_chunks=12, test_files=0, test_chunks=0, follows_values=False)
 
 
 class ArgumentFlow:
@@ -42,7 +42,7 @@ class ArgumentFlow:
 
     def _calls_of(self, inference: Inference, function: Symbol, depth: int) -> list[Use]:
         if (function, depth) not in self._calls:
-            budget = _NEAREST_CALLERS._replace(follows_values=function.is_local)
+            budget = Budget(*NEAREST_CALLERS, follows_values=function.is_local)
             is_implicit = function.is_special and function.name not in ("__init__", "__new__")
             uses = [] if is_implicit else Search(inference, self._layout, function, budget, depth).run().uses
             firm = [use for use in uses if use.kind == "call" and use.confidence != "possible"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from typing import TYPE_CHECKING
 
+from blastradius.model.limits import NEAREST_SUBCLASS_FILES
 from blastradius.semantic.classes import UNSEEN
 from blastradius.semantic.inference import assignments, calls, libraries, type_hints
 from blastradius.semantic.inference.substitution import substituted
@@ -38,7 +39,6 @@ from blastradius.syntax.symbols import Binding, Symbol
 if TYPE_CHECKING:
     from blastradius.semantic.inference.evaluator import Inference
 
-NEAREST_SUBCLASS_FILES = 6
 TASK_CALLS = ("delay", "s", "si", "send", "kiq", "defer", "enqueue")
 _TASK_DECORATORS = ("task", "shared_task", "periodic_task", "actor", "job", "db_task")
 

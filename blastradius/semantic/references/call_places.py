@@ -5,15 +5,13 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Sequence
 
-from blastradius.semantic.layout import shared_depth, stem_of
+from blastradius.semantic.layout import nearest_first, stem_of
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.uses import Budget
-from blastradius.semantic.word_search import source_containing
+from blastradius.semantic.word_search import search_modules, source_containing
 from blastradius.syntax.ancestry import call_of
 from blastradius.syntax.nodes import passed_values, start
 from blastradius.syntax.symbols import Module, Symbol
-
-_NEAREST_FILES = 3
 
 
 def calls_taking(program: Program, function: Symbol, method: str) -> list[ast.Call]:
@@ -27,7 +25,9 @@ def calls_taking(program: Program, function: Symbol, method: str) -> list[ast.Ca
         paths &= paths and program.files.containing(stem) | {function.path}
     return [
         call
-        for module in program.files.modules(_nearest(paths, function)[:_NEAREST_FILES] if paths else ())
+        for module in search_modules(
+            program, paths, function.path, "some", f"files that may register {function.name}"
+        )
         for call in _calls_in(
             module, {*module.chunks_with(method, ".")} & {*module.chunks_with(function.name)}, [method]
         )
@@ -60,19 +60,28 @@ def modules_spelling(
     files = program.files
     with_word = {path for word in words for path in files.containing(word)} if paths is None else set(paths)
     candidates = with_word & {path for name in names for path in files.containing(name)}
-    ordered = sorted(_nearest(candidates, near), key=lambda path: not any(word in path for word in words))
-    tests = [path for path in ordered if program.layout.is_test(path)][: budget.test_files]
-    sources = [path for path in ordered if not program.layout.is_test(path)][: budget.source_files]
+    ordered = sorted(
+        nearest_first(candidates, near.path), key=lambda path: not any(word in path for word in words)
+    )
+    tests = [path for path in ordered if program.layout.is_test(path)]
+    sources = [path for path in ordered if not program.layout.is_test(path)]
+    if len(sources) > budget.source_files or len(tests) > budget.test_files > 0:
+        program.cuts.record(f"files that may make a framework run {near.qualname}")
     always = [chunk.module.path for chunk in budget.always if chunk.module.path in candidates]
-    return list(files.modules(dict.fromkeys([*tests, *sources, *always])))
+    return list(
+        files.modules(dict.fromkeys([*tests[: budget.test_files], *sources[: budget.source_files], *always]))
+    )
 
 
 def calls_near_words(
     program: Program, module: Module, budget: Budget, names: Sequence[str], words: Sequence[str]
 ) -> list[ast.Call]:
     """What `calls_spelling` finds in one file."""
+    names = module.spellings(*names)
     numbers = sorted(_chunks_near(program, module, names, words))
     most = budget.test_chunks if program.layout.is_test(module.path) else budget.source_chunks
+    if len(numbers) > most:
+        program.cuts.record(f"functions of {module.path}")
     kept = {chunk.number for chunk in budget.always if chunk.module is module}
     return _calls_in(module, {*numbers[:most], *kept.intersection(numbers)}, names)
 
@@ -96,7 +105,3 @@ def _calls_in(module: Module, numbers: set[int], names: Sequence[str]) -> list[a
         filter(None, map(call_of, nodes)),
         key=lambda call: (start(call), call.end_lineno, call.end_col_offset),
     )
-
-
-def _nearest(paths: Iterable[str], symbol: Symbol) -> list[str]:
-    return sorted(paths, key=lambda path: (-shared_depth(path, symbol.path), path))

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
+from blastradius.model.limits import NEAREST_SUBCLASS_FILES, NO_LIMIT
+from blastradius.semantic.classes import Classes
 from blastradius.semantic.files import Files
-from blastradius.semantic.inference.attributes import NEAREST_SUBCLASS_FILES
 from blastradius.semantic.layout import Layout, shared_depth, stem_of
-from blastradius.semantic.references.uses import UNBOUNDED, Budget
+from blastradius.semantic.references.uses import Budget
 from blastradius.syntax.chunks import Chunk
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.symbols import Module, Symbol
@@ -27,21 +28,21 @@ class Candidates:
         self._budget = budget
         self._opened: tuple[set[str], set[str]] = set(), set()
         self._chunks: tuple[set[Chunk], set[Chunk]] = set(), set()
-        self._left_out: set[str] = set()
+        self.left_out: set[str] = set()
 
     @property
     def cost(self) -> int:
         return sum(map(len, self._chunks))
 
-    @property
-    def unsearched(self) -> int:
-        return len(self._left_out)
-
-    @property
-    def subclass_files(self) -> int | None:
-        """How many files may be opened to find subclasses; None for all."""
+    def family(self, classes: Classes, cls: Symbol) -> list[Symbol]:
+        """The class, and as many of its subclasses as go with the budget."""
         files = self._budget.source_files
-        return max(1, min(NEAREST_SUBCLASS_FILES, files // 3)) if files < UNBOUNDED.source_files else None
+        found = classes.subclasses(
+            cls, max(1, min(NEAREST_SUBCLASS_FILES, files // 3)) if files < NO_LIMIT else None
+        )
+        if found.is_cut:
+            self.left_out.add(cls.path)
+        return [cls, *found]
 
     def for_member(self, name: str) -> list[Chunk]:
         """Chunks that can name a method, field or instance attribute."""
@@ -93,7 +94,7 @@ class Candidates:
         found = []
         for position, path in enumerate(paths):
             if len(spent) >= most_chunks or (len(opened) >= most_files and path not in opened):
-                self._left_out.add(path)
+                self.left_out.add(path)
                 continue
             if position % _BATCH == 0:  # so that a cold cache extracts them side by side
                 room = min(most_files - len(opened), most_chunks - len(spent))
@@ -104,7 +105,7 @@ class Candidates:
             module = self._files.module(path)
             numbers, room = numbers_in(module), most_chunks - len(spent)
             if len(numbers) > room:
-                self._left_out.add(path)
+                self.left_out.add(path)
             found += (chunks := [module.chunk(number) for number in numbers[:room]])
             spent.update(chunks)
         return found

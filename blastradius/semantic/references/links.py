@@ -6,6 +6,7 @@ import ast
 from typing import NamedTuple
 
 from blastradius.model.grades import Confidence
+from blastradius.model.limits import NEAREST_SUBCLASS_FILES
 from blastradius.semantic.inference import attributes, libraries
 from blastradius.semantic.inference.calls import held_arguments
 from blastradius.semantic.inference.evaluator import Inference
@@ -127,7 +128,7 @@ class Links:
         # A third class may join the two: as a mixin's host, or by putting the target's class first.
         is_mixed_in = len(classes.lineage(owner)) == 1 and not target.is_special
         joined = cls if found is None or after else owner if is_mixed_in else None
-        for subclass in classes.subclasses(joined, attributes.NEAREST_SUBCLASS_FILES) if joined else ():
+        for subclass in classes.subclasses(joined, NEAREST_SUBCLASS_FILES) if joined else ():
             if classes.is_subclass(subclass, cls) and classes.lookup(subclass, name, after) is target:
                 return Link("likely", held)
         return None

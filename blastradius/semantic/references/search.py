@@ -6,14 +6,16 @@ import ast
 from collections.abc import Callable, Iterable, Iterator
 
 from blastradius.model.grades import weakest
+from blastradius.model.limits import Limits
 from blastradius.semantic.fixtures import fixture_name, is_fixture
 from blastradius.semantic.inference.attributes import TASK_CALLS, is_task
 from blastradius.semantic.inference.evaluator import Inference
 from blastradius.semantic.inference.values import Function
 from blastradius.semantic.layout import Layout
 from blastradius.semantic.library_roots import is_library
-from blastradius.semantic.references import escapes, special_methods
+from blastradius.semantic.references import special_methods
 from blastradius.semantic.references.candidates import Candidates
+from blastradius.semantic.references.escapes import Escapes
 from blastradius.semantic.references.links import CONSTRUCTORS, OWN_CLASS, Link, Links
 from blastradius.semantic.references.reference import Kind
 from blastradius.semantic.references.uses import Budget, Found, Use
@@ -48,10 +50,12 @@ class Search:
         budget: Budget,
         depth: int,
         wanted: NodeFilter | None = None,
+        limits: Limits = Limits(),
     ) -> None:
         self._inference = inference
         self._links = Links(inference)
         self._candidates = Candidates(inference.files, layout, target, budget)
+        self._escapes = Escapes(inference.plain, limits, self._candidates.left_out)
         self._target = target
         self._budget = budget
         self._depth = depth
@@ -78,7 +82,7 @@ class Search:
             self._add(special_methods.implicit_uses(self._inference, self._candidates, target, self._depth))
         own = [use for use in self._uses.values() if not is_library(module_of(use.node).path)]
         uses = sorted(own, key=lambda use: (module_of(use.node).path, start(use.node)))
-        return Found(uses, self._candidates.unsearched, self._candidates.cost)
+        return Found(uses, len(self._candidates.left_out), self._candidates.cost)
 
     def _add(self, uses: Iterable[Use]) -> None:
         for use in uses:
@@ -158,7 +162,7 @@ class Search:
         return Use(symbol, node, _kind(node, symbol), link.confidence, link.held)
 
     def _follow(self, starts: list[ast.AST]) -> None:
-        for node in escapes.calls_reached(self._inference.plain, starts):
+        for node in self._escapes.calls_reached(starts):
             if node not in self._uses and (self._wanted is None or self._wanted(node)):
                 if link := self._links.by_value(node, self._target, self._depth):
                     self._uses[node] = Use(
@@ -186,7 +190,7 @@ class Search:
             self._follow(references)
 
     def _family(self, cls: Symbol) -> list[Symbol]:
-        return [cls, *self._inference.classes.subclasses(cls, self._candidates.subclass_files)]
+        return self._candidates.family(self._inference.classes, cls)
 
     def _computed_lookups(self) -> Iterator[ast.AST]:
         """Calls of `getattr` in the chunks that hold a string with which the method's name starts."""

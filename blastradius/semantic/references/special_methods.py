@@ -15,22 +15,18 @@ from blastradius.syntax.ancestry import parent, statement_of
 from blastradius.syntax.signatures import RECEIVER
 from blastradius.syntax.symbols import Module, Symbol
 
-_RELATED_FILES = 8
 _DEPTH_FOR_OPERANDS = 4  # every operand of a chunk is asked about, so none is followed far
 _DESCRIPTOR_CONTEXTS = {"__get__": ast.Load, "__set__": ast.Store, "__delete__": ast.Del}
 
 
 def implicit_uses(inference: Inference, candidates: Candidates, method: Symbol, depth: int) -> Iterator[Use]:
+    """The places that run a special method without naming it."""
     assert method.owner is not None
     if method.name == "__init_subclass__":
-        yield from _class_definitions(
-            method, inference.classes.subclasses(method.owner, candidates.subclass_files)
-        )
+        yield from _class_definitions(method, candidates.family(inference.classes, method.owner)[1:])
     elif method.name in (*CONSTRUCTORS, "__prepare__"):
         if inference.classes.is_metaclass(method.owner):
-            yield from _class_definitions(
-                method, _made_by(inference, method.owner, candidates.subclass_files)
-            )
+            yield from _class_definitions(method, _made_by(inference, candidates, method.owner))
     elif method.name in _DESCRIPTOR_CONTEXTS:
         yield from _descriptor_uses(inference, candidates, method, depth)
     else:
@@ -43,25 +39,22 @@ def _class_definitions(method: Symbol, classes: list[Symbol]) -> Iterator[Use]:
             yield Use(method, [*cls.node.bases, *cls.node.keywords][0], "call", "certain", IMPLICIT)
 
 
-def _made_by(inference: Inference, metaclass: Symbol, most_files: int | None) -> list[Symbol]:
+def _made_by(inference: Inference, candidates: Candidates, metaclass: Symbol) -> list[Symbol]:
     files, classes = inference.files, inference.classes
-    paths = sorted(files.containing(metaclass.name) & files.containing("metaclass"))
     direct = [
         cls
-        for module in files.modules(paths[:most_files])
+        for module in files.modules(sorted(files.containing(metaclass.name) & files.containing("metaclass")))
         for cls in module.symbols_of_kind("class")
         if isinstance(found := classes.metaclass(cls), Symbol) and classes.is_subclass(found, metaclass)
     ]
-    return list(
-        dict.fromkeys(symbol for cls in direct for symbol in (cls, *classes.subclasses(cls, most_files)))
-    )
+    return list(dict.fromkeys(symbol for cls in direct for symbol in candidates.family(classes, cls)))
 
 
 def _operator_uses(inference: Inference, candidates: Candidates, method: Symbol, depth: int) -> Iterator[Use]:
-    """Looks in the files that name the class or a near subclass: first where they do, then everywhere."""
+    """Looks in the files that name the class or a subclass: first where they do, then everywhere."""
     owner, links = method.owner, Links(inference)
     assert owner is not None
-    names = [cls.name for cls in (owner, *inference.classes.subclasses(owner, _RELATED_FILES))]
+    names = [cls.name for cls in candidates.family(inference.classes, owner)]
     paths = frozenset([owner.path]).union(*map(inference.files.containing, names))
 
     def naming(module: Module) -> list[int]:
@@ -105,18 +98,17 @@ def _descriptor_uses(
         if chunk.scope.kind != "class" or not chunk.named.get(name):
             continue
         statement = statement_of(chunk.named[name][0])
-        for field in (
+        fields = [
             member
             for member in chunk.scope.members
             if member.node and statement in (member.node, parent(member.node))
-        ):
+        ]
+        for field in fields:
             for node in (
-                inner
-                for other in candidates.for_member(field.name)
-                for inner in other.named.get(field.name, ())
+                node for user in candidates.for_member(field.name) for node in user.named.get(field.name, ())
             ):
-                if isinstance(node, ast.Attribute) and isinstance(
-                    node.ctx, _DESCRIPTOR_CONTEXTS[method.name]
-                ):
-                    if link := links.by_name(node, field, depth):
-                        yield Use(method, node, "call", link.confidence, IMPLICIT)
+                is_access = (
+                    isinstance(node, ast.Attribute) and type(node.ctx) is _DESCRIPTOR_CONTEXTS[method.name]
+                )
+                if is_access and (link := links.by_name(node, field, depth)):
+                    yield Use(method, node, "call", link.confidence, IMPLICIT)

@@ -4,7 +4,7 @@ import ast
 from typing import NamedTuple
 
 from blastradius.model.grades import Confidence
-from blastradius.model.limits import NO_LIMIT
+from blastradius.model.limits import EVERYWHERE, NO_LIMIT
 from blastradius.semantic.references.reference import Kind
 from blastradius.syntax.ancestry import Span, call_of, span_of, symbol_of
 from blastradius.syntax.chunks import Chunk
@@ -49,7 +49,7 @@ IMPLICIT = Arguments((None,), unpacks_at=1)
 
 
 class Budget(NamedTuple):
-    """How many files and chunks one search may open, in the project's code and in its tests."""
+    """A `Reach`, and what the search does within it."""
 
     source_files: int
     source_chunks: int
@@ -67,12 +67,12 @@ class Budget(NamedTuple):
         return self.test_files == NO_LIMIT
 
 
-UNBOUNDED = Budget(NO_LIMIT, NO_LIMIT, NO_LIMIT, NO_LIMIT)
+UNBOUNDED = Budget(*EVERYWHERE)
 
 
 class Found(NamedTuple):
     uses: list[Use]
-    # Files that hold the name and that the budget left out.
+    # Files that may hold uses and that a limit left out.
     unsearched: int
     # The work that it took, in chunks.
     cost: int
