@@ -1,9 +1,7 @@
 """A symbol's own statements, and how they line up with those of its other revision."""
 
-from __future__ import annotations
-
 import ast
-from collections.abc import Hashable
+from collections.abc import Hashable, Set
 from difflib import SequenceMatcher
 from functools import cached_property
 
@@ -40,11 +38,6 @@ class Body:
     @cached_property
     def shape(self) -> Hashable:
         return tuple(self.keys), tuple(self._places)
-
-    def likeness(self, other: Body) -> float:
-        """The share of statements that the two have in common."""
-        mine, theirs = set(self.keys), set(other.keys)
-        return 2 * len(mine & theirs) / (len(mine) + len(theirs)) if mine or theirs else 1.0
 
     def _clauses(self) -> list[tuple[ast.AST, tuple[int, str]]]:
         symbol = self.symbol
@@ -86,3 +79,8 @@ class Alignment:
 
     def _pair(self, old: ast.AST, new: ast.AST) -> None:
         self.twins[old], self.twins[new] = new, old
+
+
+def overlap(first: Set[Hashable], second: Set[Hashable]) -> float:
+    """The share of their members that two sets have in common."""
+    return 2 * len(first & second) / (len(first) + len(second)) if first or second else 1.0

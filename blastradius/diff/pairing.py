@@ -1,11 +1,9 @@
 """Finds the symbols that differ, and recognises those that were only moved or renamed."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
-from blastradius.diff.bodies import Body
+from blastradius.diff.bodies import Body, overlap
 from blastradius.diff.contracts import fields_reordered
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.semantic.cuts import Cuts
@@ -55,9 +53,7 @@ class Pairing:
             whole, module = (self._added, head) if head else (self._removed, base)
             assert module is not None
             whole.update(
-                dict.fromkeys(
-                    [module.scope, *(symbol for symbol in module.symbols() if symbol.kind != "import")]
-                )
+                {symbol: None for symbol in (module.scope, *module.symbols()) if symbol.kind != "import"}
             )
             return
         old_texts, new_texts = _chunk_texts(base), _chunk_texts(head)
@@ -143,7 +139,7 @@ class Pairing:
         return (self.relocated.get(parent, parent) if symbol in self._removed else parent).id
 
     def _moved_file(self, old: Symbol, new: Symbol) -> float:
-        score = _overlap(
+        score = overlap(
             {symbol.qualname for symbol in old.module.symbols()},
             {symbol.qualname for symbol in new.module.symbols()},
         )
@@ -160,10 +156,10 @@ class Pairing:
 
     def _likeness(self, old: Symbol, new: Symbol) -> float:
         if old.kind == "class":
-            return _overlap({member.name for member in old.members}, {member.name for member in new.members})
+            return overlap({member.name for member in old.members}, {member.name for member in new.members})
         if old.kind == "variable":
             return float(list(_values(self.body(old))) == list(_values(self.body(new))))
-        return self.body(old).likeness(self.body(new))
+        return overlap(set(self.body(old).keys), set(self.body(new).keys))
 
     def _telling_shape(self, symbol: Symbol) -> Hashable:
         is_telling = symbol.kind == "function" and len(self.body(symbol).statements) > 2
@@ -229,10 +225,6 @@ def _values(body: Body) -> Iterator[Hashable]:
             structure_key(getattr(statement, "annotation", None)),
             structure_key(getattr(statement, "value", None)),
         )
-
-
-def _overlap(first: set[str], second: set[str]) -> float:
-    return 2 * len(first & second) / (len(first) + len(second)) if first or second else 1.0
 
 
 def _file_name(symbol: Symbol) -> str | None:

@@ -1,7 +1,5 @@
 """Both revisions and what differs between them: the one thing that a detector is given."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Hashable, Iterator
 from functools import cached_property
@@ -101,15 +99,14 @@ class Patch:
         if isinstance(node, ast.Name | ast.Constant) or node is clause:
             return None
         wanted = _key(node)
-        alike = (inner for chunk in chunks_of(other) for inner in chunk.nodes if type(inner) is type(node))
-        return next(
-            (
-                it
-                for it in alike
-                if isinstance(it, type(node)) and _key(it) == wanted and holder_of(it) is other
-            ),
-            None,
-        )
+        for candidate in (candidate for chunk in chunks_of(other) for candidate in chunk.nodes):
+            if (
+                isinstance(candidate, type(node))
+                and _key(candidate) == wanted
+                and holder_of(candidate) is other
+            ):
+                return candidate
+        return None
 
     def origins(self, node: N) -> list[N]:
         """A head node's twin or, if it has none, the same code wherever the patch dropped it from."""

@@ -1,7 +1,5 @@
 """One symbol that differs between the revisions."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from functools import cached_property
@@ -9,7 +7,8 @@ from functools import cached_property
 from blastradius.diff.bodies import Alignment, Body
 from blastradius.diff.contracts import SignatureDiff, call_style, fields_reordered
 from blastradius.model.report import ChangeKind
-from blastradius.syntax.nodes import end, last_name, start
+from blastradius.syntax.nodes import end, start
+from blastradius.syntax.qualified import refers_to
 from blastradius.syntax.signatures import Signature
 from blastradius.syntax.structure import head_key, head_nodes, structure_key
 from blastradius.syntax.symbols import Symbol
@@ -65,7 +64,7 @@ class SymbolChange:
             return True
         if self.body_changed or self.rebound or self._decorators(self.base) != self._decorators(self.head):
             return True
-        if self._head_shapes(self._old, False) == self._head_shapes(self._new, False):
+        if self._same_but_for_annotations:
             return self.heads_changed and bool(set(self.symbol.decorators) - _IGNORE_ANNOTATIONS)
         diff = self.signatures
         return diff is None or diff.may_break_calls or bool(diff.changed_defaults) or self._style_changed
@@ -74,15 +73,12 @@ class SymbolChange:
     def changed_lines(self) -> list[int]:
         lines: set[int] = set()
         for clause in (*self.added, *(self._new.heads if self._new and self.heads_changed else ())):
-            inner = [node for node in head_nodes(clause) if hasattr(node, "lineno")]
-            if inner:
-                last = (
-                    max(end(node)[0] for node in inner[hasattr(clause, "body") :] or inner[:0])
-                    if inner[1:]
-                    else 0
-                )
-                first = getattr(inner[0], "lineno", 0)
-                lines.update(range(first, max(first, last) + 1))
+            placed = [node for node in head_nodes(clause) if hasattr(node, "lineno")]
+            if placed:
+                first = start(placed[0])[0]
+                # A compound statement ends with its body, which is not part of the clause.
+                ends = [end(node)[0] for node in placed[hasattr(clause, "body") :]] if placed[1:] else []
+                lines.update(range(first, max([first, *ends]) + 1))
         return sorted(lines)
 
     def differences(self) -> Iterator[str]:
@@ -99,9 +95,7 @@ class SymbolChange:
             yield from self._decorator_sentences(base, head)
         elif self.heads_changed and head.kind == "class":
             yield "bases changed"
-        elif self.heads_changed and self._head_shapes(self._old, False) == self._head_shapes(
-            self._new, False
-        ):
+        elif self.heads_changed and self._same_but_for_annotations:
             yield "annotations changed"
         if self._fields_reordered:
             yield "fields reordered"
@@ -110,6 +104,10 @@ class SymbolChange:
             yield {"variable": "value changed", "module": "import-time code changed"}.get(
                 head.kind, "body changed"
             )
+
+    @property
+    def _same_but_for_annotations(self) -> bool:
+        return self._head_shapes(self._old, False) == self._head_shapes(self._new, False)
 
     @property
     def _fields_reordered(self) -> bool:
@@ -130,7 +128,7 @@ class SymbolChange:
     @staticmethod
     def _decorators(symbol: Symbol | None) -> list[object]:
         written = getattr(symbol.node, "decorator_list", ()) if symbol else ()
-        return [structure_key(it) for it in written if last_name(it) not in ("override", "final")]
+        return [structure_key(it) for it in written if not refers_to(it, "typing.override", "typing.final")]
 
     @staticmethod
     def _head_shapes(body: Body | None, annotated: bool) -> list[object]:
@@ -145,12 +143,7 @@ class SymbolChange:
 
 
 # Any other decorator may read annotations, as FastAPI's and typer's do.
-_IGNORE_ANNOTATIONS = {
-    "staticmethod",
-    "classmethod",
-    "property",
-    "cached_property",
-    "abstractmethod",
-    "setter",
-}
-_IGNORE_ANNOTATIONS |= {"override", "final", "contextmanager", "cache", "lru_cache", "wraps", "fixture"}
+_IGNORE_ANNOTATIONS = frozenset(
+    "staticmethod classmethod property cached_property abstractmethod setter override final contextmanager "
+    "cache lru_cache wraps fixture".split()
+)

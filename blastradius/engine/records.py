@@ -1,7 +1,5 @@
 """The report's records of changes and impact."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from blastradius.diff.contracts import signature_text

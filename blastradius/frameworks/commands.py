@@ -1,7 +1,5 @@
 """Command lines: click, typer, argparse and Django's management commands."""
 
-from __future__ import annotations
-
 import ast
 import re
 
@@ -11,10 +9,12 @@ from blastradius.semantic.program import Program
 from blastradius.semantic.references.call_places import calls_spelling, calls_taking
 from blastradius.semantic.references.uses import Budget
 from blastradius.semantic.sources import elements, sources_of
-from blastradius.syntax.nodes import argument, last_name, string_of, uncalled
+from blastradius.syntax.nodes import argument, string_of, uncalled
+from blastradius.syntax.qualified import qualified_name, real_name
 from blastradius.syntax.symbols import Symbol
 
 _DECORATORS = frozenset(("command", "group", "callback"))
+_CLICK_MODULES = ("click", "rich_click", "asyncclick")
 _HANDLERS = ("handle", "handle_label", "handle_app_config", "add_arguments")
 _DROPPED_BY_CLICK = r"-(command|cmd|group|grp)$"
 
@@ -40,7 +40,7 @@ def invocations(program: Program, symbol: Symbol, budget: Budget) -> list[ast.Ca
     if not (name := _decorated_command(symbol)):
         return []
     group = _group_of(symbol)
-    words = [max(name.split("-"), key=len), symbol.name, *filter(None, [last_name(group)])]
+    words = [max(name.split("-"), key=len), symbol.name, *filter(None, [real_name(group)])]
     calls = calls_spelling(program, symbol, budget, ("invoke",), words)
     return [call for call in calls if _invokes(program, call, symbol, name)]
 
@@ -77,7 +77,7 @@ def _decorator(symbol: Symbol) -> ast.expr | None:
     if _DECORATORS.isdisjoint(symbol.decorators) or symbol.owner:
         return None
     names = _DECORATORS if "typer" in symbol.module.text else ("command", "group")
-    return next((decorator for decorator in decorators_of(symbol) if last_name(decorator) in names), None)
+    return next((decorator for decorator in decorators_of(symbol) if real_name(decorator) in names), None)
 
 
 def _decorated_command(symbol: Symbol) -> str:
@@ -92,4 +92,5 @@ def _decorated_command(symbol: Symbol) -> str:
 def _group_of(command: Symbol) -> ast.expr | None:
     decorator = _decorator(command)
     method = uncalled(decorator)
-    return method.value if isinstance(method, ast.Attribute) and last_name(method.value) != "click" else None
+    is_of_group = isinstance(method, ast.Attribute) and qualified_name(method.value) not in _CLICK_MODULES
+    return getattr(method, "value", None) if is_of_group else None

@@ -14,24 +14,6 @@ Tier = Literal["few", "some", "many"]
 NO_LIMIT = 10**9
 
 
-class Limits(NamedTuple):
-    """How many files or candidates one search takes, by tier. Counts give every machine the same answer."""
-
-    # Where each costs a search of its own, or where only the very nearest can matter.
-    few: int = 8
-    # Where each costs the parsing of some functions.
-    some: int = 40
-    # Where each costs little, or where a miss would hide a broken use.
-    many: int = 200
-
-    def of(self, tier: Tier) -> int:
-        return {"few": self.few, "some": self.some, "many": self.many}[tier]
-
-
-# For `--all`, and for questions whose answer must be complete.
-UNLIMITED = Limits(NO_LIMIT, NO_LIMIT, NO_LIMIT)
-
-
 class Reach(NamedTuple):
     """How many files and chunks a search for one symbol's users opens, in source code and in tests."""
 
@@ -45,7 +27,7 @@ EVERYWHERE = Reach(NO_LIMIT, NO_LIMIT, NO_LIMIT, NO_LIMIT)
 
 
 class Bounds(NamedTuple):
-    """How far the impact walk goes. It says itself where it stopped."""
+    """How far the impact walk goes."""
 
     depth: int = 6
     # For the direct users of all changed symbols together, and then for everything beyond them.
@@ -55,10 +37,33 @@ class Bounds(NamedTuple):
     further_step: Reach = Reach(6, 12, 2, 4)
     # Whether the further steps learn a receiver that is a parameter from what its callers pass.
     asks_callers: bool = False
+    # Files that are read for functions which share state with a change.
+    neighbour_files: int = 12
 
 
 # For `--all`: every direct user, and as much beyond as takes some seconds in a large project.
-WIDE = Bounds(12, NO_LIMIT, 3000, EVERYWHERE, Reach(40, 120, 20, 60), asks_callers=True)
+WIDE = Bounds(
+    12, NO_LIMIT, 3000, EVERYWHERE, Reach(40, 120, 20, 60), asks_callers=True, neighbour_files=NO_LIMIT
+)
+
+
+class Limits(NamedTuple):
+    """How many files or candidates one search takes, by tier. Counts give every machine the same answer."""
+
+    # Where each costs a search of its own, or where only the very nearest can matter.
+    few: int = 8
+    # Where each costs the parsing of some functions.
+    some: int = 40
+    # Where each costs little, or where a miss would hide a broken use.
+    many: int = 200
+    walk: Bounds = Bounds()
+
+    def of(self, tier: Tier) -> int:
+        return {"few": self.few, "some": self.some, "many": self.many}[tier]
+
+
+# For `--all`, and for questions whose answer must be complete.
+UNLIMITED = Limits(NO_LIMIT, NO_LIMIT, NO_LIMIT, WIDE)
 
 # Inference looks at these only to add guesses, never to rule something out, so they work like a depth.
 NEAREST_SUBCLASS_FILES = 6

@@ -1,7 +1,5 @@
 """Class hierarchies: bases, the C3 method order, member look-up, subclasses and overrides."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import re
@@ -13,7 +11,7 @@ from blastradius.semantic.files import Files
 from blastradius.semantic.inference.values import ClassValue, External, Values
 from blastradius.semantic.layout import nearest_first
 from blastradius.syntax.facts.words import WordContext
-from blastradius.syntax.nodes import last_name
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.symbols import Module, Symbol
 
 # A class of the repository, or the dotted name of one from outside.
@@ -84,10 +82,7 @@ class Classes:
         )
 
     def is_protocol(self, cls: Symbol) -> bool:
-        return isinstance(cls.node, ast.ClassDef) and any(
-            last_name(base.value if isinstance(base, ast.Subscript) else base) == "Protocol"
-            for base in cls.node.bases
-        )
+        return any(refers_to(base, "typing.Protocol") for base in getattr(cls.node, "bases", ()))
 
     def lookup(self, cls: Symbol, name: str, after: Symbol | None = None) -> Symbol | None:
         """The member that a class body supplies; with `after`, the one that `super()` in that class finds."""
@@ -96,7 +91,7 @@ class Classes:
             if isinstance(ancestor, Symbol):
                 if member := ancestor.member(name):
                     return member
-            elif name in vars(_builtin(ancestor) or _Empty):
+            elif (builtin := _builtin(ancestor)) and name in vars(builtin):
                 return None
         return None
 
@@ -165,11 +160,8 @@ class Classes:
     def _inherits_from_itself(self, cls: Symbol) -> bool:
         above = list(self.bases(cls))
         for ancestor in above:
-            above += (
-                [base for base in self.bases(ancestor) if base not in above]
-                if isinstance(ancestor, Symbol)
-                else []
-            )
+            if isinstance(ancestor, Symbol):
+                above += [base for base in self.bases(ancestor) if base not in above]
         return cls in above
 
     def _subclasses_in(self, module: Module, base: Symbol) -> Iterator[Symbol]:
@@ -185,7 +177,7 @@ class Classes:
             written = written.value
         if isinstance(written, ast.Call):
             # `with_metaclass(Meta, Base)` and `Manager.from_queryset(Rows)` build on the classes they name.
-            named = written.args[last_name(written) == "with_metaclass" :]
+            named = written.args[real_name(written) == "with_metaclass" :]
             if isinstance(written.func, ast.Attribute):
                 named = [written.func.value, *named]
             found = [value for node in named for value in self._evaluate(node)]
@@ -209,18 +201,10 @@ def _classes_by_base_name(module: Module) -> dict[str, list[str]]:
                 else None
             )
             for word in _WORD.findall(head[1]) if head else ():
-                imported = [
-                    binding[4].rpartition(":")[2]
-                    for binding in bindings.get(word, ())
-                    if binding[0] == "import"
-                ]
-                for name in {word, *imported}:
+                sources = [record[4] for record in bindings.get(word, ()) if record[0] == "import"]
+                for name in {word, *(source.rpartition(":")[2] for source in sources)}:
                     found.setdefault(name, []).append(qualname)
     return found
-
-
-class _Empty:
-    __slots__ = ()
 
 
 def _builtin(name: str) -> type | None:

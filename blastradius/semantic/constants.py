@@ -1,7 +1,5 @@
 """The value of an expression that is fixed, whole or in part, before the code runs."""
 
-from __future__ import annotations
-
 import ast
 import operator
 import re

@@ -19,8 +19,7 @@ def decorators_of(symbol: Symbol | None) -> list[ast.expr]:
 def declaration(member: Symbol) -> tuple[ast.expr | None, ast.expr | None]:
     """The value and the annotation of a variable, or of a `declared_attr` method."""
     if member.function and "declared_attr" in member.decorators:
-        returned = [it.value for it in nodes_in(member, ast.Return)]
-        return (returned[0] if returned else None), member.function.returns
+        return next(iter(returned_values(member)), None), member.function.returns
     statement = parent(member.node) if member.kind == "variable" and member.node else None
     return getattr(statement, "value", None), getattr(statement, "annotation", None)
 

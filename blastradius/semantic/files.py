@@ -1,7 +1,5 @@
 """The Python files of one revision: by path, and by the words that they hold."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Turns blobs into modules, through the cache. One loader serves every snapshot of a run."""
 
-from __future__ import annotations
-
 import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial

@@ -1,7 +1,5 @@
 """Analyses that several parts need are computed once, on demand."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Concatenate, ParamSpec, Protocol, TypeVar, cast

@@ -1,7 +1,5 @@
 """What a module-level name stands for, through imports, re-exports and `*`."""
 
-from __future__ import annotations
-
 import builtins
 import re
 from posixpath import join
@@ -144,6 +142,11 @@ class Names:
                         return found
                     unseen |= bool(found) or self.has_unwritten_names(origin)
         return (UNKNOWN,) if unseen else ()
+
+
+def symbols_among(referents: Referents) -> list[Symbol]:
+    """The functions, classes and variables, without modules and what comes from outside."""
+    return [referent.symbol for referent in referents if isinstance(referent, Binding)]
 
 
 def live_bindings(symbol: Symbol, before_line: int | None = None) -> list[Binding]:

@@ -34,7 +34,7 @@ from blastradius.semantic.inference.values import (
 from blastradius.semantic.layout import Layout, python_files
 from blastradius.semantic.library_roots import LibraryRoots
 from blastradius.semantic.loader import Loader
-from blastradius.semantic.names import Names
+from blastradius.semantic.names import Names, symbols_among
 from blastradius.semantic.references.links import CONSTRUCTORS
 from blastradius.semantic.references.receiver_guessing import is_rare
 from blastradius.semantic.references.search import NodeFilter, Search
@@ -44,7 +44,7 @@ from blastradius.storage.snapshot.tree import Snapshot
 from blastradius.syntax.flow import is_for_type_checkers
 from blastradius.syntax.flow_graph import FlowGraph
 from blastradius.syntax.signatures import RECEIVER, Arguments
-from blastradius.syntax.symbols import Binding, Module, Symbol
+from blastradius.syntax.symbols import Module, Symbol
 
 # Enough to follow imports, `self` and local assignments.
 SHALLOW = 2
@@ -190,20 +190,13 @@ class Program:
     def named(self, node: ast.expr, depth: int = SHALLOW) -> list[Symbol]:
         """The functions, classes, constants or fields that a name or an attribute stands for."""
         if isinstance(node, ast.Name):
-            return [
-                referent.symbol
-                for referent in self.inference.referents(node)
-                if isinstance(referent, Binding)
-            ]
+            return symbols_among(self.inference.referents(node))
+        if not isinstance(node, ast.Attribute):
+            return []
         found: list[Symbol | None] = []
-        for receiver in self.values(node.value, depth) if isinstance(node, ast.Attribute) else ():
-            assert isinstance(node, ast.Attribute)
+        for receiver in self.values(node.value, depth):
             if isinstance(receiver, ModuleValue):
-                found += [
-                    value.symbol
-                    for value in self.names.member(receiver, node.attr)
-                    if isinstance(value, Binding)
-                ]
+                found += symbols_among(self.names.member(receiver, node.attr))
             elif isinstance(receiver, Instance | ClassValue):
                 found.append(self.classes.lookup(receiver.symbol, node.attr))
             elif isinstance(receiver, Super):
@@ -236,11 +229,9 @@ class Program:
     def _search(self, symbol: Symbol, budget: Budget, wanted: NodeFilter | None = None) -> Found:
         inference = self.inference if budget.asks_callers else self.inference.plain
         found = Search(inference, self.layout, symbol, budget, FULL_DEPTH, wanted, self.cuts.limits).run()
-        return (
-            found._replace(uses=[*filter(None, map(self._reconsidered, found.uses))])
-            if self.second_opinion
-            else found
-        )
+        if self.second_opinion:
+            return found._replace(uses=[*filter(None, map(self._reconsidered, found.uses))])
+        return found
 
     def _reconsidered(self, use: Use) -> Use | None:
         if use.confidence != "possible" or not isinstance(use.node, ast.Attribute) or not self.second_opinion:

@@ -1,7 +1,5 @@
 """The way back from a name to the expressions that it was given."""
 
-from __future__ import annotations
-
 import ast
 
 from blastradius.semantic.definitions import functions_named, results, values_given

@@ -1,7 +1,5 @@
 """Where a node stands: its parent, statement, scope, symbol and span."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeVar

@@ -1,7 +1,5 @@
 """Code as it behaves: without positions, comments, docstrings or formatting."""
 
-from __future__ import annotations
-
 import ast
 import operator
 from collections.abc import Callable, Hashable, Iterator

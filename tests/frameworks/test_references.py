@@ -117,3 +117,17 @@ def test_a_file_that_still_names_a_removed_function_is_impacted():
         ("pyproject.toml::<module>", 2)
     ]
     assert [(finding.path, finding.level) for finding in report.findings] == [("pyproject.toml", "error")]
+
+
+def test_a_command_is_run_through_an_alias_of_call_command():
+    head = program("""
+        -- shop/management/commands/reindex.py --
+        class Command:
+            def handle(self): ...
+        -- jobs.py --
+        from django.core.management import call_command as manage
+        def nightly():
+            manage("reindex")
+    """)
+    found = references_to(head, head.symbol("shop/management/commands/reindex.py::Command.handle")).found
+    assert [(reference.user.name, reference.origin) for reference in found] == [("nightly", "command")]

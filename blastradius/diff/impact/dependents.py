@@ -1,7 +1,5 @@
 """One step outward: the symbols whose behaviour depends directly on a given one."""
 
-from __future__ import annotations
-
 import ast
 from typing import NamedTuple
 

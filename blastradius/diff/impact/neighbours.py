@@ -4,8 +4,6 @@ They get new arguments from it, stand in for it in a class hierarchy, or share s
 changed lines.
 """
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterable, Iterator
@@ -15,13 +13,14 @@ from typing import NamedTuple
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.semantic.inference.values import UNKNOWN
+from blastradius.semantic.layout import nearest_first
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.receiver_guessing import COMMON_NAMES
 from blastradius.syntax.ancestry import call_of, nodes_in
 from blastradius.syntax.edited_code import calls_among, nodes_among
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import dotted, end, last_name, start, string_of
-from blastradius.syntax.symbols import Symbol
+from blastradius.syntax.symbols import Module, Symbol
 
 _MOST_CHANGES = 8  # beyond that, the changed functions fill the list by themselves
 # A name that more files have is too common to tie two functions together, and less so for a weak tie.
@@ -47,13 +46,13 @@ def neighbours(patch: Patch) -> Iterator[Neighbour]:
     functions = [edit for edit in edited if edit.symbol.function]
     if len(functions) > _MOST_CHANGES:
         return
-    program = patch.head
+    program, opened = patch.head, set[str]()
     found: list[Neighbour] = []
     for change in functions:
-        found += [*_callees(patch, change), *_relatives(program, change), *_sharers(program, change)]
+        found += [*_callees(patch, change), *_relatives(program, change), *_sharers(program, change, opened)]
         found += _state_keepers(patch, change)
     for change in [edit for edit in edited if edit.kind == "modified"][:_MOST_CHANGES]:
-        found += _spellers(program, change)
+        found += _spellers(program, change, opened)
     yield from (neighbour for neighbour in found if _is_worth_testing(patch, neighbour.symbol))
 
 
@@ -108,6 +107,17 @@ def _outside_tests(program: Program, paths: Iterable[str]) -> list[str]:
     return sorted(path for path in paths if not program.layout.is_test(path))
 
 
+def _nearest_modules(program: Program, paths: list[str], cause: Symbol, opened: set[str]) -> list[Module]:
+    """As many of these files as the limit for the whole patch still allows."""
+    nearest = nearest_first(paths, cause.path)
+    unopened = [path for path in nearest if path not in opened]
+    room = program.cuts.limits.walk.neighbour_files - len(opened)
+    if len(unopened) > room:
+        program.cuts.record("files that share an attribute or a string with the changed lines")
+    opened.update(unopened[:room])
+    return program.files.modules(path for path in nearest if path in opened)
+
+
 def _relatives(program: Program, change: SymbolChange) -> Iterator[Neighbour]:
     method = change.symbol
     if not method.owner or method.is_special:
@@ -142,7 +152,7 @@ def _state_keepers(patch: Patch, change: SymbolChange) -> Iterator[Neighbour]:
         yield from (Neighbour(keeper, method, 1 / len(keepers) ** 0.5, reason) for keeper in keepers)
 
 
-def _sharers(program: Program, change: SymbolChange) -> Iterator[Neighbour]:
+def _sharers(program: Program, change: SymbolChange, opened: set[str]) -> Iterator[Neighbour]:
     """The rarer an attribute is, the more it says that another function uses it too."""
     cause, ties = change.symbol, _attributes_touched(program, change)
     holders = {
@@ -152,7 +162,7 @@ def _sharers(program: Program, change: SymbolChange) -> Iterator[Neighbour]:
     for name in sorted(holders, key=lambda holder: (-ties[holder], len(holders[holder]))):
         if len(holders[name]) > _COMMON_FROM:
             continue
-        modules = program.files.modules(holders[name])
+        modules = _nearest_modules(program, holders[name], cause, opened)
         users = dict.fromkeys(
             module.symbol_at(line) for module in modules for line in module.lines_with(name, ".")
         )
@@ -162,7 +172,7 @@ def _sharers(program: Program, change: SymbolChange) -> Iterator[Neighbour]:
         yield from (Neighbour(user, cause, closeness, reason) for user in users if user.name != "__init__")
 
 
-def _spellers(program: Program, change: SymbolChange) -> Iterator[Neighbour]:
+def _spellers(program: Program, change: SymbolChange, opened: set[str]) -> Iterator[Neighbour]:
     """Code that holds a key or a format which the edit brings in or drops must agree with it."""
     cause = change.symbol
     now, before = (
@@ -178,7 +188,7 @@ def _spellers(program: Program, change: SymbolChange) -> Iterator[Neighbour]:
             continue
         users = dict.fromkeys(
             module.symbol_at(line)
-            for module in program.files.modules(paths)
+            for module in _nearest_modules(program, paths, cause, opened)
             for quote in "'\""
             for line in module.lines_with(f"{quote}{text}{quote}", "")
         )

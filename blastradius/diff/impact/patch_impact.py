@@ -10,7 +10,7 @@ from blastradius.diff.impact.walk import Reached, Walk
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.frameworks.testing.collection import looks_like_test, node_id, node_ids
-from blastradius.model.limits import UNLIMITED, WIDE, Bounds
+from blastradius.model.limits import Bounds
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.references.reference import TextReference
 from blastradius.semantic.references.uses import Budget, Use
@@ -25,9 +25,7 @@ _NEVER_READ = ("__all__", "__slots__", "__author__", "__doc__")
 @memoized
 def impact_of(patch: Patch) -> Impact:
     """The one walk outward from the patch's changes."""
-    return Impact(
-        patch, _NO_WALK if not patch.walks else WIDE if patch.cuts.limits == UNLIMITED else Bounds()
-    )
+    return Impact(patch, patch.cuts.limits.walk if patch.walks else _NO_WALK)
 
 
 class Impact:

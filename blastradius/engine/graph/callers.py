@@ -1,7 +1,5 @@
 """Who reaches one symbol."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from difflib import get_close_matches
 from posixpath import normpath
@@ -14,6 +12,7 @@ from blastradius.model.errors import BlastradiusError
 from blastradius.model.grades import CONFIDENCES
 from blastradius.model.report import EntryPoint, Impacted, Notice, Skipped
 from blastradius.model.text import some
+from blastradius.semantic.names import symbols_among
 from blastradius.semantic.program import Program
 from blastradius.syntax.symbols import Binding, Module, Symbol
 
@@ -46,12 +45,7 @@ def callers_of(program: Program, symbol: Symbol, depth: int = 1) -> Callers:
     return Callers(
         symbol.id,
         tuple(map(impacted_record, found)),
-        tuple(
-            entry
-            for definition in firm
-            if not program.is_test(definition)
-            for entry in entry_points(program, definition)
-        ),
+        tuple(entry for definition in firm for entry in entry_points(program, definition)),
         tuple(Skipped(*it) for it in sorted(program.files.unreadable.items())),
         tuple(unresolved_imports(program)),
     )
@@ -97,7 +91,7 @@ def _module_at(program: Program, path: str, folder: str) -> Module:
 
 def _definition(program: Program, symbol: Symbol) -> Symbol:
     referents = program.names.follow(symbol) if symbol.kind == "import" else ()
-    return next((referent.symbol for referent in referents if isinstance(referent, Binding)), symbol)
+    return next(iter(symbols_among(referents)), symbol)
 
 
 def _by_dotted_name(program: Program, written: str) -> Symbol:

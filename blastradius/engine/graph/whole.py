@@ -1,7 +1,5 @@
 """The whole call graph: every function's uses, found by the search that `analyze` runs for a few."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

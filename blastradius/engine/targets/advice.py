@@ -1,7 +1,5 @@
 """Words a target so that a person or a model can write the test from that entry alone."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, field

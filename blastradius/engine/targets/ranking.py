@@ -1,7 +1,5 @@
 """Which symbols deserve a test first. Every part of a score comes with the words that explain it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from math import log2

@@ -1,7 +1,5 @@
 """What callers pass for a parameter that has no useful annotation."""
 
-from __future__ import annotations
-
 import ast
 
 from blastradius.model.limits import NEAREST_CALLERS

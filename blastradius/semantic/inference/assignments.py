@@ -22,7 +22,8 @@ from blastradius.semantic.inference.values import (
     union,
 )
 from blastradius.syntax.ancestry import defined_by, parent, scope_of
-from blastradius.syntax.nodes import DefinitionNode, FunctionNode, last_name
+from blastradius.syntax.nodes import DefinitionNode, FunctionNode
+from blastradius.syntax.qualified import real_name
 
 if TYPE_CHECKING:
     from blastradius.semantic.inference.evaluator import Inference
@@ -74,7 +75,7 @@ def _parameter(inference: Inference, node: ast.arg, depth: int) -> Values:
         return ANYTHING
     symbol = defined_by(function)
     is_first = node in (arguments.posonlyargs or arguments.args)[:1]
-    if symbol.owner and is_first and "staticmethod" not in map(last_name, function.decorator_list):
+    if symbol.owner and is_first and "staticmethod" not in map(real_name, function.decorator_list):
         if not takes_class(symbol):
             return (Instance(symbol.owner, is_self=True),)
         return (ClassValue(symbol.owner, exact=False, is_self=True),)

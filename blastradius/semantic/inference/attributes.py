@@ -33,7 +33,8 @@ from blastradius.semantic.inference.values import (
     union,
 )
 from blastradius.syntax.ancestry import nodes_in
-from blastradius.syntax.nodes import dotted, last_name
+from blastradius.syntax.nodes import dotted
+from blastradius.syntax.qualified import refers_to
 from blastradius.syntax.symbols import Binding, Symbol
 
 if TYPE_CHECKING:
@@ -90,7 +91,7 @@ def proxied(inference: Inference, receiver: Instance, depth: int) -> Values:
     targets = [
         call.args[0]
         for call in nodes_in(hook, ast.Call)
-        if last_name(call) == "getattr" and len(call.args) > 1 and dotted(call.args[1]) == asked
+        if refers_to(call, "builtins.getattr") and len(call.args) > 1 and dotted(call.args[1]) == asked
     ]
     return union(inference.values(target, depth - 1) for target in targets)
 
@@ -108,12 +109,8 @@ def _of_object(inference: Inference, receiver: Instance | ClassValue, name: str,
         return said
     found = _written(inference, member, classes.lineage(receiver.symbol), receiver, name, depth)
     may_vary = not is_informative(found) or any(isinstance(value, ClassValue | Function) for value in found)
-    if (
-        not receiver.exact
-        and may_vary
-        and depth > 2
-        and (found or not classes.outside_bases(receiver.symbol))
-    ):
+    may_be_replaced = not receiver.exact and may_vary and depth > 2
+    if may_be_replaced and (found or not classes.outside_bases(receiver.symbol)):
         for cls in classes.subclasses(receiver.symbol, NEAREST_SUBCLASS_FILES):
             below = receiver._replace(symbol=cls, is_self=False)
             if replaced := _written(inference, cls.member(name), [cls], below, name, depth - 1):

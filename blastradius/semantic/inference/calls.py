@@ -32,6 +32,7 @@ from blastradius.semantic.inference.values import (
 from blastradius.syntax.ancestry import is_generator, nodes_in, scope_of
 from blastradius.syntax.nodes import FunctionNode, last_name
 from blastradius.syntax.operators import BINARY
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.signatures import RECEIVER, Arguments, Signature
 from blastradius.syntax.symbols import Symbol
 
@@ -102,7 +103,7 @@ def operated(inference: Inference, node: ast.BinOp, depth: int) -> Values:
 def returned(inference: Inference, function: Symbol, depth: int) -> Values:
     if function.function is None:
         return ANYTHING
-    for annotation in _return_annotations(inference, function):
+    if annotation := _return_annotation(inference, function):
         said = type_hints.described(inference, annotation, depth)
         says_callable = any(isinstance(value, Container) and value.kind == "callable" for value in said)
         if is_informative(said) and not says_callable:
@@ -136,13 +137,13 @@ def held_arguments(callee: Value) -> Arguments:
     return Arguments() if isinstance(callee, Function) and not callee.is_bound else RECEIVER
 
 
-def _return_annotations(inference: Inference, function: Symbol) -> list[ast.expr]:
-    """Its own, or else that of its stub or of the method that it overrides."""
+def _return_annotation(inference: Inference, function: Symbol) -> ast.expr | None:
+    """Its own, or else that of its stub."""
     if function.function and function.function.returns:
-        return [function.function.returns]
+        return function.function.returns
     stub = f"{function.path}i"
     twin = inference.files.module(stub).symbol(function.qualname) if stub in inference.files else None
-    return [twin.function.returns] if twin and twin.function and twin.function.returns else []
+    return twin.function.returns if twin and twin.function else None
 
 
 def _constructed(inference: Inference, cls: ClassValue) -> Values:
@@ -187,13 +188,10 @@ def _supplied(
                 return inference.evaluate(passed, depth - 1) if passed else ANYTHING
         elif param.annotation is not None:
             annotation = type_hints.unquoted(param.annotation)
-            is_class = isinstance(annotation, ast.Subscript) and last_name(annotation.value).lower() == "type"
-            if (
-                last_name(
-                    annotation.slice if is_class and isinstance(annotation, ast.Subscript) else annotation
-                )
-                == wanted
-            ):
+            is_class = False
+            if isinstance(annotation, ast.Subscript) and real_name(annotation.value) in ("type", "Type"):
+                annotation, is_class = annotation.slice, True
+            if last_name(annotation) == wanted:
                 own = (callee.receiver,) if callee.receiver else ()
                 values = inference.evaluate(passed, depth - 1) if passed else own
                 return tuple(map(type_hints.instance_of, values)) if is_class else values

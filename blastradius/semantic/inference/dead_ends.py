@@ -6,12 +6,13 @@ import ast
 from typing import TYPE_CHECKING
 
 from blastradius.semantic.inference.values import ModuleValue
+from blastradius.semantic.names import symbols_among
 from blastradius.syntax.ancestry import is_generator, nodes_in, symbol_of
 from blastradius.syntax.flow import can_finish, flow_around
 from blastradius.syntax.flow_graph import NEVER_RETURN, FlowGraph
 from blastradius.syntax.nodes import dotted
 from blastradius.syntax.qualified import real_name, refers_to
-from blastradius.syntax.symbols import Binding, Symbol
+from blastradius.syntax.symbols import Symbol
 
 if TYPE_CHECKING:
     from blastradius.semantic.inference.evaluator import Inference
@@ -50,7 +51,7 @@ def callees_by_name(inference: Inference, called: ast.expr) -> list[Symbol]:
         )
     else:
         return []
-    return [referent.symbol for referent in referents if isinstance(referent, Binding)]
+    return symbols_among(referents)
 
 
 def _always_raises(callee: Symbol) -> bool:

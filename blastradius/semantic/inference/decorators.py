@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from blastradius.semantic.inference.values import External, Function
 from blastradius.syntax.ancestry import chunk_of, is_within, nodes_in, parent
-from blastradius.syntax.nodes import dotted, last_name, unawaited
+from blastradius.syntax.nodes import dotted, unawaited, uncalled
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.signatures import Kind, Signature
 from blastradius.syntax.symbols import Symbol
 
@@ -18,6 +19,8 @@ KEEP_THE_RESULT = frozenset(
     "staticmethod classmethod abstractmethod override final overload cache lru_cache wraps deprecated "
     "no_type_check contextmanager asynccontextmanager atomic fixture".split()
 )
+# Bare names, since most are methods of an object whose type we cannot see, as in `@app.get`. They are
+# trusted only for a decorator that the project does not define: its own are read instead.
 _KEEP_THE_SIGNATURE = KEEP_THE_RESULT | frozenset(
     # Registration: the function comes back as it was.
     "route get post put patch delete head options websocket api_route errorhandler exception_handler "
@@ -41,11 +44,11 @@ def _keeps_signature(inference: Inference, decorator: ast.expr) -> bool:
     is_factory = isinstance(decorator, ast.Call)
     if isinstance(decorator, ast.Call) and any(keyword.arg == "bind" for keyword in decorator.keywords):
         return False  # a bound task receives itself
-    values = inference.evaluate(decorator.func if isinstance(decorator, ast.Call) else decorator, 3)
+    values = inference.evaluate(uncalled(decorator), 3)
     own = [value for value in values if isinstance(value, Function)]
     if not own:
         is_mock = any(isinstance(value, External) and "mock" in value.name for value in values)
-        return last_name(decorator) in _KEEP_THE_SIGNATURE and not is_mock
+        return real_name(decorator) in _KEEP_THE_SIGNATURE and not is_mock
     if not is_factory:
         return all(_passes_through(function.symbol, function.is_bound) for function in own)
     inner = [_returned_functions(function.symbol) for function in own]
@@ -66,11 +69,8 @@ def _passes_through(decorator: Symbol, is_bound: bool) -> bool:
     for value in filter(None, returns):
         mentioned = [node.id for node in ast.walk(value) if isinstance(node, ast.Name)]
         wrappers = [symbol for name in mentioned if (symbol := decorator.member(name)) and symbol.function]
-        if not (
-            all(_forwards(wrapper, names[0]) for wrapper in wrappers)
-            if wrappers
-            else dotted(value) == names[0]
-        ):
+        is_kept = all(_forwards(wrapper, names[0]) for wrapper in wrappers)
+        if not (is_kept if wrappers else dotted(value) == names[0]):
             return False
     return True
 

@@ -51,11 +51,9 @@ _KEEP_ROWS = set("objects query all filter filter_by where exclude order_by sele
 _KEEP_ROWS |= set("prefetch_related select_for_update annotate only defer using limit offset options".split())
 _KEEP_ROWS |= {"scalars", "iterator", "join", "unique", "_default_manager"}
 # Standard modules whose functions never hand back the project's own objects.
-_SELF_CONTAINED = set(
-    "re os posixpath json datetime time pathlib logging math hashlib decimal uuid io".split()
-)
-_SELF_CONTAINED |= set(
-    "subprocess shutil tempfile textwrap string base64 urllib struct sqlite3 argparse".split()
+_SELF_CONTAINED = frozenset(
+    "re os posixpath json datetime time pathlib logging math hashlib decimal uuid io subprocess shutil "
+    "tempfile textwrap string base64 urllib struct sqlite3 argparse".split()
 )
 _PLAIN_TYPES = tuple(f"builtins.{name}(" for name in "str bytes int float bool repr len open range".split())
 
@@ -78,19 +76,14 @@ def may_be_ours(value: External) -> bool:
     maker, called, rest = value.name.partition("()")
     if not called:
         return package not in sys.stdlib_module_names and "." in maker and not _last_step(value)[:1].isupper()
-    is_class = maker.rpartition(".")[2][:1].isupper() or maker in (
-        "builtins.dict",
-        "builtins.list",
-        "builtins.set",
-    )
+    is_display = maker in ("builtins.dict", "builtins.list", "builtins.set")
+    is_class = is_display or maker.rpartition(".")[2][:1].isupper()
     return bool(rest) or not is_class
 
 
 def result(inference: Inference, callee: External, call: ast.Call | None, depth: int) -> Values:
-    known = (
+    known = call and (
         _standard(inference, callee.name, call, depth) or _fetched(inference, callee, call, depth)
-        if call
-        else ()
     )
     return known or (External(f"{callee.name}()", callee.subject),)
 

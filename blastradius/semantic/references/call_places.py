@@ -1,7 +1,5 @@
 """Finds the calls through which a framework is told of a function, or asked to run it."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable, Sequence
 

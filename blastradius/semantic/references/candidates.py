@@ -1,7 +1,5 @@
 """Where a symbol can be named: the files and chunks worth parsing, nearest first, within a budget."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 
 from blastradius.model.limits import NEAREST_SUBCLASS_FILES, NO_LIMIT

@@ -3,8 +3,6 @@
 This only nominates calls. Whether the value really arrives is for inference to say.
 """
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable, Iterator
 

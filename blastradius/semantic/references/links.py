@@ -1,7 +1,5 @@
 """Whether one expression refers to one symbol, and how surely."""
 
-from __future__ import annotations
-
 import ast
 from typing import NamedTuple
 

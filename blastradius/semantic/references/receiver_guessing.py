@@ -1,7 +1,5 @@
 """Infers a receiver's class from how it is named and used, where no assignment or annotation tells."""
 
-from __future__ import annotations
-
 import ast
 import re
 
@@ -14,24 +12,10 @@ from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import dotted, last_name
 from blastradius.syntax.symbols import Module, Symbol
 
-_FILE_METHODS = ("read", "write", "close", "flush", "seek", "tell", "readline", "open", "name")
-_PATTERN_METHODS = (
-    "match",
-    "search",
-    "sub",
-    "group",
-    "groups",
-    "start",
-    "end",
-    "run",
-    "send",
-    "load",
-    "save",
-)
+_OF_FILES = "read write close flush seek tell readline open name".split()
+_OF_PATTERNS_AND_OTHERS = "match search sub group groups start end run send load save".split()
 # Objects from outside have these so often that the name says next to nothing.
-COMMON_NAMES = frozenset(
-    [*dir(str), *dir(bytes), *dir(list), *dir(dict), *dir(set), *_FILE_METHODS, *_PATTERN_METHODS]
-)
+COMMON_NAMES = frozenset(_OF_FILES + _OF_PATTERNS_AND_OTHERS).union(*map(dir, (str, bytes, list, dict, set)))
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
@@ -40,11 +24,8 @@ def suggest(inference: Inference, receiver: ast.expr, member: Symbol) -> bool:
     attributes that are asked of it, or an import of the one file that defines such a member."""
     owner, classes = member.owner, inference.classes
     assert owner is not None
-    if (
-        member.is_property
-        and call_of(parent(receiver) or receiver)
-        and not is_rare(inference.files, member.name)
-    ):
+    is_called = call_of(parent(receiver) or receiver)
+    if member.is_property and is_called and not is_rare(inference.files, member.name):
         return False  # what is called is rather a method of the same name
     telling = _other_attributes(receiver) - {member.name} - COMMON_NAMES
     matching = [name for name in telling if classes.has(owner, name)]

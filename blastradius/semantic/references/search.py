@@ -1,8 +1,7 @@
 """Finds the uses of a symbol. Names nominate places, and `Links` judges each."""
 
-from __future__ import annotations
-
 import ast
+import re
 from collections.abc import Callable, Iterable, Iterator
 
 from blastradius.model.grades import weakest
@@ -31,12 +30,17 @@ from blastradius.syntax.ancestry import (
 )
 from blastradius.syntax.chunks import Chunk
 from blastradius.syntax.facts.words import WordContext
-from blastradius.syntax.nodes import dotted, last_name, start, string_of
+from blastradius.syntax.nodes import start, string_of, uncalled
+from blastradius.syntax.qualified import refers_to
 from blastradius.syntax.scopes import binds
 from blastradius.syntax.symbols import Symbol
 
+_WORD_SEAM = re.compile(r"(?<=_).|(?<![A-Z])[A-Z]")
 NodeFilter = Callable[[ast.AST], bool]
-_NAMES_AN_ATTRIBUTE = ("getattr", "hasattr", "setattr", "delattr", "object", "spy")
+_NAMES_AN_ATTRIBUTE = (
+    *("builtins.getattr", "builtins.hasattr", "builtins.setattr", "builtins.delattr"),
+    *(".setattr", ".delattr", ".object", ".spy"),  # of `monkeypatch`, `mock.patch` and `mocker`
+)
 
 
 class Search:
@@ -103,23 +107,19 @@ class Search:
                 alias = use.node.asname if isinstance(use.node, ast.alias) else None
                 if alias and alias != name and use.node not in followed:
                     followed.add(use.node)
-                    is_local = use.user.kind == "function"
-                    found = (
-                        [chunk_of(use.node)]
-                        if is_local
-                        else self._candidates.for_global(alias, use.user.path)
-                    )
-                    leads.append((alias, found))
+                    if use.user.kind == "function":
+                        leads.append((alias, [chunk_of(use.node)]))
+                    else:
+                        leads.append((alias, self._candidates.for_global(alias, use.user.path)))
 
     def _member_chunks(self, member: Symbol) -> list[Chunk]:
         if not member.is_special:
             return self._candidates.for_member(member.name)
         # Special methods are spelled out almost only by subclasses, through `super()`.
         assert member.owner is not None
-        paths = {cls.path for cls in self._family(member.owner)} | self._inference.files.containing(
-            member.owner.name
-        )
-        spelling = self._inference.files.containing(member.name, WordContext.AFTER_DOT)
+        containing = self._inference.files.containing
+        paths = {cls.path for cls in self._family(member.owner)} | containing(member.owner.name)
+        spelling = containing(member.name, WordContext.AFTER_DOT)
         return self._candidates.chunks(paths & spelling, lambda module: module.chunks_with(member.name, "."))
 
     def _in_chunk(self, chunk: Chunk, name: str, symbol: Symbol) -> Iterator[Use]:
@@ -137,15 +137,13 @@ class Search:
 
     def _in_string(self, node: ast.Constant, text: str, symbol: Symbol) -> Iterator[Use]:
         call = parent(node)
-        if (
-            not isinstance(call, ast.Call)
-            or last_name(call) not in _NAMES_AN_ATTRIBUTE
-            or call.args[1:2] != [node]
+        if not (
+            isinstance(call, ast.Call) and call.args[1:2] == [node] and refers_to(call, *_NAMES_AN_ATTRIBUTE)
         ):
             if link := self._links.by_name(node, symbol, self._depth):
                 yield Use(symbol, node, "string", link.confidence, origin="dotted-string")
         elif link := self._links.as_member(call.args[0], text, symbol, self._depth):
-            if dotted(call.func) == "getattr":
+            if refers_to(call, "builtins.getattr"):
                 yield self._use(call, symbol, link)
             else:
                 yield Use(symbol, node, "string", link.confidence)
@@ -153,9 +151,9 @@ class Search:
     def _use(self, node: ast.AST, symbol: Symbol, link: Link) -> Use:
         above = parent(node)
         if (
-            isinstance(above, ast.Attribute)
+            is_task(symbol)
+            and isinstance(above, ast.Attribute)
             and above.attr in TASK_CALLS
-            and is_task(symbol)
             and call_of(above)
         ):
             node = above
@@ -195,38 +193,25 @@ class Search:
     def _computed_lookups(self) -> Iterator[ast.AST]:
         """Calls of `getattr` in the chunks that hold a string with which the method's name starts."""
         name, files = self._target.name, self._inference.files
-        cuts = [
-            at
-            for at in range(2, len(name))
-            if name[at - 1] == "_" or name[at].isupper() > name[at - 1].isupper()
-        ]
-        for prefix in (name[:at] for at in cuts):
+        for prefix in (name[: seam.start()] for seam in _WORD_SEAM.finditer(name, 2)):
             if paths := files.containing(prefix, WordContext.AFTER_QUOTE) & files.containing("getattr"):
                 for chunk in self._candidates.chunks(paths, lambda module: module.chunks_with(prefix, "\"'")):  # noqa: B023
                     yield from filter(None, map(call_of, chunk.named.get("getattr", ())))
 
     def _dispatched(self) -> Iterator[Use]:
         """Each call of a `singledispatch` function may run a variant that was registered with it."""
-        for decorator in getattr(self._target.node, "decorator_list", ()):
-            register = decorator.func if isinstance(decorator, ast.Call) else decorator
-            for value in (
+        for register in map(uncalled, getattr(self._target.node, "decorator_list", ())):
+            holders = (
                 self._inference.plain.evaluate(register.value, 2)
                 if isinstance(register, ast.Attribute)
                 else ()
-            ):
-                if isinstance(value, Function) and any(
-                    "singledispatch" in it for it in value.symbol.decorators
-                ):
-                    for use in self._named(value.symbol):
-                        if use.kind == "call":
-                            yield Use(
-                                self._target,
-                                use.node,
-                                "call",
-                                weakest(use.confidence, "likely"),
-                                use.held,
-                                True,
-                            )
+            )
+            for generic in (value.symbol for value in holders if isinstance(value, Function)):
+                is_generic = not {"singledispatch", "singledispatchmethod"}.isdisjoint(generic.decorators)
+                for use in self._named(generic) if is_generic else ():
+                    if use.kind == "call":
+                        confidence = weakest(use.confidence, "likely")
+                        yield use._replace(target=self._target, confidence=confidence, flowed=True)
 
     def _requests(self) -> Iterator[Use]:
         """Parameters, `usefixtures` marks and `getfixturevalue` calls that ask for a fixture."""

@@ -1,7 +1,5 @@
 """Finds where operators, statements and class definitions run a special method without naming it."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 
