@@ -1,7 +1,5 @@
 """Signals of Django, blinker, Celery and SQLAlchemy: who listens, and what makes the listeners run."""
 
-from __future__ import annotations
-
 import ast
 from typing import NamedTuple
 
@@ -11,8 +9,8 @@ from blastradius.semantic.program import Program
 from blastradius.semantic.references.call_places import calls_spelling, calls_taking
 from blastradius.semantic.references.uses import Budget
 from blastradius.semantic.sources import elements
-from blastradius.syntax.nodes import argument, last_name, string_of, uncalled
-from blastradius.syntax.qualified import real_name
+from blastradius.syntax.nodes import argument, string_of, uncalled
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.symbols import Symbol
 
 LISTENER_DECORATORS = frozenset(("receiver", "connect", "connect_via", "listens_for"))
@@ -33,8 +31,9 @@ class Subscription(NamedTuple):
 
 @memoized
 def subscriptions(program: Program, function: Symbol) -> list[Subscription]:
+    """The signals that the function receives."""
     written = [] if LISTENER_DECORATORS.isdisjoint(function.decorators) else decorators_of(function)
-    connecting = [node for node in written if last_name(node) in LISTENER_DECORATORS]
+    connecting = [node for node in written if real_name(node) in LISTENER_DECORATORS]
     return [
         Subscription(name, signal, argument(node, "sender") if isinstance(node, ast.Call) else None)
         for node in (*connecting, *calls_taking(program, function, "connect"))
@@ -70,15 +69,10 @@ def files_hearing_deletes(program: Program) -> frozenset[str]:
 def _signals_in(program: Program, node: ast.expr) -> list[ast.expr]:
     method = uncalled(node)
     if isinstance(node, ast.Call):
-        if last_name(node) == "receiver":
+        if refers_to(node, "django.receiver"):
             given = argument(node, "signal", 0)
-            return (
-                elements(program, given)
-                if isinstance(given, ast.List | ast.Tuple)
-                else [given]
-                if given
-                else []
-            )
+            is_display = isinstance(given, ast.List | ast.Tuple)
+            return elements(program, given) if is_display or not given else [given]
         if events := [arg for arg in node.args[:2] if string_of(arg)]:
             return events[:1]
     return [method.value] if isinstance(method, ast.Attribute) else []

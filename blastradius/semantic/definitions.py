@@ -7,7 +7,7 @@ from blastradius.model.globs import name_matches
 from blastradius.model.settings import Convention
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import module_of, nodes_in, parent, symbol_of
-from blastradius.syntax.nodes import dotted, last_name, string_of, uncalled
+from blastradius.syntax.nodes import dotted, last_name, uncalled
 from blastradius.syntax.signatures import Param, Signature
 from blastradius.syntax.symbols import Module, Symbol
 
@@ -44,12 +44,6 @@ def results(function: Symbol) -> list[ast.expr]:
 
 def declared_value(member: Symbol | None) -> ast.expr | None:
     return declaration(member)[0] if member else None
-
-
-def constant_text(node: ast.expr | None) -> str:
-    """A string, written out or held by a constant of the same file; otherwise the empty string."""
-    constant = module_of(node).symbol(node.id) if isinstance(node, ast.Name) else None
-    return string_of(declared_value(constant) if constant else node) or ""
 
 
 def returned_values(function: Symbol) -> list[ast.expr]:

@@ -1,6 +1,7 @@
 """The text of the files that are not read as Python: configuration, SQL, templates and scripts."""
 
 import re
+from posixpath import basename
 
 from blastradius.semantic.files import as_text
 from blastradius.semantic.program import Program
@@ -26,3 +27,9 @@ def file_texts(program: Program, paths: list[str]) -> dict[str, str]:
 def uncommented_lines(text: str) -> list[str]:
     """The lines without their `#` comments."""
     return [re.sub(r"(?:^|\s)#.*", "", part) for part in text.split("\n")]
+
+
+def is_dotenv(path: str) -> bool:
+    """Whether it is a `.env` file or an example of one."""
+    parts = basename(path).split(".")
+    return "env" in parts and parts[-1] not in ("py", "js", "ts", "md", "rst", "txt", "html")

@@ -73,11 +73,6 @@ def framework_folders(program: Program) -> tuple[str, ...]:
     )
 
 
-def modules_containing(program: Program, word: str, most: int) -> list[Module]:
-    """The first files that have the word, tests included."""
-    return program.files.modules(sorted(program.files.containing(word))[:most])
-
-
 def source_modules(program: Program, *words: str) -> list[Module]:
     return program.files.modules(sorted(source_containing(program, *words)))
 

@@ -1,5 +1,6 @@
 """YAML files as trees that know their lines."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ import yaml
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_text
 from blastradius.semantic.program import Program
+
+_ACTION = r"(?<!\$)\{[{%][^{}\n]*[%}]\}"
 
 
 class Scalar(NamedTuple):
@@ -26,9 +29,11 @@ class Scalar(NamedTuple):
 @memoized
 def yaml_scalars(program: Program, path: str) -> list[Scalar] | None:
     """The values of the file's documents, in order. None if it does not parse; the report says so."""
+    # Helm and Ansible write YAML as templates.
+    source = re.sub(rf"(?m)^ *{_ACTION} *$", "", file_text(program, path))
     try:
         # libyaml is left aside, since deep nesting overflows its stack.
-        documents = list(yaml.compose_all(file_text(program, path), yaml.BaseLoader))
+        documents = list(yaml.compose_all(re.sub(_ACTION, "…", source), yaml.BaseLoader))
     except (yaml.YAMLError, RecursionError, ValueError):
         program.unparsed.add(path)
         return None

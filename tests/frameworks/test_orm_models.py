@@ -99,3 +99,21 @@ def test_flask_sqlalchemy_and_sqlmodel_name_their_tables():
     assert (entry.table, shape.table, item.table) == ("blog_entry", None, "stockitem")
     assert {name: it.nullable for name, it in item.columns.items()} == {"title": True, "entry_id": False}
     assert item.target(item.relations["entry_id"]) is entry
+
+
+def test_declarations_behind_aliases():
+    (line,) = models(
+        """
+        -- models.py --
+        from sqlalchemy import Column as Col, ForeignKey as Key
+        from sqlalchemy.orm import Mapped as M, relationship as link
+        class Line:
+            __tablename__ = "line"
+            note: M[str]
+            order_id = Col(Key("order.id", ondelete="CASCADE"))
+            parts = link("Part", cascade="all")
+        """,
+        "models.py::Line",
+    )
+    assert list(line.columns) == ["note", "order_id"]
+    assert line.relations["order_id"].on_delete == "CASCADE" and line.relations["parts"].deletes_related

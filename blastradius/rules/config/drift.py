@@ -1,7 +1,5 @@
 """A place that did not follow a change of configuration."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable
 from difflib import SequenceMatcher
@@ -23,16 +21,19 @@ def renames(before: Iterable[str], after: Iterable[str]) -> dict[str, str]:
     for kind, first, last, new_first, new_last in SequenceMatcher(
         None, old, new, autojunk=False
     ).get_opcodes():
-        gone = [it for it in old[first:last] if it not in new]
-        fresh = [it for it in new[new_first:new_last] if it not in old]
+        gone = [other for other in old[first:last] if other not in new]
+        fresh = [other for other in new[new_first:new_last] if other not in old]
         if kind == "replace" and len(gone) == len(fresh):
             found.update(zip(gone, fresh, strict=True))
-    for name in (it for it in old if it not in new and it not in found):
-        fresh = [it for it in new if it not in old and it not in found.values()]
-        likeness, best = max(((SequenceMatcher(None, name, it).ratio(), it) for it in fresh), default=(0, ""))
+    for name in (name for name in old if name not in new and name not in found):
+        fresh = [other for other in new if other not in old and other not in found.values()]
+        likeness, best = max(
+            ((SequenceMatcher(None, name, other).ratio(), other) for other in fresh), default=(0, "")
+        )
         found.update({name: best} if likeness >= 0.6 else {})
     return found
 
 
 def fate(name: str, successor: str | None) -> str:
+    """What became of the name, as a clause."""
     return f"{name} was renamed to {successor}" if successor else f"{name} was removed"

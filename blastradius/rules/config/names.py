@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from blastradius.diff.patch import Patch
-from blastradius.rules.config.env_files import is_dotenv
 from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.semantic.plain_files import is_dotenv
 from blastradius.syntax.edited_code import head_text
 
 _PASSES_A_NAME = r"""\w[(\[]\s*["'][A-Z][A-Z0-9]*_[A-Z0-9_]+["']"""
@@ -17,7 +17,10 @@ def config_drift(patch: Patch) -> Iterator[Evidence]:
     text = "\n".join(head_text(clause) for change in changes for clause in (*change.added, *change.dropped))
     has_fields = any(change.symbol.owner and "Settings" in change.symbol.module.text for change in changes)
     constants = [change.base for change in changes if change.base and change.base.name.isupper()]
-    examples = [it for it in patch.changed_paths if is_dotenv(it) and it in patch.base.snapshot.files]
+    examples = [path for path in patch.changed_paths if is_dotenv(path) and path in patch.base.snapshot.files]
+    modules = {change.symbol.module for change in changes}
+    aliases = {name for module in modules for alias, name in module.aliases.items() if alias in text}
+    text += "".join(f" {name}( {name}." for name in aliases)
     found = []
     if (
         has_fields
@@ -37,5 +40,5 @@ def config_drift(patch: Patch) -> Iterator[Evidence]:
 
         found += setting_drift.after_removals(patch) if constants or "config" in text else ()
         found += setting_drift.after_new_reads(patch) if "settings." in text else ()
-    for drift in {(it.at, it.name): it for it in reversed(found)}.values():
+    for drift in {(drift.at, drift.name): drift for drift in reversed(found)}.values():
         yield Evidence(drift.at, drift.message, drift.name)

@@ -4,17 +4,13 @@ from collections.abc import Iterator
 
 from blastradius.diff.impact.patch_impact import impact_of
 from blastradius.diff.patch import Patch
-from blastradius.model.report import Notice
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.references.uses import Use
-
-_MOST_PER_CHANGE = 10
 
 
 @detector("cascade-blindness")
 def cascade_blindness(patch: Patch) -> Iterator[Evidence]:
     impact = impact_of(patch)
-    left_out = 0
     for change in patch.source_changes:
         if not (change.base and change.head and change.body_changed) or change.head.kind == "class":
             continue
@@ -28,19 +24,13 @@ def cascade_blindness(patch: Patch) -> Iterator[Evidence]:
             and not patch.change_of(dependent.symbol)
             and not impact.patch_tests_reaching(dependent.symbol)
         }
-        left_out += max(0, len(blind) - _MOST_PER_CHANGE)
         tests = (
             "none of the patch's tests was found to reach"
             if impact.patch_tests
             else "the patch has no test for"
         )
-        for caller in list(blind.values())[:_MOST_PER_CHANGE]:
+        for caller in patch.cuts.first(blind.values(), "few", f"untested callers of {change.head.qualname}"):
             changed = f"{change.head.name}()" if change.head.kind == "function" else change.head.name
             message = f"{changed} changed, and {tests} {caller.symbol.qualname}, which {caller.relation} it"
             at = caller.use.call or caller.use.node if isinstance(caller.use, Use) else caller.use.span
             yield Evidence(at, message, change.head, caller.confidence)
-    if left_out:
-        message = (
-            f"{left_out} more callers that the patch's tests do not reach are listed only under impacted"
-        )
-        patch.notices.append(Notice("cut", message))

@@ -1,14 +1,12 @@
 """Functions that are copies of one another, whatever their variables are called and whether they await."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from posixpath import dirname
 
 from blastradius.semantic.definitions import decorated_source_of
 from blastradius.semantic.program import Program
+from blastradius.semantic.word_search import search_files
 from blastradius.syntax.ancestry import parent
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.facts.words import WordContext
@@ -19,8 +17,8 @@ from blastradius.syntax.symbols import Symbol
 
 Tokens = tuple[str, ...]
 
-_FEW_FILES = 8
-_MOST_CANDIDATES = 12
+# A word that more files have is too common to point at a copy.
+_RARE = 8
 _NEVER_ASYNC = ("append", "any", "all")
 _BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case, ast.expr_context)
 
@@ -56,10 +54,11 @@ def _tokens(clause: ast.AST, keeps_variables: bool) -> Tokens:
             if not isinstance(inner, _BLOCKS) and inner is not skipped
         ]
         pending += reversed(children)
-    return tuple("Assign" if it == "AnnAssign" else it for it in found)
+    return tuple("Assign" if token == "AnnAssign" else token for token in found)
 
 
 def statements(function: Symbol) -> list[ast.AST]:
+    """Its statements and clauses at every depth."""
     body = function.function.body if function.function else []
     return [node for node, _ in clauses(body) if not isinstance(node, DefinitionNode)]
 
@@ -84,10 +83,12 @@ def _is_global(node: ast.AST) -> bool:
 
 
 def likeness(one: Tokens, other: Tokens) -> float:
+    """From 0 to 1."""
     return SequenceMatcher(None, one, other, autojunk=False).ratio()
 
 
 def are_namesakes(one: Symbol, other: Symbol) -> bool:
+    """Whether the names are the same but for marks of sync and async."""
     return other.name in _spellings(one.name) or one.name in _spellings(other.name)
 
 
@@ -113,15 +114,19 @@ def possible_twins(program: Program, function: Symbol, needed: list[str], tellin
     holders = sorted((files.containing(name) for name in dict.fromkeys([*needed, *telling][:10])), key=len)
     sharing = [holder for holder in holders if len(holder) > 1][:4]
     common = frozenset.intersection(*sharing) if sharing else frozenset[str]()
-    paths += [function.path, *(sorted(common) if len(common) <= _FEW_FILES else ())]
+    paths += [function.path, *(sorted(common) if len(common) <= _RARE else ())]
     for word in needed[:6]:
         paths = [
             path for path in paths if path in files.containing(word) or path in files.containing(f"a{word}")
         ]
-    sources = [path for path in dict.fromkeys(paths) if not program.layout.is_test(path)]
-    sources.sort(key=lambda source: (source != function.path, dirname(source) != dirname(function.path)))
-    found = list(_of_like_size(program, function, sources[:_FEW_FILES], needed))
-    return sorted(found, key=lambda symbol: not are_namesakes(function, symbol))[:_MOST_CANDIDATES]
+    sources = {path for path in paths if not program.layout.is_test(path)}
+    nearest = search_files(
+        program, sources, function.path, "some", f"files that may hold a copy of {function.qualname}"
+    )
+    return sorted(
+        _of_like_size(program, function, nearest, needed),
+        key=lambda other: not are_namesakes(function, other),
+    )
 
 
 def _of_like_size(

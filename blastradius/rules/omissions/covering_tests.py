@@ -1,29 +1,36 @@
 """The tests that lead to a function, by calls or by requests, and the code that supplies their values."""
 
-from __future__ import annotations
-
 import ast
 
 from blastradius.diff.impact.patch_impact import impact_of
 from blastradius.diff.patch import Patch
+from blastradius.semantic.cuts import Kept
 from blastradius.semantic.memo import memoized
 from blastradius.syntax.ancestry import chunk_of
 from blastradius.syntax.symbols import Symbol
 
-_MOST_TESTS = 30
 
-
-def tests_of(patch: Patch, function: Symbol) -> list[Symbol]:
+def tests_of(patch: Patch, function: Symbol) -> Kept[Symbol]:
     """Those found to reach it, and those of the patch that may: one that we cannot follow is given credit."""
     impact = impact_of(patch)
     while function.is_local and function.parent:
         function = function.parent
     reaching = impact.tests_reaching(function)
-    changed = [change.head for change in patch.source_changes if change.head and change.head.function]
-    placed = {test for symbol in changed[:_MOST_TESTS] for test in impact.tests_reaching(symbol)}
-    unplaced = [test for test in impact.patch_tests if test not in placed]
     own = [symbol for symbol in reaching if symbol in impact.patch_tests]
-    return list(dict.fromkeys([*own, *unplaced[:_MOST_TESTS], *reaching[:_MOST_TESTS]]))
+    tests = dict.fromkeys([*own, *_unplaced_tests(patch), *reaching])
+    return patch.cuts.first(tests, "many", f"tests of {function.qualname}")
+
+
+@memoized
+def _unplaced_tests(patch: Patch) -> list[Symbol]:
+    impact = impact_of(patch)
+    changed = [change.head for change in patch.source_changes if change.head and change.head.function]
+    placed = (
+        {test for symbol in changed for test in impact.tests_reaching(symbol)}
+        if impact.patch_tests
+        else set()
+    )
+    return [test for test in impact.patch_tests if test not in placed]
 
 
 @memoized

@@ -1,7 +1,5 @@
 """Tells a small fix from a feature, a rename, a rewording and a change of style."""
 
-from __future__ import annotations
-
 import ast
 from typing import NamedTuple
 
@@ -11,7 +9,8 @@ from blastradius.diff.symbol_change import SymbolChange
 from blastradius.rules.omissions.clones import Tokens, flat, tokens, words
 from blastradius.syntax.ancestry import nodes_in
 from blastradius.syntax.edited_code import nodes_among
-from blastradius.syntax.nodes import DefinitionNode, last_name
+from blastradius.syntax.nodes import DefinitionNode
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Symbol
 
 _MOST_EDITED = 5
@@ -83,7 +82,7 @@ def _is_restyled(fix: Fix) -> bool:
         trace for block, traces in _FOLDED.items() if was.count(block) > now.count(block) for trace in traces
     }
     if "JoinedStr" in differing:  # the template is cut up in another way
-        differing = {it for it in differing if not _is_string(it)}
+        differing = {token for token in differing if not _is_string(token)}
     return bool(fix.dropped and differing) and differing <= _STYLE | assigned | folded
 
 
@@ -96,11 +95,13 @@ def _moves_out(patch: Patch, fix: Fix) -> bool:
         if change.head and (not change.base or change.base.name != change.head.name)
     }
     remaining = iter(flat(fix.added))
-    return not fresh.isdisjoint(words(fix.added)) and not all(it in remaining for it in flat(fix.dropped))
+    return not fresh.isdisjoint(words(fix.added)) and not all(
+        token in remaining for token in flat(fix.dropped)
+    )
 
 
 def _only_tells(clause: ast.AST) -> bool:
-    is_logged = isinstance(clause, ast.Expr) and last_name(clause.value) in _TELL
+    is_logged = isinstance(clause, ast.Expr) and real_name(clause.value) in _TELL
     return is_logged or isinstance(clause, ast.Import | ast.ImportFrom | ast.Assert | DefinitionNode)
 
 
@@ -109,7 +110,7 @@ def _gist(clauses: list[ast.AST], keeps_variables: bool) -> Tokens:
     found: list[str] = []
     for clause in clauses:
         if isinstance(clause, ast.Raise):
-            found += ["Raise", last_name(clause.exc)]
+            found += ["Raise", real_name(clause.exc)]
         else:
             found += ["text" if _is_prose(token) else token for token in tokens(clause, keeps_variables)]
     return tuple(found)

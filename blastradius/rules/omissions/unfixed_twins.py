@@ -1,7 +1,5 @@
 """A small fix was made in one copy of some code, and not in the other."""
 
-from __future__ import annotations
-
 import ast
 from collections import Counter
 from collections.abc import Iterator
@@ -40,7 +38,7 @@ def sibling_not_updated(patch: Patch) -> Iterator[Evidence]:
         needed = words(fix.dropped[:1])[:1]
         for twin in possible_twins(patch.head, fix.new, needed, words([*fix.dropped, *statements(fix.old)])):
             # Whoever repeated an insertion has looked for the copies, so only an exact one was overlooked.
-            is_repeated = not fix.dropped and sum(flat(fixe.added) == flat(fix.added) for fixe in fixes) > 1
+            is_repeated = not fix.dropped and sum(flat(other.added) == flat(fix.added) for other in fixes) > 1
             if twin not in told and (place := _unfixed_place(patch, fix, twin, is_repeated)):
                 told.add(twin)
                 lacks = "still has the old line" if fix.dropped else "lacks the new lines here"
@@ -63,7 +61,7 @@ def _unfixed_place(patch: Patch, fix: Fix, twin: Symbol, must_be_exact: bool) ->
     by_name = flat(fix.dropped) == flat(fix.added)
     keys = [tokens(line, by_name) for line in lines]
     was, added = ([tokens(node, by_name) for node in side] for side in (statements(fix.old), fix.added))
-    if len(old) > _MOST_TOKENS or any(it in keys and it not in was for it in added[:1]):
+    if len(old) > _MOST_TOKENS or any(line in keys and line not in was for line in added[:1]):
         return None
     if fix.dropped:
         dropped = [tokens(node, by_name) for node in fix.dropped]
@@ -86,7 +84,7 @@ def _unfixed_place(patch: Patch, fix: Fix, twin: Symbol, must_be_exact: bool) ->
 def _same_lines(dropped: list[Tokens], added: list[Tokens], keys: list[Tokens]) -> int | None:
     if sum(map(len, dropped)) < 4:
         return None
-    if all(it in keys for it in dropped):
+    if all(line in keys for line in dropped):
         return keys.index(dropped[0])
     # A test for another class asks another question.
     if len(dropped) != 1 or len(added) != 1 or "isinstance" in dropped[0]:
@@ -95,7 +93,7 @@ def _same_lines(dropped: list[Tokens], added: list[Tokens], keys: list[Tokens]) 
     old, new = Counter(dropped[0]), Counter(added[0])
     for at, key in enumerate(keys):
         has = Counter(key)
-        is_as_before = all(has[it] == old[it] for it in (old - new) + (new - old))
+        is_as_before = all(has[token] == old[token] for token in (old - new) + (new - old))
         if is_as_before and old != new and likeness(dropped[0], key) >= _LIKE_LINES:
             return at
     return None
@@ -107,7 +105,7 @@ def _same_gap(fix: Fix, keys: list[Tokens]) -> int | None:
     if fix.added[0] not in new:
         return None
     first, was = new.index(fix.added[0]), [*map(tokens, statements(fix.old))]
-    before = [it for it in map(tokens, new[:first]) if it in was][-1:]
+    before = [line for line in map(tokens, new[:first]) if line in was][-1:]
     after = [tokens(node) for node in new[first:] if node not in fix.added and tokens(node) in was][:1]
     gaps = (
         at
@@ -118,7 +116,7 @@ def _same_gap(fix: Fix, keys: list[Tokens]) -> int | None:
 
 
 def _match(theirs: list[Tokens], ours: list[Tokens]) -> bool:
-    return len(theirs) == len(ours) and all(it >= _LIKE_LINES for it in map(likeness, theirs, ours))
+    return len(theirs) == len(ours) and all(alike >= _LIKE_LINES for alike in map(likeness, theirs, ours))
 
 
 def _delegates(twin: Symbol, function: Symbol) -> bool:

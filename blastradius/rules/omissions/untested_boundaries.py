@@ -1,27 +1,21 @@
 """A limit was added or moved, and the tests stay away from its edge."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 
 from blastradius.diff.impact.patch_impact import impact_of
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
-from blastradius.model.report import Notice
 from blastradius.rules.omissions.covering_tests import nodes_of_test, tests_of
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.constants import number_of
 from blastradius.semantic.definitions import declared_value
 from blastradius.semantic.program import Program
-from blastradius.semantic.references.uses import Budget
 from blastradius.syntax.ancestry import parent, symbol_of
 from blastradius.syntax.edited_code import nodes_among
-from blastradius.syntax.nodes import ORDERINGS, dotted, last_name
+from blastradius.syntax.nodes import ORDERINGS, dotted
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.structure import structure_key
-
-_MOST = 10
-_NEARBY = Budget(source_files=6, source_chunks=12, test_files=0, test_chunks=0)
 
 
 @detector("boundary-untested")
@@ -31,11 +25,16 @@ def boundary_untested(patch: Patch) -> Iterator[Evidence]:
         for change in patch.source_changes
         for node, sides in _moved_edges(patch, change)
     }
-    for node, (change, sides) in list(found.items())[:_MOST]:
-        tests = [nodes_of_test(patch, test) for test in tests_of(patch, symbol_of(node))]
-        limits = {side: it for side in sides if (it := number_of(patch.head, side)) is not None}
+    for node, (change, sides) in patch.cuts.first(found.items(), "some", "new limits"):
+        covering = tests_of(patch, symbol_of(node))
+        if covering.is_cut:
+            continue
+        tests = [nodes_of_test(patch, test) for test in covering]
+        limits = {side: number for side in sides if (number := number_of(patch.head, side)) is not None}
         missed = [
-            it for side, it in limits.items() if not any(_touches(test, node, side, it) for test in tests)
+            number
+            for side, number in limits.items()
+            if not any(_touches(test, node, side, number) for test in tests)
         ]
         if missed:
             yield Evidence(
@@ -45,10 +44,6 @@ def boundary_untested(patch: Patch) -> Iterator[Evidence]:
             yield Evidence(
                 node, "no test was found in which both sides of this comparison are equal", change.symbol
             )
-    if len(found) > _MOST:
-        patch.notices.append(
-            Notice("cut", f"{len(found) - _MOST} more new limits were not compared with the tests")
-        )
 
 
 def _moved_edges(patch: Patch, change: SymbolChange) -> Iterator[tuple[ast.expr, list[ast.expr]]]:
@@ -56,7 +51,7 @@ def _moved_edges(patch: Patch, change: SymbolChange) -> Iterator[tuple[ast.expr,
     head = change.head
     if head and head.kind == "variable" and change.base and change.body_changed:
         if number_of(patch.head, declared_value(head)) is not None:
-            for use in patch.head.search(head, _NEARBY).uses:
+            for use in patch.head.uses_within(head, "some"):
                 above = parent(use.node)
                 if (
                     isinstance(above, ast.expr)
@@ -70,7 +65,7 @@ def _moved_edges(patch: Patch, change: SymbolChange) -> Iterator[tuple[ast.expr,
     old = [inner for inner in nodes_among(change.dropped) if _operands(inner)]
     for node in (inner for inner in nodes_among(change.added) if isinstance(inner, ast.expr)):
         sides = _operands(node)
-        if not sides or patch.origins(node) or any("version" in last_name(side).lower() for side in sides):
+        if not sides or patch.origins(node) or any("version" in real_name(side).lower() for side in sides):
             continue
         known = {edge for inner in old for edge in _edges(patch.base, inner).values()}
         fresh = [side for side, edge in _edges(patch.head, node).items() if edge not in known]
@@ -91,8 +86,14 @@ def _moved_edges(patch: Patch, change: SymbolChange) -> Iterator[tuple[ast.expr,
 def _operands(node: ast.AST) -> list[ast.expr]:
     if isinstance(node, ast.Compare) and any(isinstance(operator, ORDERINGS) for operator in node.ops):
         return [node.left, *node.comparators]
-    is_clamp = isinstance(node, ast.Call) and dotted(node.func) in ("min", "max") and len(node.args) == 2
+    is_clamp = (
+        isinstance(node, ast.Call) and len(node.args) == 2 and refers_to(node, "builtins.min", "builtins.max")
+    )
     return node.args if isinstance(node, ast.Call) and is_clamp else []
+
+
+def _has_length(node: ast.AST) -> bool:
+    return any(refers_to(side, "builtins.len") for side in _operands(node))
 
 
 def _edges(program: Program, node: ast.AST) -> dict[ast.expr, tuple[float, bool]]:
@@ -100,7 +101,7 @@ def _edges(program: Program, node: ast.AST) -> dict[ast.expr, tuple[float, bool]
     sides, found = _operands(node), {}
     for position, side in enumerate(sides):
         limit = number_of(program, side)
-        is_emptiness = limit == 0 and (not isinstance(node, ast.Compare) or "len" in map(last_name, sides))
+        is_emptiness = limit == 0 and (not isinstance(node, ast.Compare) or _has_length(node))
         if limit is not None and not is_emptiness:
             operator = node.ops[max(0, position - 1)] if isinstance(node, ast.Compare) else None
             found[side] = limit, isinstance(operator, ast.GtE | ast.Lt) == (position > 0)
@@ -108,10 +109,10 @@ def _edges(program: Program, node: ast.AST) -> dict[ast.expr, tuple[float, bool]
 
 
 def _touches(test: list[ast.AST], node: ast.expr, side: ast.expr, limit: float) -> bool:
-    if dotted(side) and any(last_name(inner) == last_name(side) for inner in test):
+    if dotted(side) and any(real_name(inner) == real_name(side) for inner in test):
         return True
     step = 1 if limit == int(limit) and abs(limit) > 1 else 0.011
-    is_length = "len" in map(last_name, _operands(node))
+    is_length = _has_length(node)
     for expression in (
         inner for inner in test if isinstance(inner, ast.expr) and not _is_expected_value(inner)
     ):
@@ -128,13 +129,13 @@ def _has_equal_values(test: list[ast.AST]) -> bool:
     inputs = [
         node for node in test if isinstance(node, ast.Constant | ast.Name) and not _is_expected_value(node)
     ]
-    numbers = [it for node in inputs if (it := number_of(None, node)) is not None]
+    numbers = [number for node in inputs if (number := number_of(None, node)) is not None]
     calls = [[*map(structure_key, node.args)] for node in test if isinstance(node, ast.Call)]
     return len({*numbers}) < len(numbers) or any(len({*call}) < len(call) for call in calls)
 
 
 def _is_expected_value(node: ast.expr) -> bool:
     above = parent(node)
-    if isinstance(above, ast.Call) and last_name(above).startswith("assert"):
+    if isinstance(above, ast.Call) and real_name(above).startswith("assert"):
         return True
     return isinstance(above, ast.Compare | ast.Subscript | ast.UnaryOp)

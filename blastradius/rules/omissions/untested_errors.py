@@ -1,7 +1,5 @@
 """A new `raise` or error response that no test expects."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator
@@ -9,7 +7,6 @@ from collections.abc import Iterator
 from blastradius.diff.patch import Patch
 from blastradius.frameworks.web.error_responses import error_status
 from blastradius.frameworks.web.statuses import spelled_code
-from blastradius.model.report import Notice
 from blastradius.rules.omissions.covering_tests import nodes_of_test, tests_of
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.exceptions import Error, catcher_of, errors_named, is_reraise, stopper
@@ -17,17 +14,16 @@ from blastradius.semantic.program import SHALLOW
 from blastradius.semantic.reachability import given_by, may_run
 from blastradius.syntax.ancestry import chunk_of, nodes_in, statement_of
 from blastradius.syntax.handlers import is_expectation
-from blastradius.syntax.nodes import argument, last_name, string_of
+from blastradius.syntax.nodes import argument, string_of
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.symbols import Symbol
 
-_MOST = 10
 _NO_REFUSALS = ("NotImplementedError", "AssertionError", "StopIteration", "StopAsyncIteration", "SystemExit")
 
 
 @detector("error-path-untested")
 def error_path_untested(patch: Patch) -> Iterator[Evidence]:
-    found = list(_new_errors(patch))
-    for function, statement in found[:_MOST]:
+    for function, statement in patch.cuts.first(_new_errors(patch), "some", "new errors"):
         status = error_status(_answer(statement))
         errors = (
             errors_named(patch.head, statement.exc)
@@ -36,15 +32,12 @@ def error_path_untested(patch: Patch) -> Iterator[Evidence]:
         )
         if any(stopper(patch.head, statement, error) for error in errors):
             continue
-        if not any(_expects(patch, test, function, statement, errors) for test in tests_of(patch, function)):
+        tests = tests_of(patch, function)
+        if not tests.is_cut and not any(_expects(patch, test, function, statement, errors) for test in tests):
             what = f"{status} response" if status else errors[0].name if errors else "error"
             yield Evidence(
                 statement, f"no test was found that expects this new {what} of {function.name}()", function
             )
-    if len(found) > _MOST:
-        patch.notices.append(
-            Notice("cut", f"{len(found) - _MOST} more new errors were not compared with the tests")
-        )
 
 
 def _new_errors(patch: Patch) -> Iterator[tuple[Symbol, ast.stmt]]:
@@ -71,15 +64,15 @@ def _answer(statement: ast.AST) -> ast.expr | None:
 
 def _is_error(statement: ast.AST) -> bool:
     if isinstance(statement, ast.Raise):
-        return not is_reraise(statement) and last_name(statement.exc) not in _NO_REFUSALS
+        return not is_reraise(statement) and real_name(statement.exc) not in _NO_REFUSALS
     is_answer = isinstance(statement, ast.Return) or (
-        isinstance(statement, ast.Expr) and last_name(statement.value) == "abort"
+        isinstance(statement, ast.Expr) and refers_to(statement.value, "flask.abort", ".abort")
     )
     return is_answer and error_status(_answer(statement)) is not None
 
 
 def _kind(statement: ast.AST) -> object:
-    return error_status(_answer(statement)) or last_name(_answer(statement))
+    return error_status(_answer(statement)) or real_name(_answer(statement))
 
 
 def _expects(patch: Patch, test: Symbol, function: Symbol, statement: ast.stmt, errors: list[Error]) -> bool:
@@ -110,8 +103,8 @@ def _expects(patch: Patch, test: Symbol, function: Symbol, statement: ast.stmt, 
 
 
 def _quotes(test: list[ast.AST], statement: ast.stmt) -> bool:
-    texts = [it for node in test if (it := string_of(node))]
-    said = [it.strip() for node in ast.walk(statement) if (it := string_of(node)) and len(it) > 7]
+    texts = [text for node in test if (text := string_of(node))]
+    said = [text.strip() for node in ast.walk(statement) if (text := string_of(node)) and len(text) > 7]
     return any(part in text for part in said for text in texts)
 
 
@@ -131,7 +124,7 @@ def _expects_exception(
     calls = [
         inner
         for inner in ast.walk(statement_of(node))
-        if isinstance(inner, ast.Call) and last_name(inner) == function.name
+        if isinstance(inner, ast.Call) and real_name(inner) == function.name
     ]
     direct = [
         callee for call in calls for callee in patch.head.callees(call, SHALLOW) if callee.symbol is function
@@ -140,9 +133,9 @@ def _expects_exception(
 
 
 def _asks_for_other_words(expectation: ast.Call, statement: ast.Raise) -> bool:
-    position = 1 if last_name(expectation).endswith(("Regex", "Message")) else None
+    position = 1 if real_name(expectation).endswith(("Regex", "Message")) else None
     wanted = string_of(argument(expectation, "match", position))
-    said = " ".join(it for node in ast.walk(statement) if (it := string_of(node)))
+    said = " ".join(text for node in ast.walk(statement) if (text := string_of(node)))
     words = re.findall(r"(?<!\\)\b[A-Za-z]{3,}", wanted or "")
     is_computed = any(isinstance(node, ast.FormattedValue | ast.BinOp) for node in ast.walk(statement))
     fitting = [word for word in words if word in said]

@@ -1,7 +1,5 @@
 """What a function tells the rest of the system: its events and its cache invalidations."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -9,7 +7,7 @@ from typing import NamedTuple
 from blastradius.semantic.inference.values import Instance
 from blastradius.semantic.program import SHALLOW, Program
 from blastradius.syntax.ancestry import parent
-from blastradius.syntax.nodes import last_name
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Symbol
 
 
@@ -55,7 +53,7 @@ def kinds_of(program: Program, node: ast.expr) -> list[str]:
         for value in program.inference.evaluate(node, SHALLOW + 1)
         if isinstance(value, Instance)
     ]
-    return [last_name(node), *classes, *program.outside_names(node)]
+    return [real_name(node), *classes, *program.outside_names(node)]
 
 
 def _nodes(function: Symbol) -> Iterator[ast.AST]:

@@ -9,7 +9,7 @@ from blastradius.semantic.definitions import functions_named, is_one_of
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import call_of, parent, symbol_of
-from blastradius.syntax.nodes import argument, dotted, last_name, string_of
+from blastradius.syntax.nodes import argument, dotted, string_of
 from blastradius.syntax.qualified import real_name
 from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.vocabulary import has_word
@@ -36,11 +36,11 @@ def event_at(program: Program, node: ast.AST) -> Signal | None:
     """For the name or attribute that is called, or handed over as in `partial(task.delay, 1)`."""
     if not isinstance(node, ast.Name | ast.Attribute) or not isinstance(node.ctx, ast.Load):
         return None
-    verb, call, receiver = last_name(node), call_of(node), getattr(node, "value", None)
+    verb, call, receiver = real_name(node), call_of(node), getattr(node, "value", None)
     if call and is_one_of(program, call, "event_senders"):
         return Signal(_topic(program, call) or dotted(node) or verb, call)
     if receiver and verb in _QUEUE_THE_RECEIVER and (call or isinstance(parent(node), ast.Call)):
-        return Signal(real_name(receiver) or last_name(receiver), call or node)
+        return Signal(real_name(receiver), call or node)
     if call and dotted(receiver) == "self" and verb.lstrip("_").partition("_")[0] in _SEND_TO_OWN_LISTENERS:
         if topic := _topic(program, call) or (verb if has_word(verb, _LISTENER_WORDS) else ""):
             return Signal(topic, call)
@@ -53,7 +53,7 @@ def event_at(program: Program, node: ast.AST) -> Signal | None:
         and verb in _SEND_THE_RECEIVER
         and (argument(call, "sender") or _is_signal_or_task(program, receiver))
     ):
-        return Signal(real_name(receiver) or last_name(receiver), call)
+        return Signal(real_name(receiver), call)
     if verb in _VERBS - _SEND_THE_ARGUMENT and not _is_sent_on_a_bus(program, node, call):
         return None
     if call.args and dotted(call.args[0]) == "self" and verb == symbol_of(call).name:
@@ -65,14 +65,14 @@ def event_at(program: Program, node: ast.AST) -> Signal | None:
 
 
 def _listeners_behind(node: ast.AST) -> str:
-    """`listeners` for the variable of `for it in self.listeners`."""
+    """`listeners` for the variable of `for listener in self.listeners`."""
     loops = [parent(binding) for binding in local_bindings(node)] if isinstance(node, ast.Name) else []
-    names = [last_name(inner) for loop in loops if isinstance(loop, ast.For) for inner in ast.walk(loop.iter)]
+    names = [real_name(inner) for loop in loops if isinstance(loop, ast.For) for inner in ast.walk(loop.iter)]
     return next((name for name in names if has_word(name, _LISTENER_WORDS)), "")
 
 
 def _may_be_an_event(node: ast.expr | None) -> bool:
-    return isinstance(node, ast.Call) or has_word(last_name(node), ("event", "signal", "message"))
+    return isinstance(node, ast.Call) or has_word(real_name(node), ("event", "signal", "message"))
 
 
 def _is_named_for_events(name: str) -> bool:
@@ -88,15 +88,15 @@ def _topic(program: Program, call: ast.Call) -> str:
         *(keyword.value for keyword in call.keywords[:1]),
     ):
         built = sources_of(program, passed)[0] if passed else None
-        if isinstance(built, ast.Call) and last_name(built)[:1].isupper():
-            return last_name(built)
+        if isinstance(built, ast.Call) and real_name(built)[:1].isupper():
+            return real_name(built)
         if passed and (written := text(program, passed).replace(HOLE, "")):
             return written
         is_named = (
             isinstance(passed, ast.Name | ast.Attribute) and passed and functions_named(program, passed)
         )
-        if is_named or last_name(passed).isupper():
-            return last_name(passed)
+        if is_named or real_name(passed).isupper():
+            return real_name(passed)
     return ""
 
 
@@ -115,5 +115,5 @@ def _is_sent_on_a_bus(program: Program, verb: ast.Name | ast.Attribute, call: as
         )
     if verb.attr in ("append", "add", "put"):  # an outbox holds events, each of its own class
         is_event = _topic(program, call)[:1].isupper() and not string_of(call.args[0] if call.args else None)
-        return is_event and has_word(last_name(verb.value), ("events", "outbox"))
+        return is_event and has_word(real_name(verb.value), ("events", "outbox"))
     return any(has_word(kind, _BUS_WORDS) for kind in kinds_of(program, verb.value))

@@ -9,6 +9,7 @@ from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import call_of, module_of, parent, symbol_of
 from blastradius.syntax.flow import conditions_at
 from blastradius.syntax.nodes import dotted, is_none, last_name, string_of, unsubscripted
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.vocabulary import CACHE_WORDS, has_word
 
@@ -24,10 +25,10 @@ _FILL_IF_ABSENT = frozenset("get_or_set aget_or_set setdefault add aadd setnx".s
 def invalidation_at(program: Program, node: ast.AST) -> Signal | None:
     """For a call's name or attribute, a `del`, or an assignment that empties a cache."""
     if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Del) and _is_cache(program, node.value):
-        return Signal(last_name(node.value), node, _key(program, node.slice))
+        return Signal(real_name(node.value), node, _key(program, node.slice))
     if not isinstance(node, ast.Name | ast.Attribute):
         return None
-    name, call, receiver = last_name(node), call_of(node), getattr(node, "value", None)
+    name, call, receiver = real_name(node), call_of(node), getattr(node, "value", None)
     if call is None:
         is_kept = _is_emptied(node) and (has_word(name, CACHE_WORDS) or _is_computed_once(program, node))
         return Signal(name, node) if is_kept else None
@@ -35,12 +36,12 @@ def invalidation_at(program: Program, node: ast.AST) -> Signal | None:
         return Signal(attribute, call)
     key = _key(program, call.args[0]) if call.args else ""
     if name in _FORGET_ANYWHERE or is_one_of(program, call, "cache_calls"):
-        return Signal(last_name(receiver) or name, call, key)
+        return Signal(real_name(receiver) or name, call, key)
     words = name.lower().split("_")
     if _FORGET.isdisjoint(words):
         return None
     if receiver and _is_cache(program, receiver):
-        return Signal(last_name(receiver), call, key)
+        return Signal(real_name(receiver), call, key)
     return Signal(name, call, key) if "invalidate" in words or has_word(name, CACHE_WORDS) else None
 
 
@@ -48,9 +49,9 @@ def refresh_at(program: Program, node: ast.AST) -> Signal | None:
     """An invalidation, or a write of the new value into the cache."""
     receiver = node.value if isinstance(node, ast.Subscript | ast.Attribute) else None
     if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store) and _is_cache(program, node.value):
-        return Signal(last_name(receiver), node, _key(program, node.slice))
-    if receiver and last_name(node) in _REFRESH and (call := call_of(node)) and _is_cache(program, receiver):
-        return Signal(last_name(receiver), call, _key(program, call.args[0]) if call.args else "")
+        return Signal(real_name(receiver), node, _key(program, node.slice))
+    if receiver and real_name(node) in _REFRESH and (call := call_of(node)) and _is_cache(program, receiver):
+        return Signal(real_name(receiver), call, _key(program, call.args[0]) if call.args else "")
     return invalidation_at(program, node)
 
 
@@ -58,7 +59,7 @@ def fill_at(program: Program, node: ast.AST) -> Signal | None:
     """Like `refresh_at`, and also a write that leaves an existing entry alone."""
     if isinstance(node, ast.Attribute) and node.attr in _FILL_IF_ABSENT and (call := call_of(node)):
         if call.args and _is_cache(program, node.value):
-            return Signal(last_name(node.value), call, _key(program, call.args[0]))
+            return Signal(real_name(node.value), call, _key(program, call.args[0]))
     return refresh_at(program, node)
 
 
@@ -79,7 +80,7 @@ def _is_emptied(node: ast.AST) -> bool:
 
 
 def _is_computed_once(program: Program, node: ast.Name | ast.Attribute) -> bool:
-    """A cached property, or what some function computes under `if it is None` and then returns."""
+    """A cached property, or what some function computes while it is None and then returns."""
     if any("cached" in name for symbol in program.named(node, 1) for name in symbol.decorators):
         return True
     same = [

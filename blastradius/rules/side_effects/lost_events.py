@@ -12,16 +12,16 @@ from blastradius.frameworks.signals import LISTENER_DECORATORS
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.shared.wording import quoted
 from blastradius.semantic.program import Program
-from blastradius.semantic.word_search import modules_containing
+from blastradius.semantic.word_search import source_containing
 from blastradius.syntax.ancestry import call_of, nodes_in, text_of
 from blastradius.syntax.edited_code import nodes_among
-from blastradius.syntax.nodes import dotted, last_name
-from blastradius.syntax.symbols import Module, Symbol
+from blastradius.syntax.nodes import dotted
+from blastradius.syntax.qualified import real_name
+from blastradius.syntax.symbols import Symbol
 
 if TYPE_CHECKING:
     from blastradius.rules.side_effects.emissions import Signal
 
-_MOST_FILES = 20
 _LISTEN = (*LISTENER_DECORATORS, "subscribe", "on", "listen", "add_listener")
 
 
@@ -44,8 +44,8 @@ def event_not_emitted(patch: Patch) -> Iterator[Evidence]:
         if lost:
             message = f"{change.head.name}() no longer sends {quoted(lost)}, nor does anything that it calls"
             yield Evidence(change.head, message, change.head)
-        elif any(last_name(node).endswith(("update", "bulk_create")) for node in nodes_among(change.added)):
-            from blastradius.rules.side_effects.model_signals import bypassed_receiver
+        elif any(real_name(node).endswith(("update", "bulk_create")) for node in nodes_among(change.added)):
+            from blastradius.frameworks.orm.bulk_writes import bypassed_receiver
 
             if receiver := bypassed_receiver(patch.base, change.base, patch.head, change.head):
                 message = (
@@ -61,7 +61,8 @@ def _stands_in(patch: Patch, new: Signal, old: Signal) -> bool:
     if patch.origins(new.node):
         return False
     is_unspelled = any(dotted(getattr(signal.node, "func", None)) == signal.subject for signal in (new, old))
-    return is_unspelled or not any(new.subject in holder.text for holder in _holders(patch.base, new.subject))
+    holders = map(patch.base.files.module, sorted(_holders(patch.base, new.subject)))
+    return is_unspelled or not any(new.subject in holder.text for holder in holders)
 
 
 def _is_retired(patch: Patch, signal: Signal) -> bool:
@@ -75,21 +76,24 @@ def _is_retired(patch: Patch, signal: Signal) -> bool:
 
 
 def _has_listener(program: Program, subject: str) -> bool:
-    holders = [holder for holder in _holders(program, subject) if not program.layout.is_test(holder.path)]
+    holders = map(
+        program.files.module, sorted(_holders(program, subject) & source_containing(program, *_LISTEN))
+    )
     return any(
         subject in text_of(call)
         for module in holders
-        for verb in _LISTEN
+        for verb in module.spellings(*_LISTEN)
         for node in module.mentions(verb)
         if (call := call_of(node) or node) and isinstance(call, ast.Call | ast.Attribute)
     )
 
 
-def _holders(program: Program, subject: str) -> list[Module]:
-    word = max(re.findall(r"\w+", subject), key=len, default="")
-    return modules_containing(program, word, _MOST_FILES)
+def _holders(program: Program, subject: str) -> frozenset[str]:
+    """The files that have every word of the subject."""
+    holders = [*map(program.files.containing, re.findall(r"[^\W\d]\w+", subject))]
+    return frozenset.intersection(*holders) if holders else frozenset()
 
 
 def _is_run_at_once(function: Symbol, signal: Signal) -> bool:
     """Whether the task that was queued is now called directly."""
-    return any(last_name(call) == signal.subject for call in nodes_in(function, ast.Call))
+    return any(real_name(call) == signal.subject for call in nodes_in(function, ast.Call))

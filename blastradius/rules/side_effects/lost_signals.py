@@ -1,7 +1,5 @@
 """The events and invalidations that a function had before a patch and has no longer."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Iterator
 
@@ -14,7 +12,8 @@ from blastradius.semantic.program import SHALLOW
 from blastradius.syntax.ancestry import chunk_of, nodes_in, statement_of, symbol_of
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.flow import conditions_at
-from blastradius.syntax.nodes import last_name, unawaited, uncalled
+from blastradius.syntax.nodes import unawaited, uncalled
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
@@ -32,15 +31,17 @@ def lost_signals(
     head = change.head
     if not (change.base and head and head.function):
         return
-    for signal in {(it.subject, it.key): it for it in _dropped(patch, change, find)}.values():
-        remaining = [it for it in signals_reached(patch.head, head, find_now) if stands_in(it, signal)]
-        if all(_is_on_another_branch(patch, it, signal) for it in remaining):
+    for signal in {(found.subject, found.key): found for found in _dropped(patch, change, find)}.values():
+        remaining = [
+            found for found in signals_reached(patch.head, head, find_now) if stands_in(found, signal)
+        ]
+        if all(_is_on_another_branch(patch, found, signal) for found in remaining):
             gainers = [
                 other.head
                 for other in patch.source_changes
                 if other.head and other.head is not head
-                for it in signals_in(patch.head, other.head, find_now)
-                if stands_in(it, signal) and statement_of(it.node) in other.added
+                for found in signals_in(patch.head, other.head, find_now)
+                if stands_in(found, signal) and statement_of(found.node) in other.added
             ]
             if not any(_works_with(gainer, head) for gainer in gainers):
                 yield signal
@@ -60,13 +61,13 @@ def _dropped(patch: Patch, change: SymbolChange, find: Finder) -> Iterator[Signa
             for signal in signals_in(patch.base, function, find)
         ]
         yield from wrapped or filter(None, [find(patch.base, named)])
-    still_called = {last_name(node) for node in nodes_in(change.head, ast.Call)}
+    still_called = {real_name(node) for node in nodes_in(change.head, ast.Call)}
     for statement in change.dropped:
         value = statement.value if isinstance(statement, ast.Expr) else None
         call = unawaited(value)
         if (
             isinstance(call, ast.Call)
-            and last_name(call) not in still_called
+            and real_name(call) not in still_called
             and not find(patch.base, call.func)
         ):
             for helper in (callee.symbol for callee in patch.base.callees(call, SHALLOW + 1)):

@@ -12,12 +12,13 @@ from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.shared.wording import quoted
-from blastradius.semantic.layout import shared_depth
+from blastradius.semantic.layout import nearest_first
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import nodes_in, symbol_of
 from blastradius.syntax.edited_code import calls_among
-from blastradius.syntax.nodes import last_name, targets_of
+from blastradius.syntax.nodes import targets_of
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Module, Symbol
 from blastradius.syntax.vocabulary import CACHE_WORDS
 
@@ -28,8 +29,8 @@ _HELPER_WORDS = (*CACHE_WORDS, "invalidat", "forget", "evict")
 _WRITING = ("exec", "update", "delete", "create", "save", "pop", "remove", "set", "bulk_")
 _INVALIDATES = r"invalidat|(cache|redis|memo)\w*[._](a?delete|pop|clear)|(del |clear_|bust_)\S*cache"
 _FEW_FILES = 100
-_MOST_PEERS = 12
-_MOST_NEIGHBOURS = 6
+# The pattern's threshold: a habit is what the nearest writers do, so a farther one is no peer.
+_PEERS, _PEER_FILES = 12, 6
 
 
 @detector("cache-invalidation-missing")
@@ -89,11 +90,11 @@ def _fills(program: Program, function: Symbol, signal: Signal) -> bool:
     ):
         return True
     emptied = signals_in(program, function, invalidation_at)
-    filled = [it for it in signals_in(program, function, fill_at) if it not in emptied]
+    filled = [fill for fill in signals_in(program, function, fill_at) if fill not in emptied]
     assigned = [
         attribute for attribute in nodes_in(function, ast.Attribute) if isinstance(attribute.ctx, ast.Store)
     ]
-    return any((it.subject, it.key) == (signal.subject, signal.key) for it in filled) or any(
+    return any((fill.subject, fill.key) == (signal.subject, signal.key) for fill in filled) or any(
         attribute.attr == signal.subject and not invalidation_at(program, attribute) for attribute in assigned
     )
 
@@ -134,8 +135,8 @@ def _lacking(patch: Patch, change: SymbolChange, function: Symbol) -> str:
     from blastradius.rules.side_effects.stores import stores_of
 
     program = patch.head
-    known = [it.name for it in stores_of(patch.base, change.base)] if change.base else []
-    for store in (it for it in stores_of(program, function) if it.name not in known):
+    known = [store.name for store in stores_of(patch.base, change.base)] if change.base else []
+    for store in (store for store in stores_of(program, function) if store.name not in known):
         word = store.word
         near = [
             peer
@@ -145,7 +146,7 @@ def _lacking(patch: Patch, change: SymbolChange, function: Symbol) -> str:
         ]
         writers = [
             symbol
-            for symbol in near[:_MOST_PEERS]
+            for symbol in near[:_PEERS]
             if any(other.name == store.name for other in stores_of(program, symbol))
         ]
         alike = [writer for writer in writers if store in stores_of(program, writer)]
@@ -165,7 +166,7 @@ def _may_write(clause: ast.AST) -> bool:
     if isinstance(value, ast.Call | ast.Await) and isinstance(clause, ast.Expr):
         return True
     is_stored = any(isinstance(target, ast.Subscript | ast.Attribute) for target in targets_of(clause))
-    calls = map(last_name, calls_among([clause]))
+    calls = map(real_name, calls_among([clause]))
     return is_stored or isinstance(clause, ast.Delete) or any(call.startswith(_WRITING) for call in calls)
 
 
@@ -180,14 +181,13 @@ def _may_have_cache(patch: Patch, function: Symbol) -> bool:
 def _is_near_invalidation(program: Program, path: str) -> bool:
     files, folder = program.files, dirname(path)
     speaking = sorted(files.containing("cache") | files.containing("redis"))
-    beside = [file for file in speaking if dirname(file) == folder][:_MOST_NEIGHBOURS]
+    beside = [file for file in speaking if dirname(file) == folder][:_PEER_FILES]
     return any(_speaks_of_invalidating(program, module) for module in files.modules([path, *beside]))
 
 
 def _nearest_holders(program: Program, function: Symbol, word: str) -> list[Module]:
     paths = [path for path in program.files.containing(word) if not program.layout.is_test(path)]
-    paths.sort(key=lambda path: (path != function.path, -shared_depth(path, function.path), path))
-    return program.files.modules(paths[:_MOST_NEIGHBOURS])
+    return program.files.modules(nearest_first(paths, function.path)[:_PEER_FILES])
 
 
 def _is_covered_by_callers(patch: Patch, function: Symbol) -> bool:

@@ -1,9 +1,6 @@
 """The lasting data that a function changes: tables, models, and collections that outlive the call."""
 
-from __future__ import annotations
-
 import ast
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from blastradius.frameworks.orm.writes import writes_in
@@ -11,14 +8,13 @@ from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import call_of, nodes_in
 from blastradius.syntax.flow import assigned_expressions
-from blastradius.syntax.nodes import dotted, last_name, unawaited
+from blastradius.syntax.nodes import dotted, unawaited
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.symbols import Symbol
 
 _ADD = frozenset("append add insert create extend".split())
 _CHANGE = frozenset("save update delete remove pop put set upsert store clear".split())
-
-
 _READ = frozenset(
     "get find list load fetch read all count exists search has is by query select filter".split()
 )
@@ -38,6 +34,7 @@ class Store(NamedTuple):
 
 @memoized
 def stores_of(program: Program, function: Symbol) -> list[Store]:
+    """What the function's own code changes."""
     writes = [write for write in writes_in(program, function) if write.kind != "commit"]
     found = [
         Store(
@@ -52,23 +49,16 @@ def stores_of(program: Program, function: Symbol) -> list[Store]:
             found.append(Store(_root(method.value), verb in _ADD))
         elif call and call not in known and _is_repository(method.value) and verb not in _READ:
             found.append(Store(_root(method.value)))
-    found += [Store(_root(target.value)) for target in _targets(function)]
+    targets: list[ast.Subscript | ast.Attribute] = [
+        *nodes_in(function, ast.Subscript),
+        *nodes_in(function, ast.Attribute),
+    ]
+    found += [Store(_root(target.value)) for target in targets if not isinstance(target.ctx, ast.Load)]
     return list(dict.fromkeys(store for store in found if store.name and "cache" not in store.name.lower()))
 
 
 def _is_repository(node: ast.expr) -> bool:
-    return last_name(node).lower().endswith(("repo", "repository", "dao", "store"))
-
-
-def _targets(function: Symbol) -> Iterator[ast.Subscript | ast.Attribute]:
-    yield from (
-        subscript
-        for subscript in nodes_in(function, ast.Subscript)
-        if not isinstance(subscript.ctx, ast.Load)
-    )
-    for attribute in nodes_in(function, ast.Attribute):
-        if not isinstance(attribute.ctx, ast.Load) and dotted(attribute.value) != "self":
-            yield attribute
+    return real_name(node).lower().endswith(("repo", "repository", "dao", "store"))
 
 
 def _root(node: ast.expr | None, depth: int = 2) -> str:
@@ -78,12 +68,10 @@ def _root(node: ast.expr | None, depth: int = 2) -> str:
     if isinstance(node, ast.Name) and local_bindings(node) and (sources := assigned_expressions(node)):
         source = unawaited(sources[0])
         if isinstance(source, ast.Call):
-            is_fetched = not last_name(source)[:1].isupper() and last_name(source) not in (
-                "dict",
-                "list",
-                "set",
+            is_built = real_name(source)[:1].isupper() or refers_to(
+                source, "builtins.dict", "builtins.list", "builtins.set"
             )
             is_by_class = source.args and dotted(source.args[0])[:1].isupper()
-            return dotted(source.args[0] if is_by_class else source.func) if is_fetched else ""
+            return "" if is_built else dotted(source.args[0] if is_by_class else source.func)
         return _root(source, depth - 1) if depth else ""
     return "" if dotted(node) == "self" else dotted(node)
