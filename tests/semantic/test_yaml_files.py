@@ -11,7 +11,11 @@ def read(text):
 
 def test_values_keep_their_keys_and_lines():
     found, _ = read("on: {A: 1}\nsteps:\n  - run: |\n      pytest\n---\n- !Ref last\n")
-    assert found == [(("on", "A"), "1", 1, 1), (("steps", "run"), "pytest\n", 4, 3), ((), "last", 6, 1)]
+    assert [scalar[:4] for scalar in found] == [
+        (("on", "A"), "1", 1, 1),
+        (("steps", "run"), "pytest\n", 4, 3),
+        ((), "last", 6, 1),
+    ]
 
 
 def test_aliases_do_not_multiply():

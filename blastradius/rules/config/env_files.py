@@ -52,7 +52,7 @@ class EnvFile:
     def _sets_in_yaml(self, name: str, naming: list[int]) -> Iterator[int]:
         from blastradius.semantic.yaml_files import yaml_scalars
 
-        for keys, text, line, key_line in (naming and yaml_scalars(self.program, self.path)) or ():
+        for keys, text, line, key_line, *_ in (naming and yaml_scalars(self.program, self.path)) or ():
             if name in keys:
                 yield max((number for number in naming if number <= key_line), default=key_line)
             # Alone, the name is a mere value, unless it is what an entry of an environment is called.
