@@ -58,7 +58,7 @@ def most_imported(
 ) -> list[tuple[str, ast.FunctionDef]]:
     """Undecorated functions with a positional parameter, so that a further one breaks their calls."""
     found: list[tuple[str, ast.FunctionDef]] = []
-    for module, name in sorted(imported, key=lambda it: (-imported[it], it)):
+    for module, name in sorted(imported, key=lambda key: (-imported[key], key)):
         ending = f"/{module.replace('.', '/')}.py"
         for path in (file for file in files if f"/{file}".endswith(ending)):
             found += [
@@ -138,7 +138,7 @@ async def measure(
             if (seconds := await typist.seconds_to_error(uri, version, text, name)) is not None:
                 times.append(seconds)
         typist.text_document_did_close(types.DidCloseTextDocumentParams(types.TextDocumentIdentifier(uri)))
-        shown = " ".join(f"{it:.2f}" for it in times) or "no error in another file; not counted"
+        shown = " ".join(f"{seconds:.2f}" for seconds in times) or "no error in another file; not counted"
         print(f"{path}::{function.name}: {shown}", flush=True)
         measured += [times] if len(times) == edits else []
     await typist.shutdown_async(None)
@@ -164,7 +164,7 @@ def main() -> int:
     if not measured:
         sys.exit("no edit broke a caller in another file, so there is nothing to measure")
     print(f"parsing {len(files):,} files: {baseline:.2f} s; load average {os.getloadavg()[0]:.1f}")
-    first, later = [it[0] for it in measured], [seconds for it in measured for seconds in it[1:]]
+    first, later = [run[0] for run in measured], [seconds for run in measured for seconds in run[1:]]
     for label, times in ("first edit", first), ("later edits", later), ("all edits", first + later):
         median, worst = statistics.median(times), max(times)
         print(f"{label}: median {median:.2f} s, ratio {median / baseline:.3f}; worst {worst / baseline:.3f}")

@@ -33,12 +33,12 @@ def timed(source: Path, package: str, home: Path, scratch: Path, unit: float) ->
     graph = _installed(home, "code-review-graph")
     detect = [graph, "detect-changes", "--base", "HEAD~1"]
     yield "code-review-graph, cold", said(ratio(first, [graph, "build", "--skip-flows"], detect))
-    updates = [ratio(it, [graph, "update", "--skip-flows"], detect) for it in later]
+    updates = [ratio(commit, [graph, "update", "--skip-flows"], detect) for commit in later]
     yield "code-review-graph, warm", said(statistics.median(updates))
 
     mypy = [_installed(home, "mypy"), "--ignore-missing-imports", "--check-untyped-defs", "-p", package]
     yield f"mypy on {package}/, cold", said(ratio(first, mypy))
-    yield f"mypy on {package}/, warm", said(statistics.median(ratio(it, mypy) for it in later))
+    yield f"mypy on {package}/, warm", said(statistics.median(ratio(commit, mypy) for commit in later))
 
     griffe = [_installed(home, "griffe"), "check", package, "--against", "HEAD~1"]
     yield "griffe check (keeps no cache)", said(ratio(first, griffe))

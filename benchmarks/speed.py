@@ -41,7 +41,7 @@ def main() -> None:
         warm = [analyzed(repo, f"{commit}^!", scratch / "warm").seconds for commit in commits]
         slowest = commits[warm.index(max(warm))]
         memory = analyzed(repo, f"{slowest}^!", scratch / "weighed", weigh=True).megabytes
-        prose = [analyzed(repo, f"{it}^!", scratch / it).seconds for it in _without_python(repo)]
+        prose = [analyzed(repo, f"{commit}^!", scratch / commit).seconds for commit in _without_python(repo)]
         unit = statistics.median([*yardsticks, yardstick(repo)])
         print(f"B = {unit:.2f} s")
         for label, seconds in (

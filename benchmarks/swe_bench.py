@@ -29,8 +29,8 @@ def main() -> None:
     for project, same_project in groupby(fixes, key=lambda fix: fix["project"]):
         with Workspace(arguments.clones / project.partition("/")[2]) as workspace:
             rows += [
-                surveyed(workspace, f"{it['base']}..{it['head']}", it["head"], it["id"])
-                for it in same_project
+                surveyed(workspace, f"{task['base']}..{task['head']}", task["head"], task["id"])
+                for task in same_project
             ]
     if arguments.rows:
         arguments.rows.write_text(json.dumps([asdict(row) for row in rows], indent=1))

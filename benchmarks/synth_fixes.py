@@ -62,10 +62,10 @@ def synthesize(fix: dict[str, str], options: argparse.Namespace, out: Path) -> A
 
 def details(synthesis: Any) -> list[str]:
     tests = [
-        f"    {it['verdict']}, {it['kind']}, {it['origin']}: {it['example'][:100]}"
-        for it in synthesis["results"]
+        f"    {result['verdict']}, {result['kind']}, {result['origin']}: {result['example'][:100]}"
+        for result in synthesis["results"]
     ]
-    return tests or [f"    {it['target']}: {it['reason']}" for it in synthesis["untested"][:3]]
+    return tests or [f"    {target['target']}: {target['reason']}" for target in synthesis["untested"][:3]]
 
 
 def source_patch(clone: Path, fix: dict[str, str]) -> bytes:

@@ -44,9 +44,7 @@ class Body:
         nodes = [node for binding in symbol.bindings if (node := binding.node)]
         self.heads = [node for node in nodes if isinstance(node, DefinitionNode)]
         if symbol.kind in ("function", "variable"):
-            own = [
-                inner.body if isinstance(inner, FunctionNode) else [statement_of(inner)] for inner in nodes
-            ]
+            own = [node.body if isinstance(node, FunctionNode) else [statement_of(node)] for node in nodes]
             return list(clauses([statement for block in own for statement in block]))
         blocks = [head.body for head in self.heads if isinstance(head, ast.ClassDef)]
         blocks += [chunk.statements for chunk in chunks_of(symbol) if chunk.scope is symbol]

@@ -33,7 +33,7 @@ class SignatureDiff(NamedTuple):
         ]
         renamed = {}
         scored = [(_likeness(old, before, new, after), before, after) for before in gone for after in fresh]
-        for likeness, before, after in sorted(scored, key=lambda it: -it[0]):
+        for likeness, before, after in sorted(scored, key=lambda pair: -pair[0]):
             if likeness >= _ALIKE and before in gone and after in fresh:
                 gone.remove(before)
                 fresh.remove(after)
@@ -119,7 +119,7 @@ def fields_reordered(old: Symbol, new: Symbol) -> bool:
     before, after = (
         [member.name for member in cls.members if member.kind == "variable"] for cls in (old, new)
     )
-    if [it for it in before if it in after] == [it for it in after if it in before]:
+    if [name for name in before if name in after] == [name for name in after if name in before]:
         return False
     return bool(new.decorators or getattr(new.node, "bases", None))
 

@@ -58,8 +58,8 @@ class Pairing:
             return
         old_texts, new_texts = _chunk_texts(base), _chunk_texts(head)
         old_counts, new_counts = Counter(old_texts), Counter(new_texts)
-        old_edited = {number for number, it in enumerate(old_texts) if old_counts[it] != new_counts[it]}
-        new_edited = {number for number, it in enumerate(new_texts) if old_counts[it] != new_counts[it]}
+        old_edited = {number for number, text in enumerate(old_texts) if old_counts[text] != new_counts[text]}
+        new_edited = {number for number, text in enumerate(new_texts) if old_counts[text] != new_counts[text]}
         compared = dict.fromkeys([*_defined_in(base, old_edited), *_defined_in(head, new_edited)])
         for qualname in compared:
             self._compare(base.symbol(qualname), head.symbol(qualname))
@@ -118,7 +118,7 @@ class Pairing:
             for new in kept.get(key(old), ())
             if (score := likeness(old, new))
         ]
-        for _, old, new in sorted(scored, key=lambda it: -it[0]):
+        for _, old, new in sorted(scored, key=lambda pair: -pair[0]):
             if old in self._removed and new in self._added:
                 self._relocate(old, new, is_listed=True)
 
@@ -185,7 +185,7 @@ def _own_code(module: Module, texts: list[tuple[str, str]]) -> dict[str, list[st
 
 
 def _defined_in(module: Module, chunks: set[int]) -> list[str]:
-    records = ((name, it[1]) for name, several in module.outline.bindings.items() for it in several)
+    records = ((name, record[1]) for name, several in module.outline.bindings.items() for record in several)
     return [name for name, line in records if module.chunk_number(line) in chunks]
 
 

@@ -112,7 +112,7 @@ class Patch:
         """A head node's twin or, if it has none, the same code wherever the patch dropped it from."""
         if twin := self.counterpart_node(node):
             return [twin]
-        return [inner for inner in self._dropped_nodes.get(_key(node), ()) if isinstance(inner, type(node))]
+        return [old for old in self._dropped_nodes.get(_key(node), ()) if isinstance(old, type(node))]
 
     def new_nodes(self, *kinds: type[N]) -> Iterator[tuple[SymbolChange, N]]:
         """The nodes of these kinds in the statements that the patch adds or edits, tests included.

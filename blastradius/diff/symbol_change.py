@@ -128,7 +128,11 @@ class SymbolChange:
     @staticmethod
     def _decorators(symbol: Symbol | None) -> list[object]:
         written = getattr(symbol.node, "decorator_list", ()) if symbol else ()
-        return [structure_key(it) for it in written if not refers_to(it, "typing.override", "typing.final")]
+        return [
+            structure_key(decorator)
+            for decorator in written
+            if not refers_to(decorator, "typing.override", "typing.final")
+        ]
 
     @staticmethod
     def _head_shapes(body: Body | None, annotated: bool) -> list[object]:

@@ -53,7 +53,7 @@ def impacted_record(reached: Reached, impact: Impact | None = None) -> Impacted:
         symbol.line if symbol.main else line,
         reached.distance,
         reached.confidence,
-        tuple(definition.id for definition in reached.via),
+        tuple(step.id for step in reached.via),
         link.relation,
         line,
         symbol.module.lines[line - 1][:_LONGEST_SOURCE],

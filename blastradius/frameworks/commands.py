@@ -20,6 +20,7 @@ _DROPPED_BY_CLICK = r"-(command|cmd|group|grp)$"
 
 
 def command_names(program: Program, symbol: Symbol) -> list[str]:
+    """The names under which a command line runs the function."""
     if name := _management_command(symbol) or _decorated_command(symbol):
         return [name]
     parsers = [

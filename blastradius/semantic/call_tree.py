@@ -61,7 +61,7 @@ def frames_from(program: Program, function: Symbol, depth: int = _DEPTH) -> list
     """The function's own frame first, then those of its callees, nearest first and bounded."""
     frames = [Frame(function)]
     for frame in frames:
-        above = [it.function for it in frame.upward()]
+        above = [outer.function for outer in frame.upward()]
         for call in calls_in(program, frame.function) if frame.depth < depth else ():
             for callee, arguments in _run_by(program, call):
                 if callee in above:
@@ -76,6 +76,7 @@ def frames_from(program: Program, function: Symbol, depth: int = _DEPTH) -> list
 
 @memoized
 def calls_in(program: Program, function: Symbol) -> list[ast.Call]:
+    """The calls in the function's own code, in the order of the text."""
     return nodes_in(function, ast.Call)
 
 
@@ -106,7 +107,7 @@ def _run_indirectly(
         name = "update" if _is_given_a_record(method.value) else "create"
         return [(symbol, RECEIVER) for cls in classes if (symbol := program.classes.lookup(cls, name))]
     if is_informative(receivers) and not any(
-        "Depends" in it for it in program.outside_names(method.value, _INFERENCE_DEPTH)
+        "Depends" in name for name in program.outside_names(method.value, _INFERENCE_DEPTH)
     ):
         return []
     # An injected service has no type that we can see, but the name of its method may tell.

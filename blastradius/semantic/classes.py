@@ -223,5 +223,5 @@ def _merge(lines: list[list[Ancestor]]) -> list[Ancestor]:
         heads = [line[0] for line in lines]
         chosen = next((head for head in heads if not any(head in line[1:] for line in lines)), heads[0])
         merged.append(chosen)
-        lines = [[symbol for symbol in line if symbol != chosen] for line in lines]
+        lines = [[ancestor for ancestor in line if ancestor != chosen] for line in lines]
     return merged

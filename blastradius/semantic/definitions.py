@@ -13,6 +13,7 @@ from blastradius.syntax.symbols import Module, Symbol
 
 
 def decorators_of(symbol: Symbol | None) -> list[ast.expr]:
+    """The decorator expressions of a function or class, outermost first."""
     return list(getattr(symbol.node, "decorator_list", ())) if symbol else []
 
 
@@ -25,6 +26,7 @@ def declaration(member: Symbol) -> tuple[ast.expr | None, ast.expr | None]:
 
 
 def values_given(variable: Symbol) -> list[ast.expr]:
+    """What each assignment to the variable gives it."""
     statements = [
         parent(node) for binding in variable.bindings if binding.kind == "variable" and (node := binding.node)
     ]
@@ -43,14 +45,17 @@ def results(function: Symbol) -> list[ast.expr]:
 
 
 def declared_value(member: Symbol | None) -> ast.expr | None:
+    """The value that a variable is declared with, if any."""
     return declaration(member)[0] if member else None
 
 
 def returned_values(function: Symbol) -> list[ast.expr]:
+    """The expressions of the function's `return` statements."""
     return [statement.value for statement in nodes_in(function, ast.Return) if statement.value]
 
 
 def param_of(node: ast.arg) -> Param | None:
+    """The parameter that the node declares, unless it is a lambda's."""
     function = symbol_of(node).function
     return Signature.of(function).get(node.arg) if function else None
 
@@ -77,10 +82,12 @@ def decorated_source_of(symbol: Symbol) -> str:
 
 
 def classes_named(program: Program, node: ast.expr) -> list[Symbol]:
+    """The project's classes that the expression stands for."""
     return [symbol for symbol in program.named(node) if symbol.kind == "class"]
 
 
 def functions_named(program: Program, node: ast.expr) -> list[Symbol]:
+    """The project's functions that the expression stands for."""
     return [symbol for symbol in program.named(node) if symbol.kind == "function"]
 
 
@@ -92,7 +99,7 @@ def is_one_of(program: Program, node: ast.expr, setting: Convention) -> bool:
     named = uncalled(node)
     resolved = [*map(program.dotted_name, program.named(named, 4)), *program.outside_names(named, 4)]
     return any(
-        name_matches(it.replace("()", ""), globs) for it in [dotted(named) or last_name(named), *resolved]
+        name_matches(name.replace("()", ""), globs) for name in [dotted(named) or last_name(named), *resolved]
     )
 
 

@@ -26,6 +26,7 @@ _TEST_FILE = re.compile(r"test_.*\.py|.*_tests?\.py|tests\.py|conftest\.py")
 
 
 def python_files(files: Mapping[str, str], settings: Settings) -> dict[str, str]:
+    """The blob id of each Python file that is neither installed nor excluded, by path."""
     found = {path: blob for path, blob in files.items() if path.endswith(PYTHON_SUFFIXES)}
     joined = "/".join(["", *found])
     if any(f"/{folder}/" in joined for folder in _VENDORED):
@@ -182,7 +183,7 @@ class Layout:
         ):
             return ()
         around = _folders_above(join(folder, "_"))
-        near = [it for it in around if not self.is_package(it) or self._is_project_root(it)]
+        near = [above for above in around if not self.is_package(above) or self._is_project_root(above)]
         for root in (*self._settings.at(join(folder, "_")).import_roots, *near):
             found = self.at(join(root, relative))
             if (

@@ -49,7 +49,9 @@ class Loader:
                 self._add(snapshot, path, encoded)
             else:
                 missing.append(path)
-        edited = [it for it in missing if it in self._versions] if len(missing) <= _FEW_EDITED_FILES else []
+        edited = (
+            [path for path in missing if path in self._versions] if len(missing) <= _FEW_EDITED_FILES else []
+        )
         others = [path for path in missing if path not in edited]
         for path, content, encoded in chain(
             self._extract_edited(snapshot, edited), self._extract(snapshot, others)

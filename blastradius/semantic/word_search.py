@@ -74,6 +74,7 @@ def framework_folders(program: Program) -> tuple[str, ...]:
 
 
 def source_modules(program: Program, *words: str) -> list[Module]:
+    """The files of `source_containing`, in the order of their paths."""
     return program.files.modules(sorted(source_containing(program, *words)))
 
 

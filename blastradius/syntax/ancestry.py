@@ -24,18 +24,21 @@ class Span(NamedTuple):
 
 
 def parent(node: ast.AST) -> ast.AST | None:
+    """The node directly above; None at the top of a chunk."""
     linked: Any = node
     above: ast.AST | None = linked._parent
     return above
 
 
 def chunk_of(node: ast.AST) -> Chunk:
+    """The chunk that the node was parsed in."""
     linked: Any = node
     chunk: Chunk = linked._chunk
     return chunk
 
 
 def module_of(node: ast.AST) -> Module:
+    """The file that the node is in."""
     return chunk_of(node).module
 
 
@@ -47,10 +50,12 @@ def ancestors(node: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
 
 
 def is_within(node: ast.AST, outer: ast.AST) -> bool:
+    """Whether the node is `outer` or lies below it."""
     return node is outer or any(above is outer for _, above in ancestors(node))
 
 
 def statement_of(node: ast.AST) -> ast.stmt:
+    """The innermost statement that holds the node, or the node itself."""
     while not isinstance(node, ast.stmt):
         above = parent(node)
         assert above is not None
@@ -107,6 +112,7 @@ def symbol_of(node: ast.AST) -> Symbol:
 
 
 def defined_by(definition: DefinitionNode) -> Symbol:
+    """The symbol of a `def` or `class` statement."""
     known = vars(definition)
     if "_symbol" not in known:
         around = symbol_of(definition)
@@ -154,14 +160,15 @@ def nodes_in(symbol: Symbol, *kinds: type[N]) -> list[N]:
 
 
 def is_generator(function: Symbol) -> bool:
+    """Whether the function's own code yields."""
     node = function.function
     return node is not None and any(
-        type(inner) in (ast.Yield, ast.YieldFrom) and scope_of(inner) is node
-        for inner in chunk_of(node).nodes
+        type(part) in (ast.Yield, ast.YieldFrom) and scope_of(part) is node for part in chunk_of(node).nodes
     )
 
 
 def in_annotation(node: ast.AST) -> bool:
+    """Whether the node is part of a type annotation."""
     for child, above in ancestors(node):
         if child is getattr(above, "annotation", None) or child is getattr(above, "returns", None):
             return True

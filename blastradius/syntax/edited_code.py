@@ -16,8 +16,10 @@ def head_text(clause: ast.AST) -> str:
 
 
 def nodes_among(clauses: Iterable[ast.AST]) -> list[ast.AST]:
+    """The nodes of these statements, without the blocks below them."""
     return [node for clause in clauses for node in head_nodes(clause)]
 
 
 def calls_among(clauses: Iterable[ast.AST]) -> list[ast.Call]:
+    """The calls of these statements, without those in the blocks below them."""
     return [node for node in nodes_among(clauses) if isinstance(node, ast.Call)]

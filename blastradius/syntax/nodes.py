@@ -30,10 +30,12 @@ def last_name(node: ast.AST | None) -> str:
 
 
 def string_of(node: ast.AST | None) -> str | None:
+    """The text of a string literal; None for any other node."""
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 
 
 def is_none(node: ast.AST | None) -> bool:
+    """Whether the node is the literal `None`."""
     return isinstance(node, ast.Constant) and node.value is None
 
 
@@ -49,15 +51,18 @@ def argument(call: ast.Call, keyword: str, position: int | None = None) -> ast.e
 
 
 def first_line(statement: ast.stmt) -> int:
+    """The line on which the statement starts, decorators included."""
     decorators = getattr(statement, "decorator_list", None)
     return decorators[0].lineno if decorators else statement.lineno
 
 
 def start(node: ast.AST) -> tuple[int, int]:
+    """The line and byte offset at which the node starts; zeros if it has no place."""
     return getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
 
 
 def end(node: ast.AST) -> tuple[int, int]:
+    """The line and byte offset at which the node ends; zeros if it has no place."""
     return getattr(node, "end_lineno", 0), getattr(node, "end_col_offset", 0)
 
 
@@ -92,6 +97,7 @@ def is_prose(statement: ast.AST) -> bool:
 
 
 def is_true(node: ast.expr | None) -> bool:
+    """Whether the node is the literal `True`."""
     return isinstance(node, ast.Constant) and node.value is True
 
 
@@ -101,6 +107,7 @@ def uncalled(node: E) -> E | ast.expr:
 
 
 def unawaited(node: E) -> E | ast.expr:
+    """The expression without an `await` before it."""
     return node.value if isinstance(node, ast.Await) else node
 
 

@@ -16,6 +16,7 @@ def binds(node: ast.AST, name: str) -> bool:
 
 
 def binding_scope(binding: ast.AST) -> ast.AST | None:
+    """The scope that gets the name: `:=` binds outside its comprehension."""
     scope = scope_of(binding)
     if isinstance(parent(binding), ast.NamedExpr):
         while isinstance(scope, Comprehension):
@@ -60,6 +61,7 @@ def bound_at(binding: ast.AST) -> tuple[int, int]:
 
 
 def block_of(statement: ast.AST) -> list[ast.stmt]:
+    """The list of statements that the statement is one of."""
     above = parent(statement)
     if above is None:
         return chunk_of(statement).statements

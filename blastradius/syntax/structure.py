@@ -65,7 +65,7 @@ def clauses(body: list[ast.stmt]) -> Iterator[tuple[ast.AST, tuple[int, str]]]:
             yield clause, place
         if not isinstance(clause, DefinitionNode):
             for field in ("finalbody", "orelse", "handlers", "cases", "body"):
-                pending += [(it, (place[0] + 1, field)) for it in reversed(getattr(clause, field, ()))]
+                pending += [(child, (place[0] + 1, field)) for child in reversed(getattr(clause, field, ()))]
 
 
 def _flattened(root: ast.AST, ignored: set[str], ignored_at_top: set[str] | None = None) -> Hashable:

@@ -233,17 +233,15 @@ class Module:
     def symbols_of_kind(self, kind: BindingKind) -> list[Symbol]:
         bindings = self.outline.bindings
         return [
-            self.existing(binding)
-            for binding in bindings
-            if any(record[0] == kind for record in bindings[binding])
+            self.existing(name) for name in bindings if any(record[0] == kind for record in bindings[name])
         ]
 
     def named(self, name: str) -> list[Symbol]:
         suffix = f".{name}"
         return [
-            self.existing(binding)
-            for binding in self.outline.bindings
-            if binding == name or binding.endswith(suffix)
+            self.existing(qualname)
+            for qualname in self.outline.bindings
+            if qualname == name or qualname.endswith(suffix)
         ]
 
     def symbol_at(self, line: int) -> Symbol:

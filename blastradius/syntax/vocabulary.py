@@ -16,6 +16,7 @@ CACHE_WORDS = ("cache", "redis", "memo")
 
 
 def words_of(name: str) -> set[str]:
+    """The words of an identifier, in lower case."""
     return set(re.findall(r"[a-z0-9]+", re.sub(r"api[-_ ]key", "apikey", snake_case(name))))
 
 
@@ -33,9 +34,11 @@ def words_in(nodes: Iterable[ast.AST]) -> set[str]:
 
 
 def snake_case(name: str) -> str:
+    """`OrderLine` as `order_line`."""
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
 
 
 def has_word(name: str, words: tuple[str, ...]) -> bool:
+    """Whether the name, in any case, contains one of the words."""
     lowered = name.lower().replace("memory", "").replace("busy", "").replace("business", "")
     return any(word in lowered for word in words)

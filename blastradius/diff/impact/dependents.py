@@ -48,7 +48,7 @@ def step_from(program: Program, symbol: Symbol, budget: Budget) -> Step:
     with program.cuts.withheld() as cuts:
         uses, unsearched, cost = references_to(program, symbol, budget)
     best: dict[tuple[Symbol, Symbol | None], Dependent] = {}
-    for use in sorted(uses, key=lambda other: (CONFIDENCES.index(other.confidence), other.kind != "call")):
+    for use in sorted(uses, key=lambda use: (CONFIDENCES.index(use.confidence), use.kind != "call")):
         if (dependent := _dependent(program, use)) and dependent.symbol is not symbol:
             best.setdefault((dependent.symbol, dependent.carrier), dependent)
     return Step(list(best.values()), unsearched + len(cuts), cost)

@@ -76,20 +76,15 @@ class Impact:
 
     def tests_reaching(self, symbol: Symbol) -> list[Symbol]:
         """The tests from which `certain` and `likely` edges lead to the symbol, nearest first."""
-        tests = [
-            self._test_around(definition)
-            for definition in self._above(symbol)
-            if self._patch.head.is_test(definition)
-        ]
+        tests = [self._test_around(user) for user in self._above(symbol) if self._patch.head.is_test(user)]
         return list(dict.fromkeys(filter(None, tests)))
 
     def saw_all_tests(self, symbol: Symbol) -> bool:
         """False if the walk stopped somewhere above the symbol, so that finding no test says little."""
         program, reached = self._patch.head, self.walk.reached
         return all(
-            looks_like_test(program, definition)
-            or (definition in reached and reached[definition].is_searched)
-            for definition in self._above(symbol)
+            looks_like_test(program, user) or (user in reached and reached[user].is_searched)
+            for user in self._above(symbol)
         )
 
     def patch_tests_reaching(self, symbol: Symbol) -> list[Symbol]:
@@ -101,7 +96,7 @@ class Impact:
             node_ids(program, test, 0) or node_ids(program, test, program.cuts.limits.few) or [node_id(test)]
             for test in tests
         )
-        return list(dict.fromkeys(it for several in found for it in several))
+        return list(dict.fromkeys(test_id for several in found for test_id in several))
 
     def _above(self, symbol: Symbol) -> list[Symbol]:
         if symbol not in self._firmly_above:

@@ -46,7 +46,7 @@ def callers_of(program: Program, symbol: Symbol, depth: int = 1) -> Callers:
         symbol.id,
         tuple(map(impacted_record, found)),
         tuple(entry for definition in firm for entry in entry_points(program, definition)),
-        tuple(Skipped(*it) for it in sorted(program.files.unreadable.items())),
+        tuple(Skipped(*pair) for pair in sorted(program.files.unreadable.items())),
         tuple(unresolved_imports(program)),
     )
 

@@ -64,7 +64,7 @@ def described(
         check=_check(patch, candidate, via[-1]),
         reach=_reach(patch.head, impact, symbol, entry_points),
         signature=signature_text(symbol) or "",
-        via=tuple(definition.id for definition in via),
+        via=tuple(step.id for step in via),
         existing_tests=tuple(impact.ids_of(impact.tests_reaching(symbol)[:_NEAREST_TESTS])),
     )
 

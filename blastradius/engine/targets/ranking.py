@@ -41,7 +41,7 @@ def ranked_targets(
     for reached in impact.impacted:
         if reached.symbol.kind == "function":
             _weigh_impact(candidate(reached.symbol), reached, impact)
-    closest = {it.symbol: it for it in sorted(neighbours(patch), key=lambda it: it.closeness)}
+    closest = {tie.symbol: tie for tie in sorted(neighbours(patch), key=lambda tie: tie.closeness)}
     for symbol, neighbour in closest.items():
         near, points = candidate(symbol), _NEIGHBOUR_POINTS * neighbour.closeness * _substance(symbol)
         if points * 2 > near.score:  # beside a strong reason, a weak one only distracts
@@ -53,9 +53,13 @@ def ranked_targets(
     for entry in entry_points:
         if (handler := patch.head.symbol(entry.id)) and handler in candidates:
             candidates[handler].add(0.3, f"it is the {entry.kind} {entry.label}")
-    for it in candidates.values():
-        if it.symbol.kind == "function" and not patch.change_of(it.symbol) and _lines(it.symbol) >= _LONG:
-            it.reasons.append(f"it is {_lines(it.symbol)} lines long")
+    for target in candidates.values():
+        if (
+            target.symbol.kind == "function"
+            and not patch.change_of(target.symbol)
+            and _lines(target.symbol) >= _LONG
+        ):
+            target.reasons.append(f"it is {_lines(target.symbol)} lines long")
     ranked = sorted(candidates.values(), key=lambda candidate: (-candidate.score, candidate.symbol.id))
     targets = [
         described(patch, impact, candidate, rank, entry_points)

@@ -95,7 +95,7 @@ def told(
         closing.heading(
             "More samples", "blastradius demo NAME; add --verify to see the fault proved by a test"
         )
-        _list(closing, [it for it in samples() if it != sample])
+        _list(closing, [other for other in samples() if other != sample])
         parts_told.append(closing.text())
     return "".join(parts_told)
 

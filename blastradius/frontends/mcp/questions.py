@@ -44,7 +44,7 @@ class Questions:
             )
         answer = Answer(*opening)
         answer.page("findings", list(_finding_rows(report)), offset)
-        answer.aside("changed", (f"{it.id}: {wording.what_changed(it)}" for it in report.changes))
+        answer.aside("changed", (f"{change.id}: {wording.what_changed(change)}" for change in report.changes))
         answer.aside("entry points reached", map(wording.entry_name, report.entry_points))
         answer.aside(
             "silenced",
@@ -125,7 +125,9 @@ class Questions:
         Without `pattern` it lists them all.
         """
         if not pattern:
-            return bounded("\n".join(f"{it.id} ({it.level}): {it.title}" for it in entries.entries()))
+            return bounded(
+                "\n".join(f"{entry.id} ({entry.level}): {entry.title}" for entry in entries.entries())
+            )
         entry = entries.entry(pattern)
         prose = [f"{heading}: {text}" for heading, text in entry.explanation().items()]
         examples = [f"{heading}:\n{indent(text, '    ')}" for heading, text in entry.examples().items()]

@@ -13,10 +13,10 @@ from blastradius.model.text import count
 
 def render(synthesis: Synthesis, colour: bool) -> str:
     page = Page(colour, full=False)
-    results = sorted(synthesis.results, key=lambda it: get_args(Verdict).index(it.verdict))
+    results = sorted(synthesis.results, key=lambda result: get_args(Verdict).index(result.verdict))
     if results:
         written = f"{count(len(results), 'test')} in {count(len(synthesis.files), 'file')}"
-        page.line(("bold", f"Wrote {written}: {tally(it.verdict for it in results)}."))
+        page.line(("bold", f"Wrote {written}: {tally(result.verdict for result in results)}."))
         page.line()
     else:
         why = "" if synthesis.untested else ": the change has no target"

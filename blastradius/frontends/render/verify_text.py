@@ -103,5 +103,5 @@ def _gap(page: Page, gap: Gap) -> None:
 
 
 def _ranges(lines: Sequence[int]) -> str:
-    runs = ([line for _, line in run] for _, run in groupby(enumerate(lines), lambda it: it[1] - it[0]))
+    runs = ([line for _, line in run] for _, run in groupby(enumerate(lines), lambda pair: pair[1] - pair[0]))
     return ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)

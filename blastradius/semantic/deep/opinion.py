@@ -70,7 +70,9 @@ class JediOpinion:
         """A copy that holds nothing but Python source, a private cache folder, and the import roots."""
         self._scratch = TemporaryDirectory(prefix="blastradius-deep-", ignore_cleanup_errors=True)
         scratch, program = Path(self._scratch.name).resolve(), self._program
-        paths = [it for it in program.files.blobs if it.endswith((".py", ".pyi")) and stays_inside(it)]
+        paths = [
+            path for path in program.files.blobs if path.endswith((".py", ".pyi")) and stays_inside(path)
+        ]
         for path, content in program.snapshot.read_available(paths):
             file = scratch / "copy" / path
             if len(content) <= MAX_FILE_BYTES:
@@ -78,7 +80,7 @@ class JediOpinion:
                     file.parent.mkdir(parents=True, exist_ok=True)
                     file.write_bytes(content)
         one_per_folder = {path.rpartition("/")[0]: path for path in paths}.values()
-        roots = sorted({"", *map(program.layout.root_of, one_per_folder)}, key=lambda it: (len(it), it))
+        roots = sorted({"", *map(program.layout.root_of, one_per_folder)}, key=lambda root: (len(root), root))
         return str(scratch / "copy"), str(scratch / "cache"), tuple(roots)
 
     def _symbols_at(self, places: list[Place]) -> list[Symbol] | None:

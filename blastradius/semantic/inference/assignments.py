@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 
 def bound_value(inference: Inference, binding: ast.AST, depth: int) -> Values:
+    """What one binding may give to its name."""
     if isinstance(binding, ast.arg):
         return _parameter(inference, binding, depth)
     if isinstance(binding, ast.alias | DefinitionNode):

@@ -45,6 +45,7 @@ _TASK_DECORATORS = ("task", "shared_task", "periodic_task", "actor", "job", "db_
 
 
 def attribute(inference: Inference, value: Value, name: str, depth: int) -> Values:
+    """What `value.name` may be."""
     if isinstance(value, Instance | ClassValue):
         return _of_object(inference, value, name, depth)
     if isinstance(value, ModuleValue):
@@ -68,6 +69,7 @@ def attribute(inference: Inference, value: Value, name: str, depth: int) -> Valu
 
 
 def is_task(function: Symbol) -> bool:
+    """Whether a decorator makes the function a job of a task queue."""
     return any(name in _TASK_DECORATORS for name in function.decorators)
 
 
@@ -124,7 +126,7 @@ def _declared(inference: Inference, receiver: Instance | ClassValue, name: str, 
     for cls in inference.classes.lineage(receiver.symbol) if depth > 0 else ():
         member = cls.member(name)
         bindings = (
-            [referent.node for referent in member.bindings if referent.kind == "variable"] if member else []
+            [binding.node for binding in member.bindings if binding.kind == "variable"] if member else []
         )
         for binding in filter(None, [*bindings, *stores_of(cls, name)]):
             if said := assignments.declared(inference, binding, depth - 1):

@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 
 
 def result(inference: Inference, callee: Value, call: ast.Call | None, depth: int) -> Values:
+    """What calling the value may give."""
     if isinstance(callee, Function):
         return _function_result(inference, callee, call, depth)
     if isinstance(callee, ClassValue):
@@ -67,6 +68,7 @@ def result(inference: Inference, callee: Value, call: ast.Call | None, depth: in
 def method_result(
     inference: Inference, receiver: Value, name: str, call: ast.Call | None, depth: int
 ) -> Values:
+    """What calling the receiver's method of this name may give."""
     methods = inference.attribute(receiver, name, depth)
     return union(
         result(inference, method, call, depth) if isinstance(method, Function) else ANYTHING
@@ -87,6 +89,7 @@ def entered(inference: Inference, manager: Value, depth: int) -> Values:
 
 
 def operated(inference: Inference, node: ast.BinOp, depth: int) -> Values:
+    """What a binary operation may give."""
     if isinstance(node.left, ast.BinOp) and isinstance(node.left.left, ast.BinOp):
         return ANYTHING  # a long chain nests deeply, and is rarely a receiver
     found: list[Values] = []
@@ -101,6 +104,7 @@ def operated(inference: Inference, node: ast.BinOp, depth: int) -> Values:
 
 
 def returned(inference: Inference, function: Symbol, depth: int) -> Values:
+    """What the function may return, whoever calls it."""
     if function.function is None:
         return ANYTHING
     if annotation := _return_annotation(inference, function):
@@ -118,7 +122,8 @@ def returned(inference: Inference, function: Symbol, depth: int) -> Values:
 
 
 def yielded(inference: Inference, function: Symbol, depth: int) -> Values:
-    found = [inference.evaluate(it.value, depth) for it in nodes_in(function, ast.Yield) if it.value]
+    """What the generator may yield."""
+    found = [inference.evaluate(node.value, depth) for node in nodes_in(function, ast.Yield) if node.value]
     for node in nodes_in(function, ast.YieldFrom):
         found.append(containers.elements(inference, inference.evaluate(node.value, depth), depth))
     return union(found) or ANYTHING

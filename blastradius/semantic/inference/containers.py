@@ -37,10 +37,12 @@ _TEXT: Values = (External("builtins.str()"),)
 
 
 def is_scalar(value: Value) -> bool:
+    """Whether the value is a constant, an f-string or a lambda."""
     return isinstance(value, Literal) and isinstance(value.node, ast.Constant | ast.JoinedStr | ast.Lambda)
 
 
 def is_text(value: Value) -> bool:
+    """Whether the value is known to be a string or bytes."""
     if isinstance(value, Literal):
         return isinstance(value.node, ast.JoinedStr) or isinstance(
             getattr(value.node, "value", None), str | bytes
@@ -49,6 +51,7 @@ def is_text(value: Value) -> bool:
 
 
 def is_mapping(value: Value) -> bool:
+    """Whether the value is known to be a dict or another mapping."""
     if isinstance(value, Literal):
         return isinstance(value.node, ast.Dict | ast.DictComp)
     return isinstance(value, Container) and value.kind == "mapping"
@@ -78,6 +81,7 @@ def item(inference: Inference, values: Values, index: ast.expr, depth: int) -> V
 
 
 def at_position(inference: Inference, values: Values, position: int, depth: int) -> Values:
+    """What may stand at one position of any of the sequences."""
     found: list[Values] = []
     for value in values:
         written = value.node.elts if isinstance(value, Literal) and isinstance(value.node, ast.Tuple) else []
@@ -93,6 +97,7 @@ def at_position(inference: Inference, values: Values, position: int, depth: int)
 
 
 def method_result(inference: Inference, method: ContainerMethod, call: ast.Call | None, depth: int) -> Values:
+    """What a method of a built-in container may give."""
     container, name = method
     arguments = call.args if call else []
     if is_scalar(container):

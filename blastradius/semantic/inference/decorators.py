@@ -82,26 +82,24 @@ def _forwards(wrapper: Symbol, wrapped: str) -> bool:
     stars = {Kind.REST: "*", Kind.REST_KEYWORDS: "**"}
     expected = [f"{stars.get(param.kind, '')}{param.name}" for param in signature.params]
     named = chunk_of(node).named
-    calls = [
-        parent(inner) for inner in named.get(wrapped, ()) if any(is_within(inner, line) for line in node.body)
-    ]
+    calls = [parent(use) for use in named.get(wrapped, ()) if any(is_within(use, line) for line in node.body)]
     passed = [
-        [ast.unparse(inner) for inner in (*call.args, *call.keywords)]
+        [ast.unparse(argument) for argument in (*call.args, *call.keywords)]
         for call in calls
         if isinstance(call, ast.Call) and dotted(call.func) == wrapped
     ]
     # A wrapper that touches `args` or `kwargs` in any other way may add to them.
     touched = any(
-        isinstance(inner, ast.Name)
-        and is_within(inner, node)
-        and not isinstance(parent(inner), ast.Starred | ast.keyword)
+        isinstance(use, ast.Name)
+        and is_within(use, node)
+        and not isinstance(parent(use), ast.Starred | ast.keyword)
         for param in signature.params
         if param.is_variadic
-        for inner in named.get(param.name, ())
-        if not _only_reads(inner)
+        for use in named.get(param.name, ())
+        if not _only_reads(use)
     )
     takes_all = signature.has(Kind.REST) and signature.has(Kind.REST_KEYWORDS)
-    is_exact = takes_all and bool(passed) and all(it == expected for it in passed)
+    is_exact = takes_all and bool(passed) and all(arguments == expected for arguments in passed)
     return is_exact and not touched and not _has_other_taker(wrapper, wrapped)
 
 

@@ -59,10 +59,12 @@ _PLAIN_TYPES = tuple(f"builtins.{name}(" for name in "str bytes int float bool r
 
 
 def attribute(value: External, name: str) -> Values:
+    """An attribute of an object from outside the project."""
     return (External(f"{value.name}.{name}", value.subject),) if len(value.name) < _LONGEST_NAME else ANYTHING
 
 
 def element(value: External) -> Values:
+    """What a loop over an object from outside the project yields."""
     if value.subject and _last_step(value) in _KEEP_ROWS | _QUERIES | {"exec"}:
         return guessed([Instance(value.subject)])
     return (External("builtins.str()"),) if value.name.startswith("builtins.str(") else ANYTHING
@@ -82,6 +84,7 @@ def may_be_ours(value: External) -> bool:
 
 
 def result(inference: Inference, callee: External, call: ast.Call | None, depth: int) -> Values:
+    """What a call of something from outside the project may give."""
     known = call and (
         _standard(inference, callee.name, call, depth) or _fetched(inference, callee, call, depth)
     )
@@ -194,7 +197,7 @@ def _fetched(inference: Inference, callee: External, call: ast.Call, depth: int)
     is_query = step.startswith(("model_", "parse_", "_replace")) or bool(
         {*steps} & {"objects", "execute", "exec", "scalars", "scalar", *_QUERIES}
     )
-    if is_query and step in _FETCH_ONE and not any(it.startswith("values") for it in steps):
+    if is_query and step in _FETCH_ONE and not any(name.startswith("values") for name in steps):
         return (Instance(subject),)
     if is_query and step in ("get_or_create", "update_or_create"):
         return (Container("tuple", ((Instance(subject),), ANYTHING)),)

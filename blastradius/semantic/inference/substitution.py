@@ -35,6 +35,8 @@ def substituted(
     depth: int,
     supplied: Supplied | None = None,
 ) -> Values:
+    """The values, with `self`, parameters and type variables replaced by what they stand for here."""
+
     def replace(value: Value) -> Values:
         if isinstance(value, Instance | ClassValue) and value.is_self:
             if receiver is None or not inference.classes.is_subclass(receiver.symbol, value.symbol):

@@ -90,7 +90,7 @@ def _chunks_near(program: Program, module: Module, names: Sequence[str], words: 
     ends = module.outline.chunk_ends
     # Outside a test, the word may be in a constant or a helper that any test of the file uses.
     in_tests_only = spelling and all(
-        program.layout.is_test_function(module.symbol_at(ends[it])) for it in spelling
+        program.layout.is_test_function(module.symbol_at(ends[number])) for number in spelling
     )
     return numbers & spelling if in_tests_only else numbers
 

@@ -76,7 +76,7 @@ class Candidates:
         ordered = self._nearest_first(wanted)
         for is_test in (False, True) if self._budget.test_files else (False,):
             found += self._within_budget(
-                [it for it in ordered if self._is_test(it) == is_test], is_test, numbers_in
+                [path for path in ordered if self._is_test(path) == is_test], is_test, numbers_in
             )
         return list(dict.fromkeys(found))
 

@@ -59,7 +59,9 @@ def _is_named_after(classes: Classes, receiver: ast.expr, member: Symbol) -> boo
 
 def _imports_from(module: Module, member: Symbol) -> bool:
     stem = stem_of(member.path)
-    return module is member.module or any(stem in re.split("[.:]", it) for it in module.outline.imports)
+    return module is member.module or any(
+        stem in re.split("[.:]", source) for source in module.outline.imports
+    )
 
 
 def is_rare(files: Files, name: str) -> bool:
@@ -68,6 +70,7 @@ def is_rare(files: Files, name: str) -> bool:
 
 
 def names_module(receiver: ast.expr, member: Symbol) -> bool:
+    """Whether the receiver is named like the module that defines the member, or like any module."""
     stem = stem_of(member.path)
     words = _words(last_name(receiver))
     return member.parent is member.module.scope and bool(

@@ -8,6 +8,7 @@ from blastradius.model.version import VERSION
 
 
 def extractor_digest() -> str:
+    """A hash that changes whenever the cached facts of a blob could."""
     digest = hashlib.sha256(f"{VERSION} {sys.version_info[:2]}".encode())
     here = Path(__file__).parent
     for file in (*sorted(here.glob("*.py")), here.parent / "nodes.py"):

@@ -34,6 +34,7 @@ class _Plain(NamedTuple):
 
 
 def extract_edited(content: bytes, earlier_lines: list[str], earlier: Outline) -> Outline:
+    """The outline of an edited file, made without parsing the functions that stayed the same."""
     if earlier.problem or earlier.rewritten or is_notebook(content):
         return extract(content)
     with suppress(UnreadableError):

@@ -22,6 +22,7 @@ _ASSIGNMENTS = {ast.Assign, ast.AnnAssign, ast.AugAssign}
 
 
 def extract(content: bytes) -> Outline:
+    """The outline of a blob; for one that cannot be read, an outline that says why."""
     try:
         return outline_of(read(content))
     except UnreadableError as error:
@@ -29,6 +30,7 @@ def extract(content: bytes) -> Outline:
 
 
 def outline_of(reading: Reading) -> Outline:
+    """The outline of a file that has been parsed."""
     return _Extraction(reading).outline()
 
 
@@ -119,7 +121,7 @@ class _Extraction:
 
     def _note_type_parameters(self, statement: ast.stmt) -> None:
         if listed := getattr(statement, "type_params", None):  # on Python 3.12 and later
-            names, written = [it.name for it in listed], ",".join(map(ast.unparse, listed))
+            names, written = [parameter.name for parameter in listed], ",".join(map(ast.unparse, listed))
             record = statement.lineno, statement.end_lineno or 0, names, compact(written)
             self._type_parameters.append(record)
 

@@ -67,6 +67,7 @@ class Isolated:
 
 
 def serve(module: str, function: str) -> None:
+    """The worker's side: answers each request on standard input by calling the function."""
     wire, sys.stdout = sys.stdout.buffer, sys.stderr
     answer = getattr(import_module(module), function)
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]

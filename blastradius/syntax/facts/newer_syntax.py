@@ -50,7 +50,7 @@ class _Rewrite:
         lines = text.split("\n")
         shown = [line.lstrip("\f") for line in lines]
         ends = accumulate(len(line) + 1 for line in lines)
-        self._line_starts = [*(end - 1 - len(it) for end, it in zip(ends, shown, strict=True)), len(text)]
+        self._line_starts = [*(end - 1 - len(line) for end, line in zip(ends, shown, strict=True)), len(text)]
         try:
             module = _parse_module(_refused_parts("\n".join(shown)))
         except cst.ParserSyntaxError:  # a cut may have fallen inside a statement

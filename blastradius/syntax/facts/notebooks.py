@@ -25,6 +25,7 @@ class Cell(NamedTuple):
 
 
 def is_notebook(content: bytes) -> bool:
+    """Whether the bytes look like a Jupyter notebook."""
     return bool(_OPENING.match(content) and _OWN_KEY.search(content))
 
 
@@ -44,6 +45,7 @@ def code_cells(content: bytes) -> list[Cell]:
 
 
 def laid_out(cells: list[Cell]) -> str:
+    """The cells' code as one text, with each cell at its line in the notebook."""
     lines: list[str] = []
     for cell in cells:
         lines += [""] * (cell.first_line - 1 - len(lines)) + cell.lines
@@ -78,7 +80,7 @@ def _is_python(metadata: dict[str, Any]) -> bool:
 def _placed(text: str, cells: list[dict[str, Any]]) -> Iterator[Cell]:
     keys, decoder = _SOURCE_KEY.finditer(text), json.JSONDecoder()
     line, counted, free_line = 1, 0, 1
-    for cell in (it for it in cells if "source" in it):
+    for cell in (entry for entry in cells if "source" in entry):
         # Metadata and outputs may have keys of this name too.
         key = next(
             (match for match in keys if decoder.raw_decode(text, match.end())[0] == cell["source"]), None

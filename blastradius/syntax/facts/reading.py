@@ -39,6 +39,7 @@ class Reading(NamedTuple):
 
 
 def read(content: bytes) -> Reading:
+    """Parses Python of any version that we know, or a notebook. Raises `UnreadableError`."""
     text = decode(content)
     if is_notebook(content):
         check_density(text.encode())

@@ -27,6 +27,7 @@ def spliced(text: str, splices: Iterable[Splice]) -> str:
 
 
 def blank(text: str) -> str:
+    """The text with a space for each character, line ends aside."""
     return re.sub(r"[^\n]", " ", text)
 
 

@@ -43,6 +43,7 @@ _RENAMED = re.compile(rb"([\w\x80-\xff]+)[ \t]+as[ \t]+([\w\x80-\xff]+)")
 
 
 def words_of(content: bytes) -> set[bytes]:
+    """The words of a blob for the index, each marked by its context."""
     if not content.isascii() or b"\r" in content or 0 in content[:4] or is_notebook(content):
         try:
             content = normalized(decode(content)).encode("utf-8", "replace")

@@ -63,5 +63,6 @@ class Workers:
 
 
 def extract_in_worker(content: bytes) -> bytes:
+    """The encoded outline of a blob, for a process that does nothing else."""
     gc.disable()  # syntax trees hold no cycles, and collecting takes a fifth of the time
     return extract(content).encode()
