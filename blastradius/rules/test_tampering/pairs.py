@@ -103,7 +103,11 @@ def _users(patch: Patch, change: SymbolChange) -> list[Symbol]:
         holder_of(node) if symbol_of(node).kind != "function" else symbol_of(node) for node in named
     )
     tests = [user for user in users if looks_like_test(patch.base, user)]
-    return patch.base.cuts.first(tests, "some", f"tests that use {old.qualname}")
+    if old.owner:
+        tests = [
+            test for test in tests if test.owner and patch.base.classes.lookup(test.owner, old.name) is old
+        ]
+    return patch.base.cuts.first(tests, "many", f"tests that use {old.qualname}")
 
 
 def _governed(patch: Patch, change: SymbolChange) -> list[Symbol]:

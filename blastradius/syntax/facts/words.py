@@ -31,6 +31,7 @@ def _byte_class(code: int) -> int:
 
 _CLASSES = bytes(map(_byte_class, range(256)))
 _NAME = re.compile(rb"[\w\x80-\xff]+|\*")
+_COMMENTED_OUT = re.compile(rb"#[ \t]*(?:async[ \t]+)?(?:def|class)\b")
 _DEFINITION = re.compile(rb"def[ \t\f\\](?:(?<=\\)\s+|[ \t\f]*(?:\\\s+)?)([\w\x80-\xff]+)")
 # The bases end at a colon behind a bracket. They are only looked ahead at, since prose may look like a class.
 _CLASS = re.compile(
@@ -53,8 +54,10 @@ def words_of(content: bytes) -> set[bytes]:
     words = set(content.translate(_CLASSES).replace(b".", b" .").replace(b'"', b' "').split())
     words.update([WordContext.AFTER_DOT.value + name for name in _SPACED_ATTRIBUTE.findall(content)])
 
-    classes = _CLASS.findall(content)
-    defined = _DEFINITION.findall(content) + [name for name, _ in classes]
+    # Definitions are counted to tell whether a name is rare, so there a word too many costs a finding.
+    code = _COMMENTED_OUT.sub(b"#", content)
+    classes = _CLASS.findall(code)
+    defined = _DEFINITION.findall(code) + [name for name, _ in classes]
     imports = b" ".join(_IMPORT.findall(content))
     inherited = set(_NAME.findall(b" ".join([bases for _, bases in classes])))
     if inherited and b" as " in imports:
