@@ -1,7 +1,5 @@
 """The exceptions that escape from code, through its callees, and the handlers in their way."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Whether code expects a failure, so that the failure is no fault."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 

@@ -1,7 +1,5 @@
 """Which statements can run for the arguments of one call."""
 
-from __future__ import annotations
-
 import ast
 
 from blastradius.semantic.constants import Given, truth

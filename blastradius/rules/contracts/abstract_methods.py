@@ -8,7 +8,8 @@ from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.program import Program
 from blastradius.semantic.reachability import is_unconditional
 from blastradius.syntax.ancestry import symbol_of
-from blastradius.syntax.nodes import is_prose, last_name
+from blastradius.syntax.nodes import is_prose
+from blastradius.syntax.qualified import refers_to
 from blastradius.syntax.symbols import Symbol
 
 
@@ -43,17 +44,15 @@ def is_required(method: Symbol) -> bool:
 def enforces(program: Program, cls: Symbol) -> bool:
     metaclass = program.classes.metaclass(cls)
     is_own = isinstance(metaclass, Symbol) and program.classes.inherits(metaclass, "ABCMeta")
-    return (
-        is_own or metaclass == "abc.ABCMeta" or program.classes.inherits(cls, "ABC", "Protocol", "BaseModel")
-    )
+    is_named = is_own or metaclass == "abc.ABCMeta"
+    return is_named or program.classes.inherits(cls, "ABC", "Protocol", "BaseModel")
 
 
 def names_abc(cls: Symbol) -> bool:
-    written = [
-        *getattr(cls.node, "bases", ()),
-        *(keyword.value for keyword in getattr(cls.node, "keywords", ())),
-    ]
-    return any(last_name(it) in ("ABC", "ABCMeta", "Protocol") for it in written)
+    """Whether the class's own head says that it is abstract."""
+    keywords = [keyword.value for keyword in getattr(cls.node, "keywords", ())]
+    written = [*getattr(cls.node, "bases", ()), *keywords]
+    return any(refers_to(node, "abc.ABC", "abc.ABCMeta", "typing.Protocol") for node in written)
 
 
 def is_called_anew(patch: Patch, duty: Symbol, earlier: Symbol) -> bool:

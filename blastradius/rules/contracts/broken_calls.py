@@ -1,7 +1,5 @@
 """Binds each call that a patch bears on against both revisions, and keeps those that it made worse."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator
@@ -28,8 +26,8 @@ from blastradius.semantic.program import SHALLOW, Callee
 from blastradius.semantic.references.uses import Use
 from blastradius.syntax.ancestry import holder_of, statement_of, text_of
 from blastradius.syntax.edited_code import calls_among
-from blastradius.syntax.nodes import last_name, uncalled
-from blastradius.syntax.scopes import local_bindings
+from blastradius.syntax.flow import reaching
+from blastradius.syntax.nodes import uncalled
 from blastradius.syntax.signatures import Bound, Signature
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
@@ -68,16 +66,10 @@ def rebindings(patch: Patch) -> list[CallComparison]:
         sites.update({it.callee: it for it in sites_in(call) if _may_be_ours(patch, it)})
     found = [_rebinding(patch, site, leads.get(site.callee)) for site in sites.values()]
     failing = {comparison.site.callee for comparison in found if comparison}
-    found += [
-        comparison
-        for callee in leads
-        if callee not in failing
-        for comparison in _through_wrapper(patch, sites[callee])
-    ]
+    for callee in leads:
+        found += () if callee in failing else _through_wrapper(patch, sites[callee])
     return [
-        comparison
-        for comparison in found
-        if comparison and comparison.site.is_real(patch.head) and not _is_expected(patch, comparison)
+        call for call in found if call and call.site.is_real(patch.head) and not _is_expected(patch, call)
     ]
 
 
@@ -136,10 +128,9 @@ def _compared(patch: Patch, site: Site, origins: list[Site], leads: list[Use]) -
         found.append(CallComparison(site, new, old if is_explained else None, faults, False, is_unchanged))
     if not found:
         return None
-    worst = min(
-        found, key=lambda comparison: (comparison.faults.fits, comparison.new.confidence == "possible")
-    )
-    return worst._replace(is_sure=not worst.faults.fits and _all_fail(patch, resolved))
+    worst = min(found, key=lambda one: (one.faults.fits, one.new.confidence == "possible"))
+    is_sure = not worst.faults.fits and _all_fail(patch, resolved) and site.is_proved(patch.head)
+    return worst._replace(is_sure=is_sure)
 
 
 def _has_new_inputs(patch: Patch, site: Site) -> bool:
@@ -148,10 +139,8 @@ def _has_new_inputs(patch: Patch, site: Site) -> bool:
     if change is None:
         return False
     names = [node for node in site.arguments.positional if isinstance(node, ast.Name)]
-    return (
-        sum(any(statement_of(binding) in change.added for binding in local_bindings(name)) for name in names)
-        > 1
-    )
+    edited = [any(statement_of(binding) in change.added for binding in reaching(name)) for name in names]
+    return sum(edited) > 1
 
 
 def _all_fail(patch: Patch, resolved: list[Target]) -> bool:
@@ -209,10 +198,8 @@ def _as_it_was_written(patch: Patch, site: Site) -> Target | None:
     """For an edited call: its earlier form, if that did not fit either."""
     change = patch.change_of(holder_of(site.call))
     dropped = calls_among(change.dropped if change else ())
-    calls = [call for call in dropped if last_name(call) == last_name(site.call)]
-    earlier = [
-        target for call in calls for same in _same_site(site, call) for target in targets_at(patch.base, same)
-    ]
+    sites = [same for call in dropped for same in _same_site(site, call)]
+    earlier = [target for same in sites for target in targets_at(patch.base, same)]
     return next((target for target in earlier if target.is_direct and not target.bound.fits), None)
 
 
@@ -226,9 +213,8 @@ def _is_comparable(patch: Patch, old: Target | None, new: Target) -> bool:
     if any(_may_supply(patch, node, new.bound.missing) for node in after):
         return False
     edited = {change.symbol.qualname.partition(".")[0] for change in patch.changes}
-    return list(map(structure_key, before)) == list(map(structure_key, after)) and edited.isdisjoint(
-        new.symbol.decorators
-    )
+    is_same = [*map(structure_key, before)] == [*map(structure_key, after)]
+    return is_same and edited.isdisjoint(new.symbol.decorators)
 
 
 def _may_supply(patch: Patch, decorator: ast.expr, names: tuple[str, ...]) -> bool:

@@ -1,7 +1,5 @@
 """Gives each broken call one fault, so that a rename is not also a removal and an addition."""
 
-from __future__ import annotations
-
 import ast
 from typing import NamedTuple
 

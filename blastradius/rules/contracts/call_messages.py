@@ -38,11 +38,8 @@ def renamed_keywords(fault: CallFault) -> tuple[Edit, ...]:
         value = passed.get(before.name) if before.name in fault.names else None
         keyword = parent(value) if value else None
         is_free = after.takes_keyword and after.name not in passed
-        if (
-            isinstance(keyword, ast.keyword)
-            and is_free
-            and structure_key(before.default) == structure_key(after.default)
-        ):
+        is_alike = structure_key(before.default) == structure_key(after.default)
+        if isinstance(keyword, ast.keyword) and is_free and is_alike:
             span = span_of(keyword)
             span = span._replace(end_line=span.line, end_column=span.column + len(before.name))
             found.append(edit(span, before.name, after.name))

@@ -1,14 +1,14 @@
 """What calling a function hands back (a value, a coroutine, a generator ...) and what callers ask of that."""
 
-from __future__ import annotations
-
 import ast
 from typing import Literal
 
+from blastradius.rules.contracts.call_sites import is_surely
 from blastradius.semantic.inference.decorators import KEEP_THE_RESULT
+from blastradius.semantic.program import Program
 from blastradius.semantic.shapes.results import ResultUse, result_uses
 from blastradius.syntax.ancestry import is_generator, parent
-from blastradius.syntax.nodes import last_name
+from blastradius.syntax.qualified import key_of, keys_in, refers_to
 from blastradius.syntax.symbols import Symbol
 
 Style = Literal[
@@ -27,15 +27,22 @@ OFFERS: dict[Style, tuple[Demand, ...]] = {
     "context manager": ("with",),
     "async context manager": ("async with",),
 }
-_RUN_A_COROUTINE = frozenset(
-    "run create_task ensure_future gather wait wait_for shield run_until_complete run_coroutine_threadsafe "
-    "as_completed".split()
+_RUN_A_COROUTINE = keys_in(
+    "asyncio", "run wait create_task ensure_future gather wait_for shield as_completed"
 )
-_ITERATE = frozenset(
-    "list tuple set frozenset dict sorted sum any all enumerate zip join extend iter".split()
-)
-_NEED_A_VALUE = frozenset("len reversed int float round abs dumps jsonify".split())
-_GLANCE = frozenset("str print bool format assertEqual assertTrue assertFalse assertIn".split())
+_RUN_A_COROUTINE |= {"asyncio.run_coroutine_threadsafe", ".create_task", ".run_until_complete", ".gather"}
+_COPY = keys_in("builtins", "list tuple set")
+_BY_CALLEE: dict[str, Demand] = {
+    **dict.fromkeys(_RUN_A_COROUTINE, "await"),
+    **dict.fromkeys(keys_in("builtins", "frozenset dict sorted sum any all enumerate zip iter"), "iter"),
+    **dict.fromkeys((*_COPY, ".join", ".extend"), "iter"),
+    **dict.fromkeys(keys_in("builtins", "len reversed int float round abs"), "value"),
+    **dict.fromkeys(("json.dumps", ".dumps", "flask.jsonify"), "value"),
+    **dict.fromkeys(keys_in("builtins", "str print bool format"), "glance"),
+    **dict.fromkeys(keys_in("", "format assertEqual assertTrue assertFalse assertIn"), "glance"),
+    "builtins.next": "next",
+    "builtins.anext": "aiter",
+}
 _OF_SUSPENDED_CODE = ("send", "throw", "close", "asend", "athrow", "aclose")
 _KEEP_THE_STYLE = (KEEP_THE_RESULT - {"fixture"}) | {"property", "cached_property"}
 _BY_HOW: dict[str, Demand] = {
@@ -75,14 +82,18 @@ def demands_on(value: ast.expr) -> list[tuple[Demand, ResultUse]]:
 def demand_on_items(collection: ast.expr) -> Demand:
     for use in result_uses(collection):
         by = parent(use.by) if isinstance(use.by, ast.Starred) else use.by
-        if isinstance(by, ast.Call) and last_name(by) in _RUN_A_COROUTINE:
+        if isinstance(by, ast.Call) and refers_to(by, *_RUN_A_COROUTINE):
             return "await"
-        is_copied = use.how == "passed" and last_name(by) in ("list", "tuple", "set")
-        if is_copied and isinstance(by, ast.Call):
+        if isinstance(by, ast.Call) and use.how == "passed" and refers_to(by, *_COPY):
             return demand_on_items(by)
         if use.how != "dropped":
             return "unknown"
     return "effect"
+
+
+def is_proved(program: Program, use: ResultUse) -> bool:
+    """False if the use's demand rests on the spelling of the function that gets the value."""
+    return use.how != "passed" or is_surely(program, getattr(use.by, "func", use.node), _BY_CALLEE)
 
 
 def _demand(use: ResultUse) -> Demand:
@@ -92,25 +103,8 @@ def _demand(use: ResultUse) -> Demand:
     if use.how == "entered":
         return "async with" if isinstance(parent(by), ast.AsyncWith) else "with"
     if isinstance(by, ast.Attribute) and use.how == "attribute":
-        return (
-            "unknown"
-            if by.attr in _OF_SUSPENDED_CODE or by.attr.startswith(("__", "cr_", "gi_"))
-            else "value"
-        )
-    if use.how != "passed":
-        return _BY_HOW.get(use.how, "unknown")
-    name = last_name(by)
-    if name in _RUN_A_COROUTINE:
-        owner = last_name(getattr(getattr(by, "func", None), "value", None))
-        return "await" if name not in ("run", "wait") or owner == "asyncio" else "unknown"
-    if name in ("next", "anext"):
-        return "next" if name == "next" else "aiter"
-    return (
-        "iter"
-        if name in _ITERATE
-        else "value"
-        if name in _NEED_A_VALUE
-        else "glance"
-        if name in _GLANCE
-        else "unknown"
-    )
+        is_its_own = by.attr in _OF_SUSPENDED_CODE or by.attr.startswith(("__", "cr_", "gi_"))
+        return "unknown" if is_its_own else "value"
+    if use.how == "passed":
+        return _BY_CALLEE.get(key_of(by, _BY_CALLEE), "unknown")
+    return _BY_HOW.get(use.how, "unknown")

@@ -1,7 +1,5 @@
 """Finds the call sites on which a patch can have a bearing."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -43,13 +41,9 @@ def usual_arguments(signature: Signature) -> list[Arguments]:
     required = [param for param in named if param.is_required]
 
     def passing(params: list[Param], by_keyword: bool) -> Arguments:
-        keywords = [
-            param for param in params if param.takes_keyword and (by_keyword or not param.takes_position)
-        ]
-        return Arguments(
-            (_SOMETHING,) * (len(params) - len(keywords)),
-            tuple((keyword.name, _SOMETHING) for keyword in keywords),
-        )
+        names = [one.name for one in params if one.takes_keyword and (by_keyword or not one.takes_position)]
+        keywords = tuple((name, _SOMETHING) for name in names)
+        return Arguments((_SOMETHING,) * (len(params) - len(names)), keywords)
 
     return [passing(required, False), passing(named, False), passing(named, True)]
 
@@ -93,11 +87,8 @@ def broken_decorations(patch: Patch) -> Iterator[tuple[Use, tuple[str, ...]]]:
         if not (old.function and new.function and change and change.heads_changed):
             continue
         before, after = method_targets(patch.base, old, alone), method_targets(patch.head, new, alone)
-        if (
-            after
-            and all(target.bound.fits for target in before)
-            and all(target.is_direct and target.bound.missing for target in after)
-        ):
+        fitted = all(target.bound.fits for target in before)
+        if after and fitted and all(target.is_direct and target.bound.missing for target in after):
             for use in patch.head.uses(new, lambda node: decorated_by(node) is not None):
                 if decorated_by(use.node) and not expects(patch.head, use.node, "TypeError"):
                     yield use, after[0].bound.missing
@@ -113,9 +104,7 @@ def targets_of_use(program: Program, use: Use, site: Site, symbol: Symbol) -> li
 
 def _is_wanted(target: Symbol, differs: Callable[[Arguments], bool], node: ast.AST) -> bool:
     call = call_of(node)
-    if call and (
-        any(keyword.arg is None for keyword in call.keywords) or ast.Starred in map(type, call.args)
-    ):
+    if call and (any(not keyword.arg for keyword in call.keywords) or ast.Starred in map(type, call.args)):
         return True  # it may hand on what its own callers pass
     # Under another name it may be a `partial`, which holds arguments of its own.
     return call is None or last_name(node) != target.name or differs(sites_in(call)[0].arguments)
@@ -123,11 +112,7 @@ def _is_wanted(target: Symbol, differs: Callable[[Arguments], bool], node: ast.A
 
 def _binds_otherwise(patch: Patch, replaced: Replacement, arguments: Arguments) -> bool:
     old, new = replaced
-    if (
-        old.kind != "function"
-        or old.decorators != new.decorators
-        or (old.owner is None) != (new.owner is None)
-    ):
+    if old.kind != "function" or old.decorators != new.decorators or bool(old.owner) != bool(new.owner):
         return True
     pairs = [
         (method_targets(patch.base, old, arguments), method_targets(patch.head, new, arguments)),
@@ -172,7 +157,6 @@ def _constructions(program: Program, cls: Symbol) -> list[Site]:
     family = [cls, *program.classes.subclasses(cls)]
     nodes = [use.node for symbol in family for use in program.uses(symbol)]
     for method in (member for subclass in family for member in subclass.members if member.kind == "function"):
-        nodes += [
-            call.func for call in nodes_in(method, ast.Call) if last_name(call) in (*OWN_CLASS, *CONSTRUCTORS)
-        ]
+        calls = nodes_in(method, ast.Call)
+        nodes += [call.func for call in calls if last_name(call) in (*OWN_CLASS, *CONSTRUCTORS)]
     return [site for node in dict.fromkeys(nodes) if (site := site_of(node))]

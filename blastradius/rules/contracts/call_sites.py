@@ -1,35 +1,41 @@
 """Where a callable gets its arguments: in a written call, or from a library that it is handed to."""
 
-from __future__ import annotations
-
 import ast
+from collections.abc import Collection
 from typing import NamedTuple
 
-from blastradius.semantic.program import Program
+from blastradius.semantic.inference.values import is_informative
+from blastradius.semantic.program import SHALLOW, Program
 from blastradius.syntax.ancestry import call_of, chunk_of, parent
 from blastradius.syntax.flow import assigned_expressions
-from blastradius.syntax.nodes import argument, last_name, string_of
+from blastradius.syntax.nodes import argument, string_of
+from blastradius.syntax.qualified import is_name_of, key_of, keys_in, match, refers_to
 from blastradius.syntax.signatures import Arguments
 
 # `name(..., function, *arguments)`: the function's position, and whether the keywords go to it as well.
 _PASS_THE_REST = {
-    **dict.fromkeys(("partial", "submit", "to_thread", "add_task", "run_in_threadpool"), (0, True)),
-    **dict.fromkeys(("addCleanup", "addClassCleanup", "spawn"), (0, True)),
-    **dict.fromkeys(("call_soon", "call_soon_threadsafe", "start_soon", "run_sync"), (0, False)),
-    **dict.fromkeys(("run_in_executor", "call_later", "call_at"), (1, False)),
+    **dict.fromkeys(("functools.partial", "asyncio.to_thread", "gevent.spawn"), (0, True)),
+    **dict.fromkeys(("starlette.run_in_threadpool", "fastapi.run_in_threadpool"), (0, True)),
+    **dict.fromkeys(keys_in("", "submit add_task addCleanup addClassCleanup spawn"), (0, True)),
+    **dict.fromkeys(keys_in("", "call_soon call_soon_threadsafe start_soon run_sync"), (0, False)),
+    **dict.fromkeys(("anyio.run_sync", "trio.run_sync"), (0, False)),
+    **dict.fromkeys(keys_in("", "run_in_executor call_later call_at"), (1, False)),
 }
 # `name(function, args=(...), kwargs={...})`: the function's keyword and position.
 _PASS_PACKED = {
-    "Thread": ("target", 1),
-    "Process": ("target", 1),
-    "Timer": ("function", 1),
-    "apply_async": ("func", 0),
+    **dict.fromkeys(("threading.Thread", "multiprocessing.Process", ".Process"), ("target", 1)),
+    "threading.Timer": ("function", 1),
+    ".apply_async": ("func", 0),
 }
-_ADAPTERS = ("sync_to_async", "async_to_sync", "database_sync_to_async")
-_TAKE_A_KEY = ("sorted", "min", "max", "sort", "groupby", "nlargest", "nsmallest")
+_ADAPTERS = ("asgiref.sync_to_async", "asgiref.async_to_sync", "channels.database_sync_to_async")
+_TAKE_A_KEY = {*keys_in("builtins", "sorted min max"), *keys_in("heapq", "nlargest nsmallest")}
+_TAKE_A_KEY |= {".sort", "itertools.groupby"}
 # `name(function, ...)`: how many arguments the function gets.
-_PASS_A_FIXED_NUMBER = {"filter": 1, "reduce": 2, "on_commit": 0, "defaultdict": 0, "add_done_callback": 1}
-_START_A_TASK = ("apply_async", "apply")
+_PASS_A_FIXED_NUMBER = {"builtins.filter": 1, "functools.reduce": 2, ".add_done_callback": 1}
+_PASS_A_FIXED_NUMBER |= {"django.db.transaction.on_commit": 0, ".on_commit": 0, "collections.defaultdict": 0}
+_START_A_TASK = (".apply_async", ".apply")
+_RUNNERS = {*_PASS_THE_REST, *_PASS_PACKED, *_ADAPTERS, *_TAKE_A_KEY, *_PASS_A_FIXED_NUMBER, *_START_A_TASK}
+_RUNNERS |= {"builtins.map", ".map"}
 
 
 class Site(NamedTuple):
@@ -43,6 +49,31 @@ class Site(NamedTuple):
     def is_real(self, program: Program) -> bool:
         """False if what looks like a library's `submit` or `map` is the project's own."""
         return self.through is None or not program.named(self.through)
+
+    @property
+    def starts_a_task(self) -> bool:
+        """As in `send_mail.apply_async(...)`."""
+        return getattr(self.through, "value", None) is self.callee
+
+    @property
+    def calls_up(self) -> bool:
+        """As in `super().save()`."""
+        return refers_to(getattr(self.callee, "value", None), "builtins.super")
+
+    def is_proved(self, program: Program) -> bool:
+        """False if only the spelling says that a library runs the callee."""
+        return self.through is None or self.starts_a_task or is_surely(program, self.through, _RUNNERS)
+
+
+def is_surely(program: Program, called: ast.expr, keys: Collection[str]) -> bool:
+    """Whether more than its spelling shows that one of these library functions is called."""
+    found = match(called, keys)
+    if found and found.key.startswith("."):
+        return is_informative(program.values(called, SHALLOW))
+    return found is not None and (
+        found.confidence == "certain"
+        or any(is_name_of(name, found.key) for name in program.outside_names(called))
+    )
 
 
 def sites_in(call: ast.Call) -> list[Site]:
@@ -64,7 +95,7 @@ def site_of(node: ast.AST) -> Site | None:
 
 
 def _handed_over(call: ast.Call) -> list[Site]:
-    func, name = call.func, last_name(call.func)
+    func, name = call.func, key_of(call.func, _RUNNERS)
     found: list[tuple[ast.expr | None, Arguments]] = []
     if isinstance(func, ast.Call):
         is_adapted = name in _ADAPTERS and func.args
@@ -73,7 +104,9 @@ def _handed_over(call: ast.Call) -> list[Site]:
         position, with_keywords = _PASS_THE_REST[name]
         rest = Arguments.of(call, skip=position + 1)
         rest = rest if with_keywords else rest._replace(keywords=(), unpacks_keywords=False)
-        found.append((argument(call, "", position), _open_ended(rest) if name == "partial" else rest))
+        found.append(
+            (argument(call, "", position), _open_ended(rest) if name == "functools.partial" else rest)
+        )
     if name in _PASS_PACKED:
         keyword, position = _PASS_PACKED[name]
         found.append((argument(call, keyword, position), _packed(call, position + 1 + (keyword == "target"))))
@@ -81,17 +114,13 @@ def _handed_over(call: ast.Call) -> list[Site]:
         found.append((func.value, _packed(call, 0)))
     if name in _TAKE_A_KEY:
         found.append((argument(call, "key"), Arguments((call,))))
-    if name in _PASS_A_FIXED_NUMBER and (name != "filter" or isinstance(func, ast.Name)):
+    if name in _PASS_A_FIXED_NUMBER:
         found.append((argument(call, "", 0), Arguments((call,) * _PASS_A_FIXED_NUMBER[name])))
-    if name == "map" and len(call.args) > 1:
+    if name.endswith(".map") and len(call.args) > 1:
         columns = Arguments.of(call, skip=1)._replace(keywords=(), unpacks_keywords=False)
-        is_builtin = isinstance(func, ast.Name)  # a pool's third argument may be its chunk size
-        found.append(
-            (call.args[0], columns if is_builtin or len(call.args) == 2 else _open_ended(Arguments()))
-        )
-    return [
-        Site(node, call, passed, func) for node, passed in found if isinstance(node, ast.Name | ast.Attribute)
-    ]
+        is_open = name == ".map" and len(call.args) > 2  # a pool's third argument may be its chunk size
+        found.append((call.args[0], _open_ended(Arguments()) if is_open else columns))
+    return [Site(run, call, args, func) for run, args in found if isinstance(run, ast.Name | ast.Attribute)]
 
 
 def _with_known_entries(call: ast.Call) -> Arguments:
@@ -125,7 +154,7 @@ def _packed(call: ast.Call, position: int) -> Arguments:
 
 def entries_of(mapping: ast.expr) -> Arguments:
     """What `**mapping` passes, as far as a dict display or a call of `dict` spells it out."""
-    if isinstance(mapping, ast.Call) and last_name(mapping) == "dict" and not mapping.args:
+    if isinstance(mapping, ast.Call) and refers_to(mapping, "builtins.dict") and not mapping.args:
         return Arguments.of(mapping)
     if not isinstance(mapping, ast.Dict):
         return Arguments(unpacks_keywords=True)

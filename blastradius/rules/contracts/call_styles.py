@@ -13,6 +13,7 @@ from blastradius.rules.contracts.call_results import (
     Demand,
     Style,
     demands_on,
+    is_proved,
     shows_its_style,
     style_of,
 )
@@ -31,6 +32,7 @@ from blastradius.semantic.shapes.returns import returned_shapes
 from blastradius.syntax.ancestry import call_of, nodes_in, span_of, statement_of, symbol_of, text_of
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.nodes import last_name
+from blastradius.syntax.qualified import keys_in, refers_to
 from blastradius.syntax.scopes import block_of
 from blastradius.syntax.signatures import Arguments
 from blastradius.syntax.structure import structure_key
@@ -49,24 +51,25 @@ _VERBS: dict[Demand, str] = {
     "unknown": "hands the result on as it did before",
 }
 # Libraries that call a function and cannot wait for it.
-_CANNOT_AWAIT = frozenset(
-    "Thread Process Timer submit to_thread run_in_executor run_in_threadpool sorted min max sort filter "
-    "on_commit call_soon call_later sync_to_async".split()
-)
+_CANNOT_AWAIT = {
+    *keys_in("builtins", "sorted min max filter"),
+    *keys_in("", "submit run_in_executor sort on_commit call_soon call_later Process"),
+    *("threading.Thread", "threading.Timer", "multiprocessing.Process", "asyncio.to_thread"),
+    *("starlette.run_in_threadpool", "django.db.transaction.on_commit", "asgiref.sync_to_async"),
+}
 _OF_MOCKS = ("assert_", "return_value", "side_effect", "call_", "called", "cache_")
-_AWAITABLE = frozenset(
-    "Awaitable Coroutine Future Task create_task ensure_future gather run_in_executor create_future wait_for "
-    "to_thread sleep wrap_future shield".split()
-)
+_AWAITABLE = {
+    *keys_in(
+        "asyncio", "Future Task create_task ensure_future gather wait_for to_thread sleep wrap_future shield"
+    ),
+    *keys_in("", "create_task run_in_executor create_future"),
+    *(key for module in ("typing", "collections.abc") for key in keys_in(module, "Awaitable Coroutine")),
+}
 
 
 @detector("call-style-changed")
 def call_style_changed(patch: Patch) -> Iterator[Evidence]:
-    kept = [
-        replacement
-        for replacement in replacements(patch)
-        if replacement.old.kind != "class" and replacement.new.kind == "function"
-    ]
+    kept = [pair for pair in replacements(patch) if pair.old.kind != "class" and pair.new.kind == "function"]
     for replaced in (*kept, *_former_attributes(patch)):
         old, new = replaced
         if _is_read(old) != new.is_property:
@@ -80,23 +83,17 @@ def call_style_changed(patch: Patch) -> Iterator[Evidence]:
             continue
         for use in patch.head.uses(new):
             evidence = judge(patch, replaced, use) if isinstance(use.node, ast.expr) else None
-            if (
-                evidence
-                and not expects(patch.head, use.node, "TypeError", "AttributeError")
-                and not _is_through_changed_base(patch, use)
-            ):
-                is_sure = is_plain and not any(
-                    _is_like(override, old) for override in patch.head.classes.overrides(new)
-                )
-                yield evidence if is_sure else evidence._replace(at_most="warning")
+            if not evidence or expects(patch.head, use.node, "TypeError", "AttributeError"):
+                continue
+            if not _is_through_changed_base(patch, use):
+                is_kept = any(_is_like(override, old) for override in patch.head.classes.overrides(new))
+                yield evidence if is_plain and not is_kept else evidence._replace(at_most="warning")
 
 
 def _former_attributes(patch: Patch) -> Iterator[Replacement]:
     """New methods under a name that their class used to assign to `self`, paired with that class."""
-    for method in (
-        change.head for change in patch.changes if change.head and not change.base and change.head.is_method
-    ):
-        cls = patch.counterpart(method.owner) if method.owner else None
+    for method in (change.head for change in patch.changes if change.head and not change.base):
+        cls = patch.counterpart(method.owner) if method.is_method and method.owner else None
         if cls and method.owner and method.name in {*cls.stores} - {*method.owner.stores}:
             yield Replacement(cls, method)
 
@@ -121,29 +118,23 @@ def _by_result(patch: Patch, replaced: Replacement, use: Use) -> Evidence | None
     change = f"{replaced.new.name}() now gives {_a(now)}, not {_a(was)}"
     site = site_of(use.node)
     if site and site.through:
-        if now == "coroutine" and last_name(site.through) in _CANNOT_AWAIT:
+        if now == "coroutine" and refers_to(site.through, *_CANNOT_AWAIT):
             message = f"{change}, and {last_name(site.through)}() does not await it"
             return Evidence(site.call, message, replaced.new, use.confidence, "warning")
         return None
     value = use.node if replaced.new.is_property else use.call
-    if not isinstance(value, ast.expr) or getattr(use.node, "attr", "") in {*TASK_CALLS} - {
-        replaced.new.name
-    }:
+    is_queued = getattr(use.node, "attr", "") in {*TASK_CALLS} - {replaced.new.name}
+    if is_queued or not isinstance(value, ast.expr):
         return None
     demands = demands_on(value)
     asked = [demand for demand, _ in demands]
     origins = patch.origins(value)
     if now == "coroutine" and ("await" in asked or not origins):
         return None  # new code that forgets to await has a pattern of its own
-    if (
-        now == "generator"
-        and was == "value"
-        and sum(it == "iter" for it in asked) > 1
-        and _runs_twice(demands)
-    ):
-        return Evidence(
-            value, f"{change}; this code goes through it twice", replaced.new, use.confidence, "warning"
-        )
+    if now == "generator" and was == "value" and _runs_twice(demands):
+        message = f"{change}; this code goes through it twice"
+        return Evidence(value, message, replaced.new, use.confidence, "warning")
+    level: Level | None
     for demand, result in sorted(demands, key=lambda it: it[0] in ("glance", "unknown")):
         if demand == "unknown":
             level = "warning" if now == "coroutine" and _is_handed_on_unawaited(patch, result) else None
@@ -152,12 +143,11 @@ def _by_result(patch: Patch, replaced: Replacement, use: Use) -> Evidence | None
         else:
             level = _level_for_value(patch, replaced, demand) if now == "value" else "error"
         if level:
-            is_sure = level == "error" and result.is_sole and demand != "glance"
+            if not result.is_sole or demand == "glance" or not is_proved(patch.head, result):
+                level = "warning"
             edits = added_await(use.call) if now == "coroutine" and was == "value" and use.call else ()
             message = f"{change}; this code {_VERBS[demand]}"
-            return Evidence(
-                value, message, replaced.new, use.confidence, "error" if is_sure else "warning", edits=edits
-            )
+            return Evidence(value, message, replaced.new, use.confidence, level, edits=edits)
     return None
 
 
@@ -190,28 +180,20 @@ def _is_handed_on_unawaited(patch: Patch, result: ResultUse) -> bool:
 
 def _level_for_value(patch: Patch, replaced: Replacement, demand: Demand) -> Level | None:
     """A plain function can still return something to await, to enter or to step through."""
-    kinds = {shape.kind for shape in returned_shapes(patch.head, replaced.new)}
-    if not kinds & {"unknown", "instance", "iterator"}:
+    head, (old, new) = patch.head, replaced
+    if not {shape.kind for shape in returned_shapes(head, new)} & {"unknown", "instance", "iterator"}:
         return "error"
     if demand != "await":
         return None
-    function, results = replaced.new.function, returned_values(replaced.new)
-    declared = function.returns if function else None
-    names = {last_name(it) for it in (*results, getattr(declared, "value", declared))}
-    awaited = {structure_key(node.value) for node in nodes_in(replaced.old, ast.Await)}
-    callees = [
-        callee for call in results if isinstance(call, ast.Call) for callee in patch.head.callees(call)
-    ]
-    if names & _AWAITABLE or any(style_of(callee.symbol) == "coroutine" for callee in callees):
-        return None
-    if any(
-        callee.receiver and patch.head.classes.lookup(callee.receiver.symbol, "__await__")
-        for callee in callees
-    ):
-        return None
-    if awaited & {*map(structure_key, results)}:
-        return None
-    return "error" if declared or _returns_the_same(replaced) else "warning"
+    results, declared = returned_values(new), new.function.returns if new.function else None
+    awaited = {structure_key(node.value) for node in nodes_in(old, ast.Await)}
+    callees = [callee for call in results if isinstance(call, ast.Call) for callee in head.callees(call)]
+    may_be_awaited = (
+        any(refers_to(node, *_AWAITABLE) or structure_key(node) in awaited for node in (*results, declared))
+        or any(style_of(callee.symbol) == "coroutine" for callee in callees)
+        or any(one.receiver and head.classes.lookup(one.receiver.symbol, "__await__") for one in callees)
+    )
+    return None if may_be_awaited else "error" if declared or _returns_the_same(replaced) else "warning"
 
 
 def _as_property(patch: Patch, replaced: Replacement, use: Use) -> Evidence | None:
@@ -259,6 +241,5 @@ def _is_callable(patch: Patch, value: Value) -> bool:
 
 
 def _returns_the_same(replaced: Replacement) -> bool:
-    return {*map(structure_key, returned_values(replaced.new))} <= {
-        *map(structure_key, returned_values(replaced.old))
-    }
+    before, after = ({*map(structure_key, returned_values(function))} for function in replaced)
+    return after <= before

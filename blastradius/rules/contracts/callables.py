@@ -1,7 +1,5 @@
 """The signatures that a call site must fit in one revision."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,7 +13,7 @@ from blastradius.semantic.inference.values import ClassValue, Instance
 from blastradius.semantic.names import live_bindings
 from blastradius.semantic.program import Callee, Program
 from blastradius.semantic.references.links import CONSTRUCTORS
-from blastradius.syntax.nodes import FunctionNode, argument, last_name
+from blastradius.syntax.nodes import FunctionNode, argument, is_true
 from blastradius.syntax.signatures import RECEIVER, Arguments, Bound, Kind, Param, Signature
 from blastradius.syntax.symbols import Symbol
 
@@ -49,17 +47,15 @@ class Target(NamedTuple):
 def targets_at(program: Program, site: Site) -> list[Target]:
     """What the site resolves to, overrides aside."""
     callees = program.callees(ast.Call(site.callee, [], []))
-    if site.through is not None and getattr(site.through, "value", None) is site.callee:
+    if site.starts_a_task:
         callees = [it for it in callees if is_task(it.symbol)]
     if not callees:
-        variables = [definition for definition in program.named(site.callee) if definition.kind == "variable"]
-        return [
-            constructor for cls in variables for constructor in constructors_of(program, cls, site.arguments)
-        ]
+        variables = [symbol for symbol in program.named(site.callee) if symbol.kind == "variable"]
+        return [target for cls in variables for target in constructors_of(program, cls, site.arguments)]
     each = []
     for callee in callees:
         callee = callee._replace(arguments=site.arguments.after(callee.arguments))
-        if callee.receiver and last_name(getattr(site.callee, "value", None)) == "super":
+        if callee.receiver and site.calls_up:
             callee = callee._replace(receiver=callee.receiver._replace(exact=True))  # no override can step in
         is_built = callee.symbol.kind == "class" or (
             callee.symbol.name in CONSTRUCTORS and getattr(site.callee, "attr", "") not in CONSTRUCTORS
@@ -68,15 +64,9 @@ def targets_at(program: Program, site: Site) -> list[Target]:
             each.append(_constructors(program, callee, callee.receiver.symbol))
         else:
             each.append(function_targets(program, callee))
-    found = [
-        target if all(each) else target._replace(confidence="likely")
-        for several in each
-        for target in several
-    ]
+    found = [one if all(each) else one._replace(confidence="likely") for several in each for one in several]
     # `__new__` and `__init__` both run, so the one that fails speaks for the class.
-    failing = {
-        target.receiver for target in found if target.symbol.name in CONSTRUCTORS and not target.bound.fits
-    }
+    failing = {one.receiver for one in found if one.symbol.name in CONSTRUCTORS and not one.bound.fits}
     pairs = {target.receiver for target in found if target.symbol.name == "__new__"} & failing
     return [target for target in found if target.receiver not in pairs or not target.bound.fits]
 
@@ -114,9 +104,8 @@ def overriding(program: Program, target: Target) -> Iterator[Target | None]:
 def method_targets(program: Program, method: Symbol, arguments: Arguments) -> list[Target]:
     """For a call on an instance, or of a plain function."""
     is_bound = method.owner is not None and "staticmethod" not in method.decorators
-    return function_targets(
-        program, Callee(method, "certain", arguments.after(RECEIVER) if is_bound else arguments)
-    )
+    passed = arguments.after(RECEIVER) if is_bound else arguments
+    return function_targets(program, Callee(method, "certain", passed))
 
 
 def constructors_of(program: Program, cls: Symbol, arguments: Arguments) -> list[Target]:
@@ -131,34 +120,27 @@ def constructors_of(program: Program, cls: Symbol, arguments: Arguments) -> list
 
 
 def _constructors(program: Program, callee: Callee, cls: Symbol) -> list[Target]:
-    record = record_of(program, cls)
+    record, classes = record_of(program, cls), program.classes
     is_direct = _is_built_plainly(program, cls)
+    _, confidence, arguments, receiver = callee
     if record and record.is_plain:
-        arguments = callee.arguments._replace(positional=callee.arguments.positional[1:])
-        if arguments.unpacks_at is not None:
-            arguments = arguments._replace(unpacks_at=arguments.unpacks_at - 1)
+        arguments = _without_first(arguments)
         if record.style == "typeddict" and arguments.positional:
             arguments = arguments._replace(unpacks_keywords=True)
-        return [
-            Target(cls, record.signature, arguments, callee.confidence, is_direct, callee.receiver, record)
-        ]
+        return [Target(cls, record.signature, arguments, confidence, is_direct, receiver, record)]
     if callee.symbol is not cls:
-        is_replaced = record is not None and callee.symbol.owner is not cls and bool(cls.decorators)
+        is_direct &= not (record and callee.symbol.owner is not cls and cls.decorators)
         found = function_targets(program, callee)
-        return [
-            target._replace(is_direct=target.is_direct and is_direct and not is_replaced) for target in found
-        ]
-    is_bare = not record and not any(base.decorators for base in program.classes.lineage(cls))
-    if (
-        is_bare
-        and is_direct
-        and not program.classes.outside_bases(cls)
-        and not program.classes.is_protocol(cls)
-    ):
-        return [
-            Target(cls, *_visible(_OF_OBJECT, callee.arguments), callee.confidence, True, callee.receiver)
-        ]
-    return []
+        return [target._replace(is_direct=target.is_direct and is_direct) for target in found]
+    is_decorated = any(base.decorators for base in classes.lineage(cls))
+    if record or is_decorated or not is_direct or classes.outside_bases(cls) or classes.is_protocol(cls):
+        return []
+    return [Target(cls, *_visible(_OF_OBJECT, arguments), confidence, True, receiver)]
+
+
+def _without_first(arguments: Arguments) -> Arguments:
+    unpacks_at = arguments.unpacks_at and arguments.unpacks_at - 1
+    return arguments._replace(positional=arguments.positional[1:], unpacks_at=unpacks_at)
 
 
 def _is_built_plainly(program: Program, cls: Symbol) -> bool:
@@ -179,12 +161,10 @@ def _visible(signature: Signature, arguments: Arguments) -> tuple[Signature, Arg
             signature = Signature(signature.params[1:])
         elif first.kind is not Kind.REST:
             break
-        unpacks_at = arguments.unpacks_at and arguments.unpacks_at - 1
-        arguments = arguments._replace(positional=arguments.positional[1:], unpacks_at=unpacks_at)
+        arguments = _without_first(arguments)
     return signature, arguments
 
 
 def _is_bound_task(symbol: Symbol) -> bool:
     written = decorators_of(symbol) if is_task(symbol) else ()
-    flags = [argument(node, "bind") for node in written if isinstance(node, ast.Call)]
-    return any(isinstance(flag, ast.Constant) and flag.value for flag in flags)
+    return any(isinstance(node, ast.Call) and is_true(argument(node, "bind")) for node in written)

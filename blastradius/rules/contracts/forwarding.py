@@ -1,7 +1,5 @@
 """Follows arguments through a wrapper that hands its `*args` and `**kwargs` on untouched."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -23,35 +21,23 @@ class Forwarded(NamedTuple):
 
 
 def forwarded_to(program: Program, inner: Site) -> Iterator[Forwarded]:
+    """Each call of the function around the site, if that is such a wrapper."""
     wrapper = symbol_of(inner.call)
     node = wrapper.function
     if node is None or scope_of(inner.call) is not node or inner.through:
         return
-    starred = [arg.value for arg in inner.call.args if isinstance(arg, ast.Starred)]
-    spread = [keyword.value for keyword in inner.call.keywords if keyword.arg is None]
-    if not (starred or spread) or not all(
-        _is_untouched(node, expression, node.args.vararg) for expression in starred
-    ):
+    starred = [(arg.value, node.args.vararg) for arg in inner.call.args if isinstance(arg, ast.Starred)]
+    spread = [(keyword.value, node.args.kwarg) for keyword in inner.call.keywords if keyword.arg is None]
+    if not (starred or spread) or not all(_is_untouched(node, *pair) for pair in starred + spread):
         return
-    if not all(_is_untouched(node, expression, node.args.kwarg) for expression in spread):
-        return
-    is_always = is_unconditional(inner.call)
-    for outer in filter(
-        None, (site_of(use.node) for use in program.uses(wrapper) if use.confidence != "possible")
-    ):
+    own, at, is_always = inner.arguments, inner.arguments.unpacks_at or 0, is_unconditional(inner.call)
+    sites = (site_of(use.node) for use in program.uses(wrapper) if use.confidence != "possible")
+    for outer in filter(None, sites):
         for target in targets_at(program, outer):
-            passed = target.arguments
-            if (
-                target.symbol is wrapper
-                and target.is_direct
-                and target.bound.fits
-                and passed.unpacks_at is None
-            ):
+            passed, bound = target.arguments, target.bound
+            if target.symbol is wrapper and target.is_direct and bound.fits and passed.unpacks_at is None:
                 rest = passed.positional[len(target.signature.positional) :] if starred else ()
-                more = tuple(
-                    keyword for keyword in passed.keywords if spread and keyword[0] not in target.bound.given
-                )
-                own, at = inner.arguments, inner.arguments.unpacks_at or 0
+                more = [keyword for keyword in passed.keywords if spread and keyword[0] not in bound.given]
                 arguments = Arguments(
                     (*own.positional[:at], *rest, *own.positional[at:]),
                     (*own.keywords, *more),
@@ -63,6 +49,5 @@ def forwarded_to(program: Program, inner: Site) -> Iterator[Forwarded]:
 def _is_untouched(function: ast.AST, passed: ast.expr, param: ast.arg | None) -> bool:
     if param is None or dotted(passed) != param.arg:
         return False
-    return all(
-        node in (param, passed) or not is_within(node, function) for node in chunk_of(passed).named[param.arg]
-    )
+    spelled = chunk_of(passed).named[param.arg]
+    return all(node in (param, passed) or not is_within(node, function) for node in spelled)

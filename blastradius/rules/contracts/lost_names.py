@@ -1,7 +1,5 @@
 """The names that a patch takes from modules and classes, and the code that still uses them."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

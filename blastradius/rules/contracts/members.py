@@ -1,7 +1,5 @@
 """Whether a module or a class is sure not to have a member."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import enum

@@ -1,7 +1,5 @@
 """Whether an import, attribute, name or dotted string leads nowhere in one revision."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import re
@@ -16,12 +14,22 @@ from blastradius.semantic.program import SHALLOW, Program
 from blastradius.semantic.shapes.results import is_read
 from blastradius.syntax.ancestry import in_annotation, module_of, parent, symbol_of
 from blastradius.syntax.flow import is_for_type_checkers
-from blastradius.syntax.nodes import argument, dotted, import_source, last_name, string_of
+from blastradius.syntax.nodes import argument, dotted, import_source, string_of
+from blastradius.syntax.qualified import key_of, keys_in, refers_to
 from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.symbols import Binding, Symbol
 
-_TAKE_A_PATH = ("patch", "setattr", "delattr", "import_module", "import_string", "import_from_string")
-_TAKE_A_MEMBER = ("object", "setattr", "delattr", "getattr", "spy")
+# The methods are those of `mock.patch`, and of the fixtures `mocker` and `monkeypatch`.
+_PATCH = ("unittest.mock.patch", ".patch")
+_TAKE_A_PATH: tuple[str, ...] = (
+    *_PATCH,
+    ".setattr",
+    ".delattr",
+    "importlib.import_module",
+    "rest_framework.import_from_string",
+)
+_TAKE_A_PATH += ("django.utils.module_loading.import_string", "werkzeug.utils.import_string")
+_TAKE_A_MEMBER = keys_in("builtins", "setattr delattr getattr") | keys_in("", "object setattr delattr spy")
 _INFERENCE_DEPTH = SHALLOW + 3
 
 
@@ -44,9 +52,9 @@ def missing_at(program: Program, node: ast.AST) -> Missing | None:
     text, call = string_of(node), parent(node)
     if text is None or (isinstance(call, ast.Call) and _tolerates_absence(call, text)):
         return None
-    if isinstance(call, ast.Call) and last_name(call) in _TAKE_A_MEMBER and call.args[1:2] == [node]:
-        is_builtin = dotted(call.func) == "setattr" or (last_name(call) == "getattr" and len(call.args) > 2)
-        return None if is_builtin else _in_receiver(program, call.args[0], text)
+    if isinstance(call, ast.Call) and call.args[1:2] == [node] and (key := key_of(call, _TAKE_A_MEMBER)):
+        needs_none = key in ("builtins.setattr", "builtins.getattr") and len(call.args) > 2
+        return None if needs_none else _in_receiver(program, call.args[0], text)
     return missing_in_path(program, text, importer)
 
 
@@ -71,10 +79,9 @@ def is_looked_up(node: ast.AST) -> bool:
     call = parent(node)
     if not isinstance(call, ast.Call) or node not in call.args[:2]:
         return False
-    name = last_name(call)
     if node is call.args[0]:
-        return name in _TAKE_A_PATH and "client" not in dotted(call.func)
-    return name in _TAKE_A_MEMBER and (string_of(node) or "").isidentifier()
+        return refers_to(call, *_TAKE_A_PATH) and "client" not in dotted(call.func)
+    return refers_to(call, *_TAKE_A_MEMBER) and (string_of(node) or "").isidentifier()
 
 
 def is_tolerated(program: Program, node: ast.AST, name: str) -> bool:
@@ -148,7 +155,7 @@ def _is_a_proxy(program: Program, variable: Symbol) -> bool:
     made, annotation = declaration(variable)
     if variable.owner or not isinstance(made, ast.Call):
         return False
-    return last_name(made) == "cast" or (annotation is not None and not program.named(made.func))
+    return refers_to(made, "typing.cast") or (annotation is not None and not program.named(made.func))
 
 
 def _above_lacks(program: Program, above: Super, name: str) -> Confidence | None:
@@ -158,14 +165,9 @@ def _above_lacks(program: Program, above: Super, name: str) -> Confidence | None
     family = [above.after]
     if not classes.lookup(above.after, name, above.after):
         family += classes.subclasses(above.after)
-    is_open = any(
-        classes.lookup(symbol, name, above.after) or classes.outside_bases(symbol) for symbol in family
-    )
-    return (
-        None
-        if is_open or not any(isinstance(base, Symbol) for base in classes.bases(above.after))
-        else "certain"
-    )
+    if any(classes.lookup(cls, name, above.after) or classes.outside_bases(cls) for cls in family):
+        return None
+    return "certain" if any(isinstance(base, Symbol) for base in classes.bases(above.after)) else None
 
 
 def _in_globals(program: Program, node: ast.Name) -> Missing | None:
@@ -180,6 +182,6 @@ def _in_globals(program: Program, node: ast.Name) -> Missing | None:
 
 
 def _tolerates_absence(call: ast.Call, text: str) -> bool:
-    if last_name(call) == "patch" and hasattr(builtins, text.rpartition(".")[2]):
+    if refers_to(call, *_PATCH) and hasattr(builtins, text.rpartition(".")[2]):
         return True  # `patch` adds a built-in to the module by itself
     return argument(call, "create") is not None or argument(call, "raising") is not None

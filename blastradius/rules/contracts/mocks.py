@@ -1,7 +1,5 @@
 """The stand-ins that tests put in the place of a function."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator
@@ -16,11 +14,12 @@ from blastradius.syntax.ancestry import call_of, chunk_of, decorated_by, defined
 from blastradius.syntax.chunks import Chunk
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.flow import assigned_expressions
-from blastradius.syntax.nodes import FunctionNode, argument, last_name
+from blastradius.syntax.nodes import FunctionNode, argument
+from blastradius.syntax.qualified import key_of, real_name, refers_to
 from blastradius.syntax.signatures import Signature
 from blastradius.syntax.symbols import Symbol
 
-_PATCHERS = ("patch", "object", "setattr")
+_PATCHERS = ("unittest.mock.patch", ".patch", ".object", ".setattr", "builtins.setattr")
 _CHECKS = re.compile(r"assert_(any_call|any_await|(called|awaited)(_once)?_with)")
 _MARKS_A_DOUBLE = re.compile(r"Fake|Stub|Dummy|Mock|Spy|Recording|InMemory|Test|Null|Failing|_")
 # What follows a name where it is patched, assigned or set up as a mock.
@@ -54,7 +53,7 @@ def stand_ins(program: Program, function: Symbol) -> Iterator[StandIn]:
             continue
         if use.kind == "write" and isinstance(above, ast.Assign) and isinstance(use.node, ast.Attribute):
             yield _stand_in(program, above.value, [], _is_on_class(program, function, use.node.value))
-        elif use.kind == "string" and isinstance(above, ast.Call) and last_name(above) in _PATCHERS:
+        elif use.kind == "string" and isinstance(above, ast.Call) and refers_to(above, *_PATCHERS):
             position = int(above.args[1:2] == [use.node])
             on_class = _is_on_class(program, function, above.args[0] if position else None)
             new = argument(above, "new", position + 1) or argument(above, "value")
@@ -93,8 +92,8 @@ def _stand_in(program: Program, value: ast.expr, handles: list[ast.expr], on_cla
         return StandIn(fakes, [], [])
     made = [value] if not isinstance(value, ast.Name) else assigned_expressions(value)
     call = next((expression for expression in made if isinstance(expression, ast.Call)), None)
-    is_mock = last_name(call).endswith("Mock")
-    if call is None or not (is_mock or last_name(call) in _PATCHERS):
+    is_mock = real_name(call).endswith("Mock")  # projects derive their own
+    if call is None or not (is_mock or refers_to(call, *_PATCHERS)):
         return StandIn([], [], [])
     gets_receiver = on_class and argument(call, "autospec") is not None
     found = _configured(program, [*handles, *_mentions(value)], gets_receiver)
@@ -119,9 +118,8 @@ def _configured(program: Program, handles: list[ast.expr], gets_receiver: bool) 
 
 def _functions(program: Program, value: ast.expr, takes_receiver: bool, is_direct: bool) -> list[Fake]:
     found = []
-    for operand in (
-        program.values(value, 3) if not isinstance(value, ast.Call) or program.named(value.func) else ()
-    ):
+    is_ours = not isinstance(value, ast.Call) or program.named(value.func)
+    for operand in program.values(value, 3) if is_ours else ():
         if isinstance(operand, Literal) and isinstance(operand.node, ast.Lambda):
             found.append(Fake(operand.node, takes_receiver, is_direct))
         elif isinstance(operand, Function) and operand.symbol.function and program.is_test(operand.symbol):
@@ -154,10 +152,9 @@ def _handles(patcher: ast.Call) -> list[ast.expr]:
 
 
 def _makes_a_mock(decorator: ast.expr) -> bool:
-    name = last_name(decorator)
-    if not isinstance(decorator, ast.Call) or name not in _PATCHERS:
+    if not isinstance(decorator, ast.Call) or not (key := key_of(decorator, _PATCHERS)):
         return False
-    return argument(decorator, "new", 1 + (name == "object")) is None
+    return argument(decorator, "new", 1 + (key == ".object")) is None
 
 
 def _mentions(variable: ast.expr) -> list[ast.expr]:
@@ -170,36 +167,22 @@ def _mentions(variable: ast.expr) -> list[ast.expr]:
 def _doubles(program: Program, method: Symbol) -> Iterator[FunctionNode]:
     """Namesakes in the classes of tests that imitate the method's class without inheriting from it."""
     owner = method.owner
-    for definition in program.files.definitions(method.name) if owner and not method.is_special else ():
-        cls = definition.owner
-        if (
-            not (owner and cls and definition.function and program.is_test(definition))
-            or definition.decorators
-        ):
+    for double in program.files.definitions(method.name) if owner and not method.is_special else ():
+        cls = double.owner
+        if not (owner and cls and double.function and program.is_test(double)) or double.decorators:
             continue
         imitated = _MARKS_A_DOUBLE.sub("", cls.name)
-        is_named_so = (
-            bool(imitated) and imitated != cls.name and (imitated in owner.name or owner.name in imitated)
-        )
-        if not program.classes.is_subclass(cls, owner) and (
-            is_named_so or _is_passed_for(program, definition, method)
-        ):
-            yield definition.function
+        is_named_so = imitated not in ("", cls.name) and (imitated in owner.name or owner.name in imitated)
+        if not program.classes.is_subclass(cls, owner):
+            if is_named_so or _is_passed_for(program, double, method):
+                yield double.function
 
 
 def _is_passed_for(program: Program, double: Symbol, method: Symbol) -> bool:
     """Whether the double's file uses code that calls the method, and the name means nothing else there."""
-    rivals = [
-        definition
-        for definition in program.files.definitions(method.name)
-        if not program.is_test(definition) and definition is not method
-    ]
-    related = (*program.classes.overrides(method), *program.classes.overridden(method))
-    if (
-        double.owner is None
-        or program.classes.bases(double.owner)
-        or any(rival not in related for rival in rivals)
-    ):
+    related = {method, *program.classes.overrides(method), *program.classes.overridden(method)}
+    others = {*program.files.definitions(method.name)} - related
+    if not double.owner or program.classes.bases(double.owner) or not all(map(program.is_test, others)):
         return False
     users = [use.user for use in program.uses(method) if use.call and not program.is_test(use.user)]
     return any(double.module.chunks_with((user.owner or user).name) for user in users)

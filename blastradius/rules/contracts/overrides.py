@@ -16,7 +16,7 @@ from blastradius.rules.contracts.abstract_methods import (
 )
 from blastradius.rules.contracts.call_messages import misfit
 from blastradius.rules.contracts.call_search import contract_diffs, usual_arguments
-from blastradius.rules.contracts.call_sites import site_of
+from blastradius.rules.contracts.call_sites import Site, site_of
 from blastradius.rules.contracts.callables import method_targets, targets_at
 from blastradius.rules.contracts.replacements import Replacement
 from blastradius.rules.shared.evidence import Evidence, detector
@@ -47,9 +47,8 @@ def override_mismatch(patch: Patch) -> Iterator[Evidence]:
         elif old and old.is_method and old.owner and change.kind != "modified":
             demanding.update(dict.fromkeys(filter(None, [patch.counterpart(old.owner)])))
     lacking = [cls for cls in demanding if cls.kind == "class" and _new_duties(patch, cls)]
-    for cls in dict.fromkeys(
-        symbol for base in lacking for symbol in (base, *patch.head.classes.subclasses(base))
-    ):
+    family = [cls for base in lacking for cls in (base, *patch.head.classes.subclasses(base))]
+    for cls in dict.fromkeys(family):
         yield from _unimplemented(patch, cls)
 
 
@@ -64,22 +63,14 @@ def _stale_overrides(patch: Patch, old: Symbol, new: Symbol) -> Iterator[Evidenc
         if not override.function or (not patch.head.keeps_signature(override) and not override.is_property):
             continue
         if is_restyled and _way(override) == _way(old):
-            message = (
-                f"{new.qualname} is {call_style(new)} now, and this override is still {call_style(override)}"
-            )
-            yield Evidence(
-                override,
-                message,
-                new,
-                at_most="warning" if _returns_a_call(override) or override in unrelated else "error",
-            )
+            level: Level = "warning" if _returns_a_call(override) else "error"
+            fault = f"is {call_style(new)} now, and this override is still {call_style(override)}"
         elif diffs and (found := _misfit(patch, diffs[0], new, override, earlier)):
-            yield Evidence(
-                override,
-                f"{new.qualname} changed its signature, and this override {found[1]}",
-                new,
-                at_most="warning" if found[0] == "error" and override in unrelated else found[0],
-            )
+            level, fault = found[0], f"changed its signature, and this override {found[1]}"
+        else:
+            continue
+        level = "warning" if level == "error" and override in unrelated else level
+        yield Evidence(override, f"{new.qualname} {fault}", new, at_most=level)
 
 
 def _implementations(patch: Patch, old: Symbol, new: Symbol) -> list[Symbol]:
@@ -109,12 +100,8 @@ def _orphans(patch: Patch, old: Symbol, new: Symbol) -> Iterator[Evidence]:
     """Overrides of a renamed method, which now override nothing and which nothing calls."""
     for override in filter(None, map(patch.counterpart, patch.base.classes.overrides(old))):
         cls, classes = override.owner, patch.head.classes
-        if (
-            cls
-            and override.name == old.name
-            and classes.lookup(cls, new.name) is new
-            and not classes.overridden(override)
-        ):
+        is_left = cls and override.name == old.name and classes.lookup(cls, new.name) is new
+        if is_left and not classes.overridden(override):
             if not any(use.confidence != "possible" for use in patch.head.uses(override)):
                 message = f"{old.qualname} was renamed to '{new.name}', so this override is no longer called"
                 yield Evidence(override, message, new, at_most="warning")
@@ -126,15 +113,11 @@ def _misfit(
     """An error where the repository has a call that fails, a warning where every call would."""
 
     def fault(arguments: Arguments) -> str:
-        failing = [
-            target for target in method_targets(patch.head, override, arguments) if not target.bound.fits
-        ]
+        failing = [one for one in method_targets(patch.head, override, arguments) if not one.bound.fits]
         return misfit(failing[0].signature, failing[0].bound) if failing else ""
 
     def fitted(arguments: Arguments) -> bool:
-        return earlier is None or all(
-            target.bound.fits for target in method_targets(patch.base, earlier, arguments)
-        )
+        return not earlier or all(one.bound.fits for one in method_targets(patch.base, earlier, arguments))
 
     least, *others = usual_arguments(diff.new)
     if not fitted(usual_arguments(diff.old)[0]):
@@ -143,7 +126,7 @@ def _misfit(
     is_swapped = bool(diff.moved) and diff.old.positional in own
     if not is_swapped and not any(map(fault, (least, *others))):
         return None
-    for call, arguments, is_sure in _calls_reaching(patch.head, base, override):
+    for (_, call, arguments, _), is_sure in _calls_reaching(patch.head, base, override):
         is_new = not diff.old.bind(arguments).fits or fitted(arguments)
         if diff.new.bind(arguments).fits and fault(arguments) and is_new:
             place = f"{module_of(call).path}:{call.lineno}"
@@ -156,30 +139,18 @@ def _misfit(
     return next((("note", fault(now)) for now, before in pairs if fault(now) and fitted(before)), None)
 
 
-def _calls_reaching(
-    program: Program, base: Symbol, override: Symbol
-) -> Iterator[tuple[ast.Call, Arguments, bool]]:
+def _calls_reaching(program: Program, base: Symbol, override: Symbol) -> Iterator[tuple[Site, bool]]:
+    subclass = override.owner or override
     for use in program.uses(base):
         site = site_of(use.node) if use.confidence != "possible" else None
-        if (
-            site is None
-            or is_excused(program, site.call)
-            or last_name(getattr(site.callee, "value", None)) == "super"
-        ):
+        if site is None or site.calls_up or is_excused(program, site.call):
             continue
-        receivers = [
-            target.receiver
-            for target in targets_at(program, site)
-            if target.symbol is base and target.receiver
-        ]
-        subclass = override.owner or override
+        receivers = [one.receiver for one in targets_at(program, site) if one.symbol is base and one.receiver]
         if any(receiver.is_self for receiver in receivers) and _is_replaced(program, use.user, subclass):
             continue
-        if not receivers or any(
-            not receiver.exact and program.classes.is_subclass(subclass, receiver.symbol)
-            for receiver in receivers
-        ):
-            yield site.call, site.arguments, use.confidence == "certain"
+        open_classes = [receiver.symbol for receiver in receivers if not receiver.exact]
+        if not receivers or any(program.classes.is_subclass(subclass, cls) for cls in open_classes):
+            yield site, use.confidence == "certain" and site.is_proved(program)
 
 
 def _is_replaced(program: Program, method: Symbol, subclass: Symbol) -> bool:
@@ -187,7 +158,7 @@ def _is_replaced(program: Program, method: Symbol, subclass: Symbol) -> bool:
     found = program.classes.lookup(subclass, method.name) if method.is_method else None
     if found is None or found is method:
         return False
-    return all(last_name(attribute) != method.name for attribute in nodes_in(found, ast.Attribute))
+    return all(attribute.attr != method.name for attribute in nodes_in(found, ast.Attribute))
 
 
 def _way(method: Symbol) -> tuple[bool, bool]:

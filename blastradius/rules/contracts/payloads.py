@@ -1,7 +1,5 @@
 """The dicts that become a record: typed dict displays, validated input and request bodies."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -16,12 +14,14 @@ from blastradius.semantic.program import Program
 from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import call_of, chunk_of, defined_by, nodes_in, parent, symbol_of
 from blastradius.syntax.nodes import FunctionNode, argument, dotted, last_name
+from blastradius.syntax.qualified import keys_in, refers_to
 from blastradius.syntax.signatures import Arguments
 from blastradius.syntax.symbols import Symbol
 
 _VALIDATE = ("model_validate", "parse_obj")
-_WRAPPERS = ("Optional", "Annotated", "Final")
-_COLLECTIONS = ("list", "List", "Sequence", "Iterable")
+_WRAPPERS = keys_in("typing", "Optional Annotated Final")
+_COLLECTIONS = keys_in("typing", "List Sequence Iterable") | keys_in("collections.abc", "Sequence Iterable")
+_FILL = ("update", "setdefault")
 _REFUSALS = ("400", "401", "403", "422")
 
 
@@ -52,14 +52,12 @@ def _annotated_with(node: ast.AST) -> tuple[ast.AST | None, bool]:
     """What the annotation belongs to, and whether it means a list of the class."""
     is_list, above = False, parent(node)
     while isinstance(above, ast.Subscript | ast.Tuple):
-        if isinstance(above, ast.Subscript) and last_name(above.value) not in _WRAPPERS:
-            if is_list or last_name(above.value) not in _COLLECTIONS:
+        if isinstance(above, ast.Subscript) and not refers_to(above, *_WRAPPERS):
+            if is_list or not refers_to(above, "builtins.list", *_COLLECTIONS):
                 return None, False
             is_list = True
         above = parent(above)
-    if isinstance(above, ast.BinOp) and any(
-        isinstance(expression, ast.Constant) for expression in (above.left, above.right)
-    ):
+    if isinstance(above, ast.BinOp) and ast.Constant in (type(above.left), type(above.right)):
         above = parent(above)
     return above, is_list
 
@@ -71,15 +69,9 @@ def _values_for(program: Program, annotated: ast.AST | None) -> Iterator[ast.exp
     elif isinstance(annotated, FunctionNode):
         yield from (statement.value for statement in nodes_in(defined_by(annotated), ast.Return))
     elif isinstance(annotated, ast.arg):
-        sites = [
-            site_of(use.node) for use in program.uses(symbol_of(annotated)) if use.confidence == "certain"
-        ]
-        yield from (
-            target.bound.given.get(annotated.arg)
-            for site in sites
-            if site
-            for target in targets_at(program, site)
-        )
+        for use in program.uses(symbol_of(annotated)):
+            if use.confidence == "certain" and (site := site_of(use.node)):
+                yield from (target.bound.given.get(annotated.arg) for target in targets_at(program, site))
 
 
 def _request_bodies(program: Program, param: ast.arg, is_list: bool) -> Iterator[Payload]:
@@ -139,10 +131,6 @@ def _is_filled_later(node: ast.expr) -> bool:
     for mention in chunk_of(node).named.get(last_name(node), ()) if dotted(node) else ():
         above = parent(mention)
         is_stored = isinstance(above, ast.Subscript) and not isinstance(above.ctx, ast.Load)
-        if (
-            is_stored
-            or isinstance(above, ast.AugAssign)
-            or getattr(above, "attr", "") in ("update", "setdefault")
-        ):
+        if is_stored or isinstance(above, ast.AugAssign) or getattr(above, "attr", "") in _FILL:
             return True
     return False

@@ -50,9 +50,10 @@ def _breaks(patch: Patch, replaced: Replacement) -> list[str]:
     diffs = [diff for diff in contract_diffs(patch, replaced) if diff.may_break_calls]
     if not diffs or (old.decorators != new.decorators and not patch.head.keeps_signature(new)):
         return []
-    return [
+    breaks = [
         sentence for sentence in diffs[0].sentences() if not sentence.startswith(("optional", "default"))
-    ] or ["parameters moved"]
+    ]
+    return breaks or ["parameters moved"]
 
 
 def _gone(patch: Patch) -> Iterator[Evidence]:
@@ -97,12 +98,7 @@ def _exporters(program: Program, symbol: Symbol) -> Iterator[tuple[Module, str]]
             continue
         if any(part.startswith("_") for part in program.layout.module_name(module.path).split(".")):
             continue
-        aliases = [
-            member.name
-            for member in module.scope.members
-            if member.main and member.main.detail.endswith(f":{symbol.name}")
-        ]
-        for name in dict.fromkeys([symbol.name, *aliases]):
+        for name in dict.fromkeys(module.spellings(symbol.name)):
             if name in exports if exports is not None else not name.startswith("_"):
                 found = program.names.member(ModuleValue.of(module.path), name)
                 if any(isinstance(value, Binding) and value.symbol is meant for value in found):

@@ -1,7 +1,5 @@
 """Classes with a constructor made from fields: dataclasses, attrs, pydantic, NamedTuple, TypedDict."""
 
-from __future__ import annotations
-
 import ast
 from typing import Literal, NamedTuple
 
@@ -11,24 +9,28 @@ from blastradius.semantic.inference.type_hints import unquoted
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import nodes_in, parent
-from blastradius.syntax.nodes import argument, last_name, string_of, uncalled, unsubscripted
-from blastradius.syntax.qualified import real_name
+from blastradius.syntax.nodes import argument, dotted, string_of, uncalled
+from blastradius.syntax.qualified import is_name_of, key_of, keys_in, real_name, refers_to
 from blastradius.syntax.signatures import Kind, Param, Signature
 from blastradius.syntax.symbols import Symbol
 
 Style = Literal["dataclass", "attrs", "pydantic", "namedtuple", "typeddict"]
 
+_MODELS = ("pydantic.BaseModel", "pydantic.BaseSettings", "pydantic_settings.BaseSettings")
 _BY_BASE: dict[str, Style] = {
-    "BaseModel": "pydantic",
-    "BaseSettings": "pydantic",
-    "SQLModel": "pydantic",
-    "Schema": "pydantic",
-    "NamedTuple": "namedtuple",
-    "TypedDict": "typeddict",
+    **dict.fromkeys((*_MODELS, "sqlmodel.SQLModel", "ninja.Schema"), "pydantic"),
+    **dict.fromkeys(("typing.NamedTuple", "typing_extensions.NamedTuple"), "namedtuple"),
+    **dict.fromkeys(("typing.TypedDict", "typing_extensions.TypedDict"), "typeddict"),
 }
-_PACKAGES = ("pydantic", "pydantic_settings", "sqlmodel", "ninja", "typing", "typing_extensions")
-_ATTRS_DECORATORS = ("s", "attrs", "define", "frozen", "mutable", "dataclass")
-_DECLARES_A_FIELD = ("field", "Field", "ib", "attrib")
+_BY_DECORATOR: dict[str, Style] = {"dataclasses.dataclass": "dataclass", "pydantic.dataclass": "pydantic"}
+_BY_DECORATOR |= dict.fromkeys(keys_in("attr", "s attrs define frozen mutable dataclass"), "attrs")
+_BY_DECORATOR |= dict.fromkeys(keys_in("attrs", "define frozen mutable"), "attrs")
+_DECLARES_A_FIELD = (
+    "dataclasses.field",
+    "pydantic.Field",
+    "sqlmodel.Field",
+    *keys_in("attrs", "field ib attrib"),
+)
 _SUPPLIED = ast.Constant(...)
 
 
@@ -73,11 +75,10 @@ def record_of(program: Program, cls: Symbol) -> Record | None:
         return _made_by_call(cls) if cls.kind == "variable" else None
     lineage = program.classes.lineage(cls)
     outside = program.classes.outside_bases(cls)
-    known = [it for it in outside if it.partition(".")[0] in _PACKAGES and it.rpartition(".")[2] in _BY_BASE]
+    known = [base for base in outside if _style(base, _BY_BASE)]
     decorated = {base: found for base in lineage if (found := _decoration(program, base))}
-    style = (
-        _BY_BASE[known[0].rpartition(".")[2]] if known else next((it[0] for it in decorated.values()), None)
-    )
+    nearest = next(iter(decorated.values()), (None, None))
+    style = _style(known[0], _BY_BASE) if known else nearest[0]
     if style is None:
         return None
     declaring = list(decorated) if not known else lineage
@@ -88,20 +89,16 @@ def record_of(program: Program, cls: Symbol) -> Record | None:
         fields.update(_own_fields(owner, style, decorated[owner][1] if owner in decorated else None))
     is_plain = outside == known and not _has_own_constructor(lineage, declaring, style)
     if style != "pydantic":
-        made = next((it[1] for it in decorated.values()), None)
-        return Record(style, fields, is_plain and _flag(made, "init") is not False)
+        return Record(style, fields, is_plain and _flag(nearest[1], "init") is not False)
     return _as_model(program, cls, Record(style, fields, is_plain))
 
 
 def _made_by_call(variable: Symbol) -> Record | None:
     """`Point = namedtuple("Point", "x y")`, unless it has defaults."""
     call = declared_value(variable)
-    if (
-        not isinstance(call, ast.Call)
-        or last_name(call) != "namedtuple"
-        or call.keywords
-        or len(call.args) != 2
-    ):
+    if not isinstance(call, ast.Call) or call.keywords or len(call.args) != 2:
+        return None
+    if not refers_to(call, "collections.namedtuple"):
         return None
     parts = [string_of(element) for element in getattr(call.args[1], "elts", call.args[1:])]
     if None in parts or f"{variable.name}.__new__" in variable.module.text:
@@ -142,21 +139,13 @@ def _is_first_pydantic(program: Program, cls: Symbol) -> bool:
 
 def _configuration(cls: Symbol) -> dict[str, ast.expr]:
     found = {keyword.arg: keyword.value for keyword in getattr(cls.node, "keywords", ()) if keyword.arg}
-    inner = cls.member("Config")
-    found.update(
-        {
-            member.name: value
-            for member in (inner.members if inner else ())
-            if (value := declared_value(member))
-        }
-    )
+    if inner := cls.member("Config"):
+        found |= {member.name: value for member in inner.members if (value := declared_value(member))}
     written = declared_value(cls.member("model_config"))
     if isinstance(written, ast.Call):
-        found.update({keyword.arg: keyword.value for keyword in written.keywords if keyword.arg})
+        found |= {keyword.arg: keyword.value for keyword in written.keywords if keyword.arg}
     elif isinstance(written, ast.Dict):
-        found.update(
-            {string_of(key) or "": node for key, node in zip(written.keys, written.values, strict=True)}
-        )
+        found |= {string_of(key) or "": node for key, node in zip(written.keys, written.values, strict=True)}
     return found
 
 
@@ -164,51 +153,42 @@ def _rewrites_input(member: Symbol) -> bool:
     if not {"model_validator", "root_validator"} & {*member.decorators}:
         return False
     calls = [decorator for decorator in decorators_of(member) if isinstance(decorator, ast.Call)]
-    return any(
-        _flag(call, "pre") or string_of(argument(call, "mode")) in ("before", "wrap") for call in calls
-    )
+    return any(_flag(one, "pre") or string_of(argument(one, "mode")) in ("before", "wrap") for one in calls)
 
 
 def _has_own_constructor(lineage: list[Symbol], declaring: list[Symbol], style: Style) -> bool:
     is_made_per_class = style in ("dataclass", "attrs")
     nearer = lineage[: lineage.index(declaring[0]) + 1] if is_made_per_class else lineage
-    return any(definition.member("__init__") for definition in nearer) or any(
-        cls.member("__new__") for cls in lineage
-    )
+    return any(cls.member("__init__") for cls in nearer) or any(cls.member("__new__") for cls in lineage)
 
 
 def _decoration(program: Program, cls: Symbol) -> tuple[Style, ast.expr] | None:
     for decorator in decorators_of(cls) if cls.decorators else ():
         for name in program.outside_names(uncalled(decorator)):
-            package, last = name.partition(".")[0], name.rpartition(".")[2]
-            if package in ("attr", "attrs") and last in _ATTRS_DECORATORS:
-                return "attrs", decorator
-            if package == "dataclasses" and last == "dataclass":
-                return "dataclass", decorator
-            if package == "pydantic" and last == "dataclass":
-                return "pydantic", decorator
+            if style := _style(name, _BY_DECORATOR):
+                return style, decorator
     return None
+
+
+def _style(name: str, table: dict[str, Style]) -> Style | None:
+    return next((style for key, style in table.items() if is_name_of(name, key)), None)
 
 
 def _own_fields(cls: Symbol, style: Style, decorator: ast.expr | None) -> dict[str, Field]:
     by_keyword = (style in ("pydantic", "typeddict") and not decorator) or _flag(decorator, "kw_only")
-    statements = {
-        definition: parent(definition.node)
-        for definition in cls.members
-        if definition.kind == "variable" and definition.node
-    }
-    declared = {step for step in statements if last_name(declared_value(step)) in _DECLARES_A_FIELD}
+    statements = {own: parent(own.node) for own in cls.members if own.kind == "variable" and own.node}
+    declared = {member for member in statements if _declares_a_field(declared_value(member))}
     only_declared = style == "attrs" and (
-        (last_name(decorator) in ("s", "attrs") and not _flag(decorator, "auto_attribs"))
+        (refers_to(decorator, "attrs.s", "attrs.attrs") and not _flag(decorator, "auto_attribs"))
         or any(not isinstance(statements[definition], ast.AnnAssign) for definition in declared)
     )
     fields = {}
     for member, statement in statements.items():
         annotation = unquoted(statement.annotation) if isinstance(statement, ast.AnnAssign) else None
-        wrapper = last_name(unsubscripted(annotation))
-        if wrapper == "KW_ONLY":
+        is_field = member in declared if only_declared else annotation
+        if refers_to(annotation, "dataclasses.KW_ONLY"):
             by_keyword = True
-        elif (member in declared if only_declared else annotation) and wrapper != "ClassVar":
+        elif is_field and not refers_to(annotation, "typing.ClassVar"):
             if style != "pydantic" or not (member.name.startswith("_") or member.name == "model_config"):
                 fields[member.name] = Field(member, _param(member, annotation, style, bool(by_keyword)))
     return fields
@@ -217,11 +197,7 @@ def _own_fields(cls: Symbol, style: Style, decorator: ast.expr | None) -> dict[s
 def _param(member: Symbol, annotation: ast.expr | None, style: Style, by_keyword: bool) -> Param | None:
     name, default = member.name.lstrip("_") if style == "attrs" else member.name, declared_value(member)
     inside = list(ast.walk(annotation)) if annotation else []
-    calls = [
-        node
-        for node in (*inside, default)
-        if isinstance(node, ast.Call) and last_name(node) in _DECLARES_A_FIELD
-    ]
+    calls = [node for node in (*inside, default) if isinstance(node, ast.Call) and _declares_a_field(node)]
     if default in calls or (style == "pydantic" and _is_ellipsis(default)):
         default = None
     for call in calls:
@@ -232,19 +208,24 @@ def _param(member: Symbol, annotation: ast.expr | None, style: Style, by_keyword
         default = _SUPPLIED if is_unseen else default if given is None or _is_ellipsis(given) else given
         name = string_of(argument(call, "alias")) or name
         by_keyword = by_keyword if _flag(call, "kw_only") is None else bool(_flag(call, "kw_only"))
-    if default is None and _is_optional(member, {last_name(node) for node in inside}, style):
+    if default is None and _is_optional(member, inside, style):
         default = _SUPPLIED
     return Param(name, Kind.KEYWORD_ONLY if by_keyword else Kind.ORDINARY, default, annotation)
 
 
-def _is_optional(member: Symbol, in_annotation: set[str], style: Style) -> bool:
+def _declares_a_field(call: ast.expr | None) -> bool:
+    return refers_to(call, *_DECLARES_A_FIELD)
+
+
+def _is_optional(member: Symbol, annotation: list[ast.AST], style: Style) -> bool:
     owner = member.owner
     assert owner is not None
     if style == "typeddict":
         is_total = _flag(owner.node, "total") is not False
-        return "NotRequired" in in_annotation or not (is_total or "Required" in in_annotation)
+        marks = {key_of(node, ("typing.NotRequired", "typing.Required")) for node in annotation}
+        return "typing.NotRequired" in marks or not (is_total or "typing.Required" in marks)
     return style == "attrs" and any(
-        attribute.attr == "default" and last_name(attribute.value) == member.name
+        attribute.attr == "default" and dotted(attribute.value) == member.name
         for attribute in nodes_in(owner, ast.Attribute)
     )
 

@@ -11,7 +11,8 @@ from blastradius.rules.contracts.missing_names import holder_name, is_looked_up,
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.fixtures import fixture_name, is_fixture
 from blastradius.syntax.ancestry import holder_of, nodes_in, parent, span_of, symbol_of
-from blastradius.syntax.nodes import dotted, last_name, start, string_of
+from blastradius.syntax.nodes import dotted, start, string_of
+from blastradius.syntax.qualified import real_name
 
 # What frameworks supply, so that a class goes on having it when its own version is removed.
 _USUALLY_INHERITED = frozenset(
@@ -61,7 +62,7 @@ def _level(stale: Stale) -> Level | None:
         return "error"
     is_key = isinstance(above, ast.Dict) and node in above.keys
     is_label = isinstance(above, ast.keyword) and above.arg in ("name", "logger", "path", "match")
-    called = last_name(above).lower() if isinstance(above, ast.Call) else ""
+    called = real_name(above).lower() if isinstance(above, ast.Call) else ""
     if is_key or is_label or isinstance(above, ast.Expr | ast.Compare | ast.JoinedStr | ast.BinOp):
         return None
     if "log" in called or called.startswith(("assert", "print", "warn")) or called in ("reverse", "url_for"):

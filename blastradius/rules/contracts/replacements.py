@@ -1,7 +1,5 @@
 """Where a name that callers use stands for another definition, or another contract, than it did."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -50,11 +48,10 @@ def _by_change(patch: Patch, change: SymbolChange) -> Iterator[Replacement]:
 
 
 def _inherited(patch: Patch, old: Symbol, new: Symbol) -> Iterator[Replacement]:
-    kept = {cls.id for cls in patch.base.classes.lineage(old)} & {
-        cls.id for cls in patch.head.classes.lineage(new)
-    }
-    others = [*patch.base.classes.lineage(old), *patch.head.classes.lineage(new)]
-    for name in dict.fromkeys(member.name for cls in others if cls.id not in kept for member in cls.members):
+    before, after = patch.base.classes.lineage(old), patch.head.classes.lineage(new)
+    kept = {cls.id for cls in before} & {cls.id for cls in after}
+    others = [cls for cls in (*before, *after) if cls.id not in kept]
+    for name in dict.fromkeys(member.name for cls in others for member in cls.members):
         yield from _member(patch, old, new, name)
 
 

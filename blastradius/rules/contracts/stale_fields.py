@@ -1,7 +1,5 @@
 """Fields that records and models lost or gained, and the dicts and calls that spell fields out."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -16,11 +14,12 @@ from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import nodes_near
 from blastradius.syntax.ancestry import parent, symbol_of
-from blastradius.syntax.nodes import argument, last_name, string_of
+from blastradius.syntax.nodes import argument, string_of
+from blastradius.syntax.qualified import keys_in, refers_to
 from blastradius.syntax.symbols import Symbol
 
-_COPY_WITH = ("replace", "evolve")
-_VALIDATORS = ("validator", "field_validator", "field_serializer")
+_COPY_WITH = ("dataclasses.replace", "copy.replace", "attrs.evolve")
+_VALIDATORS = keys_in("pydantic", "validator field_validator field_serializer")
 
 
 class RecordChange(NamedTuple):
@@ -77,7 +76,7 @@ def _earlier_class(patch: Patch, lost: Lost) -> Symbol | None:
 def _subject_of(node: ast.AST, name: str) -> Iterator[tuple[ast.expr | Symbol, bool]]:
     above = parent(node)
     if isinstance(node, ast.keyword) and node.arg == name and isinstance(above, ast.Call):
-        if last_name(above) in _COPY_WITH and above.args:
+        if refers_to(above, *_COPY_WITH) and above.args:
             yield above.args[0], True
         elif isinstance(above.func, ast.Attribute) and above.func.attr == "_replace":
             yield above.func.value, True
@@ -92,17 +91,13 @@ def _subject_of(node: ast.AST, name: str) -> Iterator[tuple[ast.expr | Symbol, b
 def _subject_of_string(node: ast.AST, above: ast.AST | None) -> Iterator[tuple[ast.expr | Symbol, bool]]:
     if isinstance(above, ast.Subscript):
         yield above.value, isinstance(above.ctx, ast.Load)
-    elif isinstance(above, ast.Call) and last_name(above) in _VALIDATORS:
+    elif isinstance(above, ast.Call) and refers_to(above, *_VALIDATORS):
         if argument(above, "check_fields") is None:
             yield symbol_of(node), True
     elif isinstance(above, ast.Call) and isinstance(above.func, ast.Attribute) and above.func.attr == "get":
         if above.args[0] is node:
             yield above.func.value, False
-    elif (
-        isinstance(above, ast.Dict)
-        and node in above.keys
-        and isinstance(update := parent(above), ast.keyword)
-    ):
+    elif isinstance(above, ast.Dict) and node in above.keys and (update := parent(above)):
         method = getattr(parent(update), "func", None)
-        if update.arg == "update" and isinstance(method, ast.Attribute):
+        if getattr(update, "arg", "") == "update" and isinstance(method, ast.Attribute):
             yield method.value, False

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from blastradius.diff.contracts import SignatureDiff
@@ -20,7 +21,8 @@ from blastradius.semantic.shapes.results import result_uses
 from blastradius.semantic.shapes.returns import keeps_result, returned_shapes, shapes_of
 from blastradius.semantic.shapes.shape import Shape
 from blastradius.syntax.ancestry import defined_by
-from blastradius.syntax.nodes import last_name, string_of
+from blastradius.syntax.nodes import string_of
+from blastradius.syntax.qualified import refers_to
 from blastradius.syntax.signatures import Arguments, Signature
 from blastradius.syntax.symbols import Symbol
 
@@ -35,30 +37,18 @@ def stale_mock(patch: Patch) -> Iterator[Evidence]:
         if not (old and new and old.function and new.function) or new.is_local or new.is_special:
             continue
         diffs = contract_diffs(patch, Replacement(old, new)) if change.heads_changed else []
-        diff = next(
-            (
-                signature_diff
-                for signature_diff in diffs
-                if signature_diff.may_break_calls or signature_diff.added
-            ),
-            None,
-        )
-        may_reshape = any(
-            isinstance(node, ast.Return | ast.Assign) for node in (*change.added, *change.dropped)
-        )
+        diff = next((one for one in diffs if one.may_break_calls or one.added), None)
+        edits = (*change.added, *change.dropped)
+        may_reshape = any(isinstance(node, ast.Return | ast.Assign) for node in edits)
         lost = _lost_shapes(patch, old, new) if may_reshape else []
         if diff or lost or style_of(old) != style_of(new):
             from blastradius.rules.contracts.mocks import stand_ins
 
-            found = [
-                fault
-                for one in stand_ins(patch.head, new)
-                for fault in _faults(patch, Replacement(old, new), diff, lost, one)
-            ]
-            yield from (
-                Evidence(at, f"{new.name}() changed, and {fault}", new)
-                for at, fault in dict(found[::-1]).items()
-            )
+            found: dict[ast.AST, Evidence] = {}
+            for stand_in in stand_ins(patch.head, new):
+                for at, fault in _faults(patch, Replacement(old, new), diff, lost, stand_in):
+                    found.setdefault(at, Evidence(at, f"{new.name}() changed, and {fault}", new))
+            yield from found.values()
 
 
 def _faults(
@@ -79,7 +69,10 @@ def _faults(
     for result in stand_in.results:
         if old_shape := _old_shape(patch, replaced.new, [result], lost):
             yield result, f"this mock still returns {old_shape}"
-    if stand_in.made and (last_name(stand_in.made) == "AsyncMock") == was_async != is_async:
+    if (
+        stand_in.made
+        and refers_to(stand_in.made, "unittest.mock.AsyncMock", ".AsyncMock") == was_async != is_async
+    ):
         yield stand_in.made, f"this mock's result {'must still' if was_async else 'cannot'} be awaited"
     for check in stand_in.checks if diff else ():
         arguments = Arguments.of(check)
@@ -150,9 +143,7 @@ def _old_shape(patch: Patch, function: Symbol, results: list[ast.expr], lost: li
                 if old.keys is not None or _may_be(old, given):
                     return "" if now and old.kind == "dict" else given.described()
             # A mock often leaves out the keys that its test does not need.
-            elif gone := [
-                key for key in given.keys if key in old.keys and not any(key in keys for keys in now)
-            ]:
+            elif gone := [key for key in given.keys if key in old.keys and key not in chain(*now)]:
                 return f"a dict with the key {quoted(gone)}"
             elif needed := [it for it in _keys_read(patch, function) if it not in (*old.keys, *given.keys)]:
                 return f"a dict without the key {quoted(needed)}, which callers read"

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 
 from blastradius.diff.patch import Patch
 from blastradius.rules.contracts.awaiting import added_await
-from blastradius.rules.contracts.call_results import demand_on_items, demands_on, shows_its_style, style_of
+from blastradius.rules.contracts.call_results import (
+    demand_on_items,
+    demands_on,
+    is_proved,
+    shows_its_style,
+    style_of,
+)
 from blastradius.rules.contracts.call_sites import Site, sites_in
 from blastradius.rules.contracts.callables import Target, overriding, targets_at
 from blastradius.rules.shared.evidence import Evidence, detector
@@ -14,7 +20,8 @@ from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import parent
 from blastradius.syntax.facts.words import WordContext
-from blastradius.syntax.nodes import dotted, last_name, uncalled
+from blastradius.syntax.nodes import uncalled
+from blastradius.syntax.qualified import real_name, refers_to
 
 _FROM_OUTSIDE = ("asyncio.sleep", "asyncio.wait", "asyncio.wait_for", "asyncio.to_thread", "anyio.sleep")
 
@@ -37,6 +44,7 @@ def unawaited_coroutine(patch: Patch) -> Iterator[Evidence]:
             continue
         others = [it for target in targets for it in overriding(head, target)]
         is_sure = all(other and style_of(other.symbol) == "coroutine" for other in others)
+        is_sure &= bool(site.through) or any(is_proved(head, use) for _, use in demands_on(call))
         name = targets[0].name if targets else f"{outside[0]}()"
         yield Evidence(
             call,
@@ -49,12 +57,12 @@ def unawaited_coroutine(patch: Patch) -> Iterator[Evidence]:
 
 
 def _site(call: ast.Call) -> Site:
-    return sites_in(call)[-1 if dotted(call.func) == "map" else 0]
+    return sites_in(call)[-1 if refers_to(call, "builtins.map") else 0]
 
 
 def _may_be_async(program: Program, site: Site) -> bool:
     """A cheap test, mostly by spelling."""
-    name, files = last_name(site.callee), program.files
+    name, files = real_name(site.callee), program.files
     if isinstance(parent(site.call), ast.Await) or not name:
         return False
     if any(word.endswith(f".{name}") for word in _FROM_OUTSIDE):
@@ -66,10 +74,7 @@ def _may_be_async(program: Program, site: Site) -> bool:
 
 def _coroutines(program: Program, site: Site) -> list[Target]:
     targets = targets_at(program, site)
-    are_all = all(
-        isinstance(target.symbol.node, ast.AsyncFunctionDef) and style_of(target.symbol) == "coroutine"
-        for target in targets
-    )
+    are_all = all(style_of(target.symbol) == "coroutine" for target in targets)
     # A decorator that hands every argument on, and is itself asynchronous or does not wait, changes nothing.
     return targets if are_all and all(_stays_a_coroutine(program, target) for target in targets) else []
 
@@ -79,24 +84,15 @@ def _stays_a_coroutine(program: Program, target: Target) -> bool:
         return True
     written = decorators_of(target.symbol)
     own = [symbol for node in written for symbol in program.named(uncalled(node))]
-    inner = [
-        symbol
-        for decorator in own
-        for symbol in decorator.module.symbols()
-        if symbol.id.startswith(f"{decorator.id}.")
-    ]
+    inner = [part for outer in own for part in outer.module.symbols() if part.id.startswith(f"{outer.id}.")]
     wrappers = [symbol for symbol in inner if symbol.function and symbol.function.args.vararg]
-    return len(own) == len(written) <= len(wrappers) and all(
-        style_of(wrapper) == "coroutine" for wrapper in wrappers
-    )
+    return len(own) == len(written) <= len(wrappers) and {*map(style_of, wrappers)} <= {"coroutine"}
 
 
 def _fate(site: Site) -> str:
     if site.through:
         return "thrown away" if demand_on_items(site.call) == "effect" else ""
-    demands = {
-        demand for demand, use in demands_on(site.call) if use.is_sole or demand in ("await", "unknown")
-    }
+    demands = {asked for asked, use in demands_on(site.call) if use.is_sole or asked in ("await", "unknown")}
     above = parent(site.call)
     if isinstance(above, ast.IfExp | ast.BoolOp) and isinstance(parent(above), ast.Expr):
         demands = {"effect"}

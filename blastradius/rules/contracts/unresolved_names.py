@@ -33,12 +33,9 @@ _GENERATED = r"_.*|.*_pb2(_grpc)?|version"
 @detector("unresolved-name")
 def unresolved_name(patch: Patch) -> Iterator[Evidence]:
     head = patch.head
-    nodes: list[ast.AST] = [
-        alias for old, new in patch.changed_modules if new for alias in _new_imports(old, new)
-    ]
-    nodes += [
-        attribute for _, attribute in patch.new_nodes(ast.Attribute) if _has_known_receiver(head, attribute)
-    ]
+    nodes: list[ast.AST] = []
+    nodes += [alias for old, new in patch.changed_modules if new for alias in _new_imports(old, new)]
+    nodes += [node for _, node in patch.new_nodes(ast.Attribute) if _has_known_receiver(head, node)]
     nodes += [constant for _, constant in patch.new_nodes(ast.Constant) if is_looked_up(constant)]
     for node in nodes:
         missing = missing_at(head, node)
@@ -146,16 +143,9 @@ def _is_known(patch: Patch, node: ast.AST, missing: Missing) -> bool:
         return True
     earlier = patch.origins(node)
     if isinstance(node, ast.alias):
-        olds = [old for old, _ in patch.changed_modules if old]
-        earlier += [
-            mention
-            for old in olds
-            for mention in old.mentions(node.name.rpartition(".")[2])
-            if type(mention) is ast.alias
-        ]
+        olds, name = [old for old, _ in patch.changed_modules if old], node.name.rpartition(".")[2]
+        earlier += [mention for old in olds for mention in old.mentions(name) if type(mention) is ast.alias]
     elif before := patch.counterpart(holder_of(node)):
-        earlier += [
-            inner for inner in nodes_in(before, type(node)) if structure_key(inner) == structure_key(node)
-        ]
+        earlier += [old for old in nodes_in(before, type(node)) if structure_key(old) == structure_key(node)]
     found = [missing_at(patch.base, inner) for inner in earlier]
     return any(it and it.holder and it.name == missing.name for it in found)

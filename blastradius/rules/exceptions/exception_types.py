@@ -1,7 +1,5 @@
 """A function raises another type, and a caller still waits for the old one."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Hashable, Iterator
 

@@ -1,7 +1,5 @@
 """The way that an exception takes from a function up through its callers."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """A handler now keeps from callers a failure that they used to see."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Hashable, Iterator
 

@@ -1,7 +1,5 @@
 """The functions and routes whose results a patch reshapes, and the callers that this leaves behind."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """One function builds a dict and another reads a key that it does not have."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """Whether code knows that an optional field is set, without testing it on the spot."""
 
-from __future__ import annotations
-
 import ast
 
 from blastradius.semantic.program import SHALLOW, Program

@@ -1,7 +1,5 @@
 """The uses of a value that suited its old shapes and do not suit the new ones."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple

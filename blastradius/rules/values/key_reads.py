@@ -1,7 +1,5 @@
 """Where dicts are read by a literal key, and which keys a piece of code writes."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Whether a call or an attribute of the project may give None, and where that would fail."""
 
-from __future__ import annotations
-
 import ast
 
 from blastradius.model.grades import Confidence

@@ -1,7 +1,5 @@
 """Whether code has looked at a value before it relies on it."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """How a dict or a list looks after the code that holds it has filled it."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable, Iterator
 

@@ -1,7 +1,5 @@
 """Whether one use of a value works with one shape."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from types import GeneratorType

@@ -1,7 +1,5 @@
 """What is done with the value of an expression, such as a call's result, followed through variables."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, get_args

@@ -5,8 +5,6 @@ evaluator's answers. The way through variables and returns is walked here, since
 evaluator's shared answers leave out: the arguments of one call, and the keys that are added on the way.
 """
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable
 
