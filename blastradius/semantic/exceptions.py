@@ -51,11 +51,11 @@ class Catcher(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        return [it.name for it in self.errors]
+        return [error.name for error in self.errors]
 
     def overlaps(self, error: Error) -> bool:
         """Whether it catches the class, or one of its subclasses."""
-        return self.catches(error) or any(error.name in it.family for it in self.errors)
+        return self.catches(error) or any(error.name in caught.family for caught in self.errors)
 
     def catches(self, error: Error) -> bool:
         return not error.family.isdisjoint(self.names)
@@ -66,14 +66,17 @@ class Catcher(NamedTuple):
 
 
 def builtin_error(name: str) -> Error:
+    """The built-in class of this name; any other name counts as a direct subclass of `Exception`."""
     found = getattr(builtins, name, None)
     line = found.__mro__[:-1] if isinstance(found, type) else Exception.__mro__[:-1]
     return Error(
-        found.__name__ if isinstance(found, type) else name, frozenset([name, *(it.__name__ for it in line)])
+        found.__name__ if isinstance(found, type) else name,
+        frozenset([name, *(base.__name__ for base in line)]),
     )
 
 
 def class_error(program: Program, cls: Symbol) -> Error:
+    """One of the project's exception classes, with its ancestors."""
     order = program.classes.order(cls)
     lines = [[base.name] if isinstance(base, Symbol) else _outside_error(base).family for base in order]
     return Error(cls.name, frozenset(name for line in lines for name in line))
@@ -82,7 +85,7 @@ def class_error(program: Program, cls: Symbol) -> Error:
 def errors_named(program: Program, node: ast.expr) -> list[Error]:
     """The classes that an operand of `raise` or `except` stands for; empty where that is not known."""
     if isinstance(node, ast.Tuple):
-        return [it for part in node.elts for it in errors_named(program, part)]
+        return [error for part in node.elts for error in errors_named(program, part)]
     found = []
     for value in program.inference.evaluate(node, SHALLOW + 1):
         if isinstance(value, ClassValue | Instance):
@@ -138,6 +141,7 @@ def _reraises(handler: ast.AST) -> bool:
 
 
 def is_reraise(statement: ast.Raise) -> bool:
+    """Whether the statement raises what a handler around it caught."""
     caught = [above.name for _, above in ancestors(statement) if isinstance(above, ast.ExceptHandler)]
     return statement.exc is None or (isinstance(statement.exc, ast.Name) and statement.exc.id in caught)
 
@@ -162,7 +166,9 @@ def raised_at(program: Program, node: ast.AST, depth: int = _DEPTH) -> list[Rais
         errors = errors_named(program, node.exc)
         # Of a stored error, `Exception` is only the declared type: its class may be any.
         return [
-            Raised(it, node) for it in errors if it.name not in CATCH_ALL or it.name == real_name(node.exc)
+            Raised(error, node)
+            for error in errors
+            if error.name not in CATCH_ALL or error.name == real_name(node.exc)
         ]
     if isinstance(node, ast.Call) and depth > 0:
         callees = [callee.symbol for callee in program.callees(node, SHALLOW + 1) if callee.symbol.function]

@@ -43,7 +43,7 @@ def expects_missing(program: Program, node: ast.AST, name: str) -> bool:
 
 def has_type_ignore(node: ast.expr) -> bool:
     """Whether the author has overruled a type checker on this line."""
-    return any(it in module_of(node).lines[node.lineno - 1] for it in ("type: ignore", "pyright: ignore"))
+    return any(mark in module_of(node).lines[node.lineno - 1] for mark in ("type: ignore", "pyright: ignore"))
 
 
 def _expects_exception(handler: Handler, errors: tuple[str, ...]) -> bool:
@@ -77,7 +77,7 @@ def _is_run_expecting(program: Program | None, function: FunctionNode, errors: t
 
 def _covers(name: str, error: str) -> bool:
     family = getattr(getattr(builtins, error, None), "__mro__", ())
-    return name == error or (name not in CATCH_ALL and any(it.__name__ == name for it in family))
+    return name == error or (name not in CATCH_ALL and any(base.__name__ == name for base in family))
 
 
 def _has_asked_for_keyword(call: ast.Call) -> bool:
@@ -95,7 +95,7 @@ def _has_asked_for_keyword(call: ast.Call) -> bool:
 def _is_patched(call: ast.Call) -> bool:
     """Whether a `patch.object` around it replaces the constructor that it would run."""
     around = [above for _, above in ancestors(call)]
-    patches = [it.context_expr for above in around for it in getattr(above, "items", ())]
+    patches = [item.context_expr for above in around for item in getattr(above, "items", ())]
     patches += [decorator for above in around for decorator in getattr(above, "decorator_list", ())]
     return any(
         refers_to(patch, ".object")  # of `mock.patch`, or of pytest-mock's `mocker.patch`

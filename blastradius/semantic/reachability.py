@@ -11,6 +11,7 @@ from blastradius.syntax.symbols import Symbol
 
 
 def given_by(function: Symbol, arguments: Arguments | None) -> Given:
+    """What each parameter is in a call with these arguments: the argument, or else the default."""
     if arguments is None or function.function is None:
         return {}
     signature = Signature.of(function.function)
@@ -20,12 +21,14 @@ def given_by(function: Symbol, arguments: Arguments | None) -> Given:
 
 
 def may_run(node: ast.AST, given: Given) -> bool:
+    """Whether no test on the way to the node comes out otherwise for these arguments."""
     return not given or all(
         outcome_for(test, given) in (None, outcome) for test, outcome in conditions_at(node)
     )
 
 
 def is_unconditional(node: ast.AST) -> bool:
+    """Whether no test decides if the node runs."""
     return not any(conditions_at(node))
 
 

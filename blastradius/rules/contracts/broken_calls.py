@@ -54,7 +54,7 @@ class CallComparison(NamedTuple):
 
 
 @memoized
-def rebindings(patch: Patch) -> list[CallComparison]:
+def compared_calls(patch: Patch) -> list[CallComparison]:
     """The calls that newly fail, and the unchanged ones whose arguments go elsewhere than they did."""
     sites: dict[ast.expr, Site] = {}
     leads: dict[ast.expr, list[Use]] = {}
@@ -63,8 +63,8 @@ def rebindings(patch: Patch) -> list[CallComparison]:
             sites[site.callee] = site
             leads.setdefault(site.callee, []).extend([use] if use else [])
     for _, call in patch.new_nodes(ast.Call):
-        sites.update({it.callee: it for it in sites_in(call) if _may_be_ours(patch, it)})
-    found = [_rebinding(patch, site, leads.get(site.callee)) for site in sites.values()]
+        sites.update({site.callee: site for site in sites_in(call) if _may_be_ours(patch, site)})
+    found = [_comparison(patch, site, leads.get(site.callee)) for site in sites.values()]
     failing = {comparison.site.callee for comparison in found if comparison}
     for callee in leads:
         found += () if callee in failing else _through_wrapper(patch, sites[callee])
@@ -77,7 +77,7 @@ def _through_wrapper(patch: Patch, inner: Site) -> Iterator[CallComparison]:
     """The fault of a call that only hands arguments on is with those who supply them."""
     earlier = _origins(patch, inner)
     for outer, arguments, is_sure in forwarded_to(patch.head, inner) if earlier else ():
-        origins = [it._replace(arguments=arguments) for it in earlier]
+        origins = [origin._replace(arguments=arguments) for origin in earlier]
         found = _compared(patch, inner._replace(arguments=arguments), origins, [])
         if found and found.old and not is_excused(patch.head, inner.call):
             is_unchanged = bool(patch.origins(outer.call))
@@ -89,7 +89,7 @@ def _may_be_ours(patch: Patch, site: Site) -> bool:
     return bool(patch.head.callees(ast.Call(site.callee, [], []), SHALLOW + 2))
 
 
-def _rebinding(patch: Patch, site: Site, leads: list[Use] | None) -> CallComparison | None:
+def _comparison(patch: Patch, site: Site, leads: list[Use] | None) -> CallComparison | None:
     """Without `leads`, no change leads to the site, and only its being new makes it a suspect."""
     if leads is None and all(target.bound.fits for target in targets_at(patch.head, site)):
         return None
@@ -97,7 +97,7 @@ def _rebinding(patch: Patch, site: Site, leads: list[Use] | None) -> CallCompari
 
 
 def _origins(patch: Patch, site: Site) -> list[Site]:
-    return [it for call in patch.origins(site.call) for it in _same_site(site, call)]
+    return [same for call in patch.origins(site.call) for same in _same_site(site, call)]
 
 
 def _compared(patch: Patch, site: Site, origins: list[Site], leads: list[Use]) -> CallComparison | None:
@@ -105,7 +105,8 @@ def _compared(patch: Patch, site: Site, origins: list[Site], leads: list[Use]) -
     guessed = [
         (target, use)
         for use in leads
-        if all(it.symbol is not use.target for it in resolved) and not _follows_its_base(patch, use, resolved)
+        if all(known.symbol is not use.target for known in resolved)
+        and not _follows_its_base(patch, use, resolved)
         if not _only_shares_a_name(patch, use, resolved)
         for target in targets_of_use(patch.head, use, site, use.target)
     ]
@@ -171,7 +172,7 @@ def _only_shares_a_name(patch: Patch, use: Use, resolved: list[Target]) -> bool:
 
 
 def _same_site(site: Site, call: ast.Call) -> Iterator[Site]:
-    return (it for it in sites_in(call) if structure_key(it.callee) == structure_key(site.callee))
+    return (other for other in sites_in(call) if structure_key(other.callee) == structure_key(site.callee))
 
 
 def _before(patch: Patch, site: Site, origins: list[Site], new: Target, use: Use | None) -> Target | None:
@@ -228,7 +229,7 @@ def _new_faults(site: Site, old: Target | None, new: Target) -> Bound:
     now = new.bound
     # What a `partial` holds is judged where the `partial` is made.
     held = [name for name, _ in new.arguments.keywords if name not in dict(site.arguments.keywords)]
-    now = now._replace(unexpected=tuple(it for it in now.unexpected if it not in held))
+    now = now._replace(unexpected=tuple(name for name in now.unexpected if name not in held))
     earlier = new.arguments.positional[: len(new.arguments.positional) - len(site.arguments.positional)]
     if all(earlier) and len(earlier) > len(new.signature.positional):
         now = now._replace(surplus=0)
@@ -238,14 +239,14 @@ def _new_faults(site: Site, old: Target | None, new: Target) -> Bound:
         return now
     return now._replace(
         missing=now.missing if len(now.missing) > len(was.missing) and not was.unexpected else (),
-        unexpected=tuple(it for it in now.unexpected if it not in was.unexpected),
-        repeated=tuple(it for it in now.repeated if it not in was.repeated),
+        unexpected=tuple(name for name in now.unexpected if name not in was.unexpected),
+        repeated=tuple(name for name in now.repeated if name not in was.repeated),
         surplus=0 if was.surplus else now.surplus,
     )
 
 
-def _is_expected(patch: Patch, rebinding: CallComparison) -> bool:
-    record, call = rebinding.new.record, rebinding.site.call
+def _is_expected(patch: Patch, comparison: CallComparison) -> bool:
+    record, call = comparison.new.record, comparison.site.call
     return is_excused(patch.head, call, *(record.errors if record else ())) or _tests_the_types(patch, call)
 
 

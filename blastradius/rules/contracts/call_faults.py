@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from blastradius.diff.contracts import SignatureDiff
 from blastradius.diff.patch import Patch
-from blastradius.rules.contracts.broken_calls import CallComparison, rebindings
+from blastradius.rules.contracts.broken_calls import CallComparison, compared_calls
 from blastradius.rules.contracts.callables import Target
 from blastradius.semantic.memo import memoized
 from blastradius.syntax.ancestry import nodes_in
@@ -33,7 +33,7 @@ def call_faults(patch: Patch) -> list[CallFault]:
     """All that can be an error or a warning, and a few of those that rest on a shared name alone."""
     found: list[CallFault] = []
     guesses: dict[Symbol, list[CallFault]] = {}
-    for fault in filter(None, map(_fault, rebindings(patch))):
+    for fault in filter(None, map(_fault, compared_calls(patch))):
         callee = fault.call.new
         is_guess = callee.confidence == "possible" and not patch.head.is_unique_name(callee.symbol.name)
         (guesses.setdefault(callee.symbol, []) if is_guess else found).append(fault)
@@ -58,7 +58,7 @@ def _fault(call: CallComparison) -> CallFault | None:
 def _failing(call: CallComparison, old: Target, diff: SignatureDiff) -> dict[str, list[str]]:
     was, faults = old.bound, call.faults
     by_keyword = [name for name, _ in old.arguments.keywords if name not in was.unexpected]
-    refused = [it for it in by_keyword if it in faults.unexpected]
+    refused = [name for name in by_keyword if name in faults.unexpected]
     removed = [param.name for param in diff.removed if param.name in was.given]
     misplaced = [
         before.name
@@ -73,7 +73,8 @@ def _failing(call: CallComparison, old: Target, diff: SignatureDiff) -> dict[str
             name for name in renamed if name in refused or diff.renamed[name] in faults.missing
         ],
         "param-kind-changed": misplaced,
-        "param-removed": refused or ([it for it in removed if it in was.by_position] + unplaced) * overflows,
+        "param-removed": refused
+        or ([name for name in removed if name in was.by_position] + unplaced) * overflows,
         "required-param-added": _omitted(call, diff) if faults.missing else [],
         "param-order-changed": list(faults.repeated or faults.missing) if was.fits and diff.moved else [],
     }
@@ -83,8 +84,8 @@ def _omitted(call: CallComparison, diff: SignatureDiff) -> list[str]:
     """A parameter put in front takes the argument of its neighbour, which only seems to be missing."""
     given = call.old.bound.given if call.old else {}
     named = [name for name, _ in call.new.arguments.keywords]
-    wanted = [it for it in diff.newly_required if it not in given and it not in named]
-    return [it for it in wanted if it in call.faults.missing] or (
+    wanted = [name for name in diff.newly_required if name not in given and name not in named]
+    return [name for name in wanted if name in call.faults.missing] or (
         wanted if call.is_unchanged or diff.moved else []
     )
 

@@ -135,7 +135,7 @@ def _by_result(patch: Patch, replaced: Replacement, use: Use) -> Evidence | None
         message = f"{change}; this code goes through it twice"
         return Evidence(value, message, replaced.new, use.confidence, "warning")
     level: Level | None
-    for demand, result in sorted(demands, key=lambda it: it[0] in ("glance", "unknown")):
+    for demand, result in sorted(demands, key=lambda pair: pair[0] in ("glance", "unknown")):
         if demand == "unknown":
             level = "warning" if now == "coroutine" and _is_handed_on_unawaited(patch, result) else None
         elif demand in OFFERS[now] or (was != "value" and demand not in OFFERS[was]):

@@ -48,7 +48,7 @@ def targets_at(program: Program, site: Site) -> list[Target]:
     """What the site resolves to, overrides aside."""
     callees = program.callees(ast.Call(site.callee, [], []))
     if site.starts_a_task:
-        callees = [it for it in callees if is_task(it.symbol)]
+        callees = [callee for callee in callees if is_task(callee.symbol)]
     if not callees:
         variables = [symbol for symbol in program.named(site.callee) if symbol.kind == "variable"]
         return [target for cls in variables for target in constructors_of(program, cls, site.arguments)]

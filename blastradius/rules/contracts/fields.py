@@ -97,8 +97,8 @@ def _in_payloads(patch: Patch) -> list[tuple[str, Evidence]]:
         for at, entries, route in payloads_for(patch.head, cls):
             bound, what = new.signature.bind(entries), f"request to {route}" if route else "dict"
             renamed = [name for name, _ in entries.keywords if name in diff.renamed]
-            gone = renamed + [it for it in bound.unexpected if it in old.fields and it not in renamed]
-            missing = [it for it in bound.missing if it in diff.newly_required]
+            gone = renamed + [key for key in bound.unexpected if key in old.fields and key not in renamed]
+            missing = [key for key in bound.missing if key in diff.newly_required]
             if expects(patch.head, at, *new.errors) or not (gone or missing):
                 continue
             if gone:

@@ -68,17 +68,17 @@ def lost_names(patch: Patch) -> list[Lost]:
 def stale_references(patch: Patch) -> list[Stale]:
     found: dict[ast.AST, Stale] = {}
     # Definitions first: a dropped import of the same name would else take the blame.
-    for lost in sorted(lost_names(patch), key=lambda it: it.symbol.kind == "import"):
+    for lost in sorted(lost_names(patch), key=lambda name: name.symbol.kind == "import"):
         for node in (node for module in _files_naming(patch, lost) for node in _references(module, lost)):
             stale = None if node in found else _judged(patch, node, lost)
             if stale and not is_tolerated(patch.head, node, lost.name):
                 found[node] = stale
     # Where the import fails, the rest of the file never runs.
-    failing = {(module_of(node), it.lost) for node, it in found.items() if isinstance(node, ast.alias)}
+    failing = {(module_of(node), stale.lost) for node, stale in found.items() if isinstance(node, ast.alias)}
     return [
-        it
-        for node, it in found.items()
-        if not isinstance(node, ast.Attribute | ast.Name) or (module_of(node), it.lost) not in failing
+        stale
+        for node, stale in found.items()
+        if not isinstance(node, ast.Attribute | ast.Name) or (module_of(node), stale.lost) not in failing
     ]
 
 
@@ -106,7 +106,7 @@ def _lost_globals(patch: Patch, old: Module, new: Module) -> Iterator[Lost]:
             member for member in had if old.outline.exports is None or member.name in old.outline.exports
         ]
         yield from (Lost(member.name, member) for member in offered if member.name not in new.outline.exports)
-    for source in (it for it in old.outline.star_imports if it not in new.outline.star_imports):
+    for source in (star for star in old.outline.star_imports if star not in new.outline.star_imports):
         origins = [patch.base.module(value.path) for value in patch.base.layout.find(source, old.path)]
         had = had + [member for origin in filter(None, origins) for member in origin.scope.members]
     yield from (Lost(definition.name, definition) for definition in had if not new.symbol(definition.name))
@@ -143,7 +143,7 @@ def _sharing_a_global(patch: Patch, lost: Lost) -> frozenset[str]:
         stem, folder = stem_of(home), home.rpartition("/")[0]
         near = files.containing(stem)
         if home.endswith("__init__.py"):  # `from . import name`
-            near |= {it for it in naming if it.startswith(folder)}
+            near |= {path for path in naming if path.startswith(folder)}
         for module in files.modules(sorted(near & files.containing("*", WordContext.IMPORTED))):
             starred = (patch.base.layout.find(source, module.path) for source in module.outline.star_imports)
             if module.path not in homes and home in (value.path for values in starred for value in values):
@@ -267,4 +267,4 @@ def _naming_a_module(patch: Patch, path: str) -> frozenset[str]:
     if not is_packaged:
         return naming
     near = files.containing(basename(folder))
-    return frozenset(it for it in naming if it in near or it.startswith(f"{folder}/"))
+    return frozenset(user for user in naming if user in near or user.startswith(f"{folder}/"))

@@ -231,7 +231,7 @@ def _is_optional(member: Symbol, annotation: list[ast.AST], style: Style) -> boo
 
 
 def _flag(call: ast.AST | None, keyword: str) -> bool | None:
-    given = next((it.value for it in getattr(call, "keywords", ()) if it.arg == keyword), None)
+    given = next((passed.value for passed in getattr(call, "keywords", ()) if passed.arg == keyword), None)
     return bool(given.value) if isinstance(given, ast.Constant) else None
 
 

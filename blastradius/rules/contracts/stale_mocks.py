@@ -145,7 +145,9 @@ def _old_shape(patch: Patch, function: Symbol, results: list[ast.expr], lost: li
             # A mock often leaves out the keys that its test does not need.
             elif gone := [key for key in given.keys if key in old.keys and key not in chain(*now)]:
                 return f"a dict with the key {quoted(gone)}"
-            elif needed := [it for it in _keys_read(patch, function) if it not in (*old.keys, *given.keys)]:
+            elif needed := [
+                key for key in _keys_read(patch, function) if key not in (*old.keys, *given.keys)
+            ]:
                 return f"a dict without the key {quoted(needed)}, which callers read"
     return ""
 

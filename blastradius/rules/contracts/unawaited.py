@@ -34,7 +34,7 @@ def unawaited_coroutine(patch: Patch) -> Iterator[Evidence]:
         if not _may_be_async(head, site) or not (fate := _fate(site)):
             continue
         targets = _coroutines(head, site)
-        outside = [it for it in head.outside_names(site.callee) if it in _FROM_OUTSIDE]
+        outside = [name for name in head.outside_names(site.callee) if name in _FROM_OUTSIDE]
         if not (targets or outside):
             continue
         # What the base did not await either is an old fault, or follows from a change of the callee.
@@ -42,7 +42,7 @@ def unawaited_coroutine(patch: Patch) -> Iterator[Evidence]:
             _fate(_site(origin)) for origin in patch.origins(call)
         ):
             continue
-        others = [it for target in targets for it in overriding(head, target)]
+        others = [other for target in targets for other in overriding(head, target)]
         is_sure = all(other and style_of(other.symbol) == "coroutine" for other in others)
         is_sure &= bool(site.through) or any(is_proved(head, use) for _, use in demands_on(call))
         name = targets[0].name if targets else f"{outside[0]}()"

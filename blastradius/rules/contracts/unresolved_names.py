@@ -68,8 +68,8 @@ def _hint(owner: Symbol | None, name: str) -> str:
 
 def _new_imports(old: Module | None, new: Module) -> Iterator[ast.alias]:
     had = {*old.outline.imports} if old else set()
-    fresh = [it for it in new.outline.imports if it not in had]
-    words = [re.split("[.:]", it.removesuffix(":*"))[-1] for it in fresh]
+    fresh = [source for source in new.outline.imports if source not in had]
+    words = [re.split("[.:]", source.removesuffix(":*"))[-1] for source in fresh]
     for number in sorted({number for word in words if word for number in new.chunks_with(word)}):
         chunk = new.chunk(number) if "import" in _text_of_chunk(new, number) else None
         for statement in chunk.nodes if chunk else ():
@@ -148,4 +148,4 @@ def _is_known(patch: Patch, node: ast.AST, missing: Missing) -> bool:
     elif before := patch.counterpart(holder_of(node)):
         earlier += [old for old in nodes_in(before, type(node)) if structure_key(old) == structure_key(node)]
     found = [missing_at(patch.base, inner) for inner in earlier]
-    return any(it and it.holder and it.name == missing.name for it in found)
+    return any(fault and fault.holder and fault.name == missing.name for fault in found)

@@ -53,7 +53,11 @@ def exception_changed(patch: Patch) -> Iterator[Evidence]:
         for function, old, new in _replacements(patch, change):
             for node, confidence in arrivals(patch, function, new):
                 catcher = next(
-                    (it for it in catchers_around(patch.head, node) if _waits_for(patch, it, function, old)),
+                    (
+                        near
+                        for near in catchers_around(patch.head, node)
+                        if _waits_for(patch, near, function, old)
+                    ),
                     None,
                 ) or _registered_handler(patch, node, old, new)
                 if catcher and catcher.node not in told and not catcher.catches(new):
@@ -105,17 +109,17 @@ def _replacements(patch: Patch, change: SymbolChange) -> Iterator[tuple[Symbol, 
         yield from _rebased(patch, base, head)
     elif head.function and base.function and _may_raise_otherwise(patch, change):
         before, after = escaping(patch.base, base, 1), escaping(patch.head, head, 1)
-        was, now = [it.error.name for it in before], [it.error.name for it in after]
-        gained = [it for it in after if now.count(it.error.name) > was.count(it.error.name)]
-        lost = [it for it in before if was.count(it.error.name) > now.count(it.error.name)]
+        was, now = [raised.error.name for raised in before], [raised.error.name for raised in after]
+        gained = [raised for raised in after if now.count(raised.error.name) > was.count(raised.error.name)]
+        lost = [raised for raised in before if was.count(raised.error.name) > now.count(raised.error.name)]
         for raised in lost:
             if symbol_of(raised.statement) is base and raised.error.name not in now and not gained:
                 yield from ((head, raised.error, new) for new in _untranslated(patch, head, raised.statement))
-        for new in (it for it in gained if _is_written_for(patch, head, it.statement)):
+        for new in (raised for raised in gained if _is_written_for(patch, head, raised.statement)):
             olds = [
-                it.error
-                for it in lost
-                if not patch.counterpart_node(it.statement) or it.error.name not in now
+                raised.error
+                for raised in lost
+                if not patch.counterpart_node(raised.statement) or raised.error.name not in now
             ]
             olds += _implied(patch, base, new.statement)
             yield from (
@@ -184,6 +188,6 @@ def _implied_by_calls(base: Symbol, asked: set[Hashable] | None = None) -> list[
 def _rebased(patch: Patch, base: Symbol, head: Symbol) -> Iterator[tuple[Symbol, Error, Error]]:
     """An exception class that lost an ancestor slips past the handlers for that ancestor."""
     old, new = class_error(patch.base, base), class_error(patch.head, head)
-    if any(it.endswith(("Error", "Exception")) for it in old.family - new.family - {old.name}):
+    if any(name.endswith(("Error", "Exception")) for name in old.family - new.family - {old.name}):
         raises = [use for use in patch.head.uses(head) if isinstance(statement_of(use.node), ast.Raise)]
         yield from dict.fromkeys((use.user, old, new) for use in raises if use.user.function)

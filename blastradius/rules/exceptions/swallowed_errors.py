@@ -96,7 +96,7 @@ def _judged(patch: Patch, function: Symbol, catcher: Catcher, guarded: list[ast.
     exposed = {
         risk: old for risk in risks if (old := held.get(_action(risk)) or _in_base(patch, function, risk))
     }
-    failures = [it for it in catcher.errors if it.name not in _NO_FAILURES]
+    failures = [error for error in catcher.errors if error.name not in _NO_FAILURES]
     newly = [
         failure for failure in failures if any(_got_out(patch, old, failure) for old in exposed.values())
     ]
@@ -106,7 +106,8 @@ def _judged(patch: Patch, function: Symbol, catcher: Catcher, guarded: list[ast.
         raised.error
         for node, old in exposed.items()
         for raised in raised_at(patch.head, node)
-        if next((c for c in catchers_around(patch.head, node) if c.catches(raised.error)), None) == catcher
+        if next((near for near in catchers_around(patch.head, node) if near.catches(raised.error)), None)
+        == catcher
         and _got_out(patch, old, raised.error)
     ]
     hidden = list(dict.fromkeys([*own, *newly]))
@@ -162,7 +163,7 @@ def _in_base(patch: Patch, function: Symbol, node: ast.AST) -> ast.AST | None:
 
 def _got_out(patch: Patch, old: ast.AST, error: Error) -> bool:
     """Whether the error, or one that a handler turned it into, used to leave the function."""
-    catcher = next((it for it in catchers_around(patch.base, old) if it.catches(error)), None)
+    catcher = next((handler for handler in catchers_around(patch.base, old) if handler.catches(error)), None)
     return catcher is None or isinstance((getattr(catcher.node, "body", None) or [None])[-1], ast.Raise)
 
 

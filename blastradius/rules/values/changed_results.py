@@ -60,15 +60,15 @@ class StaleCaller(NamedTuple):
 
 
 @memoized
-def left_behind(patch: Patch) -> list[StaleCaller]:
+def stale_callers(patch: Patch) -> list[StaleCaller]:
     found: dict[ast.AST, StaleCaller] = {}
     for change in patch.changes:
-        for caller in _behind(patch, change):
+        for caller in _callers_of(patch, change):
             found.setdefault(caller.misfit.use.node, caller)
     return list(found.values())
 
 
-def _behind(patch: Patch, change: SymbolChange) -> Iterator[StaleCaller]:
+def _callers_of(patch: Patch, change: SymbolChange) -> Iterator[StaleCaller]:
     base, head = change.base, change.head
     if base and base.kind == "variable" and base.owner and (not head or head.name != base.name):
         if model := patch.counterpart(base.owner):
@@ -92,7 +92,7 @@ def _behind(patch: Patch, change: SymbolChange) -> Iterator[StaleCaller]:
                 continue
             sureness = weakest(confidence, use.confidence)
             source = new.name if new.is_property else f"{new.name}()"
-            yield from (StaleCaller(it, head, source, sureness) for it in _at_call(patch, old, use))
+            yield from (StaleCaller(misfit, head, source, sureness) for misfit in _at_call(patch, old, use))
             before = patch.counterpart(use.user) if use.user.function and _is_handed_on(use) else None
             if before and distance < _WRAPPERS and all(use.user is not known[1] for known in pending):
                 pending.append((before, use.user, sureness, distance + 1))
@@ -223,7 +223,9 @@ def _clients(patch: Patch, old: Symbol, new: Symbol, cause: Symbol) -> Iterator[
         if novel_shapes(patch, before, after):
             for read in answer_reads(patch.head, route):
                 found = misfits(patch, result_uses(read, True), before, after)
-                yield from (StaleCaller(it, cause, route.label, "certain") for it in found if it.is_total)
+                yield from (
+                    StaleCaller(misfit, cause, route.label, "certain") for misfit in found if misfit.is_total
+                )
 
 
 def _may_answer_json(function: Symbol) -> bool:

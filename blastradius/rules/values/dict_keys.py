@@ -10,7 +10,7 @@ from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.shared.wording import quoted
-from blastradius.rules.values.changed_results import left_behind
+from blastradius.rules.values.changed_results import stale_callers
 from blastradius.rules.values.key_reads import KeyRead, reads_among, written_keys
 from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.expected_errors import expects
@@ -43,7 +43,7 @@ def dict_key_mismatch(patch: Patch) -> Iterator[Evidence]:
         for evidence in (*_after_lost_keys(patch, change), *_in_new_code(patch, change)):
             assert isinstance(evidence.at, ast.AST)
             if evidence.at not in told and all(
-                caller.misfit.use.by is not evidence.at for caller in left_behind(patch)
+                caller.misfit.use.by is not evidence.at for caller in stale_callers(patch)
             ):
                 told.add(evidence.at)
                 yield evidence
@@ -52,8 +52,8 @@ def dict_key_mismatch(patch: Patch) -> Iterator[Evidence]:
 def _after_lost_keys(patch: Patch, change: SymbolChange) -> Iterator[Evidence]:
     builder = change.head
     before, after = (Counter(written_keys(nodes_among(side))) for side in (change.dropped, change.added))
-    lost = [it for it in before if before[it] > after[it]]
-    gained = [it for it in after if it not in before]
+    lost = [key for key in before if before[key] > after[key]]
+    gained = [key for key in after if key not in before]
     if builder is None or not lost:
         return
     reads = [read for key in lost for read in _reads_of(patch.head, builder, key)]
@@ -178,9 +178,9 @@ def _absent(read: KeyRead, built: Shape, cause: Symbol) -> Evidence:
 
 
 def _resembles(key: str, keys: set[str]) -> bool:
-    plain = sorted(it.lower() for it in keys)
+    plain = sorted(other.lower() for other in keys)
     return bool(get_close_matches(key.lower(), plain, 1, 0.75)) or any(
-        key in it.split("_") or it in key.split("_") for it in plain
+        key in other.split("_") or other in key.split("_") for other in plain
     )
 
 

@@ -59,7 +59,7 @@ def misfits(
                 before, after = _parts(patch.base, old, position), _parts(patch.head, new, position)
                 inner = [usage._replace(is_sole=usage.is_sole and use.is_sole) for usage in inner]
                 found = misfits(patch, inner, before, after, level + 1)
-                yield from (it for it in found if it.is_total or position is not None)
+                yield from (part for part in found if part.is_total or position is not None)
 
 
 def novel_shapes(patch: Patch, old: list[Shape], new: list[Shape], level: int = 0) -> list[Shape]:
@@ -101,12 +101,14 @@ def _misfit(patch: Patch, use: ResultUse, old: list[Shape], new: list[Shape]) ->
     fitted = [form for form in old if not failure(patch.base, use, form)]
     failed = [form for form in old if form not in fitted]
     is_total = len(failing) == len(errors)
-    fresh = [it for it in failing if it[0].kind not in [was.kind for was in failed]]
+    fresh = [pair for pair in failing if pair[0].kind not in [was.kind for was in failed]]
     if not is_total:
-        fresh = [it for it in fresh if it[0].kind == "none" or _is_a_surprise(patch, it[0], old, failed)]
+        fresh = [
+            pair for pair in fresh if pair[0].kind == "none" or _is_a_surprise(patch, pair[0], old, failed)
+        ]
     if not fitted or not (fresh or is_total) or is_shape_checked(use.node):
         return None
-    shape, error = min(fresh or failing, key=lambda it: it[0].kind == "none")
+    shape, error = min(fresh or failing, key=lambda pair: pair[0].kind == "none")
     was = min(fitted, key=lambda form: form.kind == "unknown")
     is_same_class = was.cls and shape.cls and was.cls.name == shape.cls.name and error == "AttributeError"
     if is_same_class or expects(patch.head, use.node, error):
@@ -142,7 +144,9 @@ def _inner_uses(use: ResultUse) -> Iterator[tuple[list[ResultUse], int | str | N
         if not any(isinstance(element, ast.Starred) for element in by.elts):
             yield from ((variable_uses(node), number) for number, node in enumerate(by.elts))
     elif isinstance(by, ast.Call) and use.node in by.args[:1] and qualified_name(by) in _KEEP_ELEMENTS:
-        for inner, part in (it for later in result_uses(by) if later.is_sole for it in _inner_uses(later)):
+        for inner, part in (
+            pair for later in result_uses(by) if later.is_sole for pair in _inner_uses(later)
+        ):
             if qualified_name(by) != "builtins.enumerate":
                 yield from [(inner, None)] if part is None else ()
             else:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.rules.shared.evidence import Evidence, detector
-from blastradius.rules.values.changed_results import left_behind
+from blastradius.rules.values.changed_results import stale_callers
 from blastradius.syntax.ancestry import call_of, in_annotation, nodes_in
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.nodes import last_name
@@ -22,7 +22,7 @@ def none_unguarded(patch: Patch) -> Iterator[Evidence]:
     from blastradius.rules.values.broken_uses import action, place_of
     from blastradius.rules.values.nullability import first_unguarded, source_of_none
 
-    told = {caller.misfit.use.node for caller in left_behind(patch)}
+    told = {caller.misfit.use.node for caller in stale_callers(patch)}
     for change in patch.source_changes:
         for value in _values(change):
             use = first_unguarded(patch.head, value)

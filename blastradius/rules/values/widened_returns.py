@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from blastradius.diff.patch import Patch
 from blastradius.rules.shared.evidence import Evidence, detector
-from blastradius.rules.values.changed_results import left_behind
+from blastradius.rules.values.changed_results import stale_callers
 
 
 @detector("return-widened")
 def return_widened(patch: Patch) -> Iterator[Evidence]:
     from blastradius.rules.values.broken_uses import action, place_of
 
-    for caller in left_behind(patch):
+    for caller in stale_callers(patch):
         if caller.is_widening:
             misfit = caller.misfit
             gained = f"{misfit.new.described()}{' inside its result' if misfit.is_nested else ''}"

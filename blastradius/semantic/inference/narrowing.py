@@ -85,6 +85,7 @@ def without_ruled_out(inference: Inference, node: ast.expr, values: Values) -> V
 
 
 def without_none(values: Values) -> Values:
+    """The values that remain after a check for None."""
     return tuple(value for value in values if value is not NONE)
 
 

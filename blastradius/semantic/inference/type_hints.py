@@ -38,6 +38,7 @@ _FIRST_ARGUMENT_IS_YIELDED = {"Generator", "AsyncGenerator", "ContextManager", "
 
 
 def described(inference: Inference, node: ast.expr, depth: int) -> Values:
+    """What a value with this annotation may be."""
     return inference.once(_described, inference, node, depth)
 
 
@@ -56,6 +57,7 @@ def instances_of(inference: Inference, classes: ast.expr, depth: int) -> Values:
 
 
 def instance_of(value: Value) -> Value:
+    """What calling this class gives."""
     if isinstance(value, ClassValue):
         return Instance(value.symbol, is_self=value.is_self)
     if isinstance(value, External) and value.name.rpartition(".")[2] not in _SAY_NOTHING:
@@ -64,6 +66,7 @@ def instance_of(value: Value) -> Value:
 
 
 def class_of(value: Value) -> Value:
+    """What `type` gives for this value."""
     if isinstance(value, Instance):
         return ClassValue(value.symbol, value.exact, value.is_self)
     if isinstance(value, TypeVariable):
@@ -78,7 +81,7 @@ def type_parameters(cls: Symbol) -> list[str]:
     if not isinstance(cls.node, ast.ClassDef):
         return []
     if written := getattr(cls.node, "type_params", None):
-        return [it.name for it in written]
+        return [param.name for param in written]
     generic = [base for base in cls.node.bases if isinstance(base, ast.Subscript)]
     generic.sort(key=lambda base: last_name(base.value) not in ("Generic", "Protocol"))
     return [
@@ -90,6 +93,7 @@ def type_parameters(cls: Symbol) -> list[str]:
 
 
 def arguments_of(generic: ast.Subscript) -> list[ast.expr]:
+    """What stands in the brackets of `Generic[A, B]`."""
     return generic.slice.elts if isinstance(generic.slice, ast.Tuple) else [generic.slice]
 
 

@@ -147,18 +147,22 @@ _MOST_VALUES = 96
 
 
 def union(answers: Iterable[Iterable[Value]]) -> Values:
+    """All the values of several answers, each once."""
     merged = tuple(dict.fromkeys([value for answer in answers for value in answer]))
     return merged if len(merged) <= _MOST_VALUES else tuple(dict.fromkeys((*merged[:_MOST_VALUES], UNKNOWN)))
 
 
 def guessed(values: Iterable[Value]) -> Values:
+    """The same values, marked as inferred and not proved."""
     return union([values, [GUESS]])
 
 
 def is_informative(values: Values) -> bool:
+    """Whether any value says more than that it is unknown or None."""
     return any(type(value) is not Marker for value in values)
 
 
 def takes_class(method: Symbol) -> bool:
+    """Whether the method's first parameter is its class."""
     implicit = method.name in ("__new__", "__init_subclass__", "__class_getitem__")
     return implicit or any(name in ("classmethod", "classproperty") for name in method.decorators)

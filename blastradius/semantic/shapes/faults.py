@@ -122,7 +122,7 @@ def _positions_read(use: ResultUse, length: int) -> Iterator[int]:
 
 
 def _has(program: Program, shape: Shape, *names: str) -> bool:
-    if any(name in dir(it) for it in _TYPES.get(shape.kind, ()) for name in names):
+    if any(name in dir(cls) for cls in _TYPES.get(shape.kind, ()) for name in names):
         return True
     return shape.cls is not None and any(_class_may_have(program, shape.cls, name) for name in names)
 

@@ -67,6 +67,7 @@ def keeps_result(function: Symbol) -> bool:
 
 
 def is_stub(function: Symbol) -> bool:
+    """Whether the body holds nothing but prose and `raise`."""
     body = function.function.body if function.function else []
     return all(is_prose(statement) or isinstance(statement, ast.Raise) for statement in body)
 
@@ -168,7 +169,7 @@ class _Reader:
                 spread = [shape.keys for shape in self.shapes(value, depth)]
                 if None in spread:
                     return Shape("dict", node)
-                keys.update(entry for it in spread for entry in (it or {}).items())
+                keys.update(entry for known in spread for entry in (known or {}).items())
             elif (name := key if isinstance(key, str) else string_of(key)) is None:
                 return Shape("dict", node)
             else:
