@@ -59,7 +59,8 @@ def impacted_record(reached: Reached, impact: Impact | None = None) -> Impacted:
         symbol.module.lines[line - 1][:_LONGEST_SOURCE],
         tuple(impact.ids_of(impact.tests_reaching(symbol)[:_NEAREST_TESTS])) if impact else (),
         tuple(impact.ids_of(impact.patch_tests_reaching(symbol)[:_NEAREST_TESTS])) if impact else (),
-        impact.saw_all_tests(symbol) if impact else False,
+        # No test is followed into a file that is not Python.
+        impact.saw_all_tests(symbol) if impact and link.use.node else False,
     )
 
 

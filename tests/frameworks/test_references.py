@@ -7,6 +7,7 @@ import pytest
 from blastradius.engine.graph.callers import callers_of
 from blastradius.engine.graph.whole import call_graph
 from blastradius.frameworks.references.providers import references_to
+from blastradius.frontends.render.formats import render
 from blastradius.frontends.render.graph_formats import as_json
 from tests.cases import Case, analyze, program, programs, snapshot
 
@@ -95,7 +96,14 @@ def test_a_template_is_in_the_impact_after_the_code_and_draws_no_finding():
     last = report.impacted[-1]
     assert (last.id, last.use_line, last.relation) == ("shop/templates/menu.html::<module>", 2, "links to")
     assert all(finding.path.endswith(".py") for finding in (*report.findings, *report.targets))
-    assert not report.notices
+    assert not report.notices and not last.all_tests_seen
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "json", "html"])
+def test_each_format_that_shows_the_impact_shows_a_template_as_text(format):
+    shown = render(analyze(DJANGO), format)
+    assert "shop/templates/menu.html" in shown
+    assert format == "json" or '<a href="{%' not in shown
 
 
 def test_the_graph_has_a_node_for_each_file_that_refers_to_a_function():

@@ -141,6 +141,19 @@ async def test_lenses_count_and_lead_to_callers_and_tests_under_a_symlinked_root
 
 
 @in_a_loop
+async def test_a_lens_leads_to_a_file_that_is_not_python(repo):
+    repo.commit({"tool.py": "def main():\n    return 1\n", "Procfile": "work: sleep\nweb: serve tool:main\n"})
+    async with editing(repo.path) as editor:
+        editor.open("tool.py")
+        editor.type("tool.py", "def main():\n    return 2\n")
+        callers = (await editor.lenses("tool.py"))[0].command
+        await editor.workspace_execute_command_async(
+            types.ExecuteCommandParams(callers.command, callers.arguments)
+        )
+        assert (callers.title, editor.shown) == ("1 caller", [(editor.uri("Procfile"), 1)])
+
+
+@in_a_loop
 async def test_hints_in_other_files_do_not_flicker_while_typing(shop):
     shop.write({"tests/test_tax.py": "from tax import rate\n\ndef test_rate():\n    assert rate('a') == 2\n"})
     async with editing(shop.path) as editor:
