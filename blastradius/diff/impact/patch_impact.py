@@ -166,14 +166,14 @@ class Impact:
             self._former_users(change.base, budget),
         )
         followed = {dependent.symbol for dependent in now.dependents}
-        stale_callers = [dependent for dependent in before.dependents if dependent.symbol not in followed]
+        left_behind = [dependent for dependent in before.dependents if dependent.symbol not in followed]
         # Those that followed a mere move behave as before, so only tests among them are of interest.
         moved_along = [
             dependent
             for dependent in now.dependents
             if change.changes_behaviour or self._patch.head.is_test(dependent.symbol)
         ]
-        return Step(moved_along + stale_callers, now.unsearched, now.cost + before.cost)
+        return Step(moved_along + left_behind, now.unsearched, now.cost + before.cost)
 
     def _users_of_imports(self, change: SymbolChange, budget: Budget) -> Step:
         module = change.symbol.module
