@@ -10,7 +10,7 @@ from blastradius.semantic.inference.attributes import is_task
 from blastradius.semantic.inference.values import Instance, is_informative
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
-from blastradius.semantic.word_search import framework_folders, only_method_named
+from blastradius.semantic.word_search import only_method_named
 from blastradius.syntax.ancestry import nodes_in
 from blastradius.syntax.flow import assigned_expressions
 from blastradius.syntax.nodes import argument, last_name
@@ -89,7 +89,6 @@ def _run_by(program: Program, call: ast.Call) -> list[tuple[Symbol, Arguments]]:
         (symbol, arguments)
         for symbol, arguments in found
         if symbol.kind == "function"
-        and not symbol.path.startswith(framework_folders(program))
         and not (is_task(symbol) and last_name(call) != symbol.name)  # it runs later, in a worker
     ]
 

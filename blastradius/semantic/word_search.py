@@ -11,13 +11,6 @@ from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import call_of, symbol_of
 from blastradius.syntax.symbols import Module, Symbol
 
-_LANDMARKS = {
-    "django": "urls/conf.py",
-    "flask": "blueprints.py",
-    "fastapi": "applications.py",
-    "rest_framework": "viewsets.py",
-}
-
 
 def search_files(program: Program, paths: Iterable[str], near: str, tier: Tier, what: str) -> Kept[str]:
     """The paths nearest to the file `near`, as many as the tier allows. A cut is recorded as `what`."""
@@ -56,21 +49,18 @@ def import_time_calls(module: Module, *names: str) -> list[ast.Call]:
 
 @memoized
 def source_containing(program: Program, *words: str) -> frozenset[str]:
-    """The application's files that have one of the words: not tests, nor a web framework's own source."""
+    """The files outside the tests that have one of the words."""
     paths = {path for word in words for path in program.files.containing(word)}
-    own = framework_folders(program) if paths else ()
-    return frozenset(path for path in paths if not path.startswith(own) and not program.layout.is_test(path))
+    return frozenset(path for path in paths if not program.layout.is_test(path))
 
 
-@memoized
-def framework_folders(program: Program) -> tuple[str, ...]:
-    """Where the repository holds a web framework itself."""
-    return tuple(
-        f"{root}{package}/"
-        for package, landmark in _LANDMARKS.items()
-        for root in ("", "src/")
-        if f"{root}{package}/{landmark}" in program.files
-    )
+def modules_serving(program: Program, user: str, *words: str) -> list[Module]:
+    """`source_modules`, without those of another project than that of the file `user`."""
+    return [
+        module
+        for module in source_modules(program, *words)
+        if not program.layout.are_apart(module.path, user)
+    ]
 
 
 def source_modules(program: Program, *words: str) -> list[Module]:

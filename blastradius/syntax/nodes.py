@@ -44,7 +44,7 @@ def argument(call: ast.Call, keyword: str, position: int | None = None) -> ast.e
     for passed in call.keywords:
         if passed.arg == keyword:
             return passed.value
-    if position is None or position >= len(call.args):
+    if position is None or not -len(call.args) <= position < len(call.args):
         return None
     unpacked = any(isinstance(passed, ast.Starred) for passed in call.args[: position + 1])
     return None if unpacked else call.args[position]

@@ -16,7 +16,7 @@ def test_keys_never_part_a_request_from_a_route_that_it_fits():
         return "/".join([chance.choice(["", "", HOLE]), *chance.choices(segments, k=chance.randint(1, 3))])
 
     for declared in (path_of(DECLARED) for _ in range(150)):
-        groups = route_keys(Route("flask", ("GET",), declared, "", None, ()))
+        groups = route_keys(Route(None, ("GET",), declared, "", None, ()))
         for asked, host in ((path_of(ASKED), chance.choice(["", HOLE])) for _ in range(100)):
             if fits(declared, asked, may_lack_prefix=host == HOLE):
                 fitting += 1

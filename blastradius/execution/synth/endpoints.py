@@ -16,6 +16,7 @@ from blastradius.execution.synth.storage import Storage, storage_of
 from blastradius.execution.synth.targets import SynthTarget
 from blastradius.execution.synth.trial import Trial
 from blastradius.execution.verify.verdicts import Verdict
+from blastradius.frameworks.web.protocol import ClientRecipe
 from blastradius.frameworks.web.requests import is_outside_request, request_of, requests_to
 from blastradius.frameworks.web.route_record import WRITE_METHODS, Route
 from blastradius.frameworks.web.routes import routes_of
@@ -25,11 +26,6 @@ from blastradius.syntax.ancestry import module_of
 from blastradius.syntax.nodes import last_name
 
 _PATTERNS = {"write-endpoint-added", "auth-check-missing", "idempotency-missing", "transaction-missing"}
-_ANONYMOUS = {
-    "flask": "{}.application.test_client()",
-    "fastapi": "TestClient({}.app)",
-    "django": "type({})()",
-}
 _IMPORTS = {"suppress": "from contextlib import suppress"}
 _FIXTURES_OF_A_SORT = 3
 _MOST_FILES = 20
@@ -42,10 +38,6 @@ class Endpoint:
     target: SynthTarget
     route: Route
     method: str
-
-    @property
-    def framework(self) -> str:
-        return "django" if self.route.framework == "rest_framework" else self.route.framework
 
     @property
     def label(self) -> str:
@@ -68,9 +60,10 @@ def endpoint_drafts(
 ) -> tuple[list[Draft], list[Untested]]:
     """A trial on head first finds a request that writes, so that no test passes for want of an effect."""
     plans = [
-        _Plan(endpoint, fixture, storage_of(endpoint.target, endpoint.framework, program))
+        _Plan(endpoint, recipe, fixture, storage_of(endpoint.target, recipe.storage, program))
         for endpoint in endpoints
-        for fixture in _fixtures(endpoint, program, recording, trial)
+        if (recipe := endpoint.route.framework.client_recipe)
+        for fixture in _fixtures(endpoint, recipe, program, recording, trial)
     ]
     failures = trial.on_head([plan.controls() for plan in plans])
     plans = [replace(plan, shown=shown) for plan, shown in zip(plans, failures, strict=True)]
@@ -81,7 +74,7 @@ def endpoint_drafts(
         best = max(own, key=lambda plan: [not is_shown for is_shown in plan.shown], default=None)
         drafts += best.drafts() if best else []
         if best is None or best.shown[0]:
-            why = best.shown[0] if best else "no test client was found"
+            why = best.shown[0] if best else "no usable test client was found"
             untested.append(
                 Untested(endpoint.target.id, f"no request to {endpoint.label} was seen to write ({why})")
             )
@@ -89,7 +82,7 @@ def endpoint_drafts(
 
 
 def _fixtures(
-    endpoint: Endpoint, program: Program, recording: Recording, trial: Trial
+    endpoint: Endpoint, recipe: ClientRecipe, program: Program, recording: Recording, trial: Trial
 ) -> list[RequestFixture]:
     """Those of the tests that call the route; failing that, other tests' clients; failing that, a new one."""
 
@@ -111,7 +104,7 @@ def _fixtures(
     ]
     if visited := fixtures([*observed, *written]):
         return visited
-    arguments = request_arguments(endpoint.route, program)
+    arguments = request_arguments(endpoint.route, recipe, program)
     paths = filter(program.layout.is_test, program.files.containing("status_code"))
     nearest = sorted(paths, key=lambda path: (endpoint.target.module.rpartition(".")[2] not in path, path))[
         :_MOST_FILES
@@ -120,7 +113,7 @@ def _fixtures(
         call for name in (*WRITE_METHODS, "GET") for call in _requests_in(program, nearest, name.lower())
     )
     borrowed = [other.redirected(endpoint.method, arguments) for other in others]
-    return borrowed or list(islice(bare_fixtures(endpoint.method, arguments, endpoint.framework, program), 2))
+    return borrowed or list(islice(bare_fixtures(endpoint.method, arguments, recipe, program), 2))
 
 
 def _requests_in(program: Program, paths: list[str], method: str) -> Iterator[ast.Call]:
@@ -135,6 +128,7 @@ class _Plan:
     """`shown` has, for each control, why it failed: the empty string if it passed."""
 
     endpoint: Endpoint
+    recipe: ClientRecipe
     fixture: RequestFixture
     storage: Storage
     shown: tuple[str, ...] = ()
@@ -155,7 +149,7 @@ class _Plan:
         is_unguarded = any(fault.pattern == "auth-check-missing" for fault in self.endpoint.target.faults)
         if writes or is_unguarded:
             body = [
-                "anonymous = " + _ANONYMOUS[self.endpoint.framework].format(self.fixture.client),
+                "anonymous = " + self.recipe.anonymous.format(self.fixture.client),
                 "before = stored()",
                 f"response = {self.fixture.sent_by('anonymous')}",
                 "assert response.status_code >= 300",
@@ -186,8 +180,7 @@ class _Plan:
         for statement in (*fixture.setup, *checks):
             body.append(textwrap.indent(statement, indent))
             indent += "    " * statement.endswith(":")
-        client = {"TestClient": "from fastapi.testclient import TestClient"}
-        imports = {**client, **fixture.imports, **self.storage.imports, **_IMPORTS}
+        imports = {**self.recipe.imports, **fixture.imports, **self.storage.imports, **_IMPORTS}
         action = self.endpoint.method if target.symbol.kind == "class" else ""
         name, example = (
             target.test_name(f"{action}_{ending}" if action else ending),

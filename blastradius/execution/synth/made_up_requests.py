@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from blastradius.execution.synth.request_fixtures import RequestFixture, request_in
+from blastradius.frameworks.web.protocol import ClientRecipe
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.url_paths import outline
 from blastradius.semantic.constants import HOLE
@@ -24,35 +25,30 @@ _BY_ANNOTATION = {
     "dict": {},
     "date": "2030-01-02",
 }
-_APPLICATIONS = {"flask": "Flask", "fastapi": "FastAPI"}
 
 
-def request_arguments(route: Route, program: Program) -> str:
+def request_arguments(route: Route, recipe: ClientRecipe, program: Program) -> str:
     """Each part of the path is 1, and the body has the keys that the handler reads or its schema declares."""
     address = repr(outline(route.path).replace(HOLE, "1"))
     body = dict(_fields(route.handler, program))
     if not body:
         return address
     text = ast.unparse(route.handler.function) if route.handler.function else ""
-    if "request.form" in text or "request.POST" in text or route.framework == "rest_framework":
+    if "request.form" in text or "request.POST" in text:
         return f"{address}, data={body!r}"
-    if route.framework == "django":
-        return f"{address}, data={body!r}, content_type='application/json'"
-    return f"{address}, json={body!r}"
+    return f"{address}, {recipe.body.format(body)}"
 
 
-def bare_fixtures(method: str, arguments: str, framework: str, program: Program) -> Iterator[RequestFixture]:
+def bare_fixtures(
+    method: str, arguments: str, recipe: ClientRecipe, program: Program
+) -> Iterator[RequestFixture]:
     """Through a client of our own making, for a project whose tests have none."""
-    if framework == "django":
-        owner = 'class EndpointTests(TestCase):\n    """Each test is rolled back."""'
-        imports = {"TestCase": "from django.test import TestCase"}
-        yield RequestFixture(
-            request_in(f"self.client.{method}({arguments})"), (), "def {name}(self):", owner, (), imports
-        )
+    if recipe.test_class:
+        request = request_in(f"{recipe.client}.{method}({arguments})")
+        yield RequestFixture(request, (), "def {name}(self):", recipe.test_class, (), dict(recipe.imports))
         return
-    for maker in _applications(_APPLICATIONS[framework], program):
-        application = maker.name + "()" * (maker.kind == "function")
-        client = f"{application}.test_client()" if framework == "flask" else f"TestClient({application})"
+    for maker in _applications(recipe.application, program):
+        client = recipe.client.format(maker.name + "()" * (maker.kind == "function"))
         imports = {maker.name: f"from {program.layout.module_name(maker.path)} import {maker.name}"}
         yield RequestFixture(
             request_in(f"client.{method}({arguments})"), (f"client = {client}",), imports=imports

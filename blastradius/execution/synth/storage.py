@@ -28,10 +28,11 @@ class Storage:
     is_database: bool
 
 
-def storage_of(target: SynthTarget, framework: str, program: Program) -> Storage:
+def storage_of(target: SynthTarget, built_in: str, program: Program) -> Storage:
+    """`built_in` is the kind that comes with the web framework. Only then does a bare `Model` show it."""
     for kind, words in _WORDS.items():
         holders = (path for word in words for path in program.files.containing(word))
-        if (kind != "django" or framework == "django") and not all(map(program.layout.is_test, holders)):
+        if (kind == built_in or kind in words) and not all(map(program.layout.is_test, holders)):
             text, imports = _template(kind)
             return Storage((_read("writes"), text), imports, is_database=True)
     text, imports = _template("memory")

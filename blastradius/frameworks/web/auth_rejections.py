@@ -3,31 +3,23 @@
 from __future__ import annotations
 
 import ast
-from typing import Literal
 
+from blastradius.frameworks.web.protocol import Grounds
 from blastradius.frameworks.web.statuses import status_of
+from blastradius.frameworks.web.supported import CHECKS
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import ancestors, nodes_in, symbol_of
 from blastradius.syntax.flow import assigned_expressions, can_finish
-from blastradius.syntax.nodes import last_name
+from blastradius.syntax.qualified import key_of, real_name
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import ROLE_WORDS, USER_WORDS, words_in, words_of
-
-# `login` knows who asks, `role` also wants a privilege or a shared secret, `object` judges one record,
-# and `signature` trusts a signed message instead of a user.
-Grounds = Literal["login", "role", "object", "signature"]
 
 _CREDENTIALS = frozenset(
     "auth authorization token jwt bearer credentials session login logged key secret".split()
 )
 _SIGNATURE_WORDS = frozenset("signature sig signed hmac digest".split())
-_CHECKS: dict[str, Grounds] = {
-    "verify_jwt_in_request": "login",
-    "redirect_to_login": "login",
-    "construct_event": "signature",
-    "unsign": "signature",
-}
+_CHECKS: dict[str, Grounds] = {**CHECKS, ".construct_event": "signature", ".unsign": "signature"}
 
 
 def conditions_of(node: ast.AST) -> list[ast.expr]:
@@ -58,7 +50,7 @@ def statuses_in(program: Program, function: Symbol) -> list[tuple[ast.AST, int]]
 def refusals_in(program: Program, function: Symbol) -> list[Grounds]:
     """On which grounds the function's own code refuses someone for who they are."""
     calls = nodes_in(function, ast.Call)
-    found = [_CHECKS[name] for call in calls if (name := last_name(call)) in _CHECKS]
+    found = [_CHECKS[key] for call in calls if (key := key_of(call, _CHECKS))]
     coded = dict(statuses_in(program, function))
     raised = [statement.exc for statement in nodes_in(function, ast.Raise) if statement.exc]
     for node in dict.fromkeys([*coded, *raised]):
@@ -107,7 +99,7 @@ def _grounds(tests: list[ast.expr], spelled: set[str], code: int) -> Grounds:
 
 
 def _guessed_status(raised: ast.AST) -> int | None:
-    words = words_of(last_name(raised))
+    words = words_of(real_name(raised))
     if words & {"auth", "authentication", "unauthorized", "unauthenticated", "credentials"}:
         return 401
     return 403 if words & {"permission", "forbidden", "denied", "authorized", "authorization"} else None

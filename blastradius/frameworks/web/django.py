@@ -4,29 +4,133 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from blastradius.frameworks.web.route_record import METHODS, WRITE_METHODS, Route
-from blastradius.frameworks.web.views import View, methods_in, served_by
+from blastradius.frameworks.web.protocol import ClientRecipe, Grounds, WebFramework
+from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.views import (
+    View,
+    expected_methods,
+    methods_in,
+    served_by,
+    view_decorators,
+    view_in,
+)
 from blastradius.semantic.constants import HOLE, text
 from blastradius.semantic.definitions import decorators_of, values_given
 from blastradius.semantic.inference.values import ModuleValue
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import class_setting, elements, sources_of
-from blastradius.semantic.word_search import import_time_calls, source_containing, source_modules
-from blastradius.syntax.ancestry import ancestors, module_of, nodes_in
-from blastradius.syntax.nodes import argument, dotted, last_name, string_of
-from blastradius.syntax.symbols import Module, Symbol
+from blastradius.semantic.word_search import (
+    import_time_calls,
+    modules_serving,
+    source_containing,
+)
+from blastradius.syntax.ancestry import ancestors, module_of
+from blastradius.syntax.nodes import argument, passed_values, string_of
+from blastradius.syntax.qualified import key_of, real_name, refers_to
+from blastradius.syntax.structure import structure_key
+from blastradius.syntax.symbols import Binding, Module, Symbol
 
-ENTRIES = ("path", "re_path", "url")
-_ONLY = {"require_POST": ("POST",), "require_GET": ("GET",), "require_safe": ("GET",)}
+_ONLY = {"django.require_POST": "POST", "django.require_GET": "GET", "django.require_safe": "GET"}
 _EDITING_VIEWS = ("CreateView", "UpdateView", "DeleteView", "FormView", "LoginView", "PasswordChangeView")
 _READING_VIEWS = ("TemplateView", "ListView", "DetailView", "RedirectView", *_EDITING_VIEWS)
 # A module's `urlpatterns`, a list of entries, or the call that builds a router.
 Table = Module | ast.AST
-TABLE_WORDS = ("urlpatterns", "DefaultRouter", "SimpleRouter")
+_RESPONSES = {"PermanentRedirect": 301, "Redirect": 302, "BadRequest": 400, "Forbidden": 403, "NotFound": 404}
+_RESPONSES |= {"NotAllowed": 405, "Gone": 410, "ServerError": 500}
+_IMPLIED = {"redirect": 302, "redirect_to_login": 302, "BadRequest": 400, "ValidationError": 400}
+_IMPLIED |= {"PermissionDenied": 403, "Http404": 404, "get_object_or_404": 404, "get_list_or_404": 404}
+CLIENT = ClientRecipe(
+    "type({})()",
+    "self.client",
+    imports={"TestCase": "from django.test import TestCase"},
+    test_class='class EndpointTests(TestCase):\n    """Each test is rolled back."""',
+    body="data={}, content_type='application/json'",
+    storage="django",
+)
+
+
+class Django(WebFramework):
+    family = "django"
+    landmark = "django/urls/conf.py"
+    marks: tuple[str, ...] = ("urlpatterns",)
+    table_words: tuple[str, ...] = marks
+    mount_words: tuple[str, ...] = marks
+    settings: tuple[str, ...] = ("MIDDLEWARE", "DATABASES")
+    transaction_settings = ("DATABASES",)
+    checks: Mapping[str, Grounds] = {"django.redirect_to_login": "login"}
+    guarding_bases: Mapping[str, Grounds] = {"django.contrib.auth.views.PasswordChangeView": "login"}
+    # The last two are the REST framework's: a view whose base is out of sight may be one of its views.
+    request_parts = ("GET", "POST", "FILES", "body", "COOKIES", "headers", "META", "data", "query_params")
+    statuses = {f"django.HttpResponse{name}": code for name, code in _RESPONSES.items()}
+    statuses |= {f"django.{name}": code for name, code in _IMPLIED.items()} | {".handle_no_permission": 403}
+    json_responses: tuple[str, ...] = ("django.JsonResponse",)
+    url_builders: tuple[str, ...] = (
+        "django.reverse",
+        "django.reverse_lazy",
+        "django.redirect",
+        "django.resolve_url",
+    )
+    url_errors = ("NoReverseMatch",)
+    client_recipe = CLIENT
+
+    def registered_in(self, program: Program, module: Module) -> Iterator[Route]:
+        for entry, view in _views_in(program, module):
+            if self.serves(program, view.symbol):
+                name = text(program, argument(entry, "name", 3))
+                for at in mountings(program, entry, module):
+                    path, layers = at.prefix + _pattern_of(program, entry), (entry, *at.layers)
+                    bare = Route(
+                        self, (), path, name and at.namespace + name, view.symbol, layers, view.wrappers
+                    )
+                    yield from self.routes(program, bare)
+
+    def serves(self, program: Program, view: Symbol) -> bool:
+        """Whether the view is of this framework's kind."""
+        return True
+
+    def routes(self, program: Program, bare: Route) -> Iterator[Route]:
+        """An entry of a URL table, with the methods that its view takes."""
+        view = bare.handler
+        if view.kind == "class":
+            supplied = [("GET", "get")] * program.classes.inherits(view, *_READING_VIEWS)
+            supplied += [("POST", "post")] * program.classes.inherits(view, *_EDITING_VIEWS)
+            yield from allowed(program, view, served_by(program, bare, view, supplied))
+            return
+        for decorator in (*decorators_of(view), *bare.wrappers):
+            # `require_http_methods`, or a decorator of the project's that is given methods in the same way.
+            given = passed_values(decorator) if isinstance(decorator, ast.Call) else []
+            listed = tuple(method for node in given for method in methods_in(program, node))
+            if (only := _ONLY.get(key_of(decorator, _ONLY))) or listed:
+                yield bare._replace(methods=(only,) if only else listed)
+                return
+        yield bare._replace(methods=expected_methods(view), takes_any_method=True)
+
+    def was_unreadable(self, base: Program, route: Route) -> bool:
+        entry = route.layers[0]
+        table = base.module(module_of(entry).path)
+        key = structure_key(argument(entry, "route", 0)), route.handler.name
+        return table is not None and key in _unreadable_entries(base, table)
+
+    def interceptors(self, program: Program, route: Route) -> list[Symbol | str]:
+        if any(refers_to(node, "django.login_not_required") for node in view_decorators(program, route)):
+            return []
+        values = setting(program, "MIDDLEWARE", route.handler.path)
+        return [_named_by_text(program, element) for value in values for element in elements(program, value)]
+
+    def is_atomic(self, program: Program, route: Route) -> bool:
+        if any(refers_to(node, "django.non_atomic_requests") for node in view_decorators(program, route)):
+            return False
+        return any(
+            re.search(r"(?m)^[^#\n]*ATOMIC_REQUESTS\W*[:=,]\s*(?!\s|False)", module.text)
+            for module in modules_serving(program, route.handler.path, "ATOMIC_REQUESTS")
+        )
+
+    def autocommits(self, program: Program, path: str) -> bool:
+        return bool(setting(program, "DATABASES", path) or setting(program, "ROOT_URLCONF", path))
 
 
 class Mounting(NamedTuple):
@@ -35,8 +139,30 @@ class Mounting(NamedTuple):
     layers: tuple[ast.Call, ...] = ()
 
 
-def entries_in(module: Module) -> list[ast.Call]:
-    return [call for call in import_time_calls(module, *ENTRIES) if argument(call, "view", 1)]
+def _entries_in(module: Module) -> list[ast.Call]:
+    calls = import_time_calls(module, "path", "re_path", "url") if "urlpatterns" in module.text else []
+    return [call for call in calls if argument(call, "view", 1)]
+
+
+@memoized
+def _views_in(program: Program, table: Module) -> list[tuple[ast.Call, View]]:
+    entries = [entry for entry in _entries_in(table) if not _included(entry)[0]]
+    return [(entry, view) for entry in entries if (view := view_in(program, argument(entry, "view", 1)))]
+
+
+@memoized
+def _unreadable_entries(program: Program, table: Module) -> set[object]:
+    unread = {*_entries_in(table)} - {entry for entry, _ in _views_in(program, table)}
+    return {
+        (structure_key(argument(entry, "route", 0)), real_name(argument(entry, "view", 1)))
+        for entry in unread
+    }
+
+
+def _named_by_text(program: Program, node: ast.expr) -> Symbol | str:
+    name = text(program, node)
+    found, rest = program.names.dotted_path(name, module_of(node).path)
+    return found[0].symbol if found and not rest and isinstance(found[0], Binding) else name
 
 
 def plain_pattern(regex: str) -> str:
@@ -69,40 +195,8 @@ def mountings(
     return found or [Mounting()]
 
 
-def bare_routes(program: Program, entry: ast.Call, view: View) -> Iterator[Route]:
-    """The entry at each of its places, before the view says which methods it takes."""
-    name = text(program, argument(entry, "name", 3))
-    for at in mountings(program, entry, module_of(entry)):
-        path = at.prefix + _pattern_of(program, entry)
-        yield Route(
-            "django", (), path, name and at.namespace + name, view.symbol, (entry, *at.layers), view.wrappers
-        )
-
-
-def routes(program: Program, bare: Route) -> Iterator[Route]:
-    view = bare.handler
-    if view.kind == "class":
-        supplied = [("GET", "get")] * program.classes.inherits(view, *_READING_VIEWS)
-        supplied += [("POST", "post")] * program.classes.inherits(view, *_EDITING_VIEWS)
-        yield from allowed(program, view, served_by(program, bare, view, supplied))
-        return
-    for decorator in (*decorators_of(view), *bare.wrappers):
-        name = last_name(decorator)
-        # `require_http_methods`, or a decorator of the project's that is given methods in the same way.
-        given = (
-            [*decorator.args, argument(decorator, "request_method_list")]
-            if isinstance(decorator, ast.Call)
-            else []
-        )
-        if listed := _ONLY.get(name) or tuple(
-            method for node in given for method in methods_in(program, node)
-        ):
-            yield bare._replace(methods=listed)
-            return
-    yield bare._replace(methods=_expected_methods(view), takes_any_method=True)
-
-
-def allowed(program: Program, view: Symbol, served: Iterator[Route]) -> Iterator[Route]:
+def allowed(program: Program, view: Symbol, served: Iterable[Route]) -> Iterator[Route]:
+    """The routes that the view's `http_method_names` leave."""
     listed = methods_in(program, class_setting(program, view, "http_method_names"))
     return (route for route in served if not listed or route.methods[0] in listed)
 
@@ -110,9 +204,7 @@ def allowed(program: Program, view: Symbol, served: Iterator[Route]) -> Iterator
 @memoized
 def setting(program: Program, name: str, user: str) -> list[ast.expr]:
     """Every value that a settings module outside the tests gives to the name, for code in the file `user`."""
-    modules = [
-        module for module in source_modules(program, name) if not program.layout.are_apart(module.path, user)
-    ]
+    modules = modules_serving(program, user, name)
     return [value for module in modules if (symbol := module.symbol(name)) for value in values_given(symbol)]
 
 
@@ -127,31 +219,13 @@ def dict_entries(node: ast.AST, key: str) -> list[ast.expr]:
     ]
 
 
-def _expected_methods(view: Symbol) -> tuple[str, ...]:
-    tests = [
-        comparison
-        for comparison in nodes_in(view, ast.Compare)
-        if dotted(comparison.left).endswith(".method")
-    ]
-    compared = {string_of(node) for test in tests for node in ast.walk(test)}
-    if not compared & {*WRITE_METHODS} and any(
-        attribute.attr in ("POST", "FILES") or dotted(attribute) == "request.body"
-        for attribute in nodes_in(view, ast.Attribute)
-    ):
-        compared.add("POST")
-    only_refuses = tests and all(isinstance(test.ops[0], ast.NotEq | ast.NotIn) for test in tests)
-    if only_refuses or (compared and not tests):
-        return tuple(method for method in METHODS if method in compared) or ("GET",)
-    return tuple(method for method in METHODS if method in compared or method == "GET")
-
-
 @memoized
 def _inclusions(program: Program, test_path: str) -> dict[Table, list[ast.Call]]:
     """A table of the tests is looked for in its own file only."""
     paths = source_containing(program, "urlpatterns") & source_containing(program, "include", "urls")
     found: dict[Table, list[ast.Call]] = {}
     for module in program.files.modules([test_path] if test_path else sorted(paths)):
-        for entry in entries_in(module) if "include" in module.text else ():
+        for entry in _entries_in(module) if "include" in module.text else ():
             for table in _tables_in(program, _included(entry)[0]):
                 found.setdefault(table, []).append(entry)
     return found
@@ -160,7 +234,7 @@ def _inclusions(program: Program, test_path: str) -> dict[Table, list[ast.Call]]
 def _included(entry: ast.Call) -> tuple[ast.expr | None, ast.expr | None]:
     """What the entry includes, and under which namespace."""
     call = argument(entry, "view", 1)
-    if not isinstance(call, ast.Call) or last_name(call) != "include":
+    if not isinstance(call, ast.Call) or not refers_to(call, "django.include"):
         return None, None
     table, namespace = argument(call, "arg", 0), argument(call, "namespace", 1)
     if isinstance(table, ast.Tuple) and len(table.elts) == 2:
@@ -203,4 +277,4 @@ def _namespace(program: Program, entry: ast.Call, table: Table | None) -> str:
 
 def _pattern_of(program: Program, entry: ast.Call) -> str:
     written = text(program, argument(entry, "route", 0))
-    return written if last_name(entry) == "path" else plain_pattern(written)
+    return plain_pattern(written) if refers_to(entry, "django.re_path", "django.url") else written

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from blastradius.frameworks.web import fastapi
-from blastradius.frameworks.web.auth_rejections import Grounds, refusals_in, tests_in
-from blastradius.frameworks.web.interceptors import interceptors, view_decorators
-from blastradius.frameworks.web.permissions import permission_demands
+from blastradius.frameworks.web.auth_rejections import refusals_in, tests_in
+from blastradius.frameworks.web.interceptors import interceptors
+from blastradius.frameworks.web.protocol import Grounds, Guard
 from blastradius.frameworks.web.route_record import Route
-from blastradius.frameworks.web.views import code_of
+from blastradius.frameworks.web.routes import frameworks_in
+from blastradius.frameworks.web.views import code_of, view_decorators
 from blastradius.model.globs import name_matches
 from blastradius.semantic.call_tree import calls_in, frames_from
 from blastradius.semantic.constants import text
@@ -20,7 +19,7 @@ from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import module_of, nodes_in
-from blastradius.syntax.nodes import argument, is_none, last_name, uncalled
+from blastradius.syntax.nodes import argument, is_none, uncalled
 from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import ROLE_WORDS, words_in, words_of
@@ -32,36 +31,28 @@ _DEMANDS = frozenset("required require requires verify check ensure protected on
 _NOT_GUARDS = frozenset("optional maybe not exempt skip csrf rate limit limiter throttle cors form".split())
 
 
-class Guard(NamedTuple):
-    name: str
-    grounds: Grounds
-    # Written in the handler or in a function that it calls, rather than declared around it.
-    is_inline: bool = False
-
-
 @memoized
 def guards_of(program: Program, route: Route) -> list[Guard]:
+    """Every guard of the route, declared or inline."""
     return list(dict.fromkeys([*declared_guards(program, route), *_inline(program, route)]))
 
 
 @memoized
 def declared_guards(program: Program, route: Route) -> list[Guard]:
-    written = view_decorators(program, route)
-    if route.framework == "fastapi":
-        written += fastapi.dependencies(program, route)
+    """The guards around the handler: decorators, dependencies, hooks, mixins and permissions."""
+    framework = route.framework
+    written = view_decorators(program, route) + framework.dependencies(program, route)
     found = [guard for node in written for guard in guards_in(program, node)]
     for interceptor in interceptors(program, route):
         found += _of_interceptor(program, interceptor, route.handler.path)
     for base in program.classes.order(route.view)[1:] if route.view else ():
         if isinstance(base, str) and base.endswith("Mixin"):
             found += _by_name(program, base, route.handler.path)
-        elif base == "django.contrib.auth.views.PasswordChangeView":
-            found.append(Guard("PasswordChangeView", "login"))
+        elif isinstance(base, str) and base in framework.guarding_bases:
+            found.append(Guard(base.rpartition(".")[2], framework.guarding_bases[base]))
         elif isinstance(base, Symbol) and (dispatch := base.member("dispatch")):
             found += [Guard(base.name, ground) for ground in _grounds_in(program, dispatch)]
-    if route.framework == "rest_framework":
-        found += [Guard(*demand) for demand in permission_demands(program, route)]
-    return found
+    return found + framework.permissions(program, route)
 
 
 @memoized
@@ -111,19 +102,19 @@ def _inline(program: Program, route: Route) -> Iterator[Guard]:
         for decorator in decorators_of(frame.function) if frame.caller else ():
             yield from (guard._replace(is_inline=True) for guard in guards_in(program, decorator))
         for call in calls_in(program, frame.function):
-            words = words_of(last_name(call))
+            words = words_of(real_name(call))
             if is_one_of(program, call, "guards"):
-                yield Guard(last_name(call), "login", True)
+                yield Guard(real_name(call), "login", True)
             elif words & {"verify", "check", "validate", "valid"} and words & {
                 "signature",
                 "webhook",
                 "hmac",
             }:
-                yield Guard(last_name(call), "signature", True)
+                yield Guard(real_name(call), "signature", True)
             elif words & {"require", "ensure", "verify"} and call not in frame.below:
                 yield from (
                     guard._replace(is_inline=True)
-                    for guard in _by_name(program, last_name(call), route.handler.path)
+                    for guard in _by_name(program, real_name(call), route.handler.path)
                 )
 
 
@@ -138,9 +129,14 @@ def _grounds_in(program: Program, symbol: Symbol, depth: int = 3) -> list[Ground
         wrapping = [
             call
             for call in calls_in(program, function)
-            if "required" in last_name(call) or "passes" in last_name(call)
+            if "required" in real_name(call) or "passes" in real_name(call)
         ]
-        inner = [*fastapi.parameter_dependencies(program, function), *decorators_of(function), *wrapping]
+        needed = [
+            node
+            for framework in frameworks_in(program)
+            for node in framework.parameter_dependencies(program, function)
+        ]
+        inner = [*needed, *decorators_of(function), *wrapping]
         found += [guard.grounds for node in inner if depth for guard in guards_in(program, node, depth - 1)]
     return list(dict.fromkeys(found))
 

@@ -5,19 +5,21 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from blastradius.frameworks.web.error_responses import error_status
 from blastradius.frameworks.web.requests import requests_to
 from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.statuses import error_status
+from blastradius.frameworks.web.supported import FRAMEWORKS
 from blastradius.semantic.definitions import classes_named, source_of
 from blastradius.semantic.program import Program
 from blastradius.semantic.shapes.results import result_uses
 from blastradius.semantic.shapes.returns import returned_shapes, shapes_of
 from blastradius.semantic.shapes.shape import Shape
 from blastradius.syntax.ancestry import call_of, in_annotation
-from blastradius.syntax.nodes import argument, last_name
+from blastradius.syntax.nodes import argument
+from blastradius.syntax.qualified import refers_to
 from blastradius.syntax.symbols import Symbol
 
-_ENVELOPES = ("jsonify", "JsonResponse", "JSONResponse", "ORJSONResponse", "Response", "make_response")
+_ENVELOPES = [key for framework in FRAMEWORKS for key in framework.json_responses]
 
 
 def answer_shapes(program: Program, route: Route) -> list[Shape]:
@@ -25,7 +27,7 @@ def answer_shapes(program: Program, route: Route) -> list[Shape]:
     if model := argument(route.layers[0], "response_model"):
         return _declared(program, model)
     returns = route.handler.function.returns if route.handler.function else None
-    if returns and route.framework == "fastapi":
+    if returns and route.framework.validates_by_annotation:
         if lists := [shape for shape in _declared(program, returns) if any(row.keys for row in shape.rows)]:
             return lists
     return [form for shape in returned_shapes(program, route.handler) for form in _opened(program, shape)]
@@ -33,15 +35,20 @@ def answer_shapes(program: Program, route: Route) -> list[Shape]:
 
 def answer_reads(program: Program, route: Route) -> Iterator[ast.expr]:
     """Each `response.json()` and the like, of the requests that reach the route."""
-    names = ("json", "get_json", "data") if route.framework == "rest_framework" else ("json", "get_json")
     for request in requests_to(program, route):
         for use in result_uses(request.call, through_await=True) if request.is_sent else ():
-            if use.is_sole and isinstance(use.by, ast.Attribute) and use.by.attr in names:
+            if (
+                use.is_sole
+                and isinstance(use.by, ast.Attribute)
+                and use.by.attr in route.framework.body_readers
+            ):
                 yield call_of(use.by) or use.by
 
 
 def _declared(program: Program, model: ast.expr) -> list[Shape]:
-    if isinstance(model, ast.Subscript) and last_name(model.value) in ("list", "List", "Sequence"):
+    if isinstance(model, ast.Subscript) and refers_to(
+        model, "builtins.list", "typing.List", "typing.Sequence", "collections.Sequence"
+    ):
         return [Shape("list", model, rows=tuple(_declared(program, model.slice)))]
     classes = classes_named(program, model)
     return [_serialized(program, Shape("instance", model, cls=cls)) for cls in classes]
@@ -52,16 +59,11 @@ def _opened(program: Program, shape: Shape) -> list[Shape]:
     if error_status(node) or shape.kind == "none":
         return []
     inner = shape.items[0] if shape.items and not shape.cls else None
-    if isinstance(node, ast.Call) and last_name(node) in _ENVELOPES:
+    if isinstance(node, ast.Call) and refers_to(node, *_ENVELOPES):
         inner = argument(node, "content", 0) or argument(node, "data")
-        if last_name(node) == "jsonify" and not node.args and all(keyword.arg for keyword in node.keywords):
-            return [
-                Shape(
-                    "dict",
-                    node,
-                    keys={keyword.arg: keyword.value for keyword in node.keywords if keyword.arg},
-                )
-            ]
+        keys: dict[str, ast.expr | None] = {keyword.arg or "": keyword.value for keyword in node.keywords}
+        if refers_to(node, "flask.jsonify") and not node.args and "" not in keys:
+            return [Shape("dict", node, keys=keys)]
     if inner:
         return [form for part in shapes_of(program, inner) for form in _opened(program, part)]
     return [shape if shape.kind in ("dict", "list") else _serialized(program, shape)]

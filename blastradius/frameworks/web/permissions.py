@@ -5,8 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
-from blastradius.frameworks.web import rest_framework
-from blastradius.frameworks.web.auth_rejections import Grounds
+from blastradius.frameworks.web.protocol import Grounds, Guard
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.views import code_of
 from blastradius.semantic.call_tree import calls_in, frames_from
@@ -15,20 +14,18 @@ from blastradius.semantic.program import Program
 from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import nodes_in
 from blastradius.syntax.nodes import is_prose, is_true, last_name, string_of, uncalled
-from blastradius.syntax.qualified import real_name
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import ROLE_WORDS, words_in, words_of
 
-# A permission's name, and the grounds on which it refuses.
-Demand = tuple[str, Grounds]
 _FETCHING_ACTIONS = ("retrieve", "update", "partial_update", "destroy")
 _ADMIT_ALL = ("AllowAny", "BasePermission", "object", "ABC", "")
-_MOST_ALIASES = 4
+_ALIAS_DEPTH = 4
 
 
-def permission_demands(program: Program, route: Route) -> list[Demand]:
+def permission_demands(program: Program, route: Route, classes: list[ast.expr]) -> list[Guard]:
     """The permissions that can refuse a request to the route."""
-    written = [*rest_framework.permissions(program, route)]
+    written = [*classes]
     if chooser := route.view and program.classes.lookup(route.view, "get_permissions"):
         displays = nodes_in(chooser, ast.List), nodes_in(chooser, ast.Tuple)
         written += [
@@ -38,8 +35,8 @@ def permission_demands(program: Program, route: Route) -> list[Demand]:
 
 
 def _demands(
-    program: Program, route: Route, node: ast.expr, is_negated: bool = False, aliases: int = _MOST_ALIASES
-) -> list[Demand]:
+    program: Program, route: Route, node: ast.expr, is_negated: bool = False, aliases: int = _ALIAS_DEPTH
+) -> list[Guard]:
     node = uncalled(node)
     if isinstance(node, ast.UnaryOp):
         return _demands(program, route, node.operand, not is_negated, aliases)
@@ -56,18 +53,20 @@ def _demands(
     grounds = _request_grounds(program, route, name, own)
     if is_negated:
         if name and not grounds:
-            return [(f"~{name}", "role")]  # the opposite of admitting all
-        return [(f"~{name}", "login")] if words_of(name) & {"anonymous", "guest", "unauthenticated"} else []
+            return [Guard(f"~{name}", "role")]  # the opposite of admitting all
+        return (
+            [Guard(f"~{name}", "login")] if words_of(name) & {"anonymous", "guest", "unauthenticated"} else []
+        )
     if own and program.classes.lookup(own, "has_object_permission") and _checks_object(program, route):
-        return [(name, "object")]
-    return [(name, grounds)] if grounds else []
+        return [Guard(name, "object")]
+    return [Guard(name, grounds)] if grounds else []
 
 
-def _either(left: list[Demand], right: list[Demand]) -> list[Demand]:
+def _either(left: list[Guard], right: list[Guard]) -> list[Guard]:
     """A caller needs to satisfy only the side that asks for less."""
     if not (left and right):
         return []
-    lenient = [side for side in (left, right) if all(grounds == "login" for _, grounds in side)]
+    lenient = [side for side in (left, right) if all(guard.grounds == "login" for guard in side)]
     return lenient[0] if len(lenient) == 1 else left + right
 
 
@@ -103,13 +102,16 @@ def _checks_object(program: Program, route: Route) -> bool:
         return False
     getter = program.classes.lookup(route.view, "get_object")
     calls = _calls_from(program, (code for code in code_of(program, route) if code is not getter))
-    if "check_object_permissions" in map(last_name, calls):
+    if any(refers_to(call, ".check_object_permissions") for call in calls):
         return True
     fetches = (route.handler is route.view and route.action in _FETCHING_ACTIONS) or any(
-        last_name(call) == "get_object" or _is_inherited_fetch(program, route.view, call) for call in calls
+        refers_to(call, ".get_object") or _is_inherited_fetch(program, route.view, call) for call in calls
     )
-    asked = {last_name(call) for call in _calls_from(program, [getter])} if getter else {"get_object"}
-    return fetches and bool(asked & {"get_object", "check_object_permissions"})
+    asks = (
+        refers_to(call, ".get_object", ".check_object_permissions")
+        for call in _calls_from(program, filter(None, [getter]))
+    )
+    return fetches and (getter is None or any(asks))
 
 
 def _is_inherited_fetch(program: Program, view: Symbol, call: ast.Call) -> bool:

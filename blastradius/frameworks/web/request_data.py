@@ -6,10 +6,10 @@ import ast
 from collections.abc import Iterable
 from typing import Literal
 
-from blastradius.frameworks.web import fastapi
 from blastradius.frameworks.web.auth_rejections import refusals_in
 from blastradius.frameworks.web.field_types import CLEANED, is_constrained, is_free_text
 from blastradius.frameworks.web.guards import guards_in
+from blastradius.frameworks.web.protocol import WebFramework
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.url_paths import parameters
 from blastradius.frameworks.web.views import code_of
@@ -19,7 +19,8 @@ from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import ancestors, call_of, chunk_of, parent
 from blastradius.syntax.flow import reaching
-from blastradius.syntax.nodes import argument, dotted, last_name, passed_values, string_of
+from blastradius.syntax.nodes import argument, dotted, passed_values, string_of
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.vocabulary import USER_WORDS, words_of
 
@@ -30,12 +31,10 @@ Sources = frozenset[Source]
 # form, and the others what is still arbitrary text to SQL, to a shell or to the file system.
 Trace = Literal["influence", "value", "sql", "shell", "path"]
 
+_ANY_VALUE = ("influence", "value")
 USER: Source = ("<user>",)
 _NOTHING: Sources = frozenset()
-_REQUEST_PARTS = frozenset(
-    "args form json get_json values files data get_data GET POST FILES body query_params path_params "
-    "view_args cookies COOKIES headers META".split()
-)
+_TEXT_CONVERTERS = ("", "str", "string", "path")
 _KEEP_TEXT = frozenset(
     "str strip lstrip rstrip lower upper title casefold format join split rsplit partition encode decode "
     "replace removeprefix removesuffix Path PurePath joinpath resolve absolute abspath normpath realpath "
@@ -58,6 +57,7 @@ def overlap(first: Iterable[Source], second: Iterable[Source]) -> bool:
 
 @memoized
 def request_flow(program: Program, route: Route) -> RequestFlow:
+    """The tracer of request data through the route's code."""
     return RequestFlow(program, route)
 
 
@@ -66,14 +66,11 @@ class RequestFlow:
         self.program = program
         self.route = route
         roots = code_of(program, route)
-        for function in roots if route.framework == "fastapi" else ():
-            needed = [
-                symbol
-                for node in fastapi.parameter_dependencies(program, function)
-                for symbol in program.named(node)
-            ]
+        for function in roots:
+            written = route.framework.parameter_dependencies(program, function)
+            needed = [symbol for node in written for symbol in program.named(node)]
             roots += [symbol for symbol in needed if symbol.kind == "function" and symbol not in roots]
-        # The handler, the view's hooks and FastAPI's dependencies, each with its callees.
+        # The handler, the view's hooks and their dependencies, each with its callees.
         self.frames = [frame for root in roots for frame in frames_from(program, root)]
         self._known: dict[tuple[Frame, ast.AST, Trace], Sources] = {}
 
@@ -127,7 +124,7 @@ class RequestFlow:
         return []
 
     def _sources(self, frame: Frame, node: ast.AST, trace: Trace) -> Sources:
-        if _is_user(node):
+        if _is_user(node, self.route.framework):
             return frozenset([USER]) if trace == "influence" else _NOTHING
         if isinstance(node, ast.Name):
             return self._of_name(frame, node, trace)
@@ -166,34 +163,33 @@ class RequestFlow:
         """Whether a decorator or a dependency hands in the signed-in user."""
         in_path, needed = parameters(self.route.path), self._dependency(node)
         if needed is None:
-            is_injected = self.route.framework != "fastapi" and node.arg not in in_path
-            # Flask passes nothing but the path's parameters, so any other one comes from a decorator.
-            is_extra = self.route.framework == "flask" and not node.arg.endswith(("id", "args"))
+            is_injected = not self.route.framework.validates_by_annotation and node.arg not in in_path
+            # What the framework does not pass comes from a decorator.
+            is_extra = self.route.framework.passes_only_path and not node.arg.endswith(("id", "args"))
             return is_injected and (is_extra or bool(words_of(node.arg) & USER_WORDS))
         if overlap(derived, [(it,) for it in in_path]):
             return False
-        is_named = words_of(f"{node.arg} {last_name(needed)}") & {*USER_WORDS, "current", "me"}
+        is_named = words_of(f"{node.arg} {real_name(needed)}") & {*USER_WORDS, "current", "me"}
         return bool(is_named or guards_in(self.program, needed))
 
     def _of_parameter(self, node: ast.arg, trace: Trace) -> Sources:
         in_path, param = parameters(self.route.path), param_of(node)
-        is_typed = in_path.get(node.arg, "") not in ("", "str", "string", "path")
-        if self.route.framework == "fastapi" and param:
+        is_typed = in_path.get(node.arg, "") not in _TEXT_CONVERTERS
+        if self.route.framework.validates_by_annotation and param:
             if self._dependency(node):
                 return _NOTHING
             is_typed |= not is_free_text(self.program, param.annotation, param.default)
         elif node.arg not in (*in_path, "pk", "kwargs"):
             return _NOTHING
-        return _NOTHING if is_typed and trace not in ("influence", "value") else frozenset([(node.arg,)])
+        return _NOTHING if is_typed and trace not in _ANY_VALUE else frozenset([(node.arg,)])
 
     def _dependency(self, node: ast.arg) -> ast.expr | None:
-        param = param_of(node) if self.route.framework == "fastapi" else None
-        return fastapi.dependency_of(self.program, param) if param else None
+        param = param_of(node)
+        return self.route.framework.dependency_of(self.program, param) if param else None
 
     def _of_attribute(self, frame: Frame, node: ast.Attribute, trace: Trace) -> Sources:
-        if last_name(node.value) in ("request", "req") and not isinstance(node.value, ast.Call):
-            if node.attr in _REQUEST_PARTS:
-                return frozenset([(node.attr.removeprefix("get_"),)])
+        if _part_of_request(node) in self.route.framework.request_parts:
+            return frozenset([(node.attr.removeprefix("get_"),)])
         if dotted(node) == "self.kwargs":
             return frozenset([(node.attr,)])
         if node.attr in CLEANED:
@@ -201,20 +197,19 @@ class RequestFlow:
             return frozenset([(node.attr,)]) | self.sources(frame, node.value, trace) & {USER}
         if node.attr in _MAKE_SAFE.get(trace, ()) and isinstance(node.value, ast.Call):
             return _NOTHING
-        if trace not in ("influence", "value") and is_constrained(
-            self.program, node.value, node.attr, as_text=True
-        ):
+        if trace not in _ANY_VALUE and is_constrained(self.program, node.value, node.attr, as_text=True):
             return _NOTHING
         return self._narrowed(frame, node.value, node.attr, trace)
 
     def _of_item(self, frame: Frame, holder: ast.expr, key: ast.expr, trace: Trace) -> Sources:
         name = string_of(key)
-        if (
-            trace not in ("influence", "value")
-            and name
-            and is_constrained(self.program, holder, name, as_text=True)
-        ):
-            return _NOTHING
+        if trace not in _ANY_VALUE and name:
+            is_typed = parameters(self.route.path).get(name, "") not in _TEXT_CONVERTERS
+            is_typed = is_typed and self.sources(frame, holder, trace) == {(self.route.framework.path_part,)}
+            if is_typed or is_constrained(self.program, holder, name, as_text=True):
+                return _NOTHING
+        if _is_request(holder) and words_of(name or real_name(key)) & {*USER_WORDS, "identity", "session"}:
+            return frozenset([USER]) if trace == "influence" else _NOTHING
         chosen_by = self.sources(frame, key) if trace == "influence" else _NOTHING
         return self._narrowed(frame, holder, name, trace) | chosen_by
 
@@ -225,15 +220,12 @@ class RequestFlow:
         return frozenset((*it, key) if key and it in parts and len(it) < 2 else it for it in found)
 
     def _of_call(self, frame: Frame, call: ast.Call, trace: Trace) -> Sources:
-        name, method = last_name(call), call.func if isinstance(call.func, ast.Attribute) else None
+        name, method = real_name(call), call.func if isinstance(call.func, ast.Attribute) else None
         given = passed_values(call)
-        if method and name in _REQUEST_PARTS and last_name(method.value) in ("request", "req"):
+        if method and _part_of_request(method) in self.route.framework.request_parts:
             return self.sources(frame, method, trace)
         if method and name in ("get", "pop", "getlist") and len(call.args) > 0 and string_of(call.args[0]):
-            is_converted = last_name(argument(call, "type")) in _KEEP_VALUE and trace not in (
-                "influence",
-                "value",
-            )
+            is_converted = real_name(argument(call, "type")) in _KEEP_VALUE and trace not in _ANY_VALUE
             return _NOTHING if is_converted else self._of_item(frame, method.value, call.args[0], trace)
         returned = _NOTHING.union(*(self.sources(*step, trace) for step in self.steps_back(frame, call)))
         if trace != "influence":
@@ -254,25 +246,40 @@ class RequestFlow:
 
 
 def _makes_safe(call: ast.Call, trace: Trace) -> bool:
-    if last_name(call) == "replace" and call.args:
+    if refers_to(call, ".replace") and call.args:
         return string_of(call.args[0]) in {"sql": ("'",), "path": ("/",)}.get(trace, ())
-    return last_name(call) in _MAKE_SAFE.get(trace, ()) or (
-        trace == "shell" and dotted(call.func) == "shlex.join"
+    return real_name(call) in _MAKE_SAFE.get(trace, ()) or (
+        trace == "shell" and refers_to(call, "shlex.join")
     )
 
 
-def _is_user(node: ast.AST) -> bool:
+def _is_request(node: ast.AST) -> bool:
+    return not isinstance(node, ast.Call) and real_name(node) in ("request", "req")
+
+
+def _part_of_request(node: ast.Attribute) -> str:
+    """`a` for `request.a`, and `a.b` for `request.a.b`."""
+    if isinstance(holder := node.value, ast.Attribute) and _is_request(holder.value):
+        return f"{holder.attr}.{node.attr}"
+    return node.attr if _is_request(holder) else ""
+
+
+def _is_user(node: ast.AST, framework: WebFramework) -> bool:
     if isinstance(node, ast.Attribute):
-        holder = last_name(node.value)
-        is_of_request = holder == "request" and node.attr not in _REQUEST_PARTS and node.attr != "method"
-        return is_of_request or (holder == "g" and node.attr not in ("db", "conn"))
+        if real_name(node.value) == "request":
+            return node.attr not in (*framework.request_parts, *framework.impersonal_parts)
+        return refers_to(node.value, "flask.g") and node.attr not in ("db", "conn")
     if isinstance(node, ast.Call):
-        words = words_of(last_name(node))
+        words = words_of(real_name(node))
         return bool(words & {"jwt", "identity"} or ("current" in words and words & {*USER_WORDS, "account"}))
-    if isinstance(node, ast.Name) and node.id in ("current_user", "session") and not local_bindings(node):
+    if (
+        isinstance(node, ast.Name)
+        and real_name(node) in ("current_user", "session")
+        and not local_bindings(node)
+    ):
         above = parent(node)
-        is_key_read = isinstance(above, ast.Subscript) or (last_name(above) == "get" and _has_text_key(above))
-        return node.id == "current_user" or is_key_read
+        is_key_read = isinstance(above, ast.Subscript) or (refers_to(above, ".get") and _has_text_key(above))
+        return real_name(node) == "current_user" or is_key_read
     return False
 
 

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from blastradius.frameworks.web.address_keys import Key, request_keys, route_keys
 from blastradius.frameworks.web.route_record import VERBS, Route
-from blastradius.frameworks.web.routes import all_routes, routes_of
+from blastradius.frameworks.web.routes import all_routes, framework_folders, routes_of
+from blastradius.frameworks.web.supported import FRAMEWORKS, SERVER_NAMES, TEST_CLIENT_NAMES, URL_BUILDERS
 from blastradius.frameworks.web.url_paths import fits, gives_way, host_and_path, outline
 from blastradius.semantic.constants import HOLE, text
 from blastradius.semantic.memo import memoized
@@ -19,18 +20,19 @@ from blastradius.semantic.program import Program
 from blastradius.semantic.references.call_places import calls_near_words, modules_spelling
 from blastradius.semantic.references.uses import UNBOUNDED, Budget
 from blastradius.semantic.sources import sources_of
-from blastradius.semantic.word_search import framework_folders
 from blastradius.syntax.ancestry import call_of, module_of, nodes_in, symbol_of
-from blastradius.syntax.nodes import argument, last_name
+from blastradius.syntax.nodes import argument
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Module
 
 _CLIENT_VERBS = (*VERBS, "head", "options")
 _SENDERS = (*_CLIENT_VERBS, "request", "open", "generic", "urlopen")
 # What an API client calls the methods that put its base URL before a path.
 _WRAPPERS = tuple(f"_{word}" for word in (*VERBS, "request"))
-_BY_NAME = ("url_for", "reverse", "reverse_lazy", "url_path_for", "redirect", "resolve_url")
+_BY_NAME = tuple(dict.fromkeys(key.rpartition(".")[2] for key in URL_BUILDERS))
 _LIBRARIES = ("requests", "httpx", "aiohttp", "urllib", "urllib3", "niquests")
 _NOT_CLIENTS = ("factory", "mock", "responses", "respx", "router", "cache", "redis")
+_NOT_CLIENT_CLASSES = (*(framework.family for framework in FRAMEWORKS), "blueprint", "router", "factory")
 _FEW_FILES = 150
 
 
@@ -46,13 +48,13 @@ class Request(NamedTuple):
 
     @property
     def is_sent(self) -> bool:
-        return last_name(self.call) in (*_SENDERS, *_WRAPPERS)
+        return real_name(self.call) in (*_SENDERS, *_WRAPPERS)
 
 
 @memoized
 def request_of(program: Program, call: ast.Call) -> Request | None:
     """What the call asks for, if it sends a request or builds a URL."""
-    verb = last_name(call)
+    verb = real_name(call)
     if verb in _BY_NAME:
         return _by_name(program, call)
     if verb in _WRAPPERS:
@@ -66,11 +68,7 @@ def request_of(program: Program, call: ast.Call) -> Request | None:
     given = argument(call, "method", 0 if method_first else None)
     method = verb if verb in _CLIENT_VERBS else text(program, given).replace(HOLE, "") if given else "GET"
     builder = sources_of(program, url)[0]
-    if (
-        isinstance(builder, ast.Call)
-        and last_name(builder) in _BY_NAME
-        and (named := _by_name(program, builder))
-    ):
+    if isinstance(builder, ast.Call) and (named := _by_name(program, builder)):
         return named._replace(call=call, method=method.upper())
     return Request(call, method.upper(), *host_and_path(_base_url(program, call.func) + text(program, url)))
 
@@ -78,7 +76,7 @@ def request_of(program: Program, call: ast.Call) -> Request | None:
 def requests_behind(program: Program, response: ast.expr) -> list[Request]:
     """The requests whose response the expression is, also through a helper that returns it."""
     calls = [origin for origin in sources_of(program, response) if isinstance(origin, ast.Call)]
-    helpers = [node for node in calls if last_name(node) in _WRAPPERS or not request_of(program, node)]
+    helpers = [node for node in calls if real_name(node) in _WRAPPERS or not request_of(program, node)]
     helped = [origin for call in helpers for origin in sources_of(program, call, True, 3)]
     found = [
         request_of(program, node) for node in dict.fromkeys([*calls, *helped]) if isinstance(node, ast.Call)
@@ -88,7 +86,10 @@ def requests_behind(program: Program, response: ast.expr) -> list[Request]:
 
 def is_outside_request(program: Program, request: Request) -> bool:
     """Whether an HTTP library sends it, and not a test client."""
-    return any(it.partition(".")[0] in _LIBRARIES for it in program.outside_names(request.call.func, 4))
+    names = program.outside_names(request.call.func, 4)
+    return any(
+        name.partition(".")[0] in _LIBRARIES and not name.startswith(TEST_CLIENT_NAMES) for name in names
+    )
 
 
 def routes_reached(program: Program, request: Request, among: Iterable[Route] | None = None) -> list[Route]:
@@ -111,7 +112,7 @@ def _is_address_of(program: Program, request: Request, route: Route) -> bool:
     if not _is_own_host(request.host, route):
         return False
     paths = [request.path]
-    if route.framework == "fastapi" and request.path != "/":  # it redirects, and keeps the method
+    if route.framework.forgives_slash and request.path != "/":
         paths.append(request.path.removesuffix("/") if request.path.endswith("/") else f"{request.path}/")
     return any(fits(route.path, it, may_lack_prefix=request.host == HOLE) for it in paths)
 
@@ -147,7 +148,7 @@ def _requests_by_key(
 ) -> dict[Key, dict[int, Request]]:
     """Each request is numbered by its place in the file."""
     index: dict[Key, dict[int, Request]] = {}
-    for number, call in enumerate(calls_near_words(program, module, budget, names, words)):
+    for number, call in enumerate(calls_near_words(program, module, budget, module.spellings(*names), words)):
         if request := request_of(program, call):
             for key in request_keys(request.name, request.host, request.path):
                 index.setdefault(key, {})[number] = request
@@ -192,19 +193,20 @@ def _telling_words(route: Route) -> list[str]:
 
 
 def _by_name(program: Program, call: ast.Call) -> Request | None:
-    written = text(program, argument(call, "endpoint", 0) or argument(call, "viewname"))
+    names = (framework.url_name(call) for framework in FRAMEWORKS)
+    written = text(program, next(filter(None, names), None))
     if written.startswith("/"):
         return Request(call, "GET", *host_and_path(written))
     return Request(call, "", name=written) if re.fullmatch(r"[-\w.:]+", written) else None
 
 
 def _through_wrapper(program: Program, call: ast.Call) -> Request | None:
-    verb = last_name(call)[1:]
+    verb = real_name(call)[1:]
     at = int(verb == "request")
     path = text(program, call.args[at]) if len(call.args) > at else ""
     method = text(program, call.args[0]).replace(HOLE, "") if at and path else verb
     for helper in program.named(call.func) if path.startswith("/") else ():
-        for inner in (node for node in nodes_in(helper, ast.Call) if last_name(node) in _SENDERS):
+        for inner in (node for node in nodes_in(helper, ast.Call) if real_name(node) in _SENDERS):
             sent = request_of(program, inner)
             if sent and is_outside_request(program, sent) and sent.host:
                 prefix = sent.path.rstrip(f"/{HOLE}")
@@ -217,24 +219,27 @@ def _through_wrapper(program: Program, call: ast.Call) -> Request | None:
 def _is_client(program: Program, method: ast.expr) -> bool:
     if not isinstance(method, ast.Attribute):
         return True
-    receiver = last_name(method.value).lower()
+    receiver = real_name(method.value).lower()
     if any(word in receiver for word in _NOT_CLIENTS):
         return False
     if receiver.endswith("client") or receiver.startswith("client") or receiver in _LIBRARIES:
         return True
     built = [
-        last_name(origin).lower()
+        real_name(origin).lower()
         for origin in sources_of(program, method.value)
         if isinstance(origin, ast.Call)
     ]
     if any(it.endswith(("client", "testapp")) for it in built):
         return True
-    if any(it.partition(".")[0] in _LIBRARIES for it in program.outside_names(method, 3)):
+    outside = program.outside_names(method, 3)
+    if any(name.startswith(SERVER_NAMES) for name in outside):
+        return False
+    if any(name.partition(".")[0] in _LIBRARIES for name in outside):
         return True
     call = call_of(method)
     is_path = call is not None and bool(call.args) and text(program, call.args[0]).startswith("/")
     is_sent = call is not None and call not in getattr(symbol_of(call).node, "decorator_list", ())
-    is_known = any(it.endswith(("flask", "fastapi", "blueprint", "router", "factory")) for it in built)
+    is_known = any(it.endswith(_NOT_CLIENT_CLASSES) for it in built)
     return (
         is_path
         and is_sent
@@ -253,7 +258,7 @@ def _base_url(program: Program, method: ast.expr) -> str:
 
 def _is_in_process(client: ast.expr) -> bool:
     return isinstance(client, ast.Call) and (
-        last_name(client) == "TestClient"
+        real_name(client) == "TestClient"
         or any(keyword.arg in ("app", "transport") for keyword in client.keywords)
     )
 

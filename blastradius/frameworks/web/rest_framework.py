@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from blastradius.frameworks.web import django
+from blastradius.frameworks.web.protocol import Guard
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.views import View, methods_in, served_by, view_in
 from blastradius.semantic.constants import text
@@ -14,7 +15,8 @@ from blastradius.semantic.program import Program
 from blastradius.semantic.sources import class_setting, elements, sources_of
 from blastradius.semantic.word_search import import_time_calls
 from blastradius.syntax.ancestry import module_of
-from blastradius.syntax.nodes import argument, dotted, last_name, string_of
+from blastradius.syntax.nodes import argument, dotted, string_of
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.symbols import Module, Symbol
 
 # Each action, its method, whether its path names one record, and the word in the bases that supply it.
@@ -28,58 +30,82 @@ _ACTIONS = (
 )
 
 
-def is_api_view(program: Program, view: Symbol) -> bool:
-    if view.kind != "class":
-        return "api_view" in view.decorators
-    return any(name.endswith(("APIView", "ViewSet")) for name in _base_names(program, view))
+_REFUSALS = {"ValidationError": 400, "ParseError": 400, "NotAuthenticated": 401, "AuthenticationFailed": 401}
+_REFUSALS |= {"PermissionDenied": 403, "NotFound": 404, "get_object_or_404": 404, "MethodNotAllowed": 405}
 
 
-def routes(program: Program, bare: Route) -> Iterator[Route]:
-    """For a view that a URL table names."""
-    view, bare = bare.handler, bare._replace(framework="rest_framework")
-    if view.kind != "class":
-        listed = _decorator_argument(view, "api_view", "http_method_names")
-        yield bare._replace(methods=methods_in(program, listed) or ("GET",))
-        return
-    as_view = View(view, bare.wrappers).as_view
-    mapping = as_view and argument(as_view, "actions", 0)
-    if isinstance(mapping, ast.Dict):
-        for method, action in zip(mapping.keys, mapping.values, strict=True):
-            yield _for_action(program, bare, (text(program, method).upper(),), text(program, action))
-    else:
-        supplied = [
-            (method, action) for action, method, _, word in _ACTIONS if _supplies(program, view, word)
-        ]
-        yield from django.allowed(program, view, served_by(program, bare, view, supplied))
+class RestFramework(django.Django):
+    landmark = "rest_framework/viewsets.py"
+    marks = ("rest_framework",)
+    table_words = mount_words = ("urlpatterns", "DefaultRouter", "SimpleRouter")
+    settings = (*django.Django.settings, "REST_FRAMEWORK")
+    statuses = {f"rest_framework.{name}": code for name, code in _REFUSALS.items()} | {
+        ".permission_denied": 403
+    }
+    status_positions = {"rest_framework.Response": 1}
+    json_responses = ("rest_framework.Response",)
+    body_readers = ("json", "data")
+    url_builders = ("rest_framework.reverse", "rest_framework.reverse_lazy")
+    client_recipe = django.CLIENT._replace(body="data={}")
+
+    def registered_in(self, program: Program, module: Module) -> Iterator[Route]:
+        yield from super().registered_in(program, module)
+        for call in import_time_calls(module, "register"):
+            if isinstance(call.func, ast.Attribute) and argument(call, "viewset", 1):
+                yield from self._router_routes(program, call, sources_of(program, call.func.value)[0])
+
+    def serves(self, program: Program, view: Symbol) -> bool:
+        if view.kind != "class":
+            return _decorator(view, "api_view") is not None
+        return any(name.endswith(("APIView", "ViewSet")) for name in _base_names(program, view))
+
+    def interceptors(self, program: Program, route: Route) -> list[Symbol | str]:
+        exempt = "django.contrib.auth.middleware.LoginRequiredMiddleware"
+        return [middleware for middleware in super().interceptors(program, route) if middleware != exempt]
+
+    def permissions(self, program: Program, route: Route) -> list[Guard]:
+        from blastradius.frameworks.web.permissions import permission_demands
+
+        return permission_demands(program, route, _permission_classes(program, route))
+
+    def routes(self, program: Program, bare: Route) -> Iterator[Route]:
+        view = bare.handler
+        if view.kind != "class":
+            listed = _decorator_argument(view, "api_view", "http_method_names")
+            yield bare._replace(methods=methods_in(program, listed) or ("GET",))
+            return
+        as_view = View(view, bare.wrappers).as_view
+        mapping = as_view and argument(as_view, "actions", 0)
+        if isinstance(mapping, ast.Dict):
+            for method, action in zip(mapping.keys, mapping.values, strict=True):
+                yield _for_action(program, bare, (text(program, method).upper(),), text(program, action))
+        else:
+            supplied = [
+                (method, action) for action, method, _, word in _ACTIONS if _supplies(program, view, word)
+            ]
+            yield from django.allowed(program, view, served_by(program, bare, view, supplied))
+
+    def _router_routes(self, program: Program, call: ast.Call, router: ast.expr) -> Iterator[Route]:
+        """What `router.register(prefix, ViewSet)` adds."""
+        view = view_in(program, argument(call, "viewset", 1))
+        if not view or not isinstance(router, ast.Call) or not real_name(router).endswith("Router"):
+            return
+        viewset, prefix = view.symbol, django.plain_pattern(text(program, argument(call, "prefix", 0)))
+        slash = "" if text(program, argument(router, "trailing_slash")) == "False" else "/"
+        model = _model_behind(program, viewset)
+        basename = text(program, argument(call, "basename", 2)) or (model.name.lower() if model else "")
+        lookup = text(program, class_setting(program, viewset, "lookup_field")) or "pk"
+        for at in django.mountings(program, router, module_of(call)):
+            found = []
+            for action, methods, is_detail, suffix, name in _viewset_actions(program, viewset):
+                tail = "/".join(filter(None, [prefix, f"<{lookup}>" * is_detail, suffix]))
+                path, full_name = at.prefix + (tail and tail + slash), f"{at.namespace}{basename}-{name}"
+                bare = Route(self, (), path, full_name, viewset, (call, *at.layers))
+                found.append(_for_action(program, bare, methods, action))
+            yield from django.allowed(program, viewset, found)
 
 
-def registrations_in(module: Module) -> list[ast.Call]:
-    calls = import_time_calls(module, "register")
-    return [call for call in calls if isinstance(call.func, ast.Attribute) and argument(call, "viewset", 1)]
-
-
-def router_routes(program: Program, call: ast.Call) -> Iterator[Route]:
-    """What `router.register(prefix, ViewSet)` adds."""
-    assert isinstance(call.func, ast.Attribute)
-    router, view = sources_of(program, call.func.value)[0], view_in(program, argument(call, "viewset", 1))
-    if not view or not isinstance(router, ast.Call) or not last_name(router).endswith("Router"):
-        return
-    viewset, prefix = view.symbol, django.plain_pattern(text(program, argument(call, "prefix", 0)))
-    slash = "" if text(program, argument(router, "trailing_slash")) == "False" else "/"
-    model = _model_behind(program, viewset)
-    basename = text(program, argument(call, "basename", 2)) or (model.name.lower() if model else "")
-    lookup = text(program, class_setting(program, viewset, "lookup_field")) or "pk"
-    for at in django.mountings(program, router, module_of(call)):
-        found = []
-        for action, methods, is_detail, suffix, name in _viewset_actions(program, viewset):
-            tail = "/".join(filter(None, [prefix, f"<{lookup}>" * is_detail, suffix]))
-            path, full_name = at.prefix + (tail and tail + slash), f"{at.namespace}{basename}-{name}"
-            bare = Route("rest_framework", (), path, full_name, viewset, (call, *at.layers))
-            found.append(_for_action(program, bare, methods, action))
-        yield from django.allowed(program, viewset, iter(found))
-
-
-def permissions(program: Program, route: Route) -> list[ast.expr]:
+def _permission_classes(program: Program, route: Route) -> list[ast.expr]:
     """The permission classes in force: the action's, the view's, or else those of the settings."""
     as_view = View(route.handler, route.wrappers).as_view
     written = (
@@ -114,7 +140,7 @@ def _viewset_actions(
         if program.classes.lookup(viewset, action) or _supplies(program, viewset, word):
             yield action, (method,), is_detail, "", "detail" if is_detail else "list"
     for symbol in (member for cls in program.classes.lineage(viewset) for member in cls.members):
-        if "action" in symbol.decorators and program.classes.lookup(viewset, symbol.name) is symbol:
+        if _decorator(symbol, "action") and program.classes.lookup(viewset, symbol.name) is symbol:
             methods = methods_in(program, _decorator_argument(symbol, "action", "methods")) or ("GET",)
             is_detail = text(program, _decorator_argument(symbol, "action", "detail", 1)) == "True"
             suffix = string_of(_decorator_argument(symbol, "action", "url_path", 2)) or symbol.name
@@ -138,12 +164,14 @@ def _base_names(program: Program, view: Symbol) -> list[str]:
 
 
 def _decorator_argument(symbol: Symbol, name: str, keyword: str, position: int | None = 0) -> ast.expr | None:
-    calls = [
-        decorator
-        for decorator in decorators_of(symbol)
-        if isinstance(decorator, ast.Call) and last_name(decorator) == name
-    ]
-    return argument(calls[0], keyword, position) if calls else None
+    call = _decorator(symbol, name)
+    return call and argument(call, keyword, position)
+
+
+def _decorator(symbol: Symbol, name: str) -> ast.Call | None:
+    is_spelled = not {*symbol.decorators}.isdisjoint(symbol.module.spellings(name))
+    calls = [call for call in decorators_of(symbol) if isinstance(call, ast.Call)] if is_spelled else []
+    return next((call for call in calls if refers_to(call, f"rest_framework.{name}")), None)
 
 
 def _model_behind(program: Program, view: Symbol) -> Symbol | None:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from blastradius.syntax.symbols import Symbol
 
-Framework = Literal["flask", "fastapi", "django", "rest_framework"]
+if TYPE_CHECKING:
+    from blastradius.frameworks.web.protocol import WebFramework
+
 WRITE_METHODS = ("POST", "PUT", "PATCH", "DELETE")
 METHODS = ("GET", *WRITE_METHODS)
 VERBS = tuple(method.lower() for method in METHODS)
@@ -15,7 +17,7 @@ ROUTE_DECORATORS = frozenset(("route", "api_route", *VERBS))
 
 
 class Route(NamedTuple):
-    framework: Framework
+    framework: WebFramework
     methods: tuple[str, ...]
     # With every prefix, and parameters as the framework writes them: `/shops/<int:id>` or `/shops/{id}`.
     path: str

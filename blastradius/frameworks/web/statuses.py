@@ -4,35 +4,18 @@ from __future__ import annotations
 
 import ast
 import re
+from http import HTTPStatus
 
+from blastradius.frameworks.web.supported import STATUS_POSITIONS, STATUSES
 from blastradius.semantic.definitions import classes_named
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import class_setting, sources_of
 from blastradius.syntax.ancestry import ancestors, parent
-from blastradius.syntax.nodes import argument, dotted, last_name
+from blastradius.syntax.nodes import argument, dotted
+from blastradius.syntax.qualified import key_of, qualified_name, real_name, refers_to
 
-_IMPLIED = {
-    301: "HttpResponsePermanentRedirect",
-    302: "redirect HttpResponseRedirect redirect_to_login",
-    307: "RedirectResponse",
-    400: "BadRequest HttpResponseBadRequest ValidationError ParseError",
-    401: "Unauthorized NotAuthenticated AuthenticationFailed unauthorized",
-    403: "Forbidden HttpResponseForbidden PermissionDenied handle_no_permission permission_denied",
-    404: "NotFound Http404 HttpResponseNotFound get_object_or_404 get_list_or_404 get_or_404 first_or_404",
-    405: "MethodNotAllowed HttpResponseNotAllowed",
-    409: "Conflict",
-    410: "Gone HttpResponseGone",
-    422: "UnprocessableEntity",
-}
-_BY_NAME = {name: code for code, names in _IMPLIED.items() for name in names.split()}
-STATUS_POSITION = {
-    "abort": 0,
-    "HTTPException": 0,
-    "make_response": 1,
-    "Response": 1,
-    "JSONResponse": 1,
-    "redirect": 1,
-}
+# A project's own exception may inherit from one of these, or be named after it.
+_BY_CLASS_NAME = {key.rpartition(".")[2]: code for key, code in STATUSES.items()}
 
 
 def code_in(program: Program, node: ast.expr | None) -> int | None:
@@ -45,20 +28,19 @@ def spelled_code(node: ast.AST | None) -> int | None:
     """For `201`, `status.HTTP_201_CREATED` or `HTTPStatus.CREATED`."""
     if isinstance(node, ast.Constant):
         return node.value if type(node.value) is int and 100 <= node.value < 600 else None
-    if numbered := re.match(r"HTTP_(\d\d\d)", last_name(node)):
+    if numbered := re.match(r"HTTP_(\d\d\d)", real_name(node)):
         return int(numbered[1])
-    holder, _, name = dotted(node).removesuffix(".value").rpartition(".")
+    holder, _, name = (qualified_name(node) or dotted(node)).removesuffix(".value").rpartition(".")
     if not holder.endswith(("HTTPStatus", "codes")):
         return None
-    from http import HTTPStatus
-
     member = HTTPStatus.__members__.get(name.upper())
     return member.value if member else None
 
 
 def status_argument(call: ast.Call) -> ast.expr | None:
-    name = last_name(call)
-    given = argument(call, "status_code", STATUS_POSITION.get(name))
+    """What the call is given as a status, if it builds a response or an error."""
+    name = real_name(call)
+    given = argument(call, "status_code", STATUS_POSITIONS.get(key_of(call, STATUS_POSITIONS)))
     is_response = name.endswith(("Response", "response", "render", "redirect", "abort", "Error", "Exception"))
     return given or (argument(call, "status") or argument(call, "code") if is_response else None)
 
@@ -75,11 +57,28 @@ def status_of(program: Program, node: ast.AST) -> int | None:
         return code
     if isinstance(parent(node), ast.Raise):
         return _of_class(program, node.func)
-    return _BY_NAME.get(last_name(node))
+    return _implied(node)
 
 
 def aborts(statement: ast.AST) -> bool:
-    return last_name(getattr(statement, "value", None)) == "abort"
+    """Whether the statement ends the request by a call."""
+    return refers_to(getattr(statement, "value", None), "flask.abort", ".abort")
+
+
+def error_status(answer: ast.AST | None) -> int | None:
+    """The status, if it is 400 or more, of a response, an `abort`, an HTTP exception or `body, status`."""
+    written = status_argument(answer) or argument(answer, "status") if isinstance(answer, ast.Call) else None
+    if isinstance(answer, ast.Tuple) and len(answer.elts) in (2, 3):
+        written = answer.elts[1]
+    # Helpers such as `get_or_404` answer with an error only at times, and forms catch a `ValidationError`.
+    name = real_name(answer)
+    status = _implied(answer) if name[:1].isupper() and name != "ValidationError" else None
+    status = status or spelled_code(written)
+    return status if status and status >= 400 else None
+
+
+def _implied(node: ast.AST | None) -> int | None:
+    return STATUSES.get(key_of(node, STATUSES))
 
 
 def _is_answer(pair: ast.Tuple) -> bool:
@@ -96,6 +95,7 @@ def _of_class(program: Program, raised: ast.expr) -> int | None:
         for name in ("status_code", "code"):
             if code := code_in(program, class_setting(program, cls, name)):
                 return code
-        if inherited := [code for name, code in _BY_NAME.items() if program.classes.inherits(cls, name)]:
+        names = [getattr(base, "name", str(base)).rpartition(".")[2] for base in program.classes.order(cls)]
+        if inherited := [_BY_CLASS_NAME[name] for name in names if name in _BY_CLASS_NAME]:
             return inherited[0]
-    return _BY_NAME.get(last_name(raised))
+    return _implied(raised)

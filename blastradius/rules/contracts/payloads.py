@@ -83,7 +83,7 @@ def _request_bodies(program: Program, param: ast.arg, is_list: bool) -> Iterator
     if others or {"Body", "Form"} & written or _is_dependency(param):
         return
     for route in routes_of(program, handler):
-        for request in requests_to(program, route) if route.framework == "fastapi" else ():
+        for request in requests_to(program, route) if route.framework.validates_by_annotation else ():
             if request.is_sent and not _expects_refusal(request.call):
                 for payload in _spelled_out(program, argument(request.call, "json"), is_list, request.call):
                     yield payload._replace(route=route.label)

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
-from blastradius.frameworks.web.error_responses import error_status
+from blastradius.frameworks.web.statuses import error_status
 from blastradius.rules.exceptions.propagation import arrivals
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.exceptions import Catcher, Error, catcher_of, catchers_around, escaping, raised_at

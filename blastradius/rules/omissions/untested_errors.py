@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 
 from blastradius.diff.patch import Patch
-from blastradius.frameworks.web.error_responses import error_status
-from blastradius.frameworks.web.statuses import spelled_code
+from blastradius.frameworks.web.statuses import error_status, spelled_code
 from blastradius.rules.omissions.covering_tests import nodes_of_test, tests_of
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.exceptions import Error, catcher_of, errors_named, is_reraise, stopper

@@ -12,19 +12,18 @@ from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.web.route_changes import cause_of, rewired, route_changes
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
-from blastradius.syntax.nodes import last_name
 
 _MOST_PEERS = 24
 
 
 class _Application(NamedTuple):
-    framework: str
+    family: str
     # The call that builds it, if that is in sight.
     root: ast.Call | None
 
     def may_be(self, other: "_Application") -> bool:
         is_same_root = self.root is None or other.root is None or self.root is other.root
-        return self.framework == other.framework and is_same_root
+        return self.family == other.family and is_same_root
 
 
 @detector("auth-check-missing")
@@ -112,7 +111,4 @@ def _prefixes(path: str) -> list[str]:
 
 
 def _application_of(route: Route) -> _Application:
-    if route.framework in ("django", "rest_framework"):
-        return _Application("django", None)
-    root = route.layers[-1]
-    return _Application(route.framework, root if last_name(root) in ("Flask", "FastAPI") else None)
+    return _Application(route.framework.family, route.framework.application(route))

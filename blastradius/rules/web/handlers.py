@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from blastradius.diff.patch import Patch
 from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.supported import FRAMEWORKS
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.web.route_changes import cause_of, introduced, route_changes
 from blastradius.syntax.ancestry import span_of
@@ -56,7 +57,8 @@ def idempotency_missing(patch: Patch) -> Iterator[Evidence]:
 
 @detector("transaction-missing")
 def transaction_missing(patch: Patch) -> Iterator[Evidence]:
-    settings_changed = any(change.symbol.name == "DATABASES" for change in patch.source_changes)
+    names = {name for framework in FRAMEWORKS for name in framework.transaction_settings}
+    settings_changed = any(change.symbol.name in names for change in patch.source_changes)
     if not (route_changes(patch) or settings_changed):
         return
     from blastradius.rules.web.transactions import separate_writes

@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from blastradius.frameworks.orm.models import Model
 from blastradius.frameworks.orm.sql_schema import table_statements
 from blastradius.frameworks.orm.writes import Write, sql_text, write_of
-from blastradius.frameworks.web import fastapi
-from blastradius.frameworks.web.interceptors import view_decorators
 from blastradius.frameworks.web.request_data import RequestFlow, request_flow
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.statuses import aborts
+from blastradius.frameworks.web.views import view_decorators
 from blastradius.rules.web.route_effects import is_shared_store, is_write, outside_effect, view_model
 from blastradius.semantic.call_tree import calls_in
 from blastradius.semantic.memo import memoized
@@ -45,7 +44,7 @@ def repeated_effect(program: Program, route: Route) -> str | None:
     if not effects or not effects[0][1]:
         return None
     functions = dict.fromkeys(frame.function for frame in flow.frames)
-    around = [*view_decorators(program, route), *fastapi.dependencies(program, route)]
+    around = [*view_decorators(program, route), *route.framework.dependencies(program, route)]
     if words_in(around) & _KEYS or any(_names_a_key(program, function) for function in functions):
         return None
     stored = {name for function in functions for name in _stored_states(function)}

@@ -39,17 +39,16 @@ def unowned_change(program: Program, route: Route) -> str | None:
     """The name of a kind of record that any signed-in user can change through the route."""
     if not is_write(program, route) or is_public_by_design(program, route):
         return None
-    grounds = {
-        guard.grounds
-        for guard in guards_of(program, route)
-        if not (guard.is_inline and guard.grounds == "object")
-    }
+    guards = [
+        guard for guard in guards_of(program, route) if not (guard.is_inline and guard.grounds == "object")
+    ]
+    grounds = {guard.grounds for guard in guards}
     if "login" not in grounds or "role" in grounds:
         return None
     flow = request_flow(program, route)
     if _changes_views_record(flow):
         return None if "object" in grounds else _unscoped_view(flow)
-    if "object" in grounds and route.framework != "rest_framework":
+    if any(guard.grounds == "object" for guard in {*guards} - {*route.framework.permissions(program, route)}):
         return None
     for frame, lookup, name in _changed_records(flow):
         chosen_by = flow.sources(frame, lookup)

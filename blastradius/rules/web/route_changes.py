@@ -9,27 +9,20 @@ from typing import NamedTuple, TypeVar
 from blastradius.diff.impact.patch_impact import impact_of
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
-from blastradius.frameworks.web import django
-from blastradius.frameworks.web.interceptors import HOOKS
+from blastradius.frameworks.web.protocol import WebFramework
 from blastradius.frameworks.web.route_record import Route
-from blastradius.frameworks.web.routers import CONSTRUCTORS, MOUNTS
-from blastradius.frameworks.web.routes import all_routes, has_routes, routes_of
+from blastradius.frameworks.web.routes import all_routes, frameworks_in, has_routes, routes_of
 from blastradius.frameworks.web.url_paths import outline
-from blastradius.frameworks.web.views import code_of, view_in
-from blastradius.model.report import Notice
+from blastradius.frameworks.web.views import code_of
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import source_containing
-from blastradius.syntax.ancestry import module_of
 from blastradius.syntax.edited_code import nodes_among
-from blastradius.syntax.nodes import argument, last_name, string_of
-from blastradius.syntax.structure import structure_key
-from blastradius.syntax.symbols import Module, Symbol
+from blastradius.syntax.nodes import string_of
+from blastradius.syntax.qualified import refers_to
+from blastradius.syntax.symbols import Symbol
 
 Fault = TypeVar("Fault")
-_WIRING = frozenset((*CONSTRUCTORS, *MOUNTS, *HOOKS, "add_url_rule", "add_resource", "add_api_route"))
-_SETTINGS = ("REST_FRAMEWORK", "MIDDLEWARE", "DATABASES")
-_MOST_REACHED = 40
 
 
 class RouteChange(NamedTuple):
@@ -47,14 +40,13 @@ def route_changes(patch: Patch) -> list[RouteChange]:
     firm = [step.symbol for step in impact_of(patch).impacted if step.confidence != "possible"]
     known = set(edited)
     reached = [route for symbol in firm for route in routes_of(patch.head, symbol) if route not in known]
-    if left_out := reached[_MOST_REACHED:]:
-        message = f"{len(left_out)} more routes that the change reaches were not checked for lost protections"
-        patch.notices.append(Notice("cut", message))
-    changes = [
-        RouteChange(_former(patch, route), route)
-        for route in dict.fromkeys([*edited, *reached[:_MOST_REACHED]])
+    reached = patch.head.cuts.first(dict.fromkeys(reached), "some", "routes that the change reaches")
+    changes = [RouteChange(_former(patch, route), route) for route in dict.fromkeys([*edited, *reached])]
+    return [
+        change
+        for change in changes
+        if change.old or not change.new.framework.was_unreadable(patch.base, change.new)
     ]
-    return [change for change in changes if change.old or not _was_unreadable(patch, change.new)]
 
 
 @memoized
@@ -123,44 +115,28 @@ def _former_by_path(patch: Patch) -> dict[str, list[Route]]:
     return found
 
 
-def _was_unreadable(patch: Patch, route: Route) -> bool:
-    """Whether the base's URL table had this entry, for a view that we could not resolve there."""
-    entry = route.layers[0]
-    table = patch.base.module(module_of(entry).path) if last_name(entry) in django.ENTRIES else None
-    key = structure_key(argument(entry, "route", 0)), route.handler.name
-    views = _views_by_entry(patch.base, table).get(key, []) if table else []
-    return any(view_in(patch.base, view) is None for view in views)
-
-
-@memoized
-def _views_by_entry(program: Program, table: Module) -> dict[object, list[ast.expr | None]]:
-    found: dict[object, list[ast.expr | None]] = {}
-    for entry in django.entries_in(table):
-        view = argument(entry, "view", 1)
-        found.setdefault((structure_key(argument(entry, "route", 0)), last_name(view)), []).append(view)
-    return found
-
-
 @memoized
 def _rewires(patch: Patch) -> bool:
-    if not patch.source_changes or not (has_routes(patch.head) or has_routes(patch.base)):
-        return False
-    return any(_is_wiring(patch, change) for change in patch.source_changes)
+    frameworks = {*frameworks_in(patch.head), *frameworks_in(patch.base)} if patch.source_changes else ()
+    return any(
+        _is_wiring(patch, change, framework) for framework in frameworks for change in patch.source_changes
+    )
 
 
-def _is_wiring(patch: Patch, change: SymbolChange) -> bool:
+def _is_wiring(patch: Patch, change: SymbolChange, framework: WebFramework) -> bool:
     symbol = change.symbol
-    if symbol.name in _SETTINGS or any(
-        decorator in HOOKS for side in (change.base, change.head) if side for decorator in side.decorators
-    ):
+    decorators = [f".{name}" for side in (change.base, change.head) if side for name in side.decorators]
+    if symbol.name in framework.settings or any(name in framework.wiring for name in decorators):
         return True
     nodes = nodes_among((*change.added, *change.dropped))
-    if any(isinstance(node, ast.Attribute | ast.Name) and last_name(node) in _WIRING for node in nodes):
+    if any(
+        isinstance(node, ast.Attribute | ast.Name) and refers_to(node, *framework.wiring) for node in nodes
+    ):
         return True
     if symbol.kind not in ("module", "variable"):
         return False
-    tables = [
-        source_containing(program, *django.TABLE_WORDS, *MOUNTS) for program in (patch.base, patch.head)
-    ]
     is_prefix = symbol.kind == "variable" and any((string_of(node) or "").startswith("/") for node in nodes)
-    return is_prefix or any(symbol.path in table for table in tables)
+    return is_prefix or any(
+        symbol.path in source_containing(program, *framework.mount_words)
+        for program in (patch.base, patch.head)
+    )

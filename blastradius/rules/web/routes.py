@@ -8,6 +8,7 @@ from blastradius.frameworks.references.templates import places_of_url_name
 from blastradius.frameworks.web.requests import Request, requests_to, routes_reached
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.routes import all_routes, routes_of
+from blastradius.frameworks.web.supported import FRAMEWORKS
 from blastradius.frameworks.web.url_paths import parameters
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.shared.wording import quoted
@@ -16,7 +17,8 @@ from blastradius.semantic.constants import text
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import module_of
-from blastradius.syntax.nodes import argument, last_name, string_of
+from blastradius.syntax.nodes import argument, string_of
+from blastradius.syntax.qualified import real_name
 
 
 @detector("route-changed")
@@ -51,8 +53,8 @@ def status_code_changed(patch: Patch) -> Iterator[Evidence]:
 
     for old, new, method in changes:
         before, now = status_codes(patch.base, old, method), status_codes(patch.head, new, method)
-        # FastAPI answers 422 by itself, whatever the handler does.
-        lost = before - now - {422 if new.framework == "fastapi" else None}
+        # A framework that validates answers 422 by itself, whatever the handler does.
+        lost = before - now - {422 if new.framework.validates_by_annotation else None}
         if not lost or None in now:
             continue
         instead = " or ".join(map(str, sorted(filter(None, now - before or now))))
@@ -99,7 +101,7 @@ def _lacking(request: Request, route: Route) -> list[str]:
     calls = [
         node
         for node in ast.walk(request.call)
-        if isinstance(node, ast.Call) and last_name(node).startswith(("url_", "reverse"))
+        if isinstance(node, ast.Call) and real_name(node).startswith(("url_", "reverse"))
     ]
     if (
         not calls
@@ -127,7 +129,9 @@ def _builder(patch: Patch, request: Request) -> ast.expr:
 def _expects_failure(patch: Patch, request: Request) -> bool:
     from blastradius.rules.web.status_codes import comparisons
 
-    if expects(patch.head, request.call, "NoReverseMatch", "BuildError", "NoMatchFound"):
+    if expects(
+        patch.head, request.call, *(error for framework in FRAMEWORKS for error in framework.url_errors)
+    ):
         return True
     compared = [codes for _, codes in comparisons(patch.head, request)]
     in_test = patch.head.layout.is_test(module_of(request.call).path)

@@ -8,23 +8,44 @@ from typing import NamedTuple
 
 from blastradius.frameworks.web.request_data import RequestFlow, Source, Trace, overlap, request_flow
 from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.supported import FRAMEWORKS
 from blastradius.semantic.call_tree import Frame, calls_in
 from blastradius.semantic.constants import text
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import nodes_in, parent
-from blastradius.syntax.nodes import argument, dotted, last_name, string_of
+from blastradius.syntax.nodes import argument, dotted, string_of
+from blastradius.syntax.qualified import match, real_name, refers_to
 from blastradius.syntax.vocabulary import words_of
 
-_RUN_SQL = frozenset(
-    "execute executemany executescript exec_driver_sql raw RawSQL read_sql read_sql_query".split()
+_RUN_SQL = tuple(
+    ".execute .executemany .executescript .exec_driver_sql .raw "
+    "django.RawSQL pandas.read_sql pandas.read_sql_query".split()
 )
-_MAY_RUN_SQL = ("exec", "fetch", "fetchrow", "fetchval", "fetch_all", "fetch_one", "scalar", "scalars")
-_CLAUSES = ("filter", "where", "order_by", "having", "from_statement")
-_SHELLS = ("os.system", "os.popen", "subprocess.getoutput", "subprocess.getstatusoutput")
-_PROCESSES = ("run", "call", "check_call", "check_output", "Popen")
-_ON_FILES = frozenset(
-    "remove unlink rmdir rename replace makedirs mkdir listdir rmtree copy copyfile copy2 move".split()
+_MAY_RUN_SQL = (
+    ".exec",
+    ".fetch",
+    ".fetchrow",
+    ".fetchval",
+    ".fetch_all",
+    ".fetch_one",
+    ".scalar",
+    ".scalars",
+)
+_CLAUSES = (".filter", ".where", ".order_by", ".having", ".from_statement")
+_SHELLS = (
+    "os.system",
+    "os.popen",
+    "subprocess.getoutput",
+    "subprocess.getstatusoutput",
+    "asyncio.create_subprocess_shell",
+)
+_PROCESSES = tuple(f"subprocess.{name}" for name in ("run", "call", "check_call", "check_output", "Popen"))
+_OPENERS = ("builtins.open", "io.open", "aiofiles.open", "codecs.open")
+_FILE_RESPONSES = tuple(key for framework in FRAMEWORKS for key in framework.file_responses)
+_ON_FILES = tuple(
+    "os.remove os.unlink os.rmdir os.rename os.replace os.makedirs os.mkdir os.listdir "
+    "shutil.rmtree shutil.copy shutil.copyfile shutil.copy2 shutil.move".split()
 )
 _OF_PATHS = frozenset("write_text write_bytes read_text read_bytes unlink open rmdir mkdir touch".split())
 _TESTS_OF_TEXT = frozenset(
@@ -54,48 +75,46 @@ def unchecked_sinks(program: Program, route: Route) -> list[Sink]:
 
 
 def _sinks_of(program: Program, call: ast.Call) -> Iterator[tuple[Trace, ast.expr]]:
-    name, first = last_name(call), call.args[0] if call.args else None
-    if (first and (name in _RUN_SQL or (name in _MAY_RUN_SQL and " " in text(program, first)))) or (
-        first and name == "text" and last_name(parent(call)) in _CLAUSES
+    first = call.args[0] if call.args else None
+    is_clause = refers_to(call, "sqlalchemy.text", ".text") and refers_to(parent(call), *_CLAUSES)
+    if first and (
+        is_clause
+        or refers_to(call, *_RUN_SQL)
+        or (refers_to(call, *_MAY_RUN_SQL) and " " in text(program, first))
     ):
         yield "sql", first
-    elif name == "extra":
+    elif refers_to(call, ".extra"):
         yield from (("sql", keyword.value) for keyword in call.keywords if keyword.arg in ("where", "select"))
-    elif name in (*_PROCESSES, "system", "popen", "getoutput", "getstatusoutput", "create_subprocess_shell"):
+    elif _is_surely(call, _SHELLS) or _is_surely(call, _PROCESSES):
         yield from (("shell", command) for command in _shell_commands(program, call))
-    elif name in ("open", "send_file", "FileResponse", "save") or name in _ON_FILES or name in _OF_PATHS:
-        yield from (("path", path) for path in _paths(program, call))
+    else:
+        yield from (("path", path) for path in _paths(call))
+
+
+def _is_surely(call: ast.Call, keys: tuple[str, ...]) -> bool:
+    """Names such as `run`, `copy` and `FileResponse` mean other things in other libraries."""
+    found = match(call, keys)
+    return found is not None and found.confidence == "certain"
 
 
 def _shell_commands(program: Program, call: ast.Call) -> list[ast.expr]:
-    command = argument(call, "args", 0)
-    outside = program.outside_names(call.func)
-    if not command or not any(it.startswith(("os.", "subprocess.", "asyncio.")) for it in outside):
+    if not (command := argument(call, "args", 0)):
         return []
-    if (
-        outside[0] in _SHELLS
-        or last_name(call).endswith("_shell")
-        or text(program, argument(call, "shell")) == "True"
-    ):
+    if refers_to(call, *_SHELLS) or text(program, argument(call, "shell")) == "True":
         return [command]
     words = getattr(sources_of(program, command)[0], "elts", [])
     is_shell = len(words) > 2 and (string_of(words[0]) or "").endswith("sh") and string_of(words[1]) == "-c"
     return [words[2]] if is_shell else []
 
 
-def _paths(program: Program, call: ast.Call) -> list[ast.expr]:
-    name, outside = last_name(call), " ".join(program.outside_names(call.func))
-    if outside.startswith(("os.", "shutil.")) and "(" not in outside:
-        return call.args[:2] if name in _ON_FILES else []
-    if name == "FileResponse":
-        given = argument(call, "path", 0)
-        return [given] if given and not outside.startswith("django") else []
-    if name == "send_file" or dotted(call.func) in ("open", "io.open", "aiofiles.open", "codecs.open"):
-        return call.args[:1]
-    if name == "save":  # an upload's; Django's storages check the name that they are given
-        return call.args[:1] if len(call.args) == 1 and "storage" not in dotted(call.func) else []
-    is_method = isinstance(call.func, ast.Attribute) and name in _OF_PATHS
-    return [call.func.value] if is_method and isinstance(call.func, ast.Attribute) else []
+def _paths(call: ast.Call) -> list[ast.expr]:
+    if _is_surely(call, _ON_FILES):
+        return call.args[:2]
+    if _is_surely(call, _FILE_RESPONSES) or refers_to(call, *_OPENERS):
+        return list(filter(None, [argument(call, "path", 0)]))
+    if refers_to(call, ".save"):  # an upload's; a storage checks the name that it is given
+        return call.args if len(call.args) == 1 and "storage" not in dotted(call.func) else []
+    return [call.func.value] if isinstance(call.func, ast.Attribute) and call.func.attr in _OF_PATHS else []
 
 
 def _is_checked(flow: RequestFlow, source: Source, kind: Trace) -> bool:
@@ -111,7 +130,7 @@ def _examined(frame: Frame, kind: Trace) -> Iterator[ast.expr]:
     for test in nodes_in(frame.function, ast.Compare):
         left, right = test.left, test.comparators[0]
         if isinstance(test.ops[0], ast.In | ast.NotIn):
-            if last_name(right) == "parents" and isinstance(right, ast.Attribute):
+            if isinstance(right, ast.Attribute) and right.attr == "parents":
                 yield right.value
             elif (written := string_of(left)) is None:
                 yield left
@@ -120,7 +139,7 @@ def _examined(frame: Frame, kind: Trace) -> Iterator[ast.expr]:
         elif isinstance(test.ops[0], ast.Eq | ast.NotEq):
             if string_of(right):
                 yield left
-            elif kind == "path" and {last_name(left), last_name(right)} & {
+            elif kind == "path" and {real_name(left), real_name(right)} & {
                 "parent",
                 "name",
                 "basename",
@@ -128,7 +147,7 @@ def _examined(frame: Frame, kind: Trace) -> Iterator[ast.expr]:
             }:
                 yield from (node for node in ast.walk(test) if isinstance(node, ast.Name))
     for call in nodes_in(frame.function, ast.Call):
-        name = last_name(call)
+        name = real_name(call)
         is_outside_check = (
             call not in frame.below and words_of(name) & _CHECKING and not name.startswith("check_")
         )
@@ -142,5 +161,5 @@ def _examined(frame: Frame, kind: Trace) -> Iterator[ast.expr]:
             yield from call.args
             yield from [call.func.value] if isinstance(call.func, ast.Attribute) else []
     for difference in nodes_in(frame.function, ast.BinOp):  # `set(data) - ALLOWED`
-        if isinstance(difference.op, ast.Sub) and last_name(difference.left) in ("set", "keys"):
+        if isinstance(difference.op, ast.Sub) and refers_to(difference.left, "builtins.set", ".keys"):
             yield difference.left

@@ -38,7 +38,7 @@ def status_codes(program: Program, route: Route, method: str) -> set[int | None]
         code
         for frame in flow.frames
         for node, code in statuses_in(program, frame.function)
-        if code >= 400 and _runs_for(node, method)
+        if (code >= 400 or isinstance(parent(node), ast.Raise)) and _runs_for(node, method)
     }
     if route.handler.kind == "class":
         return found | {*_OF_GENERIC_ACTIONS.get(route.action, (200, 302, 404))}

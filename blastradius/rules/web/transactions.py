@@ -7,21 +7,20 @@ import re
 from typing import NamedTuple
 
 from blastradius.frameworks.orm.writes import Write, sql_text, write_of, writes_in, writes_reached
-from blastradius.frameworks.web import django
-from blastradius.frameworks.web.interceptors import view_decorators
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.statuses import aborts
-from blastradius.frameworks.web.views import code_of
+from blastradius.frameworks.web.supported import FRAMEWORKS
+from blastradius.frameworks.web.views import code_of, view_decorators
 from blastradius.semantic.call_tree import Frame, calls_in, frames_from
 from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import sources_of
-from blastradius.semantic.word_search import source_modules
+from blastradius.semantic.word_search import modules_serving
 from blastradius.syntax.ancestry import module_of, nodes_in, parent, statement_of
 from blastradius.syntax.edited_code import calls_among
 from blastradius.syntax.nodes import DefinitionNode, dotted, end, last_name, targets_of, uncalled
-from blastradius.syntax.symbols import Module, Symbol
+from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import words_in, words_of
 
 _OPENERS = frozenset("atomic begin transaction transactional uow".split())
@@ -227,24 +226,12 @@ def _is_atomic(program: Program, route: Route) -> bool:
         if decorator not in decorators_of(route.handler) or route.view
     ):
         return True
-    if route.framework not in ("django", "rest_framework") or "non_atomic_requests" in map(
-        last_name, decorators
-    ):
-        return False
-    modules = _modules_for(program, route.handler.path, "ATOMIC_REQUESTS")
-    return any(
-        re.search(r"(?m)^[^#\n]*ATOMIC_REQUESTS\W*[:=,]\s*(?!\s|False)", module.text) for module in modules
-    )
-
-
-def _modules_for(program: Program, path: str, *words: str) -> list[Module]:
-    modules = source_modules(program, *words)
-    return [module for module in modules if not program.layout.are_apart(module.path, path)]
+    return route.framework.is_atomic(program, route)
 
 
 @memoized
 def _commits_by_itself(program: Program, path: str) -> bool:
-    """Whether SQL text is stored at once: Django's connections do that, and others when they are told to."""
-    modules = _modules_for(program, path, "isolation_level", "autocommit")
-    is_django = django.setting(program, "DATABASES", path) or django.setting(program, "ROOT_URLCONF", path)
-    return bool(is_django) or any(re.search(_AUTOCOMMIT, module.text) for module in modules)
+    """Whether SQL text is stored at once, by a framework's habit or because a connection is told to."""
+    modules = modules_serving(program, path, "isolation_level", "autocommit")
+    is_told = any(re.search(_AUTOCOMMIT, module.text) for module in modules)
+    return is_told or any(framework.autocommits(program, path) for framework in FRAMEWORKS)
