@@ -32,3 +32,11 @@ def test_the_walk_says_that_it_left_out_requests(unbounded):
     report = analyze_files(base, head, unbounded=unbounded)
     is_said = any("only the nearest users of cart" in notice.message for notice in report.notices)
     assert (len(report.tests), is_said) == ((9, False) if unbounded else (6, True))
+
+
+def test_namesakes_in_unrelated_files_neither_hide_a_call_nor_count_as_a_cut():
+    decoys = {f"other{number}.py": "def go(job): job.handler()" for number in range(12)}
+    files = {"hooks.py": "def log(): ...\nhandler = log", "user.py": "import hooks\nhooks.handler()"}
+    (program,) = programs(snapshot({**decoys, **files}))
+    assert [use.user.path for use in program.uses(program.symbol("hooks.py::log")) if use.call] == ["user.py"]
+    assert not program.cuts.made

@@ -11,6 +11,7 @@ from blastradius.semantic.inference.calls import held_arguments
 from blastradius.semantic.inference.containers import ADD_MANY, ADD_ONE, TAKE_ONE
 from blastradius.semantic.inference.evaluator import Inference
 from blastradius.semantic.inference.values import ClassValue, External, Function
+from blastradius.semantic.layout import stem_of
 from blastradius.syntax.ancestry import (
     call_of,
     chunk_of,
@@ -29,6 +30,8 @@ from blastradius.syntax.symbols import Module, Symbol
 
 _MOST_HOPS = 5
 _INFERENCE_DEPTH = 3
+# In more files than this, a name is mostly another's, unless the file imports it or names its module.
+_COMMON_FROM = 8
 _CARRIERS = (
     ast.List
     | ast.Tuple
@@ -163,9 +166,11 @@ class Escapes:
         return self._shared_reads(name, around.module) if name else []
 
     def _shared_reads(self, name: str, home: Module) -> list[ast.AST]:
-        """In its own file and, if they are few, in the others: a common name is mostly another's."""
+        """The reads of a constant, an attribute or a function, in its own file and in the others."""
         files = self._inference.files
         others = files.containing(name, WordContext.AFTER_DOT, WordContext.IMPORTED) - {home.path}
+        if len(others) > _COMMON_FROM:
+            others &= files.containing(name, WordContext.IMPORTED) | files.containing(stem_of(home.path))
         if len(others) > self._limits.few:
             self.left_out |= others
             others = frozenset()
