@@ -1,12 +1,15 @@
 """Finds files, nodes and calls by the words that they spell, before anything is resolved."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from blastradius.model.limits import Tier
 from blastradius.semantic.cuts import Kept
 from blastradius.semantic.layout import nearest_first
 from blastradius.semantic.memo import memoized
+from blastradius.semantic.plain_files import file_text
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import call_of, symbol_of
 from blastradius.syntax.symbols import Module, Symbol
@@ -22,6 +25,16 @@ def search_modules(program: Program, paths: Iterable[str], near: str, tier: Tier
     kept = search_files(program, paths, near, tier, what)
     program.files.read_ahead(kept)
     return Kept(program.files.modules(kept), kept.is_cut)
+
+
+def first_in_code(program: Program, paths: Iterable[str], most: int, *words: str) -> list[str]:
+    """The first paths that have all the words outside comment lines. For thresholds that count files."""
+
+    def has_words(path: str) -> bool:
+        code = re.sub(r"\n[ \t]*#.*", "", f"\n{file_text(program, path)}")
+        return all(word in code for word in words)
+
+    return list(islice(filter(has_words, paths), most))
 
 
 def calls_named(module: Module, *names: str) -> list[ast.Call]:

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from blastradius.semantic.definitions import decorated_source_of
 from blastradius.semantic.program import Program
-from blastradius.semantic.word_search import search_files
+from blastradius.semantic.word_search import first_in_code, search_files
 from blastradius.syntax.ancestry import parent
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.facts.words import WordContext
@@ -111,10 +111,13 @@ def possible_twins(program: Program, function: Symbol, needed: list[str], tellin
         for name in _spellings(function.name)
         for path in sorted(files.containing(name, WordContext.DEFINED))
     ]
-    holders = sorted((files.containing(name) for name in dict.fromkeys([*needed, *telling][:10])), key=len)
-    sharing = [holder for holder in holders if len(holder) > 1][:4]
-    common = frozenset.intersection(*sharing) if sharing else frozenset[str]()
-    paths += [function.path, *(sorted(common) if len(common) <= _RARE else ())]
+    holders = {word: files.containing(word) for word in [*needed, *telling][:10]}
+    rarest = sorted(
+        (word for word in holders if len(holders[word]) > 1), key=lambda word: len(holders[word])
+    )[:4]
+    candidates = frozenset.intersection(*map(holders.__getitem__, rarest)) if rarest else ()
+    common = first_in_code(program, sorted(candidates), _RARE + 1, *rarest)
+    paths += [function.path, *(common if len(common) <= _RARE else ())]
     for word in needed[:6]:
         paths = [
             path for path in paths if path in files.containing(word) or path in files.containing(f"a{word}")

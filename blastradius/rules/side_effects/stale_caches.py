@@ -15,6 +15,7 @@ from blastradius.rules.shared.wording import quoted
 from blastradius.semantic.layout import nearest_first
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.word_search import first_in_code
 from blastradius.syntax.ancestry import nodes_in, symbol_of
 from blastradius.syntax.edited_code import calls_among
 from blastradius.syntax.nodes import targets_of
@@ -187,7 +188,9 @@ def _is_near_invalidation(program: Program, path: str) -> bool:
 
 def _nearest_holders(program: Program, function: Symbol, word: str) -> list[Module]:
     paths = [path for path in program.files.containing(word) if not program.layout.is_test(path)]
-    return program.files.modules(nearest_first(paths, function.path)[:_PEER_FILES])
+    return program.files.modules(
+        first_in_code(program, nearest_first(paths, function.path), _PEER_FILES, word)
+    )
 
 
 def _is_covered_by_callers(patch: Patch, function: Symbol) -> bool:

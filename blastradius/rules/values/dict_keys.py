@@ -22,7 +22,7 @@ from blastradius.semantic.shapes.container_edits import receiving_parameters
 from blastradius.semantic.shapes.results import result_uses, variable_uses
 from blastradius.semantic.shapes.returns import shapes_of
 from blastradius.semantic.shapes.shape import Shape, without_none
-from blastradius.semantic.word_search import nodes_near, search_modules
+from blastradius.semantic.word_search import first_in_code, nodes_near, search_modules
 from blastradius.syntax.ancestry import call_of, chunk_of, holder_of, in_annotation, nodes_in
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.facts.words import WordContext
@@ -109,7 +109,8 @@ def _spelling(program: Program, key: str) -> frozenset[str]:
 def _is_orphaned(patch: Patch, builder: Symbol, read: KeyRead) -> bool:
     """For a dict that travels by a queue or a bus: nobody writes the key now, and its companions fit."""
     head = patch.head
-    if len(_spelling(head, read.key)) > _RARE_KEY or head.is_test(holder_of(read.node)):
+    spelling = first_in_code(head, sorted(_spelling(head, read.key)), _RARE_KEY + 1, read.key)
+    if len(spelling) > _RARE_KEY or head.is_test(holder_of(read.node)):
         return False
     kept, companions = set(written_keys(nodes_in(builder, ast.expr))), read.companions()
     is_fetched = any(refers_to(shape.node, ".json", ".get_json") for shape in shapes_of(head, read.receiver))

@@ -23,7 +23,8 @@ from blastradius.semantic.inference.values import (
 )
 from blastradius.syntax.ancestry import chunk_of, holder_of, parent
 from blastradius.syntax.facts.source import UnreadableError, parse
-from blastradius.syntax.nodes import is_none, last_name, string_of
+from blastradius.syntax.nodes import is_none, string_of
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Binding, Symbol
 
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ def type_parameters(cls: Symbol) -> list[str]:
     if written := getattr(cls.node, "type_params", None):
         return [param.name for param in written]
     generic = [base for base in cls.node.bases if isinstance(base, ast.Subscript)]
-    generic.sort(key=lambda base: last_name(base.value) not in ("Generic", "Protocol"))
+    generic.sort(key=lambda base: real_name(base.value) not in ("Generic", "Protocol"))
     return [
         argument.id
         for base in generic[:1]
@@ -124,7 +125,7 @@ def _described(inference: Inference, node: ast.expr, depth: int) -> Values:
         return union(described(inference, side, depth) for side in (node.left, node.right))
     if isinstance(node, ast.Subscript):
         return _generic(inference, node, depth)
-    if last_name(node) == "Self" and (owner := _class_around(node)):
+    if real_name(node) == "Self" and (owner := _class_around(node)):
         return (Instance(owner, is_self=True),)
     # A class from an optional package is often set to None where its import fails.
     for alias in (expression for expression in _aliases(inference, node, depth) if not is_none(expression)):
@@ -163,17 +164,17 @@ def _aliases(inference: Inference, node: ast.expr, depth: int) -> list[ast.expr]
 def _aliased(inference: Inference, value: ast.expr, depth: int) -> Values:
     if not isinstance(value, ast.Call):
         return described(inference, value, depth)
-    if last_name(value) == "TypeVar" and value.args:
+    if real_name(value) == "TypeVar" and value.args:
         bounds = [keyword.value for keyword in value.keywords if keyword.arg == "bound"] or value.args[1:]
         bound = union(described(inference, node, depth) for node in bounds) or ANYTHING
         return (TypeVariable(string_of(value.args[0]) or "", bound),)
-    if last_name(value) == "NewType" and len(value.args) == 2:
+    if real_name(value) == "NewType" and len(value.args) == 2:
         return described(inference, value.args[1], depth)
     return union([map(instance_of, inference.evaluate(value, depth))])
 
 
 def _generic(inference: Inference, node: ast.Subscript, depth: int) -> Values:
-    name, written = last_name(node.value), arguments_of(node)
+    name, written = real_name(node.value), arguments_of(node)
     own = [value for value in inference.evaluate(node.value, min(depth, 2)) if isinstance(value, ClassValue)]
     if name == "Literal" or not written:
         return (External("builtins.str()"),)
