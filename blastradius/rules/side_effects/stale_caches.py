@@ -14,6 +14,7 @@ from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.shared.wording import quoted
 from blastradius.semantic.layout import nearest_first
 from blastradius.semantic.memo import memoized
+from blastradius.semantic.plain_files import file_texts
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import first_in_code
 from blastradius.syntax.ancestry import nodes_in, symbol_of
@@ -28,7 +29,9 @@ if TYPE_CHECKING:
 
 _HELPER_WORDS = (*CACHE_WORDS, "invalidat", "forget", "evict")
 _WRITING = ("exec", "update", "delete", "create", "save", "pop", "remove", "set", "bulk_")
-_INVALIDATES = r"invalidat|(cache|redis|memo)\w*[._](a?delete|pop|clear)|(del |clear_|bust_)\S*cache"
+_INVALIDATES = (
+    r"invalidat|(cache|redis|memo)\w*[._](a?delete|pop|clear)|cache\w* as |(del |clear_|bust_)\S*cache"
+)
 _FEW_FILES = 100
 # The pattern's threshold: a habit is what the nearest writers do, so a farther one is no peer.
 _PEERS, _PEER_FILES = 12, 6
@@ -175,15 +178,14 @@ def _may_have_cache(patch: Patch, function: Symbol) -> bool:
     """A cheap test for large projects: the function's file, or one beside it, seems to invalidate one."""
     is_small = len(patch.head.files.blobs) <= _FEW_FILES
     has_own_calls = bool(patch.settings.at(function.path).cache_calls)
-    return is_small or has_own_calls or _is_near_invalidation(patch.head, function.path)
+    return is_small or has_own_calls or _has_invalidation(patch.head, dirname(function.path))
 
 
 @memoized
-def _is_near_invalidation(program: Program, path: str) -> bool:
-    files, folder = program.files, dirname(path)
-    speaking = sorted(files.containing("cache") | files.containing("redis"))
-    beside = [file for file in speaking if dirname(file) == folder][:_PEER_FILES]
-    return any(_speaks_of_invalidating(program, module) for module in files.modules([path, *beside]))
+def _has_invalidation(program: Program, folder: str) -> bool:
+    paths = [path for path in program.files.blobs if dirname(path) == folder]
+    texts = (text.lower() for text in file_texts(program, paths).values())
+    return any(re.search(_INVALIDATES, text) for text in texts if any(word in text for word in _HELPER_WORDS))
 
 
 def _nearest_holders(program: Program, function: Symbol, word: str) -> list[Module]:
@@ -204,8 +206,3 @@ def _is_covered_by_callers(patch: Patch, function: Symbol) -> bool:
         if use.kind == "call" and not patch.head.is_test(use.user)
     ]
     return bool(callers) and all(signals_reached(patch.head, caller, refresh_at) for caller in callers)
-
-
-@memoized
-def _speaks_of_invalidating(program: Program, module: Module) -> bool:
-    return re.search(_INVALIDATES, module.text.lower()) is not None
