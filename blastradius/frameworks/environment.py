@@ -11,6 +11,7 @@ from blastradius.semantic.definitions import declaration, declared_value, source
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.reachability import is_unconditional
+from blastradius.semantic.sources import sources_of
 from blastradius.semantic.word_search import calls_named, nodes_near
 from blastradius.syntax.ancestry import module_of, nodes_in, parent, statement_of
 from blastradius.syntax.flow import conditions_at
@@ -93,9 +94,22 @@ def _is_environment(node: ast.AST | None) -> bool:
     )
 
 
+def _holds_environment(program: Program, node: ast.expr | None) -> bool:
+    """A variable called `environ` may as well be a WSGI request, so its sources decide."""
+    if _is_environment(node):
+        return True
+    is_named_so = isinstance(node, ast.Name) and node.id == "environ"
+    sources = sources_of(program, node, across=True) if node and is_named_so else []
+    return any(_is_environment(part) for source in sources for part in ast.walk(source))
+
+
 def _read(program: Program, node: ast.AST) -> Read | None:
     key, is_required = None, False
-    if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load) and _is_environment(node.value):
+    if (
+        isinstance(node, ast.Subscript)
+        and isinstance(node.ctx, ast.Load)
+        and _holds_environment(program, node.value)
+    ):
         key, is_required = node.slice, True
     elif isinstance(node, ast.Compare) and _is_environment(node.comparators[0]):
         key = node.left
@@ -105,7 +119,9 @@ def _read(program: Program, node: ast.AST) -> Read | None:
         has_default = len(node.args) > 1 or any(
             keyword.arg not in ("cast", "subcast") for keyword in node.keywords
         )
-        if function == "getenv" or (function == "get" and (is_on_env or _is_environment(receiver))):
+        if function == "getenv" or (
+            function == "get" and (is_on_env or _holds_environment(program, receiver))
+        ):
             key, is_required = node.args[0], not has_default and _needs_a_value(node)
         elif is_on_env or function == "env" or (function == "config" and not receiver):
             key, is_required = node.args[0], not has_default and not _has_declared_default(node)

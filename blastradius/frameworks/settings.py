@@ -10,6 +10,8 @@ from blastradius.syntax.nodes import string_of
 from blastradius.syntax.qualified import qualified_name, real_name, refers_to
 from blastradius.syntax.symbols import Module
 
+# A statement with one of these may be what loads the settings.
+SETUP_NAMES = frozenset(("django", "settings"))
 _MISSING = (*CATCH_ALL, "AttributeError", "KeyError", "LookupError", "ImproperlyConfigured")
 # Django and Flask have defaults for the settings that start so.
 BUILT_IN = tuple(

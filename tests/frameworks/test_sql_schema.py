@@ -40,3 +40,8 @@ def test_a_statement_that_does_not_parse_is_recorded():
 def test_statements_that_write():
     assert inserted_columns("INSERT INTO pay (Sum, ref) VALUES (%s, %s)") == {"sum", "ref"}
     assert parameters_in_condition("UPDATE pay SET note = 'where ?', sum = %s WHERE id = %s") == 1
+
+
+def test_a_renamed_constraint_is_not_a_gap():
+    head = program("-- s.sql --\nALTER TABLE orders RENAME CONSTRAINT old TO new;")
+    assert table_statements(head, "orders") == [] and not head.unparsed

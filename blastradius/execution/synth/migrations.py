@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from blastradius.execution.synth.drafts import Draft
 from blastradius.execution.synth.targets import SynthTarget
+from blastradius.frameworks.orm.storages import can_check_migrations
 from blastradius.semantic.program import Program
 
 _PATTERNS = ("migration-drift", "migration-conflict")
@@ -27,11 +28,10 @@ _BODY = (
 
 def migration_drafts(targets: list[SynthTarget], program: Program) -> list[Draft]:
     """One for the whole project, since Django compares all models at once. It needs no database."""
-    in_django = program.files.containing("django")
     drifted = [
         target
         for target in targets
-        if target.patterns.intersection(_PATTERNS) and target.symbol.path in in_django
+        if target.patterns.intersection(_PATTERNS) and can_check_migrations(program, target.symbol.path)
     ]
     about = "The migrations cover every model, and each app has one latest migration."
     return [

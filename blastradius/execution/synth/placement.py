@@ -11,6 +11,7 @@ from blastradius.execution.synth.borrowing import SuiteFile, names_in
 from blastradius.execution.synth.probes import needed_imports
 from blastradius.execution.verify.choice import OUTSIDE_FOLDER
 from blastradius.execution.verify.run_environment import RunEnvironment
+from blastradius.frameworks.settings import SETUP_NAMES
 from blastradius.syntax.nodes import is_prose
 
 
@@ -87,4 +88,4 @@ def _prepares_imports(statement: ast.stmt) -> bool:
     is_action = isinstance(statement, ast.Expr | ast.Assign | ast.If) and not is_prose(statement)
     names = names_in(statement)
     sets_variable = "os" in names and ast.unparse(statement).startswith("os.environ")
-    return is_action and "__file__" not in names and (sets_variable or bool(names & {"django", "settings"}))
+    return is_action and "__file__" not in names and (sets_variable or bool(names & SETUP_NAMES))

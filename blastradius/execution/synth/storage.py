@@ -8,15 +8,11 @@ from string import Template
 
 from blastradius.execution.synth.probes import Imports
 from blastradius.execution.synth.targets import SynthTarget
+from blastradius.frameworks.orm.storages import storage_library
 from blastradius.semantic.definitions import import_candidates
 from blastradius.semantic.program import Program
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_WORDS = {
-    "django": ("Model",),
-    "sqlalchemy": ("sqlalchemy", "sqlmodel", "flask_sqlalchemy"),
-    "sqlite3": ("sqlite3",),
-}
 
 
 @dataclass(frozen=True)
@@ -29,12 +25,9 @@ class Storage:
 
 
 def storage_of(target: SynthTarget, built_in: str, program: Program) -> Storage:
-    """`built_in` is the kind that comes with the web framework. Only then does a bare `Model` show it."""
-    for kind, words in _WORDS.items():
-        holders = (path for word in words for path in program.files.containing(word))
-        if (kind == built_in or kind in words) and not all(map(program.layout.is_test, holders)):
-            text, imports = _template(kind)
-            return Storage((_read("writes"), text), imports, is_database=True)
+    if library := storage_library(program, built_in):
+        text, imports = _template(library)
+        return Storage((_read("writes"), text), imports, is_database=True)
     text, imports = _template("memory")
     return Storage(
         (Template(text).substitute(modules=_modules_near(target, program)),), imports, is_database=False

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 # Only cuts the statements out, so that the parser is spared a dump's data and all else that cannot matter.
 _STATEMENT = re.compile(
     r"""--[^\n]*|/\*.*?(?:\*/|\Z)|\b((?:create\s+(?:\w+\s+)?table\s+(?:if\s+not\s+exists\s+)?[^\s(;]+\s*\("""
-    r"""|alter\s+table\s+(?:[^\s;]+\s+){1,4}?(?:add|drop|rename)\s)(?:--[^\n]*|'[^']*'|[^;])*+)""",
+    r"""|alter\s+table\s+(?:[^\s;]+\s+){1,4}?(?:add|drop|rename)\s(?!constraint\s+\S+\s+to\b))"""
+    r"""(?:--[^\n]*|'[^']*'|[^;])*+)""",
     re.IGNORECASE | re.DOTALL,
 )
 

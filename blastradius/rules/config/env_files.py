@@ -11,7 +11,8 @@ from blastradius.semantic.plain_files import file_texts, is_dotenv, uncommented_
 from blastradius.semantic.program import Program
 
 # An assignment, or a name that is handed on, in a line of a script, a Dockerfile or a `.env`.
-_SETS = r"""^[\s"'-]*(?:(?:export|ENV|ARG)\s+)?["']?{0}["']?\s*(?:[=:]|$)|(?:\s-e|--env)\s+{0}\b|\s{0}=\S"""
+_SETS = r"""^[\s"'-]*(?:(?:export|ENV|ARG)\s+)?["']?{0}["']?\s*(?:[=:]|$)|"""
+_SETS += r"(?:\s-e|--env|^ENV)\s+{0}\b|\s{0}=\S"
 
 
 class EnvFile:

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from posixpath import dirname
 
 from blastradius.semantic.definitions import decorated_source_of
 from blastradius.semantic.program import Program
@@ -110,6 +111,8 @@ def possible_twins(program: Program, function: Symbol, needed: list[str], tellin
         path
         for name in _spellings(function.name)
         for path in sorted(files.containing(name, WordContext.DEFINED))
+        # Any class may have a special method, so its name is a lead only nearby.
+        if not function.is_special or dirname(path) == dirname(function.path)
     ]
     holders = {word: files.containing(word) for word in [*needed, *telling][:10]}
     rarest = sorted(
@@ -123,6 +126,8 @@ def possible_twins(program: Program, function: Symbol, needed: list[str], tellin
             path for path in paths if path in files.containing(word) or path in files.containing(f"a{word}")
         ]
     sources = {path for path in paths if not program.layout.is_test(path)}
+    if len(sources) > _RARE:  # a common name such as `get` is a lead only together with the function's words
+        sources = {path for path in sources if 2 * sum(path in holder for holder in holders) >= len(holders)}
     nearest = search_files(
         program, sources, function.path, "some", f"files that may hold a copy of {function.qualname}"
     )

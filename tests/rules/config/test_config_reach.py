@@ -73,3 +73,13 @@ def test_yaml_that_does_not_parse_is_named():
     report = analyze(f"{RENAMED_VARIABLE}-- deploy.yml --\nMAIL_HOST: [\n-- other.yml --\nPORT: [\n")
     assert report.is_complete
     assert [notice.message.rpartition(": ")[2] for notice in report.notices] == ["deploy.yml"]
+
+
+@pytest.mark.parametrize(("passed", "mark"), [("os.environ", MARK), ("{}", "")])
+def test_a_parameter_is_the_environment_only_if_it_is_given_that(passed, mark):
+    reader = f"import os\ndef host(environ):\n    return environ['MAIL_HOST']{mark}\nhost({passed})\n"
+    check("config-drift", f"{RENAMED_VARIABLE}-- other.py --\n{reader}")
+
+
+def test_a_dockerfile_sets_a_variable_without_an_equals_sign():
+    check("config-drift", f"{RENAMED_VARIABLE}-- Dockerfile --\nENV MAIL_HOST localhost{MARK}\n")
