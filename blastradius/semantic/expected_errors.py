@@ -7,7 +7,7 @@ from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import ancestors, call_of, chunk_of, is_within, module_of, scope_of
 from blastradius.syntax.flow import conditions_at
 from blastradius.syntax.handlers import CATCH_ALL, Handler, handler_of, handlers_around
-from blastradius.syntax.nodes import FunctionNode, argument, last_name, string_of
+from blastradius.syntax.nodes import FunctionNode, argument, string_of
 from blastradius.syntax.qualified import real_name, refers_to
 
 # In lower case, since projects that wrap pytest's and unittest's marks vary the capitals.
@@ -84,7 +84,7 @@ def _has_asked_for_keyword(call: ast.Call) -> bool:
     """Whether it runs only after a look at the callee's signature for a keyword that it passes."""
     for test, outcome in conditions_at(call):
         parts = list(ast.walk(test)) if outcome else []
-        is_about_callee = any(last_name(part) == last_name(call) and not call_of(part) for part in parts)
+        is_about_callee = any(real_name(part) == real_name(call) and not call_of(part) for part in parts)
         if is_about_callee and {string_of(part) or "" for part in parts} & {
             keyword.arg for keyword in call.keywords
         }:
@@ -99,7 +99,7 @@ def _is_patched(call: ast.Call) -> bool:
     patches += [decorator for above in around for decorator in getattr(above, "decorator_list", ())]
     return any(
         refers_to(patch, ".object")  # of `mock.patch`, or of pytest-mock's `mocker.patch`
-        and last_name(argument(patch, "target", 0)) == last_name(call)
+        and real_name(argument(patch, "target", 0)) == real_name(call)
         and string_of(argument(patch, "attribute", 1)) in ("__init__", "__new__")
         for patch in patches
         if isinstance(patch, ast.Call)

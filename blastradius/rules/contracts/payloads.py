@@ -21,6 +21,7 @@ from blastradius.syntax.symbols import Symbol
 _VALIDATE = ("model_validate", "parse_obj")
 _WRAPPERS = keys_in("typing", "Optional Annotated Final")
 _COLLECTIONS = keys_in("typing", "List Sequence Iterable") | keys_in("collections.abc", "Sequence Iterable")
+_NOT_FROM_THE_BODY = keys_in("fastapi", "Depends Security Query")
 _FILL = ("update", "setdefault")
 _REFUSALS = ("400", "401", "403", "422")
 
@@ -77,10 +78,14 @@ def _values_for(program: Program, annotated: ast.AST | None) -> Iterator[ast.exp
 def _request_bodies(program: Program, param: ast.arg, is_list: bool) -> Iterator[Payload]:
     handler = symbol_of(param)
     signature = parent(param)
-    written = {last_name(node) for node in ast.walk(signature)} if signature else set()
+    written = ast.walk(signature) if signature else ()
     # With several models, or `embed`, each is under a key of its own.
     others = [arg for arg in getattr(signature, "args", ()) if arg is not param and _is_body(program, arg)]
-    if others or {"Body", "Form"} & written or _is_dependency(param):
+    if (
+        others
+        or any(refers_to(node, "fastapi.Body", "fastapi.Form") for node in written)
+        or _is_dependency(param)
+    ):
         return
     for route in routes_of(program, handler):
         for request in requests_to(program, route) if route.framework.validates_by_annotation else ():
@@ -97,9 +102,7 @@ def _is_body(program: Program, param: ast.arg) -> bool:
 def _is_dependency(param: ast.arg) -> bool:
     declared = param_of(param)
     parts = filter(None, [declared.default, declared.annotation] if declared else [])
-    return any(
-        last_name(node) in ("Depends", "Security", "Query") for part in parts for node in ast.walk(part)
-    )
+    return any(refers_to(node, *_NOT_FROM_THE_BODY) for part in parts for node in ast.walk(part))
 
 
 def _expects_refusal(call: ast.Call) -> bool:
@@ -110,7 +113,7 @@ def _expects_refusal(call: ast.Call) -> bool:
         if getattr(node, "lineno", 0) >= call.lineno
     ]
     compared = ast.walk(parent(checks[0]) or call) if checks else ()
-    texts = [str(node.value) if isinstance(node, ast.Constant) else last_name(node) for node in compared]
+    texts = [str(node.value) if isinstance(node, ast.Constant) else dotted(node) for node in compared]
     return any(code in text or "UNPROCESSABLE" in text for text in texts for code in _REFUSALS)
 
 

@@ -46,9 +46,12 @@ def _is_relied_on(patch: Patch, function: Symbol) -> bool:
     earlier = patch.counterpart(function)
     if earlier is None or patch.change_of(function):
         return False
+    cuts_before = len(patch.cuts.made)
     uses = [use for use in patch.base.uses_within(earlier, "some") if use.confidence != "possible"]
     relying = {use.user for use in uses if use.call and first_unguarded(patch.base, use.call)}
-    return len(relying) >= _MANY_CALLERS
+    if is_usual := len(relying) >= _MANY_CALLERS:
+        del patch.cuts.made[cuts_before:]  # further callers could not change the answer
+    return is_usual
 
 
 def _dropped(change: SymbolChange, value: ast.expr) -> list[ast.expr]:

@@ -56,3 +56,18 @@ def test_fields_are_read_behind_aliases():
         Box(1, 2)
         """,
     )
+
+
+def test_a_method_named_dict_is_not_an_empty_dict():
+    check(
+        "call-mismatch",
+        """
+        -- service.py --
+        def create(*, title): ...
+        -- head: views.py --
+        from service import create
+        def submit(form):
+            create(**form.dict())
+            create(**dict())  #! call-mismatch error
+        """,
+    )

@@ -1,5 +1,6 @@
 """New code that relies on a value which may be None."""
 
+from tests.cases import analyze_files
 from tests.diff_cases import cases, check_diff
 
 
@@ -278,3 +279,12 @@ from tests.diff_cases import cases, check_diff
 """)
 def test_none_unguarded(case):
     check_diff("none-unguarded", case)
+
+
+def test_enough_relying_callers_settle_the_level_without_a_cut():
+    user = "from rows import find\ndef name():\n    return find(1).name\n"
+    base = {f"user{number}.py": user for number in range(45)}
+    base["rows.py"] = "ROWS = {}\ndef find(key):\n    return ROWS.get(key)\n"
+    report = analyze_files(base, {**base, "new.py": user.replace(".name", ".title")})
+    assert [finding.level for finding in report.findings if finding.pattern == "none-unguarded"] == ["note"]
+    assert not [notice for notice in report.notices if "none-unguarded" in notice.message]
