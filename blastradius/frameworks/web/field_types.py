@@ -8,12 +8,14 @@ from blastradius.semantic.definitions import declaration, decorators_of
 from blastradius.semantic.inference.values import Instance
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import sources_of
-from blastradius.syntax.nodes import last_name, string_of
+from blastradius.syntax.nodes import string_of
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.symbols import Symbol
 
-_CLOSED_TYPES = frozenset(
-    "int float bool Decimal UUID UUID4 date datetime time Literal conint PositiveInt NonNegativeInt "
-    "IPvAnyAddress BackgroundTasks Response".split()
+_CLOSED_TYPES = tuple(
+    "builtins.int builtins.float builtins.bool decimal.Decimal uuid.UUID datetime.date datetime.datetime "
+    "datetime.time typing.Literal pydantic.UUID4 pydantic.conint pydantic.PositiveInt "
+    "pydantic.NonNegativeInt pydantic.IPvAnyAddress fastapi.BackgroundTasks fastapi.Response".split()
 )
 _TEXT_RULES = ("pattern", "regex", "validators", "choices", "enum")
 _LIMITS = (*_TEXT_RULES, "gt", "ge", "lt", "le", "min_length", "max_length", "min_value", "max_value")
@@ -32,19 +34,20 @@ def is_free_text(program: Program, annotation: ast.expr | None, default: ast.exp
             for symbol in named
             if symbol.kind == "class" and program.classes.inherits(symbol, "Enum", "StrEnum", "IntEnum")
         ]
-        if last_name(node) in _CLOSED_TYPES or enums:
-            return any(last_name(inner) == "str" for inner in _spelled(program, annotation))
+        if refers_to(node, *_CLOSED_TYPES) or enums:
+            return any(refers_to(inner, "builtins.str") for inner in _spelled(program, annotation))
     return True
 
 
 def has_limits(
     program: Program, annotation: ast.expr | None, default: ast.expr | None, rules: tuple[str, ...] = _LIMITS
 ) -> bool:
+    """Whether the declaration sets one of the rules, or names a validator."""
     nodes = [*_spelled(program, annotation), *_spelled(program, default)]
     if any(isinstance(node, ast.keyword) and node.arg in rules for node in nodes):
         return True
     kinds = ("Positive", "NonNegative", "Literal") if rules is _LIMITS else ()
-    return any(last_name(node).startswith(kinds) or last_name(node).endswith("Validator") for node in nodes)
+    return any(real_name(node).startswith(kinds) or real_name(node).endswith("Validator") for node in nodes)
 
 
 def is_constrained(program: Program, holder: ast.expr, name: str, as_text: bool = False) -> bool:
@@ -60,7 +63,7 @@ def is_constrained(program: Program, holder: ast.expr, name: str, as_text: bool 
             if not as_text:
                 return has_limits(program, annotation, value)
             if is_cleaned:
-                return last_name(value) not in _TEXT_FIELDS or has_limits(program, None, value, _TEXT_RULES)
+                return real_name(value) not in _TEXT_FIELDS or has_limits(program, None, value, _TEXT_RULES)
             return not is_free_text(program, annotation, value)
     return is_cleaned
 

@@ -33,7 +33,6 @@ _BY_NAME = tuple(dict.fromkeys(key.rpartition(".")[2] for key in URL_BUILDERS))
 _LIBRARIES = ("requests", "httpx", "aiohttp", "urllib", "urllib3", "niquests")
 _NOT_CLIENTS = ("factory", "mock", "responses", "respx", "router", "cache", "redis")
 _NOT_CLIENT_CLASSES = (*(framework.family for framework in FRAMEWORKS), "blueprint", "router", "factory")
-_FEW_FILES = 150
 
 
 class Request(NamedTuple):
@@ -122,8 +121,11 @@ def requests_to(program: Program, route: Route, budget: Budget = UNBOUNDED) -> l
     words = _telling_words(route)
     paths = {path for word in words or ["client"] for path in program.files.containing(word)}
     clients = program.files.containing("client")
-    if budget.test_files == UNBOUNDED.test_files and len(clients) < _FEW_FILES:
-        paths, words = paths | clients, []  # the URL may be a constant of another file
+    if budget.test_files == UNBOUNDED.test_files:  # the URL may be a constant of another file
+        if len(clients) <= program.cuts.limits.many:
+            paths, words = paths | clients, []
+        else:
+            program.cuts.record("files that may send a request to a URL which they do not spell")
     visible = [it for it in paths if _can_see(program, it, route)]
     names = (*_verbs_for(route), *_BY_NAME)
     found = [

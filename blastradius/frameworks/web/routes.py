@@ -10,13 +10,12 @@ from blastradius.frameworks.web.protocol import WebFramework
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.supported import FRAMEWORKS
 from blastradius.frameworks.web.views import code_of
+from blastradius.semantic.cuts import Kept
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import source_containing
 from blastradius.syntax.nodes import start
 from blastradius.syntax.symbols import Module, Symbol
-
-_NEAREST_SUBCLASS_FILES = 4
 
 
 def routes_of(program: Program, symbol: Symbol, in_tests: bool = False) -> list[Route]:
@@ -103,7 +102,10 @@ def _registered_by_code(program: Program, module: Module) -> dict[Symbol, list[R
 
 def _view_subclasses(program: Program, cls: Symbol) -> list[Symbol]:
     is_base = cls.kind == "class" and cls.name.endswith(("View", "ViewSet", "Resource", "Mixin"))
-    return program.classes.subclasses(cls, _NEAREST_SUBCLASS_FILES) if is_base else []
+    found = program.classes.subclasses(cls, program.cuts.limits.few) if is_base else Kept()
+    if found.is_cut:
+        program.cuts.record(f"views that inherit from {cls.name}")
+    return found
 
 
 @memoized

@@ -20,6 +20,7 @@ from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import is_within, nodes_in
 from blastradius.syntax.flow import can_finish
 from blastradius.syntax.nodes import is_none, last_name, string_of
+from blastradius.syntax.qualified import refers_to
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import words_in
 
@@ -147,7 +148,9 @@ def _tests_presence(program: Program, test: ast.expr) -> bool | None:
     if isinstance(test, ast.Compare):
         operator, right = test.ops[0], test.comparators[0]
         if isinstance(operator, ast.In | ast.NotIn):
-            is_seen = is_shared_store(program, right) or last_name(sources_of(program, right)[0]) == "set"
+            is_seen = is_shared_store(program, right) or refers_to(
+                sources_of(program, right)[0], "builtins.set"
+            )
             return isinstance(operator, ast.In) if is_seen else None
         inner = _tests_presence(program, test.left) if is_none(right) else None
         return None if inner is None else isinstance(operator, ast.IsNot | ast.NotEq)

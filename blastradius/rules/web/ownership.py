@@ -21,6 +21,7 @@ from blastradius.semantic.program import Program
 from blastradius.semantic.sources import class_setting
 from blastradius.syntax.ancestry import module_of, nodes_in, parent
 from blastradius.syntax.nodes import argument, dotted, last_name, uncalled
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.vocabulary import USER_WORDS, words_in, words_of
 
 _OWNERS = frozenset("owner user author creator customer recipient sender tenant member buyer seller".split())
@@ -32,7 +33,7 @@ _JUDGE = frozenset(
 )
 _CHOOSE_THE_RECORD = ("get_queryset", "get_object", "filter_queryset", "dispatch")
 _THE_USER = ("current_user", "g.user", "request.user", "self.request.user")
-_DEEPEST = 12
+_LOOKUP_DEPTH = 12
 
 
 def unowned_change(program: Program, route: Route) -> str | None:
@@ -102,7 +103,7 @@ def _changes_views_record(flow: RequestFlow) -> bool:
         if write.subject is None and write.kind in ("update", "delete")
     ]
     changed = [source for frame, node in _changed(flow) for _, source in _lookups(flow, frame, node)]
-    return bool(inherited) or any(last_name(node) == "get_object" for node in changed)
+    return bool(inherited) or any(refers_to(node, ".get_object") for node in changed)
 
 
 def _unscoped_view(flow: RequestFlow) -> str | None:
@@ -164,7 +165,7 @@ def _changed(flow: RequestFlow) -> Iterator[tuple[Frame, ast.expr]]:
             elif not isinstance(node.ctx, ast.Load):
                 yield frame, node if is_shared_store(program, node.value) else node.value
         for call in calls_in(program, frame.function):
-            write, name = write_of(program, call), last_name(call)
+            write, name = write_of(program, call), real_name(call)
             if write and write.subject and write.kind in ("update", "delete") and write.style != "sql":
                 joins = (
                     name in ("add", "remove")
@@ -187,7 +188,7 @@ def _counts_up(call: ast.Call) -> bool:
 
 
 def _lookups(
-    flow: RequestFlow, frame: Frame, node: ast.expr, depth: int = _DEEPEST
+    flow: RequestFlow, frame: Frame, node: ast.expr, depth: int = _LOOKUP_DEPTH
 ) -> list[tuple[Frame, ast.expr]]:
     """The queries that fetched the record, through variables, arguments, results and forms."""
     if depth == 0 or (
@@ -201,12 +202,12 @@ def _lookups(
         steps = [(frame, record)]
     if steps:
         return [lookup for step in steps for lookup in _lookups(flow, *step, depth - 1)]
-    is_made = last_name(node) in ("create", "save", "get_or_create")
+    is_made = refers_to(node, ".create", ".save", ".get_or_create")
     return [(frame, node)] if isinstance(node, ast.Call | ast.Subscript) and not is_made else []
 
 
 def _wrapped_record(call: ast.Call) -> ast.expr | None:
-    return argument(call, "instance", 0 if "serializer" in last_name(call).lower() else None)
+    return argument(call, "instance", 0 if "serializer" in real_name(call).lower() else None)
 
 
 def _store_behind(program: Program, lookup: ast.expr) -> ast.expr | None:
@@ -237,7 +238,7 @@ def _is_tied(flow: RequestFlow, chosen_by: Sources) -> bool:
     for frame in flow.frames:
         judging: list[ast.AST] = [*tests_in(frame.function), *nodes_in(frame.function, ast.Compare)]
         for call in calls_in(flow.program, frame.function):
-            name = last_name(call)
+            name = real_name(call)
             if name == "check_object_permissions":
                 return True
             is_query = name in _FIND and not write_of(flow.program, call)

@@ -8,7 +8,7 @@ from blastradius.frameworks.web.views import code_of
 from blastradius.semantic.call_tree import calls_in, frames_from
 from blastradius.semantic.constants import HOLE
 from blastradius.semantic.program import Program
-from blastradius.syntax.nodes import last_name
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.vocabulary import words_in, words_of
 
 _PHRASES = (
@@ -42,7 +42,7 @@ def is_public_by_design(program: Program, route: Route) -> bool:
 def _takes_a_password(program: Program, route: Route, creates: bool) -> bool:
     frames = [frame for code in code_of(program, route) for frame in frames_from(program, code, 1)]
     calls = [call for frame in frames for call in calls_in(program, frame.function)]
-    names = [last_name(call) for call in calls]
+    names = [real_name(call) for call in calls]
     checks = any(
         name in _OPEN_A_SESSION or name.startswith(("check_password", "verify_password", "checkpw"))
         for name in names

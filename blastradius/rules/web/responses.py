@@ -11,7 +11,8 @@ from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import call_of, module_of, nodes_in, parent, symbol_of
-from blastradius.syntax.nodes import last_name, start, string_of
+from blastradius.syntax.nodes import start, string_of
+from blastradius.syntax.qualified import refers_to
 from blastradius.syntax.symbols import Symbol
 
 _ABOUT_STATUS = frozenset(
@@ -71,7 +72,7 @@ def _response_behind(program: Program, body: ast.expr) -> ast.expr | None:
     parsed = sources_of(program, body)[0]
     if not isinstance(parsed, ast.Call):
         return None
-    source = parsed.args[0] if last_name(parsed) == "loads" and parsed.args else parsed.func
+    source = parsed.args[0] if refers_to(parsed, "json.loads", ".loads") and parsed.args else parsed.func
     return (
         source.value
         if isinstance(source, ast.Attribute) and source.attr in ("json", "text", "content")

@@ -15,7 +15,8 @@ from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import class_setting
 from blastradius.syntax.ancestry import nodes_in
-from blastradius.syntax.nodes import dotted, last_name
+from blastradius.syntax.nodes import dotted
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import words_of
@@ -45,7 +46,7 @@ def view_model(program: Program, view: Symbol) -> Model | None:
 
 def outside_effect(program: Program, call: ast.Call) -> str:
     """`charge` or `send` for a call that, by its name, does so; otherwise the empty string."""
-    name = last_name(call)
+    name = real_name(call)
     words = words_of(name)
     if (
         name[:1].isupper()
@@ -78,7 +79,7 @@ def is_shared_store(program: Program, node: ast.expr) -> bool:
     ]
     return any(
         isinstance(expression, ast.List | ast.Dict)
-        or last_name(expression) in ("dict", "list", "defaultdict")
+        or refers_to(expression, "builtins.dict", "builtins.list", "collections.defaultdict")
         for expression in given
     )
 

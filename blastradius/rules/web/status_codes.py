@@ -13,10 +13,10 @@ from blastradius.frameworks.web.statuses import code_in, status_argument, status
 from blastradius.semantic.definitions import functions_named
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import elements, sources_of
-from blastradius.syntax.ancestry import ancestors, chunk_of, module_of, nodes_in, parent, symbol_of
-from blastradius.syntax.flow import can_finish
+from blastradius.syntax.ancestry import chunk_of, module_of, nodes_in, parent, symbol_of
+from blastradius.syntax.flow import can_finish, conditions_at
 from blastradius.syntax.nodes import argument, dotted, last_name, string_of
-from blastradius.syntax.scopes import block_of
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.symbols import Symbol
 
 _OF_GENERIC_ACTIONS = {
@@ -26,7 +26,7 @@ _OF_GENERIC_ACTIONS = {
     "destroy": (204, 404),
 }
 _STATUS_FIELDS = ("status_code", "status")
-_EQUALITIES = ("assertEqual", "assertEquals", "assertIn")
+_EQUALITIES = (".assertEqual", ".assertEquals", ".assertIn")
 
 
 def status_codes(program: Program, route: Route, method: str) -> set[int | None]:
@@ -66,7 +66,7 @@ def _compared(program: Program, status: ast.expr) -> Iterator[tuple[ast.expr, li
     sides: list[ast.expr] = []
     if isinstance(above, ast.Compare) and isinstance(above.ops[0], ast.Eq | ast.NotEq | ast.In | ast.NotIn):
         sides = [above.left, *above.comparators]
-    elif isinstance(above, ast.Call) and last_name(above) in _EQUALITIES:
+    elif isinstance(above, ast.Call) and refers_to(above, *_EQUALITIES):
         sides = above.args[:2]
     codes = [
         code_in(program, element)
@@ -113,26 +113,14 @@ def _of_value(program: Program, value: ast.expr | None, default: int | None) -> 
         return [default]
     if isinstance(value.func, ast.Attribute) and last_name(value.func.value) in ("super", "self"):
         return [*_OF_GENERIC_ACTIONS.get(value.func.attr, (None,))]
-    if (given := status_argument(value)) and last_name(value) != "redirect":
+    if (given := status_argument(value)) and not refers_to(value, "flask.redirect", "django.redirect"):
         return [code_in(program, origin) for origin in sources_of(program, given)]
-    return [status_of(program, value) or (200 if last_name(value).endswith("Response") else default)]
+    return [status_of(program, value) or (200 if real_name(value).endswith("Response") else default)]
 
 
 def _runs_for(node: ast.AST, method: str) -> bool:
     """False in, or behind, a branch on `request.method` that a request of this method never gets past."""
-    for child, above in ancestors(node):
-        if isinstance(above, ast.If) and (outcome := _outcome(above.test, method)) is not None:
-            if child in (above.orelse if outcome else above.body):
-                return False
-        block = block_of(child) if isinstance(child, ast.stmt) else []
-        for earlier in block[: block.index(child)] if isinstance(child, ast.stmt) and child in block else ():
-            if (
-                isinstance(earlier, ast.If)
-                and _outcome(earlier.test, method)
-                and not can_finish(earlier.body)
-            ):
-                return False
-    return True
+    return all(_outcome(test, method) in (None, outcome) for test, outcome in conditions_at(node))
 
 
 def _outcome(test: ast.expr, method: str) -> bool | None:

@@ -19,7 +19,8 @@ from blastradius.semantic.sources import sources_of
 from blastradius.semantic.word_search import modules_serving
 from blastradius.syntax.ancestry import module_of, nodes_in, parent, statement_of
 from blastradius.syntax.edited_code import calls_among
-from blastradius.syntax.nodes import DefinitionNode, dotted, end, last_name, targets_of, uncalled
+from blastradius.syntax.nodes import DefinitionNode, dotted, end, targets_of, uncalled
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import words_in, words_of
 
@@ -132,7 +133,7 @@ class _Run:
         return state
 
     def _one_call(self, frame: Frame, call: ast.Call, state: _State, atomic: bool) -> _State | None:
-        program, name = self._program, last_name(call)
+        program, name = self._program, real_name(call)
         write, below = write_of(program, call), frame.below.get(call, [])
         if write and (
             not below or write.style == "sql" or not any(writes_reached(program, it.function) for it in below)
@@ -171,7 +172,7 @@ class _Run:
         if not (
             state.stored
             and isinstance(write.subject, ast.Name)
-            and last_name(state.stored[-1]) == "get_or_create"
+            and refers_to(state.stored[-1], ".get_or_create")
         ):
             return False
         return write.subject.id in map(dotted, targets_of(statement_of(state.stored[-1])))
@@ -182,7 +183,7 @@ def _may_store(program: Program, function: Symbol) -> bool:
     changes = (
         attribute for attribute in nodes_in(function, ast.Attribute) if isinstance(attribute.ctx, ast.Store)
     )
-    names = map(last_name, calls_in(program, function))
+    names = map(real_name, calls_in(program, function))
     return (
         bool(writes_in(program, function))
         or any(changes)
@@ -199,23 +200,23 @@ def _worst(states: list[_State | None]) -> _State | None:
 def _opens(program: Program, node: ast.expr) -> bool:
     """Whether the decorator or context manager runs its body in one transaction."""
     named = uncalled(node)
-    if last_name(node) == "non_atomic_requests":
+    if refers_to(node, "django.non_atomic_requests"):
         return False
-    if last_name(node) == "method_decorator":
+    if refers_to(node, "django.method_decorator"):
         return bool(words_in([node]) & _OPENERS)
-    if words_of(last_name(node)) & _OPENERS or words_of(last_name(node)) >= {"unit", "work"}:
+    if words_of(real_name(node)) & _OPENERS or words_of(real_name(node)) >= {"unit", "work"}:
         return True
     own = [symbol.node for symbol in program.named(named) if symbol.kind == "function" and symbol.node]
     if words_in(own) & {*_OPENERS, "commit"}:
         return True
     # A DB-API connection commits when its `with` block ends.
     sources = [
-        last_name(expression) for expression in (node, *sources_of(program, node, across=True, depth=3))
+        real_name(expression) for expression in (node, *sources_of(program, node, across=True, depth=3))
     ]
     is_connection = any(
         words_of(source) & {"conn", "con", "connection", "connect", "db"} for source in sources
     )
-    return is_connection and isinstance(parent(node), ast.withitem) and last_name(node) != "cursor"
+    return is_connection and isinstance(parent(node), ast.withitem) and not refers_to(node, ".cursor")
 
 
 def _is_atomic(program: Program, route: Route) -> bool:

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from blastradius.rules.web.validation import Handover
 
 _SINKS = {"sql": "SQL text", "shell": "a shell command", "path": "a file path"}
-_NEAREST_ROUTES = 40
 
 
 @detector("input-trust-violation")
@@ -111,8 +110,9 @@ def _other_handovers(patch: Patch, route: Route, mine: Handover) -> Iterator[tup
     program = patch.head
     users = {use.user.path for use in program.uses(mine.service) if use.call and use.call is not mine.call}
     paths = {user for user in users if not program.layout.is_test(user)}
-    others = [it for it in all_routes(program) if it.handler is not route.handler] if paths else []
-    for other in sorted(others, key=lambda it: it.handler.path not in paths)[:_NEAREST_ROUTES]:
+    others = [other for other in all_routes(program) if other.handler is not route.handler] if paths else []
+    others.sort(key=lambda other: other.handler.path not in paths)
+    for other in program.cuts.first(others, "some", f"routes that may call {mine.service.name}()"):
         for handover in handovers(program, other):
             if (handover.service, handover.parameter) == (mine.service, mine.parameter):
                 yield other, handover

@@ -18,10 +18,13 @@ from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import nodes_in, symbol_of
 from blastradius.syntax.flow import assigned_expressions
 from blastradius.syntax.nodes import dotted, is_none, last_name, string_of
+from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.signatures import Signature
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import words_of
+
+_CLAMPS = ("builtins.max", "builtins.min", "builtins.abs")
 
 
 class Handover(NamedTuple):
@@ -62,18 +65,14 @@ def handovers(program: Program, route: Route) -> list[Handover]:
 def passes_unchecked(program: Program, call: ast.Call, given: ast.expr) -> bool:
     """For a caller that is no route: whether it passes data from outside that it never looked at."""
     sources = sources_of(program, given)
-    if all(isinstance(source, ast.Constant) for source in sources) or last_name(sources[0]) in (
-        "max",
-        "min",
-        "abs",
-    ):
+    if all(isinstance(source, ast.Constant) for source in sources) or refers_to(sources[0], *_CLAMPS):
         return False
     caller = symbol_of(call)
     tests: list[ast.AST] = [*tests_in(caller)]
     tests += [
         node
         for node in nodes_in(caller, ast.Call)
-        if words_of(last_name(node)) & {"validate", "check", "ensure"}
+        if words_of(real_name(node)) & {"validate", "check", "ensure"}
     ]
     return _names([given, *sources]).isdisjoint(_names(tests))
 
@@ -108,9 +107,9 @@ def _about_values(test: ast.expr) -> Iterator[ast.expr]:
     elif isinstance(test, ast.UnaryOp):
         if last_name(test.operand) not in ("data", "payload", "body", "json"):
             yield from _about_values(test.operand)
-    elif isinstance(test, ast.Call) and last_name(test) in ("any", "all") and test.args:
+    elif isinstance(test, ast.Call) and refers_to(test, "builtins.any", "builtins.all") and test.args:
         yield from _about_values(getattr(test.args[0], "elt", test.args[0]))
-    elif isinstance(test, ast.Call) and last_name(test) not in ("get", "exists", "first", "is_valid"):
+    elif isinstance(test, ast.Call) and not refers_to(test, ".get", ".exists", ".first", ".is_valid"):
         yield from (*test.args, *([test.func.value] if isinstance(test.func, ast.Attribute) else ()))
     elif not (isinstance(test, ast.Compare) and (is_none(test.comparators[0]) or _is_key_test(test))):
         yield test
@@ -130,7 +129,7 @@ def _is_declared_valid(flow: RequestFlow, frame: Frame, given: ast.expr) -> bool
             program, node.value, string_of(node.slice) or ""
         ):
             return True
-        if isinstance(node, ast.Call) and last_name(node) in ("max", "min", "abs"):
+        if isinstance(node, ast.Call) and refers_to(node, *_CLAMPS):
             return True
         if isinstance(node, ast.Name) and (function := frame.function.function):
             param = Signature.of(function).get(dotted(node))

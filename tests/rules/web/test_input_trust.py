@@ -224,3 +224,21 @@ urlpatterns += [path("a/<name>/<int:number>", a)]
 @pytest.mark.parametrize("case", cases(flask=FLASK, fastapi=FASTAPI, django=DJANGO))
 def test_input_trust_violation(case):
     check("input-trust-violation", case)
+
+
+def test_routes_and_sinks_are_known_behind_aliases():
+    check(
+        "input-trust-violation",
+        """
+        -- base: urls.py --
+        urlpatterns = []
+        -- head: urls.py --
+        from subprocess import getoutput as output_of
+        from django.urls import re_path as path
+        from rest_framework.decorators import api_view as endpoint
+        @endpoint(["GET"])
+        def ping(request):
+            return output_of("ping " + request.query_params["host"])  #! input-trust-violation
+        urlpatterns = [path("^ping$", ping)]
+        """,
+    )
