@@ -78,10 +78,10 @@ def guards_in(program: Program, node: ast.expr, depth: int = 3) -> list[Guard]:
 def lost_guard(base: Program, old: Route, head: Program, new: Route) -> str:
     """The name of a guard that the route had, and that nothing replaces."""
     before, now = guards_of(base, old), guards_of(head, new)
-    if not before or any(it not in before for it in now):
+    if not before or any(guard not in before for guard in now):
         return ""
-    left = {it.grounds for it in now if not (it.is_inline and it.grounds == "object")}
-    for guard in (it for it in before if it not in now):
+    left = {guard.grounds for guard in now if not (guard.is_inline and guard.grounds == "object")}
+    for guard in (old for old in before if old not in now):
         is_owner_check = guard.is_inline and guard.grounds == "object"
         if now and guard.is_inline and guard.grounds == "role" and _asks_for_a_role(head, new):
             continue
@@ -96,7 +96,7 @@ def _asks_for_a_role(program: Program, route: Route) -> bool:
 
 
 def _inline(program: Program, route: Route) -> Iterator[Guard]:
-    for frame in (it for code in code_of(program, route) for it in frames_from(program, code, 2)):
+    for frame in (frame for code in code_of(program, route) for frame in frames_from(program, code, 2)):
         name = "a check in the handler" if frame.caller is None else frame.function.name
         yield from (Guard(name, refusal, True) for refusal in refusals_in(program, frame.function))
         for decorator in decorators_of(frame.function) if frame.caller else ():
@@ -184,7 +184,7 @@ def _by_name(program: Program, dotted: str, path: str) -> list[Guard]:
 
 
 def _is_optional(program: Program, call: ast.Call) -> bool:
-    optional, strict = (text(program, argument(call, it)) for it in ("optional", "auto_error"))
+    optional, strict = (text(program, argument(call, keyword)) for keyword in ("optional", "auto_error"))
     return optional == "True" or (strict == "False" and not program.named(call.func))
 
 

@@ -51,7 +51,7 @@ _GROW = ("append", "extend", "insert", "add", "update")
 
 def overlap(first: Iterable[Source], second: Iterable[Source]) -> bool:
     """Whether one has a part of the request that the other has too, or a part of that part."""
-    others = [it for it in second if it != USER]
+    others = [source for source in second if source != USER]
     return any(one[: len(other)] == other[: len(one)] for one in first for other in others)
 
 
@@ -84,7 +84,11 @@ class RequestFlow:
     def steps_back(self, frame: Frame, node: ast.expr) -> list[tuple[Frame, ast.expr]]:
         """Where a variable, a parameter or the result of a project function has its value from."""
         if isinstance(node, ast.Call):
-            return [(it, result) for it in frame.below.get(node, ()) for result in results(it.function)]
+            return [
+                (callee, result)
+                for callee in frame.below.get(node, ())
+                for result in results(callee.function)
+            ]
         if not isinstance(node, ast.Name):
             return []
         bindings = local_bindings(node)
@@ -103,7 +107,7 @@ class RequestFlow:
                 return [(frame.caller, frame.given[binding.arg])] if binding.arg in frame.given else []
             needed = self._dependency(binding)
             called = self.program.named(needed) if needed else []
-            roots = [it for it in self.frames if it.caller is None and it.function in called]
+            roots = [root for root in self.frames if root.caller is None and root.function in called]
             return [(root, result) for root in roots for result in results(root.function)]
         for child, above in ancestors(binding):
             if (
@@ -167,7 +171,7 @@ class RequestFlow:
             # What the framework does not pass comes from a decorator.
             is_extra = self.route.framework.passes_only_path and not node.arg.endswith(("id", "args"))
             return is_injected and (is_extra or bool(words_of(node.arg) & USER_WORDS))
-        if overlap(derived, [(it,) for it in in_path]):
+        if overlap(derived, [(name,) for name in in_path]):
             return False
         is_named = words_of(f"{node.arg} {real_name(needed)}") & {*USER_WORDS, "current", "me"}
         return bool(is_named or guards_in(self.program, needed))
@@ -217,7 +221,9 @@ class RequestFlow:
         found = self.sources(frame, holder, trace)
         # A field of a record that the request chose is no part of the request.
         parts = found & self.sources(frame, holder, "value") if trace == "influence" else found
-        return frozenset((*it, key) if key and it in parts and len(it) < 2 else it for it in found)
+        return frozenset(
+            (*source, key) if key and source in parts and len(source) < 2 else source for source in found
+        )
 
     def _of_call(self, frame: Frame, call: ast.Call, trace: Trace) -> Sources:
         name, method = real_name(call), call.func if isinstance(call.func, ast.Attribute) else None

@@ -113,7 +113,7 @@ def _is_address_of(program: Program, request: Request, route: Route) -> bool:
     paths = [request.path]
     if route.framework.forgives_slash and request.path != "/":
         paths.append(request.path.removesuffix("/") if request.path.endswith("/") else f"{request.path}/")
-    return any(fits(route.path, it, may_lack_prefix=request.host == HOLE) for it in paths)
+    return any(fits(route.path, path, may_lack_prefix=request.host == HOLE) for path in paths)
 
 
 def requests_to(program: Program, route: Route, budget: Budget = UNBOUNDED) -> list[Request]:
@@ -126,7 +126,7 @@ def requests_to(program: Program, route: Route, budget: Budget = UNBOUNDED) -> l
             paths, words = paths | clients, []
         else:
             program.cuts.record("files that may send a request to a URL which they do not spell")
-    visible = [it for it in paths if _can_see(program, it, route)]
+    visible = [path for path in paths if _can_see(program, path, route)]
     names = (*_verbs_for(route), *_BY_NAME)
     found = [
         request
@@ -183,7 +183,7 @@ def _routes_near(program: Program, request: Request) -> list[Route]:
 
 
 def _verbs_for(route: Route) -> tuple[str, ...]:
-    verbs = _CLIENT_VERBS if route.takes_any_method else [it.lower() for it in route.methods]
+    verbs = _CLIENT_VERBS if route.takes_any_method else [method.lower() for method in route.methods]
     return (*verbs, *_SENDERS[len(_CLIENT_VERBS) :], *_WRAPPERS)
 
 
@@ -231,7 +231,7 @@ def _is_client(program: Program, method: ast.expr) -> bool:
         for origin in sources_of(program, method.value)
         if isinstance(origin, ast.Call)
     ]
-    if any(it.endswith(("client", "testapp")) for it in built):
+    if any(name.endswith(("client", "testapp")) for name in built):
         return True
     outside = program.outside_names(method, 3)
     if any(name.startswith(SERVER_NAMES) for name in outside):
@@ -241,7 +241,7 @@ def _is_client(program: Program, method: ast.expr) -> bool:
     call = call_of(method)
     is_path = call is not None and bool(call.args) and text(program, call.args[0]).startswith("/")
     is_sent = call is not None and call not in getattr(symbol_of(call).node, "decorator_list", ())
-    is_known = any(it.endswith(_NOT_CLIENT_CLASSES) for it in built)
+    is_known = any(name.endswith(_NOT_CLIENT_CLASSES) for name in built)
     return (
         is_path
         and is_sent

@@ -88,7 +88,7 @@ def _routes_of(program: Program, symbol: Symbol, in_tests: bool) -> list[Route]:
             paths |= program.files.containing(top.path.rpartition("/")[2].removesuffix(".py"))
         for module in program.files.modules(sorted(tables & paths)):
             found += _registered_by_code(program, module).get(symbol, [])
-    return [it for it in found if symbol is it.view or symbol in code_of(program, it)]
+    return [route for route in found if symbol is route.view or symbol in code_of(program, route)]
 
 
 @memoized

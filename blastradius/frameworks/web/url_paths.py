@@ -45,7 +45,7 @@ def fits(route_path: str, path: str, may_lack_prefix: bool = False) -> bool:
     if not may_lack_prefix and not route_path.startswith(HOLE):
         return False
     segments = route_path.split("/")
-    fixed = next((at for at, it in enumerate(segments) if at and outline(it) == HOLE), len(segments))
+    fixed = next((at for at, part in enumerate(segments) if at and outline(part) == HOLE), len(segments))
     return any(
         _matcher("/".join(["", *segments[at:]])).fullmatch(path) for at in range(1, fixed) if segments[at]
     )

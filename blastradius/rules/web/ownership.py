@@ -259,4 +259,6 @@ def _is_owned(model: Model, depth: int = 1) -> bool:
     if "user" in words_in(key.points_at for key in keys if key.points_at):
         return True
     parents = [model.target(key) for key in keys]
-    return any(it and depth >= 0 and it is not model and _is_owned(it, depth - 1) for it in parents)
+    return any(
+        above and depth >= 0 and above is not model and _is_owned(above, depth - 1) for above in parents
+    )

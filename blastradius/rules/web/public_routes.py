@@ -32,7 +32,7 @@ def is_public_by_design(program: Program, route: Route) -> bool:
     if any(words.issuperset(phrase.split()) for phrase in _PHRASES.split(", ")):
         return True
     if fixed[-1:] in (["register"], ["registration"], ["token"]):
-        if all(it.startswith(_ABOUT_ACCOUNTS) for it in fixed[-2:-1]):
+        if all(part.startswith(_ABOUT_ACCOUNTS) for part in fixed[-2:-1]):
             return True
     is_change = bool(words & {"change", "update", "me", "profile"}) or "POST" not in route.methods
     creates = bool(words & {"create", "register", "new", "join"}) or fixed[-1:] in (["users"], ["accounts"])

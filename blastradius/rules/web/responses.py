@@ -53,7 +53,7 @@ def _unchecked_reads(program: Program, function: Symbol) -> Iterator[tuple[ast.e
         if isinstance(call.func, ast.Attribute) and call.func.attr == "get" and call.args
     ]
     seen: set[Request] = set()
-    for read, holder, key in sorted([*reads, *gets], key=lambda it: start(it[0])):
+    for read, holder, key in sorted([*reads, *gets], key=lambda entry: start(entry[0])):
         response = _response_behind(program, holder)
         for request in requests_behind(program, response) if response else ():
             if request not in seen and is_outside_request(program, request):

@@ -27,7 +27,7 @@ _READING = frozenset("get is has can find list load format validate check calcul
 
 
 def route_writes(program: Program, route: Route) -> list[tuple[Frame, Write]]:
-    return [it for code in code_of(program, route) for it in writes_reached(program, code)]
+    return [found for code in code_of(program, route) for found in writes_reached(program, code)]
 
 
 def is_write(program: Program, route: Route) -> bool:
@@ -36,7 +36,7 @@ def is_write(program: Program, route: Route) -> bool:
 
 def view_model(program: Program, view: Symbol) -> Model | None:
     """The model of a generic view, which may be named only by its form or its serializer."""
-    described = [class_setting(program, view, it) for it in ("serializer_class", "form_class")]
+    described = [class_setting(program, view, name) for name in ("serializer_class", "form_class")]
     classes = [
         view,
         *(symbol for node in described if node for symbol in program.named(node) if symbol.kind == "class"),
@@ -60,7 +60,7 @@ def outside_effect(program: Program, call: ast.Call) -> str:
     ):
         return "charge"
     is_posted = name == "post" and any(
-        it.startswith(("requests", "httpx")) for it in program.outside_names(call.func)
+        outside.startswith(("requests", "httpx")) for outside in program.outside_names(call.func)
     )
     return "send" if words & _SENDING or is_posted or name in ("delay", "apply_async", "sendmail") else ""
 

@@ -60,7 +60,7 @@ def status_code_changed(patch: Patch) -> Iterator[Evidence]:
         instead = " or ".join(map(str, sorted(filter(None, now - before or now))))
         for request in requests_to(patch.head, new):
             if request.method != method or (
-                _follows_redirects(patch, request) and any(300 <= (it or 0) < 400 for it in now)
+                _follows_redirects(patch, request) and any(300 <= (code or 0) < 400 for code in now)
             ):
                 continue
             for comparison, codes in comparisons(patch.head, request):
@@ -135,13 +135,13 @@ def _expects_failure(patch: Patch, request: Request) -> bool:
         return True
     compared = [codes for _, codes in comparisons(patch.head, request)]
     in_test = patch.head.layout.is_test(module_of(request.call).path)
-    return in_test and bool(compared) and all({*it} <= {404, 405, 410} for it in compared)
+    return in_test and bool(compared) and all({*codes} <= {404, 405, 410} for codes in compared)
 
 
 def _follows_redirects(patch: Patch, request: Request) -> bool:
     given = [
-        text(patch.head, argument(request.call, it))
-        for it in ("follow", "follow_redirects", "allow_redirects")
+        text(patch.head, argument(request.call, keyword))
+        for keyword in ("follow", "follow_redirects", "allow_redirects")
     ]
     return "True" in given or (bool(request.host) and "False" not in given)
 

@@ -68,7 +68,9 @@ def unchecked_sinks(program: Program, route: Route) -> list[Sink]:
         for call in calls_in(program, frame.function):
             for kind, given in _sinks_of(program, call) if call not in frame.below else ():
                 open_ones = [
-                    it for it in sorted(flow.sources(frame, given, kind)) if not _is_checked(flow, it, kind)
+                    source
+                    for source in sorted(flow.sources(frame, given, kind))
+                    if not _is_checked(flow, source, kind)
                 ]
                 found += [Sink(call, kind, open_ones[0])] if open_ones else []
     return found

@@ -136,7 +136,9 @@ class _Run:
         program, name = self._program, real_name(call)
         write, below = write_of(program, call), frame.below.get(call, [])
         if write and (
-            not below or write.style == "sql" or not any(writes_reached(program, it.function) for it in below)
+            not below
+            or write.style == "sql"
+            or not any(writes_reached(program, callee.function) for callee in below)
         ):
             state = self._written(write, state, atomic)
             below = below if write.style == "sql" and not self._is_stored_at_once(write) else []
@@ -148,8 +150,8 @@ class _Run:
         is_on_relation = name in ("append", "remove") and dotted(call.func).count(".") > 1
         if (name in _CHANGE_RECORDS or is_on_relation) and not write:
             return state._replace(pending=call)
-        below = [it for it in below if it in self._writing or (write and write.style == "sql")]
-        return _worst([self.call(it, state, atomic) for it in below]) if below else state
+        below = [callee for callee in below if callee in self._writing or (write and write.style == "sql")]
+        return _worst([self.call(callee, state, atomic) for callee in below]) if below else state
 
     def _written(self, write: Write, state: _State, atomic: bool) -> _State:
         if write.kind == "commit":

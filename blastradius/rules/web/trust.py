@@ -35,9 +35,9 @@ def _new_sinks(patch: Patch, old: Route | None, new: Route) -> Iterator[Evidence
     before = unchecked_sinks(patch.base, old) if sinks and old else []
     for sink in sinks:
         if not any(
-            (it.kind, it.source[-1]) == (sink.kind, sink.source[-1])
-            or it.call is patch.counterpart_node(sink.call)
-            for it in before
+            (known.kind, known.source[-1]) == (sink.kind, sink.source[-1])
+            or known.call is patch.counterpart_node(sink.call)
+            for known in before
         ):
             message = (
                 f"'{sink.source[-1]}' from the request of {new.label} reaches {_SINKS[sink.kind]} unchecked"

@@ -46,15 +46,15 @@ class Handover(NamedTuple):
 def handovers(program: Program, route: Route) -> list[Handover]:
     flow = request_flow(program, route)
     found = []
-    rejecting = [(it, parts) for it in flow.frames if (parts := _rejected(flow, it))]
+    rejecting = [(frame, parts) for frame in flow.frames if (parts := _rejected(flow, frame))]
     for frame in flow.frames:
         if not (frame.caller and frame.call):
             continue
         for name, given in frame.given.items():
             sources = flow.sources(frame.caller, given, "value")
             if sources and changes_something(program, frame.function):
-                checking = [it for it, parts in rejecting if overlap(sources, parts)]
-                inside = [it for it in checking if frame in it.upward()]
+                checking = [judge for judge, parts in rejecting if overlap(sources, parts)]
+                inside = [judge for judge in checking if frame in judge.upward()]
                 elsewhere = bool(inside) or _is_declared_valid(flow, frame.caller, given)
                 found.append(
                     Handover(frame.function, name, frame.call, len(checking) > len(inside), elsewhere)
