@@ -17,6 +17,8 @@ from blastradius.semantic.word_search import source_containing
 from blastradius.syntax.nodes import start
 from blastradius.syntax.symbols import Module, Symbol
 
+_VIEW_ENDINGS = ("View", "ViewSet", "Resource")
+
 
 def routes_of(program: Program, symbol: Symbol, in_tests: bool = False) -> list[Route]:
     """The routes for which a framework runs this function, or serves this class.
@@ -101,9 +103,13 @@ def _registered_by_code(program: Program, module: Module) -> dict[Symbol, list[R
 
 
 def _view_subclasses(program: Program, cls: Symbol) -> list[Symbol]:
-    is_base = cls.kind == "class" and cls.name.endswith(("View", "ViewSet", "Resource", "Mixin"))
+    is_base = cls.kind == "class" and cls.name.endswith((*_VIEW_ENDINGS, "Mixin"))
     found = program.classes.subclasses(cls, program.cuts.limits.few) if is_base else Kept()
-    if found.is_cut:
+    # A mixin whose nearest subclasses are all something else, such as models, is no mixin of views.
+    bases = [
+        getattr(base, "name", str(base)) for subclass in found for base in program.classes.order(subclass)
+    ]
+    if found.is_cut and any(name.endswith(_VIEW_ENDINGS) for name in bases):
         program.cuts.record(f"views that inherit from {cls.name}")
     return found
 
