@@ -5,6 +5,7 @@
     -- head: PATH --    its text after the patch
 
 A line of the head that ends in `#! PATTERN` must get that finding, and `#! PATTERN LEVEL` at that level.
+`check` also replays the case in disguise (see `disguises`).
 """
 
 import re
@@ -20,6 +21,7 @@ from blastradius.semantic.loader import Loader
 from blastradius.semantic.program import Program
 from blastradius.storage.cache.store import Cache
 from blastradius.storage.snapshot.tree import Comparison, Snapshot
+from tests.disguises import Project, among_decoys, behind_aliases, in_renamed_folders
 
 _MARK = re.compile(r"\s*#! ([a-z-]+)(?: (error|warning|note))?$")
 
@@ -81,14 +83,43 @@ def check(pattern, text):
     report = analyze_files(case.base, case.head)
     assert report.is_complete and not report.skipped
     marked = {pattern, *(mark[0] for mark in case.marks)}
-    judged = [it for it in report.findings if it.pattern in marked or it.level != "note"]
-    found = sorted((it.pattern, it.path, it.line) for it in judged)
-    assert found == sorted(mark[:3] for mark in case.marks), [it.message for it in judged]
-    for *place, level in case.marks:
-        assert level in (None, *(it.level for it in judged if [it.pattern, it.path, it.line] == place)), place
+    judged = _judged(report, marked, {})
+    messages = [finding.message for finding in report.findings]
+    assert [finding[:3] for finding in judged] == sorted(mark[:3] for mark in case.marks), messages
+    assert all(mark in judged for mark in case.marks if mark[3]), judged
     for side in (case.base, case.head):  # an empty diff would prove little, so shift every line
         shifted = {
             path: f"# shifted\n{text}" if path.endswith(".py") else text for path, text in side.items()
         }
         assert not analyze_files(side, shifted).findings
+    _check_disguised(Project(case.base, case.head, {}), marked, judged)
     return report
+
+
+def _judged(report, marked, origins):
+    return sorted(
+        (finding.pattern, origins.get(finding.path, finding.path), finding.line, finding.level)
+        for finding in report.findings
+        if finding.pattern in marked or finding.level != "note"
+    )
+
+
+def _check_disguised(project, marked, expected):
+    """One replay under all disguises. Only if that differs are they put on one by one, to name the cause."""
+    stages = {}
+    for disguise in (behind_aliases, in_renamed_folders, among_decoys):
+        project = stages[disguise] = disguise(project)
+
+    def replay(project):
+        report = analyze_files(project.base, project.head)
+        assert report.is_complete
+        return report, _judged(report, marked, project.origins)
+
+    if replay(project)[1] == expected:
+        return
+    for disguise, project in stages.items():
+        report, found = replay(project)
+        # A search that says it was cut may miss a finding, or be less sure of one. It may not invent one.
+        is_cut = disguise is among_decoys and any(notice.kind == "cut" for notice in report.notices)
+        is_excused = is_cut and {finding[:3] for finding in found} <= {finding[:3] for finding in expected}
+        assert found == expected or is_excused, f"{disguise.__name__}: {found} instead of {expected}"
