@@ -60,6 +60,13 @@ def real_name(node: ast.AST | None) -> str:
     return node.attr if isinstance(node, ast.Attribute) else ""
 
 
+def real_dotted(node: ast.AST | None) -> str:
+    """Like `dotted`, with the first name as it was before any `import ... as`."""
+    if isinstance(node, ast.Attribute):
+        return (root := real_dotted(node.value)) and f"{root}.{node.attr}"
+    return real_name(node) if isinstance(node, ast.Name) else ""
+
+
 def match(node: ast.AST | None, keys: Collection[str]) -> Match | None:
     """The key that the name, attribute or call stands for."""
     named = unsubscripted(uncalled(node))

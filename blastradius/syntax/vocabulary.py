@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 from blastradius.syntax.nodes import last_name
+from blastradius.syntax.qualified import real_name
 
 ROLE_WORDS = frozenset(
     "admin admins administrator staff superuser role roles perm perms permission permissions scope scopes "
@@ -30,6 +31,7 @@ def words_in(nodes: Iterable[ast.AST]) -> set[str]:
             else getattr(inner, "arg", None) or last_name(inner)
         )
         names += [name] if isinstance(name, str) and " " not in name.strip() else []
+        names += [real_name(inner)] if isinstance(inner, ast.Name) else []
     return words_of(" ".join(names))
 
 

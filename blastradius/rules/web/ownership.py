@@ -20,8 +20,8 @@ from blastradius.semantic.definitions import results
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import class_setting
 from blastradius.syntax.ancestry import module_of, nodes_in, parent
-from blastradius.syntax.nodes import argument, dotted, last_name, uncalled
-from blastradius.syntax.qualified import real_name, refers_to
+from blastradius.syntax.nodes import argument, last_name, uncalled
+from blastradius.syntax.qualified import real_dotted, real_name, refers_to
 from blastradius.syntax.vocabulary import USER_WORDS, words_in, words_of
 
 _OWNERS = frozenset("owner user author creator customer recipient sender tenant member buyer seller".split())
@@ -70,7 +70,7 @@ def _refers_to_caller(flow: RequestFlow, model: Model) -> bool:
     given = [
         keyword.value for at in functions for keyword in nodes_in(at, ast.keyword) if keyword.arg in names
     ]
-    if any(dotted(node).removesuffix(".id") in _THE_USER for node in given):
+    if any(real_dotted(node).removesuffix(".id") in _THE_USER for node in given):
         return True
     for frame in flow.frames if any(targets) else ():
         if frame.caller is None and frame.function is not flow.route.handler:

@@ -16,7 +16,7 @@ from blastradius.semantic.program import Program
 from blastradius.semantic.sources import class_setting
 from blastradius.syntax.ancestry import nodes_in
 from blastradius.syntax.nodes import dotted
-from blastradius.syntax.qualified import real_name, refers_to
+from blastradius.syntax.qualified import real_dotted, real_name, refers_to
 from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import words_of
@@ -54,7 +54,7 @@ def outside_effect(program: Program, call: ast.Call) -> str:
         or name in ("send_file", "send_from_directory", "send_static_file")
     ):
         return ""
-    path = words_of(dotted(call.func))
+    path = words_of(real_dotted(call.func))
     if words & _PAYING or (
         name == "create" and "objects" not in path and path & {"stripe", "charges", "refunds"}
     ):

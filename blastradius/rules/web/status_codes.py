@@ -15,8 +15,8 @@ from blastradius.semantic.program import Program
 from blastradius.semantic.sources import elements, sources_of
 from blastradius.syntax.ancestry import chunk_of, module_of, nodes_in, parent, symbol_of
 from blastradius.syntax.flow import can_finish, conditions_at
-from blastradius.syntax.nodes import argument, dotted, last_name, string_of
-from blastradius.syntax.qualified import real_name, refers_to
+from blastradius.syntax.nodes import argument, last_name, string_of
+from blastradius.syntax.qualified import real_dotted, real_name, refers_to
 from blastradius.syntax.symbols import Symbol
 
 _OF_GENERIC_ACTIONS = {
@@ -127,7 +127,7 @@ def _outcome(test: ast.expr, method: str) -> bool | None:
     if (
         method not in METHODS
         or not isinstance(test, ast.Compare)
-        or not dotted(test.left).endswith("request.method")
+        or not real_dotted(test.left).endswith("request.method")
     ):
         return None
     is_listed = method in map(string_of, ast.walk(test.comparators[0]))
