@@ -6,42 +6,53 @@ import ast
 import hashlib
 import os
 from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 
 from blastradius.diff.patch import Patch
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.grades import LEVELS, Level, mildest
 from blastradius.model.report import Finding, Notice
+from blastradius.rules.broken_code.witness.hearing import witness
 from blastradius.rules.catalog import entries, plugins
 from blastradius.rules.registry import built_in
-from blastradius.rules.shared.evidence import Evidence
+from blastradius.rules.shared.evidence import Detector, Evidence
 from blastradius.rules.shared.plugin_api import as_detector
 from blastradius.syntax.ancestry import Span, holder_of, span_of
 from blastradius.syntax.symbols import Symbol
 
 # These only say "look here", which any other finding about the same cause and caller says better.
 _GENERAL = ("cascade-blindness",)
+_WITNESS = "what types show"
 _LONGEST_SOURCE = 400
 
 
-def detect(patch: Patch) -> list[Finding]:
+def detect(patch: Patch, hears_witness: bool = True) -> list[Finding]:
     added = {name: as_detector(plugin.detect) for name, plugin in plugins.installed().items()}
     detectors = {**added, **built_in()}
     patch.notices += [Notice("failure", message) for message in plugins.failures().values()]
-    findings: list[Finding] = []
-    # General ones last, so that `--deep` spends its questions on the edges that decide a finding.
-    for pattern, detector in sorted(detectors.items(), key=lambda it: it[0] in _GENERAL):
-        try:
-            with patch.cuts.asked_by(pattern):
-                findings += [_finding(patch, pattern, evidence) for evidence in detector(patch)]
-        except BlastradiusError:
-            raise
-        except Exception as error:
-            if os.environ.get("BLASTRADIUS_DEBUG"):
-                raise
-            crash = f"{type(error).__name__}: {error}"
-            message = f"the check for {pattern} crashed ({crash}), so its findings are missing"
-            patch.notices.append(Notice("failure", message))
+    found: list[tuple[Finding, bool]] = []
+
+    def run(name: str, evidence_of: Callable[[], Iterable[tuple[str, Evidence]]]) -> None:
+        with _surviving(patch, name), patch.cuts.asked_by(name):
+            found.extend(
+                [
+                    (_finding(patch, pattern, evidence), evidence.gives_way)
+                    for pattern, evidence in evidence_of()
+                ]
+            )
+
+    with ExitStack() as running:
+        testimony: Callable[[], list[tuple[str, Evidence]]] = list
+        with _surviving(patch, _WITNESS), patch.cuts.asked_by(_WITNESS):
+            testimony = running.enter_context(witness(patch)) if hears_witness else list
+        # General ones last, so that `--deep` spends its questions on the edges that decide a finding.
+        for pattern in sorted(detectors, key=lambda pattern: pattern in _GENERAL):
+            run(pattern, partial(_labelled, pattern, detectors[pattern], patch))
+        run(_WITNESS, testimony)
+    findings = _without_echoes(found)
     findings.sort(
         key=lambda finding: (
             LEVELS.index(finding.level),
@@ -53,6 +64,38 @@ def detect(patch: Patch) -> list[Finding]:
         )
     )
     return _with_fingerprints(_one_per_fault(findings))
+
+
+def _labelled(pattern: str, detector: Detector, patch: Patch) -> Iterator[tuple[str, Evidence]]:
+    return ((pattern, evidence) for evidence in detector(patch))
+
+
+@contextmanager
+def _surviving(patch: Patch, name: str) -> Iterator[None]:
+    """A check that crashes costs only its own findings, and the report says so."""
+    try:
+        yield
+    except BlastradiusError:
+        raise
+    except Exception as error:
+        if os.environ.get("BLASTRADIUS_DEBUG"):
+            raise
+        message = (
+            f"the check for {name} crashed ({type(error).__name__}: {error}), so its findings are missing"
+        )
+        patch.notices.append(Notice("failure", message))
+
+
+def _without_echoes(found: list[tuple[Finding, bool]]) -> list[Finding]:
+    """Drops each finding that gives way, if an error or warning stands on its lines already."""
+    kept: list[Finding] = []
+    taken: set[tuple[str, int]] = set()
+    for finding, gives_way in sorted(found, key=lambda pair: pair[1]):
+        lines = {(finding.path, line) for line in range(finding.line, finding.end_line + 1)}
+        if not gives_way or taken.isdisjoint(lines):
+            kept.append(finding)
+            taken |= lines if finding.level != "note" and finding.side == "head" else set()
+    return kept
 
 
 def _finding(patch: Patch, pattern: str, evidence: Evidence) -> Finding:

@@ -30,7 +30,9 @@ class Options(NamedTuple):
     deep: bool = False
     # Lift every search limit, walk much further, and cut no list.
     unbounded: bool = False
+    # The editor's first answer does without these two, which take longest.
     walks: bool = True
+    hears_witness: bool = True
 
     @property
     def limits(self) -> Limits:
@@ -40,7 +42,7 @@ class Options(NamedTuple):
 def report_on(
     patch: Patch, comparison: Comparison, options: Options, review: Callable[[Sequence[Finding]], Review]
 ) -> Report:
-    reviewed = review(detect(patch) if patch.changed_paths else [])
+    reviewed = review(detect(patch, options.hears_witness) if patch.changed_paths else [])
     impact = impact_of(patch)
     ways_in = _entry_points(patch, impact)
     most_targets = None if options.unbounded else _MOST_TARGETS

@@ -7,7 +7,14 @@ from functools import cache
 from blastradius.rules.shared.evidence import REGISTERED, Detector
 
 _MODULES = {
-    "broken_code": ["syntax_errors"],
+    "broken_code": [
+        "import_cycles",
+        "slips",
+        "syntax_errors",
+        "unbound_locals",
+        "undefined_names",
+        "wrong_arguments",
+    ],
     "config": ["names"],
     "contracts": [
         "arguments",

@@ -37,10 +37,10 @@ class Names:
         """A name as the module's code sees it: at a line while the module loads, or else afterwards."""
         symbol = module.symbol(name)
         if symbol and before_line and len(symbol.bindings) > 1:
-            return self.follow(symbol, before_line) or self._starred(module, name, frozenset()) or (UNKNOWN,)
+            return self.follow(symbol, before_line) or self.starred(module, name, frozenset()) or (UNKNOWN,)
         key = module, name
         if key not in self._globals:
-            found = self.follow(symbol) if symbol else self._starred(module, name, frozenset())
+            found = self.follow(symbol) if symbol else self.starred(module, name, frozenset())
             if not symbol and hasattr(builtins, name) and found in ((), (UNKNOWN,)):
                 found = (External(f"builtins.{name}"),)
             self._globals[key] = found or (UNKNOWN,)
@@ -58,7 +58,7 @@ class Names:
             elif symbol := module.symbol(name):
                 found = self.follow(symbol, trail=trail)
             else:
-                found = self._starred(module, name, trail)
+                found = self.starred(module, name, trail)
                 if holder.is_package and any(isinstance(value, ModuleValue) for value in found):
                     own = self._layout.at(join(holder.stem, name))  # importing it replaces what `*` brought
                     found = (own,) if own else found
@@ -126,7 +126,8 @@ class Names:
                 return found, rest
         return (), []
 
-    def _starred(self, module: Module, name: str, trail: _Trail) -> Referents:
+    def starred(self, module: Module, name: str, trail: _Trail = frozenset()) -> Referents:
+        """What the module's `*` imports give for the name."""
         unseen = False
         for source in reversed(module.outline.star_imports):
             origins = self._layout.find(source, module.path)

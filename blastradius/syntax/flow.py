@@ -53,6 +53,14 @@ def is_for_type_checkers(node: ast.AST) -> bool:
     return any(outcome and real_name(test) == "TYPE_CHECKING" for test, outcome in conditions_at(node))
 
 
+def runs_on_import(node: ast.AST) -> bool:
+    """Whether the node runs while its module loads, and not in a function, lambda or generator."""
+    scope = scope_of(node)
+    while isinstance(scope, ast.ClassDef | ast.ListComp | ast.SetComp | ast.DictComp):
+        scope = scope_of(scope)
+    return scope is None
+
+
 def is_parameter(node: ast.AST) -> bool:
     """Whether the node is a name that still holds what the caller passed."""
     return isinstance(node, ast.Name) and [type(binding) for binding in reaching(node)] == [ast.arg]
@@ -83,6 +91,11 @@ def bindings_at(
     if isinstance(use, ast.Name) and (outside := _bound_elsewhere(use)):
         return outside if found else []
     return sorted(found, key=start)
+
+
+def bindings_of(place: Place, point: Point, blocked: Blocked | None = None) -> set[ast.AST]:
+    """Like `bindings_at`, for a place that is not spelled at that point."""
+    return _walk_back(point, place, blocked, {})
 
 
 def reaching(use: ast.Name) -> list[ast.AST]:

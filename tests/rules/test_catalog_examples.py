@@ -1,5 +1,6 @@
 import pytest
 
+from blastradius.rules.broken_code.witness import hearing
 from blastradius.rules.catalog import entries
 from blastradius.rules.registry import built_in
 from tests.cases import check
@@ -20,4 +21,4 @@ def test_quiet_example(pattern):
 
 
 def test_entries_and_detectors_match_one_to_one():
-    assert sorted(entries.ids()) == sorted(built_in())
+    assert sorted(entries.ids()) == sorted([*built_in(), *hearing.PATTERNS])

@@ -10,7 +10,13 @@ from blastradius.model.report import Finding, Silencer
 from blastradius.storage.snapshot.tree import Comparison, Snapshot
 
 _DIRECTIVE = re.compile(r"#\s*()((?:type|pyright):\s*ignore\b(?:\[[^\]]*\])?)")
-_PATTERNS = ("unresolved-name", "none-unguarded")
+_PATTERNS = (
+    "unresolved-name",
+    "none-unguarded",
+    "library-api-misuse",
+    "unsupported-operation",
+    "wrong-argument-type",
+)
 
 
 class CheckerComments:

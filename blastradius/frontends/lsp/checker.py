@@ -70,8 +70,9 @@ class Checker:
     def check(self, walk: bool) -> Outcome:
         """Without the walk, broken calls are still sought everywhere, but notes and counts are unsound."""
         assert self._comparison is not None
-        patch = self.workspace.patch(self._comparison, Options(walks=walk))
-        return Outcome(patch, self.workspace.report(patch, self._comparison))
+        options = Options(walks=walk, hears_witness=walk)
+        patch = self.workspace.patch(self._comparison, options)
+        return Outcome(patch, self.workspace.report(patch, self._comparison, options))
 
     def held(self) -> frozenset[str]:
         return self._overlay.held()

@@ -1,21 +1,17 @@
 """The patch leaves a file that Python refuses to compile."""
 
 import ast
-import re
 import warnings
 from collections.abc import Iterable, Iterator
 from posixpath import basename
 
 from blastradius.diff.patch import Patch
+from blastradius.rules.broken_code.edited import edited_chunks, may_be_data
 from blastradius.rules.shared.evidence import Evidence, detector
-from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import Span
 from blastradius.syntax.chunks import Chunk
 from blastradius.syntax.facts.outline import Refusal
-from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.symbols import Module
-
-_DATA_FOLDERS = re.compile(r"(?:^|/)(?:fixtures?|test_?data|templates?|snippets)/|\{\{")
 
 
 @detector("syntax-error")
@@ -25,12 +21,12 @@ def syntax_error(patch: Patch) -> Iterator[Evidence]:
         if module is None or path.endswith(".ipynb"):
             continue
         before = patch.base.module(path)
-        refusal = module.outline.refusal or _compile_error(_edited_chunks(module, before))
+        refusal = module.outline.refusal or _compile_error(_worth_compiling(patch, module))
         is_new_python2 = before is None and module.outline.caveat
         if refusal is None or is_new_python2 or any(map(_is_refused, _earlier_versions(patch, path))):
             continue
         line, column, complaint, is_sure = refusal
-        is_data = _may_be_data(patch.head, path)
+        is_data = may_be_data(patch.head, path)
         if is_sure:
             message = f"Python cannot compile {basename(path)}: {complaint}"
         elif module.outline.caveat or "Python 2" in module.outline.problem:
@@ -63,17 +59,10 @@ def _is_refused(module: Module) -> bool:
     return bool(module.outline.refusal or _compile_error(module.chunks()))
 
 
-def _edited_chunks(module: Module, before: Module | None) -> Iterator[Chunk]:
-    """Those whose text is new, and those that import from `__future__`, which must stay first."""
-    known = set(_chunk_texts(before)) if before else set()
-    for number, text in enumerate(_chunk_texts(module)):
-        if text not in known or "__future__" in text:
-            yield module.chunk(number)
-
-
-def _chunk_texts(module: Module) -> list[str]:
-    ends = module.outline.chunk_ends
-    return ["\n".join(module.lines[first:last]) for first, last in zip([0, *ends], ends, strict=False)]
+def _worth_compiling(patch: Patch, module: Module) -> list[Chunk]:
+    """The edited chunks, and those that import from `__future__`, which must stay first."""
+    numbers = {chunk.number for chunk in edited_chunks(patch, module)}
+    return [module.chunk(number) for number in sorted(numbers.union(module.chunks_with("__future__")))]
 
 
 def _compile_error(chunks: Iterable[Chunk]) -> Refusal | None:
@@ -94,19 +83,3 @@ def _compile_error(chunks: Iterable[Chunk]) -> Refusal | None:
     except RecursionError:
         return None
     return None
-
-
-def _may_be_data(program: Program, path: str) -> bool:
-    """A fixture or a template: it stands where those do, and nothing imports a module of its name."""
-    name = basename(path)
-    is_loaded = name in ("conftest.py", "__init__.py") or program.layout.is_test_file(path)
-    is_fixture = program.layout.is_test(path) and not is_loaded
-    if not is_fixture and not _DATA_FOLDERS.search(path):
-        return False
-    stem = name.rpartition(".")[0]
-    importers = program.files.modules(
-        sorted(program.files.containing(stem, WordContext.BARE, WordContext.AFTER_DOT))
-    )
-    return not any(
-        stem in re.split("[.:]", source) for module in importers for source in module.outline.imports
-    )

@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from blastradius.frameworks.records import Record, record_of
 from blastradius.model.grades import Confidence
 from blastradius.rules.contracts.call_sites import Site
-from blastradius.rules.contracts.records import Record, record_of
 from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.inference.attributes import is_task
 from blastradius.semantic.inference.values import ClassValue, Instance
@@ -120,6 +120,10 @@ def constructors_of(program: Program, cls: Symbol, arguments: Arguments) -> list
 
 
 def _constructors(program: Program, callee: Callee, cls: Symbol) -> list[Target]:
+    if any(
+        base.startswith("enum.") or base.endswith("Choices") for base in program.classes.outside_bases(cls)
+    ):
+        return []  # the call looks a member up; the constructor only made the members
     record, classes = record_of(program, cls), program.classes
     is_direct = _is_built_plainly(program, cls)
     _, confidence, arguments, receiver = callee

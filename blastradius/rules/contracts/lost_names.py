@@ -7,8 +7,8 @@ from posixpath import basename, dirname
 from typing import NamedTuple
 
 from blastradius.diff.patch import Patch
+from blastradius.frameworks.members import Holder, assigned_on, lacks
 from blastradius.model.grades import Confidence
-from blastradius.rules.contracts.members import Holder, assigned_on, lacks
 from blastradius.rules.contracts.missing_names import Missing, is_tolerated, missing_at
 from blastradius.semantic.inference.evaluator import FULL_DEPTH
 from blastradius.semantic.inference.values import ANYTHING, ClassValue, External, Instance, ModuleValue

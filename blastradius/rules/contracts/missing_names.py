@@ -5,8 +5,8 @@ import builtins
 import re
 from typing import NamedTuple
 
+from blastradius.frameworks.members import Holder, lacks
 from blastradius.model.grades import Confidence
-from blastradius.rules.contracts.members import Holder, lacks
 from blastradius.semantic.definitions import declaration
 from blastradius.semantic.expected_errors import expects, expects_missing
 from blastradius.semantic.inference.values import GUESS, NONE, ClassValue, Instance, ModuleValue, Super

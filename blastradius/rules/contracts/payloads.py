@@ -4,11 +4,11 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from blastradius.frameworks.records import record_of
 from blastradius.frameworks.web.requests import requests_to
 from blastradius.frameworks.web.routes import routes_of
 from blastradius.rules.contracts.call_sites import entries_of, site_of
 from blastradius.rules.contracts.callables import targets_at
-from blastradius.rules.contracts.records import record_of
 from blastradius.semantic.definitions import param_of
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import sources_of

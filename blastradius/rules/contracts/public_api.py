@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from posixpath import dirname, join
 
 from blastradius.diff.patch import Patch
+from blastradius.frameworks.members import lacks
 from blastradius.rules.contracts.call_results import style_of
 from blastradius.rules.contracts.call_search import contract_diffs
 from blastradius.rules.contracts.lost_names import lost_names
-from blastradius.rules.contracts.members import lacks
 from blastradius.rules.contracts.replacements import Replacement, replacements
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.inference.values import ModuleValue

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
-from blastradius.rules.contracts.records import record_of
+from blastradius.frameworks.records import record_of
 from blastradius.semantic.definitions import declared_value
 from blastradius.semantic.inference.values import ClassValue, Function
 from blastradius.semantic.memo import memoized

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from blastradius.diff.patch import Patch
 from blastradius.frameworks.orm.models import model_of
+from blastradius.frameworks.records import Record, record_of
 from blastradius.rules.contracts.lost_names import Lost
-from blastradius.rules.contracts.records import Record, record_of
 from blastradius.rules.contracts.replacements import replacements
 from blastradius.semantic.inference.values import ClassValue, Instance
 from blastradius.semantic.memo import memoized

@@ -3,7 +3,6 @@
 import ast
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
 from fnmatch import fnmatch
 
 from blastradius.diff.patch import Patch
@@ -18,6 +17,7 @@ from blastradius.rules.contracts.missing_names import (
     never_runs,
 )
 from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.rules.shared.misspellings import correction
 from blastradius.semantic.inference.values import ClassValue, Instance, ModuleValue, Super
 from blastradius.semantic.plain_files import file_text
 from blastradius.semantic.program import SHALLOW, Program
@@ -51,19 +51,17 @@ def unresolved_name(patch: Patch) -> Iterator[Evidence]:
             continue
         is_module = isinstance(holder, ModuleValue)
         owner = _owner(head, missing)
-        message = (
-            f"{'the module ' * is_module}{holder_name(head, holder)} has no '{name}'{_hint(owner, name)}"
-        )
+        hint, edits = correction(node, name, [member.name for member in owner.members] if owner else [])
+        message = f"{'the module ' * is_module}{holder_name(head, holder)} has no '{name}'{hint}"
         # Another distribution can add to a package that has no `__init__.py`.
         is_sure = owner is not None and not never_runs(node)
         yield Evidence(
-            node, message, owner or holder_name(head, holder), at_most="error" if is_sure else "warning"
+            node,
+            message,
+            owner or holder_name(head, holder),
+            at_most="error" if is_sure else "warning",
+            edits=edits,
         )
-
-
-def _hint(owner: Symbol | None, name: str) -> str:
-    close = get_close_matches(name, [member.name for member in owner.members] if owner else [], 1, 0.8)
-    return f"; did you mean '{close[0]}'?" if close else ""
 
 
 def _new_imports(old: Module | None, new: Module) -> Iterator[ast.alias]:
@@ -107,6 +105,12 @@ def _may_come_from_elsewhere(program: Program, missing: Missing) -> bool:
         return not holder.exact and is_partial and not (holder.is_self and program.classes.subclasses(cls))
     if not holder or not holder.is_package:
         return False
+    if not holder.path and not program.layout.is_package(holder.stem.rpartition("/")[0]):
+        if (
+            "/" in holder.stem
+            and program.layout.root_of(f"{holder.stem}/_") != holder.stem.rpartition("/")[0]
+        ):
+            return True  # a plain folder beside a script loses to an installed package of its name
     files, start = program.snapshot.files, f"{holder.stem}/{name}".lstrip("/")
     is_named_so = re.fullmatch(_GENERATED, name) is not None
     return is_named_so or any(path.startswith((f"{start}.", f"{start}/")) for path in files)

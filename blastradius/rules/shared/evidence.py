@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import NamedTuple
 
 from blastradius.diff.patch import Patch
@@ -32,6 +33,8 @@ class Evidence(NamedTuple):
     edits: tuple[Edit, ...] = ()
     # Replaces the catalog's general remedy.
     remedy: str = ""
+    # Dropped where another pattern reports the same line, since that one knows more of the cause.
+    gives_way: bool = False
 
 
 Detector = Callable[[Patch], Iterable[Evidence]]
@@ -40,7 +43,8 @@ REGISTERED: dict[str, Detector] = {}
 
 def detector(pattern: str) -> Callable[[Detector], Detector]:
     def register(detect: Detector) -> Detector:
-        REGISTERED[pattern] = detect
+        earlier = REGISTERED.get(pattern)  # several subjects may know cases of one pattern
+        REGISTERED[pattern] = (lambda patch: chain(earlier(patch), detect(patch))) if earlier else detect
         return detect
 
     return register

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from typing import TYPE_CHECKING
 
 from blastradius.semantic.inference.values import ModuleValue
@@ -34,7 +35,7 @@ def _never_returns(inference: Inference, call: ast.Call) -> bool:
     if callees := callees_by_name(inference, call.func):
         return all(map(_always_raises, callees))
     name = real_name(call).lstrip("_")
-    is_raiser = name.startswith("raise_") and not name.startswith(("raise_for", "raise_if", "raise_on"))
+    is_raiser = re.fullmatch(r"raise_(?!for|if|on)\w*(?:error|exception)\w*|raise_\d+", name) is not None
     return is_raiser or dotted(call.func).endswith(_BY_CONVENTION) or refers_to(call, *NEVER_RETURN)
 
 

@@ -50,6 +50,7 @@ class _Extraction:
         self._type_parameters = list(reading.type_parameters)
         self._lines = reading.text.split("\n")
         self._found = Outline({}, [], [], [], {}, [], [], None)
+        self._loads: list[tuple[int, str, bool]] = []
         self._exports: list[str] | None = None
         self._exports_are_computed = False
 
@@ -62,6 +63,7 @@ class _Extraction:
             rewritten=reading.text if reading.is_rewritten else None,
             type_parameters=self._type_parameters,
             caveat=reading.caveat,
+            loads=self._loads,
             refusal=reading.refusal,
         )
 
@@ -170,6 +172,8 @@ class _Extraction:
         for alias in statement.names:
             name, source = imported(statement, alias)
             self._found.imports.append(alias.name if isinstance(statement, ast.Import) else source)
+            if scope.kind == "module":
+                self._loads.append((statement.lineno, self._found.imports[-1], conditional))
             if name == "*":
                 self._found.star_imports.append(source.removesuffix(":*"))
             elif scope.kind != "function":

@@ -58,6 +58,8 @@ class Outline(NamedTuple):
     type_parameters: Sequence[TypeParameters] = ()
     # What the user should know about a file that was read only in part, or not as Python 3.
     caveat: str = ""
+    # The imports outside functions, in their order: line, `module` or `module:name`, and whether conditional.
+    loads: Sequence[tuple[int, str, bool]] = ()
     # Set for Python 2 too, which is read all the same.
     refusal: Refusal | None = None
 

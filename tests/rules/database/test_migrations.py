@@ -155,7 +155,10 @@ def flask_models(*lines, mark=""):
         flask_models(NICK.replace("20", "80"), mark=DRIFT),
         flask_models(NICK.replace("(20)", "(20), nullable=False"), mark=DRIFT),
         flask_models("handle = db.Column('nick', db.String(20), default='anon')"),
-        flask_models("nick: Mapped[str | None] = mapped_column(db.String(20))"),
+        flask_models(
+            "from sqlalchemy.orm import Mapped, mapped_column",
+            "nick: Mapped[str | None] = mapped_column(db.String(20))",
+        ),
         flask_models(NICK, "age = db.Column(db.Integer)")
         + revision("b2", "a1", "op.execute('ALTER TABLE user ADD COLUMN age INT')"),
         flask_models(NICK, "age = db.Column(db.Integer)")

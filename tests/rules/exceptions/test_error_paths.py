@@ -406,6 +406,8 @@ def test_error_swallowed(case):
 +         abort(409)
       return {}
 -- tests/test_app.py
++ import httpx
++ from http import HTTPStatus
 + def test_refused(client):
 +     assert client.get("/item/a").status_code == httpx.codes.NOT_FOUND
 +     assert client.get("/item/b").status_code == HTTPStatus.CONFLICT.value

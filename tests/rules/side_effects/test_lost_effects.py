@@ -19,6 +19,7 @@ from tests.diff_cases import cases, check_diff
 -     transaction.on_commit(lambda: receipt.delay(order.pk))
   def later(order):
 -     receipt.delay(order.pk)
++     from functools import partial
 +     transaction.on_commit(partial(receipt.delay, order.pk))
   def at_once(order):
 -     receipt.delay(order.pk)

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from types import ModuleType
 
+from blastradius.frameworks.records import record_of
 from blastradius.model.grades import Confidence
 from blastradius.model.limits import NEAREST_SUBCLASS_FILES
-from blastradius.rules.contracts.records import record_of
 from blastradius.semantic.classes import UNSEEN
 from blastradius.semantic.definitions import decorated_source_of
 from blastradius.semantic.inference.values import UNKNOWN, ClassValue, Instance, ModuleValue

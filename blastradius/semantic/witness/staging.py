@@ -1,0 +1,79 @@
+"""Chooses what the checker gets to see: some files, and what they import."""
+
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from blastradius.model.limits import MAX_FILE_BYTES
+from blastradius.semantic.import_order import packages_above
+from blastradius.semantic.program import Program
+from blastradius.storage.snapshot.listing import stays_inside
+
+# Imports away from the checked files. What lies further is unknown to the checker, and so never wrong.
+_HOPS = 3
+_IMPORT = re.compile(
+    rb"(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)|.*)|import[ \t]+([\w., \t]+))"
+)
+_NAME = re.compile(rb"[\w.]+")
+
+
+class Stage(NamedTuple):
+    contents: dict[str, bytes]
+    # The folders on `sys.path`, nearest first.
+    roots: list[str]
+
+
+def stage_for(program: Program, paths: Sequence[str]) -> Stage:
+    """Imports are found in the text, so that no file has to be parsed."""
+    contents: dict[str, bytes] = {}
+    roots = dict.fromkeys(map(program.layout.root_of, paths))
+    hops = dict.fromkeys(paths, 0)
+    hops |= {
+        package: _HOPS
+        for path in paths
+        for package in packages_above(program, path[:-3])
+        if package not in hops
+    }
+    level = list(hops)
+    while level:
+        unread = [path for path in level if path not in contents and stays_inside(path)]
+        contents.update(
+            pair for pair in program.snapshot.read_available(unread) if len(pair[1]) <= MAX_FILE_BYTES
+        )
+        further: dict[str, int] = {}
+        for importer in (path for path in level if path in contents and hops[path] < _HOPS):
+            # A package's `__init__.py` mostly hands names on, which is no step away.
+            distance = hops[importer] + (not importer.endswith("__init__.py"))
+            for root, path, is_named in _imported(program, importer, contents[importer]):
+                roots.setdefault(root)
+                if (found := distance if is_named else _HOPS) < min(
+                    hops.get(path, _HOPS + 1), further.get(path, _HOPS + 1)
+                ):
+                    further[path] = found
+        hops |= further
+        level = list(further)
+    # As at run time, the standard library is not hidden by a file of the same name.
+    tops = {f"{root}/{name}".lstrip("/") for root in roots for name in sys.stdlib_module_names}
+    hiding = {path for path in contents if re.sub(r"(/__init__)?\.pyi?$", "", path) in tops}
+    return Stage({path: contents[path] for path in contents if path not in hiding}, list(roots))
+
+
+def _imported(program: Program, importer: str, content: bytes) -> Iterator[tuple[str, str, bool]]:
+    """The root and the path of each file that is imported, and whether by name or as a package above one."""
+    layout = program.layout
+    for source, names, plain in _IMPORT.findall(content):
+        for written in map(bytes.decode, [source] if source else _NAME.findall(plain)):
+            for module in layout.find(written, importer)[:1]:
+                inner = (
+                    [layout.at(f"{module.stem}/{name.decode()}".lstrip("/")) for name in _NAME.findall(names)]
+                    if module.is_package
+                    else []
+                )
+                is_relative = written.startswith(".")
+                root = layout.root_of(importer) if is_relative else module.stem[: -len(written)].rstrip("/")
+                yield from ((root, package, False) for package in packages_above(program, module.stem))
+                for found in filter(None, (module, *inner)):
+                    yield from (
+                        (root, path, True) for path in (found.path, f"{found.path}i") if path in program.files
+                    )
