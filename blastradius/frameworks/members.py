@@ -1,11 +1,15 @@
 """Whether a module or a class is sure not to have a member."""
 
+from __future__ import annotations
+
 import ast
 import builtins
 import enum
 import re
+import sys
 from collections.abc import Iterator
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from blastradius.frameworks.records import record_of
 from blastradius.model.grades import Confidence
@@ -19,8 +23,11 @@ from blastradius.semantic.program import SHALLOW, Program
 from blastradius.semantic.word_search import calls_named
 from blastradius.syntax.ancestry import call_of, module_of, nodes_in, parent
 from blastradius.syntax.facts.words import WordContext
-from blastradius.syntax.nodes import argument, string_of
+from blastradius.syntax.nodes import argument, last_name, string_of
 from blastradius.syntax.symbols import Symbol
+
+if TYPE_CHECKING:
+    from blastradius.frameworks.orm.models import Model
 
 Holder = ModuleValue | ClassValue | Instance
 
@@ -45,7 +52,73 @@ def lacks(program: Program, holder: Holder, name: str) -> Confidence | None:
         found.add(_class_lacks(program, cls, name))
         if None in found:
             return None
-    return None if _is_assigned(program, holder, name) else "likely" if "likely" in found else "certain"
+    found.add(_in_spite_of_assignments(program, holder, name))
+    return None if None in found else "likely" if "likely" in found else "certain"
+
+
+def is_known_model(program: Program, cls: Symbol) -> bool:
+    """Whether it is an ORM's model whose bases we all know, so that even a `likely` lack is worth a word."""
+    return _known_model(program, cls) is not None
+
+
+def _model(program: Program, cls: Symbol) -> Model | None:
+    if all(base.partition(".")[0] in sys.stdlib_module_names for base in program.classes.outside_bases(cls)):
+        return None
+    from blastradius.frameworks.orm.models import model_of
+
+    return model_of(program, cls)
+
+
+def _known_model(program: Program, cls: Symbol) -> Model | None:
+    if (model := _model(program, cls)) is None:
+        return None
+    from blastradius.frameworks.orm.library_bases import is_fully_known
+
+    return model if is_fully_known(model) else None
+
+
+def _orm_may_supply(model: Model, name: str) -> bool:
+    from blastradius.frameworks.orm.attributes import (
+        is_added_by_queries,
+        is_supplied,
+        may_come_from_a_library,
+    )
+
+    return (
+        is_supplied(model, name) or may_come_from_a_library(model, name) or is_added_by_queries(model, name)
+    )
+
+
+def _model_lacks(model: Model, name: str) -> Confidence:
+    from blastradius.frameworks.orm.library_bases import is_user_model
+    from blastradius.frameworks.orm.reverse import has_computed_reverses
+
+    program = model.program
+    # On a row, `setattr` with a computed name nearly always sets a column.
+    is_filled = any(_may_set(program, base, name) for base in program.classes.lineage(model.symbol))
+    return "likely" if is_filled or is_user_model(model) or has_computed_reverses(model) else "certain"
+
+
+def _in_spite_of_assignments(program: Program, holder: ClassValue | Instance, name: str) -> Confidence | None:
+    if not is_known_model(program, holder.symbol):
+        return None if _is_assigned(program, holder, name) else "certain"
+    from blastradius.frameworks.orm.reverse import model_classes
+
+    cls, related = holder.symbol, program.classes.is_subclass
+    naming = program.files.containing(cls.name)
+    is_a_column_elsewhere = any(other.member(name) for other in model_classes(program, cls.path))
+    found: Confidence = "certain"
+    for receiver in assigned_on(program, name):
+        values = program.values(receiver, SHALLOW + 1)
+        classes = [value.symbol for value in values if isinstance(value, Instance | ClassValue)]
+        if any(related(other, cls) or related(cls, other) for other in classes):
+            return None
+        if UNKNOWN in values or not classes:
+            is_named_so = cls.name.lower() in last_name(receiver).replace("_", "").lower()
+            if is_named_so or module_of(receiver).path in naming or not is_a_column_elsewhere:
+                return None
+            found = "likely"  # it is probably a row of the model that has such a column
+    return found
 
 
 def _family(program: Program, holder: ClassValue | Instance) -> Iterator[Symbol]:
@@ -75,6 +148,10 @@ def _class_lacks(program: Program, cls: Symbol, name: str) -> Confidence | None:
     record, metaclass = record_of(program, cls), classes.metaclass(cls)
     if isinstance(metaclass, Symbol) and any(classes.has(metaclass, word) for word in (name, *_HOOKS)):
         return None
+    if (model := _model(program, cls)) and _orm_may_supply(model, name):
+        return None
+    if model and is_known_model(program, cls):
+        return _model_lacks(model, name)
     if (record and record.extra == "allow") or any(
         _may_set(program, base, name) for base in classes.lineage(cls)
     ):

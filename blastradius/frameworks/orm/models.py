@@ -15,11 +15,11 @@ from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import is_true, string_of
-from blastradius.syntax.qualified import real_name, refers_to
+from blastradius.syntax.qualified import qualified_name, real_name, refers_to
 from blastradius.syntax.symbols import Module, Symbol
 
 _ORMS: tuple[Orm, ...] = (SqlModel(), DjangoOrm(), SqlAlchemy())
-_RELATION_WORDS = "ForeignKey OneToOneField ManyToManyField relationship Relationship foreign_key".split()
+RELATION_WORDS = "ForeignKey OneToOneField ManyToManyField relationship Relationship foreign_key".split()
 _UNIQUE_RULES = ("django.UniqueConstraint", "sqlalchemy.UniqueConstraint", ".UniqueConstraint")
 _MODEL_WORDS = ("models.", "Model", "Column", "Mapped", "relationship", "__tablename__", "Field")
 
@@ -125,9 +125,10 @@ class Model:
         named = program.named(written) if written else []
         if named and named[0].kind == "class":
             return model_of(program, named[0])
-        name = (
-            "User" if refers_to(written, ".AUTH_USER_MODEL", "django.get_user_model") else real_name(written)
-        )
+        if refers_to(written, ".AUTH_USER_MODEL", "django.get_user_model"):
+            label, _, name = _user_model(program).rpartition(".")
+            return _model_named(program, name, self.symbol.path, label)
+        name = "" if qualified_name(written).startswith("django.") else real_name(written)
         return _model_named(program, name, self.symbol.path) if name else None
 
     def relations_to(self, other: Model | None) -> list[Relation]:
@@ -139,7 +140,7 @@ class Model:
         """The relations, of any model, that lead to this one."""
         files = self.program.files
         paths = files.containing(self.name) | (files.containing(self.table) if self.table else frozenset())
-        declaring = [*map(files.containing, _RELATION_WORDS)]
+        declaring = [*map(files.containing, RELATION_WORDS)]
         is_test = self.program.layout.is_test
         wanted = [
             path
@@ -197,6 +198,15 @@ def model_of_table(program: Program, table: str, near: str) -> Model | None:
             if (model := model_of(program, cls)) and model.table == table and not model.is_abstract:
                 return model
     return None
+
+
+@memoized
+def _user_model(program: Program) -> str:
+    """What the setting `AUTH_USER_MODEL` says, or else the usual name."""
+    paths = sorted(program.files.containing("AUTH_USER_MODEL", WordContext.BARE))
+    settings = (module.symbol("AUTH_USER_MODEL") for module in program.files.modules(paths))
+    names = {string_of(declared_value(setting)) for setting in settings if setting} - {None}
+    return (len(names) == 1 and names.pop()) or "User"
 
 
 def _strings(display: ast.AST | None) -> tuple[str, ...]:

@@ -70,9 +70,13 @@ def _field_uses(patch: Patch, lost: Lost) -> Iterator[Evidence]:
 
 
 def _column_uses(patch: Patch, lost: Lost) -> Iterator[Evidence]:
+    from blastradius.frameworks.orm.attributes import is_supplied
     from blastradius.frameworks.orm.column_uses import column_uses
+    from blastradius.frameworks.orm.models import model_of
 
     assert lost.cls is not None
+    if (model := model_of(patch.head, lost.cls)) and is_supplied(model, lost.name):
+        return
     verbs = {"passed": "passes", "read": "reads", "written": "sets", "queried": "queries", "listed": "lists"}
     for use in column_uses(patch.head, lost.cls, lost.name):
         if not expects(patch.head, use.node, *_REFUSALS[:3]) and not expects_missing(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 
 from blastradius.diff.patch import Patch
+from blastradius.frameworks.members import is_known_model
 from blastradius.model.report import Silencer
 from blastradius.rules.contracts.lost_names import stale_references, was_there
 from blastradius.rules.contracts.missing_names import (
@@ -39,9 +40,12 @@ def unresolved_name(patch: Patch) -> Iterator[Evidence]:
     nodes += [constant for _, constant in patch.new_nodes(ast.Constant) if is_looked_up(constant)]
     for node in nodes:
         missing = missing_at(head, node)
-        if not missing or not missing.holder or missing.confidence != "certain":
+        if not missing or not missing.holder:
             continue
         holder, name = missing.holder, missing.name
+        is_model = not isinstance(holder, ModuleValue) and is_known_model(head, holder.symbol)
+        if missing.confidence != "certain" and not is_model:
+            continue
         if (
             is_tolerated(patch.head, node, name)
             or _may_come_from_elsewhere(head, missing)
@@ -55,10 +59,13 @@ def unresolved_name(patch: Patch) -> Iterator[Evidence]:
         message = f"{'the module ' * is_module}{holder_name(head, holder)} has no '{name}'{hint}"
         # Another distribution can add to a package that has no `__init__.py`.
         is_sure = owner is not None and not never_runs(node)
+        # A row that was fetched may carry whatever its query selected.
+        is_sure &= not (is_model and isinstance(holder, Instance) and not holder.exact)
         yield Evidence(
             node,
             message,
             owner or holder_name(head, holder),
+            missing.confidence,
             at_most="error" if is_sure else "warning",
             edits=edits,
         )
@@ -83,7 +90,8 @@ def _text_of_chunk(module: Module, number: int) -> str:
 
 
 def _has_known_receiver(program: Program, node: ast.Attribute) -> bool:
-    values = program.values(node.value, SHALLOW + 1)
+    # A variable may hold a row that a function fetched.
+    values = program.values(node.value, SHALLOW + (3 if isinstance(node.value, ast.Name) else 1))
     return any(isinstance(value, ModuleValue | ClassValue | Instance | Super) for value in values)
 
 
