@@ -20,6 +20,9 @@ inputs:
   project:
     description: The project's folder in the checkout.
     default: .
+  python:
+    description: The project's environment or interpreter, relative to `project`. Its packages are read, never run.
+    default: ""
   report:
     description: Post this saved JSON report and analyze nothing, as the second workflow for forks does.
     default: ""
@@ -71,6 +74,7 @@ runs:
       env:
         BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
         HEAD: ${{ github.event.pull_request.head.sha || github.event.merge_group.head_sha }}
+        ENVIRONMENT: ${{ inputs.python }}
         SARIF: ${{ inputs.sarif }}
         TOKEN: ${{ inputs.token }}
         BLASTRADIUS_CACHE_DIR: ${{ runner.temp }}/blastradius/cache
@@ -100,6 +104,7 @@ runs:
         analyze() {
           rm -f "$folder/report.$1"
           "$folder/venv/bin/blastradius" analyze "$BASE...$HEAD" --trust base --fail-on never \
+            ${ENVIRONMENT:+"--python=$ENVIRONMENT"} \
             --format "$1" --output "$folder/report.$1" || [ -s "$folder/report.$1" ]
         }
         analyze json

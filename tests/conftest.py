@@ -5,12 +5,14 @@ from tests.support import Repo
 
 @pytest.fixture(autouse=True)
 def isolated_environment(tmp_path_factory, monkeypatch):
-    """No test sees the developer's cache, git settings or CI variables."""
+    """No test sees the developer's cache, git settings, environment or CI variables."""
     monkeypatch.setenv("BLASTRADIUS_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setenv("BLASTRADIUS_DEBUG", "1")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", "/dev/null")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     for name in ("GIT_DIR", "GIT_INDEX_FILE", "GITHUB_ACTIONS", "GITLAB_CI", "FORCE_COLOR", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("VIRTUAL_ENV", "CONDA_PREFIX"):
         monkeypatch.delenv(name, raising=False)
 
 

@@ -54,3 +54,10 @@ class Repo:
         done = self.run(*arguments, "--format", "json", **options)
         assert done.returncode in (0, 1), done.stderr
         return json.loads(done.stdout)
+
+
+def install(folder, files):
+    """A virtual environment of Python 3.12 that holds these files, and no interpreter."""
+    Repo(folder / "lib/python3.12/site-packages").write(files)
+    (folder / "pyvenv.cfg").write_text("version = 3.12.1\n")
+    return folder

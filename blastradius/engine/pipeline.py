@@ -74,6 +74,7 @@ def report_on(
         notices=tuple(
             dict.fromkeys([*comparison.notices, *patch.notices, *blind_spots.notices(patch, impact), *cuts])
         ),
+        environment=patch.head.environment.record() if patch.head.environment else None,
     )
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import ExitStack, closing
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
@@ -19,6 +20,7 @@ from blastradius.rules.catalog import plugins
 from blastradius.semantic.loader import Loader
 from blastradius.semantic.program import Program
 from blastradius.storage.cache.store import Cache
+from blastradius.storage.snapshot.environment import Environment, activated_environment, named_environment
 from blastradius.storage.snapshot.repository import Repository
 from blastradius.storage.snapshot.selection import ChangeSpec, compare
 from blastradius.storage.snapshot.tree import Comparison, Snapshot
@@ -30,7 +32,14 @@ __all__ = ["Options", "Workspace"]
 class Workspace:
     """It may be kept for many questions, one at a time; files that did not change stay parsed."""
 
-    def __init__(self, repo: Path | Repository, use_cache: bool = True, progress: Progress = silent) -> None:
+    def __init__(
+        self,
+        repo: Path | Repository,
+        use_cache: bool = True,
+        progress: Progress = silent,
+        python: str | os.PathLike[str] | None = None,
+    ) -> None:
+        self._named_environment = None if python is None else named_environment(python)
         self.repository = repo if isinstance(repo, Repository) else Repository.open(repo)
         plugins.distrust(self.repository.root)
         self._cache = Cache.open(extractor_digest(), use_cache)
@@ -49,6 +58,11 @@ class Workspace:
         self._cache.close()
         self.repository.close()
 
+    @cached_property
+    def environment(self) -> Environment | None:
+        """Where the installed packages are read: as `python` says, or else the activated one."""
+        return self._named_environment or activated_environment(self.repository)
+
     def compare(self, spec: ChangeSpec) -> Comparison:
         return compare(self.repository, spec)
 
@@ -59,6 +73,7 @@ class Workspace:
     def patch(self, comparison: Comparison, options: Options = Options()) -> Patch:
         settings = settings_for(self.repository, comparison, options.trust)
         base, head = self._programs([comparison.base, comparison.head], settings, options.limits)
+        base.environment = head.environment = self.environment
         if options.deep:
             self._deepen(head)
         return Patch(base, head, comparison.changed_paths(), options.walks)

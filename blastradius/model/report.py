@@ -162,6 +162,15 @@ class Notice:
 
 
 @dataclass(frozen=True)
+class Installed:
+    """The environment whose packages were read. `digest` stands for their names and versions."""
+
+    python: str | None
+    distributions: int
+    digest: str
+
+
+@dataclass(frozen=True)
 class Report:
     """Everything that `analyze` found. Lists run best first."""
 
@@ -181,6 +190,7 @@ class Report:
     silencers: tuple[Silencer, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     notices: tuple[Notice, ...] = ()
+    environment: Installed | None = None
 
     @property
     def is_complete(self) -> bool:

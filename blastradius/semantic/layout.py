@@ -13,6 +13,7 @@ from blastradius.model.settings import Settings
 from blastradius.semantic.inference.values import ModuleValue
 from blastradius.semantic.library_roots import LibraryRoots, is_library
 from blastradius.semantic.pytest_settings import PytestSettings, matches_name, matches_path
+from blastradius.storage.snapshot.installed import InstalledFiles
 from blastradius.storage.snapshot.tree import Snapshot
 from blastradius.syntax.symbols import Symbol
 
@@ -281,6 +282,8 @@ class Layout:
         return "\0/" + "\0/".join([path for path in self._files if path.endswith((".py", ".pyi"))]) + "\0"
 
     def _has_folder(self, folder: str) -> bool:
+        if isinstance(self._files, InstalledFiles):  # which is never listed whole
+            return self._files.has_folder(folder)
         return not folder or f"\0/{folder}/" in self._listing
 
     def _holders(self, name: str) -> list[str]:

@@ -40,6 +40,7 @@ from blastradius.semantic.references.receiver_guessing import is_rare
 from blastradius.semantic.references.search import NodeFilter, Search
 from blastradius.semantic.references.uses import UNBOUNDED, Budget, Found, Use
 from blastradius.storage.cache.word_index import WordIndex
+from blastradius.storage.snapshot.environment import Environment
 from blastradius.storage.snapshot.tree import Snapshot
 from blastradius.syntax.flow import is_for_type_checkers
 from blastradius.syntax.flow_graph import FlowGraph
@@ -101,6 +102,9 @@ class Program:
         # The YAML and SQL files that a question needed and that do not parse.
         self.unparsed: set[str] = set()
         self.second_opinion: SecondOpinion | None = None
+        # Only `with_libraries` reads its packages: to this program they stay `External`.
+        self.environment: Environment | None = None
+        self._loader, self._index = loader, index
         self._found: dict[tuple[Symbol, Budget], Found] = {}
 
     @classmethod
@@ -125,6 +129,13 @@ class Program:
         for earlier, later in pairwise(programs):
             later.layout.earlier = earlier.layout
         return programs
+
+    def with_libraries(self, libraries: Sequence[Snapshot]) -> Program:
+        """The same revision, with the same symbols and nodes, whose imports go on into these trees."""
+        roots = LibraryRoots(libraries)
+        return Program(
+            self.snapshot, self.files.blobs, self.settings, self._loader, self._index, self.cuts, roots
+        )
 
     def module(self, path: str) -> Module | None:
         return self.files.module(path) if path in self.files else None

@@ -17,8 +17,9 @@ _DECLARATIONS = {
 
 
 def oldest_python(program: Program, path: str) -> tuple[int, int] | None:
-    """By the files of the project that holds the path, or else of the repository; None if none says."""
-    return _declared_in(program, program.layout.project_of(path)) or _declared_in(program, "")
+    """By the files of the project that holds the path, of the repository, or else by the environment."""
+    declared = _declared_in(program, program.layout.project_of(path)) or _declared_in(program, "")
+    return declared or (program.environment.version if program.environment else None)
 
 
 @memoized

@@ -62,6 +62,14 @@ Trust = Annotated[
     Trusted, typer.Option("--trust", help="Whose settings, baseline and suppressions count. Use base in CI.")
 ]
 Deep = Annotated[bool, typer.Option("--deep", help="Ask jedi about calls that match by name alone. Slower.")]
+Python = Annotated[
+    str | None,
+    typer.Option(
+        "--python",
+        metavar="PATH",
+        help="Read this environment's or interpreter's packages, as files (default: the activated one).",
+    ),
+]
 PlainFormat = Annotated[TextOrJson, typer.Option("--format", help="The form of the result.")]
 
 

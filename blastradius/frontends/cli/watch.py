@@ -34,13 +34,14 @@ def report_until_stopped(
     options: Options,
     format: str,
     output: Path | None,
+    python: str | None,
 ) -> None:
     """Until Ctrl-C, or until the reader of standard output has gone."""
     if format not in ("text", "json") and output is None:
         raise BlastradiusError(
             f"--watch cannot print {format} reports in a row. Add --output FILE, or use --format json."
         )
-    with suppress(KeyboardInterrupt), Workspace(repo, use_cache) as workspace:
+    with suppress(KeyboardInterrupt), Workspace(repo, use_cache, python=python) as workspace:
         reader, shown = os.fstat(sys.stdout.fileno()), None
         for report in _reports(workspace, spec, options, output):
             text = _text(report, format, output, options.unbounded)
@@ -97,7 +98,8 @@ def _inputs(workspace: Workspace, comparison: Comparison, options: Options) -> o
         for holder in (settings, *holders.values())
     ]
     sides = [(side.commit, side.files) for side in (comparison.base, comparison.head)]
-    return sides, comparison.notices, comparison.skipped, settings, baselines
+    installed = workspace.environment and workspace.environment.record()
+    return sides, installed, comparison.notices, comparison.skipped, settings, baselines
 
 
 def _text(report: Report, format: str, output: Path | None, full: bool) -> str:

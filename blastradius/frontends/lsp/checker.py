@@ -26,7 +26,8 @@ class Outcome:
 class Checker:
     """`base` is a revision, or `REV...` for the merge base of that revision and HEAD."""
 
-    def __init__(self, folder: Path, base: str, use_cache: bool) -> None:
+    def __init__(self, folder: Path, base: str, use_cache: bool, python: str | None) -> None:
+        self._python = python
         self._folder = folder
         self._base = base
         self._use_cache = use_cache
@@ -37,7 +38,7 @@ class Checker:
 
     @cached_property
     def workspace(self) -> Workspace:
-        return Workspace(self._folder, self._use_cache)
+        return Workspace(self._folder, self._use_cache, python=self._python)
 
     def close(self) -> None:
         if "workspace" in vars(self):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
@@ -25,21 +26,22 @@ _WATCHED = "**/*.{py,pyi,toml}"
 
 
 class Server(LanguageServer):
-    """`folder` overrides the editor's root. The editor's `base` option overrides `base`."""
+    """`folder` overrides the editor's root. The editor's options override `base` and `python`."""
 
-    def __init__(self, folder: Path | None, base: str, use_cache: bool) -> None:
+    def __init__(self, folder: Path | None, base: str, use_cache: bool, python: str | None) -> None:
         # pygls applies increments to lines that it also splits at form feeds, so whole texts are safer.
         super().__init__(SOURCE, VERSION, text_document_sync_kind=types.TextDocumentSyncKind.Full)
         self.folder = folder
         self.base = base
         self.use_cache = use_cache
+        self.python = python
         self.session: Session
         self.analyzing: asyncio.Task[None] | None = None
 
 
-def serve(folder: Path | None, base: str, use_cache: bool) -> None:
+def serve(folder: Path | None, base: str, use_cache: bool, python: str | None) -> None:
     """Serve on standard input and output until the editor leaves."""
-    server = Server(folder, base, use_cache)
+    server = Server(folder, base, use_cache, python)
     for method, handler in _HANDLERS.items():
         server.feature(method)(handler)
     server.feature(types.TEXT_DOCUMENT_CODE_LENS)(_lenses)
@@ -55,11 +57,14 @@ def serve(folder: Path | None, base: str, use_cache: bool) -> None:
 
 
 def _initialize(ls: Server, params: types.InitializeParams) -> None:
-    options = params.initialization_options
-    base = options.get("base") if isinstance(options, dict) else None
+    options = params.initialization_options if isinstance(params.initialization_options, dict) else {}
     uris = [*(folder.uri for folder in params.workspace_folders or ()), params.root_uri]
     root = next((name for uri in uris if uri and (name := to_fs_path(uri))), params.root_path or ".")
-    ls.session = Session(ls, ls.folder or Path(root), str(base or ls.base), ls.use_cache)
+    python = ls.python
+    if chosen := options.get("python"):  # an editor's settings are relative to its root
+        python = os.path.join(root, os.path.expanduser(str(chosen)))
+    base = str(options.get("base") or ls.base)
+    ls.session = Session(ls, ls.folder or Path(root), base, ls.use_cache, python)
 
 
 def _initialized(ls: Server, _: types.InitializedParams) -> None:

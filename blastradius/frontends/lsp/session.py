@@ -49,12 +49,14 @@ class Shown:
 
 
 class Session:
-    def __init__(self, server: LanguageServer, folder: Path, base: str, use_cache: bool) -> None:
+    def __init__(
+        self, server: LanguageServer, folder: Path, base: str, use_cache: bool, python: str | None
+    ) -> None:
         # By URI.
         self.buffers: dict[str, Buffer] = {}
         self._server = server
         self._folder = folder
-        self._checker = Checker(folder, base, use_cache)
+        self._checker = Checker(folder, base, use_cache, python)
         self._publisher = Publisher(server)
         self._thread = ThreadPoolExecutor(1)
         self._paths: Paths | None = None

@@ -37,6 +37,8 @@ class Questions:
         comparison = workspace.compare(spec)
         report = workspace.analyze(comparison)
         opening = [wording.verdict(report), f"{wording.comparison(report)}: {wording.extent(report)}"]
+        if report.environment:
+            opening.append(wording.environment_sentence(report.environment))
         if report.findings and _is_elsewhere(workspace, spec, comparison, report):
             opening.append(
                 "The working tree does not hold this change as it was analyzed, so a fix below may break it. "

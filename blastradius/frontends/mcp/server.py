@@ -34,7 +34,7 @@ _INSTRUCTIONS = (
 Tool = Callable[..., str]
 
 
-def serve(folder: Path, use_cache: bool, isolation: Isolation | None) -> None:
+def serve(folder: Path, use_cache: bool, isolation: Isolation | None, python: str | None) -> None:
     """Without `isolation`, no tool that runs the project's code exists."""
     plugins.distrust(folder)
     server = MCPServer("blastradius", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
@@ -49,7 +49,7 @@ def serve(folder: Path, use_cache: bool, isolation: Isolation | None) -> None:
 
     with ExitStack() as opened:
         # Opened by the first question, so that a wrong folder is an answer and not a server that died.
-        workspace = cache(lambda: opened.enter_context(Workspace(folder, use_cache)))
+        workspace = cache(lambda: opened.enter_context(Workspace(folder, use_cache, python=python)))
         asking = Questions(workspace)
         offer(
             ToolAnnotations(read_only_hint=True, open_world_hint=False),

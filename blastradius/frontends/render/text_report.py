@@ -29,6 +29,8 @@ def _write_verdict(page: Page, report: Report) -> None:
     types = f", classified as {listed(report.change_types)}" if report.change_types else ""
     page.paragraph(("", ""), wording.comparison(report) + types, "dim")
     page.paragraph(("", ""), wording.extent(report), "dim")
+    if report.environment:
+        page.paragraph(("", ""), wording.environment_sentence(report.environment), "dim")
     if sentence := wording.entry_sentence(report, page.limit(4)):
         page.paragraph(("", ""), sentence, most=2)
 

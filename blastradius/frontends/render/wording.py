@@ -5,7 +5,16 @@ from collections import Counter
 from collections.abc import Sequence
 
 from blastradius.model.grades import LEVELS
-from blastradius.model.report import Change, EntryPoint, Finding, Impacted, Report, Revision, Silencer
+from blastradius.model.report import (
+    Change,
+    EntryPoint,
+    Finding,
+    Impacted,
+    Installed,
+    Report,
+    Revision,
+    Silencer,
+)
 from blastradius.model.text import count
 
 SEE_ALL = "--all shows everything"
@@ -57,6 +66,12 @@ def verdict(report: Report) -> str:
 
 def comparison(report: Report) -> str:
     return f"{_revision(report.base)} → {_revision(report.head)}"
+
+
+def environment_sentence(installed: Installed) -> str:
+    """Which packages the code was held against."""
+    python = f"Python {installed.python}, " if installed.python else ""
+    return f"environment: {python}{count(installed.distributions, 'package')} (digest {installed.digest})"
 
 
 def extent(report: Report) -> str:

@@ -5,6 +5,7 @@ import pytest
 from lsprotocol import types
 
 from tests.frontends.lsp.editor import editing
+from tests.support import install
 
 TAX = "def rate(kind):\n    return len(kind)\n"
 WIDER = TAX.replace("kind)", "kind, region)", 1)
@@ -267,3 +268,20 @@ async def test_an_action_is_checked_again_when_it_is_chosen(shop):
         editor.type("tax.py", (shop.path / "tax.py").read_text())
         assert (await editor.code_action_resolve_async(offered)).edit is None
         assert "nothing was edited" in editor.popups[-1]
+
+
+@in_a_loop
+async def test_unsaved_text_is_held_against_the_environment_after_our_own_errors(shop, tmp_path):
+    install(tmp_path / "venv", {"kit.py": "def fetch(url, timeout=None): ...\n"})
+    slip = f"import kit\n{WIDER}\ndef load():\n    return kit.fetch('a', timeot=1)\n\nmissing()\n"
+    async with editing(shop.path, options={"python": "../venv"}) as editor:
+        editor.open("tax.py")
+        await editor.settle()
+        editor.type("tax.py", slip)
+        await editor.settle()
+        rounds = [{shown.code for shown in one.diagnostics} for one in editor.published[editor.uri("tax.py")]]
+        first = next(codes for codes in rounds if "undefined-name" in codes)
+        assert "library-api-misuse" not in first
+        (error,) = [shown for shown in editor.errors("tax.py") if shown.code == "library-api-misuse"]
+        fix = (await editor.actions("tax.py", error.range))[0]
+        assert applied(slip, fix.edit.changes[editor.uri("tax.py")]) == slip.replace("timeot", "timeout")

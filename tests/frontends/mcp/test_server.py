@@ -6,7 +6,7 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters, stdio_client
 
-from tests.support import PRODUCT
+from tests.support import PRODUCT, install
 
 TAX = "def rate(kind):\n    return len(kind)\n"
 WIDER = TAX.replace("kind)", "kind, region)", 1)
@@ -115,5 +115,17 @@ def test_folder_without_a_repository_is_an_answer(tmp_path):
 
 
 def test_options_for_running_need_the_permission(repo):
-    done = repo.run("mcp", "--python", sys.executable)
+    done = repo.run("mcp", "--sandbox", "env")
     assert done.returncode == 2 and "--allow-run" in done.stderr
+
+
+def test_the_environment_is_read_without_the_permission_to_run(shop, tmp_path):
+    venv = install(tmp_path / "venv", {"kit.py": "def fetch(url): ...\n"})
+    shop.write({"tax.py": f"from kit import fetsh\n{TAX}"})
+
+    async def conversation(ask, tools):
+        report = await ask("analyze_change")
+        assert set(tools) == READING and "environment: Python 3.12" in report
+        assert "- error tax.py:1 [library-api-misuse]" in report and "did you mean 'fetch'?" in report
+
+    converse(shop.path, conversation, "--python", str(venv))

@@ -23,6 +23,7 @@ def baseline(
     base: options.Base = None,
     repo: options.Repo = Path(),
     reason: Reason = "",
+    python: options.Python = None,
     no_cache: options.NoCache = False,
 ) -> None:
     """Accept a change's findings by adding them to the baseline file."""
@@ -35,7 +36,7 @@ def baseline(
     from blastradius.model.text import count
 
     spec = options.change_spec(change, staged, diff, base)
-    with progress_bar() as progress, Workspace(repo, not no_cache, progress) as workspace:
+    with progress_bar() as progress, Workspace(repo, not no_cache, progress, python) as workspace:
         repository = workspace.repository
         if not repository.has_work_tree:
             raise BlastradiusError(

@@ -58,6 +58,7 @@ def comment(
     trust: options.Trust = options.Trusted.base,
     output: options.Output = None,
     repo: options.Repo = Path(),
+    python: options.Python = None,
     no_cache: options.NoCache = False,
 ) -> None:
     """Create or update the one comment on a pull or merge request.
@@ -80,7 +81,7 @@ def comment(
     if host and not (saved or is_named):
         change = host.change()
     spec = options.change_spec(change, staged, diff, base)
-    report = _opened(saved) if saved else _analyzed(spec, repo, trust, no_cache)
+    report = _opened(saved) if saved else _analyzed(spec, repo, trust, no_cache, python)
     if dry_run:
         emit(comment_text(report, host.files_url if host else "") + "\n", output)
     else:
@@ -106,8 +107,10 @@ def _opened(file: Path) -> Report:
     return from_json(text)
 
 
-def _analyzed(spec: ChangeSpec, repo: Path, trust: options.Trusted, no_cache: bool) -> Report:
+def _analyzed(
+    spec: ChangeSpec, repo: Path, trust: options.Trusted, no_cache: bool, python: str | None
+) -> Report:
     from blastradius.engine.workspace import Options, Workspace
 
-    with progress_bar() as progress, Workspace(repo, use_cache=not no_cache, progress=progress) as workspace:
+    with progress_bar() as progress, Workspace(repo, not no_cache, progress, python) as workspace:
         return workspace.analyze(workspace.compare(spec), Options(trust=trust.value))

@@ -30,6 +30,7 @@ def history(
     format: shared.PlainFormat = TextOrJson.text,
     output: shared.Output = None,
     fail_on: shared.FailOn = Threshold.never,
+    python: shared.Python = None,
     no_cache: shared.NoCache = False,
 ) -> None:
     """Analyze each commit of a range along first parents, and sum up."""
@@ -37,7 +38,7 @@ def history(
     from blastradius.engine.workspace import Workspace
     from blastradius.frontends.render.safe_text import plain
 
-    with progress_bar() as progress, Workspace(repo, not no_cache) as workspace:
+    with progress_bar() as progress, Workspace(repo, not no_cache, python=python) as workspace:
         found = survey(workspace, revisions, limit, progress)
     if format is TextOrJson.json:
         emit_json(found, output)

@@ -23,9 +23,15 @@ def register(app: typer.Typer) -> None:
     app.command()(lsp)
 
 
-def lsp(base: Base = "HEAD", repo: Repo = None, no_cache: shared.NoCache = False, _: Stdio = False) -> None:
+def lsp(
+    base: Base = "HEAD",
+    repo: Repo = None,
+    python: shared.Python = None,
+    no_cache: shared.NoCache = False,
+    _: Stdio = False,
+) -> None:
     """Show broken callers in an editor, as you type. Speaks LSP on standard input and output."""
     from blastradius.frontends.lsp.server import serve
 
     await_client("your editor")
-    serve(repo, base, not no_cache)
+    serve(repo, base, not no_cache, python)

@@ -13,6 +13,14 @@ from blastradius.model.errors import BlastradiusError
 AllowRun = Annotated[
     bool, typer.Option("--allow-run", help="Also offer the tools that run project code: verify and synth.")
 ]
+Python = Annotated[
+    str | None,
+    typer.Option(
+        "--python",
+        metavar="PATH",
+        help="The project's environment or interpreter. Its packages are read; only --allow-run runs it.",
+    ),
+]
 
 
 def register(app: typer.Typer) -> None:
@@ -22,7 +30,7 @@ def register(app: typer.Typer) -> None:
 def mcp(
     repo: shared.Repo = Path(),
     allow_run: AllowRun = False,
-    python: running.Python = None,
+    python: Python = None,
     env: running.Env = None,
     copy: running.Copy = None,
     sandbox: running.Sandbox = None,
@@ -34,12 +42,21 @@ def mcp(
     from blastradius.execution.verify.isolation import Isolation
 
     isolation = Isolation(python, tuple(env or ()), tuple(copy or ()), sandbox, timeout, memory)
-    if not allow_run and isolation != Isolation():
+    if not allow_run and isolation != Isolation(python):
         raise BlastradiusError(
-            "--python, --env, --copy, --sandbox, --timeout and --memory say how project code is run. "
+            "--env, --copy, --sandbox, --timeout and --memory say how project code is run. "
             "Add --allow-run, or drop them."
         )
     from blastradius.frontends.mcp.server import serve
+    from blastradius.storage.snapshot.environment import named_environment
+
+    try:
+        if python is not None:
+            named_environment(python)
+    except BlastradiusError:
+        if not allow_run:
+            raise
+        python = None  # a wrapper, or one that only the sandbox has: it can be run, but not read
 
     await_client("your coding agent")
-    serve(repo, not no_cache, isolation if allow_run else None)
+    serve(repo, not no_cache, isolation if allow_run else None, python)

@@ -36,7 +36,10 @@ def call_verdict(program: Program, complaint: Complaint) -> Verdict | None:
         return None if _takes(program, complaint) else Verdict("call-mismatch", message)
     if not _is_beyond_our_rules(program, complaint):
         return None
-    callee, message = _function(program, complaint), f"{_short(complaint.name)}() {complaint.wording}"
+    callee, message = (
+        function_named(program, complaint),
+        f"{short_name(complaint.name)}() {complaint.wording}",
+    )
     if callee is None or callee.function is None:
         return Verdict("library-api-misuse", message, tuple(standard_names(complaint.name)))
     known = tuple(param.name for param in Signature.of(callee.function).params)
@@ -44,7 +47,7 @@ def call_verdict(program: Program, complaint: Complaint) -> Verdict | None:
     return Verdict("call-mismatch", message, known, "required-param-added" if is_omitted else "param-removed")
 
 
-def _function(program: Program, complaint: Complaint) -> Symbol | None:
+def function_named(program: Program, complaint: Complaint) -> Symbol | None:
     """The project's function, or else its class, that the checker names."""
     module = module_of(complaint.node)
     if own := module.symbol(complaint.name) or module.symbol(complaint.name.rpartition(".")[0]):
@@ -68,7 +71,7 @@ def _call_of(complaint: Complaint) -> ast.Call:
 
 def _is_beyond_our_rules(program: Program, complaint: Complaint) -> bool:
     """Whether the misfit stands, where our own inference could not tell what is called."""
-    call, callee = _call_of(complaint), _function(program, complaint)
+    call, callee = _call_of(complaint), function_named(program, complaint)
     if any(found.confidence == "certain" for found in program.callees(call)):
         return False
     if callee is None:
@@ -108,7 +111,7 @@ def _takes(program: Program, complaint: Complaint) -> bool:
 def _argument(program: Program, complaint: Complaint) -> str | None:
     """Why the callee fails on this argument, if it does."""
     parameter, given, declared = complaint.parameter
-    classes, callee = classes_in(given), _function(program, complaint)
+    classes, callee = classes_in(given), function_named(program, complaint)
     if len(classes) != 1 or UNKNOWN in classes or not isinstance(complaint.node, ast.expr):
         return None
     (name,) = classes
@@ -118,11 +121,14 @@ def _argument(program: Program, complaint: Complaint) -> str | None:
     if callee is None:
         is_wrong = not ours and clashes(complaint.name, given, declared)
         named = f" for '{parameter}'" if parameter else ""
-        return f"{_short(complaint.name)}() does not take {with_article(name)}{named}" if is_wrong else None
+        return (
+            f"{short_name(complaint.name)}() does not take {with_article(name)}{named}" if is_wrong else None
+        )
     shape = shape_of_class(name, ours, complaint.node)
     return body_failure(program, callee, parameter, shape, is_declared=True) if shape else None
 
 
-def _short(function: str) -> str:
+def short_name(function: str) -> str:
+    """A dotted function as a call spells it."""
     parts = function.split(".")
     return parts[-2] if parts[-1] in ("__init__", "__new__") and len(parts) > 1 else parts[-1]

@@ -37,6 +37,8 @@ class Verdict(NamedTuple):
     known: tuple[str, ...] = ()
     # The pattern instead, where the line is old and something that it uses has changed.
     after_a_change: str = ""
+    # Whether our own reading shows it without the checker.
+    is_proved: bool = False
 
 
 # The checker's words, the part of the flagged node that they are about, and ours.

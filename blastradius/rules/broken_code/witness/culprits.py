@@ -41,7 +41,6 @@ _VALUES = frozenset(
     "datetime date time timedelta Decimal Path UUID Match Pattern type[datetime] type[date]".split()
 )
 _RETURN_NONE = {*dir(list), "update", "add", "shuffle", "print"}
-_MEANT_TO_BE_EXTENDED = "Mixin|Base|Abstract"
 
 
 def value_verdict(program: Program, complaint: Complaint, classes: list[set[str]]) -> Verdict | None:
@@ -75,6 +74,17 @@ def value_verdict(program: Program, complaint: Complaint, classes: list[set[str]
 def is_builtin(name: str) -> bool:
     """Whether the checker's name for a class is that of a built-in one."""
     return name in _BUILTIN
+
+
+def is_meant_to_be_extended(cls: Symbol) -> bool:
+    """Whether its name says that subclasses, which we may not see, complete it."""
+    return re.search("Mixin|Base|Abstract", cls.name) is not None
+
+
+def names_of(program: Program, cls: Symbol) -> tuple[str, ...]:
+    """The attributes that the class and its ancestors spell out."""
+    lineage = program.classes.lineage(cls)
+    return tuple(name for base in lineage for name in (*base.stores, *(one.name for one in base.members)))
 
 
 def class_named(program: Program, near: ast.AST, written: str) -> Symbol | None:
@@ -116,7 +126,7 @@ def _attribute_verdict(program: Program, complaint: Complaint, culprit: str) -> 
         is_open = name.startswith("_") or culprit == FUNCTION or not _is_exact(program, complaint, culprit)
         return None if is_open else Verdict("library-api-misuse", message)
     holder = ClassValue(cls, exact=False) if culprit.startswith("type[") else Instance(cls)
-    if re.search(_MEANT_TO_BE_EXTENDED, cls.name) or program.classes.is_protocol(cls):
+    if is_meant_to_be_extended(cls) or program.classes.is_protocol(cls):
         return None
     is_inferred_by_us = any(
         isinstance(value, Instance | ClassValue)
@@ -124,9 +134,7 @@ def _attribute_verdict(program: Program, complaint: Complaint, culprit: str) -> 
     )
     if is_inferred_by_us or lacks(program, holder, name) != "certain":
         return None
-    lineage = program.classes.lineage(cls)
-    known = [name for base in lineage for name in (*base.stores, *(member.name for member in base.members))]
-    return Verdict("unresolved-name", message, tuple(known), after_a_change="symbol-removed")
+    return Verdict("unresolved-name", message, names_of(program, cls), after_a_change="symbol-removed")
 
 
 def _is_exact(program: Program, complaint: Complaint, culprit: str) -> bool:
@@ -220,9 +228,7 @@ def _class_written(program: Program, source: ast.expr) -> str:
 def _may_have_special_methods(program: Program, cls: Symbol) -> bool:
     """Whether a subclass, a decorator or a metaclass can give the class an operation that it lacks."""
     classes = program.classes
-    is_open = (
-        classes.metaclass(cls) or classes.outside_bases(cls) or re.search(_MEANT_TO_BE_EXTENDED, cls.name)
-    )
+    is_open = classes.metaclass(cls) or classes.outside_bases(cls) or is_meant_to_be_extended(cls)
     is_decorated = any({*base.decorators} - {"dataclass", "final"} for base in classes.lineage(cls))
     return bool(
         is_open

@@ -22,8 +22,14 @@ def witness(patch: Patch) -> Iterator[Callable[[], list[tuple[str, Evidence]]]]:
     with closing(Testimony(patch)) as testimony:
 
         def findings() -> list[tuple[str, Evidence]]:
-            from blastradius.rules.broken_code.witness.vetting import is_worth_asking, vetted
+            from blastradius.rules.broken_code.witness.vetting import (
+                is_library_fault,
+                is_worth_asking,
+                vetted,
+            )
 
-            return list(vetted(patch, testimony.heard(partial(is_worth_asking, patch))))
+            heard = testimony.heard(partial(is_worth_asking, patch))
+            heard += testimony.heard(partial(is_library_fault, patch), sees_libraries=True)
+            return list(vetted(patch, heard))
 
         yield findings

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
+from functools import partial
 from typing import NamedTuple
 
 from blastradius.diff.patch import Patch
@@ -30,15 +31,20 @@ class Heard(NamedTuple):
 
     complaint: Complaint
     types: list[str]
+    sees_libraries: bool
 
 
 class _Hearing(NamedTuple):
     stage: Stage
     check: Check
+    sees_libraries: bool
 
 
 class Testimony:
-    """The checker starts at once, for each service that the patch touches, and works beside the rules."""
+    """The checker starts at once, for each service that the patch touches, and works beside the rules.
+
+    The installed packages get a hearing of their own, so that their types add nothing to the first unvetted.
+    """
 
     def __init__(self, patch: Patch) -> None:
         self._patch = patch
@@ -51,24 +57,35 @@ class Testimony:
             for paths in patch.cuts.first(services.values(), "few", "projects of the repository"):
                 stage = stage_for(patch.head, paths)
                 if staged := [path for path in paths if path in stage.contents]:
-                    self._hearings.append(_Hearing(stage, self._start(stage, staged)))
+                    for sees_libraries in (False, True) if patch.head.environment else (False,):
+                        check = self._start(stage, staged, sees_libraries)
+                        self._hearings.append(_Hearing(stage, check, sees_libraries))
         except WitnessError as error:
             self._give_up(error)
 
     def close(self) -> None:
         self._checks.close()
 
-    def heard(self, is_worth_asking: Callable[[Complaint], bool]) -> list[Heard]:
+    def heard(
+        self, is_worth_asking: Callable[[Complaint], bool], sees_libraries: bool = False
+    ) -> list[Heard]:
         """Waits for the checker. Only complaints that pass the test cost a second round."""
+        hearings = [hearing for hearing in self._hearings if hearing.sees_libraries == sees_libraries]
         try:
-            return [heard for hearing in self._hearings for heard in self._hear(hearing, is_worth_asking)]
+            return [heard for hearing in hearings for heard in self._hear(hearing, is_worth_asking)]
         except WitnessError as error:
             self._give_up(error)
             return []
 
-    def _start(self, stage: Stage, paths: list[str]) -> Check:
-        version = checked_version(self._patch.head, paths[0])
-        return self._checks.enter_context(closing(Check(stage, paths, version)))
+    def _start(self, stage: Stage, paths: list[str], sees_libraries: bool) -> Check:
+        head, folders = self._patch.head, []
+        if sees_libraries and head.environment:
+            from blastradius.semantic.witness.libraries import libraries_of
+
+            stage, folders = libraries_of(head).shielded(stage), [*map(str, head.environment.site_packages)]
+        return self._checks.enter_context(
+            closing(Check(stage, paths, checked_version(head, paths[0]), folders))
+        )
 
     def _give_up(self, error: WitnessError) -> None:
         self._hearings = []
@@ -90,15 +107,18 @@ class Testimony:
             dict.fromkeys(subject for complaint in complaints for subject, _ in complaint.subjects)
         )
         asked = sorted({module_of(subject).path for subject in subjects})
-        questions = self._start(with_questions(hearing.stage, subjects), asked) if subjects else None
+        start = partial(self._start, sees_libraries=hearing.sees_libraries)
+        questions = start(with_questions(hearing.stage, subjects), asked) if subjects else None
         old_paths = _earlier_homes(patch, complaints)
-        before = self._start(stage_for(patch.base, old_paths), old_paths).diagnostics() if old_paths else []
+        before = start(stage_for(patch.base, old_paths), old_paths).diagnostics() if old_paths else []
         answers = answers_in(questions.diagnostics()) if questions else {}
         types = {subject: answers.get(number, "Unknown") for number, subject in enumerate(subjects)}
         known = {key for complaint in _complaints(patch.base, before) for key in _identities(complaint)}
         for complaint in complaints:
             if known.isdisjoint(_identities(complaint)):
-                yield Heard(complaint, [types[subject] for subject, _ in complaint.subjects])
+                yield Heard(
+                    complaint, [types[subject] for subject, _ in complaint.subjects], hearing.sees_libraries
+                )
 
 
 def checked_version(program: Program, path: str) -> tuple[int, int]:

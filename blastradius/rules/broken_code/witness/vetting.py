@@ -16,6 +16,7 @@ from blastradius.rules.broken_code.witness.testimony import Heard, checked_versi
 from blastradius.rules.shared.evidence import Evidence
 from blastradius.rules.shared.misspellings import correction
 from blastradius.semantic.expected_errors import expects, expects_missing, is_excused
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.shapes.checks import is_shape_checked
 from blastradius.semantic.shapes.faults import failure
@@ -50,22 +51,27 @@ def is_worth_asking(patch: Patch, complaint: Complaint) -> bool:
     flawed = {cls for _, classes in complaint.subjects for cls in classes}
     if flawed == {"None"} and not any(may_be_plain_none(head, subject) for subject, _ in complaint.subjects):
         return False
-    if (
-        in_annotation(node)
-        or is_for_type_checkers(node)
-        or not is_reachable(node)
-        or not _cause(patch, complaint)
-    ):
+    if not _runs_anew(patch, complaint):
         return False
     if complaint.kind in _ABOUT_CALLS and not call_verdict(head, complaint):
         return False
     return not _is_guarded(head, complaint) and not may_be_data(head, module_of(node).path)
 
 
+def is_library_fault(patch: Patch, complaint: Complaint) -> bool:
+    """The same, for what the checker says once it sees the installed packages."""
+    return (
+        _runs_anew(patch, complaint)
+        and not _is_guarded(patch.head, complaint)
+        and not may_be_data(patch.head, module_of(complaint.node).path)
+        and _library_verdict(patch, complaint) is not None
+    )
+
+
 def vetted(patch: Patch, heard: list[Heard]) -> Iterator[tuple[str, Evidence]]:
     """The pattern and the evidence of each complaint that stands. A slip that repeats is told once."""
     told = set()
-    for complaint, types in heard:
+    for complaint, types, sees_libraries in heard:
         node, holder = complaint.node, holder_of(complaint.node)
         if any(
             len(classes_in(written)) < len(split_outside_brackets(written, " | "))
@@ -73,7 +79,11 @@ def vetted(patch: Patch, heard: list[Heard]) -> Iterator[tuple[str, Evidence]]:
             if "tuple[" in written
         ):
             continue  # of several lengths, one may fit
-        verdict = _verdict(patch.head, complaint, [classes_in(written) for written in types])
+        classes = [classes_in(written) for written in types]
+        if not sees_libraries:
+            verdict = _verdict(patch.head, complaint, classes)
+        else:
+            verdict = _library_verdict(patch, complaint) if _is_of_one_class(classes) else None
         cause = _cause(patch, complaint)
         if verdict is None or cause is None or (holder, verdict.message) in told:
             continue
@@ -83,7 +93,7 @@ def vetted(patch: Patch, heard: list[Heard]) -> Iterator[tuple[str, Evidence]]:
         pattern, since = verdict.pattern, ""
         if cause is not holder:
             pattern, since = verdict.after_a_change or pattern, f", since the patch changes {cause.qualname}"
-        level = _level(patch.head, complaint)
+        level: Level = "error" if verdict.is_proved else _level(patch.head, complaint)
         yield (
             pattern,
             Evidence(node, verdict.message + since + hint, cause, at_most=level, edits=edits, gives_way=True),
@@ -95,9 +105,25 @@ def _verdict(program: Program, complaint: Complaint, classes: list[set[str]]) ->
         return _member_verdict(program, complaint)
     if complaint.kind not in _ABOUT_CALLS:
         return value_verdict(program, complaint, classes)
-    # A receiver of another class may have another method.
-    is_one_callee = all(len(whole - {"None", UNKNOWN}) == 1 for whole in classes)
-    return call_verdict(program, complaint) if is_one_callee else None
+    return call_verdict(program, complaint) if _is_of_one_class(classes) else None
+
+
+def _is_of_one_class(classes: list[set[str]]) -> bool:
+    """A receiver of another class may have another member."""
+    return all(len(whole - {"None", UNKNOWN}) == 1 for whole in classes)
+
+
+@memoized
+def _library_verdict(patch: Patch, complaint: Complaint) -> Verdict | None:
+    from blastradius.rules.broken_code.witness.library_uses import library_verdict
+
+    return library_verdict(patch, complaint)
+
+
+def _runs_anew(patch: Patch, complaint: Complaint) -> bool:
+    node = complaint.node
+    runs = not in_annotation(node) and not is_for_type_checkers(node) and is_reachable(node)
+    return runs and _cause(patch, complaint) is not None
 
 
 def _member_verdict(program: Program, complaint: Complaint) -> Verdict | None:
