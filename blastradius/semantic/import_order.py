@@ -51,6 +51,7 @@ def loads_of(program: Program, path: str) -> list[Load]:
     return found
 
 
+@memoized
 def packages_above(program: Program, stem: str) -> list[str]:
     """The `__init__.py` of each package around a module, outermost first."""
     root, found = program.layout.root_of(f"{stem}.py"), []

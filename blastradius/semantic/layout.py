@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from posixpath import basename, dirname, join
 
 from blastradius.model.globs import path_matches
@@ -58,6 +58,9 @@ class Layout:
         self._at: dict[str, ModuleValue | None] = {}
         self._containing: dict[str, list[str]] = {}
         self._is_test: dict[str, bool] = {}
+        self._is_project_root = cache(self._looks_like_project_root)
+        self._has_nearer = cache(self._finds_nearer)
+        self._root_above = cache(self._find_root_above)
 
     def is_test(self, path: str) -> bool:
         """The one definition of test code: tests, fixtures and their helpers."""
@@ -98,14 +101,17 @@ class Layout:
         return symbol.kind == "function" and self.is_test(path) and self.is_test_name(symbol.name, path)
 
     def is_package(self, folder: str) -> bool:
-        return join(folder, "__init__.py") in self._files
+        return f"{folder}/__init__.py".lstrip("/") in self._files
 
     def root_of(self, path: str) -> str:
         """The folder that must be on `sys.path` for the file to be imported."""
         for root in sorted((*self._libraries, *self._settings.at(path).import_roots), key=len, reverse=True):
             if not root or path.startswith(f"{root}/"):
                 return root
-        folders = _folders_above(path)
+        return self._root_above(dirname(path))
+
+    def _find_root_above(self, start: str) -> str:
+        folders = _folders_above(join(start, "_"))
         project = next((folder for folder in folders if self._is_project_root(folder)), "")
         packages = [folder for folder in folders if len(folder) > len(project) and self.is_package(folder)]
         return dirname(packages[-1]) if packages else project
@@ -229,7 +235,7 @@ class Layout:
         earlier = None if is_library or _holds(root, folder) else self.earlier
         return earlier is not None and earlier._has_nearer(root, top, folder)
 
-    def _has_nearer(self, root: str, top: str, folder: str) -> bool:
+    def _finds_nearer(self, root: str, top: str, folder: str) -> bool:
         """Whether a root that is nearer to the folder has a `top` of its own, which hides this root's."""
         if len(self._holders(top)) < 2 or not self.at(join(root, top)):
             return False
@@ -269,7 +275,7 @@ class Layout:
             self._children[folder] = frozenset(re.findall(f"\0{start}([^/\0]+)", self._listing))
         return self._children[folder]
 
-    def _is_project_root(self, folder: str) -> bool:
+    def _looks_like_project_root(self, folder: str) -> bool:
         if not folder or (basename(folder) in ("src", "lib") and not self.is_package(folder)):
             return True
         if self.is_package(folder):

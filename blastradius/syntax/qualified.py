@@ -54,10 +54,14 @@ def detached_name(node: ast.Name | ast.Attribute) -> ast.Name:
 
 def real_name(node: ast.AST | None) -> str:
     """The last name of what is named or called, as it was before any `import ... as`."""
-    node = uncalled(node)
-    if isinstance(node, ast.Name):
-        return qualified_name(node).rpartition(".")[2] or node.id
-    return node.attr if isinstance(node, ast.Attribute) else ""
+    if type(node) is ast.Call:
+        node = node.func
+    if type(node) is not ast.Name:
+        return node.attr if type(node) is ast.Attribute else ""
+    if "_real" not in (known := vars(node)):
+        known["_real"] = qualified_name(node).rpartition(".")[2] or node.id
+    name: str = known["_real"]
+    return name
 
 
 def real_dotted(node: ast.AST | None) -> str:

@@ -118,6 +118,7 @@ def _inline(program: Program, route: Route) -> Iterator[Guard]:
                 )
 
 
+@memoized
 def _grounds_in(program: Program, symbol: Symbol, depth: int = 3) -> list[Grounds]:
     found: list[Grounds] = []
     for function in _functions_in(symbol):

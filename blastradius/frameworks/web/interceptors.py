@@ -6,6 +6,7 @@ import ast
 
 from blastradius.frameworks.web.route_record import Route
 from blastradius.semantic.constants import text
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import elements
 from blastradius.syntax.ancestry import nodes_in, parent
@@ -25,16 +26,27 @@ def interceptors(program: Program, route: Route) -> list[Symbol | str]:
 
 def _covers(program: Program, hook: Symbol, path: str) -> bool:
     """False where the hook lets the path through, as `if request.path.startswith("/public"): return` does."""
-    for function in (hook, *hook.members):
-        for call in nodes_in(function, ast.Call) if function.kind == "function" else ():
-            if not refers_to(call, ".startswith") or not call.args:
-                continue
-            prefixes = tuple(text(program, element) for element in elements(program, call.args[0]))
-            if all(prefix.startswith("/") for prefix in prefixes) and _skips_when(call) == path.startswith(
-                prefixes
-            ):
-                return False
-    return True
+    return all(skips != path.startswith(prefixes) for prefixes, skips in _prefix_tests(program, hook))
+
+
+@memoized
+def _prefix_tests(program: Program, hook: Symbol) -> list[tuple[tuple[str, ...], bool | None]]:
+    """The paths that the hook tests for, each with the outcome for which it does nothing."""
+    functions = [function for function in (hook, *hook.members) if function.kind == "function"]
+    calls = [
+        call
+        for function in functions
+        for call in nodes_in(function, ast.Call)
+        if refers_to(call, ".startswith") and call.args
+    ]
+    tests = [
+        (tuple(text(program, element) for element in elements(program, call.args[0])), call) for call in calls
+    ]
+    return [
+        (prefixes, _skips_when(call))
+        for prefixes, call in tests
+        if all(prefix.startswith("/") for prefix in prefixes)
+    ]
 
 
 def _skips_when(test: ast.expr) -> bool | None:

@@ -11,6 +11,7 @@ from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.supported import FRAMEWORKS
 from blastradius.semantic.call_tree import Frame, calls_in
 from blastradius.semantic.constants import text
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import nodes_in, parent
@@ -76,7 +77,12 @@ def unchecked_sinks(program: Program, route: Route) -> list[Sink]:
     return found
 
 
-def _sinks_of(program: Program, call: ast.Call) -> Iterator[tuple[Trace, ast.expr]]:
+@memoized
+def _sinks_of(program: Program, call: ast.Call) -> list[tuple[Trace, ast.expr]]:
+    return list(_sinks(program, call))
+
+
+def _sinks(program: Program, call: ast.Call) -> Iterator[tuple[Trace, ast.expr]]:
     first = call.args[0] if call.args else None
     is_clause = refers_to(call, "sqlalchemy.text", ".text") and refers_to(parent(call), *_CLAUSES)
     if first and (

@@ -3,10 +3,12 @@
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from posixpath import dirname, join
 from typing import NamedTuple
 
 from blastradius.model.limits import MAX_FILE_BYTES
 from blastradius.semantic.import_order import packages_above
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.storage.snapshot.listing import stays_inside
 
@@ -45,7 +47,7 @@ def stage_for(program: Program, paths: Sequence[str]) -> Stage:
         for importer in (path for path in level if path in contents and hops[path] < _HOPS):
             # A package's `__init__.py` mostly hands names on, which is no step away.
             distance = hops[importer] + (not importer.endswith("__init__.py"))
-            for root, path, is_named in _imported(program, importer, contents[importer]):
+            for root, path, is_named in _imported(program, importer, contents[importer], paths[0]):
                 roots.setdefault(root)
                 if (found := distance if is_named else _HOPS) < min(
                     hops.get(path, _HOPS + 1), further.get(path, _HOPS + 1)
@@ -59,21 +61,34 @@ def stage_for(program: Program, paths: Sequence[str]) -> Stage:
     return Stage({path: contents[path] for path in contents if path not in hiding}, list(roots))
 
 
-def _imported(program: Program, importer: str, content: bytes) -> Iterator[tuple[str, str, bool]]:
+def _imported(
+    program: Program, importer: str, content: bytes, checked: str
+) -> Iterator[tuple[str, str, bool]]:
     """The root and the path of each file that is imported, and whether by name or as a package above one."""
     layout = program.layout
+    # Inside one package an absolute import means the same in every file, so it is resolved only once.
+    peer = (
+        checked
+        if layout.root_of(importer) == layout.root_of(checked) and layout.is_package(dirname(importer))
+        else importer
+    )
     for source, names, plain in _IMPORT.findall(content):
         for written in map(bytes.decode, [source] if source else _NAME.findall(plain)):
-            for module in layout.find(written, importer)[:1]:
-                inner = (
-                    [layout.at(f"{module.stem}/{name.decode()}".lstrip("/")) for name in _NAME.findall(names)]
-                    if module.is_package
-                    else []
-                )
-                is_relative = written.startswith(".")
-                root = layout.root_of(importer) if is_relative else module.stem[: -len(written)].rstrip("/")
-                yield from ((root, package, False) for package in packages_above(program, module.stem))
-                for found in filter(None, (module, *inner)):
-                    yield from (
-                        (root, path, True) for path in (found.path, f"{found.path}i") if path in program.files
-                    )
+            if written.partition(".")[0] not in sys.stdlib_module_names:
+                yield from _files_of(program, written, importer if written[0] == "." else peer, names)
+
+
+@memoized
+def _files_of(program: Program, written: str, importer: str, names: bytes) -> list[tuple[str, str, bool]]:
+    layout, found = program.layout, list[tuple[str, str, bool]]()
+    for module in layout.find(written, importer)[:1]:
+        stems = (
+            [join(module.stem, name.decode()) for name in _NAME.findall(names)] if module.is_package else []
+        )
+        named = [module.path, *(f"{stem}{ending}" for stem in stems for ending in (".py", "/__init__.py"))]
+        root = layout.root_of(importer) if written[0] == "." else module.stem[: -len(written)].rstrip("/")
+        found += [(root, package, False) for package in packages_above(program, module.stem)]
+        found += [
+            (root, path, True) for source in named for path in (source, f"{source}i") if path in program.files
+        ]
+    return found
