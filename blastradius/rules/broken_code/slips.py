@@ -1,6 +1,7 @@
 """Slips of the pen on values whose class nobody can tell. The rest of the project shows what was meant."""
 
 import ast
+import re
 import sys
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -62,16 +63,17 @@ def _invented_attributes(patch: Patch) -> Iterator[Evidence]:
     head, told = patch.head, set()
     for change, node in patch.new_nodes(ast.Attribute):
         name, receiver = node.attr, dotted(node.value)
+        before = patch.base.module(module_of(node).path)
         if (
-            not receiver
+            not before
+            or not receiver
             or name in told
             or name[0] == "_"
-            or _is_spelled(patch.base, name, module_of(node).path)
             or head.is_test(change.symbol)
+            or before.chunks_with(name)
         ):
             continue
-        before = patch.base.module(module_of(node).path)
-        read = _attributes_of(before, receiver) if before else set()
+        read = _attributes_of(before, receiver)
         replaced = [
             old.attr
             for clause in change.dropped
@@ -83,6 +85,7 @@ def _invented_attributes(patch: Patch) -> Iterator[Evidence]:
         meant = [*get_close_matches(name, read, 1, 0.88), *get_close_matches(name, replaced, 1, 0.5)]
         if (
             not meant
+            or _is_spelled(patch.base, name)
             or not _is_only_read(head, name)
             or not _is_declared(head, meant[0])
             or expects_missing(head, node, name)
@@ -94,20 +97,15 @@ def _invented_attributes(patch: Patch) -> Iterator[Evidence]:
         yield Evidence(node, message, holder_of(node), at_most="warning", edits=edits, gives_way=True)
 
 
-def _is_spelled(program: Program, name: str, near: str) -> bool:
+def _is_spelled(program: Program, name: str) -> bool:
     """Outside comments."""
-    paths = program.files.containing(name)
     return any(
-        program.files.module(path).chunks_with(name)
-        for path in sorted(paths, key=lambda path: (path != near, path))
+        program.files.module(path).chunks_with(name) for path in sorted(program.files.containing(name))
     )
 
 
 def _attributes_of(module: Module, receiver: str) -> set[str]:
-    mentions = [
-        mention for mention in module.mentions(receiver.rpartition(".")[2]) if dotted(mention) == receiver
-    ]
-    return {above.attr for mention in mentions if isinstance(above := parent(mention), ast.Attribute)}
+    return set(re.findall(rf"{re.escape(receiver)}\.(\w+)", module.text))
 
 
 def _is_only_read(program: Program, name: str) -> bool:
