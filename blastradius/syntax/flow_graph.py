@@ -197,6 +197,7 @@ class FlowGraph:
         self._bind(node.target)
 
     def _Lambda(self, node: ast.Lambda) -> None:
+        self._values([*node.args.defaults, *node.args.kw_defaults])
         outside = self._now
         self._parameters(node.args)
         self._values([node.body])
@@ -254,6 +255,7 @@ class FlowGraph:
         self._bind(statement, name=statement.name)
 
     def _ClassDef(self, statement: ast.ClassDef) -> None:
+        self._values([*statement.decorator_list, *statement.bases, *statement.keywords])
         outside = self._now
         self._block(statement.body)
         self._now = outside
@@ -317,6 +319,7 @@ class FlowGraph:
         ends = [self._branch(self._now, statement.orelse)]
         for handler in statement.handlers:
             self._at[handler] = self._now = raised
+            self._values([handler.type])
             self._bind(handler if handler.name else None, name=handler.name)
             self._block(handler.body)
             self._bind(handler if handler.name else None, "delete", handler.name)

@@ -24,6 +24,7 @@ from blastradius.syntax.flow import (
     UNBOUND,
     Blocked,
     bindings_at,
+    can_finish,
     conditions_at,
     contradicting,
     is_for_type_checkers,
@@ -109,7 +110,11 @@ def _fault(program: Program, node: ast.AST) -> Extent | None:
             binding is UNBOUND or isinstance(parent(binding), ast.AugAssign) for binding in bindings_at(node)
         )
         return "always" if is_proved else "sometimes"
-    if any(_may_go_together(binding, node) for binding in reaching if binding is not UNBOUND):
+    bound = [binding for binding in reaching if binding is not UNBOUND]
+    # Separate statements that each set it on some way are meant to complement each other.
+    if len({_fork_of(binding, node) for binding in bound}) > 1 or any(
+        _may_go_together(binding, node) for binding in bound
+    ):
         return None
     return "sometimes" if UNBOUND in bindings_at(node, _improbable(node, reaching, flow), flow) else None
 
@@ -122,6 +127,12 @@ def _is_only_updated(node: ast.Name) -> bool:
     return not isinstance(node.ctx, ast.Load) and not is_declared
 
 
+def _fork_of(binding: ast.AST, use: ast.Name) -> ast.AST:
+    """The outermost statement around the binding that does not hold the use."""
+    around_use = {above for _, above in ancestors(use)}
+    return next((child for child, above in ancestors(binding) if above in around_use), binding)
+
+
 def _may_go_together(binding: ast.AST, use: ast.Name) -> bool:
     """Whether the author may know that the binding has run whenever the use does."""
     around_use = {above for _, above in ancestors(use)}
@@ -131,19 +142,19 @@ def _may_go_together(binding: ast.AST, use: ast.Name) -> bool:
     guards = [
         test for test, _ in conditions_at(use) if test not in {shared for shared, _ in conditions_at(binding)}
     ]
-    if start(binding) > start(use):
-        return bool(guards)  # what an earlier turn of the loop left, read under `if not first`
+    if guards and any(isinstance(above, _LOOPS) for above in around_use):
+        return True  # an earlier turn of the loop may have left it, as in a parser with states
     # A test of what decided the binding, or of a flag that was set beside it.
     related = {
         name
         for _, above in apart
         if isinstance(above, ast.If | ast.Try | ast.Match)
-        for name in _words(above, binding)
+        for name in _words(above)
     }
     return any(_spelled(part) in related for test in guards for part in ast.walk(test))
 
 
-def _words(fork: ast.If | ast.Try | ast.Match, binding: ast.AST) -> set[str]:
+def _words(fork: ast.If | ast.Try | ast.Match) -> set[str]:
     """What the statement tests and what its branches assign or fill."""
     tests = [
         inner
@@ -156,7 +167,6 @@ def _words(fork: ast.If | ast.Try | ast.Match, binding: ast.AST) -> set[str]:
         for node in ast.walk(fork)
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
     ]
-    # A flag that the test reads stands for what it was computed from.
     return {_spelled(node) for node in (*tests, *assigned, *filled)} - {"", "self", "cls"}
 
 
@@ -184,8 +194,15 @@ def _fails_at_binding(attempt: ast.Try, bindings: list[ast.AST]) -> bool:
     opens = len(attempt.body) > 1 and any(
         parent(binding) is attempt.body[0] for binding in bindings if binding is not UNBOUND
     )
+    may_leave = any(
+        isinstance(node, ast.Raise | ast.Return)
+        for handler in attempt.handlers
+        if can_finish(handler.body)
+        for node in ast.walk(handler)
+    )
     return (
         bool(attempt.handlers)
+        and not may_leave
         and not opens
         and not any(isinstance(binding, ast.alias) for binding in bindings)
     )

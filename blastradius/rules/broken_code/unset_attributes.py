@@ -150,10 +150,12 @@ def _is_set_from_outside(program: Program, name: str) -> bool:
 
 
 def _is_set_later(cls: Symbol, name: str, node: ast.AST) -> bool:
-    return any(
-        symbol_of(store) is not symbol_of(node) or store.lineno >= start(node)[0]
-        for store in stores_of(cls, name)
-    )
+    """`self.size = self.size or 1` does not count: it shows that something else supplies the attribute."""
+    stores = stores_of(cls, name)
+    values = [statement.value for store in stores if isinstance(statement := parent(store), ast.Assign)]
+    if any(dotted(part) == f"self.{name}" for value in values for part in ast.walk(value)):
+        return False
+    return any(symbol_of(store) is not symbol_of(node) or store.lineno >= start(node)[0] for store in stores)
 
 
 def _may_be_preset(program: Program, cls: Symbol, name: str) -> bool:
