@@ -30,10 +30,13 @@ from blastradius.syntax.flow import (
     is_for_type_checkers,
 )
 from blastradius.syntax.flow_graph import FlowGraph, Point
-from blastradius.syntax.nodes import FunctionNode, start, string_of
+from blastradius.syntax.nodes import FunctionNode, dotted, start, string_of
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.scopes import binding_scope, block_of, local_bindings
+from blastradius.syntax.vocabulary import words_of
 
 Extent = Literal["always", "sometimes"]
+_OF_FAILURE = frozenset("raise error fail abort exit invalid reject die throw unreachable".split())
 _LOOPS = ast.For | ast.AsyncFor | ast.While
 
 
@@ -184,9 +187,21 @@ def _improbable(use: ast.Name, bindings: list[ast.AST], flow: FlowGraph) -> Bloc
                 or is_within(use, point.node)
                 or not _fails_at_binding(point.node, bindings)
             )
+        if point.kind == "call":
+            return _may_give_up(point.node)
+        if point.outcome and real_name(point.node) == "TYPE_CHECKING":
+            return True
         return point.kind == "skip" or contradicts(point) or _ends_a_choice(point)
 
     return is_improbable
+
+
+def _may_give_up(call: ast.AST | None) -> bool:
+    """A call that is named for failure may never return, unless it only logs."""
+    receiver = words_of(dotted(getattr(getattr(call, "func", None), "value", None)))
+    return not _OF_FAILURE.isdisjoint(words_of(real_name(call))) and receiver.isdisjoint(
+        ("log", "logger", "logging", "io")
+    )
 
 
 def _fails_at_binding(attempt: ast.Try, bindings: list[ast.AST]) -> bool:

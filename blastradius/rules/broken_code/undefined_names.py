@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from blastradius.diff.patch import Patch
+from blastradius.frameworks.members import assigned_on
 from blastradius.model.grades import Level
 from blastradius.rules.broken_code.edited import (
     edited_chunks,
@@ -21,7 +22,7 @@ from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.inference.values import ModuleValue
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_texts
-from blastradius.semantic.program import Program
+from blastradius.semantic.program import SHALLOW, Program
 from blastradius.semantic.python_versions import oldest_python
 from blastradius.syntax.ancestry import (
     ancestors,
@@ -197,7 +198,7 @@ def _is_global(binding: ast.AST, name: str) -> bool:
 def _is_class_variable(node: ast.Name) -> bool:
     """Only the class body itself sees its names, and a metaclass may add any."""
     cls = symbol_of(node)
-    if cls.kind != "class" or not isinstance(scope_of(node), ast.ClassDef | None):
+    if cls is cls.module.scope or not isinstance(scope_of(node), ast.ClassDef | None):
         return False
     return node.id == "_" or any(
         binds(mention, node.id)
@@ -239,6 +240,11 @@ def _is_expected(program: Program, node: ast.Name) -> bool:
 def _is_injected(program: Program, name: str) -> bool:
     """Whether the project adds the name to the built-ins, or sets it on a module from outside."""
     containing = program.files.containing
+    receivers = [
+        value for receiver in assigned_on(program, name) for value in program.values(receiver, SHALLOW)
+    ]
+    if any(isinstance(value, ModuleValue) for value in receivers):
+        return True
     if name in _OF_GETTEXT and containing("install", WordContext.AFTER_DOT) & containing("gettext"):
         return True
     paths = containing(name, WordContext.AFTER_DOT, WordContext.AFTER_QUOTE) & (

@@ -156,7 +156,12 @@ def clashes(function: str, given: str, declared: str) -> bool:
         r"(?i)list|dict|set|deque|queue|mapping|sequence|counter|future|contextvar|logg",
         f"{owner} {function}",
     )
-    if is_generic or name in wanted or name not in _CONCRETE | {"Path"} or not wanted <= _CONCRETE:
+    if (
+        is_generic
+        or name in wanted
+        or name not in {*_KINDS, "Path", "datetime", "date", "timedelta"}
+        or not wanted <= _CONCRETE
+    ):
         return False
     if "Iterable" in wanted:
         return name in (*_NUMBERS, "None")

@@ -19,6 +19,7 @@ from blastradius.syntax.ancestry import (
     module_of,
     nodes_in,
     parent,
+    symbol_of,
     text_of,
 )
 from blastradius.syntax.flow import (
@@ -65,9 +66,21 @@ def value_verdict(program: Program, complaint: Complaint, classes: list[set[str]
         return Verdict("dict-key-mismatch", f"{culprits[0]} declares no key '{complaint.name}'")
     if complaint.kind == "attribute":
         return _attribute_verdict(program, complaint, culprits[0])
-    ours = filter(None, (class_named(program, complaint.node, culprit) for culprit in culprits))
-    if any(_may_have_special_methods(program, cls) for cls in ours):
-        return None
+    if (
+        len(culprits) > len(set(culprits))
+        and is_builtin(culprits[0])
+        and isinstance(complaint.node, ast.Compare)
+    ):
+        return None  # only what they hold differs
+    for culprit in culprits:
+        cls = class_named(program, complaint.node, culprit)
+        # Any other name is a protocol or a type variable, which a value with more methods fits too.
+        if (
+            _may_have_special_methods(program, cls)
+            if cls
+            else not (is_builtin(culprit) or culprit in {*_VALUES, FUNCTION, "Module"})
+        ):
+            return None
     return Verdict("unsupported-operation", complaint.wording.format(*map(with_article, culprits)))
 
 
@@ -177,9 +190,8 @@ def _may_be_misdeclared(program: Program, subject: ast.expr, culprit: str) -> bo
         behind += assigned_expressions(subject) if isinstance(subject, ast.Name) else []
     for field in (subject, *sources_of(program, subject, depth=1)):
         if isinstance(field, ast.Attribute) and (stored := sources_of(program, field)) != [field]:
-            if all(map(is_none, stored)) or any(
-                dotted(owner) != "self" for owner in assigned_on(program, field.attr)
-            ):
+            is_default = all(symbol_of(value).kind == "class" or is_none(value) for value in stored)
+            if is_default or any(dotted(owner) != "self" for owner in assigned_on(program, field.attr)):
                 return True
             behind += stored
     wanted = shape_of_class(culprit, None, subject)
@@ -199,10 +211,12 @@ def _local_sources(program: Program, subject: ast.expr) -> list[ast.expr]:
     # A placeholder that a loop or a branch replaces is usually replaced in time.
     statements = [parent(bindings[0])] if len(bindings) == 1 else []
     values = [statement.value for statement in statements if isinstance(statement, ast.Assign)]
-    if any(isinstance(value, ast.IfExp) for value in values) and any(conditions_at(subject)):
-        forks = {ast.dump(value.test) for value in values if isinstance(value, ast.IfExp)}
-        if any(ast.dump(test) in forks for test, _ in conditions_at(subject)):
-            return []
+    tested = {
+        part.id for test, _ in conditions_at(subject) for part in ast.walk(test) if isinstance(part, ast.Name)
+    }
+    forks = [part for value in values if isinstance(value, ast.IfExp) for part in ast.walk(value.test)]
+    if any(isinstance(part, ast.Name) and part.id in tested for part in forks):
+        return []  # the same question may be asked again
     return [
         source
         for value in values
@@ -232,6 +246,7 @@ def _may_have_special_methods(program: Program, cls: Symbol) -> bool:
     is_decorated = any({*base.decorators} - {"dataclass", "final"} for base in classes.lineage(cls))
     return bool(
         is_open
+        or classes.is_protocol(cls)
         or is_decorated
         or any(
             member.is_special and member.name != "__init__"

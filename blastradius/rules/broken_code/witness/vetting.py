@@ -37,6 +37,7 @@ from blastradius.syntax.flow import (
     is_reachable,
 )
 from blastradius.syntax.qualified import real_name
+from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
 _ERRORS = ("TypeError", "AttributeError", "ModuleNotFoundError", "LookupError", "ValueError")
@@ -129,7 +130,8 @@ def _runs_anew(patch: Patch, complaint: Complaint) -> bool:
 def _member_verdict(program: Program, complaint: Complaint) -> Verdict | None:
     """For the standard library, whose stubs leave private names out. Our own rules judge the project's."""
     module, name = complaint.name, _spelled(complaint.node)
-    is_private = name.startswith("_") or "._" in f".{module}"
+    # A stub also leaves out the modules that a module imports.
+    is_private = name.startswith("_") or name in sys.stdlib_module_names or "._" in f".{module}"
     if is_private or module.partition(".")[0] not in sys.stdlib_module_names:
         return None
     is_relative = getattr(statement_of(complaint.node), "level", 0)
@@ -158,12 +160,22 @@ def _is_guarded(program: Program, complaint: Complaint) -> bool:
         return True
     if isinstance(node, ast.Call) and is_excused(program, node):
         return True
-    asks_host = any(
-        re.search("(?i)version|platform|py[23]", real_name(part))
-        for test, _ in conditions_at(node)
-        for part in ast.walk(test)
+    asked = [part for test, _ in conditions_at(node) for part in ast.walk(test)]
+    if any(re.search("(?i)version|platform|py[23]", real_name(part)) for part in asked):
+        return True
+    # `if token == "(":` makes the checker take a node with its own `__eq__` for a string.
+    compared = [
+        part.left
+        for part in asked
+        if isinstance(part, ast.Compare) and isinstance(part.ops[0], ast.Eq | ast.NotEq | ast.In | ast.NotIn)
+    ]
+    subjects = (
+        [node.value] if isinstance(node, ast.Attribute) else [subject for subject, _ in complaint.subjects]
     )
-    return asks_host or any(is_shape_checked(subject) for subject, _ in complaint.subjects)
+    return any(
+        is_shape_checked(subject) or structure_key(subject) in map(structure_key, compared)
+        for subject in subjects
+    )
 
 
 def _cause(patch: Patch, complaint: Complaint) -> Symbol | None:
