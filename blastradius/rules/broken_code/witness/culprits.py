@@ -15,6 +15,7 @@ from blastradius.semantic.shapes.returns import shapes_of
 from blastradius.semantic.sources import passed_for, sources_of
 from blastradius.semantic.witness.types import FUNCTION, UNKNOWN
 from blastradius.syntax.ancestry import (
+    call_of,
     holder_of,
     module_of,
     nodes_in,
@@ -74,6 +75,8 @@ def value_verdict(program: Program, complaint: Complaint, classes: list[set[str]
         return None  # only what they hold differs
     for culprit in culprits:
         cls = class_named(program, complaint.node, culprit)
+        if cls and call_of(complaint.node) and program.classes.subclasses(cls):
+            return None  # annotations often say `Base` where one of its subclasses, as a class, comes
         # Any other name is a protocol or a type variable, which a value with more methods fits too.
         if (
             _may_have_special_methods(program, cls)
