@@ -15,10 +15,12 @@ _MODULES = {
         "undefined_names",
         "wrong_arguments",
     ],
+    "callbacks": ["mismatches"],
     "config": ["names"],
     "contracts": [
         "arguments",
         "call_styles",
+        "configured_paths",
         "defaults",
         "fields",
         "overrides",
@@ -34,7 +36,7 @@ _MODULES = {
     "side_effects": ["lost_events", "stale_caches"],
     "test_tampering": ["bypass", "hard_coding", "softening", "vacuous"],
     "values": ["dict_keys", "return_shapes", "unguarded_none", "widened_returns"],
-    "web": ["guarding", "handlers", "responses", "routes", "trust"],
+    "web": ["guarding", "handlers", "responses", "routes", "trust", "url_arguments"],
 }
 
 

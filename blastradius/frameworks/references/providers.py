@@ -15,7 +15,9 @@ Provider = Callable[[Program, Symbol, Budget], Iterable[Reference]]
 PROVIDERS: tuple[Provider, ...] = (
     dispatch.route_requests,
     dispatch.command_invocations,
+    dispatch.command_lines,
     dispatch.signal_sends,
+    dispatch.hook_calls,
     dispatch.tasks_sent_by_name,
     packaging.dotted_paths,
     templates.url_links,

@@ -24,6 +24,7 @@ from blastradius.semantic.word_search import calls_named, source_containing, sou
 from blastradius.syntax.ancestry import call_of, module_of, parent
 from blastradius.syntax.nodes import argument, dotted
 from blastradius.syntax.qualified import qualified_name, real_name
+from blastradius.syntax.signatures import Arguments
 from blastradius.syntax.symbols import Module, Symbol
 
 # Each is a function of `web`, a decorator of a table and, after `add_`, a method of a router.
@@ -59,6 +60,7 @@ class Aiohttp(RouterFramework):
     json_responses = ("aiohttp.json_response",)
     file_responses = ("aiohttp.FileResponse",)
     url_builders = (".url_for",)
+    builds_query = True
     server_names = ("aiohttp.web",)
     test_client_names = ("aiohttp.test_utils",)
 
@@ -66,6 +68,12 @@ class Aiohttp(RouterFramework):
         super().__init__()
         self.table_words += self.marks
         self.wiring += (*_DEFINITIONS, ".middlewares", ".middleware", ".add_resource")
+
+    def view_arguments(self, program: Program, route: Route) -> Arguments | None:
+        return Arguments() if route.view else Arguments((None,))
+
+    def url_values(self, call: ast.Call) -> Arguments:
+        return Arguments.of(call)
 
     def is_used(self, search: Search) -> bool:
         return bool(search("aiohttp") & search("web"))  # most projects use only its client

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from blastradius.frameworks.web.protocol import ClientRecipe, Grounds, WebFramework
 from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.url_paths import parameters
 from blastradius.frameworks.web.views import (
     View,
     expected_methods,
@@ -27,13 +28,17 @@ from blastradius.semantic.word_search import (
     import_time_calls,
     modules_serving,
     source_containing,
+    source_modules,
 )
 from blastradius.syntax.ancestry import ancestors, module_of
 from blastradius.syntax.nodes import argument, passed_values, string_of
+from blastradius.syntax.packed_arguments import entries_of, open_ended, packed
 from blastradius.syntax.qualified import key_of, real_name, refers_to
+from blastradius.syntax.signatures import Arguments
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Binding, Module, Symbol
 
+_OF_REDIRECT = ("to", "permanent", "preserve_request")
 _ONLY = {"django.require_POST": "POST", "django.require_GET": "GET", "django.require_safe": "GET"}
 _EDITING_VIEWS = ("CreateView", "UpdateView", "DeleteView", "FormView", "LoginView", "PasswordChangeView")
 _READING_VIEWS = ("TemplateView", "ListView", "DetailView", "RedirectView", *_EDITING_VIEWS)
@@ -121,6 +126,26 @@ class Django(WebFramework):
         values = setting(program, "MIDDLEWARE", route.handler.path)
         return [_named_by_text(program, element) for value in values for element in elements(program, value)]
 
+    def view_arguments(self, program: Program, route: Route) -> Arguments | None:
+        return self.url_variables(program, route).after(Arguments((None,)))
+
+    def url_variables(self, program: Program, route: Route) -> Arguments:
+        found = Arguments()
+        for entry in route.layers:
+            if refers_to(entry, "django.path", "django.re_path", "django.url"):
+                found = found.after(_captured(program, entry))
+            else:  # a router, whose lookups and format suffixes are settings of the view
+                found = open_ended(found._replace(keywords=()))
+        return found if _is_root(program, module_of(route.layers[-1])) else open_ended(found)
+
+    def url_values(self, call: ast.Call) -> Arguments:
+        if refers_to(call, "django.redirect", "django.resolve_url"):
+            given = Arguments.of(call, skip=1)
+            return given._replace(
+                keywords=tuple(pair for pair in given.keywords if pair[0] not in _OF_REDIRECT)
+            )
+        return packed(call, 2 if refers_to(call, "django.reverse", "django.reverse_lazy") else 1)
+
     def is_atomic(self, program: Program, route: Route) -> bool:
         if any(refers_to(node, "django.non_atomic_requests") for node in view_decorators(program, route)):
             return False
@@ -137,6 +162,29 @@ class Mounting(NamedTuple):
     prefix: str = "/"
     namespace: str = ""
     layers: tuple[ast.Call, ...] = ()
+
+
+def _captured(program: Program, entry: ast.Call) -> Arguments:
+    """What one entry adds to the arguments of a view."""
+    written = text(program, argument(entry, "route", 0))
+    if refers_to(entry, "django.path"):
+        names, unnamed = list(parameters(written)), 0
+    else:
+        names = re.findall(r"\(\?P<(\w+)>", written)
+        unnamed = 0 if names else re.sub(r"\\.|\[[^]]*\]|\(\?", "", written).count("(")
+    found = Arguments((None,) * unnamed, tuple((name, None) for name in names))
+    if extra := argument(entry, "kwargs", 2):
+        found = entries_of(extra).after(found)
+    return open_ended(found) if HOLE in written else found
+
+
+@memoized
+def _is_root(program: Program, table: Module) -> bool:
+    """Whether no table that is out of sight can put a prefix before this one."""
+    roots = [text(program, value) for value in setting(program, "ROOT_URLCONF", table.path)]
+    tables = (module for module in source_modules(program, "urlpatterns") if module.symbol("urlpatterns"))
+    is_only = not roots and list(tables) == [table]
+    return is_only or program.layout.module_name(table.path) in roots
 
 
 def _entries_in(module: Module) -> list[ast.Call]:

@@ -12,7 +12,11 @@ from blastradius.frameworks.web.views import View, methods_in, served_by
 from blastradius.semantic.constants import text
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import class_setting
+from blastradius.semantic.word_search import source_containing
 from blastradius.syntax.nodes import argument
+from blastradius.syntax.packed_arguments import entries_of, open_ended
+from blastradius.syntax.qualified import refers_to
+from blastradius.syntax.signatures import Arguments
 
 _REFUSALS = {"BadRequest": 400, "Unauthorized": 401, "Forbidden": 403, "NotFound": 404}
 _REFUSALS |= {"MethodNotAllowed": 405, "Conflict": 409, "Gone": 410, "UnprocessableEntity": 422}
@@ -45,6 +49,7 @@ class Flask(RouterFramework):
     file_responses = ("flask.send_file", "quart.send_file")
     url_builders = ("flask.url_for", ".url_for", "flask.redirect")
     url_errors = ("BuildError",)
+    builds_query = True
     server_names = ("flask.Blueprint",)
     client_recipe = ClientRecipe("{}.application.test_client()", "{}.test_client()", "Flask")
 
@@ -64,6 +69,28 @@ class Flask(RouterFramework):
             elif dispatch := program.classes.lookup(symbol, "dispatch_request"):
                 methods = listed or methods_in(program, class_setting(program, symbol, "methods"))
                 yield route._replace(methods=methods or ("GET",), handler=dispatch, view=symbol)
+
+    def view_arguments(self, program: Program, route: Route) -> Arguments | None:
+        # Such a hook usually takes a variable out before the view gets it.
+        is_edited = source_containing(program, "url_value_preprocessor")
+        return None if is_edited else self.url_variables(program, route)
+
+    def url_variables(self, program: Program, route: Route) -> Arguments:
+        found = super().url_variables(program, route)
+        for layer in route.layers:
+            for keyword in layer.keywords:
+                if keyword.arg in ("defaults", "url_defaults"):
+                    found = entries_of(keyword.value).after(found)
+                elif keyword.arg in ("subdomain", "host"):
+                    host = route._replace(path=text(program, keyword.value))
+                    found = super().url_variables(program, host).after(found)
+                elif keyword.arg is None:
+                    found = found._replace(unpacks_keywords=True)
+        return found
+
+    def url_values(self, call: ast.Call) -> Arguments:
+        is_completed = not refers_to(call, "flask.url_for")
+        return open_ended(Arguments()) if is_completed else super().url_values(call)
 
     def extended(self, program: Program, router: ast.Call) -> list[ast.Call]:
         is_api = self.constructor_of(program, router).endswith(".Api")

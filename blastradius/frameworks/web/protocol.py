@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, NamedTuple, Protocol
 
 from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.url_paths import parameters
+from blastradius.semantic.constants import HOLE
 from blastradius.semantic.program import Program
 from blastradius.syntax.nodes import argument
 from blastradius.syntax.qualified import refers_to
-from blastradius.syntax.signatures import Param, Signature
+from blastradius.syntax.signatures import Arguments, Param, Signature
 from blastradius.syntax.symbols import Module, Symbol
 
 # `login` knows who asks, `role` also wants a privilege or a shared secret, `object` judges one record,
@@ -87,6 +89,8 @@ class WebFramework(Protocol):
     # Calls that take a route's name, and what they raise for an unknown one.
     url_builders: tuple[str, ...] = ()
     url_errors: tuple[str, ...] = ()
+    # Whether they accept values that the path has no place for.
+    builds_query: bool = False
     # How qualified names start whose `get` and `post` send nothing, and whose requests stay in the process.
     server_names: tuple[str, ...] = ()
     test_client_names: tuple[str, ...] = ()
@@ -135,6 +139,19 @@ class WebFramework(Protocol):
         """`dependency_of` each of the function's parameters that has one."""
         params = Signature.of(function.function).params if function.function else ()
         return [found for param in params if (found := self.dependency_of(program, param))]
+
+    def view_arguments(self, program: Program, route: Route) -> Arguments | None:
+        """What the view is called with, `self` aside. None where parameters are filled one by one."""
+        return None
+
+    def url_variables(self, program: Program, route: Route) -> Arguments:
+        """The values that a URL of the route holds. Each keyword has None, or its default."""
+        named = tuple((name, None) for name in parameters(route.path))
+        return Arguments((), named, unpacks_keywords=HOLE in route.path)
+
+    def url_values(self, call: ast.Call) -> Arguments:
+        """The values that a call which `url_name` accepts puts into the URL."""
+        return Arguments.of(call, skip=1)
 
     def is_atomic(self, program: Program, route: Route) -> bool:
         """Whether the whole request runs in one transaction."""

@@ -8,7 +8,8 @@ from blastradius.semantic.inference.values import is_informative
 from blastradius.semantic.program import SHALLOW, Program
 from blastradius.syntax.ancestry import call_of, chunk_of, parent
 from blastradius.syntax.flow import assigned_expressions
-from blastradius.syntax.nodes import argument, string_of
+from blastradius.syntax.nodes import argument
+from blastradius.syntax.packed_arguments import entries_of, open_ended, packed
 from blastradius.syntax.qualified import is_name_of, key_of, keys_in, match, refers_to
 from blastradius.syntax.signatures import Arguments
 
@@ -79,7 +80,7 @@ def is_surely(program: Program, called: ast.expr, keys: Collection[str]) -> bool
 def sites_in(call: ast.Call) -> list[Site]:
     arguments = _with_known_entries(call)
     if isinstance(call.func, ast.Attribute) and call.func.attr == "s":
-        arguments = _open_ended(arguments)  # a chain hands a task's signature the previous result
+        arguments = open_ended(arguments)  # a chain hands a task's signature the previous result
     return [Site(call.func, call, arguments), *_handed_over(call)]
 
 
@@ -105,13 +106,13 @@ def _handed_over(call: ast.Call) -> list[Site]:
         rest = Arguments.of(call, skip=position + 1)
         rest = rest if with_keywords else rest._replace(keywords=(), unpacks_keywords=False)
         found.append(
-            (argument(call, "", position), _open_ended(rest) if name == "functools.partial" else rest)
+            (argument(call, "", position), open_ended(rest) if name == "functools.partial" else rest)
         )
     if name in _PASS_PACKED:
         keyword, position = _PASS_PACKED[name]
-        found.append((argument(call, keyword, position), _packed(call, position + 1 + (keyword == "target"))))
+        found.append((argument(call, keyword, position), packed(call, position + 1 + (keyword == "target"))))
     if name in _START_A_TASK and isinstance(func, ast.Attribute):
-        found.append((func.value, _packed(call, 0)))
+        found.append((func.value, packed(call, 0)))
     if name in _TAKE_A_KEY:
         found.append((argument(call, "key"), Arguments((call,))))
     if name in _PASS_A_FIXED_NUMBER:
@@ -119,7 +120,7 @@ def _handed_over(call: ast.Call) -> list[Site]:
     if name.endswith(".map") and len(call.args) > 1:
         columns = Arguments.of(call, skip=1)._replace(keywords=(), unpacks_keywords=False)
         is_open = name == ".map" and len(call.args) > 2  # a pool's third argument may be its chunk size
-        found.append((call.args[0], _open_ended(Arguments()) if is_open else columns))
+        found.append((call.args[0], open_ended(Arguments()) if is_open else columns))
     return [Site(run, call, args, func) for run, args in found if isinstance(run, ast.Name | ast.Attribute)]
 
 
@@ -131,33 +132,3 @@ def _with_known_entries(call: ast.Call) -> Arguments:
             mapping = next(iter(assigned_expressions(mapping)), mapping)
         found = entries_of(mapping).after(found)
     return found
-
-
-def _open_ended(arguments: Arguments) -> Arguments:
-    at = len(arguments.positional) if arguments.unpacks_at is None else arguments.unpacks_at
-    return arguments._replace(unpacks_at=at, unpacks_keywords=True)
-
-
-def _packed(call: ast.Call, position: int) -> Arguments:
-    items, named = argument(call, "args", position), argument(call, "kwargs", position + 1)
-    named = named or argument(call, "kwds")
-    found = Arguments()
-    if isinstance(items, ast.Tuple | ast.List):
-        found = Arguments.of(ast.Call(call.func, items.elts, []))
-    elif items:
-        found = Arguments(unpacks_at=0)
-    if named:
-        found = entries_of(named).after(found)
-    written = Arguments.of(call)
-    return _open_ended(found) if written.unpacks_keywords or written.unpacks_at is not None else found
-
-
-def entries_of(mapping: ast.expr) -> Arguments:
-    """What `**mapping` passes, as far as a dict display or a call of `dict` spells it out."""
-    if isinstance(mapping, ast.Call) and refers_to(mapping, "builtins.dict") and not mapping.args:
-        return Arguments.of(mapping)
-    if not isinstance(mapping, ast.Dict):
-        return Arguments(unpacks_keywords=True)
-    pairs = zip(mapping.keys, mapping.values, strict=True)
-    keywords = tuple((name, value) for key, value in pairs if (name := string_of(key)) is not None)
-    return Arguments((), keywords, None, len(keywords) < len(mapping.keys))

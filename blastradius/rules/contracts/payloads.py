@@ -7,13 +7,14 @@ from typing import NamedTuple
 from blastradius.frameworks.records import record_of
 from blastradius.frameworks.web.requests import requests_to
 from blastradius.frameworks.web.routes import routes_of
-from blastradius.rules.contracts.call_sites import entries_of, site_of
+from blastradius.rules.contracts.call_sites import site_of
 from blastradius.rules.contracts.callables import targets_at
 from blastradius.semantic.definitions import param_of
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import call_of, chunk_of, defined_by, nodes_in, parent, symbol_of
 from blastradius.syntax.nodes import FunctionNode, argument, dotted, last_name
+from blastradius.syntax.packed_arguments import entries_of
 from blastradius.syntax.qualified import keys_in, refers_to
 from blastradius.syntax.signatures import Arguments
 from blastradius.syntax.symbols import Symbol

@@ -14,12 +14,12 @@ from blastradius.syntax.symbols import Symbol
 
 
 def whereabouts(patch: Patch, lost: Lost) -> str:
-    new = _successor(patch, lost)
+    new = successor(patch, lost)
     return f" (it is now {patch.head.dotted_name(new)})" if new else ""
 
 
 def edits_for(patch: Patch, stale: Stale) -> tuple[Edit, ...]:
-    node, old, new = stale.node, stale.lost.symbol, _successor(patch, stale.lost)
+    node, old, new = stale.node, stale.lost.symbol, successor(patch, stale.lost)
     if new is None or stale.confidence != "certain":
         return ()
     if isinstance(node, ast.alias):
@@ -64,6 +64,7 @@ def _moved_import(patch: Patch, alias: ast.alias, old: Symbol, new: Symbol) -> t
     return (edit(span, text, mended),) if mended and mended != text else ()
 
 
-def _successor(patch: Patch, lost: Lost) -> Symbol | None:
+def successor(patch: Patch, lost: Lost) -> Symbol | None:
+    """What the lost name was renamed to, or where it moved."""
     change = patch.change_of(lost.symbol) if lost.cause is lost.symbol else None
     return change.head if change and change.kind in ("moved", "renamed") else None

@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator
 
 from blastradius.diff.patch import Patch
-from blastradius.frameworks.references.packaging import written_paths
 from blastradius.model.grades import Level
-from blastradius.rules.contracts.lost_names import Lost, Stale, lost_names, stale_references, was_there
+from blastradius.rules.contracts.configured_paths import stale_paths
+from blastradius.rules.contracts.lost_names import Lost, Stale, lost_names, stale_references
 from blastradius.rules.contracts.missing_names import holder_name, is_looked_up, missing_in_path, never_runs
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.fixtures import fixture_name, is_fixture
@@ -46,7 +46,7 @@ def symbol_removed(patch: Patch) -> Iterator[Evidence]:
     for lost in lost_names(patch):
         yield from _exports(patch, lost)
         yield from _fixture_requests(patch, lost)
-    yield from _entry_points(patch)
+    yield from stale_paths(patch)
 
 
 def _kind(node: ast.AST) -> str:
@@ -144,21 +144,3 @@ def _fixture_requests(patch: Patch, lost: Lost) -> Iterator[Evidence]:
             ):
                 message = f"the fixture '{name}' is gone; unless a plugin supplies it, this test cannot start"
                 yield Evidence(span_of(node), message, lost.cause, "likely")
-
-
-def _entry_points(patch: Patch) -> Iterator[Evidence]:
-    from blastradius.rules.contracts.relocations import whereabouts
-
-    by_name = {name.name: name for name in lost_names(patch) if not patch.base.is_test(name.symbol)}
-    for text, span, is_packaging, _ in written_paths(patch.head) if by_name else ():
-        if by_name.keys().isdisjoint(text.replace(":", ".").split(".")):
-            continue
-        missing = missing_in_path(patch.head, text, span.path)
-        if missing and missing.name in by_name and was_there(patch, missing, span.path):
-            lost = by_name[missing.name]
-            message = (
-                f"'{lost.name}' is gone{whereabouts(patch, lost)}; the entry point {text} still names it"
-            )
-            yield Evidence(
-                span, message, lost.cause, missing.confidence, "error" if is_packaging else "warning"
-            )

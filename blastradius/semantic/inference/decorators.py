@@ -37,10 +37,11 @@ _KEEP_THE_SIGNATURE = KEEP_THE_RESULT | frozenset(
 def keeps_signature(inference: Inference, symbol: Symbol) -> bool:
     """True if every decorator is known, or can be read, to pass a call's arguments on unchanged."""
     written = getattr(symbol.node, "decorator_list", ())
-    return all(_keeps_signature(inference, decorator) for decorator in written)
+    return all(passes_arguments_on(inference, decorator) for decorator in written)
 
 
-def _keeps_signature(inference: Inference, decorator: ast.expr) -> bool:
+def passes_arguments_on(inference: Inference, decorator: ast.expr) -> bool:
+    """`keeps_signature` for one decorator."""
     is_factory = isinstance(decorator, ast.Call)
     if isinstance(decorator, ast.Call) and any(keyword.arg == "bind" for keyword in decorator.keywords):
         return False  # a bound task receives itself

@@ -1,0 +1,1 @@
+"""Functions that a framework calls: commands, receivers, hooks and tasks."""
