@@ -13,7 +13,7 @@ from blastradius.semantic.sources import sources_of
 from blastradius.semantic.word_search import calls_named
 from blastradius.syntax.ancestry import nodes_in, parent, symbol_of
 from blastradius.syntax.facts.words import WordContext
-from blastradius.syntax.nodes import argument, is_true, start
+from blastradius.syntax.nodes import argument, is_true, start, string_of
 from blastradius.syntax.qualified import qualified_name, real_name, refers_to
 from blastradius.syntax.signatures import Arguments, Signature
 from blastradius.syntax.structure import structure_key
@@ -73,6 +73,8 @@ def declared_by(program: Program, calls: Iterable[ast.Call]) -> Options:
             flags = [name for name in names if name.startswith("-")]
             long = [flag for flag in flags if flag.startswith("--")]
             dest = dest or ((long or flags)[0].lstrip("-").replace("-", "_") if flags else names[0])
+            if string_of(argument(call, "action")) in ("help", "version"):
+                dest = ""
             if real_name(argument(call, "action")) == "BooleanOptionalAction":
                 flags += [f"--no-{flag[2:]}" for flag in long]
             found.append(Option(tuple(flags), dest, call, is_true(argument(call, "required")), _shape(call)))

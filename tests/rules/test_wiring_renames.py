@@ -89,3 +89,10 @@ def test_they_are_references():
     assert places("shop/tasks.py::tidy") == {("shop/schedule.py", 3)}
     assert places("shop/web.py::application") == {("Procfile", 1)}
     assert places("shop/management/commands/water.py::Command.handle") >= {("Procfile", 2), ("deploy.yml", 3)}
+
+
+def test_a_file_that_is_run_goes():
+    base = Case(PROJECT).base | {"sync.py": "print(1)\n", "run.sh": "python sync.py\npython -m sync\n"}
+    head = {path: text for path, text in base.items() if not path.endswith(("sync.py", "water.py"))}
+    places = {(finding.path, finding.line) for finding in analyze_files(base, head).findings}
+    assert places >= {("run.sh", 1), ("run.sh", 2), ("Procfile", 2), ("shop/jobs.py", 2)}

@@ -8,7 +8,13 @@ from itertools import takewhile
 
 from blastradius.frameworks.callbacks.verdicts import Place, Verdict, called_with
 from blastradius.frameworks.command_lines import runs_in
-from blastradius.frameworks.commands import click_decorator, management_commands, uses_typer
+from blastradius.frameworks.commands import (
+    click_decorator,
+    decorated_name,
+    invocations,
+    management_commands,
+    uses_typer,
+)
 from blastradius.frameworks.options import Options, decorated_options, management_options
 from blastradius.frameworks.shell_commands import Word
 from blastradius.model.grades import Confidence
@@ -17,6 +23,7 @@ from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.inference.decorators import passes_arguments_on
 from blastradius.semantic.program import Program
+from blastradius.semantic.references.uses import UNBOUNDED
 from blastradius.semantic.sources import class_setting, elements
 from blastradius.syntax.ancestry import Span, call_of, nodes_in, parent, span_of
 from blastradius.syntax.nodes import argument, string_of
@@ -136,6 +143,17 @@ def call_verdicts(program: Program, call: ast.Call) -> Iterator[Verdict]:
         keyword.arg and keyword.arg not in known for keyword in call.keywords if keyword.arg not in _STREAMS
     )
     yield from _flag_verdicts(name, command, options, words, call, supplied if has_all else None)
+
+
+def invocation_verdicts(program: Program, command: Symbol) -> Iterator[Verdict]:
+    """For the flags with which a test runner invokes a command of click or typer."""
+    name, options = decorated_name(command), decorated_options(program, command)
+    for call in invocations(program, command, UNBOUNDED) if "command" in command.decorators else ():
+        words = [_word(program, node) for node in elements(program, argument(call, "args", 1))]
+        spelled = [word.text for word in words]
+        own = words[spelled.index(name) + 1 :] if name in spelled else words
+        for verdict in _flag_verdicts(name, command, options, own, call, None):
+            yield verdict._replace(needs_precedent=True)  # a test may try a wrong flag on purpose
 
 
 def line_verdicts(program: Program, path: str) -> Iterator[Verdict]:

@@ -4,17 +4,19 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 
-from blastradius.frameworks.callbacks.verdicts import Verdict
+from blastradius.frameworks.callbacks.verdicts import Verdict, called_with
 from blastradius.frameworks.options import DECLARING, Option, module_options
+from blastradius.semantic.definitions import functions_named
 from blastradius.semantic.expected_errors import expects_missing
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import sources_of
 from blastradius.semantic.word_search import calls_named
-from blastradius.syntax.ancestry import call_of, module_of, parent, symbol_of
+from blastradius.syntax.ancestry import call_of, chunk_of, module_of, parent, symbol_of
 from blastradius.syntax.flow import reaching
 from blastradius.syntax.nodes import argument, dotted, last_name
 from blastradius.syntax.qualified import real_name
+from blastradius.syntax.signatures import Arguments
 from blastradius.syntax.symbols import Module, Symbol
 
 _PARSING = ("parse_args", "parse_known_args", "parse_intermixed_args")
@@ -67,6 +69,32 @@ def read_verdicts(
                 spelled=read,
                 known=known,
             )
+
+
+def unpacking_verdicts(program: Program, module: Module) -> Iterator[Verdict]:
+    """For `run(**vars(parser.parse_args()))`, in a file that has one parser."""
+    options = module_options(program, module)
+    if (
+        not options.is_complete
+        or len(calls_named(module, "ArgumentParser", "OptionParser", "add_parser")) != 1
+    ):
+        return
+    for unpacking in calls_named(module, "vars"):
+        keyword, parsed = parent(unpacking), argument(unpacking, "", 0)
+        call = parent(keyword) if isinstance(keyword, ast.keyword) and keyword.arg is None else None
+        if not isinstance(call, ast.Call) or not parsed or len(call.keywords) > 1 or call.args:
+            continue
+        if real_name(parsed) not in _PARSING and not _parsing_behind(program, parsed):
+            continue
+        # Code that touches the result may add to it or take from it.
+        if "SUPPRESS" in module.text or (
+            isinstance(parsed, ast.Name) and len(chunk_of(parsed).named[parsed.id]) > 2
+        ):
+            continue
+        arguments = Arguments((), tuple((dest, None) for dest in options.by_dest))
+        for function in functions_named(program, call.func):
+            if program.keeps_signature(function):
+                yield from called_with(function, arguments, ("unpacked", function), call, "the parser")
 
 
 def _parsing_behind(program: Program, holder: ast.expr) -> list[ast.Call]:

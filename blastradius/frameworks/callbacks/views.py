@@ -9,7 +9,7 @@ from blastradius.frameworks.web.requests import request_of, routes_reached
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.routes import routes_of
 from blastradius.frameworks.web.views import code_of, view_decorators
-from blastradius.semantic.constants import text
+from blastradius.semantic.constants import HOLE, text
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.inference.decorators import passes_arguments_on
 from blastradius.semantic.program import Program
@@ -47,6 +47,7 @@ def view_verdicts(program: Program, place: Symbol) -> Iterator[Verdict]:
             is_meant = _is_loose(program, route) or any(other.handler is route.handler for other in fitting)
             hint = None if is_meant else ""
             yield from (verdict._replace(needs_precedent=True, suspicion=hint) for verdict in judged[route])
+        yield from _lookup_verdicts(program, route)
         if route.framework.validates_by_annotation:
             yield from _injection_verdicts(program, route, routes)
     for function in dict.fromkeys(function for route in routes for function in code_of(program, route)):
@@ -131,6 +132,28 @@ def _call_verdicts(program: Program, route: Route) -> Iterator[Verdict]:
             route.layers[0],
             f"the route {route.path}",
         )
+
+
+def _lookup_verdicts(program: Program, route: Route) -> Iterator[Verdict]:
+    view, wanted = route.view, route.framework.lookup_variables(program, route)
+    if not view or not wanted or HOLE in "".join(wanted):
+        return
+    held = route.framework.url_variables(program, route)
+    # Code of the view, or of a library's mixin, may supply the record or the variable.
+    is_sure = not held.unpacks_keywords and not any(
+        program.classes.lookup(view, name) for name in _DISPATCHERS
+    )
+    is_sure &= all(base.startswith(_TRANSPARENT) for base in program.classes.outside_bases(view))
+    problem = f"{view.name} finds its record by '{wanted[0]}', which the route {route.path} does not have"
+    fits = any(name in wanted for name, _ in held.keywords)
+    yield Verdict(
+        ("lookup", view),
+        route.layers[0],
+        view,
+        "" if fits else problem,
+        "certain" if is_sure else "likely",
+        not is_sure,
+    )
 
 
 def _is_transparent(program: Program, decorator: ast.expr) -> bool:

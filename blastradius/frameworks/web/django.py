@@ -138,6 +138,18 @@ class Django(WebFramework):
                 found = open_ended(found._replace(keywords=()))
         return found if _is_root(program, module_of(route.layers[-1])) else open_ended(found)
 
+    def lookup_variables(self, program: Program, route: Route) -> list[str]:
+        view = route.view
+        if not view or route.handler is not view or program.classes.lookup(view, "get_object"):
+            return []
+        generic = [base for base in program.classes.outside_bases(view) if base.startswith("django.views")]
+        if not any(base.endswith((".DetailView", ".UpdateView", ".DeleteView")) for base in generic):
+            return []
+        return [
+            text(program, class_setting(program, view, f"{name}_url_kwarg")) or name
+            for name in ("pk", "slug")
+        ]
+
     def url_values(self, call: ast.Call) -> Arguments:
         if refers_to(call, "django.redirect", "django.resolve_url"):
             given = Arguments.of(call, skip=1)

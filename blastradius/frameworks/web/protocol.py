@@ -149,6 +149,10 @@ class WebFramework(Protocol):
         named = tuple((name, None) for name in parameters(route.path))
         return Arguments((), named, unpacks_keywords=HOLE in route.path)
 
+    def lookup_variables(self, program: Program, route: Route) -> list[str]:
+        """The variables of which a generic view needs one, to find its record."""
+        return []
+
     def url_values(self, call: ast.Call) -> Arguments:
         """The values that a call which `url_name` accepts puts into the URL."""
         return Arguments.of(call, skip=1)

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from blastradius.frameworks.web import django
 from blastradius.frameworks.web.protocol import Guard
 from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.url_paths import parameters
 from blastradius.frameworks.web.views import View, methods_in, served_by, view_in
-from blastradius.semantic.constants import text
+from blastradius.semantic.constants import HOLE, text
 from blastradius.semantic.definitions import classes_named, decorators_of
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import class_setting, elements, sources_of
@@ -17,6 +18,7 @@ from blastradius.semantic.word_search import import_time_calls
 from blastradius.syntax.ancestry import module_of
 from blastradius.syntax.nodes import argument, dotted, string_of
 from blastradius.syntax.qualified import real_name, refers_to
+from blastradius.syntax.signatures import Arguments
 from blastradius.syntax.symbols import Module, Symbol
 
 # Each action, its method, whether its path names one record, and the word in the bases that supply it.
@@ -84,6 +86,30 @@ class RestFramework(django.Django):
                 (method, action) for action, method, _, word in _ACTIONS if _supplies(program, view, word)
             ]
             yield from django.allowed(program, view, served_by(program, bare, view, supplied))
+
+    def url_variables(self, program: Program, route: Route) -> Arguments:
+        found = super().url_variables(program, route)
+        if real_name(route.layers[0]) != "register" or not route.view:
+            return found
+        lookup = text(program, class_setting(program, route.view, "lookup_field")) or "pk"
+        keyword = text(program, class_setting(program, route.view, "lookup_url_kwarg")) or lookup
+        is_detail = lookup in parameters(route.path) and HOLE not in keyword
+        return found.after(Arguments((), ((keyword, None),) * is_detail))
+
+    def lookup_variables(self, program: Program, route: Route) -> list[str]:
+        view = route.view
+        if (
+            not view
+            or route.handler is not view
+            or route.action not in ("retrieve", "update", "partial_update", "destroy")
+        ):
+            return []
+        if program.classes.lookup(view, "get_object"):
+            return []
+        given = class_setting(program, view, "lookup_url_kwarg") or class_setting(
+            program, view, "lookup_field"
+        )
+        return [text(program, given) or "pk"]
 
     def _router_routes(self, program: Program, call: ast.Call, router: ast.expr) -> Iterator[Route]:
         """What `router.register(prefix, ViewSet)` adds."""

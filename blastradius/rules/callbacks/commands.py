@@ -125,6 +125,8 @@ def _handler_verdicts(patch: Patch, program: Program, names: set[str]) -> Iterat
         function = change.head if program is patch.head else change.base
         if function and function.kind == "function" and change.heads_changed:
             yield from command_options.click_verdicts(program, function)
+            if change.base and change.head and click_decorator(function):
+                yield from command_options.invocation_verdicts(program, function)
     for name in sorted({*names, *filter(None, map(management_name, paths))}):
         if (command := management_commands(program).get(name)) and command.kind == "class":
             yield from command_options.handler_verdicts(program, command)
@@ -153,7 +155,11 @@ def _read_misfits(patch: Patch, redeclared: set[str]) -> Iterator[Evidence]:
                 ):
                     wanted.setdefault(path, set()).add(dest)
 
+    unpacking = [new.path for _, new in patch.changed_modules if new and "**vars(" in new.text]
+
     def judge(program: Program) -> Iterator[Verdict]:
+        for module_with_vars in filter(None, map(program.module, unpacking)):
+            yield from parsed_options.unpacking_verdicts(program, module_with_vars)
         for path, names in sorted(wanted.items()):
             if (module := program.module(path)) and (read := names & parsed_options.attributes_read(module)):
                 yield from parsed_options.read_verdicts(program, module, read, sorted(redeclared))
