@@ -9,7 +9,7 @@ from blastradius.diff.patch import Patch
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.routes import all_routes
 from blastradius.rules.shared.evidence import Evidence, detector
-from blastradius.rules.web.route_changes import cause_of, rewired, route_changes
+from blastradius.rules.shared.route_changes import cause_of, rewired, route_changes
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 

@@ -6,7 +6,7 @@ from blastradius.diff.patch import Patch
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.supported import FRAMEWORKS
 from blastradius.rules.shared.evidence import Evidence, detector
-from blastradius.rules.web.route_changes import cause_of, introduced, route_changes
+from blastradius.rules.shared.route_changes import cause_of, introduced, route_changes
 from blastradius.syntax.ancestry import span_of
 from blastradius.syntax.symbols import Symbol
 

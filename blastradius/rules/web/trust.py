@@ -10,7 +10,7 @@ from blastradius.diff.patch import Patch
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.routes import all_routes, routes_of
 from blastradius.rules.shared.evidence import Evidence, detector
-from blastradius.rules.web.route_changes import cause_of, route_changes
+from blastradius.rules.shared.route_changes import cause_of, route_changes
 from blastradius.syntax.signatures import Signature
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from blastradius.frameworks.web.routes import has_routes
 from blastradius.frameworks.web.supported import URL_BUILDERS
 from blastradius.frameworks.web.views import code_of
 from blastradius.rules.shared.evidence import Evidence, detector
-from blastradius.rules.web.route_changes import rewired, route_changes
+from blastradius.rules.shared.route_changes import rewired, route_changes
 from blastradius.semantic.program import Program
 from blastradius.syntax.qualified import refers_to
 
