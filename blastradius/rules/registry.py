@@ -34,6 +34,7 @@ _MODULES = {
     "exceptions": ["exception_types", "swallowed_errors"],
     "omissions": ["blindness", "unfixed_twins", "untested_boundaries", "untested_errors"],
     "side_effects": ["lost_events", "stale_caches"],
+    "templates": ["references"],
     "test_tampering": ["bypass", "hard_coding", "softening", "vacuous"],
     "values": ["dict_keys", "return_shapes", "unguarded_none", "widened_returns"],
     "web": ["guarding", "handlers", "responses", "routes", "trust", "url_arguments"],

@@ -4,10 +4,11 @@ import ast
 from typing import NamedTuple
 
 from blastradius.frameworks.references.providers import references_to
+from blastradius.frameworks.templates.locations import is_template
 from blastradius.model.grades import CONFIDENCES, Confidence
 from blastradius.semantic.inference.values import Parameter
 from blastradius.semantic.program import Program
-from blastradius.semantic.references.reference import Reference
+from blastradius.semantic.references.reference import Reference, TextReference
 from blastradius.semantic.references.uses import Budget, Use
 from blastradius.syntax.ancestry import decorated_by, holder_of, parent
 from blastradius.syntax.symbols import Symbol
@@ -45,6 +46,8 @@ class Step(NamedTuple):
 
 def step_from(program: Program, symbol: Symbol, budget: Budget) -> Step:
     """Each dependent once, by its surest use."""
+    if symbol.kind == "module" and is_template(program, symbol.path):
+        return _step_from_template(program, symbol, budget)
     with program.cuts.withheld() as cuts:
         uses, unsearched, cost = references_to(program, symbol, budget)
     best: dict[tuple[Symbol, Symbol | None], Dependent] = {}
@@ -52,6 +55,24 @@ def step_from(program: Program, symbol: Symbol, budget: Budget) -> Step:
         if (dependent := _dependent(program, use)) and dependent.symbol is not symbol:
             best.setdefault((dependent.symbol, dependent.carrier), dependent)
     return Step(list(best.values()), unsearched + len(cuts), cost)
+
+
+def _step_from_template(program: Program, template: Symbol, budget: Budget) -> Step:
+    """The templates that load it, and the code that renders it or any of those."""
+    from blastradius.frameworks.templates.index import inclusions_of
+    from blastradius.frameworks.templates.reach import reach_of
+
+    reach = reach_of(program, template.path, budget.source_files)
+    found: dict[Symbol, Dependent] = {}
+    for render in reach.renders:
+        use = Use(template, render.node, "string", "likely", origin="template")
+        found.setdefault(render.user, Dependent(render.user, "renders", use))
+    for inclusion in inclusions_of(program, template.path):
+        span = inclusion.name.span
+        holder = program.files.any_file(span.path).scope
+        reference = TextReference(template, holder, span, "reference", "likely", "template")
+        found.setdefault(holder, Dependent(holder, f"{inclusion.kind.removesuffix('s')}s", reference))
+    return Step(list(found.values()), reach.unsearched, len(reach.renders))
 
 
 def _dependent(program: Program, use: Reference) -> Dependent | None:

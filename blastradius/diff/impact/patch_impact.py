@@ -9,6 +9,7 @@ from blastradius.diff.impact.dependents import Dependent, Step, step_from
 from blastradius.diff.impact.walk import Reached, Walk
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
+from blastradius.frameworks.templates.locations import is_template
 from blastradius.frameworks.testing.collection import looks_like_test, node_id, node_ids
 from blastradius.model.limits import Bounds
 from blastradius.semantic.memo import memoized
@@ -115,6 +116,11 @@ class Impact:
         return symbol if looks_like_test(self._patch.head, symbol) else None
 
     def _starts(self) -> Iterator[tuple[Symbol, float, Callable[[Budget], Step] | None]]:
+        head = self._patch.head
+        for path in self._patch.changed_paths:
+            if is_template(head, path):
+                holder = head if path in head.snapshot.files else self._patch.base
+                yield holder.files.any_file(path).scope, 0.4, None
         for change in self._patch.source_changes:
             symbol = change.symbol
             if symbol.name in _NEVER_READ or not (change.changes_behaviour or change.kind != "modified"):

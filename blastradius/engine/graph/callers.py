@@ -1,13 +1,18 @@
 """Who reaches one symbol."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import partial
 from posixpath import normpath
 
 from blastradius.diff.impact.walk import Walk, without_bounds
 from blastradius.engine.blind_spots import unresolved_imports
+from blastradius.engine.graph.route_uses import first_step, routes_written
 from blastradius.engine.records import impacted_record
 from blastradius.frameworks.entries import entry_points
+from blastradius.frameworks.templates.locations import is_template, may_be_template, templates_named
+from blastradius.frameworks.web.route_record import Route
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.grades import CONFIDENCES
 from blastradius.model.report import EntryPoint, Impacted, Notice, Skipped
@@ -16,7 +21,10 @@ from blastradius.semantic.names import symbols_among
 from blastradius.semantic.program import Program
 from blastradius.syntax.symbols import Binding, Module, Symbol
 
-_FORMS = "Give an id such as shop/tax.py::rate, a dotted name such as shop.tax.rate, or FILE:LINE."
+_FORMS = (
+    "Give an id such as shop/tax.py::rate, a dotted name such as shop.tax.rate, or FILE:LINE; "
+    "or a template, a URL name or a route's path."
+)
 
 
 @dataclass(frozen=True)
@@ -28,10 +36,28 @@ class Callers:
     notices: tuple[Notice, ...]
 
 
-def callers_of(program: Program, symbol: Symbol, depth: int = 1) -> Callers:
-    """Everything within `depth` steps, tests included: nearest first, and among those the surest."""
+def callers_named(program: Program, written: str, folder: str = "", depth: int = 1) -> Callers:
+    """The callers of a symbol, a template, a URL name or a route, as a user writes it."""
+    if template := _template_named(program, written, folder):
+        return callers_of(program, template, depth)
+    try:
+        symbol = find_symbol(program, written, folder)
+    except BlastradiusError:
+        routes = routes_written(program, written)
+        views = list(dict.fromkeys(route.view or route.handler for route in routes))
+        if not views:
+            raise
+        return callers_of(program, views[0], depth, routes)
+    return callers_of(program, symbol, depth)
+
+
+def callers_of(program: Program, symbol: Symbol, depth: int = 1, routes: Sequence[Route] = ()) -> Callers:
+    """Everything within `depth` steps, tests included: nearest first, and among those the surest.
+
+    With `routes`, the first step leads only to the uses of those.
+    """
     walk = Walk(program, without_bounds(depth))
-    walk.run([(symbol, 1.0, None)])
+    walk.run([(symbol, 1.0, partial(first_step, program, symbol, routes))])
     found = [reached for reached in walk.reached.values() if reached.distance]
     found.sort(
         key=lambda reached: (
@@ -77,6 +103,18 @@ def find_symbol(program: Program, written: str, folder: str = "") -> Symbol:
             )
         return symbol
     return _by_dotted_name(program, written)
+
+
+def _template_named(program: Program, written: str, folder: str) -> Symbol | None:
+    """By its path, or by the name that the loaders know."""
+    name = written.removesuffix("::<module>").replace("\\", "/")
+    if not may_be_template(f"templates/{name}") or "::" in name:
+        return None
+    paths = [path for path in (normpath(name), normpath(folder + name)) if path in program.snapshot.files]
+    found = [path for path in paths[:1] or templates_named(program, name) if is_template(program, path)]
+    if found[1:]:
+        raise BlastradiusError(f"{written} names several templates. Give one of: {some(found)}")
+    return program.files.any_file(found[0]).scope if found else None
 
 
 def _module_at(program: Program, path: str, folder: str) -> Module:

@@ -50,11 +50,15 @@ def _safe(patch: Patch) -> Selection:
         for path in patch.changed_paths
         if path not in readable and not untraced.affects_nothing(program, path)
     ]
+    views = {path: found for path in others if (found := untraced.views_of_template(program, path))}
+    others = [path for path in others if path not in views]
     if unplaced := [path for path in others if not untraced.tests_near(program, path)]:
         reason = f"{some(unplaced)} changed, which calls cannot trace: every test is selected"
         return Selection((suite.EVERYTHING,), (reason,))
 
     closure = Closure(program)
+    for view in (view for found in views.values() for view in found):
+        closure.add(view)
     for change in (*patch.test_changes, *patch.source_changes):
         if change.base and change.kind != "modified":
             _add_former_users(patch, closure, change.base)

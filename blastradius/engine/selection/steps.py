@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from blastradius.diff.impact.dependents import Dependent, step_from
 from blastradius.engine.selection import suite
+from blastradius.frameworks.templates.reach import reach_of
 from blastradius.frameworks.testing.collection import looks_like_test
 from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.fixtures import fixture_name, is_fixture
@@ -83,6 +84,8 @@ class Steps:
                 yield dependent.carrier or dependent.symbol
             elif isinstance(use := dependent.use, Use) and not _runs_only_as_script(use):
                 yield from [dependent.carrier] if dependent.carrier else self._assigned_fields(dependent, use)
+            elif use.origin == "template" and use.kind != "link":  # it runs whenever the page is rendered
+                yield from (render.user for render in reach_of(self._program, use.span.path).renders)
 
     def needed_by(self, node: Node) -> Instances | None:
         """The instances without which a method cannot run, if every way to make one can be seen."""

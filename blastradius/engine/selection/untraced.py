@@ -5,8 +5,10 @@ from posixpath import basename, dirname
 
 from blastradius.engine.selection import doctests, suite
 from blastradius.engine.selection.scope import is_under
+from blastradius.frameworks.templates.locations import is_template
 from blastradius.model.globs import path_matches
 from blastradius.semantic.program import Program
+from blastradius.syntax.symbols import Symbol
 
 _PROSE = ("*.md", "*.rst", "LICENSE*", "AUTHORS*", "CHANGE*", "NOTICE*", "CODEOWNERS", "./docs", "./doc")
 _TOOLING = (
@@ -40,6 +42,16 @@ def tests_near(program: Program, path: str) -> list[str]:
     while folder and not suite.tests_in(program, folder):
         folder = dirname(folder)
     return [*naming, *suite.tests_in(program, folder)]
+
+
+def views_of_template(program: Program, path: str) -> list[Symbol]:
+    """All the code that renders the template; none if it is no template, or may also be rendered unseen."""
+    if not is_template(program, path):
+        return []
+    from blastradius.frameworks.templates.reach import reach_of
+
+    reach = reach_of(program, path)
+    return [] if reach.untraced else [render.user for render in reach.renders]
 
 
 def _reading(program: Program, path: str) -> list[str]:

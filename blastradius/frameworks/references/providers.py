@@ -21,6 +21,8 @@ PROVIDERS: tuple[Provider, ...] = (
     dispatch.tasks_sent_by_name,
     packaging.dotted_paths,
     templates.url_links,
+    templates.tag_uses,
+    templates.member_reads,
 )
 
 

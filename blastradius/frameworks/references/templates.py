@@ -1,91 +1,106 @@
-"""The names of routes in Django's and Jinja's templates, which are lexed and never rendered."""
+"""What templates refer to in Python code: routes, tags and filters, and the members of classes."""
 
-import re
-from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import accumulate
 
+from blastradius.frameworks.templates.locations import has_engine, template_paths
 from blastradius.frameworks.web.routes import routes_of
-from blastradius.semantic.memo import memoized
-from blastradius.semantic.plain_files import file_texts
+from blastradius.model.grades import Confidence
+from blastradius.semantic.inference.values import UNKNOWN, ClassValue, Instance
 from blastradius.semantic.program import Program
-from blastradius.semantic.references.reference import TextReference
+from blastradius.semantic.references.reference import Kind, TextReference
 from blastradius.semantic.references.uses import Budget
 from blastradius.syntax.ancestry import Span
 from blastradius.syntax.symbols import Symbol
 
-_SUFFIXES = (".html", ".htm", ".jinja", ".jinja2", ".j2", ".txt", ".xml")
-# Django's tags and comments end on their line. One that holds another opening is taken for text.
-_DJANGO_TOKEN = r"\{#(?:(?!\{#).)*?#\}|\{%\s*(\w+)((?:(?!\{%).)*?)%\}"
-_DJANGO_TEXT_BLOCKS = ("comment", "verbatim")
-_FIRST_STRING = r"""\s+["']([^"']+)["'](?!\|)"""
+# A bounded walk reads a name in only so many templates.
+_MOST_TEMPLATES = 4
 
 
-def url_links(program: Program, symbol: Symbol, _: Budget) -> Iterator[TextReference]:
-    """The places where a template builds the URL of a view."""
-    for name in dict.fromkeys(route.name for route in routes_of(program, symbol) if route.name):
-        for span in places_of_url_name(program, name):
-            if not program.layout.are_apart(span.path, symbol.path):
-                user = program.files.any_file(span.path).scope
-                yield TextReference(symbol, user, span, "link", "likely", "template")
+def url_links(program: Program, symbol: Symbol, budget: Budget) -> Iterator[TextReference]:
+    """The places where a template builds the URL of a view, or writes it out."""
+    routes = routes_of(program, symbol)
+    if not routes or not _has_templates(program):
+        return
+    from blastradius.frameworks.templates.links import addresses_of, links_named
+
+    names = dict.fromkeys(route.name for route in routes if route.name)
+    words = [link.name for name in names for link in links_named(program, name)]
+    if budget.is_complete:
+        words += dict.fromkeys(address for route in routes for address in addresses_of(program, route))
+    for word in words:
+        if not program.layout.are_apart(word.span.path, symbol.path):
+            yield _reference(program, symbol, word.span, "link", "likely")
 
 
-@memoized
-def places_of_url_name(program: Program, name: str) -> list[Span]:
-    """Where templates ask for the route of this name, whether or not there is one."""
-    quoted = f"'{name}'", f'"{name}"'
-    paths = [path for path, text in _templates(program).items() if quoted[0] in text or quoted[1] in text]
-    return [span for path in paths for span in _url_names(program, path).get(name, ())]
+def tag_uses(program: Program, symbol: Symbol, budget: Budget) -> Iterator[TextReference]:
+    """The places where a template uses a function as a tag or a filter."""
+    if symbol.kind != "function" or symbol.owner or not _may_register(symbol) or not _has_templates(program):
+        return
+    from blastradius.frameworks.templates.index import paths_spelling, template_at
+    from blastradius.frameworks.templates.tags import registered_in, vocabulary_of
+
+    names = {entry.name for entry in registered_in(program, symbol.module) if entry.function is symbol}
+    for path in _within(program, paths_spelling(program, filter(None, names)), budget):
+        template = template_at(program, path)
+        for invocation in (used for used in template.invocations if used.name.text in names):
+            meaning = vocabulary_of(program, template).meaning(invocation)
+            if meaning and meaning.function is symbol:
+                yield _reference(program, symbol, invocation.name.span, "call", "likely")
 
 
-@memoized
-def _templates(program: Program) -> dict[str, str]:
-    """The texts that may build a URL, by path."""
-    paths = [
-        path for path in program.snapshot.files if "/templates/" in f"/{path}" and path.endswith(_SUFFIXES)
-    ]
-    return {path: text for path, text in file_texts(program, paths).items() if "url" in text}
+def member_reads(program: Program, symbol: Symbol, budget: Budget) -> Iterator[TextReference]:
+    """The places where a template reads a field or runs a method."""
+    if (
+        not symbol.owner
+        or symbol.name.startswith("_")
+        or program.is_test(symbol)
+        or not _has_templates(program)
+    ):
+        return
+    from blastradius.frameworks.templates.index import paths_spelling, template_at
+
+    name = symbol.name
+    paths = paths_spelling(program, [f".{name}"])
+    if not paths or not (budget.is_complete or program.is_unique_name(name) or len(paths) <= _MOST_TEMPLATES):
+        return  # a common name would take the types of too many templates
+    from blastradius.frameworks.templates.variables import values_before
+
+    for path in _within(program, paths, budget):
+        for read in (
+            template_at(program, path).reads if not program.layout.are_apart(path, symbol.path) else ()
+        ):
+            for at in (at for at, word in enumerate(read.words) if at and word.text == name):
+                holders = values_before(program, read, at)
+                classes = [holder.symbol for holder in holders if isinstance(holder, Instance | ClassValue)]
+                related = program.classes.is_subclass
+                is_ours = any(related(cls, symbol.owner) or related(symbol.owner, cls) for cls in classes)
+                if is_ours or (UNKNOWN in holders and (budget.is_complete or program.is_rare_name(name))):
+                    kind: Kind = "call" if symbol.is_method and not symbol.is_property else "reference"
+                    yield _reference(
+                        program, symbol, read.words[at].span, kind, "likely" if is_ours else "possible"
+                    )
 
 
-@memoized
-def _url_names(program: Program, path: str) -> dict[str, list[Span]]:
-    text = _templates(program)[path]
-    starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-    found: dict[str, list[Span]] = {}
-    in_jinja = _in_jinja(program, path, text.replace("\r", " ")) if re.search(r"\burl_for\(", text) else ()
-    for offset, name in (*_in_django(text), *in_jinja):
-        line = bisect_right(starts, offset)
-        column = offset - starts[line - 1] + 1
-        found.setdefault(name, []).append(Span(path, line, column, line, column + len(name)))
-    return found
+def _has_templates(program: Program) -> bool:
+    return has_engine(program) and bool(template_paths(program))
 
 
-def _in_django(text: str) -> Iterator[tuple[int, str]]:
-    """The offset and the name of each `{% url "name" %}`."""
-    closing_tag = ""
-    for token in re.finditer(_DJANGO_TOKEN, text):
-        if closing_tag:
-            closing_tag = "" if token[1] == closing_tag else closing_tag
-        elif token[1] in _DJANGO_TEXT_BLOCKS:
-            closing_tag = f"end{token[1]}"
-        elif token[1] == "url" and (name := re.match(_FIRST_STRING, token[2])):
-            yield token.start(2) + name.start(1), name[1]
+def _may_register(function: Symbol) -> bool:
+    source = function.module.text
+    return "/templatetags/" in function.path or any(
+        word in source
+        for word in ("template_filter", "template_global", ".filters[", ".globals[", "Library()")
+    )
 
 
-def _in_jinja(program: Program, path: str, text: str) -> Iterator[tuple[int, str]]:
-    """The offset and the name of each `url_for("name")`. Unlike the parser, the lexer takes any tag."""
-    from jinja2 import Environment, TemplateSyntaxError
+def _within(program: Program, paths: list[str], budget: Budget) -> list[str]:
+    if budget.is_complete or len(paths) <= _MOST_TEMPLATES:
+        return paths
+    program.cuts.record("templates that spell the name")
+    return paths[:_MOST_TEMPLATES]
 
-    offset, latest = 0, [("", 0)] * 4
-    try:
-        for _, kind, value in Environment().lex(text):
-            offset = text.find(value, offset) + len(value)
-            if kind != "whitespace":
-                latest = [*latest[1:], (value, offset - len(value))]
-                (function, _), (bracket, _), (name, start), _ = latest
-                if (function, bracket) == ("url_for", "(") and name[0] in "'\"" and value in (",", ")"):
-                    yield start + 1, name[1:-1]
-    except TemplateSyntaxError as error:
-        program.files.unreadable[path] = (
-            f"the template was read only up to line {error.lineno}: {error.message}"
-        )
+
+def _reference(
+    program: Program, symbol: Symbol, span: Span, kind: Kind, confidence: Confidence
+) -> TextReference:
+    return TextReference(symbol, program.files.any_file(span.path).scope, span, kind, confidence, "template")

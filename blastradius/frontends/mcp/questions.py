@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from textwrap import indent
 
 from blastradius.engine.fixing.advice import how_to_get
-from blastradius.engine.graph.callers import callers_of, find_symbol
+from blastradius.engine.graph.callers import callers_named
 from blastradius.engine.selection.select import select_tests
 from blastradius.engine.workspace import Workspace
 from blastradius.frontends.mcp.answer import Answer, bounded
@@ -67,7 +67,7 @@ class Questions:
             raise BlastradiusError(f"depth must be from 1 to {_DEEPEST}, not {depth}.")
         workspace = self._workspace()
         program = workspace.program(workspace.snapshot(rev))
-        found = callers_of(program, find_symbol(program, symbol, workspace.repository.prefix), depth)
+        found = callers_named(program, symbol, workspace.repository.prefix, depth)
         unseen = "no caller found; a framework, a template or code elsewhere may still call it"
         answer = Answer(found.symbol if found.callers else f"{found.symbol}: {unseen}")
         rows = [

@@ -4,19 +4,19 @@ import ast
 from collections.abc import Iterator
 
 from blastradius.diff.patch import Patch
-from blastradius.frameworks.references.templates import places_of_url_name
 from blastradius.frameworks.web.requests import Request, requests_to, routes_reached
 from blastradius.frameworks.web.route_record import Route
-from blastradius.frameworks.web.routes import all_routes, routes_of
+from blastradius.frameworks.web.routes import routes_of
 from blastradius.frameworks.web.supported import FRAMEWORKS
 from blastradius.frameworks.web.url_paths import parameters
-from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.model.report import Edit
+from blastradius.rules.shared.evidence import Evidence, detector, edit
 from blastradius.rules.shared.route_changes import cause_of, former_routes, route_changes
 from blastradius.rules.shared.wording import quoted
 from blastradius.semantic.constants import text
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.sources import sources_of
-from blastradius.syntax.ancestry import module_of
+from blastradius.syntax.ancestry import module_of, span_of, text_of
 from blastradius.syntax.nodes import argument, string_of
 from blastradius.syntax.qualified import real_name
 
@@ -36,11 +36,13 @@ def route_changed(patch: Patch) -> Iterator[Evidence]:
                 patch, request
             ):
                 at = _builder(patch, request)
-                found.setdefault(at, Evidence(at, problem, cause))
+                found.setdefault(
+                    at, Evidence(at, problem, cause, edits=_renaming(patch, at, old, successors))
+                )
     if gone:
-        names = {route.name for route in all_routes(patch.head)}
-        lost = {old.name: old for old, _ in gone if old.name not in names}
-        found.update({evidence.at: evidence for evidence in _in_templates(patch, lost)})
+        from blastradius.rules.web.stale_links import stale_links
+
+        found.update({evidence.at: evidence for evidence in stale_links(patch, gone)})
     return iter(found.values())
 
 
@@ -146,7 +148,11 @@ def _follows_redirects(patch: Patch, request: Request) -> bool:
     return "True" in given or (bool(request.host) and "False" not in given)
 
 
-def _in_templates(patch: Patch, lost: dict[str, Route]) -> Iterator[Evidence]:
-    for name, old in lost.items():
-        for span in places_of_url_name(patch.head, name) if name else ():
-            yield Evidence(span, f"no route is named '{name}' any more; this still uses that name", old.place)
+def _renaming(patch: Patch, call: ast.expr, old: Route, successors: list[Route]) -> tuple[Edit, ...]:
+    from blastradius.rules.web.stale_links import new_name
+
+    name = new_name(patch, old, successors)
+    written = [node for node in ast.walk(call) if name and string_of(node) == old.name]
+    return tuple(
+        edit(span_of(node), text_of(node), text_of(node).replace(old.name, name)) for node in written[:1]
+    )

@@ -22,7 +22,11 @@ def register(app: typer.Typer) -> None:
 
 def callers(
     symbol: Annotated[
-        str, typer.Argument(metavar="SYMBOL", help="An id (shop/tax.py::rate), a dotted name, or FILE:LINE.")
+        str,
+        typer.Argument(
+            metavar="SYMBOL",
+            help="An id (shop/tax.py::rate), a dotted name, FILE:LINE, a template, a URL name or a route.",
+        ),
     ],
     rev: shared.Rev = None,
     depth: Annotated[int, typer.Option(min=1, metavar="N", help="Follow callers this many steps.")] = 1,
@@ -32,14 +36,14 @@ def callers(
     output: shared.Output = None,
     no_cache: shared.NoCache = False,
 ) -> None:
-    """List who reaches a function, class or constant."""
-    from blastradius.engine.graph.callers import callers_of, find_symbol
+    """List who reaches a function, class, constant, template or route."""
+    from blastradius.engine.graph.callers import callers_named
     from blastradius.engine.workspace import Workspace
     from blastradius.frontends.render.safe_text import plain
 
     with progress_bar() as progress, Workspace(repo, not no_cache, progress) as workspace:
         program = workspace.program(workspace.snapshot(rev), deep)
-        found = callers_of(program, find_symbol(program, symbol, workspace.repository.prefix), depth)
+        found = callers_named(program, symbol, workspace.repository.prefix, depth)
     if format is TextOrJson.json:
         emit_json(found, output)
     else:

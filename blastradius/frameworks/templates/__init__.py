@@ -1,0 +1,1 @@
+"""Django's and Jinja's templates, which are parsed and never rendered."""

@@ -1,0 +1,105 @@
+"""The places where templates ask for a route, by its name or by a path that is written out."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from blastradius.frameworks.templates.index import paths_spelling, template_at
+from blastradius.frameworks.templates.outline import Invocation, Word
+from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.url_paths import fits, outline, parameters
+from blastradius.semantic.constants import HOLE, text
+from blastradius.semantic.memo import memoized
+from blastradius.semantic.program import Program
+from blastradius.semantic.word_search import source_containing
+from blastradius.syntax.nodes import argument
+from blastradius.syntax.qualified import refers_to
+
+
+@memoized
+def links_named(program: Program, name: str) -> list[Invocation]:
+    """Where templates ask for the route of this name, whether or not there is one."""
+    paths = paths_spelling(program, [f"'{name}'", f'"{name}"'])
+    return [link for path in paths for link in template_at(program, path).links if link.name.text == name]
+
+
+def addresses_of(program: Program, route: Route) -> Iterator[Word]:
+    """The paths in templates that fit the route. One without a fixed word of its own fits too many."""
+    words = re.findall(r"/[\w-]+", outline(route.path))[-1:]
+    for path in paths_spelling(program, words):
+        if not program.layout.are_apart(path, route.handler.path):
+            written = template_at(program, path).addresses
+            yield from (
+                address for address in written if words[0] in address.text and answers(route, address.text)
+            )
+
+
+def answers(route: Route, address: str) -> bool:
+    """Whether the path may lead to the route. A slash at its end is forgiven, since frameworks redirect."""
+    bare = address.rstrip("/")
+    if address.startswith(HOLE):
+        ending = re.escape(bare[1:]).replace(HOLE, "[^/]+")
+        return bool(bare[1:]) and re.search(f"{ending}$", outline(route.path).rstrip("/")) is not None
+    return fits(route.path, bare) or fits(route.path, f"{bare}/")
+
+
+def may_answer(program: Program, route: Route, address: str) -> bool:
+    """Like `answers`, but also if a computed part or a regular expression could make it so."""
+    if answers(route, address):
+        return True
+    shape = outline(route.path)
+    if HOLE in address[1:]:  # a computed part may be any text, slashes included
+        loose = ".*".join(map(re.escape, address.rstrip("/").split(HOLE)))
+        if re.fullmatch(loose, shape.rstrip("/")):
+            return True
+    patterns = regular_expressions(program, route)
+    if not patterns or address.startswith(HOLE):
+        return bool(patterns) and all(word in patterns[0] for word in re.findall(r"\w+", address))
+    fixed = re.match(r"[-\w/]*", shape)
+    start = fixed[0].rpartition("/")[0] if fixed else ""
+    is_exact = patterns[0].endswith(("$", r"\Z")) and not re.search(
+        r"[|{]|\)[?*]|\.[*+]|\[[^]]*/", patterns[0]
+    )
+    if is_exact:
+        return False
+    words = re.findall(r"[-\w]+", re.sub(r"\([^()]*\)\??|\[[^]]*\]|\\\w", "", patterns[0]))
+    return address.startswith(start) and all(word in address for word in words)
+
+
+def regular_expressions(program: Program, route: Route) -> list[str]:
+    """The route's own pattern and those around it, as far as they are regular expressions."""
+    entries: list[ast.Call] = [
+        layer for layer in route.layers if refers_to(layer, "django.re_path", "django.url")
+    ]
+    return [text(program, argument(entry, "route", 0)) for entry in entries]
+
+
+def link_problem(program: Program, link: Invocation, routes: list[Route]) -> str:
+    """Why none of the routes of this name can be built from the link's arguments; empty if one can."""
+    problems = [_problem(program, link, route) for route in routes]
+    return f"the route '{link.name.text}' is {routes[0].path}, and {problems[0]}" if all(problems) else ""
+
+
+def _problem(program: Program, link: Invocation, route: Route) -> str:
+    patterns = regular_expressions(program, route)
+    has_choice = any(re.search(r"\)[?*]|\(\?[^P]|\([^)]*\(|\|", pattern) for pattern in patterns)
+    if link.unpacks or has_choice or HOLE in route.path:
+        return ""
+    wanted, count = list(parameters(route.path)), outline(route.path).count(HOLE)
+    if link.positional:
+        return (
+            ""
+            if link.positional == count
+            else f"takes {count} argument{'s' * (count != 1)}, not {link.positional}"
+        )
+    has_defaults = any(
+        argument(layer, word) for layer in route.layers for word in ("defaults", "url_defaults")
+    )
+    if has_defaults or source_containing(program, "url_defaults", "app_url_defaults"):
+        return ""
+    if missing := [name for name in wanted if name not in link.keywords]:
+        return "needs " + ", ".join(f"'{name}'" for name in missing)
+    # Flask puts the rest into the query.
+    is_strict = route.framework.family != "flask" and not argument(route.layers[0], "kwargs", 2)
+    surplus = [name for name in link.keywords if name not in wanted and is_strict]
+    return f"takes no '{surplus[0]}'" if surplus else ""

@@ -1,0 +1,191 @@
+"""Attributes that a template reads and that the value does not have."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from blastradius.diff.patch import Patch
+from blastradius.diff.symbol_change import SymbolChange
+from blastradius.frameworks.members import is_known_model, lacks
+from blastradius.frameworks.templates.index import paths_spelling
+from blastradius.frameworks.templates.installed import LIBRARY_ATTRIBUTES
+from blastradius.frameworks.templates.outline import Read, Template
+from blastradius.frameworks.templates.variables import values_before
+from blastradius.rules.shared.evidence import Evidence
+from blastradius.rules.templates.faults import Fault, Loss, Wanted, introduced, only_one
+from blastradius.rules.templates.spelling import closest, slips
+from blastradius.semantic.definitions import declared_value, source_of
+from blastradius.semantic.inference.values import GUESS, NONE, UNKNOWN, External, Instance, Literal, Values
+from blastradius.semantic.memo import memoized
+from blastradius.semantic.program import Program
+from blastradius.semantic.word_search import source_containing
+from blastradius.syntax.nodes import argument, string_of
+from blastradius.syntax.structure import structure_key
+from blastradius.syntax.symbols import Symbol
+
+# What Django makes of a field's name, or of a model's.
+_DERIVED = ("{}", "get_{}_display", "{}_id")
+_DERIVED_NAME = re.compile(r"get_(\w+)_display|(\w+)_id|(\w+)_set|get_(?:next|previous)_by_(\w+)")
+
+
+def broken(patch: Patch) -> Iterator[Evidence]:
+    """The reads of members that the patch takes away, and the new reads of ones that were never there."""
+    losses = {name: loss for change in patch.source_changes for name, loss in _losses(patch, change)}
+    return introduced(patch, _faults, losses, paths_spelling(patch.head, [f".{name}" for name in losses]))
+
+
+def _losses(patch: Patch, change: SymbolChange) -> Iterator[tuple[str, Loss]]:
+    old, new = change.base, change.head
+    if old is None or old.owner is None or "migrations" in old.path.split("/"):
+        return
+    owner = patch.counterpart(old.owner)
+    if new is None or new.name != old.name:
+        successor = new.name if new else _redeclared(patch, old, owner)
+        for form in _DERIVED if old.kind == "variable" else _DERIVED[:1]:
+            yield form.format(old.name), Loss(change.symbol, successor and form.format(successor))
+    if old.kind == "variable" and (accessor := _accessor(old)) != (now := _accessor(new) if new else ""):
+        yield from [(accessor, Loss(change.symbol, now))] if accessor else []
+    if old.kind == "function" and owner:
+        lost, gained = (
+            old.owner.stores.keys() - owner.stores.keys(),
+            owner.stores.keys() - old.owner.stores.keys(),
+        )
+        yield from (
+            (name, Loss(change.symbol, only_one(gained) if len(lost) == 1 else "")) for name in sorted(lost)
+        )
+
+
+def _redeclared(patch: Patch, old: Symbol, owner: Symbol | None) -> str:
+    """The one new field of the class that is declared as the old one was."""
+    value = declared_value(old)
+    added = [change.symbol for change in patch.source_changes if change.kind == "added"]
+    fresh = [
+        field for field in added if owner and field.owner is owner and field.kind == old.kind == "variable"
+    ]
+    return only_one(
+        [field.name for field in fresh if structure_key(declared_value(field)) == structure_key(value)]
+    )
+
+
+def _accessor(field: Symbol) -> str:
+    """The name under which a relation is seen from its other end."""
+    if not field.owner or not re.search("ForeignKey|ManyToMany|OneToOne|backref", source_of(field)):
+        return ""
+    call = declared_value(field)
+    if not isinstance(call, ast.Call):
+        return ""
+    default = field.owner.name.lower() + ("" if "OneToOne" in ast.unparse(call.func) else "_set")
+    return string_of(argument(call, "related_name") or argument(call, "backref")) or default
+
+
+def _faults(program: Program, template: Template, is_wanted: Wanted) -> Iterator[Fault]:
+    for read in template.reads:
+        for at, word in enumerate(read.words):
+            if at and is_wanted(word) and not word.text.isdecimal():
+                if fault := _fault(program, template, read, at):
+                    yield fault
+                    break
+
+
+def _fault(program: Program, template: Template, read: Read, at: int) -> Fault | None:
+    word = read.words[at]
+    name, holders = word.text, values_before(program, read, at)
+    known = [holder for holder in holders if holder not in (UNKNOWN, GUESS, NONE)]
+    instances = [holder for holder in known if isinstance(holder, Instance)]
+    if not instances:
+        return _untyped_fault(program, read, at, holders)
+    if len(instances) < len(known) or any(_has_items(program, holder.symbol, name) for holder in instances):
+        return None
+    if any(program.classes.has(holder.symbol, name) for holder in instances):
+        return None
+    verdicts = [lacks(program, holder, name) for holder in instances]
+    if None in verdicts:
+        return None
+    cls = instances[0].symbol
+    members = [member.name for base in program.classes.lineage(cls) for member in base.members]
+    is_whole = UNKNOWN not in holders and all(
+        verdict == "certain" or is_known_model(program, holder.symbol)
+        for holder, verdict in zip(instances, verdicts, strict=True)
+    )
+    is_optional = read.optional_words > at
+    # One template may serve several classes, and ask first which one it has.
+    is_probed = is_optional or (read.is_conditional and _is_defined(program, name))
+    is_sure = (is_whole and not is_probed) or bool(_misspelled(program, name))
+    raises = (
+        template.engine == "jinja" and not is_optional and (at in read.called or at < len(read.words) - 1)
+    )
+    is_proved = is_whole and not is_probed and GUESS not in holders and "likely" not in verdicts
+    return Fault(
+        word,
+        f"{cls.name} has no attribute '{name}'",
+        "error" if raises and is_proved else "warning",
+        needs_loss=not is_sure,
+        meant=closest(name, [*members, *(f"get_{member}_display" for member in members if member in name)]),
+    )
+
+
+def _has_items(program: Program, cls: Symbol, name: str) -> bool:
+    """Both engines also try `value[name]`, as for the fields of a form."""
+    lineage = program.classes.lineage(cls)
+    if program.classes.lookup(cls, "__getitem__") or program.classes.inherits(
+        cls, "dict", "UserDict", "Mapping"
+    ):
+        return True
+    is_form = any(base.endswith("Form") for base in program.classes.outside_bases(cls))
+    return is_form and any(
+        re.search(rf"""["'](?:{name}|__all__)["']|exclude""", source_of(base)) for base in lineage
+    )
+
+
+def _untyped_fault(program: Program, read: Read, at: int, holders: Values) -> Fault | None:
+    """Without a class, only a name that the whole project lacks says anything."""
+    word = read.words[at]
+    name = word.text
+    if name in LIBRARY_ATTRIBUTES or (
+        any(isinstance(holder, Literal) for holder in holders) and UNKNOWN not in holders
+    ):
+        return None
+    if read.words[0].text in ("perms", "forloop", "loop", "config", "settings") or _is_defined(program, name):
+        return None
+    meant = _misspelled(program, name)
+    if meant and any(isinstance(holder, External) and not holder.subject for holder in holders):
+        return None
+    return Fault(
+        word, f"nothing in the project defines '{name}'", "warning", needs_loss=not meant, meant=meant
+    )
+
+
+@memoized
+def _is_defined(program: Program, name: str) -> bool:
+    """Whether some code outside the tests and migrations may make an attribute or a key of this name."""
+    spelled = re.escape(name)
+    defining = re.compile(rf"""(?:def|class) {spelled}\b|\b{spelled}\s*(?:=(?!=)|:\s*\w)|["']{spelled}["']""")
+    paths = sorted(path for path in source_containing(program, name) if "migrations" not in path.split("/"))
+    if any(defining.search(program.files.module(path).text) for path in paths):
+        return True
+    derived = _DERIVED_NAME.fullmatch(name)
+    return derived is not None and (bool(derived[3]) or _is_defined(program, derived[derived.lastindex or 0]))
+
+
+@memoized
+def _misspelled(program: Program, name: str) -> str:
+    """The member of a class that was meant by a name which no Python file spells."""
+    if name in LIBRARY_ATTRIBUTES or program.files.containing(name) or _is_defined(program, name):
+        return ""
+    if (stem := name.removesuffix("_display")) != name and _is_member(program, stem):
+        return f"get_{name}"
+    # A library's object may well have the plural of a member of ours, but hardly a doubled one.
+    plurals = (f"{name}s", name.removesuffix("s")) if not name.endswith("ss") else ()
+    return next(
+        (
+            other
+            for other in slips(name)
+            if other not in plurals and len(name) > 4 and _is_member(program, other)
+        ),
+        "",
+    )
+
+
+def _is_member(program: Program, name: str) -> bool:
+    modules = (program.files.module(path) for path in sorted(source_containing(program, name)))
+    return any(symbol.owner for module in modules for symbol in module.named(name))

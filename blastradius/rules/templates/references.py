@@ -1,0 +1,31 @@
+"""A template, or code that renders one, names something that is not there."""
+
+from collections.abc import Iterator
+
+from blastradius.diff.patch import Patch
+from blastradius.frameworks.templates.locations import has_engine, may_be_template
+from blastradius.rules.shared.evidence import Evidence, detector
+
+
+@detector("template-reference-broken")
+def template_reference_broken(patch: Patch) -> Iterator[Evidence]:
+    if not _has_templates(patch):
+        return
+    from blastradius.rules.templates import attributes, context_keys, files, tag_uses
+
+    for subject in (files, tag_uses, context_keys, attributes):
+        yield from subject.broken(patch)
+
+
+@detector("route-changed")
+def link_broken(patch: Patch) -> Iterator[Evidence]:
+    if any(map(may_be_template, patch.changed_paths)) and has_engine(patch.head):
+        from blastradius.rules.templates import new_links
+
+        yield from new_links.broken(patch)
+
+
+def _has_templates(patch: Patch) -> bool:
+    return has_engine(patch.head) and any(
+        any(map(may_be_template, program.snapshot.files)) for program in (patch.head, patch.base)
+    )

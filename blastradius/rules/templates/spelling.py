@@ -1,0 +1,29 @@
+"""Names that are one slip of the hand apart."""
+
+import re
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from string import ascii_lowercase
+
+_SHORTEST = 4
+
+
+def slips(name: str) -> Iterator[str]:
+    """Each name that has one letter more, fewer or different, or two letters swapped."""
+    for at in range(len(name) + 1) if len(name) >= _SHORTEST else ():
+        start, rest = name[:at], name[at:]
+        yield start + rest[1:]
+        yield start + rest[1:2] + rest[:1] + rest[2:]
+        for letter in f"{ascii_lowercase}_-":
+            yield from (start + letter + rest, start + letter + rest[1:])
+
+
+def slip_of(name: str, known: Iterable[str]) -> str:
+    """The known name that this one misspells, or the empty string. `line2` does not misspell `line1`."""
+    close = set(known).intersection(slips(name)) - {name, re.sub(r"\d", "", name)}
+    return min((other for other in close if re.sub(r"\D", "", other) == re.sub(r"\D", "", name)), default="")
+
+
+def closest(name: str, known: Iterable[str]) -> str:
+    """A hint for a name that is known to be wrong, or the empty string."""
+    return "".join(get_close_matches(name, sorted(set(known) - {name}), 1, 0.8))
