@@ -16,6 +16,7 @@ _MODULES = {
         "wrong_arguments",
     ],
     "callbacks": ["mismatches"],
+    "clients": ["contracts"],
     "config": ["names"],
     "contracts": [
         "arguments",

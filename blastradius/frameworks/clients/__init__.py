@@ -1,0 +1,1 @@
+"""The JavaScript and TypeScript in a repository that talks to its routes."""

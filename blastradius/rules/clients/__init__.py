@@ -1,0 +1,1 @@
+"""Scripts that no longer agree with the routes which they call."""

@@ -1,0 +1,20 @@
+"""A script and a route no longer agree on an address, on the answer's fields or on those of the body."""
+
+from collections.abc import Iterable
+
+from blastradius.diff.patch import Patch
+from blastradius.frameworks.web.routes import has_routes
+from blastradius.rules.shared.evidence import Evidence, detector
+
+
+@detector("client-contract-broken")
+def client_contract_broken(patch: Patch) -> Iterable[Evidence]:
+    if not (has_routes(patch.head) or has_routes(patch.base)):
+        return ()
+    from blastradius.rules.clients.suspects import suspect_scripts
+
+    if not (suspects := suspect_scripts(patch)):
+        return ()
+    from blastradius.rules.clients.faults import introduced_faults
+
+    return introduced_faults(patch, suspects)
