@@ -11,6 +11,7 @@ from blastradius.frameworks.clients.payloads import ELEMENT
 from blastradius.frameworks.clients.requests import ClientRequest
 from blastradius.frameworks.clients.values import (
     Value,
+    assignments_to,
     function_around,
     is_reassigned,
     key_of,
@@ -106,6 +107,10 @@ class _Flow:
             self.waiting.append((above, held))
         elif role == "variable_declarator" and (target := above.child("name")) and target.node != node:
             self._bind(target, held)
+        elif role == "assignment_expression" and (left := field(above.node, "left")) and left != node:
+            declared = value.script.declaration(left)
+            if declared and assignments_to(value.script, declared) == [left]:
+                self.waiting += [(value.at(use), held) for use in value.script.uses(declared) if use != left]
         elif role == "for_in_statement" and field(above.node, "right") == node:
             if kind(field(above.node, "operator")) == "of" and (target := above.child("left")):
                 self._bind(target, _within(held, ELEMENT))

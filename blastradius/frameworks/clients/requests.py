@@ -9,7 +9,12 @@ from tree_sitter import Node
 
 from blastradius.frameworks.clients.addresses import ANY_SEGMENTS, Address, address_of
 from blastradius.frameworks.clients.parsing import FUNCTIONS, Script, field, kind, script_at
-from blastradius.frameworks.clients.script_files import script_texts
+from blastradius.frameworks.clients.script_files import (
+    NAME_TAG,
+    attributes_read,
+    routes_by_attribute,
+    script_texts,
+)
 from blastradius.frameworks.clients.values import (
     Value,
     entered,
@@ -28,7 +33,6 @@ Library = Literal["fetch", "axios", "jquery"]
 
 _MOST_WRAPPERS = 3
 _JQUERY = {"get": "GET", "getJSON": "GET", "post": "POST", "ajax": ""}
-_NAME_TAG = r"""\{%\s*url\s+["']([^"']+)["']|\{\{\s*url_for\(\s*["']([^"']+)["']"""
 
 
 class ClientRequest(NamedTuple):
@@ -129,12 +133,27 @@ def _sent(
     if url is None:
         return None
     text = text_of(program, url)
-    literals = [literal for _, literal in pieces(program, url) if literal and literal.script.is_template]
-    tag = re.match(_NAME_TAG, literals[0].written) if literals and text.partition("?")[0] == HOLE else None
+    name = _route_name(program, url) if re.fullmatch(rf"{HOLE}(\?.*)?", text) else ""
     if base and "//" not in text[:8]:
         text = f"{base.rstrip('/')}/{text.lstrip('/')}"
-    address = Address(method, name=tag[1] or tag[2]) if tag else address_of(method, text)
+    address = Address(method, name=name) if name else address_of(method, text)
     return ClientRequest(library, address, url, body, callbacks, (call,), call)
+
+
+def _route_name(program: Program, url: Value) -> str:
+    """The route that a template's tag names: in the script, or in the attribute that the script reads."""
+    _, first = next(pieces(program, url), ("", None))
+    if first is None:
+        return ""
+    if first.node.type == "string_fragment":
+        tag = re.match(NAME_TAG, first.written)
+        return tag[1] or tag[2] if tag else ""
+    by_id = next((routes_by_attribute(program).get(name, {}) for name in attributes_read(first.written)), {})
+    element = re.search(r"""(?:ById\(["']|\(["']#)([\w-]+)["']""", first.written)
+    # An attribute with a plain name, such as `data-url`, may also be filled in ways that we do not see.
+    is_telling = attributes_read(first.written).isdisjoint(("url", "href", "action", "link", "src"))
+    names = by_id.get(element[1], set()) if element else set().union(*by_id.values()) if is_telling else set()
+    return min(names) if len(names) == 1 else ""
 
 
 def _method(program: Program, options: Value | None, *keys: str) -> str:

@@ -17,6 +17,8 @@ _NOT_OURS = (
     r"|site-packages|docs?|__tests__|__mocks__|\.next|\.nuxt)/|[.-](?:min|bundle|chunk|spec|test|d)\.\w+$"
     r"|-\d+\.\d+[^/]*\.js$|-\d+\.\d+\.\d+/"
 )
+NAME_TAG = r"""\{%\s*url\s+["']([^"']+)["']|\{\{\s*url_for\(\s*["']([^"']+)["']"""
+_URL_ATTRIBUTE = rf"""data-([\w-]+)=["'](?:{NAME_TAG})"""
 _LONGEST_LINE = 2000
 _SENDS = r"(?:fetch|axios|ajax|getJSON|\.(?:get|post|put|patch|delete|request|open))\s*[(<]"
 
@@ -41,9 +43,29 @@ def is_written_script(path: str, text: str) -> bool:
 @memoized
 def script_texts(program: Program) -> dict[str, str]:
     """The text of each of the project's scripts, by path."""
+    return {path: text for path, text in _texts(program).items() if is_written_script(path, text)}
+
+
+@memoized
+def routes_by_attribute(program: Program) -> dict[str, dict[str, set[str]]]:
+    """For `<p id="i" data-a="{% url 'name' %}">`, the routes' names by attribute `a` and by id `i`."""
+    found: dict[str, dict[str, set[str]]] = {}
+    for path, text in _texts(program).items():
+        for match in re.finditer(_URL_ATTRIBUTE, text) if path.endswith(PAGES) and "data-" in text else ():
+            before = text[max(match.start() - 500, 0) : match.start()].rpartition("<")[2]
+            element = re.search(
+                r"""\sid=["']([\w-]+)""", before + text[match.end() :][:500].partition(">")[0]
+            )
+            by_id = found.setdefault(match[1].replace("-", "").lower(), {})
+            by_id.setdefault(element[1] if element else "", set()).add(match[2] or match[3])
+    return found
+
+
+@memoized
+def _texts(program: Program) -> dict[str, str]:
     suffixes = (*MODULES, *PAGES)
     paths = [path for path in program.snapshot.files if path.endswith(suffixes) and is_script(program, path)]
-    return {path: text for path, text in file_texts(program, paths).items() if is_written_script(path, text)}
+    return file_texts(program, paths)
 
 
 def scripts_spelling(program: Program, route: Route) -> list[str]:
@@ -51,6 +73,11 @@ def scripts_spelling(program: Program, route: Route) -> list[str]:
     if not script_texts(program):
         return []
     words = [*re.findall(r"[\w-]+", outline(route.path))[-1:], re.split("[.:]", route.name)[-1]]
+    words += [
+        f"data-{attribute}"
+        for attribute, by_id in routes_by_attribute(program).items()
+        if any(route.name in names for names in by_id.values())
+    ]
     return sorted({path for word in filter(None, words) for path in _by_url_word(program).get(word, ())})
 
 
@@ -65,7 +92,15 @@ def _by_url_word(program: Program) -> dict[str, list[str]]:
         starts = r"""[/"'`.:]""" if re.search(_SENDS, code) else "/"
         for word in {*re.findall(starts + r"""([\w-]+)(?=[/"'`?]|\.\w+["'`?]|\$\{)""", code)}:
             found.setdefault(word, []).append(path)
+        for attribute in attributes_read(code):
+            found.setdefault(f"data-{attribute}", []).append(path)
     return found
+
+
+def attributes_read(code: str) -> set[str]:
+    """The `data-` attributes that the code takes from elements, in lower case and without hyphens."""
+    written = re.findall(r"""(?:\.dataset\.|\.data\(["']|\(["']data-)([\w-]+)""", code)
+    return {name.replace("-", "").lower() for name in written}
 
 
 def importers(program: Program, paths: Iterable[str]) -> list[str]:

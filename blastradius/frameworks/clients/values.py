@@ -132,7 +132,7 @@ def function_around(node: Node) -> Node | None:
 
 
 def pieces(program: Program, value: Value | None, depth: int = _DEPTH) -> Iterator[tuple[str, Value | None]]:
-    """A string's parts in order, each with the literal that spells it; `HOLE` for a computed one."""
+    """A string's parts in order, each with the expression behind it; `HOLE` for a computed one."""
     value = resolved(program, value) if depth else None
     node_type = value.node.type if value else ""
     if value and node_type in ("string", "template_string"):
@@ -148,7 +148,7 @@ def pieces(program: Program, value: Value | None, depth: int = _DEPTH) -> Iterat
     elif value and node_type == "call_expression" and (result := only_result(program, value)):
         yield from pieces(program, result, depth // 2)
     else:
-        yield HOLE, None
+        yield HOLE, value
 
 
 def text_of(program: Program, value: Value | None) -> str:
@@ -164,13 +164,19 @@ def only_result(program: Program, call: Value) -> Value | None:
 
 
 def is_reassigned(script: Script, declared: Node) -> bool:
-    """Whether the variable gets another value. Adding a query to a URL does not count."""
-    return any(
-        kind(use.parent).endswith("assignment_expression")
+    """Whether the variable gets another value after its declaration."""
+    return bool(assignments_to(script, declared))
+
+
+def assignments_to(script: Script, declared: Node) -> list[Node]:
+    """The variable's mentions on the left of an assignment. Adding a query to a URL does not count."""
+    return [
+        use
+        for use in script.uses(declared)
+        if kind(use.parent).endswith("assignment_expression")
         and field(use.parent, "left") == use
         and not re.match(r"\w+\s*\+=\s*.[?&]", script.text(use.parent))
-        for use in script.uses(declared)
-    )
+    ]
 
 
 def _declared_as(program: Program, declared: Value, depth: int) -> Value | None:

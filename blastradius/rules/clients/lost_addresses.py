@@ -106,7 +106,7 @@ def _moving(program: Program, request: ClientRequest, old: Route, new: Route) ->
     if not (re.fullmatch(r"[\w-]+", was) and re.fullmatch(r"[\w-]+", now)):
         return ()
     segment = re.compile(rf"(?<![^/]){was}(?![^/?])")
-    literals = [literal for _, literal in pieces(program, request.url) if literal]
+    literals = [literal for text, literal in pieces(program, request.url) if literal and text != HOLE]
     spelling = [literal for literal in literals for _ in segment.findall(literal.written)]
     call = request.place
     # A constant elsewhere may also serve requests whose route has not moved.
