@@ -15,7 +15,7 @@ import yaml
 from tests.frontends.forge.runner import Runner
 from tests.frontends.forge.server import TOKEN
 from tests.frontends.render.tools import tool
-from tests.support import Repo
+from tests.support import Repo, install
 
 PROJECT = Path(__file__).parents[3]
 SHIPPED = ("blastradius", "catalog", "sample_repos", "pyproject.toml", "README.md", "LICENSE")
@@ -80,8 +80,10 @@ def test_the_action_in_a_shallow_clone(
 
     head = broken_branch["head"]
     event = {"pull_request": {"number": 7, "base": {"sha": broken_branch["base"]}, "head": {"sha": head}}}
-    job = runner("pull_request", event).run({"sarif": True})
+    environment = install(tmp_path / "the env", {"kit.py": ""})
+    job = runner("pull_request", event).run({"sarif": True, "python": str(environment)})
     assert job.status == 1, job.log
+    assert json.loads((tmp_path / "blastradius/report.json").read_text())["environment"]["python"] == "3.12"
     assert "::error file=cart.py,line=3" in job.log
     assert TOKEN not in job.log
     assert f"{head}/cart.py#L3" in (tmp_path / "summary.md").read_text()
