@@ -17,6 +17,7 @@ from blastradius.model.limits import NEAREST_SUBCLASS_FILES
 from blastradius.semantic.classes import UNSEEN
 from blastradius.semantic.definitions import decorated_source_of
 from blastradius.semantic.inference.values import UNKNOWN, ClassValue, Instance, ModuleValue
+from blastradius.semantic.library_roots import is_library
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_texts
 from blastradius.semantic.program import SHALLOW, Program
@@ -38,6 +39,7 @@ _OF_A_MODEL = (
 )
 _HOOKS = ("__getattr__", "__getattribute__")
 _SETS_BY_NAME = r"\bsetattr\(|__dict__|__setattr__\(|\bvars\(|\blocals\(\)"
+_READS_ANOTHER = r"\bvars\((?!self\b|cls\b)\w+\)(?![.\[])"
 
 
 def lacks(program: Program, holder: Holder, name: str) -> Confidence | None:
@@ -184,7 +186,10 @@ def _outside_has(base: str, name: str, is_record: bool) -> bool | None:
 
 @memoized
 def _may_set(program: Program, cls: Symbol, name: str) -> bool:
-    if f"setattr({cls.name}," in cls.module.text or re.search(_SETS_BY_NAME, decorated_source_of(cls)):
+    source = decorated_source_of(cls)
+    if is_library(cls.path):  # whose classes are long, and often look into the options that they are given
+        source = re.sub(_READS_ANOTHER, "", source)
+    if f"setattr({cls.name}," in cls.module.text or re.search(_SETS_BY_NAME, source):
         return True
     slots = nodes_in(listing, ast.Constant) if (listing := cls.member("__slots__")) else []
     return _is_filled_from_outside(program, cls) or any(name in (string_of(slot) or "") for slot in slots)

@@ -28,6 +28,7 @@ PACKAGES = {
         class View:
             def __init__(self, name): self.name = name
             def render(self): ...
+            def run(self, options): return vars(options)
         @dataclasses.dataclass
         class Point:
             x: int

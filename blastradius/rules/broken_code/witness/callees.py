@@ -40,7 +40,7 @@ def call_verdict(program: Program, complaint: Complaint) -> Verdict | None:
         return None
     callee, message = (
         function_named(program, complaint),
-        f"{short_name(complaint.name)}() {complaint.wording}",
+        f"{_short(complaint.name)}() {complaint.wording}",
     )
     if callee is None or callee.function is None:
         return Verdict("library-api-misuse", message, tuple(standard_names(complaint.name)))
@@ -123,14 +123,11 @@ def _argument(program: Program, complaint: Complaint) -> str | None:
     if callee is None:
         is_wrong = not ours and clashes(complaint.name, given, declared)
         named = f" for '{parameter}'" if parameter else ""
-        return (
-            f"{short_name(complaint.name)}() does not take {with_article(name)}{named}" if is_wrong else None
-        )
+        return f"{_short(complaint.name)}() does not take {with_article(name)}{named}" if is_wrong else None
     shape = shape_of_class(name, ours, complaint.node)
     return body_failure(program, callee, parameter, shape, is_declared=True) if shape else None
 
 
-def short_name(function: str) -> str:
-    """A dotted function as a call spells it."""
+def _short(function: str) -> str:
     parts = function.split(".")
     return parts[-2] if parts[-1] in ("__init__", "__new__") and len(parts) > 1 else parts[-1]

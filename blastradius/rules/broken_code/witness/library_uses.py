@@ -7,7 +7,7 @@ from blastradius.diff.patch import Patch
 from blastradius.frameworks.members import assigned_on, lacks
 from blastradius.frameworks.records import record_of
 from blastradius.model.report import Notice
-from blastradius.rules.broken_code.witness.callees import function_named, short_name
+from blastradius.rules.broken_code.witness.callees import function_named
 from blastradius.rules.broken_code.witness.complaints import Complaint, Verdict, with_article
 from blastradius.rules.broken_code.witness.culprits import is_builtin, is_meant_to_be_extended, names_of
 from blastradius.semantic.definitions import decorated_source_of
@@ -193,13 +193,12 @@ def _call(libraries: Libraries, complaint: Complaint) -> _Found:
     callee, signature = misfits[0]
     if not (wrong := _misfit(signature, callee.arguments, getattr(node, "arg", None))):
         return None
-    is_constructor = callee.receiver is not None and callee.symbol.name in ("__init__", "__new__")
-    name = callee.receiver.symbol.name if callee.receiver and is_constructor else callee.symbol.qualname
+    name = callee.receiver.symbol.name if callee.receiver and callee.symbol.is_special else callee.symbol.name
     is_proved = all(
         one.confidence == "certain" and (one.receiver is None or one.receiver.exact) for one in callees
     )
     known = tuple(param.name for param in signature.params)
-    verdict = Verdict(_PATTERN, f"{short_name(name)}() {wrong}", known, is_proved=is_proved)
+    verdict = Verdict(_PATTERN, f"{name}() {wrong}", known, is_proved=is_proved)
     return verdict, [one.symbol.path for one in callees]
 
 
