@@ -35,7 +35,7 @@ def call_verdict(program: Program, complaint: Complaint) -> Verdict | None:
         message = f"'{complaint.name}' will be called with {passed}, which {function} does not take"
         return None if _takes(program, complaint) else Verdict("call-mismatch", message)
     # Through a variable or a class attribute, the checker may be wrong about the function or about `self`.
-    is_named = real_name(_call_of(complaint)) in (short_name(complaint.name), "cls", "__init__")
+    is_named = real_name(_call_of(complaint)) in (_short(complaint.name), "cls", "__init__")
     if not is_named or not _is_beyond_our_rules(program, complaint):
         return None
     callee, message = (
