@@ -90,7 +90,8 @@ _ARGUMENT = r"Argument `(.*?)` is not assignable to parameter (?:`(\w+)` )?with 
 def complaint_of(module: Module, diagnostic: Diagnostic) -> Complaint | None:
     """None for whatever is only about annotations, style or deprecation."""
     read = _READERS.get(diagnostic.kind)
-    node = _node_at(module, diagnostic) if read and diagnostic.span.line <= len(module.lines) else None
+    last_line = min(len(module.lines), max(module.outline.chunk_ends, default=0))
+    node = _node_at(module, diagnostic) if read and diagnostic.span.line <= last_line else None
     return read(diagnostic, node) if read and node else None
 
 
