@@ -3,12 +3,15 @@
 import ast
 from typing import Literal, NamedTuple
 
+from blastradius.semantic.constants import constant
 from blastradius.semantic.definitions import declared_value, decorators_of
 from blastradius.semantic.inference.nullness import admits_none
 from blastradius.semantic.inference.type_hints import unquoted
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import nodes_in, parent
+from blastradius.syntax.flow import is_for_type_checkers
 from blastradius.syntax.nodes import argument, dotted, string_of, uncalled
 from blastradius.syntax.qualified import is_name_of, key_of, keys_in, real_name, refers_to
 from blastradius.syntax.signatures import Kind, Param, Signature
@@ -32,6 +35,8 @@ _DECLARES_A_FIELD = (
     *keys_in("attrs", "field ib attrib"),
 )
 _SUPPLIED = ast.Constant(...)
+# Stands for an alias or a configuration that is computed.
+_UNREADABLE = "?"
 
 
 class Field(NamedTuple):
@@ -86,8 +91,13 @@ def record_of(program: Program, cls: Symbol) -> Record | None:
         declaring = [base for base in lineage if known[0] in program.classes.bases(base)]
     fields: dict[str, Field] = {}
     for owner in reversed(declaring):
-        fields.update(_own_fields(owner, style, decorated[owner][1] if owner in decorated else None))
-    is_plain = outside == known and not _has_own_constructor(lineage, declaring, style)
+        own = _own_fields(program, owner, style, decorated[owner][1] if owner in decorated else None)
+        for name in own.keys() & fields.keys() if style == "attrs" else ():
+            del fields[name]  # attrs moves a redefined field to its new place
+        fields.update(own)
+    # A metaclass of the project's may make, drop or default any field.
+    is_plain = outside == known and not isinstance(program.classes.metaclass(cls), Symbol)
+    is_plain = is_plain and not _has_own_constructor(lineage, declaring, style)
     if style != "pydantic":
         return Record(style, fields, is_plain and _flag(nearest[1], "init") is not False)
     return _as_model(program, cls, Record(style, fields, is_plain))
@@ -109,7 +119,13 @@ def _made_by_call(variable: Symbol) -> Record | None:
 
 def _as_model(program: Program, cls: Symbol, record: Record) -> Record:
     lineage = program.classes.lineage(cls)
-    config = {name: value for base in reversed(lineage) for name, value in _configuration(base).items()}
+    config = {
+        name: value for base in reversed(lineage) for name, value in _configuration(program, base).items()
+    }
+    if _UNREADABLE in config or any(
+        field.param and field.param.name == _UNREADABLE for field in record.fields.values()
+    ):
+        return record._replace(is_plain=False, fills_gaps=True, extra="allow")
     is_settings = program.classes.inherits(cls, "BaseSettings")
     is_table = "table" in config  # SQLModel does not validate these
     rewrites_input = any(_rewrites_input(member) for owner in lineage for member in owner.members)
@@ -137,15 +153,19 @@ def _is_first_pydantic(program: Program, cls: Symbol) -> bool:
     return is_named or is_held_below(program, "pydantic", 2)
 
 
-def _configuration(cls: Symbol) -> dict[str, ast.expr]:
+def _configuration(program: Program, cls: Symbol) -> dict[str, ast.expr]:
     found = {keyword.arg: keyword.value for keyword in getattr(cls.node, "keywords", ()) if keyword.arg}
     if inner := cls.member("Config"):
         found |= {member.name: value for member in inner.members if (value := declared_value(member))}
-    written = declared_value(cls.member("model_config"))
-    if isinstance(written, ast.Call):
-        found |= {keyword.arg: keyword.value for keyword in written.keywords if keyword.arg}
-    elif isinstance(written, ast.Dict):
-        found |= {string_of(key) or "": node for key, node in zip(written.keys, written.values, strict=True)}
+    value = declared_value(cls.member("model_config"))
+    for written in sources_of(program, value) if value else ():
+        if isinstance(written, ast.Call) and not written.args and real_name(written).lower().endswith("dict"):
+            found |= {keyword.arg or _UNREADABLE: keyword.value for keyword in written.keywords}
+        elif isinstance(written, ast.Dict):
+            pairs = zip(written.keys, written.values, strict=True)
+            found |= {string_of(key) or _UNREADABLE: node for key, node in pairs}
+        else:
+            found[_UNREADABLE] = written
     return found
 
 
@@ -174,9 +194,13 @@ def _style(name: str, table: dict[str, Style]) -> Style | None:
     return next((style for key, style in table.items() if is_name_of(name, key)), None)
 
 
-def _own_fields(cls: Symbol, style: Style, decorator: ast.expr | None) -> dict[str, Field]:
+def _own_fields(program: Program, cls: Symbol, style: Style, decorator: ast.expr | None) -> dict[str, Field]:
     by_keyword = (style in ("pydantic", "typeddict") and not decorator) or _flag(decorator, "kw_only")
-    statements = {own: parent(own.node) for own in cls.members if own.kind == "variable" and own.node}
+    statements = {
+        own: parent(own.node)
+        for own in cls.members
+        if own.kind == "variable" and own.node and not is_for_type_checkers(own.node)
+    }
     declared = {member for member in statements if _declares_a_field(declared_value(member))}
     only_declared = style == "attrs" and (
         (refers_to(decorator, "attrs.s", "attrs.attrs") and not _flag(decorator, "auto_attribs"))
@@ -190,13 +214,19 @@ def _own_fields(cls: Symbol, style: Style, decorator: ast.expr | None) -> dict[s
             by_keyword = True
         elif is_field and not refers_to(annotation, "typing.ClassVar"):
             if style != "pydantic" or not (member.name.startswith("_") or member.name == "model_config"):
-                fields[member.name] = Field(member, _param(member, annotation, style, bool(by_keyword)))
+                fields[member.name] = Field(
+                    member, _param(program, member, annotation, style, bool(by_keyword))
+                )
     return fields
 
 
-def _param(member: Symbol, annotation: ast.expr | None, style: Style, by_keyword: bool) -> Param | None:
+def _param(
+    program: Program, member: Symbol, annotation: ast.expr | None, style: Style, by_keyword: bool
+) -> Param | None:
     name, default = member.name.lstrip("_") if style == "attrs" else member.name, declared_value(member)
-    inside = list(ast.walk(annotation)) if annotation else []
+    # An alias such as `Port = Annotated[int, Field(default=80)]` says as much as the annotation itself.
+    spelled_out = sources_of(program, annotation) if annotation and style == "pydantic" else [annotation]
+    inside = [node for written in spelled_out if written for node in ast.walk(written)]
     calls = [node for node in (*inside, default) if isinstance(node, ast.Call) and _declares_a_field(node)]
     if default in calls or (style == "pydantic" and _is_ellipsis(default)):
         default = None
@@ -206,11 +236,26 @@ def _param(member: Symbol, annotation: ast.expr | None, style: Style, by_keyword
         given = argument(call, "default", 0) or argument(call, "default_factory") or argument(call, "factory")
         is_unseen = any(keyword.arg in (None, "validation_alias") for keyword in call.keywords)
         default = _SUPPLIED if is_unseen else default if given is None or _is_ellipsis(given) else given
-        name = string_of(argument(call, "alias")) or name
+        if alias := argument(call, "alias"):
+            name = text if isinstance(text := constant(program, alias), str) else _UNREADABLE
         by_keyword = by_keyword if _flag(call, "kw_only") is None else bool(_flag(call, "kw_only"))
-    if default is None and _is_optional(member, inside, style):
+    if default is None and (_is_optional(member, inside, style) or _inherits_default(program, member, style)):
         default = _SUPPLIED
     return Param(name, Kind.KEYWORD_ONLY if by_keyword else Kind.ORDINARY, default, annotation)
+
+
+def _inherits_default(program: Program, member: Symbol, style: Style) -> bool:
+    """A dataclass looks a default up as a class attribute, and so finds that of a base."""
+    values = (
+        map(declared_value, program.classes.overridden(member))
+        if style == "dataclass" and not declared_value(member)
+        else ()
+    )
+    return any(
+        value
+        and (not _declares_a_field(value) or (isinstance(value, ast.Call) and argument(value, "default")))
+        for value in values
+    )
 
 
 def _declares_a_field(call: ast.expr | None) -> bool:

@@ -9,6 +9,7 @@ from blastradius.model.grades import Confidence
 from blastradius.rules.contracts.call_sites import Site
 from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.inference.attributes import is_task
+from blastradius.semantic.inference.decorators import BINDS_A_TASK
 from blastradius.semantic.inference.values import ClassValue, Instance
 from blastradius.semantic.names import live_bindings
 from blastradius.semantic.program import Callee, Program
@@ -171,4 +172,8 @@ def _visible(signature: Signature, arguments: Arguments) -> tuple[Signature, Arg
 
 def _is_bound_task(symbol: Symbol) -> bool:
     written = decorators_of(symbol) if is_task(symbol) else ()
-    return any(isinstance(node, ast.Call) and is_true(argument(node, "bind")) for node in written)
+    return any(
+        isinstance(node, ast.Call) and is_true(argument(node, option))
+        for node in written
+        for option in BINDS_A_TASK
+    )

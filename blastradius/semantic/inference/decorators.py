@@ -15,6 +15,8 @@ from blastradius.syntax.symbols import Symbol
 if TYPE_CHECKING:
     from blastradius.semantic.inference.evaluator import Inference
 
+# With these options Celery and Django pass a task a first argument of their own.
+BINDS_A_TASK = ("bind", "takes_context")
 KEEP_THE_RESULT = frozenset(
     "staticmethod classmethod abstractmethod override final overload cache lru_cache wraps deprecated "
     "no_type_check contextmanager asynccontextmanager atomic fixture".split()
@@ -43,8 +45,8 @@ def keeps_signature(inference: Inference, symbol: Symbol) -> bool:
 def passes_arguments_on(inference: Inference, decorator: ast.expr) -> bool:
     """`keeps_signature` for one decorator."""
     is_factory = isinstance(decorator, ast.Call)
-    if isinstance(decorator, ast.Call) and any(keyword.arg == "bind" for keyword in decorator.keywords):
-        return False  # a bound task receives itself
+    if isinstance(decorator, ast.Call) and any(keyword.arg in BINDS_A_TASK for keyword in decorator.keywords):
+        return False  # the task receives itself, or its context
     values = inference.evaluate(uncalled(decorator), 3)
     own = [value for value in values if isinstance(value, Function)]
     if not own:
