@@ -25,7 +25,12 @@ TRANSPARENT = (
 )
 TEMPLATE_TAG = r"\{\{[^{}]*\}\}|\{%(?:[^%{]|%(?!\})|\{(?!%))*%\}|\{#(?:[^#{]|#(?!\}))*#\}"
 _BLOCKS = (*FUNCTIONS, "statement_block", "for_statement", "for_in_statement", "catch_clause")
-_NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
+_NAMES = (
+    "identifier",
+    "type_identifier",
+    "shorthand_property_identifier",
+    "shorthand_property_identifier_pattern",
+)
 _PATTERNS = ("object_pattern", "array_pattern", "rest_pattern", "formal_parameters")
 _IMPORTS = ("import_clause", "namespace_import", "import_specifier")
 # The field in which a node declares a name, or holds a pattern that does.

@@ -27,6 +27,7 @@ from blastradius.syntax.symbols import Symbol
 ELEMENT = "[]"
 _LISTS = ("list", "List", "Sequence", "set", "Set")
 _BODIES = ("json", "get_json", "form", "POST", "data", "post", "body")
+_DUMPS = ("dict", "json", "model_dump", "model_dump_json")
 _BRANCHES = (ast.If, ast.IfExp, ast.BoolOp, ast.Try, ast.For, ast.Match)
 _GENERIC_ACTIONS = ("list", "retrieve", "create", "update", "partial_update")
 
@@ -88,7 +89,9 @@ def _answers(program: Program, route: Route) -> list[Shape]:
         hint = argument(route.layers[0], "response_model") or function.returns
         hinted = _hinted(program, hint) if hint and route.framework.validates_by_annotation else []
         is_declared = any(shape.cls or shape.rows for shape in hinted)
-        return hinted if is_declared else answer_shapes(program, route)
+        if is_declared:
+            return hinted
+        return [shape for shape in answer_shapes(program, route) if string_of(shape.node) != ""]
     cls = _own_serializer(program, route)
     if cls is None or cls.node is None or route.action not in _GENERIC_ACTIONS:
         return []
@@ -121,6 +124,8 @@ def _opened(program: Program, shape: Shape) -> Shape:
     if isinstance(node, ast.Attribute) and node.attr == "data":
         made = sources_of(program, node.value)
         shape = _serialized(program, made[0]) if len(made) == 1 else shape
+    elif isinstance(node, ast.Call) and (dumped := _dumped_model(program, node)):
+        shape = Shape("instance", node, cls=dumped)
     cls = shape.cls
     if cls and is_serializer(program, cls):
         fields = serializer_fields(program, cls)
@@ -146,6 +151,15 @@ def _opened(program: Program, shape: Shape) -> Shape:
         alias = string_of(argument(value, "serialization_alias")) if isinstance(value, ast.Call) else None
         found[alias or (param.name if param else name)] = hint
     return shape._replace(keys=found)
+
+
+def _dumped_model(program: Program, call: ast.Call) -> Symbol | None:
+    """The class in `Model(...)`, also behind `.model_dump()` or `json.loads(....json())`."""
+    inner = call.args[0] if refers_to(call, "json.loads") and call.args else call
+    if isinstance(inner, ast.Call) and isinstance(inner.func, ast.Attribute) and inner.func.attr in _DUMPS:
+        inner = sources_of(program, inner.func.value)[0]
+    classes = classes_named(program, inner.func) if isinstance(inner, ast.Call) else []
+    return next((cls for cls in classes if record_of(program, cls)), None)
 
 
 def _serialized(program: Program, call: ast.expr) -> Shape:

@@ -9,7 +9,7 @@ from blastradius.frameworks.web.requests import requests_to
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.statuses import error_status
 from blastradius.frameworks.web.supported import FRAMEWORKS
-from blastradius.semantic.definitions import classes_named, source_of
+from blastradius.semantic.definitions import classes_named, results, source_of
 from blastradius.semantic.program import Program
 from blastradius.semantic.shapes.results import result_uses
 from blastradius.semantic.shapes.returns import returned_shapes, shapes_of
@@ -30,7 +30,12 @@ def answer_shapes(program: Program, route: Route) -> list[Shape]:
     if returns and route.framework.validates_by_annotation:
         if lists := [shape for shape in _declared(program, returns) if any(row.keys for row in shape.rows)]:
             return lists
-    return [form for shape in returned_shapes(program, route.handler) for form in _opened(program, shape)]
+    shapes = returned_shapes(program, route.handler)
+    # An annotation such as `HttpResponse` would stand in for the very calls that hold the JSON.
+    is_vague = any(shape.kind == "unknown" and shape.node is returns for shape in shapes)
+    if returns and is_vague and not classes_named(program, returns):
+        shapes = [shape for result in results(route.handler) for shape in shapes_of(program, result)]
+    return [form for shape in shapes for form in _opened(program, shape)]
 
 
 def answer_reads(program: Program, route: Route) -> Iterator[ast.expr]:
