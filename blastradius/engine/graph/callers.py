@@ -43,12 +43,14 @@ def callers_named(program: Program, written: str, folder: str = "", depth: int =
     try:
         symbol = find_symbol(program, written, folder)
     except BlastradiusError:
-        routes = routes_written(program, written)
-        views = list(dict.fromkeys(route.view or route.handler for route in routes))
-        if not views:
+        if not (routes := routes_written(program, written)):
             raise
-        return callers_of(program, views[0], depth, routes)
-    return callers_of(program, symbol, depth)
+    else:
+        # A bare word is sooner a URL's name than the end of a field's.
+        routes = routes_written(program, written) if symbol.owner and written.isidentifier() else []
+    if routes:
+        symbol = routes[0].view or routes[0].handler
+    return callers_of(program, symbol, depth, routes)
 
 
 def callers_of(program: Program, symbol: Symbol, depth: int = 1, routes: Sequence[Route] = ()) -> Callers:

@@ -157,4 +157,4 @@ def _implied(program: Program, name: str) -> Iterator[Render]:
             if is_generic and not any(program.classes.lookup(view, setting) for setting in settings):
                 model = generic_model(program, view)
                 if model and model[1].name.lower() == parts[2] and parts[1] in model[1].path.split("/"):
-                    yield Render(name, model[0], view=view)
+                    yield Render(name, model[0], view=view, is_loaded=True)

@@ -26,14 +26,17 @@ from blastradius.semantic.inference.values import (
 )
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import module_of
 from blastradius.syntax.nodes import string_of
+from blastradius.syntax.qualified import refers_to
 
 _NESTING = 5
 _INFERENCE_DEPTH = 5
 # A layout or a snippet that more templates load gets values of all kinds, so its variables count as unknown.
 _SHARED_FROM = 12
 _SAME_ROWS = ("all", "iterator", "select_related", "distinct", "reverse", "object_list", "order_by", "filter")
+_PAGES = ("page", "get_page")
 _ONE_ROW = ("first", "last", "get")
 
 
@@ -50,7 +53,7 @@ class Supply(NamedTuple):
 @memoized
 def supply_of(program: Program, path: str, key: str, depth: int = _NESTING) -> Supply:
     """What stands under the key when the template is rendered."""
-    if not depth or len(possible_includers(program, path)) >= _SHARED_FROM:
+    if not depth or is_widely_used(program, path):
         return Supply((), True, frozenset())
     renders = [
         render
@@ -76,6 +79,11 @@ def supply_of(program: Program, path: str, key: str, depth: int = _NESTING) -> S
     return Supply(tuple(given), is_open, frozenset(keys))
 
 
+def is_widely_used(program: Program, path: str) -> bool:
+    """Whether so many templates load this one that its variables are not followed back."""
+    return len(possible_includers(program, path)) >= _SHARED_FROM
+
+
 def values_before(program: Program, read: Read, position: int, depth: int = _NESTING) -> Values:
     """What the first `position` words of the read may be."""
     return _values(program, read, position, depth) if depth else ANYTHING
@@ -96,7 +104,7 @@ def _values(program: Program, read: Read, position: int, depth: int) -> Values:
 
 def _values_of(program: Program, given: ast.expr | Values | Local, depth: int) -> Values:
     if isinstance(given, ast.expr):
-        return program.values(given, _INFERENCE_DEPTH)
+        return _page_of_rows(program, given) or program.values(given, _INFERENCE_DEPTH)
     if not isinstance(given, Local):
         return given
     if given.source is None:
@@ -107,6 +115,25 @@ def _values_of(program: Program, given: ast.expr | Values | Local, depth: int) -
         if given.is_item
         else values
     )
+
+
+def _page_of_rows(program: Program, node: ast.expr) -> Values:
+    """`Paginator(rows, 20).get_page(1)` is looped over as its rows are."""
+    for page in sources_of(program, node, depth=2):
+        if isinstance(page, ast.Call) and isinstance(page.func, ast.Attribute) and page.func.attr in _PAGES:
+            paginator = sources_of(program, page.func.value, depth=2)[0]
+            if (
+                isinstance(paginator, ast.Call)
+                and paginator.args
+                and refers_to(paginator, "django.Paginator")
+            ):
+                rows = program.values(paginator.args[0], _INFERENCE_DEPTH)
+                return (
+                    Container(
+                        "list", (containers.elements(program.inference.plain, rows, _INFERENCE_DEPTH),)
+                    ),
+                )
+    return ()
 
 
 def _attribute(program: Program, holder: Value, name: str) -> Values:

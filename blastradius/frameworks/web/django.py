@@ -78,6 +78,8 @@ class Django(WebFramework):
         "django.reverse_lazy",
         "django.redirect",
         "django.resolve_url",
+        "django.HttpResponseRedirect",
+        "django.HttpResponsePermanentRedirect",
     )
     url_errors = ("NoReverseMatch",)
     client_recipe = CLIENT

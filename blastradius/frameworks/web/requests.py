@@ -111,7 +111,8 @@ def _is_address_of(program: Program, request: Request, route: Route) -> bool:
     if not _is_own_host(request.host, route):
         return False
     paths = [request.path]
-    if route.framework.forgives_slash and request.path != "/":
+    is_slash_optional = text(program, argument(route.layers[0], "route", 0)).endswith("/?$")
+    if (route.framework.forgives_slash or is_slash_optional) and request.path != "/":
         paths.append(request.path.removesuffix("/") if request.path.endswith("/") else f"{request.path}/")
     return any(fits(route.path, path, may_lack_prefix=request.host == HOLE) for path in paths)
 
@@ -120,6 +121,10 @@ def requests_to(program: Program, route: Route, budget: Budget = UNBOUNDED) -> l
     """The requests and the URLs built by name that lead to the route."""
     words = _telling_words(route)
     paths = {path for word in words or ["client"] for path in program.files.containing(word)}
+    if route.name and not words:  # the path is "/", but its URL may be built by name
+        paths |= program.files.containing(max(re.split(r"\W", route.name), key=len)) & {
+            path for word in _BY_NAME for path in program.files.containing(word)
+        }
     clients = program.files.containing("client")
     if budget.test_files == UNBOUNDED.test_files:  # the URL may be a constant of another file
         if len(clients) <= program.cuts.limits.many:

@@ -15,13 +15,15 @@ from blastradius.rules.shared.evidence import Evidence
 from blastradius.rules.templates.faults import Fault, Loss, Wanted, introduced, only_one
 from blastradius.rules.templates.spelling import closest, slips
 from blastradius.semantic.definitions import declared_value, source_of
+from blastradius.semantic.inference.libraries import may_be_ours
 from blastradius.semantic.inference.values import GUESS, NONE, UNKNOWN, External, Instance, Literal, Values
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import source_containing
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import argument, string_of
 from blastradius.syntax.structure import structure_key
-from blastradius.syntax.symbols import Symbol
+from blastradius.syntax.symbols import Module, Symbol
 
 # What Django makes of a field's name, or of a model's.
 _DERIVED = ("{}", "get_{}_display", "{}_id")
@@ -30,7 +32,10 @@ _DERIVED_NAME = re.compile(r"get_(\w+)_display|(\w+)_id|(\w+)_set|get_(?:next|pr
 
 def broken(patch: Patch) -> Iterator[Evidence]:
     """The reads of members that the patch takes away, and the new reads of ones that were never there."""
-    losses = {name: loss for change in patch.source_changes for name, loss in _losses(patch, change)}
+    losses: dict[str, Loss] = {}
+    for name, loss in (pair for change in patch.source_changes for pair in _losses(patch, change)):
+        is_disputed = name in losses and losses[name].successor != loss.successor
+        losses[name] = loss._replace(successor="") if is_disputed else loss
     return introduced(patch, _faults, losses, paths_spelling(patch.head, [f".{name}" for name in losses]))
 
 
@@ -84,7 +89,8 @@ def _faults(program: Program, template: Template, is_wanted: Wanted) -> Iterator
             if at and is_wanted(word) and not word.text.isdecimal():
                 if fault := _fault(program, template, read, at):
                     yield fault
-                    break
+                    if not fault.needs_loss:  # what follows is the same fault
+                        break
 
 
 def _fault(program: Program, template: Template, read: Read, at: int) -> Fault | None:
@@ -94,13 +100,13 @@ def _fault(program: Program, template: Template, read: Read, at: int) -> Fault |
     instances = [holder for holder in known if isinstance(holder, Instance)]
     if not instances:
         return _untyped_fault(program, read, at, holders)
-    if len(instances) < len(known) or any(_has_items(program, holder.symbol, name) for holder in instances):
-        return None
     if any(program.classes.has(holder.symbol, name) for holder in instances):
         return None
-    verdicts = [lacks(program, holder, name) for holder in instances]
-    if None in verdicts:
+    if any(_has_items(program, holder.symbol, name) for holder in instances):
         return None
+    verdicts = [lacks(program, holder, name) for holder in instances]
+    if None in verdicts or len(instances) < len(known):
+        return _untyped_fault(program, read, at, holders) if _misspelled(program, name) else None
     cls = instances[0].symbol
     members = [member.name for base in program.classes.lineage(cls) for member in base.members]
     is_whole = UNKNOWN not in holders and all(
@@ -109,7 +115,8 @@ def _fault(program: Program, template: Template, read: Read, at: int) -> Fault |
     )
     is_optional = read.optional_words > at
     # One template may serve several classes, and ask first which one it has.
-    is_probed = is_optional or (read.is_conditional and _is_defined(program, name))
+    is_mixed = read.is_conditional or len({holder.symbol for holder in instances}) > 1
+    is_probed = is_optional or (is_mixed and _is_defined(program, name))
     is_sure = (is_whole and not is_probed) or bool(_misspelled(program, name))
     raises = (
         template.engine == "jinja" and not is_optional and (at in read.called or at < len(read.words) - 1)
@@ -120,6 +127,7 @@ def _fault(program: Program, template: Template, read: Read, at: int) -> Fault |
         f"{cls.name} has no attribute '{name}'",
         "error" if raises and is_proved else "warning",
         needs_loss=not is_sure,
+        holders=tuple(holder.symbol for holder in instances),
         meant=closest(name, [*members, *(f"get_{member}_display" for member in members if member in name)]),
     )
 
@@ -148,7 +156,7 @@ def _untyped_fault(program: Program, read: Read, at: int, holders: Values) -> Fa
     if read.words[0].text in ("perms", "forloop", "loop", "config", "settings") or _is_defined(program, name):
         return None
     meant = _misspelled(program, name)
-    if meant and any(isinstance(holder, External) and not holder.subject for holder in holders):
+    if meant and any(isinstance(holder, External) and not may_be_ours(holder) for holder in holders):
         return None
     return Fault(
         word, f"nothing in the project defines '{name}'", "warning", needs_loss=not meant, meant=meant
@@ -169,8 +177,10 @@ def _is_defined(program: Program, name: str) -> bool:
 
 @memoized
 def _misspelled(program: Program, name: str) -> str:
-    """The member of a class that was meant by a name which no Python file spells."""
-    if name in LIBRARY_ATTRIBUTES or program.files.containing(name) or _is_defined(program, name):
+    """The member of a class that was meant by a name which no Python code defines or reads."""
+    if name in LIBRARY_ATTRIBUTES or _is_defined(program, name):
+        return ""
+    if any(module.mentions(name, ".") for module in _modules_reading(program, name)):
         return ""
     if (stem := name.removesuffix("_display")) != name and _is_member(program, stem):
         return f"get_{name}"
@@ -184,6 +194,11 @@ def _misspelled(program: Program, name: str) -> str:
         ),
         "",
     )
+
+
+def _modules_reading(program: Program, name: str) -> list[Module]:
+    paths = source_containing(program, name) & program.files.containing(name, WordContext.AFTER_DOT)
+    return program.files.modules(sorted(paths))
 
 
 def _is_member(program: Program, name: str) -> bool:

@@ -10,7 +10,7 @@ from blastradius.frameworks.templates.index import included_by, paths_spelling, 
 from blastradius.frameworks.templates.locations import is_template, templates_named
 from blastradius.frameworks.templates.outline import Read, Template
 from blastradius.frameworks.templates.renders import Render, renders_at
-from blastradius.frameworks.templates.variables import supply_of
+from blastradius.frameworks.templates.variables import is_widely_used, supply_of
 from blastradius.rules.shared.evidence import Evidence
 from blastradius.rules.templates.faults import (
     Fault,
@@ -42,7 +42,7 @@ def broken(patch: Patch) -> Iterator[Evidence]:
     for change in patch.source_changes:
         if not (dropped := _keys_in(change.dropped) - _keys_in(change.added)) or not change.base:
             continue
-        if _is_processor(change.base):
+        if _is_processor(patch.base, change.base):
             losses |= dict.fromkeys(dropped, Loss(change.symbol, _renamed(change, dropped)))
             paths += paths_spelling(patch.head, dropped)
         elif change.head and paths_spelling(patch.head, dropped):
@@ -67,8 +67,11 @@ def _keys_in(clauses: list[ast.AST]) -> set[str]:
     return {key for key in found if key and key.isidentifier()}
 
 
-def _is_processor(function: Symbol) -> bool:
-    return any("context_processor" in name for name in (function.path, *function.decorators))
+def _is_processor(program: Program, function: Symbol) -> bool:
+    if any("context_processor" in name for name in (function.path, *function.decorators)):
+        return True
+    listing = source_containing(program, "context_processors") & program.files.containing(function.name)
+    return any(program.dotted_name(function) in program.files.module(path).text for path in listing)
 
 
 def _renamed(change: SymbolChange, dropped: set[str]) -> str:
@@ -150,23 +153,30 @@ def _left_behind(patch: Patch, change: SymbolChange, dropped: set[str]) -> Itera
                 if new.is_open and (not old.is_open or key in spelled_anew):
                     continue  # it may have moved to where we cannot follow
                 loss = Loss(change.symbol, _successor(old, new, key))
-                pages = [
-                    template_at(head, path) for path in templates_named(head, name) if is_template(head, path)
-                ]
-                for read in (read for page in pages for read in _reads_of(head, page, key)):
-                    path = read.words[0].span.path
-                    is_shared = bool(supply_of(head, path, key).given)
-                    is_renamed = bool(loss.successor) and not any(
-                        any(_reads_of(head, page, loss.successor)) for page in pages
-                    )
-                    is_excused = read.optional_words or (is_shared and read.is_conditional)
-                    if is_global(head, key, path) or (is_excused and (is_shared or not is_renamed)):
-                        continue
-                    fault = Fault(
-                        read.words[0], f"{view.qualname} no longer gives '{key}' to '{name}'", "warning"
-                    )
-                    evidence = evidence_of(fault, loss)
-                    yield evidence._replace(edits=()) if is_shared else evidence
+                message = f"{view.qualname} no longer gives '{key}' to '{name}'"
+                yield from _stale_reads(head, name, key, loss, message)
+
+
+def _stale_reads(program: Program, name: str, key: str, loss: Loss, message: str) -> Iterator[Evidence]:
+    pages = [
+        template_at(program, path) for path in templates_named(program, name) if is_template(program, path)
+    ]
+    # Nothing reads the new key, so that the rename was left half done.
+    is_half_done = bool(loss.successor) and not any(
+        any(_reads_of(program, page, loss.successor)) for page in pages
+    )
+    for page in pages:
+        for read in _reads_of(program, page, key):
+            path = read.words[0].span.path
+            is_shared = bool(supply_of(program, path, key).given) or is_widely_used(program, path)
+            if is_shared:  # other views may give it, and the template may do without
+                is_needed = not (read.optional_words or read.is_conditional)
+                is_stale = is_needed and (is_half_done or path == page.path)
+            else:
+                is_stale = is_half_done or not read.optional_words
+            if is_stale and not is_global(program, key, path):
+                evidence = evidence_of(Fault(read.words[0], message, "warning"), loss)
+                yield evidence._replace(edits=()) if is_shared else evidence
 
 
 def _views_behind(program: Program, symbol: Symbol) -> list[Symbol]:

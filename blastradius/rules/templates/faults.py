@@ -4,11 +4,13 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from blastradius.diff.patch import Patch
+from blastradius.frameworks.members import lacks
 from blastradius.frameworks.templates.index import paths_spelling, template_at
 from blastradius.frameworks.templates.locations import is_template
 from blastradius.frameworks.templates.outline import Template, Word
 from blastradius.model.grades import Level
 from blastradius.rules.shared.evidence import Evidence, edit
+from blastradius.semantic.inference.values import Instance
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.symbols import Symbol
@@ -24,6 +26,8 @@ class Fault(NamedTuple):
     needs_loss: bool = False
     # The name that was probably meant.
     meant: str = ""
+    # The classes that lack the attribute.
+    holders: tuple[Symbol, ...] = ()
 
 
 class Loss(NamedTuple):
@@ -62,6 +66,8 @@ def introduced(
         template = template_at(head, path)
         for fault in scan(head, template, is_wanted):
             loss = losses.get(fault.word.text)
+            if loss and fault.holders and not any(_had(patch, cls, fault.word.text) for cls in fault.holders):
+                loss = None  # it is a namesake that went
             if (loss or not fault.needs_loss) and not _was_there(patch, scan, fault):
                 yield evidence_of(fault, loss)
 
@@ -104,6 +110,11 @@ def _new_lines(patch: Patch, path: str) -> set[int]:
     old = {line.strip() for line in template_at(patch.base, path).text.split("\n")}
     lines = template_at(patch.head, path).text.split("\n")
     return {number for number, line in enumerate(lines, 1) if line.strip() not in old}
+
+
+def _had(patch: Patch, cls: Symbol, name: str) -> bool:
+    former = patch.counterpart(cls) if patch.base.module(cls.path) is not cls.module else cls
+    return former is not None and lacks(patch.base, Instance(former), name) is None
 
 
 def _was_there(patch: Patch, scan: Scan, fault: Fault) -> bool:

@@ -1,5 +1,6 @@
-"""New links in templates that lead to no route, or that do not give a route its parameters."""
+"""New links and redirects that lead to no route, or that do not give a route its parameters."""
 
+import ast
 import re
 from collections.abc import Iterator
 
@@ -7,14 +8,19 @@ from blastradius.diff.patch import Patch
 from blastradius.frameworks.templates.index import paths_spelling, template_at
 from blastradius.frameworks.templates.links import link_problem, links_named, may_answer
 from blastradius.frameworks.templates.outline import Invocation, Template, Word
+from blastradius.frameworks.web.requests import request_of
 from blastradius.frameworks.web.routes import all_routes, has_routes
 from blastradius.rules.shared.evidence import Evidence
-from blastradius.rules.templates.faults import Fault, edited_templates, evidence_of, is_on_new_line
+from blastradius.rules.templates.faults import Fault, Loss, edited_templates, evidence_of, is_on_new_line
 from blastradius.rules.templates.spelling import closest, slip_of
 from blastradius.semantic.constants import HOLE
+from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import source_containing, source_modules
+from blastradius.syntax.ancestry import holder_of, span_of
+from blastradius.syntax.nodes import argument
+from blastradius.syntax.qualified import real_name, refers_to
 
 # What adds routes that we do not list: computed names, routers and helpers.
 _UNSEEN_NAMES = r"""\bname=(?!["'][-\w.:]*["']\s*[,)])|Router\(|urlpatterns \+= (?!static)\w+[.(]"""
@@ -46,41 +52,98 @@ def _is_old_address(patch: Patch, address: Word) -> bool:
     return any(old.text == address.text for path in paths for old in template_at(patch.base, path).addresses)
 
 
+def broken_in_python(patch: Patch, calls: list[ast.Call]) -> Iterator[Evidence]:
+    """The same for new calls of `redirect`, `reverse` and `url_for`."""
+    head = patch.head
+    for call in calls if has_routes(head) else ():
+        request = request_of(head, call)
+        if (
+            not request
+            or request.host
+            or not call.args
+            or expects(head, call, "NoReverseMatch", "BuildError")
+        ):
+            continue
+        word = Word(request.name or request.path, span_of(call))
+        if _was_written(patch.base, word.text) or (request.name and not _is_name(call, request.name)):
+            continue
+        is_django = bool(source_containing(head, "urlpatterns"))
+        fault = _name_fault(head, word, is_django) if request.name else _address_fault(head, word)
+        if fault:
+            yield evidence_of(fault, Loss(holder_of(call)))._replace(at=call, gives_way=True)
+
+
+def _is_name(call: ast.Call, written: str) -> bool:
+    """A redirect also takes a relative URL, and `reverse` may be told of other tables."""
+    if argument(call, "urlconf", 1) and real_name(call).startswith("reverse"):
+        return False
+    is_redirect = "redirect" in real_name(call).lower()
+    return not is_redirect or (refers_to(call, "django.redirect") and "." not in written)
+
+
+def _was_written(program: Program, written: str) -> bool:
+    start = written.partition(HOLE)[0]
+    words = re.findall(r"\w+", start)
+    paths = (
+        frozenset.intersection(*(source_containing(program, word) for word in words))
+        if words
+        else frozenset()
+    )
+    ending = "" if HOLE in written else "[\"'?]"
+    use = re.compile(rf"""(?:edirect|reverse|_lazy|url_for)\(\s*f?["']{re.escape(start)}{ending}""")
+    return not words or any(use.search(program.files.module(path).text) for path in sorted(paths))
+
+
 def _link_fault(program: Program, template: Template, link: Invocation) -> Fault | None:
-    name = link.name.text
-    routes = all_routes(program)
-    if named := [route for route in routes if route.name == name]:
+    name, is_django = link.name.text, template.engine == "django"
+    if is_django and not _times_declared(program, name) and _has_unseen_routes(program):
+        return _name_fault(program, link.name, is_django)
+    if named := [route for route in all_routes(program) if route.name == name]:
         problem = link_problem(program, link, named)
         return Fault(link.name, problem, "warning") if problem else None
+    return _name_fault(program, link.name, is_django)
+
+
+def _name_fault(program: Program, word: Word, is_django: bool) -> Fault | None:
+    name, tail = word.text, _tail(word.text)
+    prefix, declared = name.removesuffix(tail), _times_declared(program, name)
+    fault = Fault(word, f"no route is named '{name}'", "warning")
+    if is_django and _has_unseen_routes(program):  # then only a slip says anything, and no table need be read
+        meant = "" if declared else slip_of(tail, re.findall(r"""\bname=["']([-\w]+)""", _tables(program)))
+        return (
+            fault._replace(meant=prefix + meant) if meant and meant.rstrip("s") != tail.rstrip("s") else None
+        )
+    routes = all_routes(program)
     names = {route.name for route in routes if route.name}
-    tail = re.split("[.:]", name)[-1]
-    prefix = name.removesuffix(tail)
-    if prefix == "." or not names:
+    namesakes = sorted(other for other in names if _tail(other) == tail)
+    if prefix == "." or name in names or not names or tail == "static":
         return None
-    namesakes = sorted(other for other in names if re.split("[.:]", other)[-1] == tail)
-    declared = len(
-        re.findall(rf"""(?:name|endpoint)\s*=\s*["']{re.escape(tail)}["']""", _declarations(program, tail))
-    )
     if declared > len({route.layers[0] for route in routes if route.name in namesakes}):
         return None  # its view is a library's
-    has_prefix = any(other.startswith(prefix) for other in names)
-    if not has_prefix and (not namesakes or source_containing(program, prefix[:-1].rpartition(":")[2])):
-        meant = slip_of(name, names)  # otherwise the namespace is a library's, or has a second name
-        return Fault(link.name, f"no route is named '{name}'", "warning", meant=meant) if meant else None
     meant = slip_of(name, names)
-    if meant or template.engine == "jinja" or not _has_unseen_routes(program):
-        return Fault(
-            link.name,
-            f"no route is named '{name}'",
-            "warning",
-            meant=meant or "".join(namesakes[:1]) or closest(name, names),
-        )
-    return None
+    if not any(other.startswith(prefix) for other in names) and not meant:
+        # The namespace is a library's, or has a second name.
+        if not namesakes or source_containing(program, _tail(prefix[:-1])):
+            return None
+    return fault._replace(meant=meant or "".join(namesakes[:1]) or closest(name, names))
 
 
-def _declarations(program: Program, tail: str) -> str:
-    words = re.findall(r"\w+", tail)
-    return "".join(module.text for module in source_modules(program, max(words, key=len))) if words else ""
+def _tail(name: str) -> str:
+    return re.split("[.:]", name)[-1]
+
+
+def _times_declared(program: Program, name: str) -> int:
+    declaration = re.compile(rf"""\b(?:name|endpoint)\s*=\s*["']{re.escape(_tail(name))}["']""")
+    longest = max(re.split(r"\W", _tail(name)), key=len)
+    paths = source_containing(program, longest) & source_containing(
+        program, "urlpatterns", "endpoint", "APIRouter", "FastAPI"
+    )
+    return sum(len(declaration.findall(program.files.module(path).text)) for path in paths)
+
+
+@memoized
+def _tables(program: Program) -> str:
+    return "".join(module.text for module in source_modules(program, "urlpatterns"))
 
 
 def _address_fault(program: Program, address: Word) -> Fault | None:
@@ -88,7 +151,7 @@ def _address_fault(program: Program, address: Word) -> Fault | None:
     segments = [segment for segment in address.text.split("/") if segment]
     if address.text.startswith(HOLE) or not segments or "." in segments[-1] or HOLE in segments[0]:
         return None
-    tables = "".join(module.text for module in source_modules(program, "urlpatterns"))
+    tables = _tables(program)
     if tables and all(segment in tables for segment in segments if HOLE not in segment):
         return None  # the entry may have a library's view, which makes no route of ours
     routes = all_routes(program)

@@ -1,10 +1,14 @@
 """A template, or code that renders one, names something that is not there."""
 
+import ast
 from collections.abc import Iterator
 
 from blastradius.diff.patch import Patch
 from blastradius.frameworks.templates.locations import has_engine, may_be_template
 from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.syntax.qualified import real_name
+
+_LINKING = ("redirect", "reverse", "reverse_lazy", "url_for", "HttpResponseRedirect")
 
 
 @detector("template-reference-broken")
@@ -19,10 +23,18 @@ def template_reference_broken(patch: Patch) -> Iterator[Evidence]:
 
 @detector("route-changed")
 def link_broken(patch: Patch) -> Iterator[Evidence]:
-    if any(map(may_be_template, patch.changed_paths)) and has_engine(patch.head):
+    if not has_engine(patch.head):
+        return
+    calls = [
+        call
+        for change, call in patch.new_nodes(ast.Call)
+        if real_name(call) in _LINKING and not patch.head.is_test(change.symbol)
+    ]
+    if calls or any(map(may_be_template, patch.changed_paths)):
         from blastradius.rules.templates import new_links
 
         yield from new_links.broken(patch)
+        yield from new_links.broken_in_python(patch, calls)
 
 
 def _has_templates(patch: Patch) -> bool:

@@ -1,6 +1,7 @@
 """A route moved or answers differently, and those who ask it did not follow."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from blastradius.diff.patch import Patch
@@ -16,8 +17,8 @@ from blastradius.rules.shared.wording import quoted
 from blastradius.semantic.constants import text
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.sources import sources_of
-from blastradius.syntax.ancestry import module_of, span_of, text_of
-from blastradius.syntax.nodes import argument, string_of
+from blastradius.syntax.ancestry import module_of, nodes_in, parent, span_of, symbol_of, text_of
+from blastradius.syntax.nodes import argument, dotted, start, string_of
 from blastradius.syntax.qualified import real_name
 
 
@@ -137,7 +138,15 @@ def _expects_failure(patch: Patch, request: Request) -> bool:
         return True
     compared = [codes for _, codes in comparisons(patch.head, request)]
     in_test = patch.head.layout.is_test(module_of(request.call).path)
-    return in_test and bool(compared) and all({*codes} <= {404, 405, 410} for codes in compared)
+    if in_test and not compared:  # a helper of the project's may compare, as in `assertStatus(response, 405)`
+        given = parent(request.call)
+        name = dotted(given.targets[0]) if isinstance(given, ast.Assign) else ""
+        checks = [
+            node for node in nodes_in(symbol_of(request.call), ast.Call) if start(node) > start(request.call)
+        ]
+        first = next((check for check in checks if name and name in map(dotted, check.args)), None)
+        return first is not None and re.search(r"(?<!\d)(?:404|405|410)(?!\d)", text_of(first)) is not None
+    return in_test and all({*codes} <= {404, 405, 410} for codes in compared)
 
 
 def _follows_redirects(patch: Patch, request: Request) -> bool:
