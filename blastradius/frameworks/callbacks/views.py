@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from blastradius.frameworks.callbacks.verdicts import Verdict, called_with
 from blastradius.frameworks.web.requests import request_of, routes_reached
 from blastradius.frameworks.web.route_record import Route
-from blastradius.frameworks.web.routes import routes_of
-from blastradius.frameworks.web.views import code_of, view_decorators
+from blastradius.frameworks.web.routes import routes_of, routes_spelling
+from blastradius.frameworks.web.supported import FRAMEWORKS
+from blastradius.frameworks.web.views import view_decorators
 from blastradius.semantic.constants import HOLE, text
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.inference.decorators import passes_arguments_on
@@ -50,14 +51,15 @@ def view_verdicts(program: Program, place: Symbol) -> Iterator[Verdict]:
         yield from _lookup_verdicts(program, route)
         if route.framework.validates_by_annotation:
             yield from _injection_verdicts(program, route, routes)
-    for function in dict.fromkeys(function for route in routes for function in code_of(program, route)):
-        yield from _read_verdicts(program, function)
 
 
 def url_verdicts(program: Program, call: ast.Call) -> Iterator[Verdict]:
     """For a call that builds a URL from a route's name."""
     request = request_of(program, call)
-    routes = routes_reached(program, request) if request and request.name and not request.is_sent else []
+    words = re.findall(r"\w+", request.name) if request and not request.is_sent else []
+    routes = (
+        routes_reached(program, request, routes_spelling(program, words[-1])) if request and words else []
+    )
     if not request or not routes or not routes[0].framework.url_name(call):
         return
     framework = routes[0].framework
@@ -229,9 +231,16 @@ def _is_plain(param: Param) -> bool:
     )
 
 
-def _read_verdicts(program: Program, function: Symbol) -> Iterator[Verdict]:
+def read_verdicts(program: Program, function: Symbol) -> Iterator[Verdict]:
     """For `self.kwargs["pk"]` and its like, which fail where no route of the function has the variable."""
     reads = [node for node in nodes_in(function, ast.Subscript) if string_of(node.slice)]
+    rest = function.function.args.kwarg if function.function else None
+    usual = {
+        "kwargs",
+        rest and rest.arg,
+        *(framework.path_part for framework in FRAMEWORKS if framework.path_part),
+    }
+    reads = [node for node in reads if real_name(node.value) in usual]
     routes = routes_of(program, function) if reads and function.function else []
     if not routes or not function.function:
         return

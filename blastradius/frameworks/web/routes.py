@@ -60,17 +60,28 @@ def framework_folders(program: Program) -> tuple[str, ...]:
 @memoized
 def all_routes(program: Program) -> list[Route]:
     """Every route that is declared outside the tests."""
+    return _declared_in(program, None)
+
+
+@memoized
+def routes_spelling(program: Program, word: str) -> list[Route]:
+    """Those of `all_routes` whose declaring file has the word. It reads no other file's routes."""
+    return _declared_in(program, program.files.containing(word))
+
+
+def _declared_in(program: Program, among: frozenset[str] | None) -> list[Route]:
     search = partial(_files_with, program, False)
     paths = {
         path for framework in frameworks_in(program) for path in framework.decorating_files(program, search)
     }
     found = [
         route
-        for module in program.files.modules(sorted(paths))
+        for module in program.files.modules(sorted(paths if among is None else paths & among))
         for symbol in (*module.symbols_of_kind("function"), *module.symbols_of_kind("class"))
         for route in _decorated(program, symbol, False)
     ]
-    for module in program.files.modules(sorted(_tables(program, False))):
+    tables = _tables(program, False)
+    for module in program.files.modules(sorted(tables if among is None else tables & among)):
         found += _registered_in(program, module)
     return found
 

@@ -45,13 +45,15 @@ def url_arguments(patch: Patch) -> Iterator[Evidence]:
     if not pairs and not calls:
         return
     from blastradius.frameworks.callbacks.verdicts import Verdict
-    from blastradius.frameworks.callbacks.views import url_verdicts, view_verdicts
+    from blastradius.frameworks.callbacks.views import read_verdicts, url_verdicts, view_verdicts
     from blastradius.rules.shared.verdicts import new_misfits
 
     def judge_views(program: Program) -> Iterator[Verdict]:
         routes = [new if program is patch.head else old for old, new in pairs]
         for view in dict.fromkeys(route.view or route.handler for route in routes if route):
             yield from view_verdicts(program, view)
+        for function in dict.fromkeys(own for route in routes if route for own in code_of(program, route)):
+            yield from read_verdicts(program, function)
 
     def judge_calls(program: Program) -> Iterator[Verdict]:
         for call in dict.fromkeys(calls):
