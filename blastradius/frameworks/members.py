@@ -76,7 +76,7 @@ def _known_model(program: Program, cls: Symbol) -> Model | None:
         return None
     from blastradius.frameworks.orm.library_bases import is_fully_known
 
-    return model if is_fully_known(model) else None
+    return model if is_fully_known(model) and not model.is_abstract else None
 
 
 def _orm_may_supply(model: Model, name: str) -> bool:

@@ -24,6 +24,7 @@ _MODULES = {
         "configured_paths",
         "defaults",
         "fields",
+        "model_paths",
         "overrides",
         "public_api",
         "removed_symbols",

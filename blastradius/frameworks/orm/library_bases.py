@@ -76,6 +76,12 @@ def is_fully_known(model: Model) -> bool:
     return not classes.lookup(cls, "__table__") and not any(base.decorators for base in classes.lineage(cls))
 
 
+def may_inherit_fields(model: Model) -> bool:
+    """Whether a base class that we do not know may declare fields."""
+    outside = model.program.classes.outside_bases(model.symbol)
+    return any(not _known(base) and not base.startswith(("sqlmodel.", "builtins.")) for base in outside)
+
+
 def is_library_field(model: Model, name: str) -> bool:
     """Whether a base class from a library declares the field."""
     return any(name in base.fields.split() for base in _bases_of(model))

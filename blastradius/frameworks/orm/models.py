@@ -7,6 +7,7 @@ from functools import cached_property
 from posixpath import dirname
 
 from blastradius.frameworks.orm.django import DjangoOrm, app_label, is_django_itself
+from blastradius.frameworks.orm.migration_paths import may_be_migration
 from blastradius.frameworks.orm.protocol import Column, Declared, Orm, Relation
 from blastradius.frameworks.orm.sqlalchemy import SqlAlchemy, SqlModel, is_sqlalchemy
 from blastradius.semantic.definitions import declared_value
@@ -131,6 +132,10 @@ class Model:
         name = "" if qualified_name(written).startswith("django.") else real_name(written)
         return _model_named(program, name, self.symbol.path) if name else None
 
+    def neighbour(self, name: str) -> Model | None:
+        """The nearest model of this name."""
+        return _model_named(self.program, name, self.symbol.path)
+
     def relations_to(self, other: Model | None) -> list[Relation]:
         """Its relations that lead to the other model."""
         return [relation for relation in self.relations.values() if self.target(relation) is other]
@@ -217,7 +222,10 @@ def _strings(display: ast.AST | None) -> tuple[str, ...]:
 def _model_named(program: Program, name: str, near: str, label: str = "") -> Model | None:
     """The model of this name in the app of this label or else, as far as paths go, the nearest."""
     paths = nearest_first(program.files.containing(name, WordContext.DEFINED), near)
-    for path in sorted(paths, key=lambda path: label not in path.split("/")):
+    # Migrations and tests declare stand-ins, which only their own file means.
+    is_test = program.layout.is_test
+    stand_ins = {path for path in paths if may_be_migration(path) or is_test(path) > is_test(near)} - {near}
+    for path in sorted(paths, key=lambda path: (path in stand_ins, label not in path.split("/"))):
         cls = program.files.module(path).symbol(name)
         if model := cls and model_of(program, cls):
             return model if not isinstance(model.orm, DjangoOrm) or label in ("", model.app_label) else None

@@ -3,12 +3,13 @@
 import ast
 
 from blastradius.frameworks.orm.models import Model, model_of
+from blastradius.frameworks.orm.reverse import reverse_named
 from blastradius.semantic.definitions import declared_value, decorators_of
 from blastradius.semantic.inference.values import ClassValue, External, Instance
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import parent, symbol_of
 from blastradius.syntax.flow import assigned_expressions
-from blastradius.syntax.nodes import argument, string_of
+from blastradius.syntax.nodes import dotted
 from blastradius.syntax.qualified import key_of, keys_in, real_name, refers_to
 from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.symbols import Symbol
@@ -44,7 +45,7 @@ def queried(program: Program, node: ast.expr, depth: int = _DEEPEST) -> Model | 
         found = _queried_by_attribute(program, node, depth - 1)
     elif isinstance(node, ast.Name):
         models = (queried(program, value, depth // 2) for value in assigned_expressions(node))
-        found = next(filter(None, models), None)
+        found = next(filter(None, models), None) or _handed_to_a_hook(program, node)
     if found or isinstance(node, ast.Attribute):
         return found
     values = program.values(node, _INFERENCE_DEPTH)
@@ -84,18 +85,12 @@ def row_of(program: Program, node: ast.expr, depth: int = _DEEPEST) -> Model | N
     return None
 
 
-def related(model: Model, name: str, in_lookup: bool = False) -> Model | None:
-    """Where a relation leads from the model, forward or in reverse."""
+def related(model: Model, name: str) -> Model | None:
+    """Where an attribute leads from the model, forward or in reverse."""
     if name in model.relations:
         return model.target(model.relations[name])
-    if name in model.columns or model.symbol.member(name):
-        return None
-    for other, relation in model.referrers:
-        asked = string_of(argument(relation.call, "related_query_name")) if in_lookup else None
-        by_default = other.name.lower() + ("" if in_lookup else "_set")
-        if name == (asked or relation.reverse_name or by_default):
-            return other
-    return None
+    reverse = None if model.program.classes.has(model.symbol, name) else reverse_named(model, name, False)
+    return reverse.source if reverse and not reverse.source.is_abstract else None
 
 
 def configured_by(program: Program, cls: Symbol) -> Model | None:
@@ -152,7 +147,7 @@ def _queried_by_attribute(program: Program, node: ast.Attribute, depth: int) -> 
         member = program.classes.lookup(model.symbol, node.attr)
         is_manager = real_name(declared_value(member)).endswith(("Manager", "_manager"))
         return model if is_manager or node.attr in ("objects", "query", "_default_manager") else None
-    if node.attr == "queryset":
+    if node.attr == "queryset" and dotted(node.value) in ("self", "cls"):
         return _configured_around(program, node)
     holder = row_of(program, node.value, depth // 2)
     relation = holder.relations.get(node.attr) if holder else None
@@ -166,6 +161,18 @@ def _configured_around(program: Program, node: ast.expr) -> Model | None:
     if cls is None:
         return None
     return _managed_by(program, cls) if _is_manager(program, cls) else configured_by(program, cls)
+
+
+def _handed_to_a_hook(program: Program, name: ast.Name) -> Model | None:
+    """A filter set's methods and an admin class's actions are given a queryset of the class's model."""
+    method = symbol_of(name)
+    cls, parameters = method.owner, method.function.args.args if method.function else []
+    if cls is None or not any(binding in parameters for binding in local_bindings(name)):
+        return None
+    position = [parameter.arg for parameter in parameters].index(name.id)
+    is_filter = position == 1 and len(parameters) == 4 and program.classes.inherits(cls, "FilterSet")
+    is_action = name.id == "queryset" and program.classes.inherits(cls, "ModelAdmin")
+    return configured_by(program, cls) if is_filter or is_action else None
 
 
 def _is_manager(program: Program, cls: Symbol) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from blastradius.frameworks.references import clients, dispatch, packaging, templates
+from blastradius.frameworks.references import clients, dispatch, model_fields, packaging, templates
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.reference import Reference
 from blastradius.semantic.references.uses import UNBOUNDED, Budget
@@ -20,6 +20,7 @@ PROVIDERS: tuple[Provider, ...] = (
     dispatch.signal_sends,
     dispatch.hook_calls,
     dispatch.tasks_sent_by_name,
+    model_fields.field_paths,
     packaging.dotted_paths,
     templates.url_links,
     templates.tag_uses,

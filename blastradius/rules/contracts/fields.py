@@ -11,7 +11,7 @@ from blastradius.rules.contracts.lost_names import Lost, lost_names, stale_refer
 from blastradius.rules.contracts.replacements import replacements
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.shared.wording import pronoun, quoted
-from blastradius.semantic.expected_errors import expects, expects_missing
+from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.memo import memoized
 
 _REFUSALS = ("TypeError", "FieldError", "InvalidRequestError", "KeyError", "ValueError", "ValidationError")
@@ -34,8 +34,8 @@ def field_removed(patch: Patch) -> Iterator[Evidence]:
         from blastradius.rules.contracts.stale_fields import was_column, was_field
 
         columns = [field for field in fields if was_column(patch, field)]
-        for lost in (field for field in fields if was_field(patch, field)):
-            yield from _column_uses(patch, lost) if lost in columns else _field_uses(patch, lost)
+        for lost in (field for field in fields if was_field(patch, field) and field not in columns):
+            yield from _field_uses(patch, lost)
     for fault in call_faults(patch):
         cls = fault.call.new.symbol
         is_told = any(
@@ -67,22 +67,6 @@ def _field_uses(patch: Patch, lost: Lost) -> Iterator[Evidence]:
     for node, fails in other_mentions(patch.head, lost.cls, lost.name):
         if not expects(patch.head, node, *_REFUSALS):
             yield Evidence(node, _still(lost, "names"), lost.cause, "certain" if fails else "likely")
-
-
-def _column_uses(patch: Patch, lost: Lost) -> Iterator[Evidence]:
-    from blastradius.frameworks.orm.attributes import is_supplied
-    from blastradius.frameworks.orm.column_uses import column_uses
-    from blastradius.frameworks.orm.models import model_of
-
-    assert lost.cls is not None
-    if (model := model_of(patch.head, lost.cls)) and is_supplied(model, lost.name):
-        return
-    verbs = {"passed": "passes", "read": "reads", "written": "sets", "queried": "queries", "listed": "lists"}
-    for use in column_uses(patch.head, lost.cls, lost.name):
-        if not expects(patch.head, use.node, *_REFUSALS[:3]) and not expects_missing(
-            patch.head, use.node, lost.name
-        ):
-            yield Evidence(use.node, _still(lost, verbs[use.kind]), lost.cause, use.confidence)
 
 
 @memoized

@@ -17,6 +17,7 @@ from blastradius.rules.contracts.missing_names import (
     missing_at,
     never_runs,
 )
+from blastradius.rules.contracts.model_paths import stale_uses
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.shared.misspellings import correction
 from blastradius.semantic.inference.values import ClassValue, Instance, ModuleValue, Super
@@ -51,6 +52,7 @@ def unresolved_name(patch: Patch) -> Iterator[Evidence]:
             or _may_come_from_elsewhere(head, missing)
             or _is_known(patch, node, missing)
             or _is_ignored_by_git(patch, missing)
+            or (is_model and any(evidence.at is node for _, evidence in stale_uses(patch)))
         ):
             continue
         is_module = isinstance(holder, ModuleValue)

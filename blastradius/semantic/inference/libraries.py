@@ -50,6 +50,7 @@ _FETCH_ONE |= {"model_validate", "model_copy", "parse_obj", "_replace"}
 _KEEP_ROWS = set("objects query all filter filter_by where exclude order_by select_related distinct".split())
 _KEEP_ROWS |= set("prefetch_related select_for_update annotate only defer using limit offset options".split())
 _KEEP_ROWS |= {"scalars", "iterator", "join", "unique", "_default_manager"}
+_PROJECTIONS = {"aggregate", "aaggregate", "in_bulk", "with_entities", "add_columns", "add_entity"}
 # Standard modules whose functions never hand back the project's own objects.
 _SELF_CONTAINED = frozenset(
     "re os posixpath json datetime time pathlib logging math hashlib decimal uuid io subprocess shutil "
@@ -60,12 +61,16 @@ _PLAIN_TYPES = tuple(f"builtins.{name}(" for name in "str bytes int float bool r
 
 def attribute(value: External, name: str) -> Values:
     """An attribute of an object from outside the project."""
-    return (External(f"{value.name}.{name}", value.subject),) if len(value.name) < _LONGEST_NAME else ANYTHING
+    holder, _, last = value.name.rpartition(".")
+    # `order.lines` and `orders.values()` no longer hold orders.
+    is_part = holder.endswith("()") and not last.endswith("()") and last not in _KEEP_ROWS
+    subject = None if is_part or last.removesuffix("()") in _PROJECTIONS else value.subject
+    return (External(f"{value.name}.{name}", subject),) if len(value.name) < _LONGEST_NAME else ANYTHING
 
 
 def element(value: External) -> Values:
     """What a loop over an object from outside the project yields."""
-    if value.subject and _last_step(value) in _KEEP_ROWS | _QUERIES | {"exec"}:
+    if value.subject and _last_step(value) in _KEEP_ROWS | _QUERIES | {"exec"} and ".values" not in value.name:
         return guessed([Instance(value.subject)])
     return (External("builtins.str()"),) if value.name.startswith("builtins.str(") else ANYTHING
 
@@ -187,8 +192,8 @@ def _fetched(inference: Inference, callee: External, call: ast.Call, depth: int)
         for value in inference.evaluate(call.args[0], min(depth, 3)):
             if isinstance(value, ClassValue) and step in _FETCH_BY_CLASS:
                 return (Instance(value.symbol),)
-            if isinstance(value, ClassValue):
-                return (External(f"{callee.name}()", value.symbol),)
+            if isinstance(value, ClassValue):  # several entities come as tuples
+                return (External(f"{callee.name}()", None if call.args[1:] else value.symbol),)
             if isinstance(value, External) and value.subject and last_name(call.args[0]):
                 subject = value.subject
     if subject is None:
