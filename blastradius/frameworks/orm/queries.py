@@ -2,9 +2,10 @@
 
 import ast
 
+from blastradius.frameworks.orm.django import is_django_itself
 from blastradius.frameworks.orm.models import Model, model_of
 from blastradius.frameworks.orm.reverse import reverse_named
-from blastradius.semantic.definitions import declared_value, decorators_of
+from blastradius.semantic.definitions import declared_value, decorators_of, returned_values
 from blastradius.semantic.inference.values import ClassValue, External, Instance
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import parent, symbol_of
@@ -139,7 +140,25 @@ def _queried_by_call(program: Program, call: ast.Call, depth: int) -> Model | No
         key_of(receiver, _ONE_ROW) and isinstance(receiver, ast.Call)
     ):
         return None
-    return queried(program, receiver, depth)
+    model = queried(program, receiver, depth)
+    if model is None and isinstance(receiver, ast.Name) and not program.outside_names(receiver):
+        return _returned_by_all(program, call.func.attr, depth // 4)
+    # A method of the model itself may return anything.
+    own = program.classes.lookup(model.symbol, call.func.attr) if model else None
+    return None if own and own.kind == "function" and not is_django_itself(own.path) else model
+
+
+def _returned_by_all(program: Program, method: str, depth: int) -> Model | None:
+    """The model that a method with a telling name gives a query of, whichever model it is called on."""
+    is_telling = depth > 0 and "_" in method.strip("_") and program.is_rare_name(method)
+    namesakes = program.files.definitions(method) if is_telling else []
+    if not all(namesake.owner and model_of(program, namesake.owner) for namesake in namesakes):
+        return None
+    results = [value for namesake in namesakes for value in returned_values(namesake)]
+    if not all(isinstance(value, ast.Call) and refers_to(value, ".filter", ".all") for value in results):
+        return None
+    models = {queried(program, value, depth + 1) for value in results}
+    return models.pop() if len(models) == 1 else None
 
 
 def _queried_by_attribute(program: Program, node: ast.Attribute, depth: int) -> Model | None:

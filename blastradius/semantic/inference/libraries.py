@@ -70,7 +70,11 @@ def attribute(value: External, name: str) -> Values:
 
 def element(value: External) -> Values:
     """What a loop over an object from outside the project yields."""
-    if value.subject and _last_step(value) in _KEEP_ROWS | _QUERIES | {"exec"} and ".values" not in value.name:
+    if (
+        value.subject
+        and _last_step(value) in _KEEP_ROWS | _QUERIES | {"exec"}
+        and ".values" not in value.name
+    ):
         return guessed([Instance(value.subject)])
     return (External("builtins.str()"),) if value.name.startswith("builtins.str(") else ANYTHING
 
