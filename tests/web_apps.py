@@ -10,11 +10,14 @@ db = SQLAlchemy()
 class User(db.Model):
     id = db.Column(db.Integer, primary_key=True)
     email = db.Column(db.String, unique=True)
+    reviews = db.relationship("Review")
 class Review(db.Model):
     id = db.Column(db.Integer, primary_key=True)
     user_id = db.Column(db.ForeignKey("user.id"))
     text = db.Column(db.Text)
     votes = db.Column(db.Integer)
+    def editable_by(self, user):
+        return self.user_id == user.id
 class Genre(db.Model):
     id = db.Column(db.Integer, primary_key=True)
     name = db.Column(db.String, unique=True)
