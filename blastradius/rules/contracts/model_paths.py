@@ -11,7 +11,7 @@ from blastradius.syntax.ancestry import holder_of
 from blastradius.syntax.nodes import string_of
 from blastradius.syntax.symbols import Symbol
 
-_ORM_WORDS = ("django", "sqlalchemy", "sqlmodel", "flask_sqlalchemy")
+_ORM_WORDS = ("django", "rest_framework", "sqlalchemy", "sqlmodel", "flask_sqlalchemy")
 _LONGEST_PATH = 200
 
 
@@ -22,7 +22,8 @@ def field_removed(patch: Patch) -> Iterator[Evidence]:
 
 @detector("symbol-removed")
 def symbol_removed(patch: Patch) -> Iterator[Evidence]:
-    return (evidence for pattern, evidence in stale_uses(patch) if pattern == "symbol-removed")
+    found = [*stale_uses(patch), *_in_declarations(patch)]
+    return (evidence for pattern, evidence in found if pattern == "symbol-removed")
 
 
 @detector("unresolved-name")
@@ -32,6 +33,7 @@ def unresolved_name(patch: Patch) -> Iterator[Evidence]:
         from blastradius.rules.contracts.model_names import unresolved_paths
 
         yield from unresolved_paths(patch, nodes)
+    yield from (evidence for pattern, evidence in _in_declarations(patch) if pattern == "unresolved-name")
 
 
 def stale_uses(patch: Patch) -> list[tuple[str, Evidence]]:
@@ -44,6 +46,15 @@ def stale_uses(patch: Patch) -> list[tuple[str, Evidence]]:
     from blastradius.rules.contracts.model_names import stale_on_models
 
     return stale_on_models(patch)
+
+
+def _in_declarations(patch: Patch) -> list[tuple[str, Evidence]]:
+    declares = any(change.symbol.kind == "variable" and change.symbol.owner for change in patch.changes)
+    if not _has_an_orm(patch) or not (declares or lost_names(patch)):
+        return []
+    from blastradius.rules.contracts.declared_names import dangling_declarations
+
+    return dangling_declarations(patch)
 
 
 @memoized

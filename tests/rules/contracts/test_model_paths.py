@@ -275,3 +275,34 @@ def test_the_paths_are_references_of_the_field():
     found = references_to(head, head.symbol("shop/models.py::Item.label")).found
     marked = [line for _, _, line, _ in Case(changed("", "", LABEL_USES)).marks if line != 10]
     assert sorted(use.span.line for use in found if use.origin == "orm") == marked
+
+
+def test_a_declared_field_names_a_model_or_a_method_that_is_not_there():
+    check(
+        "symbol-removed",
+        """
+        -- base: shop/models/makers.py --
+        from django.db import models
+        class Maker(models.Model): pass
+        -- head: shop/models/makers.py --
+        from django.db import models
+        class Brand(models.Model): pass
+        -- shop/models/items.py --
+        from django.db import models
+        class Item(models.Model):
+            maker = models.ForeignKey("shop.Maker", models.CASCADE)  #! symbol-removed warning
+            group = models.ForeignKey("auth.Group", models.CASCADE)
+        -- base: shop/api.py --
+        from rest_framework import serializers
+        class Price(serializers.Serializer):
+            net = serializers.SerializerMethodField()
+            def get_net(self, item): ...
+        -- head: shop/api.py --
+        from rest_framework import serializers
+        class Price(serializers.Serializer):
+            net = serializers.SerializerMethodField()  #! symbol-removed error
+            tax = serializers.SerializerMethodField("taxed")  #! unresolved-name error
+            gross = serializers.SerializerMethodField()
+            def get_gross(self, item): ...
+        """,
+    )
