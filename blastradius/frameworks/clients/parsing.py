@@ -24,6 +24,8 @@ TRANSPARENT = (
     "non_null_expression",
 )
 TEMPLATE_TAG = r"\{\{[^{}]*\}\}|\{%(?:[^%{]|%(?!\})|\{(?!%))*%\}|\{#(?:[^#{]|#(?!\}))*#\}"
+# tree-sitter finds a node's parent from the root down, so each step up costs as much as the tree is deep.
+_DEEPEST = 200
 _BLOCKS = (*FUNCTIONS, "statement_block", "for_statement", "for_in_statement", "catch_clause")
 _NAMES = (
     "identifier",
@@ -115,6 +117,9 @@ def script_at(program: Program, path: str) -> Script | None:
     if not is_written_script(path, text):
         return None
     script = Script(path, text)
+    if _is_too_deep(script.root):
+        program.files.unreadable[path] = f"the script is nested more than {_DEEPEST} levels deep"
+        return None
     if script.root.has_error:
         faults = (node for node in descendants(script.root) if node.is_error or node.is_missing)
         line = script.span(next(faults, script.root)).line
@@ -163,6 +168,13 @@ def descendants(node: Node) -> Iterator[Node]:
     while waiting:
         yield (node := waiting.pop())
         waiting += reversed(node.named_children)
+
+
+def _is_too_deep(root: Node) -> bool:
+    level = [root]
+    for _ in range(_DEEPEST):
+        level = [child for node in level for child in node.named_children]
+    return bool(level)
 
 
 def _declares(name: Node) -> bool:

@@ -51,3 +51,8 @@ def test_constants_and_functions_that_refer_to_themselves_end():
         "const a = b + a, b = a + b\nconst f = (x) => f(x + x)\nfetch(a); fetch(f(a)); f('/pond/depth')\n"
     )
     assert not report_on(script, path="level").findings
+
+
+def test_a_script_that_is_nested_too_deeply_is_listed():
+    report = report_on('fetch("/pond/depth")\n' + ".then((r) => r)\n" * 1500, path="level")
+    assert [skipped.path for skipped in report.skipped] == ["static/pond.js"]
