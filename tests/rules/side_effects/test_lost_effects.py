@@ -206,8 +206,10 @@ def test_event_not_emitted(case):
 == a new Django writer
 -- models.py
   from django.db import models
-  class Post(models.Model): ...
-  class Visit(models.Model): ...
+  class Post(models.Model):
+      live = models.BooleanField()
+  class Visit(models.Model):
+      n = models.IntegerField()
 -- services.py
   from django.core.cache import cache
   from models import Post, Visit
