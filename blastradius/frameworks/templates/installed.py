@@ -5,7 +5,6 @@ import re
 from blastradius.frameworks.web.django import setting
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
-from blastradius.semantic.requirements import requirements
 from blastradius.semantic.sources import elements
 from blastradius.syntax.nodes import string_of
 
@@ -87,6 +86,8 @@ def outside_apps(program: Program, user: str) -> list[str] | None:
 
 @memoized
 def _package_folders(program: Program, user: str) -> frozenset[str]:
+    from blastradius.semantic.requirements import requirements  # its parser is slow to import
+
     apps = outside_apps(program, user) or []
     required = [requirement.name.lower().replace("-", "_") for requirement in requirements(program)]
     extensions = [name for name in required if name.startswith(("django", "flask", "drf", "quart"))]

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from blastradius.semantic.constants import HOLE
 from blastradius.syntax.ancestry import Span
 
+_DEEPEST = 40
 Engine = Literal["django", "jinja"]
 _ADDRESS = (
     r"""(?<![\w:.-])(?:href|action|formaction|hx-(?:get|post|put|patch|delete))=(?:"([^"\n]*)"|'([^'\n]*)')"""
@@ -132,7 +133,7 @@ class Nesting:
 
     @property
     def is_conditional(self) -> bool:
-        return any(frame.tag in ("if", "macro") for frame in self._frames)
+        return any(frame.tag in ("if", "macro") for frame in self._frames[-_DEEPEST:])
 
     def open(self, tag: str, block: str = "") -> None:
         self._frames.append(_Frame(tag, self.scope, frozenset(), block))
@@ -163,13 +164,13 @@ class Nesting:
     def read(self, words: Iterable[Word], is_optional: bool, called: Iterable[int] = ()) -> Read:
         """Records a read at this place."""
         chain = tuple(words)
-        tested = [f"{test}." for frame in self._frames for test in frame.tested]
+        tested = [f"{test}." for frame in self._frames[-_DEEPEST:] for test in frame.tested]
         covered = (
             length
             for length in range(len(chain), 0, -1)
             if is_optional or any(test.startswith(f"{_dotted(chain[:length])}.") for test in tested)
         )
-        blocks = tuple(frame.block for frame in self._frames if frame.block)
+        blocks = tuple(frame.block for frame in self._frames[-_DEEPEST:] if frame.block)
         local = self.scope.get(chain[0].text)
         found = Read(chain, local, next(covered, 0), self.is_conditional, blocks, frozenset(called))
         self._template.reads.append(found)

@@ -111,7 +111,8 @@ def _is_address_of(program: Program, request: Request, route: Route) -> bool:
     if not _is_own_host(request.host, route):
         return False
     paths = [request.path]
-    is_slash_optional = text(program, argument(route.layers[0], "route", 0)).endswith("/?$")
+    pattern = text(program, argument(route.layers[0], "route", 0))
+    is_slash_optional = pattern.endswith("/?$") and HOLE not in route.path
     if (route.framework.forgives_slash or is_slash_optional) and request.path != "/":
         paths.append(request.path.removesuffix("/") if request.path.endswith("/") else f"{request.path}/")
     return any(fits(route.path, path, may_lack_prefix=request.host == HOLE) for path in paths)

@@ -9,17 +9,19 @@ from blastradius.diff.symbol_change import SymbolChange
 from blastradius.frameworks.members import is_known_model, lacks
 from blastradius.frameworks.templates.index import paths_spelling
 from blastradius.frameworks.templates.installed import LIBRARY_ATTRIBUTES
-from blastradius.frameworks.templates.outline import Read, Template
+from blastradius.frameworks.templates.outline import Read, Template, Word
 from blastradius.frameworks.templates.variables import values_before
 from blastradius.rules.shared.evidence import Evidence
 from blastradius.rules.templates.faults import Fault, Loss, Wanted, introduced, only_one
-from blastradius.rules.templates.spelling import closest, slips
+from blastradius.rules.templates.spelling import closest, slip_of, slips
 from blastradius.semantic.definitions import declared_value, source_of
 from blastradius.semantic.inference.libraries import may_be_ours
 from blastradius.semantic.inference.values import GUESS, NONE, UNKNOWN, External, Instance, Literal, Values
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import source_containing
+from blastradius.syntax.ancestry import module_of
+from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import argument, string_of
 from blastradius.syntax.structure import structure_key
@@ -40,6 +42,7 @@ def broken(patch: Patch) -> Iterator[Evidence]:
 
 
 def _losses(patch: Patch, change: SymbolChange) -> Iterator[tuple[str, Loss]]:
+    yield from _lost_keys(change)
     old, new = change.base, change.head
     if old is None or old.owner is None or "migrations" in old.path.split("/"):
         return
@@ -98,6 +101,11 @@ def _fault(program: Program, template: Template, read: Read, at: int) -> Fault |
     name, holders = word.text, values_before(program, read, at)
     known = [holder for holder in holders if holder not in (UNKNOWN, GUESS, NONE)]
     instances = [holder for holder in known if isinstance(holder, Instance)]
+    displays = [
+        holder.node for holder in known if isinstance(holder, Literal) and isinstance(holder.node, ast.Dict)
+    ]
+    if displays and len(displays) == len(known):
+        return _key_fault(word, displays)
     if not instances:
         return _untyped_fault(program, read, at, holders)
     if any(program.classes.has(holder.symbol, name) for holder in instances):
@@ -115,7 +123,7 @@ def _fault(program: Program, template: Template, read: Read, at: int) -> Fault |
     )
     is_optional = read.optional_words > at
     # One template may serve several classes, and ask first which one it has.
-    is_mixed = read.is_conditional or len({holder.symbol for holder in instances}) > 1
+    is_mixed = read.optional_words > 0 or len({holder.symbol for holder in instances}) > 1
     is_probed = is_optional or (is_mixed and _is_defined(program, name))
     is_sure = (is_whole and not is_probed) or bool(_misspelled(program, name))
     raises = (
@@ -130,6 +138,36 @@ def _fault(program: Program, template: Template, read: Read, at: int) -> Fault |
         holders=tuple(holder.symbol for holder in instances),
         meant=closest(name, [*members, *(f"get_{member}_display" for member in members if member in name)]),
     )
+
+
+def _key_fault(word: Word, displays: list[ast.Dict]) -> Fault | None:
+    """A dictionary may be filled later, so its file must not spell the key at all."""
+    name = word.text
+    if hasattr(dict, name) or any(_spells_key(module_of(display), name) for display in displays):
+        return None
+    meant = slip_of(name, [string_of(key) or "" for display in displays for key in display.keys])
+    return Fault(word, f"the dictionary has no key '{name}'", "warning", needs_loss=not meant, meant=meant)
+
+
+def _spells_key(module: Module, name: str) -> bool:
+    return any(spelled in module.text for spelled in (f'"{name}"', f"'{name}'", f"{name}="))
+
+
+def _lost_keys(change: SymbolChange) -> Iterator[tuple[str, Loss]]:
+    if not (change.base and change.head and change.head.kind == "function"):
+        return
+    before, now = (
+        {
+            string_of(key) or ""
+            for node in nodes_among(clauses)
+            if isinstance(node, ast.Dict)
+            for key in node.keys
+        }
+        for clauses in (change.dropped, change.added)
+    )
+    for name in sorted(before - now):
+        if name.isidentifier() and not _spells_key(change.head.module, name):
+            yield name, Loss(change.symbol, only_one(now - before) if len(before - now) == 1 else "")
 
 
 def _has_items(program: Program, cls: Symbol, name: str) -> bool:

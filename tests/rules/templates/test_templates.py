@@ -1,6 +1,10 @@
+import random
+
 import pytest
 
 from blastradius.engine.graph.callers import callers_named
+from blastradius.frameworks.templates.django_reader import read_django
+from blastradius.frameworks.templates.jinja_reader import read_jinja
 from blastradius.model.errors import BlastradiusError
 from tests.cases import analyze_files, programs, snapshot
 from tests.rules.templates.sites import DJANGO, FLASK, edited, path_in
@@ -196,6 +200,25 @@ def test_a_redirect_may_leave_out_an_optional_slash():
         ("views.py", "%d/", "%d"),
     )
     assert found(base, edited(base, ("urls.py", "^berths", "^quays"))) == ["views.py:12 warning"]
+
+
+def test_the_keys_of_a_dictionary_are_read_as_attributes():
+    base = edited(
+        FLASK, ("app.py", "watch=", 'log={"miles": 1}, watch='), added("{{ log.miles }}", "roster.html")
+    )
+    assert found(base, edited(base, ("app.py", "miles", "leagues"))) == ["roster.html:10 warning leagues"]
+
+
+def test_any_run_of_tokens_is_read():
+    tokens = (
+        "%} {{ }} for in if set with as include load from url url_for ( ) [ . | = , 'a' x static is *".split()
+    )
+    chance = random.Random(1)
+    for _ in range(500):
+        text = " ".join(["{%", *chance.choices(tokens, k=chance.randint(0, 8)), "%}"])
+        for template in (read_django("a.html", text), read_jinja("a.html", text)):
+            words = [word for read in template.reads for word in read.words]
+            assert all(text[word.span.column - 1 : word.span.end_column - 1] == word.text for word in words)
 
 
 def test_a_changed_snippet_reaches_its_view_and_only_the_tests_of_that():
