@@ -221,6 +221,13 @@ def test_any_run_of_tokens_is_read():
             assert all(text[word.span.column - 1 : word.span.end_column - 1] == word.text for word in words)
 
 
+def test_the_rows_behind_a_relation_are_not_taken_for_its_holder():
+    base = edited(
+        DJANGO, ("views.py", '[Ship(dock=Dock(title="East"))]', "list(Dock.objects.get().moored.all())")
+    )
+    assert found(base, edited(base, added("<b>{{ vessel.tonnage }}", "row.html"))) == []
+
+
 def test_a_changed_snippet_reaches_its_view_and_only_the_tests_of_that():
     report = analyze_files(DJANGO, edited(DJANGO, added("<p>", "row.html")), hears_witness=False)
     assert ("port/views.py::fleet", "renders") in [(found.id, found.relation) for found in report.impacted]
