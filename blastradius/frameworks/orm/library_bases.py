@@ -1,16 +1,10 @@
 """What the libraries' base classes give to a model."""
 
-import ast
 import re
 from typing import NamedTuple
 
 from blastradius.frameworks.orm.models import Model
-from blastradius.semantic.definitions import classes_named
-from blastradius.semantic.memo import memoized
-from blastradius.semantic.program import Program
-from blastradius.semantic.sources import sources_of
-from blastradius.syntax.nodes import argument
-from blastradius.syntax.symbols import Symbol
+from blastradius.frameworks.orm.sqlalchemy import passed_bases
 
 
 class _Base(NamedTuple):
@@ -71,7 +65,7 @@ def is_fully_known(model: Model) -> bool:
     outside = classes.outside_bases(cls)
     if not outside or not all(map(_known, outside)) or classes.metaclass(cls):
         return False
-    if any(model.program.classes.outside_bases(mixin) for mixin in _passed_bases(model.program, cls)):
+    if any(model.program.classes.outside_bases(mixin) for mixin in passed_bases(model.program, cls)):
         return False
     return not classes.lookup(cls, "__table__") and not any(base.decorators for base in classes.lineage(cls))
 
@@ -93,7 +87,7 @@ def is_library_member(model: Model, name: str) -> bool:
     return (
         is_library_field(model, name)
         or any(re.fullmatch(base.members, name) for base in _bases_of(model))
-        or any(program.classes.has(mixin, name) for mixin in _passed_bases(program, model.symbol))
+        or any(program.classes.has(mixin, name) for mixin in passed_bases(program, model.symbol))
     )
 
 
@@ -108,18 +102,3 @@ def _known(base: str) -> _Base | None:
 
 def _bases_of(model: Model) -> list[_Base]:
     return [*filter(None, map(_known, model.program.classes.outside_bases(model.symbol)))]
-
-
-@memoized
-def _passed_bases(program: Program, cls: Symbol) -> list[Symbol]:
-    """The classes in `declarative_base(cls=...)` and `SQLAlchemy(model_class=...)`."""
-    written = [base for above in program.classes.lineage(cls) for base in getattr(above.node, "bases", ())]
-    written += [base.value for base in written if isinstance(base, ast.Attribute)]
-    calls = [call for base in written for call in sources_of(program, base) if isinstance(call, ast.Call)]
-    passed = [argument(call, "cls") or argument(call, "model_class") for call in calls]
-    return [
-        mixin
-        for value in filter(None, passed)
-        for item in getattr(value, "elts", [value])
-        for mixin in classes_named(program, item)
-    ]

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 
 from blastradius.frameworks.orm.origins import ancestry, dotted_origins
 from blastradius.frameworks.orm.protocol import Column, Declared, MigrationTool, Relation, RelationKind
-from blastradius.semantic.definitions import declaration, declared_value
+from blastradius.semantic.definitions import classes_named, declaration, declared_value
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import sources_of
 from blastradius.syntax.nodes import argument, dotted, is_none, is_true, string_of
 from blastradius.syntax.qualified import is_name_of, real_name, refers_to
 from blastradius.syntax.symbols import Symbol
@@ -51,7 +53,9 @@ class SqlAlchemy:
 
     def table(self, model: Model) -> str | None:
         cls = model.symbol
-        if named := model.program.classes.lookup(cls, "__tablename__"):
+        owners = [cls, *passed_bases(model.program, cls)]
+        names = (model.program.classes.lookup(owner, "__tablename__") for owner in owners)
+        if named := next(filter(None, names), None):
             only_hands_down = named.kind == "function" and named.owner is cls
             return None if only_hands_down else string_of(declared_value(named)) or ""
         if isinstance(table := declared_value(cls.member("__table__")), ast.Call) and table.args:
@@ -105,6 +109,21 @@ class SqlModel(SqlAlchemy):
 def is_sqlalchemy(node: ast.AST | None, *names: str) -> bool:
     """Whether it is one of SQLAlchemy's names, also as Flask-SQLAlchemy's `db` offers them."""
     return refers_to(node, *(f"{package}.{name}" for name in names for package in ("sqlalchemy", "")))
+
+
+@memoized
+def passed_bases(program: Program, cls: Symbol) -> list[Symbol]:
+    """The classes in `declarative_base(cls=...)` and `SQLAlchemy(model_class=...)`."""
+    written = [base for above in program.classes.lineage(cls) for base in getattr(above.node, "bases", ())]
+    written += [base.value for base in written if isinstance(base, ast.Attribute)]
+    calls = [call for base in written for call in sources_of(program, base) if isinstance(call, ast.Call)]
+    passed = [argument(call, "cls") or argument(call, "model_class") for call in calls]
+    return [
+        mixin
+        for value in filter(None, passed)
+        for item in getattr(value, "elts", [value])
+        for mixin in classes_named(program, item)
+    ]
 
 
 def _is_mapped(annotation: ast.expr | None) -> bool:
