@@ -45,7 +45,10 @@ def changed_models(patch: Patch) -> list[ModelChange]:
         if model and model.is_abstract and old:
             classes.update(dict.fromkeys(patch.head.classes.subclasses(cls)))
     for cls in classes:
-        if not patch.head.is_test(cls) and (new := model_of(patch.head, cls)):
+        is_stand_in = patch.head.is_test(cls) or (
+            migration_paths(patch.head, [cls.path]) and migration_in(patch.head, cls.path)
+        )
+        if not is_stand_in and (new := model_of(patch.head, cls)):
             old = patch.counterpart(cls)
             found.append(ModelChange(model_of(patch.base, old) if old else None, new))
     return found

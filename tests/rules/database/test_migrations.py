@@ -206,6 +206,14 @@ def test_alembic_operations(lines):
     check("unsafe-migration", FIRST + flask_models(NICK) + revision("b2", "a1", *lines))
 
 
+def test_a_model_that_a_migration_declares_for_itself_needs_no_migration():
+    stand_in = (
+        "from sqlalchemy.orm import declarative_base\nBase = declarative_base()\n"
+        "class Team(Base):\n    __tablename__ = 'team'\n    id = sa.Column(sa.Integer, primary_key=True)\n"
+    )
+    check("migration-drift", FIRST + revision("b2", "a1") + stand_in)
+
+
 def test_dropped_column_in_sql_text():
     query = "-- report.py --\ndef nicks(db):\n    return db.execute('SELECT nick FROM user')\n"
     check("unsafe-migration", FIRST + query + revision("b2", "a1", f"op.drop_column('user', 'nick'){UNSAFE}"))
