@@ -13,7 +13,7 @@ from copy import copy
 from typing import TYPE_CHECKING
 
 from blastradius.semantic.classes import Classes
-from blastradius.semantic.inference import assignments, attributes, calls, containers, narrowing
+from blastradius.semantic.inference import assignments, attributes, calls, containers, libraries, narrowing
 from blastradius.semantic.inference.values import (
     ANYTHING,
     NONE,
@@ -119,6 +119,8 @@ class Inference:
         return union([self.of_referent(referent, depth) for referent in referents]) or ANYTHING
 
     def of_referent(self, referent: Referent, depth: int) -> Values:
+        if isinstance(referent, External) and referent.name == "flask_login.current_user" and depth > 0:
+            return self.once(libraries.current_user, self, depth - 1) or (referent,)
         if not isinstance(referent, Binding):
             return (referent,)
         if referent.kind == "function":
@@ -147,7 +149,10 @@ class Inference:
                 self._name(node, depth) if isinstance(node, ast.Name) else self._attribute(node, depth),
             )
         if isinstance(node, ast.Call):
-            return union([calls.result(self, value, node, depth) for value in self.values(node.func, depth)])
+            callees = self.values(node.func, depth)
+            if not is_informative(callees):
+                callees = libraries.presumed_callees(self, node, depth) or callees
+            return union([calls.result(self, value, node, depth) for value in callees])
         if isinstance(node, ast.Constant):
             return (NONE,) if node.value is None else (Literal(node),)
         if isinstance(node, _LITERALS):

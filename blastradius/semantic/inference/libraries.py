@@ -26,6 +26,7 @@ from blastradius.semantic.inference.values import (
     union,
 )
 from blastradius.syntax.ancestry import symbol_of
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.flow import assigned_expressions
 from blastradius.syntax.nodes import last_name, string_of
 from blastradius.syntax.symbols import Symbol
@@ -98,6 +99,33 @@ def result(inference: Inference, callee: External, call: ast.Call | None, depth:
         _standard(inference, callee.name, call, depth) or _fetched(inference, callee, call, depth)
     )
     return known or (External(f"{callee.name}()", callee.subject),)
+
+
+def presumed_callees(inference: Inference, call: ast.Call, depth: int) -> Values:
+    """Whatever is asked to `query` one of SQLAlchemy's models is a session."""
+    if not isinstance(call.func, ast.Attribute) or call.func.attr != "query" or len(call.args) != 1:
+        return ()
+    asked = inference.evaluate(call.args[0], min(depth, 3))
+    is_model = all(
+        isinstance(value, ClassValue)
+        and any("sqlalchemy" in base for base in inference.classes.outside_bases(value.symbol))
+        for value in asked
+    )
+    return (External("sqlalchemy.orm.Session().query"),) if asked and is_model else ()
+
+
+def current_user(inference: Inference, depth: int) -> Values:
+    """Flask-Login's proxy stands for what the project's `user_loader` returns."""
+    paths = sorted(inference.files.containing("user_loader", WordContext.AFTER_DOT))
+    users = [
+        value
+        for module in inference.files.modules(paths)
+        for function in module.symbols_of_kind("function")
+        if "user_loader" in function.decorators
+        for value in inference.returns(function, depth)
+        if isinstance(value, Instance)
+    ]
+    return guessed(users) if users else ()
 
 
 def prefix_of(name: ast.expr, depth: int) -> str:
