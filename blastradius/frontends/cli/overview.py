@@ -16,7 +16,7 @@ Commands:
   analyze   Say what a patch changes, reaches and breaks, and what to test.
   demo      Build a sample project with a faulty patch, and analyze it.
   tests     List the existing tests that a change can affect, nearest first.
-  callers   List who reaches a function, class or constant.
+  callers   List who reaches a function, class, constant, template or route.
   fix       Apply the suggested edits to the working tree.
   synth     Write the tests that a change lacks.
   verify    Run tests on base and head, and say what each proves.

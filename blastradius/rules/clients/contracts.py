@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 
 from blastradius.diff.patch import Patch
+from blastradius.frameworks.clients.script_files import is_script
 from blastradius.frameworks.web.routes import has_routes
 from blastradius.rules.shared.evidence import Evidence, detector
 
 
 @detector("client-contract-broken")
 def client_contract_broken(patch: Patch) -> Iterable[Evidence]:
-    if not (has_routes(patch.head) or has_routes(patch.base)):
+    may_matter = patch.source_changes or any(is_script(patch.head, path) for path in patch.changed_paths)
+    if not may_matter or not (has_routes(patch.head) or has_routes(patch.base)):
         return ()
     from blastradius.rules.clients.suspects import suspect_scripts
 

@@ -79,4 +79,4 @@ def test_the_advice_for_broken_top_level_code_is_a_sentence(edit):
 
 def test_the_ready_overview_is_the_one_that_typer_prints():
     through_typer = run("--help", "--help", env={"COLUMNS": "120"})
-    assert run("--help").stdout == through_typer.stdout, "update blastradius/cli/overview.py"
+    assert run("--help").stdout == through_typer.stdout, "update blastradius/frontends/cli/overview.py"

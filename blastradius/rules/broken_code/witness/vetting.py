@@ -40,6 +40,7 @@ from blastradius.syntax.qualified import real_name
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
+_WITHOUT_STUBS = ("idlelib", "turtledemo")
 _ERRORS = ("TypeError", "AttributeError", "ModuleNotFoundError", "LookupError", "ValueError")
 _ABOUT_CALLS = ("call", "argument", "callback")
 
@@ -131,8 +132,9 @@ def _member_verdict(program: Program, complaint: Complaint) -> Verdict | None:
     """For the standard library, whose stubs leave private names out. Our own rules judge the project's."""
     module, name = complaint.name, _spelled(complaint.node)
     # A stub also leaves out the modules that a module imports.
-    is_private = name.startswith("_") or name in sys.stdlib_module_names or "._" in f".{module}"
-    if is_private or module.partition(".")[0] not in sys.stdlib_module_names:
+    is_imported_there = name in sys.stdlib_module_names and complaint.diagnostic.kind != "missing-import"
+    is_private = name.startswith("_") or "._" in f".{module}" or module.startswith(_WITHOUT_STUBS)
+    if is_private or is_imported_there or module.partition(".")[0] not in sys.stdlib_module_names:
         return None
     is_relative = getattr(statement_of(complaint.node), "level", 0)
     if is_relative or program.layout.is_first_party(module, module_of(complaint.node).path):
