@@ -23,14 +23,12 @@ def template_reference_broken(patch: Patch) -> Iterator[Evidence]:
 
 @detector("route-changed")
 def link_broken(patch: Patch) -> Iterator[Evidence]:
-    if not has_engine(patch.head):
-        return
     calls = [
         call
         for change, call in patch.new_nodes(ast.Call)
         if real_name(call) in _LINKING and not patch.head.is_test(change.symbol)
     ]
-    if calls or any(map(may_be_template, patch.changed_paths)):
+    if (calls or any(map(may_be_template, patch.changed_paths))) and has_engine(patch.head):
         from blastradius.rules.templates import new_links
 
         yield from new_links.broken(patch)
@@ -38,6 +36,5 @@ def link_broken(patch: Patch) -> Iterator[Evidence]:
 
 
 def _has_templates(patch: Patch) -> bool:
-    return has_engine(patch.head) and any(
-        any(map(may_be_template, program.snapshot.files)) for program in (patch.head, patch.base)
-    )
+    sides = (patch.head, patch.base)
+    return any(any(map(may_be_template, side.snapshot.files)) for side in sides) and has_engine(patch.head)
