@@ -25,8 +25,12 @@ _USUAL_NAMES = ("args", "opts", "options", "arguments", "ns", "namespace", "pars
 
 def attributes_read(module: Module) -> set[str]:
     """The names that the file's text may read from parsed options."""
-    holders = {*_USUAL_NAMES, *re.findall(r"(\w+)(?:, *\w+\)?)? *= *[\w.()]*parse_\w*args\(", module.text)}
-    return set(re.findall(rf"\b(?:{'|'.join(holders)})\.(\w+)", module.text))
+    parsing = "\n".join(line for line in module.lines if "parse_" in line)
+    holders = {*_USUAL_NAMES, *re.findall(r"\b(\w++)(?:, *\w+\)?)? *= *[\w.()]*parse_\w*args\(", parsing)}
+    # Apart, each pattern starts with fixed text, which is searched for far faster.
+    return {
+        name for holder in holders for name in re.findall(rf"{holder}(?<!\w{holder})\.(\w+)", module.text)
+    }
 
 
 def read_verdicts(
