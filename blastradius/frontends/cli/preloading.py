@@ -21,3 +21,4 @@ def importing_analysis() -> Iterator[None]:
 def _import() -> None:
     with suppress(Exception):  # the run imports them again, and reports what fails
         import_module("blastradius.engine.workspace")
+        import_module("blastradius.rules.registry").built_in()

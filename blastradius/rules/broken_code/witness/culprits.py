@@ -87,6 +87,12 @@ def value_verdict(program: Program, complaint: Complaint, classes: list[set[str]
     return Verdict("unsupported-operation", complaint.wording.format(*map(with_article, culprits)))
 
 
+def may_lack_attribute(program: Program, complaint: Complaint) -> bool:
+    """Whether the complaint would stand for any class that it names. Only then do the types matter."""
+    flawed = sorted(complaint.subjects[0][1])
+    return "None" in flawed or any(_attribute_verdict(program, complaint, culprit) for culprit in flawed)
+
+
 def is_builtin(name: str) -> bool:
     """Whether the checker's name for a class is that of a built-in one."""
     return name in _BUILTIN

@@ -11,7 +11,11 @@ from blastradius.model.grades import Level
 from blastradius.rules.broken_code.edited import may_be_data
 from blastradius.rules.broken_code.witness.callees import call_verdict
 from blastradius.rules.broken_code.witness.complaints import Complaint, Verdict
-from blastradius.rules.broken_code.witness.culprits import may_be_plain_none, value_verdict
+from blastradius.rules.broken_code.witness.culprits import (
+    may_be_plain_none,
+    may_lack_attribute,
+    value_verdict,
+)
 from blastradius.rules.broken_code.witness.testimony import Heard, checked_version
 from blastradius.rules.shared.evidence import Evidence
 from blastradius.rules.shared.misspellings import correction
@@ -56,6 +60,8 @@ def is_worth_asking(patch: Patch, complaint: Complaint) -> bool:
     if not _runs_anew(patch, complaint):
         return False
     if complaint.kind in _ABOUT_CALLS and not call_verdict(head, complaint):
+        return False
+    if complaint.kind == "attribute" and not may_lack_attribute(head, complaint):
         return False
     return not _is_guarded(head, complaint) and not may_be_data(head, module_of(node).path)
 
