@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from blastradius.frameworks.clients.serializers import is_serializer, serializer
 from blastradius.frameworks.records import record_of
 from blastradius.frameworks.web.json_responses import answer_shapes
 from blastradius.frameworks.web.route_record import Route
-from blastradius.semantic.definitions import classes_named, declaration
+from blastradius.semantic.definitions import classes_named, declaration, source_of
 from blastradius.semantic.inference.type_hints import arguments_of, unquoted
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
@@ -18,7 +19,7 @@ from blastradius.semantic.shapes.returns import shapes_of
 from blastradius.semantic.shapes.shape import Shape
 from blastradius.semantic.sources import class_setting, sources_of
 from blastradius.syntax.ancestry import ancestors, nodes_in, parent
-from blastradius.syntax.nodes import argument, dotted, string_of, uncalled
+from blastradius.syntax.nodes import argument, dotted, passed_values, string_of, uncalled
 from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.signatures import Signature
 from blastradius.syntax.symbols import Symbol
@@ -82,6 +83,18 @@ def body_of(program: Program, route: Route) -> Body | None:
     reads = list(_body_reads(program, route.handler)) if function else []
     required = frozenset(key for key, _ in reads) - {key for key, is_needed in reads if not is_needed}
     return Body(frozenset(key for key, _ in reads), required, is_closed=False) if reads else None
+
+
+def may_read(program: Program, handler: Symbol, key: str) -> bool:
+    """Whether the handler spells the key, or a function that it hands the body to does."""
+    helpers = [
+        callee.symbol
+        for call in nodes_in(handler, ast.Call)
+        if any(_is_body(source) for value in passed_values(call) for source in sources_of(program, value))
+        for callee in program.callees(call)
+    ]
+    spelled = re.compile(rf"""["']{re.escape(key)}["']""")
+    return any(spelled.search(source_of(reader)) for reader in (handler, *helpers))
 
 
 def _answers(program: Program, route: Route) -> list[Shape]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from blastradius.diff.patch import Patch
 from blastradius.frameworks.clients.addresses import Address, routes_at
-from blastradius.frameworks.clients.payloads import ELEMENT, answer_keys, body_of
+from blastradius.frameworks.clients.payloads import ELEMENT, answer_keys, body_of, may_read
 from blastradius.frameworks.clients.reads import Key, keys_read, keys_sent
 from blastradius.frameworks.clients.requests import ClientRequest, requests_in
 from blastradius.frameworks.clients.script_files import is_script
@@ -133,9 +133,7 @@ def _untaken(patch: Patch, route: Route, old: Route | None, key: Key, is_new: bo
     if earlier and name in earlier.known:
         # A key that is merely ignored from now on does no harm, unless another one took over.
         gained = body.known - earlier.known
-        is_read = not body.is_closed and re.search(
-            rf"""["']{re.escape(name)}["']""", source_of(route.handler)
-        )
+        is_read = not body.is_closed and may_read(patch.head, route.handler, name)
         if is_read or not (gained or body.forbids_others):
             return
         hint, edits = _successor(key, gained, earlier.known - body.known)
