@@ -58,6 +58,11 @@ def lacks(program: Program, holder: Holder, name: str) -> Confidence | None:
     return None if None in found else "likely" if "likely" in found else "certain"
 
 
+def is_meant_to_be_extended(cls: Symbol) -> bool:
+    """Whether its name says that subclasses, which we may not see, complete it."""
+    return re.search("Mixin|Base|Abstract", cls.name) is not None
+
+
 def is_known_model(program: Program, cls: Symbol) -> bool:
     """Whether it is an ORM's model whose bases we all know, so that even a `likely` lack is worth a word."""
     return _known_model(program, cls) is not None

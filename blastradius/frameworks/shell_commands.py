@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from blastradius.semantic.memo import memoized
-from blastradius.semantic.plain_files import file_texts, paths_named
+from blastradius.semantic.plain_files import texts_named
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import Span
 
@@ -35,8 +35,7 @@ class Word(NamedTuple):
 @memoized
 def command_files(program: Program) -> dict[str, str]:
     """The text of each file that may hold commands."""
-    paths = paths_named(program, COMMAND_FILES)
-    return file_texts(program, [path for path in paths if not program.layout.is_test(path)])
+    return texts_named(program, COMMAND_FILES)
 
 
 def files_running(program: Program, words: Iterable[str]) -> list[str]:

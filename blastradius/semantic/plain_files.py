@@ -24,6 +24,12 @@ def file_texts(program: Program, paths: list[str]) -> dict[str, str]:
     return dict.fromkeys(paths, "") | available
 
 
+def texts_named(program: Program, pattern: str) -> dict[str, str]:
+    """The texts of the files of `paths_named`, but for those of the tests."""
+    paths = paths_named(program, pattern)
+    return file_texts(program, [path for path in paths if not program.layout.is_test(path)])
+
+
 def uncommented_lines(text: str) -> list[str]:
     """The lines without their `#` comments."""
     return [re.sub(r"(?:^|\s)#.*", "", part) for part in text.split("\n")]

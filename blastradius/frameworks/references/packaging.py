@@ -7,7 +7,7 @@ from typing import NamedTuple
 from blastradius.model.grades import Confidence
 from blastradius.semantic.layout import stem_of
 from blastradius.semantic.memo import memoized
-from blastradius.semantic.plain_files import file_texts, paths_named
+from blastradius.semantic.plain_files import texts_named
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.links import Links
 from blastradius.semantic.references.reference import TextReference
@@ -91,8 +91,7 @@ def importer_of(program: Program, written: WrittenPath) -> str:
 
 @memoized
 def _texts(program: Program) -> dict[str, str]:
-    paths = paths_named(program, CONFIGURATION_FILES)
-    return file_texts(program, [path for path in paths if not program.layout.is_test(path)])
+    return texts_named(program, CONFIGURATION_FILES)
 
 
 def _paths_to(program: Program, symbol: Symbol) -> list[WrittenPath]:

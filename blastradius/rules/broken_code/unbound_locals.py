@@ -10,6 +10,7 @@ from blastradius.rules.broken_code.unset_attributes import early_attribute_reads
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.program import Program
+from blastradius.semantic.shapes.results import is_read
 from blastradius.syntax.ancestry import (
     ancestors,
     chunk_of,
@@ -72,18 +73,14 @@ def _local_reads(chunk: Chunk) -> list[ast.Name]:
             if not isinstance(mention, ast.Attribute)
         }
         if kinds - {ast.Load, ast.arg}:
-            reads += [mention for mention in mentions if isinstance(mention, ast.Name) and _is_read(mention)]
+            reads += [mention for mention in mentions if isinstance(mention, ast.Name) and is_read(mention)]
     return sorted(reads, key=start)
-
-
-def _is_read(node: ast.Name) -> bool:
-    return isinstance(node.ctx, ast.Load) or isinstance(parent(node), ast.AugAssign)
 
 
 def _fault(program: Program, node: ast.AST) -> Extent | None:
     if (
         not isinstance(node, ast.Name)
-        or not _is_read(node)
+        or not is_read(node)
         or UNBOUND not in bindings_at(node)
         or in_annotation(node)
     ):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 
 from blastradius.diff.patch import Patch
-from blastradius.frameworks.members import is_known_model
+from blastradius.frameworks.members import is_known_model, is_meant_to_be_extended
 from blastradius.model.report import Silencer
 from blastradius.rules.contracts.lost_names import stale_references, was_there
 from blastradius.rules.contracts.missing_names import (
@@ -28,7 +28,6 @@ from blastradius.syntax.facts.extraction import imported
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Module, Symbol
 
-_MEANT_TO_BE_EXTENDED = r"Mixin|Base|Abstract"
 _GENERATED = r"_.*|.*_pb2(_grpc)?|version"
 
 
@@ -109,9 +108,7 @@ def _may_come_from_elsewhere(program: Program, missing: Missing) -> bool:
     holder, name = missing.holder, missing.name
     if isinstance(holder, ClassValue | Instance):
         cls = holder.symbol
-        is_partial = (
-            program.classes.is_protocol(cls) or re.search(_MEANT_TO_BE_EXTENDED, cls.name) is not None
-        )
+        is_partial = program.classes.is_protocol(cls) or is_meant_to_be_extended(cls)
         return not holder.exact and is_partial and not (holder.is_self and program.classes.subclasses(cls))
     if not holder or not holder.is_package:
         return False

@@ -1,9 +1,8 @@
 """Which of the classes that the checker objects to a value really has, and what such a class allows."""
 
 import ast
-import re
 
-from blastradius.frameworks.members import assigned_on, lacks
+from blastradius.frameworks.members import assigned_on, is_meant_to_be_extended, lacks
 from blastradius.model.text import clipped
 from blastradius.rules.broken_code.witness.complaints import Complaint, Verdict, with_article
 from blastradius.rules.broken_code.wrong_arguments import shape_of_class, written_shape
@@ -96,11 +95,6 @@ def may_lack_attribute(program: Program, complaint: Complaint) -> bool:
 def is_builtin(name: str) -> bool:
     """Whether the checker's name for a class is that of a built-in one."""
     return name in _BUILTIN
-
-
-def is_meant_to_be_extended(cls: Symbol) -> bool:
-    """Whether its name says that subclasses, which we may not see, complete it."""
-    return re.search("Mixin|Base|Abstract", cls.name) is not None
 
 
 def names_of(program: Program, cls: Symbol) -> tuple[str, ...]:

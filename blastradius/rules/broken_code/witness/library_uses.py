@@ -4,12 +4,12 @@ import ast
 import re
 
 from blastradius.diff.patch import Patch
-from blastradius.frameworks.members import assigned_on, lacks
+from blastradius.frameworks.members import assigned_on, is_meant_to_be_extended, lacks
 from blastradius.frameworks.records import record_of
 from blastradius.model.report import Notice
 from blastradius.rules.broken_code.witness.callees import function_named
 from blastradius.rules.broken_code.witness.complaints import Complaint, Verdict, with_article
-from blastradius.rules.broken_code.witness.culprits import is_builtin, is_meant_to_be_extended, names_of
+from blastradius.rules.broken_code.witness.culprits import is_builtin, names_of
 from blastradius.semantic.definitions import decorated_source_of
 from blastradius.semantic.inference.values import NONE, ClassValue, Instance, ModuleValue
 from blastradius.semantic.library_roots import is_library
