@@ -1,6 +1,7 @@
 """Which of the classes that the checker objects to a value really has, and what such a class allows."""
 
 import ast
+import sys
 
 from blastradius.frameworks.members import assigned_on, is_meant_to_be_extended, lacks
 from blastradius.model.text import clipped
@@ -51,6 +52,8 @@ def value_verdict(program: Program, complaint: Complaint, classes: list[set[str]
     for (subject, flawed), whole in zip(complaint.subjects, classes, strict=True):
         culprit = _culprit(program, subject, flawed, whole)
         if not culprit or (not is_near_miss and _may_be_misdeclared(program, subject, culprit)):
+            return None
+        if _may_be_replaced_by_a_library(program, subject):
             return None
         if culprit.startswith("Coroutine") and any(
             isinstance(source, ast.Call) and program.callees(source, SHALLOW)
@@ -203,6 +206,19 @@ def _may_be_misdeclared(program: Program, subject: ast.expr, culprit: str) -> bo
         for value in behind
         for shape in shapes_of(program, value)
     )
+
+
+def _may_be_replaced_by_a_library(program: Program, subject: ast.expr) -> bool:
+    """For `Item.made`: a library's base class may turn a field into a column, whatever it declares."""
+    bases = [
+        base
+        for source in (subject, *_local_sources(program, subject))
+        if isinstance(source, ast.Attribute)
+        for holder in program.values(source.value, SHALLOW)
+        if isinstance(holder, ClassValue)
+        for base in program.classes.outside_bases(holder.symbol)
+    ]
+    return any(base.partition(".")[0] not in sys.stdlib_module_names for base in bases)
 
 
 def _local_sources(program: Program, subject: ast.expr) -> list[ast.expr]:
