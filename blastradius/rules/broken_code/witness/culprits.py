@@ -47,6 +47,8 @@ _RETURN_NONE = {*dir(list), "update", "add", "shuffle", "print"}
 
 def value_verdict(program: Program, complaint: Complaint, classes: list[set[str]]) -> Verdict | None:
     """For an attribute, a key or an operation, given every class that each subject can have."""
+    if sum(len(whole - {"None"}) > 1 for whole in classes) > 1:
+        return None  # the checker objects to some pairs of the operands' classes, and others may fit
     is_near_miss = "Did you mean" in complaint.diagnostic.text.partition("__")[0]
     culprits = []
     for (subject, flawed), whole in zip(complaint.subjects, classes, strict=True):
