@@ -22,7 +22,7 @@ def routes_written(program: Program, written: str) -> list[Route]:
     """The routes for `shop:cart`, `/carts/<int:id>/`, `/carts/7/` or `POST /carts/`."""
     method, _, path = written.rpartition(" ")
     if not path.startswith("/"):
-        return [route for route in all_routes(program) if written and route.name == written]
+        return [route for route in all_routes(program) if written in route.names]
     routes = [route for route in all_routes(program) if route.takes(method.upper())]
     same = [route for route in routes if outline(route.path) == outline(path)]
     return same or [route for route in routes if answers(route, path)]
@@ -46,7 +46,7 @@ def _uses(program: Program, view: Symbol, route: Route) -> Iterator[Dependent]:
             view, request.call.func, "call" if request.is_sent else "link", "likely", IMPLICIT, origin="route"
         )
         yield Dependent(holder_of(request.call), "calls" if request.is_sent else "links to", use)
-    named = [link.name for link in links_named(program, route.name)] if route.name else []
+    named = [link.name for name in route.names for link in links_named(program, name)]
     for word in (*named, *addresses_of(program, route)):
         if not program.layout.are_apart(word.span.path, view.path):
             page = program.files.any_file(word.span.path).scope

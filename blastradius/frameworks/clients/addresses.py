@@ -49,7 +49,7 @@ def address_of(method: str, url: str) -> Address:
 def fits_route(address: Address, route: Route) -> bool:
     """Whether the address is the route's, whatever the method."""
     if address.name:
-        return address.name == route.name
+        return address.name in route.names
     paths = {address.path, re.sub(rf"(?<=\w){HOLE}$", "", address.path)}  # the end may be a query
     if route.framework.forgives_slash:
         paths |= {path.removesuffix("/") if path.endswith("/") else f"{path}/" for path in paths}

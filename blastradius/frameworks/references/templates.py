@@ -23,7 +23,7 @@ def url_links(program: Program, symbol: Symbol, budget: Budget) -> Iterator[Text
         return
     from blastradius.frameworks.templates.links import addresses_of, links_named
 
-    names = dict.fromkeys(route.name for route in routes if route.name)
+    names = dict.fromkeys(name for route in routes for name in route.names)
     words = [link.name for name in names for link in links_named(program, name)]
     if budget.is_complete:
         words += dict.fromkeys(address for route in routes for address in addresses_of(program, route))

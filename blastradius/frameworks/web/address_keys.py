@@ -25,8 +25,9 @@ def route_keys(route: Route) -> list[list[Key]]:
     prefix_end = segments.index(HOLE, 1) if HOLE in segments[1:] else len(segments)
     tail = segments[max((at for at in range(prefix_end) if segments[at]), default=0) :]
     whole = tail if route.path.startswith(HOLE) else segments
+    by_name: list[list[Key]] = [[("name", name.rpartition(".")[2])] for name in route.names]
     return [
-        [("name", route.name.rpartition(".")[2])],
+        *by_name,
         [("path", segment) for segment in ("", *whole) if HOLE not in segment],
         [("tail", segment) for segment in ("", *tail) if HOLE not in segment],
     ]

@@ -18,6 +18,7 @@ from blastradius.syntax.vocabulary import ROLE_WORDS, USER_WORDS, words_in, word
 _CREDENTIALS = frozenset(
     "auth authorization token jwt bearer credentials session login logged key secret".split()
 )
+CALLER_WORDS = USER_WORDS | ROLE_WORDS | _CREDENTIALS
 _SIGNATURE_WORDS = frozenset("signature sig signed hmac digest".split())
 _CHECKS: dict[str, Grounds] = {**CHECKS, ".construct_event": "signature", ".unsign": "signature"}
 
@@ -65,7 +66,7 @@ def refusals_in(program: Program, function: Symbol) -> list[Grounds]:
         elif "csrf" in behind:
             continue
         elif code in (401, 403) or (code in (302, 307) and "login" in words_in([node]) and tests):
-            is_about_caller = code != 403 or not tests or behind & (USER_WORDS | ROLE_WORDS | _CREDENTIALS)
+            is_about_caller = code != 403 or not tests or behind & CALLER_WORDS
             found += [_grounds(tests, spelled, code)] if is_about_caller else []
         elif code and code >= 302 and spelled & {"authenticated", "anonymous", "staff", "superuser", "admin"}:
             found += [] if _is_for_members(node) else [_grounds(tests, spelled, 401)]

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from blastradius.frameworks.web.protocol import ClientRecipe, Grounds, WebFramework
 from blastradius.frameworks.web.route_record import Route
-from blastradius.frameworks.web.url_paths import parameters
+from blastradius.frameworks.web.url_paths import other_slash, parameters
+from blastradius.frameworks.web.url_patterns import plain_pattern, plain_patterns
 from blastradius.frameworks.web.views import (
     View,
     expected_methods,
@@ -38,6 +39,9 @@ from blastradius.syntax.signatures import Arguments
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Binding, Module, Symbol
 
+_BY_REGEX = ("django.re_path", "django.url")
+# Of the paths, and of the names, that lead to one route.
+_MOST_WAYS = 32
 _OF_REDIRECT = ("to", "permanent", "preserve_request")
 _ONLY = {"django.require_POST": "POST", "django.require_GET": "GET", "django.require_safe": "GET"}
 _EDITING_VIEWS = ("CreateView", "UpdateView", "DeleteView", "FormView", "LoginView", "PasswordChangeView")
@@ -45,7 +49,7 @@ _READING_VIEWS = ("TemplateView", "ListView", "DetailView", "RedirectView", *_ED
 # A module's `urlpatterns`, a list of entries, or the call that builds a router.
 Table = Module | ast.AST
 _RESPONSES = {"PermanentRedirect": 301, "Redirect": 302, "BadRequest": 400, "Forbidden": 403, "NotFound": 404}
-_RESPONSES |= {"NotAllowed": 405, "Gone": 410, "ServerError": 500}
+_RESPONSES |= {"NotAllowed": 405, "Gone": 410, "ServerError": 500, "NotModified": 304}
 _IMPLIED = {"redirect": 302, "redirect_to_login": 302, "BadRequest": 400, "ValidationError": 400}
 _IMPLIED |= {"PermissionDenied": 403, "Http404": 404, "get_object_or_404": 404, "get_list_or_404": 404}
 CLIENT = ClientRecipe(
@@ -72,6 +76,7 @@ class Django(WebFramework):
     request_parts = ("GET", "POST", "FILES", "body", "COOKIES", "headers", "META", "data", "query_params")
     statuses = {f"django.HttpResponse{name}": code for name, code in _RESPONSES.items()}
     statuses |= {f"django.{name}": code for name, code in _IMPLIED.items()} | {".handle_no_permission": 403}
+    flagged_statuses = {"permanent": {302: 301}, "preserve_request": {301: 308, 302: 307}}
     json_responses: tuple[str, ...] = ("django.JsonResponse",)
     url_builders: tuple[str, ...] = (
         "django.reverse",
@@ -90,10 +95,8 @@ class Django(WebFramework):
                 name = text(program, argument(entry, "name", 3))
                 for at in mountings(program, entry, module):
                     path, layers = at.prefix + _pattern_of(program, entry), (entry, *at.layers)
-                    bare = Route(
-                        self, (), path, name and at.namespace + name, view.symbol, layers, view.wrappers
-                    )
-                    yield from self.routes(program, bare)
+                    bare = Route(self, (), path, "", view.symbol, layers, view.wrappers)
+                    yield from self.routes(program, at.named(bare, name))
 
     def serves(self, program: Program, view: Symbol) -> bool:
         """Whether the view is of this framework's kind."""
@@ -126,7 +129,7 @@ class Django(WebFramework):
         if any(refers_to(node, "django.login_not_required") for node in view_decorators(program, route)):
             return []
         values = setting(program, "MIDDLEWARE", route.handler.path)
-        return [_named_by_text(program, element) for value in values for element in elements(program, value)]
+        return [named_by_text(program, element) for value in values for element in elements(program, value)]
 
     def view_arguments(self, program: Program, route: Route) -> Arguments | None:
         return self.url_variables(program, route).after(Arguments((None,)))
@@ -160,6 +163,9 @@ class Django(WebFramework):
             )
         return packed(call, 2 if refers_to(call, "django.reverse", "django.reverse_lazy") else 1)
 
+    def other_paths(self, program: Program, route: Route) -> list[str]:
+        return _spelled_paths(program, route)
+
     def is_atomic(self, program: Program, route: Route) -> bool:
         if any(refers_to(node, "django.non_atomic_requests") for node in view_decorators(program, route)):
             return False
@@ -174,8 +180,32 @@ class Django(WebFramework):
 
 class Mounting(NamedTuple):
     prefix: str = "/"
-    namespace: str = ""
+    # What may stand before a route's name: the instances' namespaces first, then with the applications'.
+    namespaces: tuple[str, ...] = ("",)
     layers: tuple[ast.Call, ...] = ()
+
+    def named(self, route: Route, name: str) -> Route:
+        """The route with every name that it has here."""
+        full, *others = (namespace + name for namespace in self.namespaces)
+        return route._replace(name=full, aliases=tuple(others)) if name else route
+
+
+@memoized
+def _spelled_paths(program: Program, route: Route) -> list[str]:
+    """The paths that the optional parts and alternatives of the route's regular expressions allow."""
+    entries = [layer for layer in route.layers if refers_to(layer, "django.path", *_BY_REGEX)]
+    if not any(refers_to(entry, *_BY_REGEX) for entry in entries):
+        return []
+    paths, known = ["/"], "/"
+    for entry in reversed(entries):
+        written = text(program, argument(entry, "route", 0))
+        ways = plain_patterns(written) if refers_to(entry, *_BY_REGEX) else [written]
+        paths = [start + way for start in paths for way in ways][:_MOST_WAYS]
+        known += _pattern_of(program, entry)
+    paths = [path + route.path.removeprefix(known) for path in paths]  # what a router adds
+    if refers_to(route.layers[0], *_BY_REGEX) and not written.endswith(("$", r"\Z")):
+        paths += [other_slash(path) for path in paths if not path.endswith("/")]
+    return paths
 
 
 def _captured(program: Program, entry: ast.Call) -> Arguments:
@@ -221,22 +251,11 @@ def _unreadable_entries(program: Program, table: Module) -> set[object]:
     }
 
 
-def _named_by_text(program: Program, node: ast.expr) -> Symbol | str:
+def named_by_text(program: Program, node: ast.expr) -> Symbol | str:
+    """The definition behind a dotted path of the settings, or the path itself if that leads outside."""
     name = text(program, node)
     found, rest = program.names.dotted_path(name, module_of(node).path)
     return found[0].symbol if found and not rest and isinstance(found[0], Binding) else name
-
-
-def plain_pattern(regex: str) -> str:
-    """A regular expression in the notation of `path`, as far as that goes."""
-    plain = regex.removeprefix("^").removesuffix("$").removesuffix("\\Z").replace("/?", "/")
-    plain = re.sub(r"\((?:\?P<(\w+)>)?((?:[^()]|\([^()]*\))*)\)", _parameter, plain)
-    return re.sub(r"\\([-./])", r"\1", re.sub(r"\.[*+]|[^/]*[\[?*+|][^/]*", HOLE, plain))
-
-
-def _parameter(group: re.Match[str]) -> str:
-    kind = {r"\d+": "int:", "[0-9]+": "int:", ".*": "path:", ".+": "path:"}.get(group[2], "")
-    return f"<{kind}{group[1] or 'value'}>"
 
 
 def mountings(
@@ -248,12 +267,13 @@ def mountings(
     table = next((module for module in around if module in inclusions), None)
     found = []
     for entry in inclusions[table] if table else ():
-        own = _namespace(program, entry, table)
+        own = [f"{name}:" for name in _namespaces(program, entry, table)] or [""]
         for outer in (
             mountings(program, entry, module_of(entry), (*below, entry)) if entry not in below else ()
         ):
             prefix = outer.prefix + _pattern_of(program, entry)
-            found.append(Mounting(prefix, outer.namespace + (own and f"{own}:"), (entry, *outer.layers)))
+            namespaces = tuple(above + name for above in outer.namespaces for name in own)
+            found.append(Mounting(prefix, namespaces[:_MOST_WAYS], (entry, *outer.layers)))
     return found or [Mounting()]
 
 
@@ -293,15 +313,15 @@ def _inclusions(program: Program, test_path: str) -> dict[Table, list[ast.Call]]
     return found
 
 
-def _included(entry: ast.Call) -> tuple[ast.expr | None, ast.expr | None]:
-    """What the entry includes, and under which namespace."""
+def _included(entry: ast.Call) -> tuple[ast.expr | None, ast.expr | None, ast.expr | None]:
+    """What the entry includes, and the namespaces that it gives to the instance and to the application."""
     call = argument(entry, "view", 1)
     if not isinstance(call, ast.Call) or not refers_to(call, "django.include"):
-        return None, None
+        return None, None, None
     table, namespace = argument(call, "arg", 0), argument(call, "namespace", 1)
     if isinstance(table, ast.Tuple) and len(table.elts) == 2:
-        return table.elts[0], namespace or table.elts[1]
-    return table, namespace
+        return table.elts[0], namespace, table.elts[1]
+    return table, namespace, None
 
 
 def _tables_in(program: Program, node: ast.expr | None, depth: int = 4) -> list[Table]:
@@ -330,13 +350,14 @@ def _modules(program: Program, values: tuple[object, ...]) -> list[Table]:
     ]
 
 
-def _namespace(program: Program, entry: ast.Call, table: Table | None) -> str:
-    app_name = table.symbol("app_name") if isinstance(table, Module) else None
-    return text(
-        program, _included(entry)[1] or (next(iter(values_given(app_name)), None) if app_name else None)
-    )
+def _namespaces(program: Program, entry: ast.Call, table: Table | None) -> list[str]:
+    """The instance's, then the application's. A module's own `app_name` comes before the entry's."""
+    _, instance, application = _included(entry)
+    if app_name := table.symbol("app_name") if isinstance(table, Module) else None:
+        application = next(iter(values_given(app_name)), application)
+    return list(dict.fromkeys(filter(None, (text(program, instance), text(program, application)))))
 
 
 def _pattern_of(program: Program, entry: ast.Call) -> str:
     written = text(program, argument(entry, "route", 0))
-    return plain_pattern(written) if refers_to(entry, "django.re_path", "django.url") else written
+    return plain_pattern(written) if refers_to(entry, *_BY_REGEX) else written

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import takewhile
 
-from blastradius.frameworks.web.protocol import ClientRecipe
+from blastradius.frameworks.web.protocol import ClientRecipe, Grounds
 from blastradius.frameworks.web.route_record import METHODS, Route
 from blastradius.frameworks.web.routers import Layers, RouterFramework, method_of
 from blastradius.frameworks.web.views import View, methods_in
@@ -32,6 +32,11 @@ class FastAPI(RouterFramework):
     registrations = {"add_api_route": ("endpoint", 1), "add_route": ("route", 1)}
     mounts = {"include_router": ("router", 0), "mount": ("app", 1)}
     hooks = ("middleware", "add_middleware")
+    guards: Mapping[str, Grounds] = {
+        "starlette.requires": "login",
+        "fastapi.HTTPDigest": "login",
+        "fastapi.OpenIdConnect": "login",
+    }
     request_parts = ("json", "form", "body", "query_params", "path_params", "cookies", "headers")
     path_part = "path_params"
     validates_by_annotation = True

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator, Mapping
 
 from blastradius.frameworks.web.protocol import ClientRecipe, Grounds
 from blastradius.frameworks.web.route_record import METHODS, Route
 from blastradius.frameworks.web.routers import Layers, RouterFramework, method_of, routers_in
+from blastradius.frameworks.web.url_paths import other_slash
 from blastradius.frameworks.web.views import View, methods_in, served_by
 from blastradius.semantic.constants import text
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import class_setting
-from blastradius.semantic.word_search import source_containing
+from blastradius.semantic.word_search import modules_serving, source_containing
 from blastradius.syntax.nodes import argument
 from blastradius.syntax.packed_arguments import entries_of, open_ended
 from blastradius.syntax.qualified import refers_to
@@ -20,6 +23,9 @@ from blastradius.syntax.signatures import Arguments
 
 _REFUSALS = {"BadRequest": 400, "Unauthorized": 401, "Forbidden": 403, "NotFound": 404}
 _REFUSALS |= {"MethodNotAllowed": 405, "Conflict": 409, "Gone": 410, "UnprocessableEntity": 422}
+_REFUSALS |= {"NotAcceptable": 406, "PreconditionFailed": 412, "RequestEntityTooLarge": 413, "Locked": 423}
+_REFUSALS |= {"UnsupportedMediaType": 415, "TooManyRequests": 429, "InternalServerError": 500}
+_REFUSALS |= {"BadGateway": 502, "ServiceUnavailable": 503, "GatewayTimeout": 504}
 
 
 class Flask(RouterFramework):
@@ -70,6 +76,11 @@ class Flask(RouterFramework):
                 methods = listed or methods_in(program, class_setting(program, symbol, "methods"))
                 yield route._replace(methods=methods or ("GET",), handler=dispatch, view=symbol)
 
+    def other_paths(self, program: Program, route: Route) -> list[str]:
+        given = argument(route.layers[0], "strict_slashes")
+        is_lenient = text(program, given) != "True" if given else _is_lenient(program, route.handler.path)
+        return [other_slash(route.path)] if is_lenient else []
+
     def view_arguments(self, program: Program, route: Route) -> Arguments | None:
         # Such a hook usually takes a variable out before the view gets it.
         is_edited = source_containing(program, "url_value_preprocessor")
@@ -111,6 +122,15 @@ class Flask(RouterFramework):
                 own = (mount and argument(mount, "path", 1)) or argument(router, "path")
                 prefix = text(program, own) or f"/{text(program, argument(router, 'name', 0))}"
         return prefix, namespace
+
+
+@memoized
+def _is_lenient(program: Program, path: str) -> bool:
+    """Whether the application that serves the file has turned `strict_slashes` off for all its rules."""
+    modules = modules_serving(program, path, "strict_slashes")
+    return any(
+        re.search(r"(?m)^[^#\n]*\.strict_slashes\s*=\s*(?!\s|True)", module.text) for module in modules
+    )
 
 
 def _endpoint(program: Program, call: ast.Call, view: View) -> str:

@@ -10,6 +10,7 @@ from blastradius.frameworks.web.interceptors import interceptors
 from blastradius.frameworks.web.protocol import Grounds, Guard
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.routes import frameworks_in
+from blastradius.frameworks.web.supported import GUARDS
 from blastradius.frameworks.web.views import code_of, view_decorators
 from blastradius.model.globs import name_matches
 from blastradius.semantic.call_tree import calls_in, frames_from
@@ -20,7 +21,7 @@ from blastradius.semantic.program import Program
 from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import module_of, nodes_in
 from blastradius.syntax.nodes import argument, is_none, uncalled
-from blastradius.syntax.qualified import real_name
+from blastradius.syntax.qualified import key_of, real_name
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import ROLE_WORDS, words_in, words_of
 
@@ -28,7 +29,7 @@ _LOGIN_WORDS = frozenset(
     "login logged auth authenticate authenticated authorize authorized jwt oauth oauth2 bearer basic".split()
 )
 _DEMANDS = frozenset("required require requires verify check ensure protected only current active".split())
-_NOT_GUARDS = frozenset("optional maybe not exempt skip csrf rate limit limiter throttle cors form".split())
+NOT_GUARDS = frozenset("optional maybe not exempt skip csrf rate limit limiter throttle cors form".split())
 
 
 @memoized
@@ -63,16 +64,18 @@ def guards_in(program: Program, node: ast.expr, depth: int = 3) -> list[Guard]:
         return [Guard(name, "role" if words_of(name) & ROLE_WORDS else "login")]
     found = []
     for origin in sources_of(program, node):
-        if isinstance(origin, ast.Call) and _is_optional(program, origin):
+        if isinstance(origin, ast.Call) and is_optional(program, origin):
             return []
+        if key := key_of(origin, GUARDS):
+            return [Guard(name, GUARDS[key])]
         named = program.named(uncalled(origin))
         own = [symbol for symbol in named if symbol.kind in ("function", "class")]
         grounds = [ground for symbol in own for ground in _grounds_in(program, symbol, depth)]
         if "csrf" not in words_of(name):
             found += [Guard(name, ground) for ground in grounds]
-        if grounds or not any(map(_may_give_nobody, own)):
+        if grounds or not any(map(may_give_nobody, own)):
             found += [guard._replace(name=name) for guard in _by_name(program, real_name(origin), path)]
-    return found or ([] if any(map(_may_give_nobody, program.named(node))) else _by_name(program, name, path))
+    return found or ([] if any(map(may_give_nobody, program.named(node))) else _by_name(program, name, path))
 
 
 def lost_guard(base: Program, old: Route, head: Program, new: Route) -> str:
@@ -121,7 +124,7 @@ def _inline(program: Program, route: Route) -> Iterator[Guard]:
 @memoized
 def _grounds_in(program: Program, symbol: Symbol, depth: int = 3) -> list[Grounds]:
     found: list[Grounds] = []
-    for function in _functions_in(symbol):
+    for function in functions_in(symbol):
         found += [
             refusal
             for frame in frames_from(program, function, 2)
@@ -142,12 +145,13 @@ def _grounds_in(program: Program, symbol: Symbol, depth: int = 3) -> list[Ground
     return list(dict.fromkeys(found))
 
 
-def _functions_in(symbol: Symbol) -> list[Symbol]:
+def functions_in(symbol: Symbol) -> list[Symbol]:
+    """The function and those nested in it, or the methods of a class."""
     inner = [
         function
         for member in symbol.members
         if member.kind in ("function", "class")
-        for function in _functions_in(member)
+        for function in functions_in(member)
     ]
     return [symbol, *inner] if symbol.kind == "function" else inner
 
@@ -168,7 +172,7 @@ def _by_name(program: Program, dotted: str, path: str) -> list[Guard]:
     demanded = words & _DEMANDS
     if name_matches(dotted, program.settings.at(path).guards):
         return [Guard(name, "role" if words & ROLE_WORDS else "login")]
-    if words & _NOT_GUARDS or words & {"classes", "service", "repository", "repo", "client"}:
+    if words & NOT_GUARDS or words & {"classes", "service", "repository", "repo", "client"}:
         return []
     if (
         "passes" in words
@@ -184,11 +188,13 @@ def _by_name(program: Program, dotted: str, path: str) -> list[Guard]:
     return [Guard(name, "login")] if is_login or name == "protected" else []
 
 
-def _is_optional(program: Program, call: ast.Call) -> bool:
+def is_optional(program: Program, call: ast.Call) -> bool:
+    """Whether an argument tells the guard to let anonymous callers through."""
     optional, strict = (text(program, argument(call, keyword)) for keyword in ("optional", "auto_error"))
     return optional == "True" or (strict == "False" and not program.named(call.func))
 
 
-def _may_give_nobody(symbol: Symbol) -> bool:
+def may_give_nobody(symbol: Symbol) -> bool:
+    """Whether the function answers None at times, as one that only finds out who asks does."""
     returned = nodes_in(symbol, ast.Return) if symbol.kind == "function" else []
     return any(statement.value is None or is_none(statement.value) for statement in returned)

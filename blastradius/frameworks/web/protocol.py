@@ -64,6 +64,8 @@ class WebFramework(Protocol):
     # Calls that refuse a caller, and base classes of views that do.
     checks: Mapping[str, Grounds] = {}
     guarding_bases: Mapping[str, Grounds] = {}
+    # Decorators and dependencies that do, although their names do not say so.
+    guards: Mapping[str, Grounds] = {}
 
     # Attributes of a request: those that the sender fills, the one with the path's parameters, and those
     # that tell nothing of the user. Any other one is taken to be what authentication left there.
@@ -80,6 +82,8 @@ class WebFramework(Protocol):
     # The status that a call or class implies, and the position at which a call takes one.
     statuses: Mapping[str, int] = {}
     status_positions: Mapping[str, int] = {}
+    # The status that a redirect has in place of its own, when one of these flags is set.
+    flagged_statuses: Mapping[str, Mapping[int, int]] = {}
     # Calls that answer with their first argument as JSON, and with the file that it names.
     json_responses: tuple[str, ...] = ()
     file_responses: tuple[str, ...] = ()
@@ -156,6 +160,18 @@ class WebFramework(Protocol):
     def url_values(self, call: ast.Call) -> Arguments:
         """The values that a call which `url_name` accepts puts into the URL."""
         return Arguments.of(call, skip=1)
+
+    def other_paths(self, program: Program, route: Route) -> list[str]:
+        """The paths besides its own that the route answers, without a redirect."""
+        return []
+
+    def sent_status(self, program: Program, route: Route, answer: ast.AST, code: int) -> int | None:
+        """The status that the client gets for an answer which stands for `code`; None if that is unknown."""
+        return code
+
+    def refusal_statuses(self, program: Program, route: Route) -> set[int | None]:
+        """What the framework itself answers to a caller whom the route's permissions refuse."""
+        return set()
 
     def is_atomic(self, program: Program, route: Route) -> bool:
         """Whether the whole request runs in one transaction."""

@@ -13,7 +13,7 @@ from blastradius.frameworks.web.address_keys import Key, request_keys, route_key
 from blastradius.frameworks.web.route_record import VERBS, Route
 from blastradius.frameworks.web.routes import all_routes, framework_folders, routes_of
 from blastradius.frameworks.web.supported import FRAMEWORKS, SERVER_NAMES, TEST_CLIENT_NAMES, URL_BUILDERS
-from blastradius.frameworks.web.url_paths import fits, gives_way, host_and_path, outline
+from blastradius.frameworks.web.url_paths import fits, gives_way, host_and_path, other_slash, outline
 from blastradius.semantic.constants import HOLE, text
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
@@ -107,15 +107,14 @@ def _is_address_of(program: Program, request: Request, route: Route) -> bool:
     if request.name.startswith("."):
         return _is_sibling(program, request, route)
     if request.name:
-        return request.name == route.name
+        return request.name in route.names
     if not _is_own_host(request.host, route):
         return False
     paths = [request.path]
-    pattern = text(program, argument(route.layers[0], "route", 0))
-    is_slash_optional = pattern.endswith("/?$") and HOLE not in route.path
-    if (route.framework.forgives_slash or is_slash_optional) and request.path != "/":
-        paths.append(request.path.removesuffix("/") if request.path.endswith("/") else f"{request.path}/")
-    return any(fits(route.path, path, may_lack_prefix=request.host == HOLE) for path in paths)
+    if route.framework.forgives_slash:
+        paths.append(other_slash(request.path))
+    served = [route.path, *route.framework.other_paths(program, route)]
+    return any(fits(own, path, may_lack_prefix=request.host == HOLE) for own in served for path in paths)
 
 
 def requests_to(program: Program, route: Route, budget: Budget = UNBOUNDED) -> list[Request]:

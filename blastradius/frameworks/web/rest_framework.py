@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
 from blastradius.frameworks.web import django
 from blastradius.frameworks.web.protocol import Guard
-from blastradius.frameworks.web.route_record import Route
-from blastradius.frameworks.web.url_paths import parameters
+from blastradius.frameworks.web.route_record import VERBS, Route
+from blastradius.frameworks.web.url_paths import other_slash, parameters
+from blastradius.frameworks.web.url_patterns import plain_pattern
 from blastradius.frameworks.web.views import View, methods_in, served_by, view_in
 from blastradius.semantic.constants import HOLE, text
 from blastradius.semantic.definitions import classes_named, decorators_of
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import class_setting, elements, sources_of
-from blastradius.semantic.word_search import import_time_calls
+from blastradius.semantic.word_search import import_time_calls, modules_serving
 from blastradius.syntax.ancestry import module_of
-from blastradius.syntax.nodes import argument, dotted, string_of
+from blastradius.syntax.nodes import argument, dotted, string_of, uncalled
 from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.signatures import Arguments
 from blastradius.syntax.symbols import Module, Symbol
@@ -34,6 +37,11 @@ _ACTIONS = (
 
 _REFUSALS = {"ValidationError": 400, "ParseError": 400, "NotAuthenticated": 401, "AuthenticationFailed": 401}
 _REFUSALS |= {"PermissionDenied": 403, "NotFound": 404, "get_object_or_404": 404, "MethodNotAllowed": 405}
+_REFUSALS |= {"NotAcceptable": 406, "UnsupportedMediaType": 415, "Throttled": 429}
+_UNAUTHENTICATED = ("NotAuthenticated", "AuthenticationFailed")
+# Without a challenge for the `WWW-Authenticate` header, the framework turns their 401 into 403.
+_CHALLENGING = ("BasicAuthentication", "TokenAuthentication", "JWTAuthentication", "OAuth2Authentication")
+_NOT_CHALLENGING = ("SessionAuthentication", "RemoteUserAuthentication", "BaseAuthentication")
 
 
 class RestFramework(django.Django):
@@ -68,7 +76,29 @@ class RestFramework(django.Django):
     def permissions(self, program: Program, route: Route) -> list[Guard]:
         from blastradius.frameworks.web.permissions import permission_demands
 
-        return permission_demands(program, route, _permission_classes(program, route))
+        return permission_demands(program, route, _policy(program, route, "permission_classes") or [])
+
+    def other_paths(self, program: Program, route: Route) -> list[str]:
+        paths = super().other_paths(program, route)
+        if real_name(route.layers[0]) == "register" and _is_slash_optional(program, route.handler.path):
+            return [*paths, *map(other_slash, [route.path, *paths])]
+        return paths
+
+    def sent_status(self, program: Program, route: Route, answer: ast.AST, code: int) -> int | None:
+        raised = uncalled(answer)
+        if code != 401 or not isinstance(raised, ast.expr):
+            return code
+        own = classes_named(program, raised)
+        if real_name(raised) in _UNAUTHENTICATED or any(
+            program.classes.inherits(cls, *_UNAUTHENTICATED) for cls in own
+        ):
+            return _unauthenticated_status(program, route)
+        return code
+
+    def refusal_statuses(self, program: Program, route: Route) -> set[int | None]:
+        guards = self.permissions(program, route)
+        found = {_unauthenticated_status(program, route)} if guards else set()
+        return found | {403 for guard in guards if guard.grounds != "login"}
 
     def routes(self, program: Program, bare: Route) -> Iterator[Route]:
         view = bare.handler
@@ -116,7 +146,7 @@ class RestFramework(django.Django):
         view = view_in(program, argument(call, "viewset", 1))
         if not view or not isinstance(router, ast.Call) or not real_name(router).endswith("Router"):
             return
-        viewset, prefix = view.symbol, django.plain_pattern(text(program, argument(call, "prefix", 0)))
+        viewset, prefix = view.symbol, plain_pattern(text(program, argument(call, "prefix", 0)))
         slash = "" if text(program, argument(router, "trailing_slash")) == "False" else "/"
         model = _model_behind(program, viewset)
         basename = text(program, argument(call, "basename", 2)) or (model.name.lower() if model else "")
@@ -125,32 +155,57 @@ class RestFramework(django.Django):
             found = []
             for action, methods, is_detail, suffix, name in _viewset_actions(program, viewset):
                 tail = "/".join(filter(None, [prefix, f"<{lookup}>" * is_detail, suffix]))
-                path, full_name = at.prefix + (tail and tail + slash), f"{at.namespace}{basename}-{name}"
-                bare = Route(self, (), path, full_name, viewset, (call, *at.layers))
-                found.append(_for_action(program, bare, methods, action))
+                bare = Route(self, (), at.prefix + (tail and tail + slash), "", viewset, (call, *at.layers))
+                found.append(_for_action(program, at.named(bare, f"{basename}-{name}"), methods, action))
             yield from django.allowed(program, viewset, found)
 
 
-def _permission_classes(program: Program, route: Route) -> list[ast.expr]:
-    """The permission classes in force: the action's, the view's, or else those of the settings."""
+def _policy(program: Program, route: Route, name: str) -> list[ast.expr] | None:
+    """The classes in force: the action's, the view's, or else those of the settings. None if none are set."""
     as_view = View(route.handler, route.wrappers).as_view
+    mapped = [program.classes.lookup(route.view, own) for own, _ in _mappings(route.handler) if route.view]
     written = (
-        _decorator_argument(route.handler, "action", "permission_classes", None)
-        or (as_view and argument(as_view, "permission_classes"))
-        or class_setting(program, route.view, "permission_classes")
-        or (
-            None
-            if route.view
-            else _decorator_argument(route.handler, "permission_classes", "permission_classes")
-        )
+        _decorator_argument(next(filter(None, mapped), route.handler), "action", name, None)
+        or (as_view and argument(as_view, name))
+        or class_setting(program, route.view, name)
+        or (None if route.view else _decorator_argument(route.handler, name, name))
     )
     if written:
         return elements(program, written)
     settings = django.setting(program, "REST_FRAMEWORK", route.handler.path)
     defaults = [
-        entry for value in settings for entry in django.dict_entries(value, "DEFAULT_PERMISSION_CLASSES")
+        entry for value in settings for entry in django.dict_entries(value, f"DEFAULT_{name.upper()}")
     ]
-    return [element for listed in defaults for element in elements(program, listed)]
+    return [element for listed in defaults for element in elements(program, listed)] if defaults else None
+
+
+def _unauthenticated_status(program: Program, route: Route) -> int | None:
+    """The first authenticator decides, and by default that is the session's."""
+    overrides = ("get_authenticate_header", "get_authenticators")
+    if route.view and any(program.classes.lookup(route.view, name) for name in overrides):
+        return None
+    authenticators = _policy(program, route, "authentication_classes")
+    if not authenticators:
+        return 403
+    first = authenticators[0]
+    own = (
+        django.named_by_text(program, first)
+        if string_of(first)
+        else next(iter(classes_named(program, first)), real_name(first))
+    )
+    if isinstance(own, Symbol) and program.classes.lookup(own, "authenticate_header"):
+        return 401
+    names = _base_names(program, own) if isinstance(own, Symbol) else [own.rpartition(".")[2]]
+    if any(name in _CHALLENGING for name in names):
+        return 401
+    return 403 if all(name in _NOT_CHALLENGING for name in names) else None
+
+
+@memoized
+def _is_slash_optional(program: Program, path: str) -> bool:
+    """Routers take no argument for that, so projects assign the attribute."""
+    modules = modules_serving(program, path, "trailing_slash")
+    return any(re.search(r"""\.trailing_slash\s*=\s*r?["']/\?["']""", module.text) for module in modules)
 
 
 def _for_action(program: Program, bare: Route, methods: tuple[str, ...], action: str) -> Route:
@@ -173,7 +228,24 @@ def _viewset_actions(
             name = string_of(_decorator_argument(symbol, "action", "url_name", 3)) or symbol.name.replace(
                 "_", "-"
             )
-            yield symbol.name, methods, is_detail, django.plain_pattern(suffix), name
+            for action, served in {symbol.name: methods, **_mapped(program, viewset, symbol)}.items():
+                yield action, served, is_detail, plain_pattern(suffix), name
+
+
+def _mapped(program: Program, viewset: Symbol, action: Symbol) -> dict[str, tuple[str, ...]]:
+    """The functions that `@action.mapping.delete` and its like add to an action, with their methods."""
+    found = {}
+    for member in (member for cls in program.classes.lineage(viewset) for member in cls.members):
+        if methods := tuple(method for name, method in _mappings(member) if name == action.name):
+            found[member.name] = methods
+    return found
+
+
+def _mappings(function: Symbol) -> list[tuple[str, str]]:
+    """The action and the method that each of its `mapping` decorators names."""
+    is_spelled = not {*function.decorators}.isdisjoint(VERBS)
+    written = [dotted(decorator).split(".") for decorator in (decorators_of(function) if is_spelled else ())]
+    return [(parts[-3], parts[-1].upper()) for parts in written if parts[1:][-2:-1] == ["mapping"]]
 
 
 def _supplies(program: Program, view: Symbol, word: str) -> bool:

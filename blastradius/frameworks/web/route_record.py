@@ -34,6 +34,12 @@ class Route(NamedTuple):
     action: str = ""
     # A plain Django function gets every method; `methods` are then those that it seems to expect.
     takes_any_method: bool = False
+    # Further names that lead to it, such as Django's with the application's namespace for the instance's.
+    aliases: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, *self.aliases) if self.name else ()
 
     @property
     def label(self) -> str:

@@ -6,7 +6,8 @@ import ast
 import re
 from http import HTTPStatus
 
-from blastradius.frameworks.web.supported import STATUS_POSITIONS, STATUSES
+from blastradius.frameworks.web.supported import FLAGGED_STATUSES, STATUS_POSITIONS, STATUSES
+from blastradius.semantic.constants import NOT_CONSTANT, constant
 from blastradius.semantic.definitions import classes_named
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import class_setting, sources_of
@@ -57,7 +58,13 @@ def status_of(program: Program, node: ast.AST) -> int | None:
         return code
     if isinstance(parent(node), ast.Raise):
         return _of_class(program, node.func)
-    return _implied(node)
+    return _flagged(program, node, _implied(node))
+
+
+def is_flag_computed(program: Program, call: ast.Call) -> bool:
+    """Whether the status of a redirect hangs on a flag whose value is not known."""
+    flags = [argument(call, flag) for flag in FLAGGED_STATUSES] if _implied(call) else []
+    return any(constant(program, flag) is NOT_CONSTANT for flag in flags if flag)
 
 
 def aborts(statement: ast.AST) -> bool:
@@ -79,6 +86,13 @@ def error_status(answer: ast.AST | None) -> int | None:
 
 def _implied(node: ast.AST | None) -> int | None:
     return STATUSES.get(key_of(node, STATUSES))
+
+
+def _flagged(program: Program, call: ast.Call, code: int | None) -> int | None:
+    for flag, codes in FLAGGED_STATUSES.items():
+        if code and (given := argument(call, flag)) and constant(program, given) is True:
+            code = codes.get(code, code)
+    return code
 
 
 def _is_answer(pair: ast.Tuple) -> bool:

@@ -18,3 +18,5 @@ STATUS_POSITIONS = {key: at for framework in FRAMEWORKS for key, at in framework
 URL_BUILDERS = tuple(key for framework in FRAMEWORKS for key in framework.url_builders)
 SERVER_NAMES = tuple(start for framework in FRAMEWORKS for start in framework.server_names)
 TEST_CLIENT_NAMES = tuple(start for framework in FRAMEWORKS for start in framework.test_client_names)
+FLAGGED_STATUSES = {flag: codes for each in FRAMEWORKS for flag, codes in each.flagged_statuses.items()}
+GUARDS = {key: grounds for framework in FRAMEWORKS for key, grounds in framework.guards.items()}

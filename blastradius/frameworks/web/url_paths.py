@@ -38,6 +38,11 @@ def host_and_path(url: str) -> tuple[str, str]:
     return "", url if url.startswith("/") else f"/{url}"
 
 
+def other_slash(path: str) -> str:
+    """The path without its closing slash, or with one if it has none."""
+    return (path.removesuffix("/") or "/") if path.endswith("/") else f"{path}/"
+
+
 def fits(route_path: str, path: str, may_lack_prefix: bool = False) -> bool:
     """With `may_lack_prefix`, the path may also be just the end of the route's, behind fixed segments."""
     if _matcher(route_path).fullmatch(path):

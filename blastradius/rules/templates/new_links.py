@@ -98,7 +98,7 @@ def _link_fault(program: Program, template: Template, link: Invocation) -> Fault
     name, is_django = link.name.text, template.engine == "django"
     if is_django and not _times_declared(program, name) and _has_unseen_routes(program):
         return _name_fault(program, link.name, is_django)
-    if named := [route for route in all_routes(program) if route.name == name]:
+    if named := [route for route in all_routes(program) if name in route.names]:
         problem = link_problem(program, link, named)
         return Fault(link.name, problem, "warning") if problem else None
     return _name_fault(program, link.name, is_django)

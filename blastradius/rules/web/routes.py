@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from blastradius.diff.patch import Patch
 from blastradius.frameworks.web.requests import Request, requests_to, routes_reached
 from blastradius.frameworks.web.route_record import Route
-from blastradius.frameworks.web.routes import routes_of
+from blastradius.frameworks.web.routes import all_routes, routes_of
 from blastradius.frameworks.web.supported import FRAMEWORKS
 from blastradius.frameworks.web.url_paths import parameters
 from blastradius.model.report import Edit
@@ -52,12 +52,15 @@ def status_code_changed(patch: Patch) -> Iterator[Evidence]:
     changes = [(old, new, method) for old, new in route_changes(patch) if old for method in new.methods]
     if not changes:
         return
-    from blastradius.rules.web.status_codes import comparisons, status_codes
+    from blastradius.rules.web.status_codes import comparisons, new_refusals, status_codes
 
     for old, new, method in changes:
         before, now = status_codes(patch.base, old, method), status_codes(patch.head, new, method)
         # A framework that validates answers 422 by itself, whatever the handler does.
         lost = before - now - {422 if new.framework.validates_by_annotation else None}
+        if lost:  # a check of the handler's may have moved into a guard
+            now |= new_refusals(patch.base, old, patch.head, new)
+            lost -= now
         if not lost or None in now:
             continue
         instead = " or ".join(map(str, sorted(filter(None, now - before or now))))
@@ -74,7 +77,7 @@ def status_code_changed(patch: Patch) -> Iterator[Evidence]:
 
 
 def _address(route: Route) -> tuple[object, ...]:
-    return route.path, route.name, route.methods, route.takes_any_method
+    return route.path, route.names, route.methods, route.takes_any_method
 
 
 def _successors(patch: Patch, old: Route) -> list[Route]:
@@ -83,7 +86,7 @@ def _successors(patch: Patch, old: Route) -> list[Route]:
 
 
 def _problem(patch: Patch, request: Request, old: Route, successors: list[Route]) -> str:
-    reached = routes_reached(patch.head, request)
+    reached = routes_reached(patch.head, request) or _reached_otherwise(patch, request)
     if reached:
         lacking = [_lacking(request, route) for route in reached]
         is_new = request.name and all(lacking) and not _lacking(request, old)
@@ -92,11 +95,24 @@ def _problem(patch: Patch, request: Request, old: Route, successors: list[Route]
             if is_new
             else ""
         )
-    if request.name and all(request.name != successor.name for successor in successors):
+    if request.name and all(request.name not in successor.names for successor in successors):
+        used = request.name if request.name in old.names else old.name
         fate = f"is now named '{successors[0].name}'" if successors and successors[0].name else "is gone"
-        return f"the route '{old.name}' {fate}; this still uses that name"
+        return f"the route '{used}' {fate}; this still uses that name"
     fate = f"is now {successors[0].label}" if successors else "is gone"
     return f"{old.label} {fate}; this request still goes to the old route"
+
+
+def _reached_otherwise(patch: Patch, request: Request) -> list[Route]:
+    """The routes that take the request under another spelling of their path, or after a redirect."""
+    if request.name:
+        return []
+    routes = all_routes(patch.head)
+    is_redirected = request.method == "GET" and _follows_redirects(patch, request)
+    paths = [request.path, *([f"{request.path}/"] if is_redirected else [])]
+    return [
+        route for path in paths for route in routes_reached(patch.head, request._replace(path=path), routes)
+    ]
 
 
 def _lacking(request: Request, route: Route) -> list[str]:

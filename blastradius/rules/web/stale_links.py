@@ -15,21 +15,22 @@ def stale_links(patch: Patch, gone: list[tuple[Route, list[Route]]]) -> Iterator
     """`gone` has each route of the base whose address changed, with the routes that its view has now."""
     head = patch.head
     for old, successors in gone:
-        named, name = _by_name(head).get(old.name), new_name(patch, old, successors)
-        for link in links_named(head, old.name) if old.name else ():
-            span = link.name.span
+        name = new_name(patch, old, successors)
+        for link in (link for written in old.names for link in links_named(head, written)):
+            span, written = link.name.span, link.name.text
+            named = _by_name(head).get(written)
             if head.layout.are_apart(span.path, old.handler.path):
                 continue
             if not named:
                 fate = (
-                    f"the route '{old.name}' is now named '{name}'"
+                    f"the route '{written}' is now named '{name}'"
                     if name
-                    else f"no route is named '{old.name}' any more"
+                    else f"no route is named '{written}' any more"
                 )
-                edits = (edit(span, old.name, name),) if name else ()
+                edits = (edit(span, written, name),) if name else ()
                 yield Evidence(span, f"{fate}; this still uses that name", old.place, edits=edits)
             elif problem := link_problem(head, link, named):
-                if not link_problem(patch.base, link, _by_name(patch.base)[old.name]):
+                if not link_problem(patch.base, link, _by_name(patch.base)[written]):
                     yield Evidence(span, problem, named[0].place)
         for address in addresses_of(head, old) if all(old.path != new.path for new in successors) else ():
             if not any(may_answer(head, route, address.text) for route in all_routes(head)):
@@ -50,5 +51,6 @@ def new_name(patch: Patch, old: Route, successors: list[Route]) -> str:
 def _by_name(program: Program) -> dict[str, list[Route]]:
     found: dict[str, list[Route]] = {}
     for route in all_routes(program):
-        found.setdefault(route.name, []).append(route)
+        for name in route.names:
+            found.setdefault(name, []).append(route)
     return found

@@ -6,16 +6,18 @@ import ast
 from collections.abc import Iterator
 
 from blastradius.frameworks.web.auth_rejections import statuses_in
+from blastradius.frameworks.web.guards import declared_guards, functions_in
 from blastradius.frameworks.web.request_data import request_flow
 from blastradius.frameworks.web.requests import Request, requests_behind
 from blastradius.frameworks.web.route_record import METHODS, Route
-from blastradius.frameworks.web.statuses import code_in, status_argument, status_of
+from blastradius.frameworks.web.statuses import code_in, is_flag_computed, status_argument, status_of
+from blastradius.frameworks.web.views import view_decorators
 from blastradius.semantic.definitions import functions_named
 from blastradius.semantic.program import Program
-from blastradius.semantic.sources import elements, sources_of
+from blastradius.semantic.sources import class_setting, elements, sources_of
 from blastradius.syntax.ancestry import chunk_of, module_of, nodes_in, parent, symbol_of
 from blastradius.syntax.flow import can_finish, conditions_at
-from blastradius.syntax.nodes import argument, last_name, string_of
+from blastradius.syntax.nodes import argument, is_true, last_name, string_of, uncalled
 from blastradius.syntax.qualified import real_dotted, real_name, refers_to
 from blastradius.syntax.symbols import Symbol
 
@@ -35,14 +37,32 @@ def status_codes(program: Program, route: Route, method: str) -> set[int | None]
     declared = argument(route.layers[0], "status_code")
     default = code_in(program, declared) if declared else 200
     found: set[int | None] = {
-        code
+        route.framework.sent_status(program, route, node, code)
         for frame in flow.frames
         for node, code in statuses_in(program, frame.function)
         if (code >= 400 or isinstance(parent(node), ast.Raise)) and _runs_for(node, method)
     }
     if route.handler.kind == "class":
+        if is_true(class_setting(program, route.handler, "permanent")):
+            return found | {301}
         return found | {*_OF_GENERIC_ACTIONS.get(route.action, (200, 302, 404))}
     return found | {*_returned(program, route.handler, method, default)}
+
+
+def new_refusals(base: Program, old: Route, head: Program, new: Route) -> set[int | None]:
+    """What the permissions and decorators that the route gained answer before its handler runs."""
+    is_guarded_anew = {*declared_guards(head, new)} - {*declared_guards(base, old)}
+    return _refusals(head, new) - (set() if is_guarded_anew else _refusals(base, old))
+
+
+def _refusals(program: Program, route: Route) -> set[int | None]:
+    wrappers = [own for node in view_decorators(program, route) for own in program.named(uncalled(node))]
+    return route.framework.refusal_statuses(program, route) | {
+        route.framework.sent_status(program, route, node, code)
+        for wrapper in wrappers
+        for function in functions_in(wrapper)
+        for node, code in statuses_in(program, function)
+    }
 
 
 def comparisons(program: Program, request: Request) -> Iterator[tuple[ast.expr, list[int]]]:
@@ -113,7 +133,9 @@ def _of_value(program: Program, value: ast.expr | None, default: int | None) -> 
         return [default]
     if isinstance(value.func, ast.Attribute) and last_name(value.func.value) in ("super", "self"):
         return [*_OF_GENERIC_ACTIONS.get(value.func.attr, (None,))]
-    if (given := status_argument(value)) and not refers_to(value, "flask.redirect", "django.redirect"):
+    if is_flag_computed(program, value):
+        return [None]
+    if (given := status_argument(value)) and not refers_to(value, "django.redirect"):
         return [code_in(program, origin) for origin in sources_of(program, given)]
     return [status_of(program, value) or (200 if real_name(value).endswith("Response") else default)]
 

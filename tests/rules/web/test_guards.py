@@ -194,6 +194,37 @@ def banner(): ...  #! auth-check-missing
 """
 
 FASTAPI = """
+## what we cannot read may be a guard
+import gatehouse
+from slowapi import limiter
+from starlette.authentication import requires
+def visitor(x_pass: str = Header()):
+    return gatehouse.verify_id_token(x_pass)
+@router.post("/a")
+@requires("member")
+def a(request: Request): ...
+@router.post("/b")
+def b(who=Depends(gatehouse.Turnstile())): ...  #! auth-check-missing note
+@router.post("/c")
+def c(who=Depends(visitor)): ...  #! auth-check-missing note
+@router.post("/d")
+@limiter.limit("1/minute")
+def d(): ...  #! auth-check-missing warning
+## a guard gives way to an unknown one, and one that guarded routes have too is none
+from gatehouse import policy, sparkle
+@router.post("/a")
+def a(who: Caller): ...
+#> then
+from gatehouse import policy, sparkle
+@router.post("/a")
+@policy("a")
+def a(): ...  #! auth-check-missing note
+@router.post("/b")
+@sparkle
+def b(who: Caller): ...
+@router.post("/c")
+@sparkle
+def c(): ...  #! auth-check-missing warning
 ## only the database
 @router.post("/water")
 def water(db: Db): ...  #! auth-check-missing
@@ -293,6 +324,11 @@ def water(user: Caller): ...  #! auth-check-missing
 """
 
 DJANGO = """
+## a mixin of an unknown library may be a guard
+from tenants.mixins import InsidersMixin
+class A(InsidersMixin, View):
+    def post(self, request): ...  #! auth-check-missing note
+urlpatterns += [path("a/", A.as_view())]
 ## function views
 @csrf_exempt
 def a(request):  #! auth-check-missing

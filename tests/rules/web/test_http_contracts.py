@@ -4,6 +4,33 @@ from tests.cases import check
 from tests.web_apps import cases
 
 MOVED_FLASK = """
+## a slash that is not strict, or whose redirect is followed
+@bp.get("/a")
+def a(): ...
+@bp.get("/b")
+def b(): ...
+#> then
+@bp.get("/a/", strict_slashes=False)
+def a(): ...
+@bp.get("/b/")
+def b(): ...
+-- tests/test_a.py --
+def test_a(client):
+    client.get("/shop/a")
+    client.get("/shop/b", follow_redirects=True)
+    client.get("/shop/b")  #! route-changed
+## no slash of the application is strict
+@bp.post("/a/")
+def a(): ...
+#> then
+@bp.post("/a")
+def a(): ...
+-- shop/urls.py --
+def relax(app):
+    app.url_map.strict_slashes = False
+-- tests/test_a.py --
+def test_a(client):
+    client.post("/shop/a/")
 ## path
 @bp.get("/genres/<int:id>")
 def genre(id): ...
@@ -103,7 +130,56 @@ async def test_a(ac):
     await ac.request("DELETE", "/v1/never")
 """
 
-MOVED_DJANGO = """
+MOVED_DJANGO = r"""
+## regular expressions with optional parts and alternatives
+def a(request, **kwargs): ...
+urlpatterns += [path("a/<int:pk>", a), path("b/old/b", a), path("c/c", a), path("d/", a), path("e", a)]
+#> then
+from django.urls import re_path
+def a(request, **kwargs): ...
+urlpatterns += [
+    re_path(r"^a/(?P<pk>[0-9]+)(?:\.json)?/?$", a),
+    re_path(r"^b/(?:old/)?b$", a),
+    re_path(r"^c/s$|^c/c$", a),
+    re_path(r"^d", a),
+    re_path(r"^f/?$", a),
+]
+-- club/tests.py --
+def test_a(client):
+    client.get("/a/1")
+    client.get("/b/old/b")
+    client.get("/c/c")
+    client.get("/d/")
+    client.get("/e")  #! route-changed
+## the application's namespace beside the instance's
+def a(request): ...
+urlpatterns += [path("", include(([path("a/", a, name="a")], "club"), namespace="us"))]
+#> then
+def a(request): ...
+urlpatterns += [path("", include(([path("a/", a, name="a")], "club"), namespace="eu"))]
+-- club/tests.py --
+from django.urls import reverse
+def test_a():
+    reverse("club:a")
+    reverse("us:a")  #! route-changed
+-- club/templates/a.html --
+{% url 'club:a' %}
+## a method moves to the action's mapping, which shares its permissions
+class A(viewsets.ViewSet):
+    @action(["put", "post", "delete"], False, permission_classes=[permissions.IsAdminUser])
+    def pin(self, request): ...
+router.register("a", A, "a")
+#> then
+class A(viewsets.ViewSet):
+    @action(["post"], False, permission_classes=[permissions.IsAdminUser])
+    def pin(self, request): ...
+    @pin.mapping.delete
+    def unpin(self, request): ...
+router.register("a", A, "a")
+-- club/tests.py --
+def test_a(client):
+    client.delete("/api/a/pin/")
+    client.put("/api/a/pin/")  #! route-changed
 ## name and path
 def a(request): ...
 urlpatterns += [path("a/<int:pk>/", a, name="old-name"), path("b/", a, name="b")]
@@ -217,6 +293,57 @@ def exists(base):
 """
 
 STATUS_DJANGO = """
+## the flags of a redirect
+def a(request):
+    return HttpResponse(status=301)
+def b(request):
+    return HttpResponse(status=308)
+def c(request):
+    return redirect("/theme/")
+urlpatterns += [path("a/", a), path("b/", b), path("c/", c)]
+#> then
+def a(request):
+    return redirect("/theme/", permanent=request.is_secure())
+def b(request):
+    return redirect("/theme/", permanent=True, preserve_request=True)
+def c(request):
+    return redirect("/theme/", permanent=True)
+urlpatterns += [path("a/", a), path("b/", b), path("c/", c)]
+-- club/tests.py --
+def test_a(client):
+    assert client.get("/a/").status_code == 301
+    assert client.get("/b/").status_code == 308
+    assert client.get("/c/").status_code == 302  #! status-code-changed
+## the first authenticator decides between 401 and 403
+class A(generics.GenericAPIView):
+    def get(self, request):
+        raise PermissionDenied
+class B(generics.GenericAPIView):
+    def get(self, request):
+        raise PermissionDenied
+class C(generics.GenericAPIView):
+    def get(self, request):
+        return Response(status=403) if request.user.is_anonymous else Response()
+urlpatterns += [path("a/", A.as_view()), path("b/", B.as_view()), path("c/", C.as_view())]
+#> then
+from rest_framework import authentication, exceptions
+class A(generics.GenericAPIView):
+    def get(self, request):
+        raise exceptions.AuthenticationFailed
+class B(generics.GenericAPIView):
+    authentication_classes = [authentication.TokenAuthentication]
+    def get(self, request):
+        raise exceptions.NotAuthenticated
+class C(generics.GenericAPIView):
+    permission_classes = [permissions.IsAuthenticated]
+    def get(self, request):
+        return Response()
+urlpatterns += [path("a/", A.as_view()), path("b/", B.as_view()), path("c/", C.as_view())]
+-- club/tests.py --
+def test_a(client):
+    assert client.get("/a/").status_code == 403
+    assert client.get("/b/").status_code == 403  #! status-code-changed
+    assert client.get("/c/").status_code == 403
 ## through reverse and a helper
 @api_view(["GET"])
 def a(request):
