@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from blastradius.frontends.render import wording
-from blastradius.frontends.render.faults import Fault, faults_of, signature_diff
+from blastradius.frontends.render.entries import entries_of, one_of_each_pattern_first, own_words, remedies
+from blastradius.frontends.render.faults import Fault, signature_diff
 from blastradius.frontends.render.mermaid import diagram
 from blastradius.frontends.render.safe_markdown import Permalinks, code, code_block, prose
 from blastradius.frontends.render.safe_text import without_log_commands
@@ -66,7 +67,7 @@ class _Writer:
 
     def sections(self) -> list[list[str]]:
         report = self.report
-        faults = faults_of(report)
+        faults = entries_of(report)
         grave = [fault for fault in faults if fault.level != "note"]
         notes = [fault for fault in faults if fault.level == "note"]
         in_full = grave[: self._limit(8)]
@@ -124,7 +125,8 @@ class _Writer:
 
     def _fault(self, fault: Fault) -> list[str]:
         lines = [f"#### {fault.level.capitalize()}: {prose(fault.message)}", ""]
-        about = f"{code(fault.pattern)} at {count(len(fault.places), 'place')}."
+        patterns = listed([*map(code, dict.fromkeys(place.pattern for place in fault.places))])
+        about = f"{patterns} at {count(len(fault.places), 'place')}."
         if change := fault.telling_change:
             lines.append(f"{about} Cause: {self._named(change)}.")
             diff = [f"{sign} {signature}" for sign, signature in signature_diff(change)]
@@ -133,11 +135,12 @@ class _Writer:
         else:
             lines.append(about)
         # A reviewer sees the diff anyway; what lies outside it is what they would miss.
-        places = sorted(fault.places, key=lambda place: place.path in self.report.changed_files)
+        places = one_of_each_pattern_first(
+            sorted(fault.places, key=lambda place: place.path in self.report.changed_files)
+        )
         lines += ["", *self._list(places, 10, lambda place: self._place(place, fault, place in places[:3]))]
-        if fault.remedy:
-            fix = " `blastradius fix` applies the edit." if fault.is_fixable else ""
-            lines += ["", f"**Fix:** {prose(fault.remedy)}{fix}"]
+        if remedy := remedies(fault):
+            lines += ["", f"**Fix:** {prose(remedy)}"]
         return lines
 
     def _place(self, place: Finding, fault: Fault, with_source: bool) -> list[str]:
@@ -148,8 +151,8 @@ class _Writer:
             line += ", **outside the diff**"
         if place.confidence != "certain":
             line += f", a {place.confidence} link"
-        if place.message != fault.message:
-            line += f": {prose(place.message)}"
+        if words := own_words(place, fault):
+            line += f": {prose(words)}"
         source = place.source.strip() if with_source else ""
         return [line, *(code_block("python", [source], "  ") if source else [])]
 

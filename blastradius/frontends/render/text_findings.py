@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from blastradius.frontends.render.entries import one_of_each_pattern_first, own_words, remedies
 from blastradius.frontends.render.faults import Fault, signature_diff
 from blastradius.frontends.render.terminal import WIDTH, Page, excerpt
 from blastradius.frontends.render.wording import SEE_ALL, listed, name_of, place_of, what_changed
@@ -29,7 +30,7 @@ def write_faults(page: Page, faults: Sequence[Fault]) -> None:
         for note in notes:
             _write_fault(page, note, told, None)
     else:
-        _write_briefly(page, _one_of_each_pattern_first(notes), _BRIEF_NOTES)
+        _write_briefly(page, one_of_each_pattern_first(notes), _BRIEF_NOTES)
 
 
 def _write_fault(page: Page, fault: Fault, told: set[str], most: int | None) -> None:
@@ -38,15 +39,15 @@ def _write_fault(page: Page, fault: Fault, told: set[str], most: int | None) -> 
     if len(fault.places) > 1:
         files = len({place.path for place in fault.places})
         page.line(("dim", _LABEL.format("at")), f"{len(fault.places):,} places in {count(files, 'file')}")
-    for place in fault.places[:most]:
+    places = one_of_each_pattern_first(fault.places)
+    for place in places[:most]:
         _write_place(page, place, fault)
-    if rest := fault.places[len(fault.places[:most]) :]:
+    if rest := places[len(places[:most]) :]:
         page.paragraph(("", _INDENT), f"also {listed([place_of(place) for place in rest], 4)}", most=2)
     if change := fault.telling_change:
         _write_cause(page, change, repeated=change.id in told)
         told.add(change.id)
-    remedy = fault.remedy + (" `blastradius fix` applies the edit." if fault.is_fixable else "")
-    if remedy:
+    if remedy := remedies(fault):
         page.paragraph(("dim", _LABEL.format("fix")), remedy)
 
 
@@ -61,8 +62,8 @@ def _write_place(page: Page, place: Finding, fault: Fault) -> None:
         ("place", f"{place.path}:{place.line}:{place.column}"),
         ("dim", f"  {', '.join(filter(None, asides))}"),
     )
-    if place.message != fault.message:
-        page.paragraph(("", f"{_INDENT}  "), place.message, most=2)
+    if words := own_words(place, fault):
+        page.paragraph(("", f"{_INDENT}  "), words, most=2)
     end = place.end_column if place.end_line == place.line else None
     source, carets = excerpt(place.source, place.column, end, WIDTH - len(_INDENT) - 2)
     for row in filter(lambda row: row[1], (("", source), (place.level, carets))):
@@ -108,12 +109,3 @@ def _write_briefly(page: Page, faults: Sequence[Fault], most: int | None) -> Non
         numbers = listed([count(number, f"more {level}") for level, number in levels.items()])
         patterns = listed(list(dict.fromkeys(place.pattern for place in hidden)), 3)
         page.paragraph(("", _INDENT), f"… {numbers}: {patterns} ({SEE_ALL})", "dim")
-
-
-def _one_of_each_pattern_first(notes: Sequence[Fault]) -> list[Fault]:
-    seen: Counter[str] = Counter()
-    turns = []
-    for note in notes:
-        turns.append(seen[note.pattern])
-        seen[note.pattern] += 1
-    return [note for _, note in sorted(zip(turns, notes, strict=True), key=lambda pair: pair[0])]

@@ -1,7 +1,7 @@
 """The report for a terminal: verdict, findings, impact and targets, in about two screens."""
 
 from blastradius.frontends.render import wording
-from blastradius.frontends.render.faults import faults_of
+from blastradius.frontends.render.entries import entries_of
 from blastradius.frontends.render.terminal import Page, Style
 from blastradius.frontends.render.text_findings import write_faults
 from blastradius.frontends.render.text_impact import write_impact
@@ -12,7 +12,7 @@ from blastradius.model.report import Report, Target
 def render(report: Report, *, colour: bool = False, full: bool = False) -> str:
     page = Page(colour, full)
     _write_verdict(page, report)
-    write_faults(page, faults_of(report))
+    write_faults(page, entries_of(report))
     _write_silencers(page, report)
     crowded = len(page.lines) > 30
     write_impact(page, report, page.limit(10 if crowded else 16), page.limit(2 if crowded else 4))

@@ -47,6 +47,39 @@ def test_a_cause_of_two_patterns_shows_its_signature_once():
     assert shown.count("+ def rate(kind, region)") == 1
 
 
+@pytest.mark.parametrize("format", ["text", "markdown"])
+def test_findings_of_one_cause_are_one_entry_whatever_their_pattern_and_level(format):
+    mock = finding(
+        pattern="stale-mock", level="warning", line=40, message="the fake is stale", remedy="Mend it."
+    )
+    shown = render(ordinary(findings=(finding(), finding(line=30), finding(line=31), mock)), format)
+    assert shown.count("4 places") == 1
+    assert "warning: the fake is stale" in shown
+    assert "give the parameter a default. Mend it." in " ".join(shown.split())
+
+
+def unguarded(number, detail="its peers have one"):
+    view = f"shop/views.py::view_{number}"
+    message = f"POST /things/{number} has no guard, but {detail}"
+    return finding(pattern="auth-check-missing", level="warning", symbol=view, cause=view, message=message)
+
+
+@pytest.mark.parametrize("format", ["text", "markdown"])
+def test_one_remark_is_not_made_of_thirty_routes(format):
+    shown = render(ordinary(findings=tuple(map(unguarded, range(30)))), format, full=True)
+    assert shown.count("has no guard") == 1
+    assert "30 places" in shown
+    assert all(f"/things/{number}" in shown for number in range(30))
+
+
+def test_different_remarks_stay_apart_until_they_are_a_series():
+    findings = tuple(unguarded(number, f"{number} peers have one") for number in range(4))
+    assert text(ordinary(findings=findings[:2])).count("[auth-check-missing]") == 2
+    shown = text(ordinary(findings=findings))
+    assert shown.count("[auth-check-missing]") == 1
+    assert shown.count("peers have one") == 4
+
+
 def test_a_renamed_cause_is_found_by_its_old_id():
     renamed = replace(ordinary().changes[0], id="shop/tax.py::levy", kind="renamed", old_id=RATE)
     assert "+ def rate(kind, region)" in text(ordinary(changes=(renamed,)))
