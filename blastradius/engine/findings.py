@@ -113,10 +113,11 @@ def _finding(patch: Patch, pattern: str, evidence: Evidence) -> Finding:
     else:
         content = program.snapshot.read(span.path) if span.path in program.snapshot.files else b""
         lines = content.decode("utf-8-sig", "replace").replace("\r\n", "\n").split("\n")
+    level = mildest(entry.level, evidence.at_most, _level_proved(patch, evidence))
     return Finding(
         pattern,
         entry.change_type,
-        mildest(entry.level, evidence.at_most, _level_proved(patch, evidence)),
+        "note" if evidence.often_unwanted else level,
         *span,
         cause=evidence.cause.id if isinstance(evidence.cause, Symbol) else evidence.cause,
         fingerprint="",
@@ -128,6 +129,7 @@ def _finding(patch: Patch, pattern: str, evidence: Evidence) -> Finding:
         remedy=evidence.remedy or entry.remedy,
         # A notebook's columns are those of its cells, not of its JSON, so an edit would corrupt it.
         edits=() if any(edit.path.endswith(".ipynb") for edit in evidence.edits) else evidence.edits,
+        lowered_from=level if evidence.often_unwanted and level != "note" else None,
     )
 
 

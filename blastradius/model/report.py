@@ -95,6 +95,8 @@ class Finding:
     source: str = ""
     remedy: str = ""
     edits: tuple[Edit, ...] = ()
+    # On a note whose evidence meets this level but is too often unwanted. A `levels` setting restores it.
+    lowered_from: Level | None = None
 
 
 @dataclass(frozen=True)

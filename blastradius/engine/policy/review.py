@@ -77,6 +77,8 @@ def _at_its_set_level(finding: Finding, settings: Settings) -> Finding | None:
 
     from blastradius.rules.catalog.entries import entry
 
+    if finding.lowered_from:
+        finding = replace(finding, level=finding.lowered_from, lowered_from=None)
     # A finding below its pattern's level is there for weak evidence, which no setting can strengthen.
     is_full_strength = finding.level == entry(finding.pattern).level
     return replace(finding, level=level if is_full_strength else mildest(level, finding.level))

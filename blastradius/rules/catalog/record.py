@@ -21,18 +21,21 @@ class Entry:
     test_recipe: str
     firing: str
     quiet: str
+    # Its count and precision on real history; empty where they are not measured.
+    track_record: str = ""
 
     def explanation(self) -> dict[str, str]:
         """The entry's prose under its headings, for a reader who has no particular finding in mind."""
         recipe = self.test_recipe.replace("{caller}", "CALLER").replace("{cause}", "CAUSE")
         parts = {"Fires": self.fires, "Why": self.why, "Remedy": self.remedy, "Test": recipe}
+        parts |= {"Record": self.track_record} if self.track_record else {}
         return {heading: " ".join(text.split()) for heading, text in parts.items()}
 
     def examples(self) -> dict[str, str]:
         return {"Fires on": self.firing.strip("\n"), "Quiet on": self.quiet.strip("\n")}
 
 
-_KEYS = tuple(field.name for field in fields(Entry) if field.name != "id")
+_KEYS = tuple(field.name for field in fields(Entry) if field.name not in ("id", "track_record"))
 
 
 def entry_from(pattern: str, table: Mapping[str, Any]) -> Entry:

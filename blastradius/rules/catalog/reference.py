@@ -15,6 +15,7 @@ _INTRODUCTION = """\
 
 A pattern reports only what a patch introduces. The level shown is its highest: weaker evidence gives a
 lower one, and [settings](settings.md) can change it. `blastradius catalog show ID` prints one pattern.
+"Record" is its count and precision on [merged history](accuracy.md#what-the-warnings-are-worth).
 
 In the examples, `-- base: FILE --` and `-- head: FILE --` start a file as it is before and after the
 patch, `-- FILE --` starts one that the patch leaves alone, and `#!` marks the line of a finding."""

@@ -35,6 +35,8 @@ class Evidence(NamedTuple):
     remedy: str = ""
     # Dropped where another pattern reports the same line, since that one knows more of the cause.
     gives_way: bool = False
+    # Under nine in ten of such findings are wanted on real history: a note, unless a setting says otherwise.
+    often_unwanted: bool = False
 
 
 Detector = Callable[[Patch], Iterable[Evidence]]

@@ -53,6 +53,15 @@ def test_a_level_never_lifts_weak_evidence(pattern, found, setting, expected):
     assert [kept.level for kept in result.findings] == expected
 
 
+@pytest.mark.parametrize(
+    ("setting", "expected"), [("warning", "warning"), ("error", "error"), ("note", "note")]
+)
+def test_a_level_holds_for_a_finding_that_was_lowered_as_often_unwanted(setting, expected):
+    lowered = finding(level="note", pattern="error-swallowed", lowered_from="warning")
+    result = reviewed([lowered], {"blastradius.toml": f"levels.error-swallowed = '{setting}'"})
+    assert [(kept.level, kept.lowered_from) for kept in result.findings] == [(expected, None)]
+
+
 def test_the_last_matching_path_wins_and_the_gravest_comes_first():
     settings = f"""
     levels.{PATTERN} = "warning"
