@@ -22,7 +22,9 @@ from blastradius.rules.contracts.replacements import Replacement
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.shared.wording import quoted
 from blastradius.semantic.expected_errors import expects, is_excused
-from blastradius.semantic.program import Program
+from blastradius.semantic.inference.exclusion import is_excluded
+from blastradius.semantic.inference.values import Instance
+from blastradius.semantic.program import SHALLOW, Program
 from blastradius.semantic.references.links import CONSTRUCTORS
 from blastradius.syntax.ancestry import call_of, module_of, nodes_in
 from blastradius.syntax.nodes import last_name
@@ -144,6 +146,9 @@ def _calls_reaching(program: Program, base: Symbol, override: Symbol) -> Iterato
     for use in program.uses(base):
         site = site_of(use.node) if use.confidence != "possible" else None
         if site is None or site.calls_up or is_excused(program, site.call):
+            continue
+        asked = getattr(site.callee, "value", None)
+        if asked and is_excluded(program.inference, asked, Instance(subclass), SHALLOW + 1):
             continue
         receivers = [one.receiver for one in targets_at(program, site) if one.symbol is base and one.receiver]
         if any(receiver.is_self for receiver in receivers) and _is_replaced(program, use.user, subclass):

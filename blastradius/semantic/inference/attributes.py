@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 
 TASK_CALLS = ("delay", "s", "si", "send", "kiq", "defer", "enqueue")
 _TASK_DECORATORS = ("task", "shared_task", "periodic_task", "actor", "job", "db_task")
+QUEUED_JOB = External("tasks.QueuedJob()")
 
 
 def attribute(inference: Inference, value: Value, name: str, depth: int) -> Values:
@@ -71,6 +72,12 @@ def attribute(inference: Inference, value: Value, name: str, depth: int) -> Valu
 def is_task(function: Symbol) -> bool:
     """Whether a decorator makes the function a job of a task queue."""
     return any(name in _TASK_DECORATORS for name in function.decorators)
+
+
+def queues(call: ast.Call, function: Symbol) -> bool:
+    """Whether the call only orders the task, as `.delay()` does, and so does not give its result."""
+    method = getattr(call.func, "attr", "")
+    return method in TASK_CALLS and method != function.name and is_task(function)
 
 
 def stores_of(cls: Symbol, name: str) -> list[ast.Attribute]:

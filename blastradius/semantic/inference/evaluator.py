@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from blastradius.semantic.classes import Classes
 from blastradius.semantic.inference import assignments, attributes, calls, containers, libraries, narrowing
+from blastradius.semantic.inference.exclusion import without_excluded
 from blastradius.semantic.inference.values import (
     ANYTHING,
     NONE,
@@ -65,7 +66,9 @@ class Inference:
 
     def values(self, node: ast.expr, depth: int = FULL_DEPTH) -> Values:
         """Like `evaluate`, with what callers pass in place of each parameter."""
-        return self.settle(self.evaluate(node, depth), depth)
+        found = self.evaluate(node, depth)
+        settled = self.settle(found, depth)
+        return found if settled is found else without_excluded(self, node, settled, depth)
 
     def evaluate(self, node: ast.expr, depth: int) -> Values:
         if depth < 0:
@@ -143,15 +146,20 @@ class Inference:
 
     def _evaluate(self, node: ast.expr, depth: int) -> Values:
         if isinstance(node, ast.Name | ast.Attribute):
-            return narrowing.narrowed(self, node, depth) or narrowing.without_ruled_out(
+            found = narrowing.narrowed(self, node, depth) or narrowing.without_ruled_out(
                 self,
                 node,
                 self._name(node, depth) if isinstance(node, ast.Name) else self._attribute(node, depth),
             )
+            return without_excluded(self, node, found, depth)
         if isinstance(node, ast.Call):
             callees = self.values(node.func, depth)
             if not is_informative(callees):
                 callees = libraries.presumed_callees(self, node, depth) or callees
+            if any(
+                isinstance(value, Function) and attributes.queues(node, value.symbol) for value in callees
+            ):
+                return (attributes.QUEUED_JOB,)
             return union([calls.result(self, value, node, depth) for value in callees])
         if isinstance(node, ast.Constant):
             return (NONE,) if node.value is None else (Literal(node),)

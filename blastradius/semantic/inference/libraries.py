@@ -57,6 +57,10 @@ _SELF_CONTAINED = frozenset(
     "re os posixpath json datetime time pathlib logging math hashlib decimal uuid io subprocess shutil "
     "tempfile textwrap string base64 urllib struct sqlite3 argparse".split()
 )
+# The globals of libraries on which a project keeps objects of its own. Any other global is the library's.
+_HOLDERS = frozenset(
+    "g request session context ctx state session_state local settings config registry".split()
+)
 _PLAIN_TYPES = tuple(f"builtins.{name}(" for name in "str bytes int float bool repr len open range".split())
 
 
@@ -83,14 +87,24 @@ def element(value: External) -> Values:
 def may_be_ours(value: External) -> bool:
     """Whether an object that came from outside can still be an instance of one of the project's classes."""
     package = value.name.partition(".")[0]
-    if package in _SELF_CONTAINED or value.name.startswith(_PLAIN_TYPES):
+    if package in _SELF_CONTAINED or value.name.startswith(_PLAIN_TYPES) or is_signal(value):
         return False
     maker, called, rest = value.name.partition("()")
     if not called:
-        return package not in sys.stdlib_module_names and "." in maker and not _last_step(value)[:1].isupper()
+        is_held = value.subject or any(
+            step in _HOLDERS or step.startswith("current_") for step in maker.split(".")[1:]
+        )
+        return (
+            bool(is_held) and package not in sys.stdlib_module_names and not _last_step(value)[:1].isupper()
+        )
     is_display = maker in ("builtins.dict", "builtins.list", "builtins.set")
     is_class = is_display or maker.rpartition(".")[2][:1].isupper()
     return bool(rest) or not is_class
+
+
+def is_signal(value: External) -> bool:
+    """Whether it is a library's signal, whose `connect` and `send` have many namesakes."""
+    return "signal" in value.name.lower()
 
 
 def result(inference: Inference, callee: External, call: ast.Call | None, depth: int) -> Values:

@@ -8,6 +8,7 @@ from blastradius.model.limits import NEAREST_SUBCLASS_FILES
 from blastradius.semantic.inference import attributes, libraries
 from blastradius.semantic.inference.calls import held_arguments
 from blastradius.semantic.inference.evaluator import Inference
+from blastradius.semantic.inference.exclusion import is_excluded
 from blastradius.semantic.inference.values import (
     GUESS,
     NONE,
@@ -69,6 +70,13 @@ class Links:
         return None if rest else _among(found, target)
 
     def as_member(self, receiver: ast.expr, name: str, target: Symbol, depth: int) -> Link | None:
+        """For `receiver.name`."""
+        link = self._as_member(receiver, name, target, depth)
+        if link and link.confidence != "certain" and target.owner:
+            return None if is_excluded(self._inference, receiver, Instance(target.owner), depth) else link
+        return link
+
+    def _as_member(self, receiver: ast.expr, name: str, target: Symbol, depth: int) -> Link | None:
         """Asks the cheap sources first. What callers pass is asked only if it can still change the answer."""
         owner = target.owner if name == target.name and not target.is_special else None
         held = held_arguments(Function(target, Instance(owner))) if owner else Arguments()
@@ -101,7 +109,11 @@ class Links:
         values = self._inference.plain.values(node, depth)
         if UNKNOWN in values:
             values = self._inference.values(node, depth)
-        return _combined([self._runs(value, target) for value in values if value is not NONE])
+        link = _combined([self._runs(value, target) for value in values if value is not NONE])
+        built = target.owner if target.name in CONSTRUCTORS else None
+        if link and link.confidence != "certain" and built:
+            return None if is_excluded(self._inference, node, ClassValue(built, exact=False), depth) else link
+        return link
 
     def on_receiver(self, receiver: Value, name: str, target: Symbol) -> Link | None:
         if isinstance(receiver, ModuleValue):
@@ -183,6 +195,8 @@ class Links:
             return value is UNKNOWN or value is GUESS
         if libraries.may_be_ours(value):
             return True
+        if libraries.is_signal(value):
+            return False
         # An annotation names a class from outside, and ours is built on one of that package.
         package = value.name.partition(".")[0]
         bases = (

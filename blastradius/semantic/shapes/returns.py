@@ -10,6 +10,7 @@ from collections.abc import Iterable
 
 from blastradius.semantic.constants import Given
 from blastradius.semantic.definitions import declared_value, own_attributes
+from blastradius.semantic.inference.attributes import queues
 from blastradius.semantic.inference.decorators import KEEP_THE_RESULT
 from blastradius.semantic.inference.narrowing import mentions, unchecked_bindings
 from blastradius.semantic.memo import memoized
@@ -204,7 +205,8 @@ class _Reader:
                 return [Shape("tuple", call, items or None, cls=cls)]
             return [Shape("unknown" if classes.lookup(cls, "__new__") else "instance", call, cls=cls)]
         is_pending = isinstance(symbol.node, ast.AsyncFunctionDef) and not isinstance(parent(call), ast.Await)
-        if is_pending or symbol.is_special or not keeps_result(symbol) or len(symbol.bindings) > 1:
+        is_replaced = not keeps_result(symbol) or queues(call, symbol) or len(symbol.bindings) > 1
+        if is_pending or symbol.is_special or is_replaced:
             return [Shape("unknown", call)]
         found = _returned(self._program, symbol, callee.arguments, depth - 1)
         if symbol.is_method and not without_none(found):  # a hook for subclasses
