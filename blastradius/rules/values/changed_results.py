@@ -11,14 +11,16 @@ from blastradius.frameworks.web.route_record import ROUTE_DECORATORS
 from blastradius.frameworks.web.routes import routes_of
 from blastradius.model.grades import Confidence, weakest
 from blastradius.rules.values.incompatible_uses import Misfit, misfits, novel_shapes
+from blastradius.rules.values.made_arguments import passes_validation
 from blastradius.semantic.definitions import own_attributes
+from blastradius.semantic.inference.attributes import queues
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Callee
 from blastradius.semantic.references.uses import Use
 from blastradius.semantic.shapes.checks import is_looked_up_first
 from blastradius.semantic.shapes.results import ResultUse, result_uses, variable_uses
 from blastradius.semantic.shapes.returns import is_stub, keeps_result, result_shapes, returned_shapes
-from blastradius.semantic.shapes.shape import CONTAINERS, Shape, has_none
+from blastradius.semantic.shapes.shape import CONTAINERS, Shape, has_none, without_none
 from blastradius.syntax.ancestry import (
     call_of,
     holder_of,
@@ -89,6 +91,8 @@ def _callers_of(patch: Patch, change: SymbolChange) -> Iterator[StaleCaller]:
             confidence = weakest(confidence, "likely")
         for use in uses:
             if use.kind != "call" or (use.confidence == "possible" and not patch.head.is_rare_name(new.name)):
+                continue
+            if use.call and queues(use.call, new):
                 continue
             sureness = weakest(confidence, use.confidence)
             source = new.name if new.is_property else f"{new.name}()"
@@ -178,6 +182,8 @@ def _at_call(patch: Patch, old: Symbol, use: Use) -> Iterator[Misfit]:
         return
     callee = Callee(new, use.confidence, arguments or Arguments(unpacks_at=0, unpacks_keywords=True))
     before, after = result_shapes(patch.base, callee._replace(symbol=old)), result_shapes(patch.head, callee)
+    if has_none(after) and passes_validation(patch.head, callee, after):
+        after = without_none(after)
     # A test knows its input, and so does a caller that has just asked about it.
     knows_input = patch.head.is_test(use.user) or is_looked_up_first(value)
     uses = result_uses(value, True)

@@ -4,8 +4,10 @@ import ast
 
 from blastradius.model.grades import Confidence
 from blastradius.rules.values.field_checks import is_known_set
+from blastradius.rules.values.made_arguments import passes_validation
 from blastradius.semantic.definitions import own_attributes
 from blastradius.semantic.expected_errors import expects
+from blastradius.semantic.inference.attributes import queues
 from blastradius.semantic.inference.nullness import admits_none, is_nullable_column
 from blastradius.semantic.inference.values import ClassValue, Instance, is_informative
 from blastradius.semantic.program import SHALLOW, Callee, Program
@@ -46,7 +48,8 @@ def source_of_none(program: Program, value: ast.Call | ast.Attribute) -> tuple[S
         for callee in program.callees(value, _INFERENCE_DEPTH) or _by_name(program, value):
             function, is_awaited = callee.symbol, isinstance(parent(value), ast.Await)
             if isinstance(function.node, ast.AsyncFunctionDef) == is_awaited and _is_plain(function):
-                if _means_none(program, function, result_shapes(program, callee)):
+                shapes = [] if queues(value, function) else result_shapes(program, callee)
+                if _means_none(program, function, shapes) and not passes_validation(program, callee, shapes):
                     return function, callee.confidence
         return None
     if any(isinstance(operand, ClassValue) for operand in program.values(value.value, _INFERENCE_DEPTH)):
