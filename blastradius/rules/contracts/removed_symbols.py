@@ -10,8 +10,9 @@ from blastradius.rules.contracts.lost_names import Lost, Stale, lost_names, stal
 from blastradius.rules.contracts.missing_names import holder_name, is_looked_up, missing_in_path, never_runs
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.fixtures import fixture_name, is_fixture
+from blastradius.semantic.word_search import nodes_near, source_modules
 from blastradius.syntax.ancestry import holder_of, nodes_in, parent, span_of, symbol_of
-from blastradius.syntax.nodes import dotted, start, string_of
+from blastradius.syntax.nodes import dotted, start, string_of, targets_of
 from blastradius.syntax.qualified import real_name
 
 # What frameworks supply, so that a class goes on having it when its own version is removed.
@@ -19,6 +20,7 @@ _USUALLY_INHERITED = frozenset(
     "save delete clean full_clean validate create update run start close dispatch objects id pk Meta "
     "get_queryset get_object get_context_data get_serializer get_serializer_class get_form is_valid".split()
 )
+_NAME_A_TASK = frozenset(("name", "actor_name", "task_name"))
 
 
 @detector("symbol-removed")
@@ -32,7 +34,7 @@ def symbol_removed(patch: Patch) -> Iterator[Evidence]:
         lost, level = stale.lost, _level(stale)
         if level is None or was_field(patch, lost) or _may_be_inherited(patch, stale):
             continue
-        if _is_registered_name(patch, stale.node):
+        if _is_registered_name(patch, stale):
             continue
         if stale.holder is None and (_is_installed(patch, lost.name) or _is_made_here(patch, stale)):
             continue
@@ -73,14 +75,21 @@ def _level(stale: Stale) -> Level | None:
     return "error" if is_setting else "warning"
 
 
-def _is_registered_name(patch: Patch, node: ast.AST) -> bool:
-    """Whether the patch keeps the old path alive as the name of a task: `@task(name="old.path")`."""
-    keywords = (
-        patch.new_nodes(ast.keyword) if isinstance(node, ast.Constant) and not is_looked_up(node) else ()
-    )
-    return any(
-        keyword.arg == "name" and string_of(keyword.value) == string_of(node) for _, keyword in keywords
-    )
+def _is_registered_name(patch: Patch, stale: Stale) -> bool:
+    """Whether the old path lives on as the name of a task: `@task(name="old.path")`."""
+    from blastradius.frameworks.tasks import registry
+
+    path = string_of(stale.node)
+    if path is None or is_looked_up(stale.node):
+        return False
+    for module in source_modules(patch.head, stale.lost.name):
+        for node in nodes_near(module, stale.lost.name):
+            above = parent(node) if string_of(node) == path else None
+            is_setting = isinstance(above, ast.Assign) and symbol_of(above).kind == "class"
+            names = [*map(dotted, targets_of(above))] if is_setting else [getattr(above, "arg", "")]
+            if not _NAME_A_TASK.isdisjoint(names):
+                return True
+    return bool(patch.head.files.containing("celery")) and path in registry(patch.head)
 
 
 def _is_installed(patch: Patch, package: str) -> bool:
