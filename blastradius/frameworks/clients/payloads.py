@@ -159,10 +159,8 @@ def _opened(program: Program, shape: Shape) -> Shape:
     found: dict[str, ast.expr | None] = {
         one.name: None for one in members if "computed_field" in one.decorators
     }
-    for name, (symbol, param) in record.fields.items():
-        value, hint = declaration(symbol)
-        alias = string_of(argument(value, "serialization_alias")) if isinstance(value, ast.Call) else None
-        found[alias or (param.name if param else name)] = hint
+    for name, field in record.fields.items():
+        found[field.dumped_as or name] = declaration(field.symbol)[1]
     return shape._replace(keys=found)
 
 

@@ -30,7 +30,7 @@ class Target(NamedTuple):
     signature: Signature
     arguments: Arguments
     confidence: Confidence = "certain"
-    # False under a decorator or metaclass that may change the arguments on their way.
+    # False under a decorator or metaclass that may change the arguments, and where nothing checks them.
     is_direct: bool = True
     receiver: Instance | ClassValue | None = None
     record: Record | None = None
@@ -129,9 +129,7 @@ def _constructors(program: Program, callee: Callee, cls: Symbol) -> list[Target]
     is_direct = _is_built_plainly(program, cls)
     _, confidence, arguments, receiver = callee
     if record and record.is_plain:
-        arguments = _without_first(arguments)
-        if record.style == "typeddict" and arguments.positional:
-            arguments = arguments._replace(unpacks_keywords=True)
+        arguments, is_direct = record.for_fields(_without_first(arguments)), is_direct and record.is_enforced
         return [Target(cls, record.signature, arguments, confidence, is_direct, receiver, record)]
     if callee.symbol is not cls:
         is_direct &= not (record and callee.symbol.owner is not cls and cls.decorators)

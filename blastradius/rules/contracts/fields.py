@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from blastradius.diff.contracts import SignatureDiff
 from blastradius.diff.patch import Patch
+from blastradius.model.grades import Level
 from blastradius.rules.contracts.call_faults import call_faults
 from blastradius.rules.contracts.call_messages import evidence_of, renamed_keywords
 from blastradius.rules.contracts.lost_names import Lost, lost_names, stale_references
@@ -83,17 +84,19 @@ def _in_payloads(patch: Patch) -> list[tuple[str, Evidence]]:
         from blastradius.rules.contracts.payloads import payloads_for
 
         for at, entries, route in payloads_for(patch.head, cls):
-            bound, what = new.signature.bind(entries), f"request to {route}" if route else "dict"
+            bound = new.signature.bind(new.for_fields(entries))
+            what = f"request to {route}" if route else "dict"
             renamed = [name for name, _ in entries.keywords if name in diff.renamed]
             gone = renamed + [key for key in bound.unexpected if key in old.fields and key not in renamed]
             missing = [key for key in bound.missing if key in diff.newly_required]
             if expects(patch.head, at, *new.errors) or not (gone or missing):
                 continue
+            level: Level = "error" if new.is_enforced else "warning"
             if gone:
                 message = f"{cls.name} no longer has {quoted(gone)}; this {what} still holds it"
-                evidence = Evidence(at, message, cls, "likely" if bound.fits else "certain")
+                evidence = Evidence(at, message, cls, "likely" if bound.fits else "certain", level)
                 found.setdefault(at, ("field-removed", evidence))
             else:
-                evidence = Evidence(at, _now_requires(cls.name, missing, what), cls)
+                evidence = Evidence(at, _now_requires(cls.name, missing, what), cls, at_most=level)
                 found.setdefault(at, ("required-field-added", evidence))
     return list(found.values())

@@ -90,7 +90,7 @@ def _subject_of(node: ast.AST, name: str) -> Iterator[tuple[ast.expr | Symbol, b
 
 def _subject_of_string(node: ast.AST, above: ast.AST | None) -> Iterator[tuple[ast.expr | Symbol, bool]]:
     if isinstance(above, ast.Subscript):
-        yield above.value, isinstance(above.ctx, ast.Load)
+        yield above.value, False  # nothing keeps a dict from holding the key all the same
     elif isinstance(above, ast.Call) and refers_to(above, *_VALIDATORS):
         if argument(above, "check_fields") is None:
             yield symbol_of(node), True

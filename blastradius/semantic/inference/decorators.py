@@ -51,7 +51,9 @@ def passes_arguments_on(inference: Inference, decorator: ast.expr) -> bool:
     own = [value for value in values if isinstance(value, Function)]
     if not own:
         is_mock = any(isinstance(value, External) and "mock" in value.name for value in values)
-        return real_name(decorator) in _KEEP_THE_SIGNATURE and not is_mock
+        # typer's `command` hands the function back, where click's makes an object of it.
+        is_typers = any(isinstance(value, External) and value.name.startswith("typer.") for value in values)
+        return (real_name(decorator) in _KEEP_THE_SIGNATURE or is_typers) and not is_mock
     if not is_factory:
         return all(_passes_through(function.symbol, function.is_bound) for function in own)
     inner = [_returned_functions(function.symbol) for function in own]
