@@ -1,6 +1,6 @@
 """Django's bulk writes, which do not send the signals that `save` does."""
 
-from blastradius.frameworks.orm.writes import writes_in
+from blastradius.frameworks.orm.writes import writes_in, writes_reached
 from blastradius.frameworks.signals import SAVES, subscriptions
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import source_containing
@@ -29,3 +29,14 @@ def bypassed_receiver(base: Program, old: Symbol, head: Program, new: Symbol) ->
             ):
                 return function
     return None
+
+
+def is_sent_by_saving(base: Program, old: Symbol, head: Program, new: Symbol, signal: str) -> bool:
+    """Whether a signal that was sent by hand after a bulk write now comes from saving row by row."""
+    if signal not in _SIGNALS:
+        return False
+    was_in_bulk, is_in_bulk = (
+        [refers_to(write.call, *_SILENT) for _, write in writes_reached(*side) if write.kind != "delete"]
+        for side in ((base, old), (head, new))
+    )
+    return sum(is_in_bulk) < sum(was_in_bulk) and not all(is_in_bulk)

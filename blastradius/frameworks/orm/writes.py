@@ -15,6 +15,7 @@ from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import symbol_of
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import argument, dotted
 from blastradius.syntax.qualified import key_of, keys_in, real_name, refers_to
 from blastradius.syntax.symbols import Symbol
@@ -198,6 +199,8 @@ def _on_record(program: Program, call: ast.Call, receiver: ast.expr, name: str) 
     ):
         return None
     model = row_of(program, receiver)
+    if name == "delete" and not model and _is_built_on(program, call):
+        return None
     values = program.values(receiver, 4)
     classes = [
         (value.receiver if isinstance(value, Super) else value).symbol
@@ -217,6 +220,12 @@ def _on_record(program: Program, call: ast.Call, receiver: ast.expr, name: str) 
     if name == "delete":
         return Write(call, "delete", "direct", receiver, model)
     return Write(call, "create" if _saves_new(program, receiver) else "update", "direct", receiver, model)
+
+
+def _is_built_on(program: Program, call: ast.Call) -> bool:
+    """Whether the result is narrowed or run later, as that of SQLAlchemy's `table.delete()` is."""
+    users = [user for user in calls_in(program, symbol_of(call)) if refers_to(user, ".where", ".execute")]
+    return any(call in chain_of(part) for user in users for part in (user.func, *user.args[:1]))
 
 
 def _saves_new(program: Program, record: ast.expr) -> bool:
@@ -247,9 +256,18 @@ def _may_be_a_store(program: Program, receiver: ast.expr) -> bool:
     )
 
 
+@memoized
 def _rows_save_themselves(program: Program) -> bool:
+    """Whether the project imports such a library. Its name in a comment or a string is not enough."""
+    modules = (
+        (library, program.files.module(path))
+        for library in ("django", "peewee", "mongoengine", "tortoise")
+        for path in sorted(program.files.containing(library, WordContext.BARE))
+    )
     return any(
-        program.files.containing(library) for library in ("django", "peewee", "mongoengine", "tortoise")
+        re.split("[.:]", source)[0] == library
+        for library, module in modules
+        for source in module.outline.imports
     )
 
 

@@ -79,9 +79,9 @@ def guards_in(program: Program, node: ast.expr, depth: int = 3) -> list[Guard]:
 
 
 def lost_guard(base: Program, old: Route, head: Program, new: Route) -> str:
-    """The name of a guard that the route had, and that nothing replaces."""
+    """The name of a guard that the route had, and that nothing replaces. A login does not replace a role."""
     before, now = guards_of(base, old), guards_of(head, new)
-    if not before or any(guard not in before for guard in now):
+    if not before or any(guard not in before and guard.grounds != "login" for guard in now):
         return ""
     left = {guard.grounds for guard in now if not (guard.is_inline and guard.grounds == "object")}
     for guard in (old for old in before if old not in now):

@@ -6,6 +6,8 @@ from collections.abc import Hashable, Iterator
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.frameworks.web.routes import routes_of
+from blastradius.frameworks.web.statuses import status_of
+from blastradius.rules.exceptions.idleness import is_idle
 from blastradius.rules.exceptions.propagation import arrivals
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.exceptions import (
@@ -17,6 +19,7 @@ from blastradius.semantic.exceptions import (
     class_error,
     errors_named,
     escaping,
+    raised_at,
     stopper,
 )
 from blastradius.semantic.word_search import (
@@ -63,6 +66,8 @@ def exception_changed(patch: Patch) -> Iterator[Evidence]:
                 if catcher and catcher.node not in told and not catcher.catches(new):
                     if stopper(patch.head, node, new) or _is_kept_apart(patch, function, catcher.node, old):
                         continue
+                    if _made_the_same(patch, function, catcher, new):
+                        continue
                     told.add(catcher.node)
                     was = f"where it raised {old.name}" if old.name != new.name else "with other base classes"
                     caught = ", ".join(catcher.names)
@@ -92,6 +97,21 @@ def _waits_for(patch: Patch, catcher: Catcher, function: Symbol, old: Error) -> 
     handlers = [catcher_of(patch.head, handler) for handler in nodes_in(function, ast.ExceptHandler)]
     is_translated = any(handler and old in handler.errors for handler in handlers)
     return catcher.overlaps(old) if is_translated else catcher.catches(old)
+
+
+def _made_the_same(patch: Patch, function: Symbol, catcher: Catcher, new: Error) -> bool:
+    """Whether all that the handler does is raise the new error, or answer with the status of that."""
+    program, body = patch.head, getattr(catcher.node, "body", [])
+    if not body or not all(map(is_idle, body[:-1])):
+        return False
+    last = body[-1]
+    made = last.exc if isinstance(last, ast.Raise) else getattr(last, "value", None)
+    raises = [raised.statement.exc for raised in escaping(program, function) if raised.error == new]
+    statuses = {status_of(program, raised) for raised in raises if raised}
+    if made is None or statuses != {status_of(program, made)}:
+        return False
+    is_same_class = any(raised.error.name in new.family for raised in raised_at(program, last))
+    return is_same_class or None not in statuses
 
 
 def _is_kept_apart(patch: Patch, function: Symbol, catcher: ast.AST, old: Error) -> bool:

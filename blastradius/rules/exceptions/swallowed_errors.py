@@ -1,35 +1,33 @@
 """A handler now keeps from callers a failure that they used to see."""
 
 import ast
+import re
 from collections.abc import Hashable, Iterator
 
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
-from blastradius.frameworks.web.statuses import error_status
+from blastradius.rules.exceptions.idleness import is_idle, is_logged, is_risky
 from blastradius.rules.exceptions.propagation import arrivals
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.exceptions import Catcher, Error, catcher_of, catchers_around, escaping, raised_at
+from blastradius.semantic.inference.attributes import is_task
 from blastradius.semantic.program import Program
-from blastradius.syntax.ancestry import nodes_in, parent, statement_of, symbol_of
+from blastradius.syntax.ancestry import ancestors, is_within, nodes_in, parent, statement_of, symbol_of
 from blastradius.syntax.edited_code import calls_among, nodes_among
 from blastradius.syntax.handlers import handler_of
-from blastradius.syntax.nodes import end, start, string_of, targets_of, unawaited, uncalled
-from blastradius.syntax.qualified import keys_in, real_name, refers_to
+from blastradius.syntax.nodes import end, start, unawaited, uncalled
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.structure import clauses, structure_key
 from blastradius.syntax.symbols import Symbol
 
-# A logger's methods, and what projects call their own helpers.
-_LOG = "debug info warning warn error exception critical log".split()
-_ONLY_TELL = keys_in("", "print echo capture_exception rollback close incr inc increment")
-_ONLY_TELL |= {"builtins.print", "rich.print", "click.echo"}
-_ONLY_TELL |= {"traceback.print_exc", "sentry_sdk.capture_exception"}
 _NO_FAILURES = frozenset(
     "ImportError ModuleNotFoundError StopIteration StopAsyncIteration KeyboardInterrupt CancelledError "
     "NotImplementedError".split()
 )
 # What libraries and projects alike call whatever ends the program, the request or the task.
 _END = ("exit", "abort", "fail", "retry", "reraise")
-_EMPTY = [*keys_in("builtins", "list dict set tuple"), "decimal.Decimal"]
+# A comment of two words or more that is no directive to a tool.
+_REMARK = r"(^|\s)# *(?!noqa|nosec|type:|pylint|pragma|pyright|ruff|blastradius)\w\S* +\w"
 _CLEAN_UP = ("__del__", "__repr__", "__exit__", "__aexit__")
 
 
@@ -61,42 +59,32 @@ def _passes_on(handler: ast.ExceptHandler) -> bool:
     nodes = list(ast.walk(handler))
     kept = [node for node in nodes if isinstance(node, ast.Name) and node.id == handler.name]
     return any(isinstance(node, ast.Raise) or real_name(node) in _END for node in nodes) or not all(
-        _is_idle(statement_of(name)) and isinstance(statement_of(name), ast.Expr | ast.If) for name in kept
+        is_idle(statement_of(name)) and isinstance(statement_of(name), ast.Expr | ast.If) for name in kept
     )
 
 
-def _is_idle(statement: ast.stmt) -> bool:
-    """Whether the statement neither records the failure nor makes up for it."""
-    if isinstance(statement, ast.If):
-        return all(map(_is_idle, (*statement.body, *statement.orelse)))
-    value = unawaited(getattr(statement, "value", None))
-    if isinstance(statement, ast.Expr):
-        return not isinstance(value, ast.Call) or refers_to(value, *_ONLY_TELL) or real_name(value) in _LOG
-    if isinstance(statement, ast.Return | ast.Assign):
-        parts = list(ast.walk(value)) if value else []
-        is_computed = any(isinstance(part, ast.Call) and not refers_to(part, *_EMPTY) for part in parts)
-        is_recorded = not all(isinstance(target, ast.Name) for target in targets_of(statement))
-        is_reported = error_status(value) or any(
-            word in (string_of(part) or "").lower() for part in parts for word in ("err", "fail")
-        )
-        return not (is_computed or is_recorded or is_reported)
-    return isinstance(statement, ast.Pass | ast.Continue | ast.Break)
-
-
 def _is_retried(attempt: ast.stmt, function: Symbol) -> bool:
-    """Whether success leaves early, and a `raise` further down reports the failure."""
-    leaves_early = any(isinstance(node, ast.Return | ast.Break) for node in ast.walk(attempt))
-    return leaves_early and any(start(later) > end(attempt) for later in nodes_in(function, ast.Raise))
+    """Whether success leaves early, and the code further down reports the failure or tries again."""
+    if not any(isinstance(node, ast.Return | ast.Break) for node in ast.walk(attempt)):
+        return False
+    if any(start(later) > end(attempt) for later in nodes_in(function, ast.Raise)):
+        return True
+    results = [unawaited(statement.value) for statement in nodes_in(function, ast.Return) if statement.value]
+    tried = {real_name(result) for result in results if is_risky(result) and is_within(result, attempt)}
+    return any(start(result) > end(attempt) and real_name(result) in tried for result in results)
 
 
 def _judged(patch: Patch, function: Symbol, catcher: Catcher, guarded: list[ast.stmt]) -> Evidence | None:
     nodes = nodes_among(clause for clause, _ in clauses(guarded))
-    risks = [node for node in nodes if isinstance(node, ast.Call | ast.Raise | ast.Subscript)]
+    risks = [node for node in nodes if is_risky(node) and not is_logged(node)]
     held = _held_before(patch, catcher)
     exposed = {
         risk: old for risk in risks if (old := held.get(_action(risk)) or _in_base(patch, function, risk))
     }
-    failures = [error for error in catcher.errors if error.name not in _NO_FAILURES]
+    now = {raised.error.name for node in exposed for raised in raised_at(patch.head, node)}
+    # What the guarded code only begins to raise has never reached a caller.
+    fresh = now - {raised.error.name for old in exposed.values() for raised in raised_at(patch.base, old)}
+    failures = [error for error in catcher.errors if error.name not in _NO_FAILURES | fresh]
     newly = [
         failure for failure in failures if any(_got_out(patch, old, failure) for old in exposed.values())
     ]
@@ -108,26 +96,62 @@ def _judged(patch: Patch, function: Symbol, catcher: Catcher, guarded: list[ast.
         for raised in raised_at(patch.head, node)
         if next((near for near in catchers_around(patch.head, node) if near.catches(raised.error)), None)
         == catcher
+        and raised.error.name not in fresh
         and _got_out(patch, old, raised.error)
     ]
-    hidden = list(dict.fromkeys([*own, *newly]))
-    for error in hidden:
+    body = getattr(catcher.node, "body", [])
+    does_nothing = all(map(is_idle, body))
+    # A fallback may raise a library's error just as the first attempt did.
+    has_fallback = not does_nothing and any(map(is_risky, calls_among(clause for clause, _ in clauses(body))))
+    for error in dict.fromkeys([*own, *(() if has_fallback else newly)]):
         if waiting := _waiting_caller(patch, function, error):
             message = (
                 f"this discards {error.name}, which {waiting.name}() still expects from {function.name}()"
             )
             return Evidence(catcher.node, message, function)
-    body = getattr(catcher.node, "body", ())
-    if not all(map(_is_idle, body)):
+    # A new result that the patch's callers or tests take up is a new contract.
+    takers = [change for change in patch.changes if _calls_anew(change, function)]
+    if not does_nothing or _is_raised_by_callers(patch, function):
         return None
     what = own[0].name if own else "every exception" if catcher.is_broad else newly[0].name
     is_silent = not any(isinstance(statement, ast.Return | ast.Assign) for statement in body)
-    # A new result that the patch's callers or tests take up is a new contract.
-    is_taken_up = any(_calls_anew(change, function) for change in patch.changes)
-    has_raised = is_silent and bool(patch.counterpart_node(catcher.node))
-    is_grave = catcher.is_broad or has_raised or (bool(own) and (is_silent or not is_taken_up))
-    message = f"this discards {what}, which used to reach the callers of {function.name}()"
-    return Evidence(catcher.node, message, function, at_most="warning" if is_grave else "note")
+    has_raised = is_silent and any(
+        isinstance(old, ast.ExceptHandler) and _passes_on(old) for old in patch.origins(catcher.node)
+    )
+    is_grave = catcher.is_broad or has_raised or (bool(own) and (is_silent or not takers))
+    return Evidence(
+        catcher.node,
+        f"this discards {what}, which used to reach the callers of {function.name}()",
+        function,
+        at_most="warning" if is_grave else "note",
+        often_unwanted=_is_chosen(function, catcher, is_known=bool(own) or has_raised),
+    )
+
+
+def _is_chosen(function: Symbol, catcher: Catcher, is_known: bool) -> bool:
+    """Whether a comment explains the handler, or it logs and hides nothing that callers are known to need.
+
+    A loop or a background job that logs a failure and goes on does its best, whatever the failure.
+    """
+    node, lines = catcher.node, function.module.lines
+    attempt = statement_of(node) if isinstance(node, ast.Call) else parent(node)
+    assert isinstance(attempt, ast.stmt)
+    around = [lines[attempt.lineno - 2], *lines[node.lineno - 1 : end(node)[0]]]
+    if any(re.search(_REMARK, line) for line in around):
+        return True
+    logs = any(isinstance(inner, ast.Call) and is_logged(inner) for inner in ast.walk(node))
+    goes_on = any(isinstance(above, ast.For | ast.AsyncFor | ast.While) for _, above in ancestors(node))
+    return logs and (goes_on or is_task(function) or not is_known)
+
+
+def _is_raised_by_callers(patch: Patch, function: Symbol) -> bool:
+    """For a helper of the patch: whether each of its callers got a `raise` for when it fails."""
+    callers = [change for change in patch.source_changes if _calls_anew(change, function)]
+    return (
+        not patch.counterpart(function)
+        and bool(callers)
+        and all(any(isinstance(node, ast.Raise) for node in caller.added) for caller in callers)
+    )
 
 
 def _calls_anew(change: SymbolChange, function: Symbol) -> bool:
@@ -155,7 +179,9 @@ def _in_base(patch: Patch, function: Symbol, node: ast.AST) -> ast.AST | None:
         calls = nodes_in(old, ast.Call)
     else:
         callers = [change for change in patch.source_changes if _calls_anew(change, function)]
-        calls = [call for caller in callers for call in calls_among(caller.dropped)]
+        kept = {_action(call) for caller in callers for call in calls_among(caller.added)}
+        dropped = [call for caller in callers for call in calls_among(caller.dropped)]
+        calls = [call for call in dropped if _action(call) not in kept]
     alike = [call for call in calls if structure_key(call.func) == structure_key(node.func)]
     # Of several, one that had a handler already shows that this one is not new.
     return max(alike, key=lambda call: len([*catchers_around(patch.base, call)]), default=None)

@@ -1,6 +1,8 @@
 """A small fix was made in one copy of some code, and not in the other."""
 
 import ast
+import builtins
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -19,7 +21,8 @@ from blastradius.rules.omissions.clones import (
 from blastradius.rules.omissions.small_fixes import Fix, essential, small_fixes
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.syntax.ancestry import nodes_in
-from blastradius.syntax.nodes import dotted, last_name
+from blastradius.syntax.edited_code import calls_among, nodes_among
+from blastradius.syntax.nodes import dotted, last_name, string_of
 from blastradius.syntax.symbols import Symbol
 
 _MOST_TOKENS = 600
@@ -28,6 +31,7 @@ _COUNTERPARTS = (0.5, 10), (0.8, 12)
 _NAMESAKES = (0.7, 12), (0.85, 14)
 _STRANGERS = (0.8, 17), (0.9, 28)
 _LIKE_LINES = 0.8
+_GENERIC = frozenset((*dir(builtins), *dir(str), *dir(dict), "abort", "commit", "rollback", "close"))
 
 
 @detector("sibling-not-updated")
@@ -69,7 +73,7 @@ def _unfixed_place(patch: Patch, fix: Fix, twin: Symbol, must_be_exact: bool) ->
         at = _same_lines(dropped, [] if twin.is_special and twin.path != fix.new.path else added, keys)
     else:
         at = _same_gap(fix, keys)
-    if at is None:
+    if at is None or _lacks_the_fixed_call(fix, keys[at]) or _is_about_another_thing(fix, twin):
         return None
     if twin.is_property and len(lines) == 1 and twin.name != fix.new.name:
         return None  # one-line flags of a class look alike, and each answers its own question
@@ -79,6 +83,29 @@ def _unfixed_place(patch: Patch, fix: Fix, twin: Symbol, must_be_exact: bool) ->
     is_twin = len(old) >= shortest and alike >= (0.95 if must_be_exact else bar)
     is_behind = by_name or alike > likeness(flat(statements(fix.new)), flat(lines))
     return lines[at] if is_twin and is_behind else None
+
+
+def _lacks_the_fixed_call(fix: Fix, line: Tokens) -> bool:
+    """Whether the fix is in the arguments of a call that the twin's line does not make."""
+    kept = [*map(tokens, calls_among(fix.added))]
+    names = {tokens(call.func)[0] for call in calls_among(fix.added)}
+    edited = [tokens(call.func)[0] for call in calls_among(fix.dropped[:1]) if tokens(call) not in kept]
+    return any(name in names and name not in line for name in edited)
+
+
+def _is_about_another_thing(fix: Fix, twin: Symbol) -> bool:
+    """Whether the two work on other classes or tables, and the new lines name more that only one has."""
+    ours, theirs = _subjects(statements(fix.old)), _subjects(statements(twin))
+    if fix.dropped or ours <= theirs or theirs <= ours or type(fix.new.node) is not type(twin.node):
+        return False
+    work = [line for line in fix.added if not isinstance(line, ast.Raise | ast.Return)]
+    return bool({*words(work), *_subjects(work)} - {*words(statements(twin)), *theirs, *_GENERIC})
+
+
+def _subjects(lines: list[ast.AST]) -> set[str]:
+    texts = " ".join(string_of(node) or "" for node in nodes_among(lines))
+    classes = {word for word in words(lines) if word[0].isupper()}
+    return classes | {*re.findall(r"\b(?:FROM|INTO|UPDATE) (\w+)", texts)}
 
 
 def _same_lines(dropped: list[Tokens], added: list[Tokens], keys: list[Tokens]) -> int | None:

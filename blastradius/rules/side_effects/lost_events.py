@@ -32,6 +32,7 @@ def event_not_emitted(patch: Patch) -> Iterator[Evidence]:
             change.base and change.head and change.head.function and (change.dropped or change.heads_changed)
         ):
             continue
+        from blastradius.frameworks.orm.bulk_writes import bypassed_receiver, is_sent_by_saving
         from blastradius.rules.side_effects.events import event_at
         from blastradius.rules.side_effects.lost_signals import lost_signals
 
@@ -40,13 +41,12 @@ def event_not_emitted(patch: Patch) -> Iterator[Evidence]:
             signal.subject
             for signal in found
             if not _is_retired(patch, signal) and not _is_run_at_once(change.head, signal)
+            if not is_sent_by_saving(patch.base, change.base, patch.head, change.head, signal.subject)
         ]
         if lost:
             message = f"{change.head.name}() no longer sends {quoted(lost)}, nor does anything that it calls"
             yield Evidence(change.head, message, change.head)
         elif any(real_name(node).endswith(("update", "bulk_create")) for node in nodes_among(change.added)):
-            from blastradius.frameworks.orm.bulk_writes import bypassed_receiver
-
             if receiver := bypassed_receiver(patch.base, change.base, patch.head, change.head):
                 message = (
                     f"{change.head.name}() now writes in bulk, which sends no signal to {receiver.name}()"

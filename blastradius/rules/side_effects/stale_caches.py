@@ -26,6 +26,7 @@ from blastradius.syntax.vocabulary import CACHE_WORDS
 
 if TYPE_CHECKING:
     from blastradius.rules.side_effects.emissions import Signal
+    from blastradius.rules.side_effects.stores import Store
 
 _HELPER_WORDS = (*CACHE_WORDS, "invalidat", "forget", "evict")
 _WRITING = ("exec", "update", "delete", "create", "save", "pop", "remove", "set", "bulk_")
@@ -88,10 +89,7 @@ def _fills(program: Program, function: Symbol, signal: Signal) -> bool:
     from blastradius.rules.side_effects.emissions import signals_in
     from blastradius.rules.side_effects.invalidations import fill_at, invalidation_at
 
-    if any(
-        ("cache" in decorator or "memo" in decorator) and "invalidat" not in decorator
-        for decorator in function.decorators
-    ):
+    if _is_memoized(function):
         return True
     emptied = signals_in(program, function, invalidation_at)
     filled = [fill for fill in signals_in(program, function, fill_at) if fill not in emptied]
@@ -159,9 +157,39 @@ def _lacking(patch: Patch, change: SymbolChange, function: Symbol) -> str:
         if len(careful) * 3 > len(peers) * 2 or len(careful) > max(1, len(peers) // 2):
             if signals_reached(program, function, refresh_at) or _is_covered_by_callers(patch, function):
                 return ""
+            if _may_be_for_other_data(program, function, careful) and not _is_cached(program, store, near):
+                continue
             names = quoted(symbol.name for symbol in careful[:3])
             return f"{function.name}() changes {store.name} without the cache invalidation that is in {names}"
     return ""
+
+
+def _may_be_for_other_data(program: Program, function: Symbol, careful: list[Symbol]) -> bool:
+    """Whether the peers all change something else as well, which would explain their invalidation."""
+    from blastradius.rules.side_effects.stores import stores_of
+
+    own, *theirs = ({store.name for store in stores_of(program, each)} for each in (function, *careful))
+    return all(names - own for names in theirs)
+
+
+def _is_cached(program: Program, store: Store, users: list[Symbol]) -> bool:
+    """Whether a function that names the data fills a cache, or spells that name in a key."""
+    from blastradius.rules.side_effects.emissions import signals_in
+    from blastradius.rules.side_effects.invalidations import fill_at, invalidation_at
+
+    name = store.word.lower().strip("_").removesuffix("s")
+    for user in users[:_PEERS]:
+        emptied = signals_in(program, user, invalidation_at)
+        fills = any(signal not in emptied for signal in signals_in(program, user, fill_at))
+        if fills or _is_memoized(user) or any(name in f"{it.subject} {it.key}".lower() for it in emptied):
+            return True
+    return False
+
+
+def _is_memoized(function: Symbol) -> bool:
+    return any(
+        ("cache" in name or "memo" in name) and "invalidat" not in name for name in function.decorators
+    )
 
 
 def _may_write(clause: ast.AST) -> bool:

@@ -4,6 +4,7 @@ import ast
 from typing import NamedTuple
 
 from blastradius.frameworks.orm.writes import writes_in
+from blastradius.rules.side_effects.invalidations import refresh_at
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import call_of, nodes_in
@@ -46,7 +47,7 @@ def stores_of(program: Program, function: Symbol) -> list[Store]:
     for method in nodes_in(function, ast.Attribute):
         verb, call = method.attr.split("_")[0], call_of(method)
         if call and call not in known and verb in _ADD | _CHANGE:
-            found.append(Store(_root(method.value), verb in _ADD))
+            found += [] if refresh_at(program, method) else [Store(_root(method.value), verb in _ADD)]
         elif call and call not in known and _is_repository(method.value) and verb not in _READ:
             found.append(Store(_root(method.value)))
     targets: list[ast.Subscript | ast.Attribute] = [

@@ -29,7 +29,8 @@ _FIND = frozenset(
     "get aget filter filter_by where get_object_or_404 get_or_404 get_one execute exec scalar exists".split()
 )
 _JUDGE = frozenset(
-    "authorize permission permissions perm can ensure check require assert verify allowed".split()
+    "authorize permission permissions perm can ensure check require assert verify allowed raise deny "
+    "guard access".split()
 )
 _CHOOSE_THE_RECORD = ("get_queryset", "get_object", "filter_queryset", "dispatch")
 _THE_USER = ("current_user", "g.user", "request.user", "self.request.user")
@@ -242,11 +243,20 @@ def _is_tied(flow: RequestFlow, chosen_by: Sources) -> bool:
             if name == "check_object_permissions":
                 return True
             is_query = name in _FIND and not write_of(flow.program, call)
-            judging += [call] if is_query or (call not in frame.below and words_of(name) & _JUDGE) else []
+            judging += [call] if is_query or _may_refuse(flow, frame, call) else []
         for node in judging:
             if USER in (sources := flow.sources(frame, node)) and overlap(chosen_by, sources):
                 return True
     return False
+
+
+def _may_refuse(flow: RequestFlow, frame: Frame, call: ast.Call) -> bool:
+    """Whether the call is named like a check and, if its code is ours, refuses more than the anonymous."""
+    callees = frame.below.get(call, [])
+    inner = (below.function for below in flow.frames if any(above in callees for above in below.upward()))
+    return bool(words_of(real_name(call)) & _JUDGE) and (
+        not callees or any({*refusals_in(flow.program, function)} - {"login"} for function in inner)
+    )
 
 
 def _is_owned(model: Model, depth: int = 1) -> bool:

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import ast
 import re
+from itertools import islice
 from typing import NamedTuple
 
+from blastradius.diff.patch import Patch
 from blastradius.frameworks.orm.writes import Write, sql_text, write_of, writes_in, writes_reached
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.statuses import aborts
 from blastradius.frameworks.web.supported import FRAMEWORKS
 from blastradius.frameworks.web.views import code_of, view_decorators
+from blastradius.rules.shared.route_changes import route_changes
+from blastradius.rules.web.peers import nearest_routes
+from blastradius.rules.web.route_effects import route_writes
 from blastradius.semantic.call_tree import Frame, calls_in, frames_from
 from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.memo import memoized
@@ -26,6 +31,8 @@ from blastradius.syntax.vocabulary import words_in, words_of
 
 _OPENERS = frozenset("atomic begin transaction transactional uow".split())
 _CHANGE_RECORDS = ("setattr", "sqlmodel_update", "populate_obj", "flush")
+# So many routes that store in parts show a habit, and one may be an oversight.
+_A_CUSTOM = 2
 _AUTOCOMMIT = r"""isolation_level["']?\s*[=:]\s*(None|["']AUTOCOMMIT)|autocommit\s*[=(]\s*True"""
 
 
@@ -40,6 +47,7 @@ class _State(NamedTuple):
         return _State((*self.stored, at)[:2] if self.pending else self.stored)
 
 
+@memoized
 def separate_writes(program: Program, route: Route) -> tuple[ast.AST, ...] | None:
     """Two places at which one request stores something, with no transaction around both."""
     codes = [symbol for symbol in code_of(program, route) if writes_reached(program, symbol)]
@@ -47,6 +55,29 @@ def separate_writes(program: Program, route: Route) -> tuple[ast.AST, ...] | Non
         return None
     states = [_Run(program, code).call(frames_from(program, code)[0], _State(), False) for code in codes]
     return next((state.stored for state in states if state and len(state.stored) > 1), None)
+
+
+def lost_transaction(patch: Patch, old: Route, new: Route) -> bool:
+    """Whether the route writes no more than it did, in fewer transaction blocks."""
+    sides = (patch.base, old), (patch.head, new)
+    wrote, writes = (sum(write.kind != "commit" for _, write in route_writes(*side)) for side in sides)
+    return writes <= wrote and _blocks(*sides[1]) < _blocks(*sides[0])
+
+
+def is_customary(patch: Patch, route: Route) -> bool:
+    """Whether the application already does without transactions in the older routes nearby."""
+    new = {change.new.place for change in route_changes(patch) if not change.old}
+    peers = {peer.place: peer for peer in nearest_routes(patch.head, route) if peer.place not in new}
+    peers.pop(route.place, None)
+    alike = (peer for peer in peers.values() if separate_writes(patch.head, peer))
+    return len([*islice(alike, _A_CUSTOM)]) == _A_CUSTOM
+
+
+def _blocks(program: Program, route: Route) -> int:
+    functions = {frame.function for code in code_of(program, route) for frame in frames_from(program, code)}
+    nodes = [item.context_expr for function in functions for item in nodes_in(function, ast.withitem)]
+    nodes += [decorator for function in functions for decorator in decorators_of(function)]
+    return _is_atomic(program, route) + sum(_opens(program, node) for node in nodes)
 
 
 class _Run:

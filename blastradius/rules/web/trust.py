@@ -62,7 +62,9 @@ def _bypasses(patch: Patch, old: Route | None, new: Route) -> Iterator[Evidence]
         was_checked = any(handover.is_checked_here for handover in before)
         if now.is_checked_here and not now.is_checked_elsewhere and not was_checked:
             for call in _unchecked_calls(patch, new, now):
-                yield _bypass(patch, call, new, now)
+                # A new route's care shows no fault in a caller that has long done without it.
+                is_old_way = not old and bool(patch.counterpart_node(call))
+                yield _bypass(patch, call, new, now)._replace(often_unwanted=is_old_way)
         elif now.is_unchecked and was_checked and not any(handover.is_unchecked for handover in before):
             message = (
                 f"{new.label} no longer validates '{now.parameter}' before it calls {now.service.name}()"
@@ -97,6 +99,7 @@ def _unchecked_calls(patch: Patch, route: Route, checked: Handover) -> Iterator[
             and use.call not in on_routes
             and use.confidence != "possible"
             and not program.is_test(use.user)
+            and checked.is_like(program, use.call)
         ):
             assert service.function and use.arguments
             given = Signature.of(service.function).bind(use.arguments).given.get(checked.parameter)
@@ -115,4 +118,4 @@ def _other_handovers(patch: Patch, route: Route, mine: Handover) -> Iterator[tup
     for other in program.cuts.first(others, "some", f"routes that may call {mine.service.name}()"):
         for handover in handovers(program, other):
             if (handover.service, handover.parameter) == (mine.service, mine.parameter):
-                yield other, handover
+                yield from [(other, handover)] if mine.is_like(program, handover.call) else []

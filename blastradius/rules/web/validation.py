@@ -6,18 +6,22 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from blastradius.frameworks.orm.queries import model_class
 from blastradius.frameworks.web.auth_rejections import conditions_of, statuses_in, tests_in
 from blastradius.frameworks.web.field_types import has_limits, is_constrained
 from blastradius.frameworks.web.request_data import RequestFlow, Sources, overlap, request_flow
 from blastradius.frameworks.web.route_record import Route
 from blastradius.rules.web.route_effects import changes_something
 from blastradius.semantic.call_tree import Frame
+from blastradius.semantic.constants import HOLE, text
+from blastradius.semantic.definitions import classes_named
+from blastradius.semantic.inference.values import ClassValue, Instance
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import nodes_in, symbol_of
 from blastradius.syntax.flow import assigned_expressions
-from blastradius.syntax.nodes import dotted, is_none, last_name, string_of
+from blastradius.syntax.nodes import dotted, is_none, last_name, passed_values, string_of, uncalled
 from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.signatures import Signature
@@ -37,6 +41,11 @@ class Handover(NamedTuple):
     is_checked_here: bool
     is_checked_elsewhere: bool
 
+    def is_like(self, program: Program, call: ast.Call) -> bool:
+        """False where a generic function is aimed at one model or table here and at another there."""
+        mine, theirs = _aim_of(program, self.call), _aim_of(program, call)
+        return mine <= theirs or theirs <= mine
+
     @property
     def is_unchecked(self) -> bool:
         return not (self.is_checked_here or self.is_checked_elsewhere)
@@ -52,7 +61,7 @@ def handovers(program: Program, route: Route) -> list[Handover]:
             continue
         for name, given in frame.given.items():
             sources = flow.sources(frame.caller, given, "value")
-            if sources and changes_something(program, frame.function):
+            if sources and changes_something(program, frame.function) and not _is_composed(program, given):
                 checking = [judge for judge, parts in rejecting if overlap(sources, parts)]
                 inside = [judge for judge in checking if frame in judge.upward()]
                 elsewhere = bool(inside) or _is_declared_valid(flow, frame.caller, given)
@@ -67,6 +76,8 @@ def passes_unchecked(program: Program, call: ast.Call, given: ast.expr) -> bool:
     sources = sources_of(program, given)
     if all(isinstance(source, ast.Constant) for source in sources) or refers_to(sources[0], *_CLAMPS):
         return False
+    if _is_composed(program, given):
+        return False
     caller = symbol_of(call)
     tests: list[ast.AST] = [*tests_in(caller)]
     tests += [
@@ -75,6 +86,31 @@ def passes_unchecked(program: Program, call: ast.Call, given: ast.expr) -> bool:
         if words_of(real_name(node)) & {"validate", "check", "ensure"}
     ]
     return _names([given, *sources]).isdisjoint(_names(tests))
+
+
+def _is_composed(program: Program, given: ast.expr) -> bool:
+    """Whether it is a text that the caller puts together with words of its own, or a constant."""
+    texts = [(source, text(program, source)) for source in sources_of(program, given)]
+    return all(
+        written.replace(HOLE, "") or string_of(getattr(getattr(source, "func", None), "value", None))
+        for source, written in texts
+    )
+
+
+def _aim_of(program: Program, call: ast.Call) -> set[object]:
+    """The classes and table names that the receiver is made of, or that lead the arguments."""
+    receiver = [call.func.value] if isinstance(call.func, ast.Attribute) else []
+    values = [value for node in receiver for value in program.values(node)]
+    aim: set[object] = {value.symbol for value in values if isinstance(value, Instance | ClassValue)}
+    parts = [*call.args[:2]]
+    for source in (source for node in receiver for source in sources_of(program, node, across=True)):
+        parts += passed_values(source) if isinstance(source, ast.Call) else []
+        aim |= {string_of(part) for part in getattr(source, "args", ())}
+    aim |= {string_of(part) for part in call.args[:1]}
+    for source in (source for part in parts for source in sources_of(program, part)):
+        is_class = not isinstance(source, ast.Call) or model_class(program, source.func)
+        aim.update(classes_named(program, uncalled(source)) if is_class else ())
+    return aim - {None}
 
 
 def _names(nodes: list[ast.AST]) -> set[str]:

@@ -188,6 +188,39 @@ from tests.diff_cases import cases, check_diff
   def show(key):
       lock(key)
       return find(key)
+== the callee now raises what the handlers made of the old error
+-- a.py
+  from fastapi import HTTPException
+  from fastapi.responses import JSONResponse
+  class Gone(Exception): ...
+  def find(key):
+-     raise KeyError(key)
++     raise HTTPException(404)
+  def load(key):
+-     raise KeyError(key)
++     raise Gone(key)
+  def same(key, log):
+      try:
+          return load(key)
+      except KeyError as error:
+          log.info("gone")
+          raise Gone(key) from error
+  def answered(key):
+      try:
+          return find(key)
+      except KeyError:
+          return JSONResponse({}, status_code=404)
+  def other_status(key):
+      try:
+          return find(key)
+      except KeyError:  #!
+          raise HTTPException(400)
+  def cleans_up(key, lock):
+      try:
+          return load(key)
+      except KeyError:  #!
+          lock.release()
+          raise Gone(key)
 """)
 def test_exception_changed(case):
     check_diff("exception-changed", case)
@@ -326,7 +359,7 @@ def test_exception_changed(case):
 -         await j.go()
 +         try:
 +             await j.go()
-+         except Exception as e:  #! warning
++         except Exception as e:  #! note
 +             logging.warning(f"failed {e}")
 +             continue
 == an edit under an old handler, of a call that also stands outside it
@@ -340,6 +373,102 @@ def test_exception_changed(case):
 +             raise ValueError(rule.message(), rule.code)
       except KeyError:
           pass
+== a job logs the project's own error, and a plain function does
+-- a.py
+  from celery import shared_task
+  class Down(Exception): ...
+  def push():
+      raise Down
+  @shared_task
+  def nightly(log):
+-     push()
++     try:
++         push()
++     except Down:  #! note
++         log.exception("no push")
+  def confirm(log):
+-     push()
++     try:
++         push()
++     except Down:  #! warning
++         log.exception("no push")
+== a handler takes in the error that replaces the one it caught
+-- a.py
+  class Stop(Exception): ...
+  def step():
+-     raise KeyError
++     raise Stop
+  def run():
+      try:
+          step()
+-     except KeyError:
++     except (KeyError, Stop):
+          pass
+== a comment explains the silence, and a directive does not
+-- a.py
+  def close(socket, pool):
+-     socket.shutdown()
+-     pool.drain()
++     try:
++         socket.shutdown()
++     except Exception:  #! note
++         pass  # the peer may have gone
++     pool.lock()
++     try:
++         pool.drain()
++     except Exception:  #! warning
++         pass  # nosec B110
+== a second attempt can fail as the first did
+-- a.py
+  import json, json5
+  def decode(text):
+-     return json.loads(text)
++     try:
++         return json.loads(text)
++     except ValueError:
++         return json5.parse(text)
+  def number(text):
+-     return int(text)
++     try:
++         return int(text)
++     except ValueError:
++         pass
++     return int(text, 16)
+  def ask(text):
+      try:
+          return decode(text), number(text)
+      except ValueError:
+          return "again"
+== what moves under a handler cannot fail
+-- a.py
+  def ports(words, log):
+      for word in words:
+-         word = word.lower()
+          try:
++             word = word.lower()
+              yield int(word)
+          except ValueError:
+              pass
+  def store(row, log):
+      log.info("storing %s", row.title())
++     try:
++         row.preview()
++         log.info("previewed %s", row.title())
++     except Exception:
++         pass
+== the caller of a new helper raises when that gives nothing
+-- a.py
++ def attempt(client, host):
++     try:
++         return client.connect(host)
++     except Exception:
++         return None
+  def reach(client, host):
+-     return client.connect(host)
++     link = attempt(client, host) or attempt(client, "spare")
++     if link is None:
++         raise OSError(host)
++     return link
 """)
 def test_error_swallowed(case):
     check_diff("error-swallowed", case)

@@ -224,6 +224,43 @@ from tests.diff_cases import cases, check_diff
       @property
       def has_locking(self):
           return not self.server.is_fork and self.server.version >= (8, 0, 1) and self.engine.is_modern
+== the twin's line lacks the call whose arguments were fixed
+-- a.py
+  class Job:
+      def run(self, pool, path): ...
+  class Read(Job):
+      def run(self, pool, path):
+-         return pool.submit(lambda: path.read_text()).result(timeout=self.limit)
++         return pool.submit(lambda: path.read_text("utf-8")).result(timeout=self.limit)
+  class Size(Job):
+      def run(self, pool, path):
+          return pool.submit(lambda: path.stat()).result(timeout=self.limit)
+== a step for one model, and a guard for any
+-- a.py
+  from store import Album, Genre, db
+  def drop_album(key):
+      row = db.session.query(Album).filter_by(id=key).first()
++     row.tracks.clear()
+      db.session.delete(row)
+      db.session.commit()
+      return {"dropped": key, "left": db.session.count()}
+  def drop_genre(key):
+      row = db.session.query(Genre).filter_by(id=key).first()
+      db.session.delete(row)
+      db.session.commit()
+      return {"dropped": key, "left": db.session.count()}
+  class Albums:
+      def rename(self, key, name):
+          row = db.session.get(Album, key)
++         if row is None:
++             raise LookupError(key)
+          row.name = name.strip()
+          return row.name
+  class Genres:
+      def rename(self, key, name):
+          row = db.session.get(Genre, key)
+          row.name = name.strip()  #!
+          return row.name
 """)
 def test_sibling_not_updated(case):
     check_diff("sibling-not-updated", case)

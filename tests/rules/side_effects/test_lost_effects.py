@@ -154,6 +154,14 @@ from tests.diff_cases import cases, check_diff
       publisher.set_source(text)
 -     publisher.publish()
       return publisher.parts
+== a signal that was sent by hand comes from the writes themselves
+-- a.py
+  from django.db.models.signals import post_save
+  def fill(Seat, seats):
+-     Seat.objects.bulk_create(seats)
+      for seat in seats:
+-         post_save.send(sender=Seat, instance=seat)
++         Seat.objects.create(row=seat.row)
 """)
 def test_event_not_emitted(case):
     check_diff("event-not-emitted", case)
@@ -321,6 +329,16 @@ def test_event_not_emitted(case):
   def reprice(item):
       item.save()
 -     cache.delete(f"p{item.pk}")
+== the peer's invalidation is for its other write
+-- a.py
+  def rename(db, cache, n):
+      db.execute("UPDATE shops SET name = 1")
+      db.execute("UPDATE visits SET seen = 1")
+      cache.delete(f"shop:{n}")
++ def forget_visit(db, n):
++     db.execute("UPDATE visits SET seen = 0")
++ def close(db, n):  #!
++     db.execute("UPDATE shops SET open = 0")
 """)
 def test_cache_invalidation_missing(case):
     check_diff("cache-invalidation-missing", case)

@@ -499,6 +499,17 @@ def test_permissions_count_only_where_they_can_refuse(base, permissions, body, i
     check("auth-check-missing", PERMISSIONS + before + after)
 
 
+@pytest.mark.parametrize(
+    ("was", "now", "is_weaker"),
+    [("IsAdminUser", "IsAuthenticated", True), ("IsAuthenticated", "IsAdminUser", False)],
+)
+def test_a_login_does_not_replace_a_role(was, now, is_weaker):
+    mark = "  #! auth-check-missing" * is_weaker
+    before = VIEW.format(side="base", base="Create", mark="", permissions=was, body="")
+    after = VIEW.format(side="head", base="Create", mark=mark, permissions=now, body="")
+    check("auth-check-missing", PERMISSIONS + before + after)
+
+
 def test_application_without_guards_and_routes_of_tests_are_left_alone():
     check(
         "auth-check-missing",

@@ -156,6 +156,39 @@ def a():
 def b():
     sane(request.form["stars"])
     rate(request.form["stars"])
+## a text that the other caller puts together
+def post(words):
+    db.session.add(Review(text=words))
+def greet(name):
+    post("Hello, {}".format(name))
+@bp.post("/a")
+@login_required
+def a():
+    if not request.form["words"]:
+        abort(400)
+    post(request.form["words"])
+@bp.post("/b")
+@login_required
+def b():
+    line = "Seen by " + request.form["name"]
+    post(line)
+## a generic function that is aimed at two models
+def store(model, values):
+    db.session.add(model(**values))
+@bp.post("/a")
+@login_required
+def a():
+    if request.json["votes"] > 5:
+        abort(400)
+    store(Review, request.json)
+@bp.post("/b")
+@login_required
+def b():
+    store(Genre, request.json)
+@bp.post("/c")
+@login_required
+def c():
+    store(Review, request.json)  #! input-trust-violation
 """
 
 FASTAPI = """

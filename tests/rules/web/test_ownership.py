@@ -311,6 +311,22 @@ def c(request, pk):
         return HttpResponseForbidden()
     team.delete()
 urlpatterns += [path("a/<pk>", A.as_view()), path("b", b), path("c/<pk>", c)]
+## a check that the record makes through its base class
+from django.db import models
+class Owned(models.Model):
+    user = models.ForeignKey("auth.User", models.CASCADE)
+    def raise_unless_own(self, viewer):
+        if self.user != viewer:
+            raise PermissionDenied
+class Kit(Owned):
+    def raise_unless_own(self, viewer):
+        super().raise_unless_own(viewer)
+@login_required
+def a(request, pk):
+    kit = get_object_or_404(Kit, pk=pk)
+    kit.raise_unless_own(request.user)
+    kit.delete()
+urlpatterns += [path("a/<pk>", a)]
 ## a viewset whose queryset is the user's
 class A(viewsets.ModelViewSet):
     serializer_class = TeamSerializer

@@ -184,6 +184,37 @@ def a(request):
     team = Team.objects.create()
     Match.objects.create(team=team)
 urlpatterns += [path("a/", a)]
+## a statement that is only built
+@login_required
+def a(request):
+    with request.engine.connect() as link:
+        for table in request.tables:
+            link.execute(table.delete())
+urlpatterns += [path("a/", a)]
+## the application does without transactions, but this route had one
+def pair():
+    Match.objects.create(team=Team.objects.create())
+def a(request):
+    pair()
+def b(request):
+    pair()
+@transaction.atomic
+def c(request):
+    pair()
+urlpatterns += [path("a/", a), path("b/", b), path("c/", c)]
+#> then
+def pair():
+    Match.objects.create(team=Team.objects.create())
+def a(request):
+    pair()
+def b(request):
+    pair()
+def c(request):  #! transaction-missing warning
+    pair()
+@login_required
+def d(request):  #! transaction-missing note
+    pair()
+urlpatterns += [path("a/", a), path("b/", b), path("c/", c), path("d/", d)]
 ## the write_calls setting
 import ledger
 @login_required
