@@ -19,7 +19,7 @@ def auth_check_missing(patch: Patch) -> Iterator[Evidence]:
     from blastradius.frameworks.web.guards import declared_guards, lost_guard
     from blastradius.frameworks.web.unread_guards import unread_guards
     from blastradius.rules.web.public_routes import is_public_by_design
-    from blastradius.rules.web.route_effects import is_write
+    from blastradius.rules.web.route_effects import is_write, writes_in_passing
 
     changes = [*route_changes(patch)]
     changes += [
@@ -33,17 +33,21 @@ def auth_check_missing(patch: Patch) -> Iterator[Evidence]:
             continue
         if old and (lost := lost_guard(patch.base, old, patch.head, route)):
             message = f"{route.label} lost its guard ({lost})"
-            known = {*unread_guards(patch.base, old)}
+            known, is_weak = {*unread_guards(patch.base, old)}, False
         elif (old is None or not is_write(patch.base, old)) and (usual := _guard_of_peers(patch, route)):
             message = f"{route.label} has no guard, but {usual}"
-            known = _beside_guards(patch.head, route)
+            known, is_weak = _beside_guards(patch.head, route), writes_in_passing(patch.head, route)
         else:
             continue
         told.add(route.place)
         unread = [name for name in unread_guards(patch.head, route) if name not in known]
         doubt = f", unless {unread[0]} is one" if unread else ""
         yield Evidence(
-            route.place, message + doubt, cause_of(patch, route), at_most="note" if unread else "warning"
+            route.place,
+            message + doubt,
+            cause_of(patch, route),
+            at_most="note" if unread else "warning",
+            often_unwanted=is_weak,
         )
 
 

@@ -61,9 +61,11 @@ def transaction_missing(patch: Patch) -> Iterator[Evidence]:
     settings_changed = any(change.symbol.name in names for change in patch.source_changes)
     if not (route_changes(patch) or settings_changed):
         return
+    from blastradius.rules.web.route_effects import writes_in_passing
     from blastradius.rules.web.transactions import is_customary, lost_transaction, separate_writes
 
     for (old, route), writes in introduced(patch, separate_writes, also_rewired=settings_changed):
+        is_lost = old and lost_transaction(patch, old, route)
         first, second = (f"{span.path}:{span.line}" for span in map(span_of, writes))
         where = (
             f"at {first} and again at {second}" if writes[0] is not writes[1] else f"repeatedly at {first}"
@@ -72,5 +74,6 @@ def transaction_missing(patch: Patch) -> Iterator[Evidence]:
             route.place,
             f"{route.label} stores {where}, with no transaction around both",
             cause_of(patch, route),
-            often_unwanted=not (old and lost_transaction(patch, old, route)) and is_customary(patch, route),
+            often_unwanted=not is_lost
+            and (writes_in_passing(patch.head, route) or is_customary(patch, route)),
         )

@@ -21,6 +21,8 @@ from blastradius.syntax.scopes import local_bindings
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import words_of
 
+# The writes that are a route's purpose, in the handler and in what it calls.
+_MEANT = ("create", "update", "delete", "commit"), ("update", "delete", "commit")
 _PAYING = frozenset("charge refund pay payout transfer capture withdraw debit credit deposit".split())
 _SENDING = frozenset("send notify publish enqueue".split())
 _READING = frozenset("get is has can find list load format validate check calculate compute build".split())
@@ -32,6 +34,13 @@ def route_writes(program: Program, route: Route) -> list[tuple[Frame, Write]]:
 
 def is_write(program: Program, route: Route) -> bool:
     return route.has_write_method or bool(route_writes(program, route))
+
+
+def writes_in_passing(program: Program, route: Route) -> bool:
+    """Whether it is a page to read, whose helpers make a default row or keep books on the way."""
+    return not route.has_write_method and not any(
+        write.kind in _MEANT[frame.depth] for frame, write in route_writes(program, route) if frame.depth < 2
+    )
 
 
 def view_model(program: Program, view: Symbol) -> Model | None:

@@ -17,6 +17,7 @@ from blastradius.rules.shared.route_changes import route_changes
 from blastradius.rules.web.peers import nearest_routes
 from blastradius.rules.web.route_effects import route_writes
 from blastradius.semantic.call_tree import Frame, calls_in, frames_from
+from blastradius.semantic.constants import text
 from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
@@ -24,7 +25,7 @@ from blastradius.semantic.sources import sources_of
 from blastradius.semantic.word_search import modules_serving
 from blastradius.syntax.ancestry import module_of, nodes_in, parent, statement_of
 from blastradius.syntax.edited_code import calls_among
-from blastradius.syntax.nodes import DefinitionNode, dotted, end, targets_of, uncalled
+from blastradius.syntax.nodes import DefinitionNode, argument, dotted, end, targets_of, uncalled
 from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import words_in, words_of
@@ -166,6 +167,8 @@ class _Run:
     def _one_call(self, frame: Frame, call: ast.Call, state: _State, atomic: bool) -> _State | None:
         program, name = self._program, real_name(call)
         write, below = write_of(program, call), frame.below.get(call, [])
+        if below and text(program, argument(call, "commit")) == "False":
+            return state._replace(pending=call)
         if write and (
             not below
             or write.style == "sql"

@@ -68,6 +68,26 @@ def a():
 def b():  #! transaction-missing
     run_sql("DELETE FROM logs")
     run_sql("DELETE FROM carts")
+## a helper that is told not to commit
+def keep(row, commit=True):
+    db.session.add(row)
+    if commit:
+        db.session.commit()
+@bp.post("/a")
+@login_required
+def a():
+    keep(Genre(), commit=False)
+    keep(Review())
+## a page whose helper makes default rows
+def defaults():
+    for name in ("a", "b"):
+        db.session.add(Genre(name=name))
+        db.session.commit()
+def genres():
+    return Genre.query.all() or defaults()
+@bp.get("/a")
+def a():  #! transaction-missing note  #! auth-check-missing note
+    return genres()
 ## a second commit with nothing to store
 def store(row):
     db.session.add(row)
