@@ -1,14 +1,18 @@
 """Which pytest fixture a parameter asks for."""
 
 import ast
+from collections.abc import Callable, Iterator
 from posixpath import dirname, join
 
+from blastradius.semantic.classes import Classes
 from blastradius.semantic.files import Files
 from blastradius.semantic.layout import Layout, nearest_first
-from blastradius.semantic.names import Names
+from blastradius.semantic.names import Names, symbols_among
+from blastradius.syntax.ancestry import module_of, nodes_in, parent
 from blastradius.syntax.facts.words import WordContext
-from blastradius.syntax.nodes import argument, string_of
-from blastradius.syntax.qualified import real_name
+from blastradius.syntax.nodes import argument, is_true, string_of
+from blastradius.syntax.qualified import real_name, refers_to
+from blastradius.syntax.signatures import Signature
 from blastradius.syntax.symbols import Binding, Module, Symbol
 
 # By the last name, since pytest's plug-ins and projects wrap the decorator under it.
@@ -33,23 +37,39 @@ def fixture_name(fixture: Symbol) -> str:
     return string_of(fixture_option(fixture, "name")) or fixture.name
 
 
+def _passes_a_mock(decorator: ast.Call) -> bool:
+    position = 1 if real_name(decorator) == "patch" else 2
+    return refers_to(decorator, "unittest.mock.patch", "unittest.mock.patch.object") and not argument(
+        decorator, "new", position
+    )
+
+
 class Fixtures:
-    def __init__(self, files: Files, layout: Layout, names: Names) -> None:
+    def __init__(self, files: Files, layout: Layout, names: Names, classes: Callable[[], Classes]) -> None:
         self._files = files
         self._layout = layout
         self._names = names
+        self._classes = classes
+        self._given: dict[Symbol, set[str]] = {}
         self._renamed: dict[Module, dict[str, Symbol]] = {}
 
     def requested(self, function: Symbol, name: str) -> Symbol | None:
         """The fixture that a test or another fixture gets for this name."""
-        if is_fixture(function) or self._layout.is_test_function(function):
-            return self.visible(function, name)
-        return None
+        if not is_fixture(function) and not self._layout.is_test_function(function):
+            return None
+        found = self.visible(function, name)
+        if found and function not in self._given:
+            self._given[function] = {*self._given_otherwise(function)}
+        return None if not found or name in self._given[function] else found
 
     def visible(self, user: Symbol, name: str) -> Symbol | None:
-        """The nearest fixture of this name: in the class, the file, a `conftest.py` above, or a plug-in."""
-        scopes = [user.owner, user.module.scope, *(conftest.scope for conftest in self.conftests(user.path))]
-        for scope in filter(None, scopes):
+        """The nearest fixture of this name: in the classes, the file, a `conftest.py` above, or a plug-in."""
+        scopes = [
+            *self._classes_around(user),
+            user.module.scope,
+            *(conftest.scope for conftest in self.conftests(user.path)),
+        ]
+        for scope in scopes:
             found = self._defined(scope, name)
             if found and found is not user:
                 return found
@@ -58,6 +78,42 @@ class Fixtures:
         return next(
             filter(None, (self._defined(self._files.module(path).scope, name) for path in others)), None
         )
+
+    def _classes_around(self, user: Symbol) -> Iterator[Symbol]:
+        if user.owner:
+            yield from self._classes().lineage(user.owner)
+            yield from self._classes_around(user.owner)
+
+    def _given_otherwise(self, function: Symbol) -> Iterator[str]:
+        """The parameters that get their value from a default, a patch or a parametrization."""
+        assert function.function
+        params = Signature.of(function.function).params[bool(function.owner) :]
+        yield from (param.name for param in params if param.default)
+        marks = [*function.function.decorator_list]
+        for scope in (*self._classes_around(function), function.module.scope):
+            marks += getattr(scope.node, "decorator_list", ())
+            if written := scope.member("pytestmark"):
+                marks += nodes_in(written, ast.Call, ast.Name)
+            if hook := scope.member("pytest_generate_tests"):
+                marks += nodes_in(hook, ast.Call)
+        calls = [call for call in map(self._spelled_out, marks) if isinstance(call, ast.Call)]
+        yield from (param.name for param in params[: sum(map(_passes_a_mock, calls))])
+        for call in calls:
+            if real_name(call) == "given":
+                yield from (keyword.arg for keyword in call.keywords if keyword.arg)
+            elif real_name(call) == "parametrize" and not is_true(indirect := argument(call, "indirect")):
+                yield from self._words(argument(call, "argnames", 0)) - self._words(indirect)
+
+    def _words(self, names: ast.expr | None) -> set[str]:
+        written = self._spelled_out(names)
+        texts = [string_of(name) or "" for name in getattr(written, "elts", [written])]
+        return {*",".join(texts).replace(",", " ").split()}
+
+    def _spelled_out(self, node: ast.expr | None) -> ast.expr | None:
+        """The value of a module's variable, and anything else as it is."""
+        named = self._names.global_name(module_of(node), node.id) if isinstance(node, ast.Name) else ()
+        statements = [parent(symbol.node) for symbol in symbols_among(named) if symbol.node]
+        return next((one.value for one in statements if isinstance(one, ast.Assign)), node)
 
     def _may_be_plugin(self, path: str, user: Symbol) -> bool:
         return path != user.path and not path.endswith("conftest.py") and not self._layout.is_test_file(path)

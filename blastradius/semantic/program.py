@@ -89,7 +89,7 @@ class Program:
         self.layout = Layout(snapshot.files, settings, snapshot, libraries)
         self.pytest = self.layout.pytest
         self.names = Names(self.files, self.layout)
-        self.fixtures = Fixtures(self.files, self.layout, self.names)
+        self.fixtures = Fixtures(self.files, self.layout, self.names, lambda: self.classes)
         flow = ArgumentFlow(self.layout)
         self.inference: Inference = Inference(
             self.files,
