@@ -7,6 +7,10 @@ def models(text, *ids):
     return [model_of(head, head.symbol(it)) for it in ids]
 
 
+def is_nullable(model, column):
+    return model.orm.stored(model.program, column).nullable
+
+
 def test_django_model_with_abstract_base_custom_field_and_keys():
     stamped, order, line, form = models(
         """
@@ -66,7 +70,7 @@ def test_sqlalchemy_models_with_a_mixin():
         *(f"app/models.py::{it}" for it in ("Keyed", "Course", "Lesson")),
     )
     assert mixin.is_abstract
-    assert [(it.db_name, it.nullable) for it in course.columns.values()] == [
+    assert [(it.db_name, is_nullable(course, it)) for it in course.columns.values()] == [
         ("id", False),
         ("title", False),
         ("about", True),
@@ -97,7 +101,10 @@ def test_flask_sqlalchemy_and_sqlmodel_name_their_tables():
         "items.py::StockItem",
     )
     assert (entry.table, shape.table, item.table) == ("blog_entry", None, "stockitem")
-    assert {name: it.nullable for name, it in item.columns.items()} == {"title": True, "entry_id": False}
+    assert {name: is_nullable(item, it) for name, it in item.columns.items()} == {
+        "title": True,
+        "entry_id": False,
+    }
     assert item.target(item.relations["entry_id"]) is entry
 
 

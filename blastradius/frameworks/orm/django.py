@@ -8,7 +8,16 @@ from posixpath import basename
 from typing import TYPE_CHECKING
 
 from blastradius.frameworks.orm.origins import ancestry, dotted_origins
-from blastradius.frameworks.orm.protocol import Column, Declared, MigrationTool, Relation, RelationKind
+from blastradius.frameworks.orm.protocol import (
+    Column,
+    Declared,
+    MigrationTool,
+    Relation,
+    RelationKind,
+    Stored,
+)
+from blastradius.frameworks.orm.written_options import known_sizes, option, switch
+from blastradius.semantic.constants import NOT_CONSTANT, string_value
 from blastradius.semantic.definitions import declared_value
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
@@ -23,8 +32,10 @@ _MODEL = re.compile(r"django\.(contrib\.gis\.)?db\.models\.(base\.)?Model$|djang
 # Libraries and projects subclass Django's fields, and keep the ends of their names.
 _KEYS = ("ForeignKey", "OneToOneField", "ParentalKey", "TreeForeignKey")
 _VIRTUAL = ("GenericForeignKey", "GenericRelation", "CompositePrimaryKey", "ForeignObject")
-# All are stored as text, so that only a difference in length reaches the database.
-_STORED_AS = dict.fromkeys(("EmailField", "SlugField", "URLField"), "CharField")
+_SWITCHES = ("null", "unique", "primary_key")
+# These are stored as a `CharField`, and have a length of their own.
+_LENGTHS = {"EmailField": 254, "SlugField": 50, "URLField": 200, "CharField": None}
+_LENGTHS |= dict.fromkeys(("FileField", "ImageField", "FilePathField"), 100)
 
 
 class DjangoOrm:
@@ -48,16 +59,35 @@ class DjangoOrm:
         return _field(program, member, call) if is_read and isinstance(call, ast.Call) else (None, None)
 
     def table(self, model: Model) -> str:
-        return string_of(model.meta("db_table")) or f"{model.app_label}_{model.name.lower()}"
+        if written := model.meta("db_table"):
+            return string_value(model.program, written)
+        return f"{model.app_label}_{model.name.lower()}"
 
     def is_abstract(self, model: Model) -> bool:
         return is_true(model.meta("abstract"))
 
-    def stored_type(self, model: Model, column: Column) -> tuple[str | None, list[ast.expr | None]]:
-        made_by = model.program.named(column.call.func) if column.call else []
-        is_custom = any("django/" not in symbol.path for symbol in made_by)
-        sizes = [*map(column.option, ("max_length", "max_digits", "decimal_places"))]
-        return None if is_custom else _STORED_AS.get(column.type, column.type), sizes
+    def stored(self, program: Program, column: Column) -> Stored:
+        return stored_field(program, column.call) if column.call else Stored()
+
+
+def stored_field(program: Program, call: ast.Call) -> Stored:
+    """What a field stores, in a model or in a migration."""
+    made_by = [symbol for symbol in program.named(call.func) if "django/" not in symbol.path]
+    is_djangos = not made_by and any("django." in origin for origin in dotted_origins(program, call.func))
+    kind = real_name(call)
+    if kind.endswith("ManyToManyField"):
+        return Stored("ManyToManyField")
+    if not is_djangos:  # its constructor may set any option that the call leaves out
+        return Stored(None, None, *(switch(program, [call], name, None) for name in _SWITCHES))
+    nullable, unique, primary_key = (switch(program, [call], name) for name in _SWITCHES)
+    unique = True if primary_key or kind == "OneToOneField" else unique
+    if kind in _LENGTHS:
+        kind, sizes = "CharField", known_sizes(option(program, [call], "max_length", _LENGTHS[kind]))
+    elif kind == "DecimalField":
+        sizes = known_sizes(*(option(program, [call], name) for name in ("max_digits", "decimal_places")))
+    else:
+        kind, sizes = "ForeignKey" if kind in _KEYS else kind, ()
+    return Stored(kind, sizes, nullable, unique, primary_key)
 
 
 def is_django_itself(path: str) -> bool:
@@ -97,13 +127,12 @@ def _field(program: Program, member: Symbol, call: ast.Call) -> Declared:
     if not is_key and (names & {*_VIRTUAL} or not any(name.endswith("Field") for name in names)):
         return None, None
     name, primary_key = member.name, is_true(argument(call, "primary_key"))
+    db_name = option(program, [call], "db_column") or (f"{name}_id" if is_key else name)
     column = Column(
         name,
         member,
-        string_of(argument(call, "db_column")) or (f"{name}_id" if is_key else name),
-        real_name(call),
+        "" if db_name is NOT_CONSTANT else str(db_name),
         call,
-        nullable=is_many or is_true(argument(call, "null")),
         primary_key=primary_key,
         unique=primary_key or "OneToOneField" in names or is_true(argument(call, "unique")),
     )

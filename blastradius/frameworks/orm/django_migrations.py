@@ -1,22 +1,26 @@
 """Django's migration files."""
 
 import ast
+import re
 from collections.abc import Iterator
 from posixpath import basename, dirname
 
-from blastradius.frameworks.orm.django import app_label
+from blastradius.frameworks.orm.django import app_label, stored_field
 from blastradius.frameworks.orm.models import Model, model_of
-from blastradius.frameworks.orm.protocol import Column, Dependency, Migration, Step, StepKind
+from blastradius.frameworks.orm.protocol import Column, Dependency, Migration, Step, StepKind, Stored
 from blastradius.frameworks.orm.sql_schema import column_steps
 from blastradius.semantic.constants import string_value
 from blastradius.semantic.definitions import declared_value
 from blastradius.semantic.program import Program
+from blastradius.semantic.sources import elements
+from blastradius.syntax.ancestry import module_of
 from blastradius.syntax.nodes import argument, is_none, is_true, string_of
 from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Module
 
 _FIELD_OPERATIONS: dict[str, StepKind] = {"AddField": "add", "RemoveField": "drop", "AlterField": "alter"}
 _HARMLESS = ("Alter", "Add", "Remove", "Rename", "Create", "Validate")
+_EDITS_OPERATIONS = re.compile(r"\boperations(\.(append|extend|insert)\(| \+=)")
 _FILLS_ITSELF = ("ManyToManyField", "AutoField", "GeneratedField")
 _TEXT_FIELDS = ("CharField", "TextField", "SlugField", "EmailField", "URLField", "FileField", "ImageField")
 
@@ -43,7 +47,15 @@ class DjangoMigrations:
         return Migration(self, module, name, anchor, [*needs], is_plain, False, app, replaces, precedes)
 
     def steps(self, program: Program, module: Module) -> Iterator[Step]:
-        return _steps_in(program, declared_value(module.symbol("Migration.operations")))
+        listing = module.symbol("Migration.operations")
+        if not listing or not (written := declared_value(listing)):
+            return
+        yield from _steps_in(program, written)
+        if len(listing.bindings) > 1 or _EDITS_OPERATIONS.search(module.text):
+            yield Step("unknown", written)
+
+    def stored_by(self, program: Program, step: Step) -> Stored:
+        return stored_field(program, step.definition) if step.definition else Stored()
 
     def folders_for(self, model: Model) -> list[str]:
         is_at_home = model.app_label == app_label(model.program, model.app_folder)
@@ -69,9 +81,14 @@ DJANGO_MIGRATIONS = DjangoMigrations()
 
 
 def _steps_in(program: Program, operations: ast.expr | None) -> Iterator[Step]:
-    for call in getattr(operations, "elts", ()):
-        if isinstance(call, ast.Call):
-            yield from _steps_of(program, call)
+    for item in elements(program, operations):
+        is_written_here = (
+            isinstance(item, ast.Call) and operations and module_of(item) is module_of(operations)
+        )
+        if isinstance(item, ast.Call) and is_written_here:
+            yield from _steps_of(program, item)
+        elif operations:
+            yield Step("unknown", operations)
 
 
 def _steps_of(program: Program, call: ast.Call) -> Iterator[Step]:
@@ -91,10 +108,10 @@ def _steps_of(program: Program, call: ast.Call) -> Iterator[Step]:
         yield Step("rename", call, model, given("old_name", 1), given("new_name", 2))
     elif name == "CreateModel":
         yield Step("create", call, model)
-        for field in getattr(argument(call, "fields", 1), "elts", ()):
-            if pair := getattr(field, "elts", ()):
-                step = _field_step(Step("add", call, model, string_of(pair[0]) or ""), pair[-1])
-                yield step._replace(lacks_value=False, has_default=False)
+        for field in elements(program, argument(call, "fields", 1)):
+            pair = getattr(field, "elts", None) or [field]
+            step = _field_step(Step("add", call, model, string_of(pair[0]) or ""), pair[-1])
+            yield step._replace(lacks_value=False, has_default=False)
     elif name == "DeleteModel":
         yield Step("delete", call, model)
     elif name == "RenameModel":
@@ -104,8 +121,8 @@ def _steps_of(program: Program, call: ast.Call) -> Iterator[Step]:
     elif name == "RunSQL":
         for step in column_steps(program, call, argument(call, "sql", 0) or call.func):
             yield step._replace(table=step.table.rpartition("_")[2])  # tables are named `app_model`
-        yield Step("data", call, runs_sql=True)
-    elif not name.startswith(_HARMLESS):
+        yield Step("data", call)
+    elif not name.startswith(_HARMLESS) or name.endswith("Field") or program.named(call.func):
         yield Step("data" if name == "RunPython" else "unknown", call)
 
 
@@ -125,7 +142,7 @@ def _field_step(step: Step, field: ast.expr | None) -> Step:
         is_added and is_true(options.get("blank")) and kind.endswith((*_TEXT_FIELDS, "BinaryField"))
     )
     return step._replace(
-        is_nullable=is_nullable,
+        definition=field,
         has_default=is_filled,
         lacks_value=not (is_nullable or is_filled or is_blank_text),
     )

@@ -1,7 +1,7 @@
 """Which files may be migrations, by their paths alone."""
 
 from collections.abc import Iterable
-from posixpath import basename
+from posixpath import basename, dirname
 
 from blastradius.semantic.program import Program
 
@@ -17,3 +17,8 @@ def may_be_migration(path: str) -> bool:
 def migration_paths(program: Program, paths: Iterable[str]) -> list[str]:
     """Those that may be migrations, but for the ones in tests, which are broken on purpose too often."""
     return [path for path in paths if may_be_migration(path) and not program.layout.is_test(path)]
+
+
+def is_above(migrations: str, path: str) -> bool:
+    """Whether the folder of migrations lies beside the file, or beside a folder that holds it."""
+    return f"/{path}".startswith(f"/{dirname(migrations.partition('/versions')[0])}/".replace("//", "/"))

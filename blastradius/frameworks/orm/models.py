@@ -9,7 +9,9 @@ from posixpath import dirname
 from blastradius.frameworks.orm.django import DjangoOrm, app_label, is_django_itself
 from blastradius.frameworks.orm.migration_paths import may_be_migration
 from blastradius.frameworks.orm.protocol import Column, Declared, Orm, Relation
-from blastradius.frameworks.orm.sqlalchemy import SqlAlchemy, SqlModel, is_sqlalchemy
+from blastradius.frameworks.orm.sqlalchemy import SqlAlchemy, SqlModel, passed_bases
+from blastradius.frameworks.orm.sqlalchemy_columns import is_sqlalchemy
+from blastradius.semantic.constants import constant
 from blastradius.semantic.definitions import declared_value
 from blastradius.semantic.layout import nearest_first
 from blastradius.semantic.memo import memoized
@@ -69,7 +71,8 @@ class Model:
     @property
     def is_migrated(self) -> bool:
         """Whether migrations look after a table of this very model."""
-        unmanaged = isinstance(managed := self.meta("managed"), ast.Constant) and not managed.value
+        managed = self.meta("managed")
+        unmanaged = managed is not None and constant(self.program, managed) is not True
         return not (self.is_abstract or unmanaged or is_true(self.meta("proxy")))
 
     @cached_property
@@ -89,9 +92,18 @@ class Model:
         return self.orm.table(self)
 
     def meta(self, option: str) -> ast.expr | None:
-        """What the class's own `Meta` says."""
-        meta = self.symbol.member("Meta")
-        return declared_value(meta.member(option)) if meta else None
+        """What `Meta` says: the class's own with its bases or, without one, that of an abstract base."""
+        classes, meta = self.program.classes, self.symbol.member("Meta")
+        if option != "abstract":
+            above = (model_of(self.program, cls) for cls in classes.lineage(self.symbol)[1:])
+            handed_down = (model.symbol.member("Meta") for model in above if model and model.is_abstract)
+            meta = meta or next(filter(None, handed_down), None)
+        found = classes.lookup(meta, option) if meta else None
+        # Django takes `abstract` out of a model's `Meta` before another can inherit it.
+        is_reset = (
+            option == "abstract" and found and found.owner is not meta and found.owner and found.owner.owner
+        )
+        return None if is_reset else declared_value(found)
 
     @cached_property
     def unique_sets(self) -> list[tuple[str, ...]]:
@@ -164,6 +176,9 @@ class Model:
     @cached_property
     def _declared(self) -> list[Declared]:
         lineage = [cls for cls in self.program.classes.lineage(self.symbol) if not is_django_itself(cls.path)]
+        if self.orm.has_session:
+            passed = passed_bases(self.program, self.symbol)
+            lineage += [cls for mixin in passed for cls in self.program.classes.lineage(mixin)]
         members = {member.name: member for cls in reversed(lineage) for member in cls.members}
         return [
             self.orm.declared_by(self.program, member)

@@ -21,23 +21,38 @@ StepKind = Literal[
 ]
 
 
+class Stored(NamedTuple):
+    """What the database knows of a column; None for each part that we cannot read."""
+
+    type: str | None = None
+    # A length, or a precision and a scale.
+    sizes: tuple[object, ...] | None = None
+    nullable: bool | None = None
+    unique: bool | None = None
+    primary_key: bool | None = None
+
+
 class Column(NamedTuple):
     """A stored field. A Django many-to-many field counts, since it takes a migration."""
 
     name: str
     # The class variable, which may be a base class's or a mixin's.
     symbol: Symbol
+    # Empty if computed.
     db_name: str
-    # `CharField`, `String`, or the annotation's `str`.
-    type: str
     # None where an annotation alone declares the column.
     call: ast.Call | None
-    nullable: bool
     primary_key: bool
     unique: bool
+    # The calls that `Annotated` adds, which give what `call` does not. The nearest is first.
+    templates: tuple[ast.Call, ...] = ()
+
+    @property
+    def calls(self) -> list[ast.Call]:
+        return [*filter(None, [self.call]), *self.templates]
 
     def option(self, keyword: str) -> ast.expr | None:
-        return argument(self.call, keyword) if self.call else None
+        return next(filter(None, (argument(call, keyword) for call in self.calls)), None)
 
 
 class Relation(NamedTuple):
@@ -60,6 +75,10 @@ class Relation(NamedTuple):
     deletes_orphans: bool | None = None
     # Whether it leaves the rows that it has not loaded to the database.
     is_passive: bool = False
+    # Whether it only reads, and so does nothing to the related rows.
+    is_view: bool = False
+    # The table between the two of a many-to-many relationship.
+    through: ast.expr | None = None
 
 
 Declared = tuple[Column | None, Relation | None]
@@ -90,8 +109,7 @@ class Orm(Protocol):
     def is_abstract(self, model: Model) -> bool:
         """Whether the class only hands columns down."""
 
-    def stored_type(self, model: Model, column: Column) -> tuple[str | None, list[ast.expr | None]]:
-        """The type that the database sees, or None if we cannot tell; and its three sizes."""
+    def stored(self, program: Program, column: Column) -> Stored: ...
 
 
 class Dependency(NamedTuple):
@@ -131,7 +149,7 @@ class Step(NamedTuple):
     """What a migration does to one table or column, on its way up."""
 
     kind: StepKind
-    node: ast.Call
+    node: ast.expr
     # As `table_key` and `column_key` spell them. Empty if computed.
     table: str = ""
     column: str = ""
@@ -140,10 +158,10 @@ class Step(NamedTuple):
     lacks_value: bool = False
     # Whether the step only changes what the tool believes the schema to be.
     is_state_only: bool = False
-    is_nullable: bool = False
+    # The call that says what the column is from now on.
+    definition: ast.Call | None = None
     # Whether existing rows get a value when the column is added.
     has_default: bool = False
-    runs_sql: bool = False
 
 
 class MigrationTool(Protocol):
@@ -158,6 +176,9 @@ class MigrationTool(Protocol):
         """The file as one of this tool's migrations."""
 
     def steps(self, program: Program, module: Module) -> Iterator[Step]: ...
+
+    def stored_by(self, program: Program, step: Step) -> Stored:
+        """What the step says of its column."""
 
     def folders_for(self, model: Model) -> list[str]:
         """Where the model's migrations are."""

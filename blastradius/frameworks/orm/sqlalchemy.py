@@ -6,8 +6,29 @@ import ast
 from typing import TYPE_CHECKING
 
 from blastradius.frameworks.orm.origins import ancestry, dotted_origins
-from blastradius.frameworks.orm.protocol import Column, Declared, MigrationTool, Relation, RelationKind
-from blastradius.semantic.definitions import classes_named, declaration, declared_value
+from blastradius.frameworks.orm.protocol import (
+    Column,
+    Declared,
+    MigrationTool,
+    Relation,
+    RelationKind,
+    Stored,
+)
+from blastradius.frameworks.orm.sqlalchemy_columns import (
+    column_templates,
+    is_column_call,
+    is_sqlalchemy,
+    stored_column,
+)
+from blastradius.semantic.constants import string_value
+from blastradius.semantic.definitions import (
+    classes_named,
+    declaration,
+    declared_value,
+    functions_named,
+    results,
+)
+from blastradius.semantic.inference.type_hints import unquoted
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import sources_of
@@ -18,11 +39,6 @@ from blastradius.syntax.vocabulary import snake_case
 
 if TYPE_CHECKING:
     from blastradius.frameworks.orm.models import Model
-
-_NOT_TYPES = ("ForeignKey", "Sequence", "Identity", "Computed", "CheckConstraint")
-_STORED_AS = {"str": "String", "int": "Integer", "bool": "Boolean", "float": "Float", "datetime": "DateTime"}
-_STORED_AS |= {"date": "Date", "time": "Time", "Decimal": "Numeric", "bytes": "LargeBinary", "UUID": "Uuid"}
-_STORED_AS |= {"EmailStr": "String"}
 
 
 class SqlAlchemy:
@@ -49,7 +65,7 @@ class SqlAlchemy:
         call = value if isinstance(value, ast.Call) else None
         if call and is_sqlalchemy(call, "relationship", "Relationship"):
             return None, _relationship(member, call, annotation)
-        return self._column_of(member, value, annotation)
+        return self._column_of(program, member, value, annotation)
 
     def table(self, model: Model) -> str | None:
         cls = model.symbol
@@ -57,7 +73,7 @@ class SqlAlchemy:
         names = (model.program.classes.lookup(owner, "__tablename__") for owner in owners)
         if named := next(filter(None, names), None):
             only_hands_down = named.kind == "function" and named.owner is cls
-            return None if only_hands_down else string_of(declared_value(named)) or ""
+            return None if only_hands_down else string_value(model.program, declared_value(named))
         if isinstance(table := declared_value(cls.member("__table__")), ast.Call) and table.args:
             return string_of(table.args[0]) or ""
         return snake_case(cls.name) if _is_flask_model(model.program, cls) else None
@@ -65,20 +81,21 @@ class SqlAlchemy:
     def is_abstract(self, model: Model) -> bool:
         return is_true(declared_value(model.symbol.member("__abstract__"))) or model.table is None
 
-    def stored_type(self, model: Model, column: Column) -> tuple[str | None, list[ast.expr | None]]:
-        written = _type_in(column.call) if column.call else None
-        sizes = [*map(column.option, ("max_length", "max_digits", "decimal_places"))]
-        if isinstance(written, ast.Call) and not is_sqlalchemy(written, "Enum"):
-            length = argument(written, "length", 0) or argument(written, "precision")
-            sizes = [length, argument(written, "scale", 1), None]
-        is_inferred = column.name in model.relations or (written is None and column.type not in _STORED_AS)
-        return None if is_inferred else _STORED_AS.get(column.type, column.type), sizes
+    def stored(self, program: Program, column: Column) -> Stored:
+        annotation = declaration(column.symbol)[1]
+        # A plain `Column` takes nothing from its annotation.
+        is_plain = not annotation or is_sqlalchemy(column.call, "Column")
+        return stored_column(
+            program, column.calls, None if is_plain else _mapped_type(annotation) or annotation
+        )
 
-    def _column_of(self, member: Symbol, value: ast.expr | None, annotation: ast.expr | None) -> Declared:
-        mapped = annotation if _is_mapped(annotation) else None
-        if isinstance(value, ast.Call) and is_sqlalchemy(value, "Column", "mapped_column"):
-            return _column(member, value, mapped)
-        return _column(member, None, mapped) if mapped and value is None else (None, None)
+    def _column_of(
+        self, program: Program, member: Symbol, value: ast.expr | None, annotation: ast.expr | None
+    ) -> Declared:
+        hint = _mapped_type(annotation)
+        if isinstance(value, ast.Call) and (is_column_call(value) or _makes_a_column(program, value)):
+            return _column(program, member, value, hint if is_sqlalchemy(value, "mapped_column") else None)
+        return _column(program, member, None, hint) if hint and value is None else (None, None)
 
 
 class SqlModel(SqlAlchemy):
@@ -92,23 +109,23 @@ class SqlModel(SqlAlchemy):
         if not any(keyword.arg == "table" and is_true(keyword.value) for keyword in keywords):
             return None
         named = model.program.classes.lookup(model.symbol, "__tablename__")
-        return (string_of(declared_value(named)) or "") if named else model.name.lower()
+        return string_value(model.program, declared_value(named)) if named else model.name.lower()
 
-    def _column_of(self, member: Symbol, value: ast.expr | None, annotation: ast.expr | None) -> Declared:
+    def _column_of(
+        self, program: Program, member: Symbol, value: ast.expr | None, annotation: ast.expr | None
+    ) -> Declared:
         is_setting = refers_to(annotation, "typing.ClassVar") or member.name.startswith(("_", "model_config"))
         if annotation is None or member.kind != "variable" or is_setting:
             return None, None
-        field = value if isinstance(value, ast.Call) and refers_to(value, "sqlmodel.Field") else None
+        is_field = refers_to(value, "sqlmodel.Field") or (
+            isinstance(value, ast.Call) and _makes_a_column(program, value)
+        )
+        field = value if isinstance(value, ast.Call) and is_field else None
         if field and isinstance(own := argument(field, "sa_column"), ast.Call):
-            return _column(member, own, None)
-        column = _column(member, field, annotation)[0]._replace(db_name=member.name)
+            return _column(program, member, own, None)
+        column = _column(program, member, field, annotation)[0]
         key = field and argument(field, "foreign_key")
         return column, _foreign_key(member, field, key) if field and key else None
-
-
-def is_sqlalchemy(node: ast.AST | None, *names: str) -> bool:
-    """Whether it is one of SQLAlchemy's names, also as Flask-SQLAlchemy's `db` offers them."""
-    return refers_to(node, *(f"{package}.{name}" for name in names for package in ("sqlalchemy", "")))
 
 
 @memoized
@@ -126,15 +143,28 @@ def passed_bases(program: Program, cls: Symbol) -> list[Symbol]:
     ]
 
 
-def _is_mapped(annotation: ast.expr | None) -> bool:
-    return isinstance(annotation, ast.Subscript) and is_sqlalchemy(annotation, "Mapped")
+def _mapped_type(annotation: ast.expr | None) -> ast.expr | None:
+    written = annotation and unquoted(annotation)
+    return written.slice if isinstance(written, ast.Subscript) and is_sqlalchemy(written, "Mapped") else None
+
+
+def _makes_a_column(program: Program, call: ast.Call) -> bool:
+    """Whether it calls a helper that returns a column, a `partial` of one, or a subclass."""
+    made = [value for helper in functions_named(program, call.func) for value in results(helper)]
+    made = [origin for value in made for origin in sources_of(program, value)]
+    made += [arg for origin in sources_of(program, call.func) for arg in getattr(origin, "args", ())[:1]]
+    return any(
+        is_sqlalchemy(node, "Column", "mapped_column") or refers_to(node, "sqlmodel.Field") for node in made
+    ) or any(program.classes.inherits(cls, "Column") for cls in classes_named(program, call.func))
 
 
 def _is_column(program: Program, member: Symbol) -> bool:
     value, annotation = declaration(member)
     is_named_so = isinstance(value, ast.Call) and real_name(value).endswith(("Column", "_column"))
     origins = dotted_origins(program, value.func) if isinstance(value, ast.Call) and is_named_so else []
-    return _is_mapped(annotation) or any("sqlalchemy." in name and name.endswith("olumn") for name in origins)
+    return bool(_mapped_type(annotation)) or any(
+        "sqlalchemy." in name and name.endswith("olumn") for name in origins
+    )
 
 
 def _is_flask_model(program: Program, cls: Symbol) -> bool:
@@ -147,32 +177,27 @@ def _is_flask_model(program: Program, cls: Symbol) -> bool:
     )
 
 
-def _type_in(call: ast.Call) -> ast.expr | None:
-    """The type among the arguments of `Column(...)`."""
-    written = [arg for arg in call.args if real_name(arg) and not is_sqlalchemy(arg, *_NOT_TYPES)]
-    return argument(call, "type_") or argument(call, "sa_type") or next(iter(written), None)
-
-
 def _column(
-    member: Symbol, call: ast.Call | None, annotation: ast.expr | None
+    program: Program, member: Symbol, call: ast.Call | None, hint: ast.expr | None
 ) -> tuple[Column, Relation | None]:
-    options = {keyword.arg: keyword.value for keyword in call.keywords} if call else {}
-    primary_key = is_true(options.get("primary_key"))
-    nullable = not primary_key and (annotation is None or _is_optional(annotation))
-    column = Column(
-        member.name,
-        member,
-        (call and string_of(argument(call, "name", 0))) or member.name,
-        real_name(call and _type_in(call)) or real_name(_innermost(annotation)),
-        call,
-        nullable=is_true(options["nullable"]) if "nullable" in options else nullable,
-        primary_key=primary_key,
-        unique=primary_key or is_true(options.get("unique")),
-    )
-    for key in call.args if call else ():
+    templates = column_templates(program, hint) if hint else []
+    column = Column(member.name, member, member.name, call, False, False, (*templates,))
+    is_key = is_true(column.option("primary_key"))
+    column = column._replace(primary_key=is_key, unique=is_key or is_true(column.option("unique")))
+    if call and not refers_to(call, "sqlmodel.Field"):
+        column = column._replace(db_name=_name_in(program, call, member.name))
+    for key in (arg for written in column.calls for arg in written.args):
         if isinstance(key, ast.Call) and is_sqlalchemy(key, "ForeignKey"):
             return column, _foreign_key(member, key, argument(key, "column", 0))
     return column, None
+
+
+def _name_in(program: Program, call: ast.Call, attribute: str) -> str:
+    first = argument(call, "name", 0)
+    is_computed = argument(call, "name") or isinstance(first, ast.JoinedStr | ast.BinOp)
+    return (
+        (string_value(program, first) or ("" if is_computed else attribute)) if is_column_call(call) else ""
+    )
 
 
 def _foreign_key(member: Symbol, call: ast.Call, points_at: ast.expr | None) -> Relation:
@@ -206,6 +231,8 @@ def _relationship(member: Symbol, call: ast.Call, annotation: ast.expr | None) -
         dies_with_related=backref is not None and _deletes_related(backref),
         deletes_orphans="delete-orphan" in ast.unparse(call) or (False if is_written_out else None),
         is_passive=argument(call, "passive_deletes") is not None,
+        is_view=is_true(argument(call, "viewonly")),
+        through=argument(call, "secondary", 1) or argument(call, "link_model"),
     )
 
 
@@ -216,10 +243,3 @@ def _innermost(annotation: ast.expr | None) -> ast.expr | None:
     if isinstance(annotation, ast.Tuple) and annotation.elts:
         return _innermost(annotation.elts[0])
     return _innermost(annotation.slice) if isinstance(annotation, ast.Subscript) else annotation
-
-
-def _is_optional(annotation: ast.expr) -> bool:
-    return any(
-        is_none(node) or refers_to(node, "typing.Optional") or "None" in (string_of(node) or "")
-        for node in ast.walk(annotation)
-    )

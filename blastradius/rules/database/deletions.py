@@ -47,7 +47,7 @@ def orphaned_tables(program: Program, deletion: Deletion) -> dict[str, Model | N
             child.table: child
             for child, key in model.referrers
             if key.kind == "foreign-key" and child is not model and child.table and not has_rule(key)
-            if not (is_cascaded_by_orm(model, child) and not deletion.is_bulk)
+            if deletion.is_bulk or not (is_cascaded_by_orm(model, child) or _is_released(model, child, key))
             if model.symbol not in program.classes.lineage(child.symbol)
         }
     references = sql_references(program, deletion.target) if deletion.is_table else []
@@ -79,6 +79,20 @@ def is_cascaded_by_orm(model: Model, child: Model) -> bool:
     """Whether the ORM deletes the child's rows with a row of the model."""
     down = any(key.deletes_related for key in model.relations_to(child))
     return down or any(key.dies_with_related for key in child.relations_to(model))
+
+
+def _is_released(model: Model, child: Model, key: Relation) -> bool:
+    """Whether the ORM sets the child's key to NULL, or deletes the child as a link of a many-to-many."""
+    down = [one for one in model.relations.values() if one.kind == "relationship"]
+    up = [one for _, one in model.referrers if one.kind == "relationship" and one.reverse_name]
+    for relation in (one for one in down + up if not one.is_view and not one.is_passive):
+        if link := relation.through:
+            if {string_of(link), *dotted(link).split(".")} & {child.table, child.name}:
+                return True
+        elif relation in model.relations_to(child) or relation in child.relations_to(model):
+            if child.orm.stored(child.program, child.columns[key.name]).nullable is not False:
+                return True
+    return False
 
 
 def _deletions(program: Program, node: ast.AST, depth: int) -> Iterator[Deletion]:

@@ -46,7 +46,7 @@ def _to_rows(patch: Patch, step: Step, ordered: list[Migration]) -> str:
     declared = [
         at for at, other in enumerate(earlier) if (other.table, other.column) == (step.table, step.column)
     ]
-    if tool.tracks_state and not (declared and earlier[declared[-1]].is_nullable):
+    if tool.tracks_state and not (declared and tool.stored_by(patch.head, earlier[declared[-1]]).nullable):
         return ""
     added = [at for at in declared if earlier[at].kind == "add"]
     if added and earlier[added[-1]].has_default:

@@ -1,16 +1,19 @@
 """The models and the migrations that a patch changes."""
 
 import ast
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from blastradius.diff.patch import Patch
+from blastradius.frameworks.orm.attributes import is_implicit_field
+from blastradius.frameworks.orm.library_bases import is_library_field, may_inherit_fields
 from blastradius.frameworks.orm.migration_paths import migration_paths
 from blastradius.frameworks.orm.migrations import migration_in
 from blastradius.frameworks.orm.models import Model, may_declare_column, may_hold_models, model_of
-from blastradius.frameworks.orm.protocol import Column, Migration
+from blastradius.frameworks.orm.protocol import Column, Migration, Stored
+from blastradius.semantic.definitions import declared_value
 from blastradius.semantic.memo import memoized
-from blastradius.syntax.structure import structure_key
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Symbol
 
 
@@ -23,6 +26,8 @@ class ColumnChange(NamedTuple):
     kind: Literal["added", "removed", "altered"]
     # As migrations name it.
     name: str
+    # For an altered one: what each part that changed has become. Empty if only its name or target did.
+    parts: Stored = Stored()
 
 
 @memoized
@@ -64,33 +69,60 @@ def changed_migrations(patch: Patch) -> list[Migration]:
 def column_changes(old: Model, new: Model) -> Iterator[ColumnChange]:
     """The differences that the database would see."""
     before, after = stored_columns(old), stored_columns(new)
-    yield from (ColumnChange("added", name) for name in after if name not in before)
-    yield from (ColumnChange("removed", name) for name in before if name not in after)
+    for name, column in after.items():
+        if name not in before and not _may_have(old, column):
+            yield ColumnChange("added", name)
+    for name, column in before.items():
+        if name not in after and not _may_have(new, column) and not _is_inherited_now(old, new):
+            yield ColumnChange("removed", name)
     for name in filter(before.__contains__, after):
-        pairs = zip(_definition(old, before[name]), _definition(new, after[name]), strict=True)
-        if any(was != now and None not in (was, now) for was, now in pairs):
+        was, now = before[name], after[name]
+        pairs = zip(old.orm.stored(old.program, was), new.orm.stored(new.program, now), strict=True)
+        parts = Stored._make(last if _differ(first, last) else None for first, last in pairs)
+        if _differ(was.db_name or None, now.db_name or None) or _differ(_target(old, was), _target(new, now)):
             yield ColumnChange("altered", name)
+        elif parts != Stored():
+            yield ColumnChange("altered", name, parts)
 
 
 def stored_columns(model: Model) -> dict[str, Column]:
     """Those of its own table, by the names that migrations use."""
-    return {model.orm.migrations.column_key(column): column for column in model.own_columns.values()}
+    key = model.orm.migrations.column_key
+    return {key(column): column for column in model.own_columns.values() if key(column)}
 
 
-def _definition(model: Model, column: Column) -> tuple[Hashable, ...]:
-    """What the database knows of the column; None for a part that we cannot compare."""
-    relation = model.relations.get(column.name)
-    target = model.target(relation) if relation else None
-    stored_type, sizes = model.orm.stored_type(model, column)
-    return (
-        stored_type.lower() if stored_type else None,
-        column.db_name,
-        column.nullable,
-        column.unique,
-        column.primary_key,
-        *(
-            structure_key(size) or "" if size is None or isinstance(size, ast.Constant) else None
-            for size in sizes
-        ),
-        target.table if target else None if relation else "",
+def _may_have(model: Model, column: Column) -> bool:
+    """Whether the model has the other revision's column in some way that is not among its stored ones."""
+    name, classes = column.name, model.program.classes
+    if own := model.own_columns.get(name):
+        return not model.orm.migrations.column_key(own)
+    if not model.orm.has_session:
+        is_unread = isinstance(declared_value(classes.lookup(model.symbol, name)), ast.Call)
+        is_implicit = (
+            name == "id" and real_name(column.call).endswith("AutoField") and is_implicit_field(model, name)
+        )
+        return (is_unread and name not in model.columns) or is_implicit or is_library_field(model, name)
+    # A table may be declared apart from its class, and shared with the classes above and below.
+    kin = (
+        model_of(model.program, cls)
+        for cls in (*classes.lineage(model.symbol), *classes.subclasses(model.symbol))
     )
+    is_shared = any(other and other.table == model.table and name in other.columns for other in kin)
+    return is_shared or bool(classes.lookup(model.symbol, "__table__"))
+
+
+def _is_inherited_now(old: Model, new: Model) -> bool:
+    """Whether the model has a new base from a library, which may declare the column."""
+    was, now = (model.program.classes.outside_bases(model.symbol) for model in (old, new))
+    return was != now and may_inherit_fields(new)
+
+
+def _target(model: Model, column: Column) -> str | None:
+    """The table that the column points at; None if we cannot tell."""
+    if relation := model.relations.get(column.name):
+        return (target.table or None) if (target := model.target(relation)) else None
+    return "" if column.db_name and model.orm.stored(model.program, column).primary_key is not None else None
+
+
+def _differ(was: object, now: object) -> bool:
+    return was != now and None not in (was, now)
