@@ -50,17 +50,22 @@ class Fixtures:
         self._layout = layout
         self._names = names
         self._classes = classes
-        self._given: dict[Symbol, set[str]] = {}
+        self._given: dict[Symbol, dict[str, list[ast.expr]]] = {}
         self._renamed: dict[Module, dict[str, Symbol]] = {}
 
     def requested(self, function: Symbol, name: str) -> Symbol | None:
         """The fixture that a test or another fixture gets for this name."""
-        if not is_fixture(function) and not self._layout.is_test_function(function):
-            return None
-        found = self.visible(function, name)
-        if found and function not in self._given:
-            self._given[function] = {*self._given_otherwise(function)}
-        return None if not found or name in self._given[function] else found
+        is_served = self._is_served(function) and name not in self.given(function)
+        return self.visible(function, name) if is_served else None
+
+    def given(self, function: Symbol) -> dict[str, list[ast.expr]]:
+        """The parameters of a test that are no fixtures, each with the values that are written out for it."""
+        if function not in self._given:
+            found: dict[str, list[ast.expr]] = {}
+            self._given[function] = found
+            for name, value in self._given_values(function) if self._is_served(function) else ():
+                found.setdefault(name, []).extend(filter(None, [value]))
+        return self._given[function]
 
     def visible(self, user: Symbol, name: str) -> Symbol | None:
         """The nearest fixture of this name: in the classes, the file, a `conftest.py` above, or a plug-in."""
@@ -79,16 +84,19 @@ class Fixtures:
             filter(None, (self._defined(self._files.module(path).scope, name) for path in others)), None
         )
 
+    def _is_served(self, function: Symbol) -> bool:
+        return is_fixture(function) or self._layout.is_test_function(function)
+
     def _classes_around(self, user: Symbol) -> Iterator[Symbol]:
         if user.owner:
             yield from self._classes().lineage(user.owner)
             yield from self._classes_around(user.owner)
 
-    def _given_otherwise(self, function: Symbol) -> Iterator[str]:
-        """The parameters that get their value from a default, a patch or a parametrization."""
+    def _given_values(self, function: Symbol) -> Iterator[tuple[str, ast.expr | None]]:
+        """From a default, a patch or a parametrization."""
         assert function.function
         params = Signature.of(function.function).params[bool(function.owner) :]
-        yield from (param.name for param in params if param.default)
+        yield from ((param.name, param.default) for param in params if param.default)
         marks = [*function.function.decorator_list]
         for scope in (*self._classes_around(function), function.module.scope):
             marks += getattr(scope.node, "decorator_list", ())
@@ -97,17 +105,25 @@ class Fixtures:
             if hook := scope.member("pytest_generate_tests"):
                 marks += nodes_in(hook, ast.Call)
         calls = [call for call in map(self._spelled_out, marks) if isinstance(call, ast.Call)]
-        yield from (param.name for param in params[: sum(map(_passes_a_mock, calls))])
+        yield from zip((param.name for param in params), filter(_passes_a_mock, calls), strict=False)
         for call in calls:
             if real_name(call) == "given":
-                yield from (keyword.arg for keyword in call.keywords if keyword.arg)
+                yield from ((keyword.arg, None) for keyword in call.keywords if keyword.arg)
             elif real_name(call) == "parametrize" and not is_true(indirect := argument(call, "indirect")):
-                yield from self._words(argument(call, "argnames", 0)) - self._words(indirect)
+                yield from (cell for cell in self._cells(call) if cell[0] not in self._words(indirect))
 
-    def _words(self, names: ast.expr | None) -> set[str]:
+    def _cells(self, table: ast.Call) -> Iterator[tuple[str, ast.expr | None]]:
+        names = self._words(argument(table, "argnames", 0))
+        yield from ((name, None) for name in names)
+        for row in getattr(self._spelled_out(argument(table, "argvalues", 1)), "elts", ()):
+            values = getattr(row, "elts", []) if len(names) > 1 else [row]
+            is_marked = isinstance(row, ast.Call) and real_name(row) == "param"
+            yield from zip(names, row.args if is_marked else values, strict=False)
+
+    def _words(self, names: ast.expr | None) -> list[str]:
         written = self._spelled_out(names)
         texts = [string_of(name) or "" for name in getattr(written, "elts", [written])]
-        return {*",".join(texts).replace(",", " ").split()}
+        return ",".join(texts).replace(",", " ").split()
 
     def _spelled_out(self, node: ast.expr | None) -> ast.expr | None:
         """The value of a module's variable, and anything else as it is."""

@@ -2,7 +2,7 @@ from tests.cases import Case, analyze
 from tests.rules.edited import expanded
 
 SHADOWED = """
--- oven.py --
+-- kitchen.py --
 class Oven:
 <    def heat(self): ...
 >    def heat(self, degrees): ...
@@ -10,59 +10,59 @@ class Grill:
     def heat(self): ...
 -- conftest.py --
 import pytest
-from oven import Oven
+from kitchen import Oven
 @pytest.fixture
-def stove():
+def oven():
     return Oven()
 -- tests/outdoors.py --
 import pytest
-from oven import Grill
-each_grill = pytest.mark.parametrize(("fuel", "stove"), [("gas", Grill())])
+from kitchen import Grill
+each_grill = pytest.mark.parametrize(("fuel", "oven"), [("gas", Grill())])
 class Outdoors:
-    @pytest.fixture(name="stove")
+    @pytest.fixture(name="oven")
     def grill(self):
         return Grill()
 -- tests/test_marked.py --
 import pytest
-from oven import Grill
-pytestmark = [pytest.mark.parametrize("stove", [Grill()])]
-def test_whole_file(stove):
-    stove.heat()
+from kitchen import Grill
+pytestmark = [pytest.mark.parametrize("oven", [Grill()])]
+def test_whole_file(oven):
+    oven.heat()
 -- tests/test_generated.py --
-from oven import Grill
+from kitchen import Grill
 def pytest_generate_tests(metafunc):
-    metafunc.parametrize("stove", [Grill()])
-def test_generated(stove):
-    stove.heat()
+    metafunc.parametrize("oven", [Grill()])
+def test_generated(oven):
+    oven.heat()
 -- tests/test_heat.py --
 from unittest import mock
 import pytest
-from oven import Grill
+from kitchen import Grill
 from tests.outdoors import Outdoors, each_grill
 class TestGarden(Outdoors):
-    def test_inherited(self, stove):
-        stove.heat()
+    def test_inherited(self, oven):
+        oven.heat()
     class TestInner:
-        def test_nested(self, stove):
-            stove.heat()
-@pytest.mark.parametrize("fuel, stove", [("gas", Grill())])
+        def test_nested(self, oven):
+            oven.heat()
+@pytest.mark.parametrize("fuel, oven", [("gas", Grill())])
 class TestFuels:
-    def test_marked_class(self, fuel, stove):
-        stove.heat()
+    def test_marked_class(self, fuel, oven):
+        oven.heat()
 @each_grill
-def test_named_mark(fuel, stove):
-    stove.heat()
-@mock.patch("oven.Grill")
-def test_patched(stove):
-    stove.heat()
-def test_default(stove=Grill()):
-    stove.heat()
-@mock.patch("oven.Grill")
-def test_after_the_mock(grill, stove):
-    stove.heat()  #! required-param-added
-@pytest.mark.parametrize("fuel, stove", [("gas", 1)], indirect=["stove"])
-def test_indirect(fuel, stove):
-    stove.heat()  #! required-param-added
+def test_named_mark(fuel, oven):
+    oven.heat()
+@mock.patch("kitchen.Grill")
+def test_patched(oven):
+    oven.heat()
+def test_default(oven=Grill()):
+    oven.heat()
+@mock.patch("kitchen.Grill")
+def test_after_the_mock(grill, oven):
+    oven.heat()  #! required-param-added
+@pytest.mark.parametrize("fuel, oven", [("gas", 1)], indirect=["oven"])
+def test_indirect(fuel, oven):
+    oven.heat()  #! required-param-added
 """
 
 

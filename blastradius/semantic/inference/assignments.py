@@ -84,6 +84,12 @@ def _parameter(inference: Inference, node: ast.arg, depth: int) -> Values:
         return _or_passed(said, node)
     if fixture := inference.fixtures.requested(symbol, node.arg):
         return guessed(calls.provided(inference, fixture, depth - 1))
+    # Only objects: whether a row's None or literal reaches a line depends on the rest of the row.
+    given = union(
+        inference.values(value, depth - 1) for value in inference.fixtures.given(symbol).get(node.arg, ())
+    )
+    if objects := [value for value in given if isinstance(value, Instance | ClassValue | External)]:
+        return guessed(value if value in objects else UNKNOWN for value in given)
     return (Parameter(node), *said)
 
 
