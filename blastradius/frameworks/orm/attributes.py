@@ -14,7 +14,7 @@ from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import calls_named, nodes_near
 from blastradius.syntax.ancestry import ancestors, chunk_of, parent
 from blastradius.syntax.facts.words import WordContext
-from blastradius.syntax.nodes import string_of
+from blastradius.syntax.nodes import argument, string_of
 from blastradius.syntax.qualified import qualified_name, real_name
 
 ANNOTATING = ("annotate", "alias", "values")
@@ -79,6 +79,24 @@ def is_added_by_queries(model: Model, name: str) -> bool:
         if other is None or related(other.symbol, model.symbol) or related(model.symbol, other.symbol):
             return True
     return False
+
+
+def is_attached(model: Model, name: str) -> bool:
+    """Whether code outside the class may put the attribute on it: `Book.tags = ...`, `add_to_class`."""
+    from blastradius.frameworks.members import assigned_on
+    from blastradius.frameworks.orm.queries import model_class
+
+    program = model.program
+    receivers: list[ast.expr | None] = [*assigned_on(program, name)]
+    paths = program.files.containing("add_to_class") | program.files.containing("contribute_to_class")
+    for module in program.files.modules(sorted(paths)):
+        for call in calls_named(module, "add_to_class", "contribute_to_class"):
+            receiver, named = getattr(call.func, "value", None), argument(call, "name", 0)
+            if real_name(call) == "contribute_to_class":
+                receiver, named = argument(call, "cls", 0), argument(call, "name", 1)
+            receivers += [receiver] if named and (string_of(named) or name) == name else []
+    holders = (model_class(program, receiver) for receiver in receivers)
+    return any(holder and holder.symbol in program.classes.lineage(model.symbol) for holder in holders)
 
 
 def _keys(model: Model) -> list[Column]:

@@ -11,7 +11,7 @@ from blastradius.semantic.definitions import declared_value
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.facts.words import WordContext
-from blastradius.syntax.nodes import argument, is_none, is_true, string_of
+from blastradius.syntax.nodes import argument, is_none, is_true
 from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Symbol
 
@@ -35,7 +35,7 @@ def reverses_from(program: Program, model: Model) -> list[Reverse]:
         return [
             Reverse(model, relation.symbol, model.target(relation), name, name)
             for relation in model.relations.values()
-            if (name := _backref(program, relation.call))
+            if (name := string_value(program, _backref(relation.call)))
         ]
     found = [*_generic_relations(model)]
     for relation in model.relations.values():
@@ -77,9 +77,9 @@ def reverse_named(model: Model, name: str, in_query: bool) -> Reverse | None:
 def has_computed_reverses(model: Model) -> bool:
     """Whether a relation leads here under a name that is not written out."""
     return any(
-        written and string_of(written) is None and not isinstance(written, ast.Call | ast.Constant)
+        written and not is_none(written) and not string_value(model.program, written)
         for _, relation in model.referrers
-        for written in (argument(relation.call, "related_name"), argument(relation.call, "backref"))
+        for written in (argument(relation.call, "related_name"), _backref(relation.call))
     )
 
 
@@ -117,9 +117,9 @@ def _arrives(reverse: Reverse, model: Model) -> bool:
     return any(end.symbol in lineage for end in ends)
 
 
-def _backref(program: Program, call: ast.Call) -> str:
+def _backref(call: ast.Call) -> ast.expr | None:
     written = argument(call, "backref")
-    return string_value(program, argument(written, "name", 0) if isinstance(written, ast.Call) else written)
+    return argument(written, "name", 0) if isinstance(written, ast.Call) else written
 
 
 def _default_name(model: Model) -> ast.expr | None:

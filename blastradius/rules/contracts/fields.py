@@ -32,11 +32,12 @@ def field_removed(patch: Patch) -> Iterator[Evidence]:
     fields = [name for name in lost_names(patch) if name.cls and name.symbol.kind == "variable"]
     columns = []
     if fields:
-        from blastradius.rules.contracts.stale_fields import was_column, was_field
+        from blastradius.rules.contracts.stale_fields import has_new_library_base, was_column, was_field
 
         columns = [field for field in fields if was_column(patch, field)]
         for lost in (field for field in fields if was_field(patch, field) and field not in columns):
-            yield from _field_uses(patch, lost)
+            is_doubtful = lost.cls is not None and has_new_library_base(patch, lost.cls)
+            yield from (use._replace(often_unwanted=is_doubtful) for use in _field_uses(patch, lost))
     for fault in call_faults(patch):
         cls = fault.call.new.symbol
         is_told = any(

@@ -1,19 +1,21 @@
 """Paths and accessors that lead nowhere on a model, because of this patch."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from blastradius.diff.patch import Patch
+from blastradius.frameworks.orm.attributes import is_added_by_queries, is_attached, may_come_from_a_library
 from blastradius.frameworks.orm.column_uses import ColumnUse, column_uses, nodes_spelling, paths_at
 from blastradius.frameworks.orm.field_paths import LOOKUPS, Fault, fault_in
 from blastradius.frameworks.orm.library_bases import is_fully_known, may_inherit_fields
 from blastradius.frameworks.orm.migration_paths import may_be_migration
 from blastradius.frameworks.orm.models import Model, model_of
-from blastradius.frameworks.orm.reverse import Reverse, reverses_from
+from blastradius.frameworks.orm.reverse import Reverse, has_computed_reverses, reverses_from
 from blastradius.model.grades import Confidence
 from blastradius.model.report import Edit
 from blastradius.rules.contracts.lost_names import Lost, lost_names
+from blastradius.rules.contracts.stale_fields import has_new_library_base
 from blastradius.rules.shared.evidence import Evidence, edit
 from blastradius.rules.shared.misspellings import correction
 from blastradius.semantic.definitions import declared_value
@@ -45,9 +47,8 @@ def stale_on_models(patch: Patch) -> list[tuple[str, Evidence]]:
     """Each use that stayed when a model, or a class that lists its fields, lost a name; with its pattern."""
     found: dict[object, tuple[str, Evidence]] = {}
     for gone in dict.fromkeys([*_lost_members(patch), *_lost_with_relations(patch)]):
-        for use in column_uses(patch.head, gone.cls, gone.name):
-            if evidence := _stale(patch, gone, use):
-                found.setdefault((use.node, gone.name), (gone.pattern, evidence))
+        for node, evidence in _stale_uses(patch, gone):
+            found.setdefault((node, gone.name), (gone.pattern, evidence))
     for lost in lost_names(patch):
         pattern = "symbol-removed" if lost.symbol.kind == "function" else "field-removed"
         for evidence in _in_own_lists(patch, lost):
@@ -164,11 +165,32 @@ def _changed_models(patch: Patch) -> list[Model]:
     return list(dict.fromkeys(models))
 
 
-def _stale(patch: Patch, gone: _Gone, use: ColumnUse) -> Evidence | None:
+def _stale_uses(patch: Patch, gone: _Gone) -> Iterator[tuple[ast.AST, Evidence]]:
+    model, name = model_of(patch.head, gone.cls), gone.name
+    uses = column_uses(patch.head, gone.cls, name)
+    found = [(use, evidence) for use in uses if model and (evidence := _stale(patch, gone, model, use))]
+    if not found or not model or is_attached(model, name):
+        return
+    earlier = patch.counterpart(gone.cls)
+    old = model_of(patch.base, earlier) if earlier else None
+
+    def is_newly(test: Callable[[Model, str], bool]) -> bool:
+        return old is not None and test(model, name) and not test(old, name)
+
+    # What came just as the field went is likely to have taken its place.
+    is_replaced = has_new_library_base(patch, gone.cls) or is_newly(may_come_from_a_library)
+    is_annotated = is_newly(is_added_by_queries)
+    is_open = not is_fully_known(model) or has_computed_reverses(model)
+    for use, evidence in found:
+        is_doubtful = is_replaced or (is_annotated and use.kind != "passed")
+        if (is_open or is_doubtful) and evidence.confidence == "certain":
+            evidence = evidence._replace(confidence="likely")
+        yield use.node, evidence._replace(often_unwanted=is_doubtful)
+
+
+def _stale(patch: Patch, gone: _Gone, model: Model, use: ColumnUse) -> Evidence | None:
     head, node = patch.head, use.node
     message = f"{gone.cls.name} no longer has '{gone.name}'; this code still {_VERBS[use.kind]} it"
-    model = model_of(head, gone.cls)
-    assert model is not None
     confidence: Confidence = "likely" if may_inherit_fields(model) else use.confidence
     if use.path is None:
         is_told_elsewhere = gone.pattern == "symbol-removed" or gone.name in model.columns

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from blastradius.diff.patch import Patch
 from blastradius.frameworks.orm.models import model_of
-from blastradius.frameworks.records import Record, record_of
+from blastradius.frameworks.records import Record, record_of, style_of_base
 from blastradius.rules.contracts.lost_names import Lost
 from blastradius.rules.contracts.replacements import replacements
 from blastradius.semantic.inference.values import ClassValue, Instance
@@ -54,6 +54,13 @@ def was_field(patch: Patch, lost: Lost) -> bool:
     cls = _earlier_class(patch, lost)
     record = record_of(patch.base, cls) if cls else None
     return (record is not None and lost.name in record.fields) or was_column(patch, lost)
+
+
+def has_new_library_base(patch: Patch, cls: Symbol) -> bool:
+    """Whether the head's class gained a base from outside, which may declare what the class gave up."""
+    earlier = patch.counterpart(cls)
+    had = patch.base.classes.outside_bases(earlier) if earlier else []
+    return any(base not in had and not style_of_base(base) for base in patch.head.classes.outside_bases(cls))
 
 
 def other_mentions(program: Program, cls: Symbol, name: str) -> Iterator[tuple[ast.AST, bool]]:
