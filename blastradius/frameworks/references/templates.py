@@ -14,6 +14,7 @@ from blastradius.syntax.symbols import Symbol
 
 # A bounded walk reads a name in only so many templates.
 _MOST_TEMPLATES = 4
+_CUT = "templates that spell the name"
 
 
 def url_links(program: Program, symbol: Symbol, budget: Budget) -> Iterator[TextReference]:
@@ -61,8 +62,11 @@ def member_reads(program: Program, symbol: Symbol, budget: Budget) -> Iterator[T
 
     name = symbol.name
     paths = paths_spelling(program, [f".{name}"])
-    if not paths or not (budget.is_complete or program.is_unique_name(name) or len(paths) <= _MOST_TEMPLATES):
-        return  # a common name would take the types of too many templates
+    if not paths:
+        return
+    if not (budget.is_complete or program.is_unique_name(name) or len(paths) <= _MOST_TEMPLATES):
+        program.cuts.record(_CUT)  # a common name would take the types of too many templates
+        return
     from blastradius.frameworks.templates.variables import values_before
 
     for path in _within(program, paths, budget):
@@ -96,7 +100,7 @@ def _may_register(function: Symbol) -> bool:
 def _within(program: Program, paths: list[str], budget: Budget) -> list[str]:
     if budget.is_complete or len(paths) <= _MOST_TEMPLATES:
         return paths
-    program.cuts.record("templates that spell the name")
+    program.cuts.record(_CUT)
     return paths[:_MOST_TEMPLATES]
 
 
