@@ -134,7 +134,12 @@ def _built(program: Program, node: ast.expr, depth: int) -> str:
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
         return text(program, node.left, depth) + text(program, node.right, depth)
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod):
-        return re.sub(r"%(\(\w+\))?[sdr]", HOLE, text(program, node.left, depth))
+        given = iter(node.right.elts if isinstance(node.right, ast.Tuple) else [node.right])
+        return re.sub(
+            r"%(\(\w+\))?[sdr]",
+            lambda slot: _filled(program, slot[0], next(given, None), depth),
+            text(program, node.left, depth),
+        )
     if not isinstance(node, ast.Call):
         return HOLE
     if isinstance(node.func, ast.Attribute) and node.func.attr == "format":
@@ -145,3 +150,9 @@ def _built(program: Program, node: ast.expr, depth: int) -> str:
     helpers = functions_named(program, node.func)
     returned = results(helpers[0]) if len(helpers) == 1 else []
     return text(program, returned[0], depth) if len(returned) == 1 else HOLE
+
+
+def _filled(program: Program, slot: str, given: ast.expr | None, depth: int) -> str:
+    """What `%` puts into a slot, if it is a module's constant, such as the prefix of some URL patterns."""
+    is_shared = isinstance(given, ast.Name) and not local_bindings(given)
+    return (text(program, given, depth) or HOLE) if slot == "%s" and is_shared else HOLE

@@ -45,6 +45,8 @@ def answers(route: Route, address: str) -> bool:
 
 def may_answer(program: Program, route: Route, address: str) -> bool:
     """Like `answers`, but also if a computed part or a regular expression could make it so."""
+    if _refuses_choice(program, route, address):
+        return False
     if answers(route, address):
         return True
     shape = outline(route.path)
@@ -64,6 +66,21 @@ def may_answer(program: Program, route: Route, address: str) -> bool:
         return False
     words = re.findall(r"[-\w]+", re.sub(r"\([^()]*\)\??|\[[^]]*\]|\\\w", "", patterns[0]))
     return address.startswith(start) and all(word in address for word in words)
+
+
+def _refuses_choice(program: Program, route: Route, address: str) -> bool:
+    """Whether a segment is none of the words that a group such as `(?P<tab>home|local)` allows there."""
+    if "<" not in route.path or HOLE in route.path:
+        return False
+    choices = dict(
+        re.findall(r"\(\?P(<\w+>)([-\w|]+)\)(?![?*+{])", "".join(regular_expressions(program, route)))
+    )
+    for own, given in zip(route.path.split("/"), address.split("/"), strict=False):
+        if HOLE in given or ("<" in own and own not in choices):  # either may span several segments
+            break
+        if own in choices and given not in choices[own].split("|"):
+            return True
+    return False
 
 
 def regular_expressions(program: Program, route: Route) -> list[str]:
