@@ -80,7 +80,7 @@ def body_of(program: Program, route: Route) -> Body | None:
         declared = serializer_fields(program, found[0])
         required = frozenset(name for name, field in (declared or {}).items() if field.is_required)
         return None if declared is None else Body(frozenset(declared), frozenset() if found[1] else required)
-    reads = list(_body_reads(program, route.handler)) if function else []
+    reads = list(body_reads(program, route.handler)) if function else []
     required = frozenset(key for key, _ in reads) - {key for key, is_needed in reads if not is_needed}
     return Body(frozenset(key for key, _ in reads), required, is_closed=False) if reads else None
 
@@ -90,7 +90,7 @@ def may_read(program: Program, handler: Symbol, key: str) -> bool:
     helpers = [
         callee.symbol
         for call in nodes_in(handler, ast.Call)
-        if any(_is_body(source) for value in passed_values(call) for source in sources_of(program, value))
+        if any(is_body(source) for value in passed_values(call) for source in sources_of(program, value))
         for callee in program.callees(call)
     ]
     spelled = re.compile(rf"""["']{re.escape(key)}["']""")
@@ -232,7 +232,9 @@ def _validating_serializer(program: Program, route: Route) -> tuple[Symbol, bool
     return None
 
 
-def _body_reads(program: Program, handler: Symbol) -> Iterator[tuple[str, bool]]:
+def body_reads(
+    program: Program, handler: Symbol, parts: tuple[str, ...] = _BODIES
+) -> Iterator[tuple[str, bool]]:
     """Each key that the handler looks up in the body, and whether it surely fails without it."""
     for constant in nodes_in(handler, ast.Constant):
         key, above = string_of(constant), parent(constant)
@@ -244,7 +246,7 @@ def _body_reads(program: Program, handler: Symbol) -> Iterator[tuple[str, bool]]
             holder = above.func.value if is_lookup else None
         elif isinstance(above, ast.Compare):
             holder = above.comparators[0]
-        if key and holder and any(_is_body(source) for source in sources_of(program, holder)):
+        if key and holder and any(is_body(source, parts) for source in sources_of(program, holder)):
             branches = [node for _, node in ancestors(constant) if isinstance(node, _BRANCHES)]
             is_sure = all(
                 isinstance(node, ast.If) and ".method" in ast.unparse(node.test) for node in branches
@@ -252,14 +254,15 @@ def _body_reads(program: Program, handler: Symbol) -> Iterator[tuple[str, bool]]
             yield key, isinstance(above, ast.Subscript) and is_sure
 
 
-def _is_body(node: ast.expr) -> bool:
+def is_body(node: ast.expr, parts: tuple[str, ...] = _BODIES) -> bool:
+    """Whether the expression is one of these parts of the request, also once decoded."""
     if isinstance(node, ast.Await):
-        return _is_body(node.value)
+        return is_body(node.value, parts)
     if isinstance(node, ast.BoolOp):
-        return _is_body(node.values[0])
+        return is_body(node.values[0], parts)
     if isinstance(node, ast.Call) and real_name(node) == "loads" and node.args:
-        return _is_body(node.args[0])
+        return is_body(node.args[0], parts)
     part = uncalled(node)
     if isinstance(part, ast.Attribute) and part.attr in ("to_dict", "decode"):
-        return _is_body(part.value)
-    return isinstance(part, ast.Attribute) and part.attr in _BODIES and real_name(part.value) == "request"
+        return is_body(part.value, parts)
+    return isinstance(part, ast.Attribute) and part.attr in parts and real_name(part.value) == "request"

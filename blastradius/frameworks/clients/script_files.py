@@ -85,9 +85,7 @@ def scripts_spelling(program: Program, route: Route) -> list[str]:
 def _by_url_word(program: Program) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for path, text in script_texts(program).items():
-        if path.endswith(PAGES):
-            text = "".join(part.partition("</script")[0] for part in text.split("<script")[1:])
-        code = re.sub(r"(?m)^\s*(?:import|\} from) .*", "", text)
+        code = re.sub(r"(?m)^\s*(?:import|\} from) .*", "", script_code(path, text))
         # Where requests are sent, a whole string may be a segment, as in `const resource = "loans"`.
         starts = r"""[/"'`.:]""" if re.search(_SENDS, code) else "/"
         for word in {*re.findall(starts + r"""([\w-]+)(?=[/"'`?]|\.\w+["'`?]|\$\{)""", code)}:
@@ -95,6 +93,13 @@ def _by_url_word(program: Program) -> dict[str, list[str]]:
         for attribute in attributes_read(code):
             found.setdefault(f"data-{attribute}", []).append(path)
     return found
+
+
+def script_code(path: str, text: str) -> str:
+    """The text of a script, or that of a page's `<script>` elements."""
+    if not path.endswith(PAGES):
+        return text
+    return "".join(part.partition("</script")[0] for part in text.split("<script")[1:])
 
 
 def attributes_read(code: str) -> set[str]:

@@ -14,7 +14,7 @@ from blastradius.semantic.inference.values import ANYTHING, Container, Instance,
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import class_setting, elements, sources_of
-from blastradius.semantic.word_search import nodes_near, source_modules
+from blastradius.semantic.word_search import nodes_near, source_containing, source_modules
 from blastradius.syntax.ancestry import call_of, decorated_by, nodes_in, parent, symbol_of
 from blastradius.syntax.nodes import argument, is_none, string_of
 from blastradius.syntax.qualified import real_name
@@ -30,6 +30,8 @@ _ALWAYS_THERE = frozenset(
     "config session g current_user loop self super caller varargs kwargs range dict lipsum cycler joiner "
     "namespace url_for get_flashed_messages _ gettext ngettext".split()
 )
+_GENERIC_VIEWS = ("ListView", "DetailView", "FormView", "CreateView", "UpdateView", "DeleteView")
+_GENERIC_KEYS = ("object", "object_list", "page_obj", "paginator", "is_paginated", "form")
 _GLOBAL_DECORATORS = ("context_processor", "app_context_processor")
 _GLOBAL_WORDS = (*_GLOBAL_DECORATORS, "jinja_env", "Jinja2Templates", "Environment", "add_template_global")
 
@@ -76,6 +78,14 @@ def context_of(program: Program, render: Render) -> Context:
 def is_global(program: Program, key: str, path: str) -> bool:
     """Whether the engine or a context processor gives the key to every template."""
     return key in _ALWAYS_THERE or key in global_context(program, path).entries
+
+
+def may_be_generic(program: Program, key: str) -> bool:
+    """Whether one of Django's generic views may give the key, which then no code of the project spells."""
+    if not source_containing(program, *_GENERIC_VIEWS):
+        return False
+    stem = key.removesuffix("_list")
+    return key in _GENERIC_KEYS or bool(source_containing(program, stem.capitalize()))
 
 
 @memoized

@@ -90,6 +90,8 @@ class Template:
         self.static_files: list[Word] = []
         # Paths that are written out in the markup, with `HOLE` for each computed part.
         self.addresses: list[Word] = []
+        # The text, with `HOLE` over each character that is not plain HTML.
+        self.markup = ""
         self.blocks: set[str] = set()
         # Every name that it binds anywhere.
         self.bound: set[str] = set()
@@ -108,6 +110,7 @@ class Template:
     def find_addresses(self, markup: str) -> None:
         """`markup` is the text with `HOLE` over each character of a tag, a variable or a comment."""
         markup = re.sub(r"(?s)<!--.*?(?:-->|\Z)", lambda comment: HOLE * len(comment[0]), markup)
+        self.markup = markup
         for found in re.finditer(_ADDRESS, markup):
             group = 1 if found[1] is not None else 2
             written = re.split("[?#]", found[group])[0]

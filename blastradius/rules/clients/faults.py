@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -18,9 +19,13 @@ from blastradius.frameworks.web.routes import routes_of
 from blastradius.model.report import Edit
 from blastradius.rules.clients.lost_addresses import lost_address
 from blastradius.rules.shared.evidence import Evidence, edit
+from blastradius.rules.shared.spelling import slip_of
 from blastradius.rules.shared.wording import quoted
 from blastradius.semantic.definitions import source_of
 from blastradius.semantic.program import Program
+from blastradius.semantic.word_search import source_containing
+from blastradius.syntax.ancestry import nodes_in
+from blastradius.syntax.nodes import string_of
 
 # What an error's answer may hold, which middleware and the framework write, and what every object has.
 _ALWAYS_POSSIBLE = frozenset("error errors detail message msg non_field_errors length constructor".split())
@@ -142,8 +147,24 @@ def _untaken(patch: Patch, route: Route, old: Route | None, key: Key, is_new: bo
         hint, edits = _correction(key, body.known)
         if not is_new or not (body.forbids_others or (hint and (body.is_closed or edits))):
             return
+        if slip := _handlers_slip(
+            patch.head, route, name, body.known - (earlier.known if earlier else set())
+        ):
+            message = f"'{string_of(slip)}' is read, but {key.at.script.path} sends '{name}'"
+            yield Evidence(slip, message, route.place, "likely")
+            return
         message = f"{route.label} takes no '{name}'{hint}"
     yield Evidence(key.at.script.span(key.at.node), message, route.place, "likely", edits=edits)
+
+
+def _handlers_slip(program: Program, route: Route, sent: str, fresh: frozenset[str]) -> ast.Constant | None:
+    """The new key that misspells the script's: it stands only once, and code has the script's word."""
+    written = slip_of(sent, fresh)
+    if not written or route.handler.module.text.count(written) > 1:
+        return None
+    if source_containing(program, sent) <= source_containing(program, written) - {route.handler.path}:
+        return None
+    return next((node for node in nodes_in(route.handler, ast.Constant) if node.value == written), None)
 
 
 def _omitted(

@@ -12,8 +12,8 @@ from blastradius.frameworks.templates.installed import LIBRARY_ATTRIBUTES
 from blastradius.frameworks.templates.outline import Read, Template, Word
 from blastradius.frameworks.templates.variables import values_before
 from blastradius.rules.shared.evidence import Evidence
+from blastradius.rules.shared.spelling import closest, slip_of, slips
 from blastradius.rules.templates.faults import Fault, Loss, Wanted, introduced, only_one
-from blastradius.rules.templates.spelling import closest, slip_of, slips
 from blastradius.semantic.definitions import declared_value, source_of
 from blastradius.semantic.inference.libraries import may_be_ours
 from blastradius.semantic.inference.values import GUESS, NONE, UNKNOWN, External, Instance, Literal, Values
@@ -23,7 +23,7 @@ from blastradius.semantic.word_search import source_containing
 from blastradius.syntax.ancestry import module_of
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.facts.words import WordContext
-from blastradius.syntax.nodes import argument, string_of
+from blastradius.syntax.nodes import argument, dotted, string_of
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Module, Symbol
 
@@ -43,6 +43,7 @@ def broken(patch: Patch) -> Iterator[Evidence]:
 
 def _losses(patch: Patch, change: SymbolChange) -> Iterator[tuple[str, Loss]]:
     yield from _lost_keys(change)
+    yield from _lost_extras(change)
     old, new = change.base, change.head
     if old is None or old.owner is None or "migrations" in old.path.split("/"):
         return
@@ -114,7 +115,8 @@ def _fault(program: Program, template: Template, read: Read, at: int) -> Fault |
         return None
     verdicts = [lacks(program, holder, name) for holder in instances]
     if None in verdicts or len(instances) < len(known):
-        return _untyped_fault(program, read, at, holders) if _misspelled(program, name) else None
+        is_ours = not any(program.classes.outside_bases(holder.symbol) for holder in instances)
+        return _untyped_fault(program, read, at, holders) if is_ours or _misspelled(program, name) else None
     cls = instances[0].symbol
     members = [member.name for base in program.classes.lineage(cls) for member in base.members]
     is_whole = UNKNOWN not in holders and all(
@@ -170,6 +172,24 @@ def _lost_keys(change: SymbolChange) -> Iterator[tuple[str, Loss]]:
             yield name, Loss(change.symbol, only_one(now - before) if len(before - now) == 1 else "")
 
 
+def _lost_extras(change: SymbolChange) -> Iterator[tuple[str, Loss]]:
+    """The attributes that a function no longer hangs on the objects of others, for a template to read."""
+    before, now = (
+        {name for node in nodes_among(clauses) if (name := _stored_attribute(node))}
+        for clauses in (change.dropped, change.added)
+    )
+    for name in sorted(before - now):
+        yield name, Loss(change.symbol, only_one(now - before) if len(before - now) == 1 else "")
+
+
+def _stored_attribute(node: ast.AST) -> str | None:
+    if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+        return node.attr if dotted(node.value) != "self" else None
+    if isinstance(node, ast.Call) and dotted(node.func) == "setattr" and len(node.args) == 3:
+        return string_of(node.args[1])
+    return None
+
+
 def _has_items(program: Program, cls: Symbol, name: str) -> bool:
     """Both engines also try `value[name]`, as for the fields of a form."""
     lineage = program.classes.lineage(cls)
@@ -191,9 +211,10 @@ def _untyped_fault(program: Program, read: Read, at: int, holders: Values) -> Fa
         any(isinstance(holder, Literal) for holder in holders) and UNKNOWN not in holders
     ):
         return None
-    if read.words[0].text in ("perms", "forloop", "loop", "config", "settings") or _is_defined(program, name):
+    if read.words[0].text in ("perms", "forloop", "loop") or _is_defined(program, name):
         return None
-    meant = _misspelled(program, name)
+    # Settings also come from files and libraries, so that only the loss of one says anything.
+    meant = "" if read.words[0].text in ("config", "settings") else _misspelled(program, name)
     if meant and any(isinstance(holder, External) and not may_be_ours(holder) for holder in holders):
         return None
     return Fault(

@@ -5,13 +5,22 @@ from collections.abc import Iterator
 
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
-from blastradius.frameworks.templates.contexts import Context, context_of, global_context, is_global, merged
+from blastradius.frameworks.templates.contexts import (
+    Context,
+    context_of,
+    global_context,
+    is_global,
+    may_be_generic,
+    merged,
+)
 from blastradius.frameworks.templates.index import included_by, paths_spelling, template_at
 from blastradius.frameworks.templates.locations import is_template, templates_named
 from blastradius.frameworks.templates.outline import Read, Template
+from blastradius.frameworks.templates.reach import reach_of
 from blastradius.frameworks.templates.renders import Render, renders_at
 from blastradius.frameworks.templates.variables import is_widely_used, supply_of
 from blastradius.rules.shared.evidence import Evidence
+from blastradius.rules.shared.spelling import slip_of
 from blastradius.rules.templates.faults import (
     Fault,
     Loss,
@@ -21,7 +30,6 @@ from blastradius.rules.templates.faults import (
     introduced,
     only_one,
 )
-from blastradius.rules.templates.spelling import slip_of
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import class_setting
 from blastradius.semantic.word_search import source_containing
@@ -39,6 +47,7 @@ def broken(patch: Patch) -> Iterator[Evidence]:
     """The reads of keys that the patch takes away, and the new reads of keys that were never there."""
     losses, paths = _unbound_by_templates(patch)
     found: dict[object, Evidence] = {}
+    untraced: list[Evidence] = []
     for change in patch.source_changes:
         if not (dropped := _keys_in(change.dropped) - _keys_in(change.added)) or not change.base:
             continue
@@ -47,7 +56,9 @@ def broken(patch: Patch) -> Iterator[Evidence]:
             paths += paths_spelling(patch.head, dropped)
         elif change.head and paths_spelling(patch.head, dropped):
             found |= {evidence.at: evidence for evidence in _left_behind(patch, change, dropped)}
-    for evidence in introduced(patch, _unsupplied, losses, paths):
+        for key in sorted(dropped) if change.head else ():
+            untraced += _vanished(patch, change, key, _renamed(change, dropped))
+    for evidence in (*introduced(patch, _unsupplied, losses, paths), *untraced):
         found.setdefault(evidence.at, evidence)
     return iter(found.values())
 
@@ -121,7 +132,37 @@ def _unsupplied(program: Program, template: Template, is_wanted: Wanted) -> Iter
 
 def _is_some_key(program: Program, name: str) -> bool:
     paths = program.files.containing(name, WordContext.AFTER_QUOTE, WordContext.BARE)
-    return not all(map(program.layout.is_test, paths))
+    return not all(program.layout.is_test(path) or "migrations" in path.split("/") for path in paths)
+
+
+def _vanished(patch: Patch, change: SymbolChange, key: str, successor: str) -> Iterator[Evidence]:
+    """The reads of a key that no code spells any more, however it got to them, as to an e-mail's body."""
+    head = patch.head
+    if _is_some_key(head, key) or may_be_generic(head, key):
+        return
+    templates = [template_at(head, path) for path in paths_spelling(head, [key])]
+    if any(key in _bound_in(template) for template in templates):
+        return
+    message = f"{change.symbol.qualname} no longer gives '{key}', and no other code does"
+    for template in templates:
+        path = template.path
+        reads = [read for read in template.reads if read.words[0].text == key]
+        if not reads or is_global(head, key, path) or head.layout.are_apart(path, change.symbol.path):
+            continue
+        if _is_rendered(head, path) or not _is_rendered(patch.base, path):  # otherwise it is left over
+            yield from (_unanswered(read, message, change, successor) for read in reads)
+
+
+def _unanswered(read: Read, message: str, change: SymbolChange, successor: str) -> Evidence:
+    """A template that asks first does without the key, which is the intent unless another one replaces it."""
+    evidence = evidence_of(Fault(read.words[0], message, "warning"), Loss(change.symbol, successor))
+    is_replaced = bool(_keys_in(change.added) - _keys_in(change.dropped))
+    return evidence._replace(often_unwanted=bool(read.optional_words) and not is_replaced)
+
+
+def _is_rendered(program: Program, path: str) -> bool:
+    reach = reach_of(program, path, program.cuts.limits.few)
+    return bool(reach.renders or reach.unsearched)
 
 
 def _comes_unseen(program: Program, template: Template, name: str) -> bool:
@@ -152,30 +193,27 @@ def _left_behind(patch: Patch, change: SymbolChange, dropped: set[str]) -> Itera
             for key in sorted(dropped.intersection(old.entries).difference(new.entries)):
                 if new.is_open and (not old.is_open or key in spelled_anew):
                     continue  # it may have moved to where we cannot follow
-                loss = Loss(change.symbol, _successor(old, new, key))
                 message = f"{view.qualname} no longer gives '{key}' to '{name}'"
-                yield from _stale_reads(head, name, key, loss, message)
+                yield from _stale_reads(head, name, key, message, change, _successor(old, new, key))
 
 
-def _stale_reads(program: Program, name: str, key: str, loss: Loss, message: str) -> Iterator[Evidence]:
+def _stale_reads(
+    program: Program, name: str, key: str, message: str, change: SymbolChange, successor: str
+) -> Iterator[Evidence]:
     pages = [
         template_at(program, path) for path in templates_named(program, name) if is_template(program, path)
     ]
     # Nothing reads the new key, so that the rename was left half done.
-    is_half_done = bool(loss.successor) and not any(
-        any(_reads_of(program, page, loss.successor)) for page in pages
-    )
+    is_half_done = bool(successor) and not any(any(_reads_of(program, page, successor)) for page in pages)
     for page in pages:
         for read in _reads_of(program, page, key):
             path = read.words[0].span.path
             is_shared = bool(supply_of(program, path, key).given) or is_widely_used(program, path)
-            if is_shared:  # other views may give it, and the template may do without
-                is_needed = not (read.optional_words or read.is_conditional)
-                is_stale = is_needed and (is_half_done or path == page.path)
-            else:
-                is_stale = is_half_done or not read.optional_words
+            is_needed = not (read.optional_words or read.is_conditional)
+            # Where other views give it, the template may do without.
+            is_stale = not is_shared or (is_needed and (is_half_done or path == page.path))
             if is_stale and not is_global(program, key, path):
-                evidence = evidence_of(Fault(read.words[0], message, "warning"), loss)
+                evidence = _unanswered(read, message, change, successor)
                 yield evidence._replace(edits=()) if is_shared else evidence
 
 

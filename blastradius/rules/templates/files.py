@@ -15,8 +15,8 @@ from blastradius.frameworks.templates.outline import Template, Word
 from blastradius.frameworks.templates.renders import Render, renders_at, renders_named
 from blastradius.model.grades import Level
 from blastradius.rules.shared.evidence import Evidence
+from blastradius.rules.shared.spelling import slip_of
 from blastradius.rules.templates.faults import Fault, Loss, Wanted, evidence_of, introduced, only_one
-from blastradius.rules.templates.spelling import slip_of
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_text, paths_named

@@ -11,8 +11,8 @@ from blastradius.frameworks.templates.outline import Invocation, Template, Word
 from blastradius.frameworks.web.requests import request_of
 from blastradius.frameworks.web.routes import all_routes, has_routes
 from blastradius.rules.shared.evidence import Evidence
+from blastradius.rules.shared.spelling import closest, slip_of
 from blastradius.rules.templates.faults import Fault, Loss, edited_templates, evidence_of, is_on_new_line
-from blastradius.rules.templates.spelling import closest, slip_of
 from blastradius.semantic.constants import HOLE
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.memo import memoized

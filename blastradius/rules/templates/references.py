@@ -15,9 +15,9 @@ _LINKING = ("redirect", "reverse", "reverse_lazy", "url_for", "HttpResponseRedir
 def template_reference_broken(patch: Patch) -> Iterator[Evidence]:
     if not _has_templates(patch):
         return
-    from blastradius.rules.templates import attributes, context_keys, files, tag_uses
+    from blastradius.rules.templates import attributes, compared_values, context_keys, files, tag_uses
 
-    for subject in (files, tag_uses, context_keys, attributes):
+    for subject in (files, tag_uses, context_keys, attributes, compared_values):
         yield from subject.broken(patch)
 
 

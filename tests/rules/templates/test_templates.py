@@ -50,6 +50,7 @@ DJANGO_BREAKS = {
     "tag keyword renamed": (("sea.py", "colour", "hue"), ["fleet.html:7 error"]),
     "key renamed": (("views.py", '"motto"', '"slogan"'), ["fleet.html:5 warning slogan"]),
     "tested key renamed": (("views.py", '"storm"', '"gale"'), ["fleet.html:8 warning gale"]),
+    "tested key goes": (("views.py", '    context["storm"] = True\n', ""), ["fleet.html:8 note"]),
     "processor key renamed": (
         ("everywhere.py", "wind", "breeze"),
         ["fleet.html:13 warning breeze", "fleet.html:6 warning breeze"],
@@ -121,7 +122,6 @@ QUIET = {
         DJANGO,
         added("{{ vessel.pk }}{{ vessel.dock_id }}{{ vessel.dock.moored.count }}", "row.html"),
     ),
-    "a tested key goes": (DJANGO, ("views.py", '    context["storm"] = True\n', "")),
     "a key moves to a helper": (
         DJANGO,
         ("views.py", 'context["motto"] = "Ahoy"', "context.update(common())"),
@@ -265,3 +265,60 @@ def test_callers(written, places):
 def test_callers_of_no_route_says_what_it_takes():
     with pytest.raises(BlastradiusError, match="a URL name"):
         callers_named(*programs(snapshot(DJANGO)), "/nowhere/")
+
+
+def test_a_key_that_no_code_gives_any_more_is_missed_wherever_it_went():
+    mailing = 'def mail(send):\n    send("alert", {"depth": 1})\ndef berth'
+    base = edited(DJANGO, ("views.py", "def berth", mailing))
+    base["port/templates/mail/alert-body.html"] = "{% if depth %}Shallow{% endif %}"
+    assert found(base, edited(base, ("views.py", '"depth"', '"draught"'))) == [
+        "alert-body.html:1 warning draught"
+    ]
+
+
+def test_an_attribute_that_a_view_hangs_on_its_rows_is_followed():
+    marking = 'for ship in context["ships"]:\n        ship.lateness = 1\n    context["motto"]'
+    base = edited(
+        DJANGO, ("views.py", 'context["motto"]', marking), added("{{ request.ship.lateness }}", "row.html")
+    )
+    assert found(base, edited(base, ("views.py", "lateness", "delay"))) == ["row.html:4 warning delay"]
+
+
+def test_a_url_name_that_is_kept_for_later_is_a_use():
+    base = edited(DJANGO, ("settings.py", "SECRET_KEY", 'LOGIN_URL = "berth"\nLABEL = "berth"\nSECRET_KEY'))
+    head = edited(base, ("urls.py", '"berth"', '"quay"'), ("fleet.html", "'berth'", "'quay'"))
+    assert found(base, head) == ['settings.py:1 warning "quay"']
+
+
+def test_a_group_of_fixed_words_answers_no_other_path():
+    tabs = 'urlpatterns = [\n    re_path(r"^(?P<tab>near|far)/(?P<page>.*)$", views.legacy),'
+    base = edited(
+        DJANGO, ("urls.py", "import path", "import path, re_path"), ("urls.py", "urlpatterns = [", tabs)
+    )
+    assert "fleet.html:13 warning" in found(base, edited(base, ("urls.py", "docks/", "piers/")))
+
+
+def test_a_path_that_is_put_together_with_percent_is_read():
+    prefixed = 'PIER = "docks"\nurlpatterns'
+    base = edited(
+        DJANGO,
+        ("urls.py", "urlpatterns", prefixed),
+        ("urls.py", '"docks/<int:pk>/"', '"%s/<int:pk>/" % PIER'),
+    )
+    assert "fleet.html:13 warning" in found(base, edited(base, ("urls.py", "%s/<int:pk>", "old/%s/<int:pk>")))
+
+
+def test_the_search_for_a_common_attribute_says_that_it_was_cut():
+    base = {**DJANGO, "port/other.py": "class Buoy:\n    def call_sign(self):\n        return 1\n"}
+    base |= {f"port/templates/port/{number}.html": "{{ thing.call_sign }}" for number in range(5)}
+    report = analyze_files(base, edited(base, ("models.py", '"X"', '"Y"')), hears_witness=False)
+    assert any("call_sign; --all" in notice.message for notice in report.notices)
+
+
+def test_a_value_that_python_no_longer_knows_is_still_compared_with():
+    kinds = 'KINDS = [("tug", "Tug"), ("ferry", "Ferry")]\n    kind = CharField(choices=KINDS)\n    tonnage'
+    asking = '{% if vessel.kind == "tug" %}{% elif request.GET.tab == "tug" %}{% endif %} == "tug"'
+    base = edited(DJANGO, ("models.py", "tonnage", kinds), added(asking, "row.html"))
+    head = edited(base, ("models.py", '"tug"', '"towboat"'))
+    assert found(base, head) == ["row.html:4 warning towboat"]
+    assert found(base, edited(head, ("models.py", '"ferry"', '"tug"'))) == []
