@@ -20,6 +20,11 @@ from blastradius.storage.snapshot.selection import ChangeSpec
 from blastradius.storage.snapshot.tree import Comparison
 
 LIST = Path(__file__).with_suffix(".jsonl")
+_QUESTIONS = (
+    "half done, flagged at a place left out",
+    "whole, flagged at a line with the old name",
+    "whole, flagged anywhere",
+)
 
 
 def main() -> None:
@@ -46,8 +51,9 @@ def main() -> None:
         print(
             f"{label}: {counts[f'flagged {label}']} of {counts[label]} flagged at a place that was left out"
         )
-    for label in ("we flag anything", "we flag a line with the old name", "grep flags a line"):
-        print(f"with nothing left out, {label}: {counts[label]} of {counts['commits']}")
+    print(f"\n{'of ' + str(counts['commits']) + ' commits':44} blastradius  grep")
+    for question in _QUESTIONS:
+        print(f"{question:44} {counts[f'ours: {question}']:11} {counts[f'grep: {question}']:5}")
 
 
 def replay(workspace: Workspace, clone: Path, rename: Rename) -> list[str]:
@@ -69,13 +75,18 @@ def replay(workspace: Workspace, clone: Path, rename: Rename) -> list[str]:
         flush=True,
     )
     groups = ["commits", f"commits of {clone.name}", *(f"commits with a {user} left out" for user in users)]
-    outcomes = {
-        "we flag anything": alarms,
-        "we flag a line with the old name": [alarm for alarm in alarms if rename.old in alarm.source],
-        "grep flags a line": lines_spelling(clone, rename.commit, rename.old, *searched_files()),
-    }
-    flagged = [f"flagged {group}" for group in groups if hits]
-    return [*groups, *flagged, *(label for label, found in outcomes.items() if found)]
+    stale = [alarm for alarm in alarms if rename.old in alarm.source]
+    spelled = lines_spelling(clone, rename.commit, rename.old, *searched_files())
+    answers = {"ours": (hits, stale, alarms), "grep": (rename.places, spelled, spelled)}
+    labels = [
+        f"{tool}: {question}"
+        for tool, found in answers.items()
+        for question, places in zip(_QUESTIONS, found, strict=True)
+        if places
+    ]
+    for alarm in alarms:
+        print(f"     whole: {alarm.path}:{alarm.line} {alarm.level} {alarm.pattern}")
+    return [*groups, *(f"flagged {group}" for group in groups if hits), *labels]
 
 
 def _alarms(workspace: Workspace, comparison: Comparison) -> list[Finding]:
