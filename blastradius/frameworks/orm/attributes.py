@@ -4,6 +4,7 @@ import ast
 import re
 
 from blastradius.frameworks.orm.library_bases import is_library_member, is_user_model
+from blastradius.frameworks.orm.migration_paths import is_in_history
 from blastradius.frameworks.orm.models import Model
 from blastradius.frameworks.orm.protocol import Column
 from blastradius.frameworks.orm.reverse import parent_tables, reverse_named
@@ -136,7 +137,7 @@ def _calls_adding(program: Program, name: str) -> list[ast.Call | None]:
     adding = {path for word in (*ANNOTATING, *_NAMING, "to_attr", "raw") for path in files.containing(word)}
     paths = sorted(adding & files.containing(name, WordContext.BARE, WordContext.AFTER_QUOTE))
     found: list[ast.Call | None] = []
-    for module in files.modules(path for path in paths if "migrations/" not in path):
+    for module in files.modules(path for path in paths if not is_in_history(path)):
         for node in nodes_near(module, name):
             above = parent(node)
             if isinstance(node, ast.keyword) and node.arg == name and isinstance(above, ast.Call):

@@ -14,6 +14,12 @@ def may_be_migration(path: str) -> bool:
     )
 
 
+def is_in_history(path: str) -> bool:
+    """Whether it is surely a migration, whose code is about the models as they once were."""
+    folders = path.split("/")[:-1]
+    return "migrations" in folders or ("alembic" in folders and "versions" in folders)
+
+
 def migration_paths(program: Program, paths: Iterable[str]) -> list[str]:
     """Those that may be migrations, but for the ones in tests, which are broken on purpose too often."""
     return [path for path in paths if may_be_migration(path) and not program.layout.is_test(path)]

@@ -7,7 +7,7 @@ from functools import cached_property
 from posixpath import dirname
 
 from blastradius.frameworks.orm.django import DjangoOrm, app_label, is_django_itself
-from blastradius.frameworks.orm.migration_paths import may_be_migration
+from blastradius.frameworks.orm.migration_paths import is_in_history, may_be_migration
 from blastradius.frameworks.orm.protocol import Column, Declared, Orm, Relation
 from blastradius.frameworks.orm.sqlalchemy import SqlAlchemy, SqlModel, passed_bases
 from blastradius.frameworks.orm.sqlalchemy_columns import is_sqlalchemy
@@ -162,7 +162,7 @@ class Model:
         wanted = [
             path
             for path in sorted(paths)
-            if any(path in holders for holders in declaring) and "migrations" not in path.split("/")
+            if any(path in holders for holders in declaring) and not is_in_history(path)
             if not is_test(path) or dirname(path) == dirname(self.symbol.path)
         ]
         return [

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from posixpath import dirname
 from typing import NamedTuple
 
+from blastradius.frameworks.orm.migration_paths import is_in_history
 from blastradius.frameworks.orm.models import RELATION_WORDS, Model, model_of
 from blastradius.semantic.constants import string_value
 from blastradius.semantic.definitions import declared_value
@@ -96,7 +97,7 @@ def _model_classes(program: Program, test_folder: str | None) -> list[Symbol]:
     wanted = [
         path
         for path in sorted(paths)
-        if "migrations/" not in path and (not program.layout.is_test(path) or dirname(path) == test_folder)
+        if not is_in_history(path) and (not program.layout.is_test(path) or dirname(path) == test_folder)
     ]
     return [cls for module in files.modules(wanted) for cls in module.symbols_of_kind("class")]
 

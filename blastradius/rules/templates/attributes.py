@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.frameworks.members import is_known_model, lacks
+from blastradius.frameworks.orm.migration_paths import is_in_history
 from blastradius.frameworks.templates.index import paths_spelling
 from blastradius.frameworks.templates.installed import LIBRARY_ATTRIBUTES
 from blastradius.frameworks.templates.outline import Read, Template, Word
@@ -45,7 +46,7 @@ def _losses(patch: Patch, change: SymbolChange) -> Iterator[tuple[str, Loss]]:
     yield from _lost_keys(change)
     yield from _lost_extras(change)
     old, new = change.base, change.head
-    if old is None or old.owner is None or "migrations" in old.path.split("/"):
+    if old is None or old.owner is None or is_in_history(old.path):
         return
     owner = patch.counterpart(old.owner)
     if new is None or new.name != old.name:
@@ -227,7 +228,7 @@ def _is_defined(program: Program, name: str) -> bool:
     """Whether some code outside the tests and migrations may make an attribute or a key of this name."""
     spelled = re.escape(name)
     defining = re.compile(rf"""(?:def|class) {spelled}\b|\b{spelled}\s*(?:=(?!=)|:\s*\w)|["']{spelled}["']""")
-    paths = sorted(path for path in source_containing(program, name) if "migrations" not in path.split("/"))
+    paths = sorted(path for path in source_containing(program, name) if not is_in_history(path))
     if any(defining.search(program.files.module(path).text) for path in paths):
         return True
     derived = _DERIVED_NAME.fullmatch(name)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
+from blastradius.frameworks.orm.migration_paths import is_in_history
 from blastradius.model.report import Notice
 from blastradius.rules.broken_code.witness.complaints import Complaint, complaint_of
 from blastradius.semantic.program import Program
@@ -156,7 +157,7 @@ def _worth_checking(patch: Patch) -> list[str]:
 
 
 def _is_checkable(program: Program, path: str) -> bool:
-    return path.endswith(".py") and not program.layout.is_test(path) and "/migrations/" not in path
+    return path.endswith(".py") and not program.layout.is_test(path) and not is_in_history(path)
 
 
 def _moves_a_contract(change: SymbolChange) -> bool:
