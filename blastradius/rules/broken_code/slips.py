@@ -86,7 +86,7 @@ def _invented_attributes(patch: Patch) -> Iterator[Evidence]:
         if (
             not meant
             or _is_spelled(patch.base, name)
-            or not _is_only_read(head, name)
+            or not _is_only_read(head, name, receiver if meant[0] in replaced else "")
             or not _is_declared(head, meant[0])
             or expects_missing(head, node, name)
         ):
@@ -108,8 +108,11 @@ def _attributes_of(module: Module, receiver: str) -> set[str]:
     return set(re.findall(rf"{re.escape(receiver)}\.(\w+)", module.text))
 
 
-def _is_only_read(program: Program, name: str) -> bool:
-    """Whether the name is only ever read: never bound, nor a keyword, nor a string but a key."""
+def _is_only_read(program: Program, name: str, renamed_on: str) -> bool:
+    """Whether the name is only ever read: never bound, nor a keyword, nor a string but a key.
+
+    A search and replace also hits the assignments to `renamed_on`'s attribute, which declare nothing.
+    """
     files = program.files
     field = name.removesuffix("_id").removesuffix("_set").removeprefix("get_").removesuffix("_display")
     if field != name and (files.containing(field) or files.containing(field.title().replace("_", ""))):
@@ -126,7 +129,12 @@ def _is_only_read(program: Program, name: str) -> bool:
     return (
         strings == keys
         and all(
-            isinstance(mention, ast.Attribute) and isinstance(mention.ctx, ast.Load) for mention in mentions
+            isinstance(mention, ast.Attribute)
+            and (
+                isinstance(mention.ctx, ast.Load)
+                or dotted(mention.value) == renamed_on not in ("", "self", "cls")
+            )
+            for mention in mentions
         )
         and not any(
             isinstance(node, ast.keyword) and node.arg == name for chunk in chunks for node in chunk.nodes

@@ -11,7 +11,14 @@ from blastradius.semantic.expected_errors import expects_missing
 from blastradius.semantic.inference.attributes import stores_of
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import call_of, nodes_in, parent, scope_of, symbol_of
-from blastradius.syntax.flow import UNBOUND, bindings_of, conditions_at, contradicting, flow_around
+from blastradius.syntax.flow import (
+    UNBOUND,
+    bindings_at,
+    bindings_of,
+    conditions_at,
+    contradicting,
+    flow_around,
+)
 from blastradius.syntax.nodes import dotted, start
 from blastradius.syntax.symbols import Module, Symbol
 
@@ -153,7 +160,11 @@ def _is_set_later(cls: Symbol, name: str, node: ast.AST) -> bool:
     """`self.size = self.size or 1` does not count: it shows that something else supplies the attribute."""
     stores = stores_of(cls, name)
     values = [statement.value for store in stores if isinstance(statement := parent(store), ast.Assign)]
-    if any(dotted(part) == f"self.{name}" for value in values for part in ast.walk(value)):
+    reads = [part for value in values for part in ast.walk(value) if isinstance(part, ast.Attribute)]
+    if any(
+        dotted(read) == f"self.{name}" and any(isinstance(one, ast.arg) for one in bindings_at(read))
+        for read in reads
+    ):
         return False
     return any(symbol_of(store) is not symbol_of(node) or store.lineno >= start(node)[0] for store in stores)
 
