@@ -170,6 +170,8 @@ def _may_matter(node: ast.AST) -> bool:
 def _is_handed_on(use: Use) -> bool:
     value = use.call or use.node
     uses = result_uses(value, True) if isinstance(value, ast.expr) else []
+    names = [name for one in uses if one.how == "unpacked" for name in getattr(one.by, "elts", ())]
+    uses += [one for name in names for one in variable_uses(name) if one.how == "stored"]
     return any(isinstance(statement_of(one.node), ast.Return) and one.how != "attribute" for one in uses)
 
 

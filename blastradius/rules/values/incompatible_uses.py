@@ -10,7 +10,7 @@ from blastradius.semantic.program import Program
 from blastradius.semantic.reachability import is_unconditional
 from blastradius.semantic.shapes.checks import is_guarded, is_shape_checked
 from blastradius.semantic.shapes.container_edits import edited
-from blastradius.semantic.shapes.faults import failure, index_of, misreading
+from blastradius.semantic.shapes.faults import failure, index_of, misreading, step_taken
 from blastradius.semantic.shapes.results import ResultUse, result_uses, variable_uses
 from blastradius.semantic.shapes.returns import shapes_of
 from blastradius.semantic.shapes.shape import CONTAINERS, Shape, without_none
@@ -67,7 +67,8 @@ def novel_shapes(patch: Patch, old: list[Shape], new: list[Shape], level: int = 
     return [
         shape
         for shape in new
-        if shape.kind != "unknown" and not any(_continues(patch, was, shape, level) for was in old)
+        if any(step_taken(was, shape) for was in old)
+        or (shape.kind != "unknown" and not any(_continues(patch, was, shape, level) for was in old))
     ]
 
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from blastradius.diff.patch import Patch
+from blastradius.model.text import clipped
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.values.changed_results import stale_callers
+from blastradius.syntax.ancestry import text_of
 
 
 @detector("return-shape-changed")
@@ -17,6 +19,8 @@ def return_shape_changed(patch: Patch) -> Iterator[Evidence]:
         misfit, use = caller.misfit, caller.misfit.use
         old, new = misfit.old, misfit.new
         now = "a dict without that key" if misfit.error == "KeyError" else new.described()
+        if new.kind == "unknown":
+            now = f"`{clipped(text_of(new.node), 60)}`"
         before = (
             "" if old.kind == "unknown" or old.described() == new.described() else f", not {old.described()}"
         )

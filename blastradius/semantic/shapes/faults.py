@@ -12,7 +12,7 @@ from blastradius.semantic.shapes.checks import is_checked
 from blastradius.semantic.shapes.container_edits import receiving_parameters
 from blastradius.semantic.shapes.results import ResultUse, is_read, variable_uses
 from blastradius.semantic.shapes.shape import CONTAINERS, Shape
-from blastradius.syntax.ancestry import parent
+from blastradius.syntax.ancestry import call_of, parent
 from blastradius.syntax.flow import assigned_expressions
 from blastradius.syntax.nodes import dotted, string_of
 from blastradius.syntax.qualified import keys_in, qualified_name, refers_to
@@ -47,6 +47,11 @@ _BUILTIN_NEEDS |= {f"builtins.{name}": (f"__{name}__",) for name in ("len", "abs
 _CONVERT = keys_in("builtins", "int float")
 _REFUSE_NONE = [*_CONVERT, *keys_in("builtins", "min max range open")]
 _REFUSE_NONE += ["decimal.Decimal", "pathlib.Path", "json.loads", "os.path.join"]
+_UNWRAP = frozenset(
+    "json read decode encode first last one scalar fetchone fetchall items keys isoformat strftime exists "
+    "timestamp total_seconds hexdigest split splitlines result group dict model_dump to_dict count".split()
+)
+_LINKS = ("parent", "next", "prev")
 # What a model from outside adds to the fields that its class declares.
 _OF_MODEL = ("__iter__", "dict", "json", "copy", "schema")
 
@@ -84,6 +89,8 @@ def index_of(node: ast.expr) -> int | None:
 
 def misreading(use: ResultUse, old: Shape, new: Shape) -> str:
     """How a use that raises nothing still gets something else than it did, or the empty string."""
+    if (step := step_taken(old, new)) and step == _step(call_of(use.by) or use.by, use.node):
+        return "the function has already taken that step"
     is_walked = use.how in ("iterated", "unpacked") or (
         use.how == "passed" and refers_to(use.by, "builtins.len")
     )
@@ -105,6 +112,29 @@ def misreading(use: ResultUse, old: Shape, new: Shape) -> str:
             if -len(after) <= position < len(after) and after[position] != before[position]:
                 if before[position] in after and not isinstance(old.items[position], ast.Constant):
                     return "the items changed places"
+    return ""
+
+
+def step_taken(old: Shape, new: Shape) -> str:
+    """What the new expression does to the old one, as `.json()` in `response.json()`; else nothing."""
+    inner = getattr(new.node, "func", None) or getattr(new.node, "value", None)
+    for operand in (inner, getattr(inner, "value", None)):
+        if isinstance(operand, ast.expr) and structure_key(operand) == structure_key(old.node):
+            return _step(new.node, operand)
+    return ""
+
+
+def _step(node: ast.AST, operand: ast.expr) -> str:
+    """Only the steps that give another kind of thing, which cannot take them again."""
+    match node:
+        case ast.Call(func) if func is operand:
+            return "()"
+        case ast.Call(ast.Attribute(value, name)) if value is operand and name in _UNWRAP:
+            return f".{name}()"
+        case ast.Attribute(value, name) if value is operand and not name.startswith(_LINKS):
+            return f".{name}"
+        case ast.Subscript(value, ast.Constant(str(key))) if value is operand:
+            return f"[{key!r}]"
     return ""
 
 

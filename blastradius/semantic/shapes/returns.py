@@ -231,6 +231,8 @@ class _Reader:
         above = parent(binding)
         if isinstance(above, ast.Assign | ast.AnnAssign | ast.NamedExpr) and above.value:
             return self.shapes(above.value, depth) if may_run(above, self._given) else []
+        if isinstance(above, ast.Tuple) and isinstance(statement := parent(above), ast.Assign):
+            return self._unpacked(above, binding, statement.value, depth)
         if isinstance(above, ast.For | ast.comprehension):
             collections = self.shapes(above.iter, depth)
             if all(collection.elements for collection in collections):
@@ -241,6 +243,15 @@ class _Reader:
             return self._all(passed_for(self._program, binding), depth - 1)
         passed = self._given.get(node.id) if is_parameter(node) else None
         return self.shapes(passed, depth) if isinstance(passed, ast.Constant) else []
+
+    def _unpacked(self, names: ast.Tuple, binding: ast.AST, value: ast.expr, depth: int) -> list[Shape]:
+        """Without None: whether one item is set usually hangs on another, as in `result, error`."""
+        rows = [shape.items or () for shape in without_none(self.shapes(value, depth + 1))]
+        position = next(number for number, name in enumerate(names.elts) if name is binding)
+        is_plain = not any(isinstance(name, ast.Starred) for name in names.elts)
+        if not is_plain or any(len(row) != len(names.elts) for row in rows):
+            return []
+        return without_none(self._all([row[position] for row in rows], depth + 1))
 
     def _member(self, node: ast.Name | ast.Attribute, depth: int) -> list[Shape]:
         """A constant that is a dict, or a dict that the class keeps in an attribute."""
