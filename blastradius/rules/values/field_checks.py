@@ -20,6 +20,7 @@ def is_known_set(program: Program, field: ast.Attribute) -> bool:
     return (
         any(isinstance(binding, ast.Attribute) for binding in bindings_at(field))
         or _was_relied_on(field)
+        or _has_its_key_tested(field)
         or _is_chosen_by(field.attr, field.value, _STEPS_BACK)
         or _is_settled_by_method(program, field.value, field.attr)
         or _is_checked_by_callers(field)
@@ -34,6 +35,12 @@ def _was_relied_on(field: ast.Attribute) -> bool:
         and isinstance(parent(node), ast.Attribute)
         for node in chunk_of(field).named.get(field.attr, ())
     )
+
+
+def _has_its_key_tested(field: ast.Attribute) -> bool:
+    """`order.coupon_id` tells whether there is an `order.coupon`, without a query."""
+    key = f"{dotted(field)}_id"
+    return any(dotted(node) == key for test, _ in conditions(field) for node in ast.walk(test))
 
 
 def _is_chosen_by(name: str, holder: ast.AST, steps: int) -> bool:

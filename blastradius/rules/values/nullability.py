@@ -5,7 +5,7 @@ import ast
 from blastradius.model.grades import Confidence
 from blastradius.rules.values.field_checks import is_known_set
 from blastradius.rules.values.made_arguments import passes_validation
-from blastradius.semantic.definitions import own_attributes
+from blastradius.semantic.definitions import declared_value, own_attributes
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.inference.attributes import queues
 from blastradius.semantic.inference.nullness import admits_none, is_nullable_column
@@ -18,6 +18,7 @@ from blastradius.semantic.shapes.returns import keeps_result, result_shapes, ret
 from blastradius.semantic.shapes.shape import Shape
 from blastradius.semantic.word_search import only_method_named
 from blastradius.syntax.ancestry import parent, symbol_of
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.flow import is_parameter
 from blastradius.syntax.nodes import FunctionNode, dotted, is_none
 from blastradius.syntax.signatures import RECEIVER, Arguments
@@ -56,7 +57,7 @@ def source_of_none(program: Program, value: ast.Call | ast.Attribute) -> tuple[S
         return None  # on a model's class, a field stands for its column
     members = program.named(value, _INFERENCE_DEPTH) or _stored_fields(program, value)
     confidence: Confidence = "certain" if members else "likely"
-    for member in members or _of_namesake_class(program, value):
+    for member in members or _of_namesake_class(program, value) or _only_field_named(program, value):
         if member.is_property and _means_none(program, member, returned_shapes(program, member)):
             return member, confidence
         if (
@@ -86,6 +87,24 @@ def _of_namesake_class(program: Program, value: ast.Attribute) -> list[Symbol]:
     name = dotted(value.value).title().replace("_", "")
     classes = program.files.definitions(name) if program.is_rare_name(name) else []
     return [symbol for cls in classes[:1] if (symbol := cls.member(value.attr)) and not program.is_test(cls)]
+
+
+def _only_field_named(program: Program, value: ast.Attribute) -> list[Symbol]:
+    """For an object of unknown class: the one field of this name, if its own file tests it before use."""
+    name = value.attr
+    if "_" not in name.strip("_") or is_informative(program.values(value.value, _INFERENCE_DEPTH)):
+        return []
+    fields = [
+        symbol
+        for module in program.files.modules(sorted(program.files.containing(name, WordContext.BARE)))
+        for symbol in module.named(name)
+        if symbol.owner
+    ]
+    if len(fields) != 1 or not is_none(declared_value(fields[0])):
+        return []
+    reads = [node for node in fields[0].module.mentions(name, ".") if isinstance(node, ast.Attribute)]
+    is_tested = any(use.how in ("tested", "compared") for read in reads for use in result_uses(read))
+    return fields if is_tested else []
 
 
 def _is_plain(function: Symbol) -> bool:

@@ -7,14 +7,18 @@ from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.values.changed_results import stale_callers
-from blastradius.syntax.ancestry import call_of, in_annotation, nodes_in
+from blastradius.semantic.program import SHALLOW
+from blastradius.semantic.shapes.results import ResultUse
+from blastradius.syntax.ancestry import call_of, holder_of, in_annotation, nodes_in, statement_of
 from blastradius.syntax.edited_code import nodes_among
-from blastradius.syntax.nodes import last_name
+from blastradius.syntax.handlers import CATCH_ALL, handlers_around
+from blastradius.syntax.nodes import dotted, last_name, passed_values
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
-# So many callers that use a result unchecked show that None is hardly met in practice.
-_MANY_CALLERS = 4
+# So many functions that use the value unchecked show that None is hardly met in practice.
+_MANY_USERS = 2
 
 
 @detector("none-unguarded")
@@ -36,21 +40,50 @@ def none_unguarded(patch: Patch) -> Iterator[Evidence]:
             told.add(use.node)
             subject = f"{source.name}() may return" if isinstance(value, ast.Call) else f"{value.attr} may be"
             message = f"{subject} None; this code {action(use)} without a check"
-            is_usual = isinstance(value, ast.Call) and _is_relied_on(patch, source)
-            yield Evidence(place_of(use), message, source, confidence, "note" if is_usual else "warning")
+            is_caught = any(not handler.names.isdisjoint(CATCH_ALL) for handler in handlers_around(use.node))
+            is_usual = is_caught or _follows_a_key(patch, value) or _is_relied_on(patch, source)
+            yield Evidence(place_of(use), message, source, confidence, often_unwanted=is_usual)
+        for use in _newly_doubted(patch, change):
+            if use.node not in told:
+                message = f"{dotted(use.node)} may be None, as its own test shows; this code {action(use)}"
+                yield Evidence(place_of(use), message, change.symbol, at_most="warning", gives_way=True)
 
 
-def _is_relied_on(patch: Patch, function: Symbol) -> bool:
-    from blastradius.rules.values.nullability import first_unguarded
+def _newly_doubted(patch: Patch, change: SymbolChange) -> list[ResultUse]:
+    from blastradius.rules.values.doubted_values import doubted_uses
 
-    earlier = patch.counterpart(function)
-    if earlier is None or patch.change_of(function):
+    if not (change.head and change.head.function and change.body_changed):
+        return []
+    uses = [*doubted_uses(patch.head, change.head)]
+    # Also the functions that this code was moved from.
+    homes = [holder_of(old) for use in uses for old in patch.origins(statement_of(use.node))]
+    homes += [change.base] if uses and change.base else []
+    known = {dotted(use.node) for home in dict.fromkeys(homes) for use in doubted_uses(patch.base, home)}
+    return [use for use in uses if dotted(use.node) not in known]
+
+
+def _follows_a_key(patch: Patch, value: ast.expr) -> bool:
+    """Whether a row is looked up by another row's foreign key, for which the database vouches."""
+    passed = passed_values(value) if isinstance(value, ast.Call) else []
+    keys = [key for key in passed if isinstance(key, ast.Attribute) and key.attr.endswith("_id")]
+    columns = [column for key in keys for column in patch.head.named(key, SHALLOW + 2)]
+    return any(real_name(call) == "ForeignKey" for column in columns for call in nodes_in(column, ast.Call))
+
+
+def _is_relied_on(patch: Patch, source: Symbol) -> bool:
+    from blastradius.rules.values.nullability import first_unguarded, source_of_none
+
+    base, earlier = patch.base, patch.counterpart(source)
+    if earlier is None or earlier.kind == "class":
         return False
-    cuts_before = len(patch.cuts.made)
-    uses = [use for use in patch.base.uses_within(earlier, "some") if use.confidence != "possible"]
-    relying = {use.user for use in uses if use.call and first_unguarded(patch.base, use.call)}
-    if is_usual := len(relying) >= _MANY_CALLERS:
-        del patch.cuts.made[cuts_before:]  # further callers could not change the answer
+    cuts_before, relying = len(patch.cuts.made), set()
+    for use in base.uses_within(earlier, "some"):
+        value = use.call or use.node
+        if use.confidence != "possible" and isinstance(value, ast.Call | ast.Attribute):
+            if first_unguarded(base, value) and (not patch.change_of(source) or source_of_none(base, value)):
+                relying.add(use.user)
+    if is_usual := len(relying) >= _MANY_USERS:
+        del patch.cuts.made[cuts_before:]  # further users could not change the answer
     return is_usual
 
 

@@ -16,6 +16,8 @@ _DEPTH = 2
 _DEFAULT_AT = {"builtins.next": 1, "builtins.getattr": 2, "os.getenv": 1, ".pop": 1, ".get": 1}
 _MATCH_OR_NONE = ("re.match", "re.search", "re.fullmatch", "shutil.which")
 _ROW_OR_NONE = (".first", ".afirst", ".last", ".one_or_none", ".scalar_one_or_none", ".fetchone")
+# An empty one of these fields gives an empty file or manager.
+_NEVER_NONE = ("FileField", "ImageField", "ManyToManyField")
 # What a receiver of unknown type is called if its `get` sends a request or raises.
 _NOT_MAPPINGS = ("client", "session", "http", "requests", "httpx", "api", "objects", "queue", "app")
 
@@ -27,6 +29,8 @@ def admits_none(inference: Inference, annotation: ast.expr | None) -> bool:
 
 def is_nullable_column(column: ast.Call) -> bool:
     """Whether the call that declares a model's field allows NULL in so many words."""
+    if real_name(column).endswith(_NEVER_NONE):
+        return False
     return is_true(argument(column, "null") or argument(column, "nullable"))
 
 
