@@ -9,6 +9,7 @@ from blastradius.rules.shared.evidence import REGISTERED, Detector
 _MODULES = {
     "broken_code": [
         "import_cycles",
+        "mistaken_forms",
         "slips",
         "syntax_errors",
         "unbound_locals",
@@ -24,11 +25,14 @@ _MODULES = {
         "configured_paths",
         "defaults",
         "fields",
+        "ignored_keywords",
         "model_paths",
         "overrides",
         "public_api",
         "removed_symbols",
+        "spelled_members",
         "stale_mocks",
+        "stand_ins",
         "unawaited",
         "unresolved_names",
     ],

@@ -151,14 +151,14 @@ def _calls_reaching(program: Program, base: Symbol, override: Symbol) -> Iterato
         if asked and is_excluded(program.inference, asked, Instance(subclass), SHALLOW + 1):
             continue
         receivers = [one.receiver for one in targets_at(program, site) if one.symbol is base and one.receiver]
-        if any(receiver.is_self for receiver in receivers) and _is_replaced(program, use.user, subclass):
+        if any(receiver.is_self for receiver in receivers) and is_replaced(program, use.user, subclass):
             continue
         open_classes = [receiver.symbol for receiver in receivers if not receiver.exact]
         if not receivers or any(program.classes.is_subclass(subclass, cls) for cls in open_classes):
             yield site, use.confidence == "certain" and site.is_proved(program)
 
 
-def _is_replaced(program: Program, method: Symbol, subclass: Symbol) -> bool:
+def is_replaced(program: Program, method: Symbol, subclass: Symbol) -> bool:
     """Whether the subclass runs an override of the method instead, which never calls up to it."""
     found = program.classes.lookup(subclass, method.name) if method.is_method else None
     if found is None or found is method:
