@@ -147,9 +147,15 @@ def contradicting(node: ast.AST, flow: FlowGraph | None = None) -> Blocked:
 
 def tests_behind(flag: ast.expr) -> list[ast.expr]:
     """For a variable that holds the outcome of a test, as `is_known = row is not None`: that test."""
-    return [
+    sources = assigned_expressions(flag) if isinstance(flag, ast.Name) else []
+    spelled_out = [
+        source.test
+        for source in sources
+        if isinstance(source, ast.IfExp) and type(getattr(source.body, "value", None)) is bool
+    ]
+    return spelled_out + [
         source
-        for source in (assigned_expressions(flag) if isinstance(flag, ast.Name) else ())
+        for source in sources
         if isinstance(source, ast.Compare | ast.BoolOp | ast.UnaryOp) or refers_to(source, *_PREDICATES)
     ]
 

@@ -1,6 +1,7 @@
 """Something is gone, or lives elsewhere now, and a reference to it stayed."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from blastradius.diff.patch import Patch
@@ -11,7 +12,7 @@ from blastradius.rules.contracts.missing_names import holder_name, is_looked_up,
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.fixtures import fixture_name, is_fixture
 from blastradius.semantic.word_search import nodes_near, source_modules
-from blastradius.syntax.ancestry import holder_of, nodes_in, parent, span_of, symbol_of
+from blastradius.syntax.ancestry import holder_of, module_of, nodes_in, parent, span_of, symbol_of
 from blastradius.syntax.nodes import dotted, start, string_of, targets_of
 from blastradius.syntax.qualified import real_name
 
@@ -20,6 +21,8 @@ _USUALLY_INHERITED = frozenset(
     "save delete clean full_clean validate create update run start close dispatch objects id pk Meta "
     "get_queryset get_object get_context_data get_serializer get_serializer_class get_form is_valid".split()
 )
+# Code that a linter's rules are tried on, and that nothing runs.
+_LINTER_SAMPLE = re.compile(r"(?:^|/)\.?(?:semgrep|opengrep|codeql|ast-grep)\w*/")
 _NAME_A_TASK = frozenset(("name", "actor_name", "task_name"))
 
 
@@ -42,6 +45,7 @@ def symbol_removed(patch: Patch) -> Iterator[Evidence]:
         message = (
             f"'{lost.name}' is gone{place}{whereabouts(patch, lost)}; this {_kind(stale.node)} still names it"
         )
+        level = "note" if _LINTER_SAMPLE.search(module_of(stale.node).path) else level
         yield Evidence(
             stale.node, message, lost.cause, stale.confidence, level, edits=edits_for(patch, stale)
         )

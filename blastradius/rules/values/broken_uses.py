@@ -4,12 +4,18 @@ import ast
 
 from blastradius.semantic.shapes.faults import index_of
 from blastradius.semantic.shapes.results import ResultUse
+from blastradius.syntax.handlers import CATCH_ALL, handlers_around
 from blastradius.syntax.nodes import last_name, string_of
 
 
 def place_of(use: ResultUse) -> ast.AST:
     """What a finding should point at."""
     return use.by if use.how in ("attribute", "item") else use.node
+
+
+def is_caught(use: ResultUse) -> bool:
+    """Whether a handler for every exception stands around it, which is how some code deals with None."""
+    return any(not handler.names.isdisjoint(CATCH_ALL) for handler in handlers_around(use.node))
 
 
 def action(use: ResultUse) -> str:

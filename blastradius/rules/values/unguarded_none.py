@@ -11,8 +11,7 @@ from blastradius.semantic.program import SHALLOW
 from blastradius.semantic.shapes.results import ResultUse
 from blastradius.syntax.ancestry import call_of, holder_of, in_annotation, nodes_in, statement_of
 from blastradius.syntax.edited_code import nodes_among
-from blastradius.syntax.handlers import CATCH_ALL, handlers_around
-from blastradius.syntax.nodes import dotted, last_name, passed_values
+from blastradius.syntax.nodes import dotted, last_name, passed_values, uncalled
 from blastradius.syntax.qualified import real_name
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
@@ -23,7 +22,7 @@ _MANY_USERS = 2
 
 @detector("none-unguarded")
 def none_unguarded(patch: Patch) -> Iterator[Evidence]:
-    from blastradius.rules.values.broken_uses import action, place_of
+    from blastradius.rules.values.broken_uses import action, is_caught, place_of
     from blastradius.rules.values.nullability import first_unguarded, source_of_none
 
     told = {caller.misfit.use.node for caller in stale_callers(patch)}
@@ -32,16 +31,19 @@ def none_unguarded(patch: Patch) -> Iterator[Evidence]:
             use = first_unguarded(patch.head, value)
             if not use or use.node in told or not (found := source_of_none(patch.head, value)):
                 continue
-            if any(
-                first_unguarded(patch.base, old) for old in (*patch.origins(value), *_dropped(change, value))
-            ):
+            same, alike = _dropped(change, value)
+            earlier = [
+                *patch.origins(value),
+                *same,
+                *(old for old in alike if source_of_none(patch.base, old)),
+            ]
+            if any(first_unguarded(patch.base, old) for old in earlier):
                 continue
             source, confidence = found
             told.add(use.node)
             subject = f"{source.name}() may return" if isinstance(value, ast.Call) else f"{value.attr} may be"
             message = f"{subject} None; this code {action(use)} without a check"
-            is_caught = any(not handler.names.isdisjoint(CATCH_ALL) for handler in handlers_around(use.node))
-            is_usual = is_caught or _follows_a_key(patch, value) or _is_relied_on(patch, source)
+            is_usual = is_caught(use) or _follows_a_key(patch, value) or _is_relied_on(patch, source)
             yield Evidence(place_of(use), message, source, confidence, often_unwanted=is_usual)
         for use in _newly_doubted(patch, change):
             if use.node not in told:
@@ -87,10 +89,12 @@ def _is_relied_on(patch: Patch, source: Symbol) -> bool:
     return is_usual
 
 
-def _dropped(change: SymbolChange, value: ast.expr) -> list[ast.expr]:
-    """The same expression in the statements that the patch replaced."""
+def _dropped(change: SymbolChange, value: ast.expr) -> tuple[list[ast.expr], list[ast.Call]]:
+    """In the statements that the patch replaced: the same expression, and calls with other arguments."""
     nodes = [node for node in nodes_among(change.dropped) if isinstance(node, type(value))]
-    return [node for node in nodes if structure_key(node) == structure_key(value)]
+    alike = [node for node in nodes if structure_key(uncalled(node)) == structure_key(uncalled(value))]
+    same = [node for node in alike if structure_key(node) == structure_key(value)]
+    return same, [node for node in alike if isinstance(node, ast.Call)]
 
 
 def _values(change: SymbolChange) -> list[ast.Call | ast.Attribute]:

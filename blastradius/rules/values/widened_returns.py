@@ -9,7 +9,7 @@ from blastradius.rules.values.changed_results import stale_callers
 
 @detector("return-widened")
 def return_widened(patch: Patch) -> Iterator[Evidence]:
-    from blastradius.rules.values.broken_uses import action, place_of
+    from blastradius.rules.values.broken_uses import action, is_caught, place_of
 
     for caller in stale_callers(patch):
         if caller.is_widening:
@@ -18,4 +18,8 @@ def return_widened(patch: Patch) -> Iterator[Evidence]:
             message = (
                 f"{caller.source} can now return {gained}; this code {action(misfit.use)} without a check"
             )
-            yield Evidence(place_of(misfit.use), message, caller.cause, caller.confidence)
+            # Which override a call runs is often settled elsewhere, and then a handler has little to catch.
+            is_remote = caller.confidence != "certain" and is_caught(misfit.use)
+            yield Evidence(
+                place_of(misfit.use), message, caller.cause, caller.confidence, often_unwanted=is_remote
+            )
