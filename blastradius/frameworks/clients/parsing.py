@@ -63,7 +63,8 @@ class Script:
         language = "tsx" if path.endswith(".tsx") else "typescript" if is_typed else "javascript"
         self.root = _parser(language).parse(code).root_node
         self.calls: list[Node] = []
-        self.assignments: list[Node] = []
+        # By the text of their left side.
+        self.assignments: dict[str, list[Node]] = {}
         self._names: dict[str, list[Node]] = {}
         self._variables: dict[str, dict[Node, Node | None]] = {}
         for node in descendants(self.root):
@@ -72,7 +73,7 @@ class Script:
             elif node.type == "call_expression" and not node.has_error:
                 self.calls.append(node)
             elif node.type == "assignment_expression":
-                self.assignments.append(node)
+                self.assignments.setdefault(self.text(field(node, "left")), []).append(node)
 
     def text(self, node: Node | None) -> str:
         """The node as it is written."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from typing import Literal, NamedTuple
 
 from tree_sitter import Node
@@ -77,8 +78,10 @@ def _request(program: Program, call: Value, depth: int) -> ClientRequest | None:
 @memoized
 def _only_sender(program: Program, script: Script, function: Node, depth: int) -> Node | None:
     """The call by which a function sends its one request."""
-    inside = [call for call in script.calls if function.start_byte <= call.start_byte < function.end_byte]
-    senders = [call for call in inside if _request(program, Value(script, call), depth)]
+    first, last = (
+        bisect_left(script.calls, at, key=lambda call: call.start_byte) for at in function.byte_range
+    )
+    senders = [call for call in script.calls[first:last] if _request(program, Value(script, call), depth)]
     return senders[0] if len(senders) == 1 else None
 
 
@@ -178,7 +181,7 @@ def _axios_base(program: Program, client: Value) -> str | None:
     if not created and client.written not in ("axios", "window.axios", "this.$axios", "this.$http"):
         return None
     written = member(program, next(iter(client.arguments), None), "baseURL")
-    stores = {client.script.text(field(store, "left")): store for store in client.script.assignments}
+    stores = {target: several[-1] for target, several in client.script.assignments.items()}
     for target, store in stores.items():
         if target.endswith(".defaults.baseURL"):
             written = client.at(store).child("right")

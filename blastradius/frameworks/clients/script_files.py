@@ -117,8 +117,15 @@ def importers(program: Program, paths: Iterable[str]) -> list[str]:
 def _importers_of(program: Program, path: str) -> list[str]:
     stem = splitext(basename(path))[0]
     ends = (stem, basename(dirname(path))) if stem == "index" else (stem,)
-    written = (entry for end in ends for entry in _imports_by_stem(program).get(end, ()))
-    return [user for user, specifier in written if imported_path(program, user, specifier) == path]
+    return [user for end in ends for user in _importers_by_path(program, end).get(path, ())]
+
+
+@memoized
+def _importers_by_path(program: Program, stem: str) -> dict[str | None, list[str]]:
+    found: dict[str | None, list[str]] = {}
+    for user, specifier in _imports_by_stem(program).get(stem, ()):
+        found.setdefault(imported_path(program, user, specifier), []).append(user)
+    return found
 
 
 @memoized

@@ -21,7 +21,7 @@ from blastradius.frameworks.clients.parsing import (
     script_at,
     unwrapped,
 )
-from blastradius.frameworks.clients.script_files import imported_path
+from blastradius.frameworks.clients.script_files import imported_path, script_texts
 from blastradius.semantic.constants import HOLE
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
@@ -87,18 +87,27 @@ def member(program: Program, holder: Value | None, name: str, depth: int = _DEPT
     script, node = holder.script, holder.node
     if node.type == "program":
         return _exported(program, script, name, depth)
-    for entry in reversed(parts(node)) if node.type in ("object", "class_body") else ():
-        if entry.type == "spread_element":
-            if found := member(program, holder.at(parts(entry)[0]), name, depth // 2):
+    if node.type not in ("object", "class_body"):
+        return None
+    written, spreads = _entries(program, script, node)
+    entry = written.get(name)
+    for spread in reversed(spreads):
+        if entry is None or spread.start_byte > entry.start_byte:
+            if found := member(program, holder.at(parts(spread)[0]), name, depth // 2):
                 return found
-        elif script.key(key_of(entry)) == name:
-            return holder.at(field(entry, "value") or entry)
-    stores = [
-        store
-        for store in (script.assignments if node.type == "class_body" else ())
-        if script.text(field(store, "left")) == f"this.{name}" and node in ancestors(store)
-    ]
+    if entry:
+        return holder.at(field(entry, "value") or entry)
+    stores = script.assignments.get(f"this.{name}", []) if node.type == "class_body" else []
+    stores = [store for store in stores if node in ancestors(store)]
     return holder.at(stores[0]).child("right") if len(stores) == 1 else None
+
+
+@memoized
+def _entries(program: Program, script: Script, holder: Node) -> tuple[dict[str, Node], list[Node]]:
+    """The last entry of each name, and the spreads. A generated client's class has thousands."""
+    entries = parts(holder)
+    spreads = [entry for entry in entries if entry.type == "spread_element"]
+    return {script.key(key_of(entry)): entry for entry in entries if entry not in spreads}, spreads
 
 
 def key_of(entry: Node) -> Node:
@@ -195,36 +204,54 @@ def _declared_as(program: Program, declared: Value, depth: int) -> Value | None:
         default = declared.at(above).child("right") if pattern in given else None
         return member(program, whole, declared.written, depth - 1) or default
     statement = next((node for node in ancestors(declared.node) if node.type == "import_statement"), None)
-    module = _imported(program, declared.script, statement)
+    path = _imported(program, declared.script, statement)
+    module = script_at(program, path) if path else None
     if module is None or above.type == "namespace_import":
         return Value(module, module.root) if module else None
     return _exported(program, module, declared.script.text(field(above, "name")) or "default", depth - 1)
 
 
-def _imported(program: Program, script: Script, statement: Node | None) -> Script | None:
+@memoized
+def _imported(program: Program, script: Script, statement: Node | None) -> str | None:
     source = field(statement, "source")
-    path = imported_path(program, script.path, script.key(source)) if source else None
-    return script_at(program, path) if path else None
+    return imported_path(program, script.path, script.key(source)) if source else None
 
 
 @memoized
 def _exported(program: Program, script: Script, name: str, depth: int) -> Value | None:
-    for statement in parts(script.root) if depth > 0 else ():
+    own, passed_on = _exports(program, script)
+    if depth <= 0 or name in own:
+        return Value(script, own[name]) if depth > 0 else None
+    for path, names in passed_on:
+        if names and name not in names:
+            continue
+        # A file that neither spells the name nor passes all on need not be parsed.
+        wanted, text = names.get(name, name), script_texts(program).get(path, "")
+        module = script_at(program, path) if wanted in text or "export *" in text else None
+        if module and (found := _exported(program, module, wanted, depth - 1)):
+            return found
+    return None
+
+
+@memoized
+def _exports(program: Program, script: Script) -> tuple[dict[str, Node], list[tuple[str, dict[str, str]]]]:
+    """What the file itself exports; and the files that it passes on, with their names if it lists any."""
+    own: dict[str, Node] = {}
+    passed_on = []
+    for statement in parts(script.root):
         if statement.type != "export_statement":
             continue
         declaration = field(statement, "declaration") or field(statement, "value")
         if declaration and any(child.type == "default" for child in statement.children):
-            if name == "default":
-                return Value(script, declaration)
+            own.setdefault("default", declaration)
             continue
-        is_passed_on, own = field(statement, "source") is not None, name if not parts(statement)[1:] else ""
-        for entry in [declaration, *(inner for part in parts(statement) for inner in parts(part))]:
-            local = field(entry, "name")
-            if local and script.text(field(entry, "alias") or local) == name:
-                if not is_passed_on:
-                    return Value(script, local)
-                own = script.text(local)
-        module = _imported(program, script, statement) if own and is_passed_on else None
-        if module and (found := _exported(program, module, own, depth - 1)):
-            return found
-    return None
+        named = {
+            script.text(field(entry, "alias") or local): local
+            for entry in [declaration, *(inner for part in parts(statement) for inner in parts(part))]
+            if (local := field(entry, "name"))
+        }
+        if field(statement, "source") is None:
+            own.update((name, local) for name, local in named.items() if name not in own)
+        elif (named or not parts(statement)[1:]) and (path := _imported(program, script, statement)):
+            passed_on.append((path, {name: script.text(local) for name, local in named.items()}))
+    return own, passed_on

@@ -65,7 +65,7 @@ def may_answer(program: Program, route: Route, address: str) -> bool:
     if is_exact:
         return False
     words = re.findall(r"[-\w]+", re.sub(r"\([^()]*\)\??|\[[^]]*\]|\\\w", "", patterns[0]))
-    return address.startswith(start) and all(word in address for word in words)
+    return f"{address}/".startswith(f"{start}/") and all(word in address for word in words)
 
 
 def _refuses_choice(program: Program, route: Route, address: str) -> bool:

@@ -13,7 +13,7 @@ from blastradius.frameworks.clients.addresses import Address, routes_at
 from blastradius.frameworks.clients.payloads import ELEMENT, answer_keys, body_of, may_read
 from blastradius.frameworks.clients.reads import Key, keys_read, keys_sent
 from blastradius.frameworks.clients.requests import ClientRequest, requests_in
-from blastradius.frameworks.clients.script_files import is_script
+from blastradius.frameworks.clients.script_files import importers, is_script
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.routes import routes_of
 from blastradius.model.report import Edit
@@ -57,11 +57,12 @@ def introduced_faults(patch: Patch, suspects: dict[str, bool]) -> list[Evidence]
         return []
     removed = [path for path in patch.changed_paths if path not in patch.head.snapshot.files]
     edited = [path for path in (*suspects, *removed) if is_script(patch.base, path)]
-    is_script_edited = any(is_script(patch.base, path) for path in patch.changed_paths)
+    # A script that neither changed nor imports one that did expects what it did, and is not read twice.
+    touched = {*patch.changed_paths, *importers(patch.head, patch.changed_paths)}
     before = {
         fact
         for path in edited
-        for expected in (_expectations(patch.base, path) if is_script_edited else now[path])
+        for expected in (_expectations(patch.base, path) if path in touched else now[path])
         for fact in expected.facts()
     }
     found: dict[object, Evidence] = {}

@@ -9,16 +9,18 @@ from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.frameworks.templates.locations import is_template, templates_named
 from blastradius.frameworks.web.routes import routes_of
+from blastradius.semantic.definitions import source_of
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_text
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import search_files
-from blastradius.syntax.ancestry import nodes_in, parent
+from blastradius.syntax.ancestry import nodes_in, parent, symbol_of
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.nodes import dotted, string_of
 from blastradius.syntax.symbols import Symbol
 
 _FIELD_NAME = r"""<(?:input|select|textarea|button)\b[^<>]*?\sname=["']([-\w]+)["']"""
+_FORM_DATA = re.compile(r"\.(?:form|POST)\b")
 
 
 class LostWord(NamedTuple):
@@ -91,6 +93,9 @@ def _looked_for(clauses: list[ast.AST]) -> Iterator[tuple[str, bool]]:
             yield word, False
         elif isinstance(above, ast.Call) and dotted(above.func).endswith((".get", ".getlist", ".pop")):
             yield from [(word, False)] if above.args[:1] == [node] else []
+        elif isinstance(above, ast.Call) and above.args[1:2] == [node]:
+            if _FORM_DATA.search(source_of(symbol_of(node))):  # as in `read_number(form, "size")`
+                yield word, False
 
 
 def _form_around(patch: Patch, change: SymbolChange) -> Symbol | None:

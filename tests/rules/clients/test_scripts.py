@@ -56,3 +56,23 @@ def test_constants_and_functions_that_refer_to_themselves_end():
 def test_a_script_that_is_nested_too_deeply_is_listed():
     report = report_on('fetch("/pond/depth")\n' + ".then((r) => r)\n" * 1500, path="level")
     assert [skipped.path for skipped in report.skipped] == ["static/pond.js"]
+
+
+def test_a_member_comes_through_re_exports_and_the_last_spread_wins():
+    script = """\
+import { urls } from "./all.js"
+fetch(urls.depth)
+fetch(urls.other)
+fetch("/pond/depth")
+-- static/all.js --
+export * from "./unrelated.js"
+export { known as urls } from "./parts.js"
+-- static/unrelated.js --
+export const colour = "/pond/depth"
+-- static/parts.js --
+export * from "./urls.js"
+-- static/urls.js --
+const late = { other: "https://example.com/" }
+export const known = { depth: "", ...{ depth: "/pond/depth" }, other: "/pond/depth", ...late }
+"""
+    assert [finding.line for finding in report_on(script, path="level").findings] == [2, 4]

@@ -290,8 +290,9 @@ def test_a_url_name_that_is_kept_for_later_is_a_use():
     assert found(base, head) == ['settings.py:1 warning "quay"']
 
 
-def test_a_group_of_fixed_words_answers_no_other_path():
-    tabs = 'urlpatterns = [\n    re_path(r"^(?P<tab>near|far)/(?P<page>.*)$", views.legacy),'
+@pytest.mark.parametrize("pattern", ["^(?P<tab>near|far)/(?P<page>.*)$", "^dock/(.+)(.json)?$"])
+def test_a_regular_expression_answers_only_its_own_words(pattern):
+    tabs = f'urlpatterns = [\n    re_path(r"{pattern}", views.legacy),'
     base = edited(
         DJANGO, ("urls.py", "import path", "import path, re_path"), ("urls.py", "urlpatterns = [", tabs)
     )
