@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from blastradius.frameworks.templates.index import paths_spelling, template_at
 from blastradius.frameworks.templates.outline import Invocation, Word
 from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.routes import all_routes
 from blastradius.frameworks.web.url_paths import fits, outline, parameters
 from blastradius.semantic.constants import HOLE, text
 from blastradius.semantic.memo import memoized
@@ -21,6 +22,27 @@ def links_named(program: Program, name: str) -> list[Invocation]:
     """Where templates ask for the route of this name, whether or not there is one."""
     paths = paths_spelling(program, [f"'{name}'", f'"{name}"'])
     return [link for path in paths for link in template_at(program, path).links if link.name.text == name]
+
+
+def name_tail(name: str) -> str:
+    """A route's name without its namespace or blueprint."""
+    return re.split("[.:]", name)[-1]
+
+
+def times_declared(program: Program, name: str) -> int:
+    """How often the URL tables spell the name, under any namespace."""
+    declaration = re.compile(rf"""\b(?:name|endpoint)\s*=\s*["']{re.escape(name_tail(name))}["']""")
+    longest = max(re.split(r"\W", name_tail(name)), key=len)
+    paths = source_containing(program, longest) & source_containing(
+        program, "urlpatterns", "endpoint", "APIRouter", "FastAPI"
+    )
+    return sum(len(declaration.findall(program.files.module(path).text)) for path in paths)
+
+
+def unread_declarations(program: Program, name: str) -> int:
+    """How many of those make no route of ours, since the view is a library's or is not found."""
+    read = {route.layers[0] for route in all_routes(program) if name_tail(route.name) == name_tail(name)}
+    return max(times_declared(program, name) - len(read), 0)
 
 
 def addresses_of(program: Program, route: Route) -> Iterator[Word]:

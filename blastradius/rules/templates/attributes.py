@@ -139,8 +139,16 @@ def _fault(program: Program, template: Template, read: Read, at: int) -> Fault |
         "error" if raises and is_proved else "warning",
         needs_loss=not is_sure,
         holders=tuple(holder.symbol for holder in instances),
+        is_tolerated=is_optional and _has_variant_with(program, cls, name),
         meant=closest(name, [*members, *(f"get_{member}_display" for member in members if member in name)]),
     )
+
+
+def _has_variant_with(program: Program, cls: Symbol, name: str) -> bool:
+    """Whether a child or a sibling in the same file has it, so that a test of it tells the two apart."""
+    family = program.classes.lineage(cls)[:2]
+    owners = [member.owner for member in cls.module.named(name) if member.owner]
+    return any(base in family for owner in owners for base in program.classes.lineage(owner)[1:2])
 
 
 def _key_fault(word: Word, displays: list[ast.Dict]) -> Fault | None:

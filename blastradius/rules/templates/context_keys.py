@@ -124,10 +124,24 @@ def _unsupplied(program: Program, template: Template, is_wanted: Wanted) -> Iter
         is_open = supply.is_open or global_context(program, template.path).is_open
         meant = slip_of(word.text, supply.keys | template.bound)
         # An optional parameter of a snippet is mostly read under a test of something else.
-        is_sure = not (is_open or (read.is_conditional and is_named)) or (bool(meant) and not is_named)
+        is_option = is_named and (read.is_conditional or _is_passed_as_option(program, template, read))
+        is_sure = not (is_open or is_option) or (bool(meant) and not is_named)
         if is_sure or not (supply.is_open and _is_some_key(program, word.text)):
             message = f"nothing that renders this template gives it '{word.text}'"
             yield Fault(word, message, "warning", needs_loss=not is_sure, meant=meant)
+
+
+def _is_passed_as_option(program: Program, template: Template, read: Read) -> bool:
+    """Whether it only goes to a snippet that asks whether it is there."""
+    uses = [
+        use
+        for inclusion in template.inclusions
+        for name, given in inclusion.scope.items()
+        if given.source is read
+        for part in included_by(program, inclusion)
+        for use in _reads_of(program, part, name)
+    ]
+    return bool(uses) and all(use.optional_words for use in uses)
 
 
 def _is_some_key(program: Program, name: str) -> bool:
@@ -155,9 +169,11 @@ def _vanished(patch: Patch, change: SymbolChange, key: str, successor: str) -> I
 
 def _unanswered(read: Read, message: str, change: SymbolChange, successor: str) -> Evidence:
     """A template that asks first does without the key, which is the intent unless another one replaces it."""
-    evidence = evidence_of(Fault(read.words[0], message, "warning"), Loss(change.symbol, successor))
     is_replaced = bool(_keys_in(change.added) - _keys_in(change.dropped))
-    return evidence._replace(often_unwanted=bool(read.optional_words) and not is_replaced)
+    fault = Fault(
+        read.words[0], message, "warning", is_tolerated=bool(read.optional_words) and not is_replaced
+    )
+    return evidence_of(fault, Loss(change.symbol, successor))
 
 
 def _is_rendered(program: Program, path: str) -> bool:

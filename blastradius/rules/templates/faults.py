@@ -28,6 +28,8 @@ class Fault(NamedTuple):
     meant: str = ""
     # The classes that lack the attribute.
     holders: tuple[Symbol, ...] = ()
+    # The template is written to do without it, so that only a rename is worth a warning.
+    is_tolerated: bool = False
 
 
 class Loss(NamedTuple):
@@ -84,7 +86,10 @@ def evidence_of(fault: Fault, loss: Loss | None) -> Evidence:
     )
     edits = (edit(word.span, word.text, successor),) if successor else ()
     cause = loss.cause if loss else f"{word.span.path}::<module>"
-    return Evidence(word.span, fault.message + hint, cause, at_most=fault.level, edits=edits)
+    is_meant = fault.is_tolerated and not successor
+    return Evidence(
+        word.span, fault.message + hint, cause, at_most=fault.level, edits=edits, often_unwanted=is_meant
+    )
 
 
 @memoized

@@ -6,7 +6,14 @@ from collections.abc import Iterator
 
 from blastradius.diff.patch import Patch
 from blastradius.frameworks.templates.index import paths_spelling, template_at
-from blastradius.frameworks.templates.links import link_problem, links_named, may_answer
+from blastradius.frameworks.templates.links import (
+    link_problem,
+    links_named,
+    may_answer,
+    name_tail,
+    times_declared,
+    unread_declarations,
+)
 from blastradius.frameworks.templates.outline import Invocation, Template, Word
 from blastradius.frameworks.web.requests import request_of
 from blastradius.frameworks.web.routes import all_routes, has_routes
@@ -96,7 +103,7 @@ def _was_written(program: Program, written: str) -> bool:
 
 def _link_fault(program: Program, template: Template, link: Invocation) -> Fault | None:
     name, is_django = link.name.text, template.engine == "django"
-    if is_django and not _times_declared(program, name) and _has_unseen_routes(program):
+    if is_django and not times_declared(program, name) and _has_unseen_routes(program):
         return _name_fault(program, link.name, is_django)
     if named := [route for route in all_routes(program) if name in route.names]:
         problem = link_problem(program, link, named)
@@ -105,8 +112,8 @@ def _link_fault(program: Program, template: Template, link: Invocation) -> Fault
 
 
 def _name_fault(program: Program, word: Word, is_django: bool) -> Fault | None:
-    name, tail = word.text, _tail(word.text)
-    prefix, declared = name.removesuffix(tail), _times_declared(program, name)
+    name, tail = word.text, name_tail(word.text)
+    prefix, declared = name.removesuffix(tail), times_declared(program, name)
     fault = Fault(word, f"no route is named '{name}'", "warning")
     if is_django and _has_unseen_routes(program):  # then only a slip says anything, and no table need be read
         meant = "" if declared else slip_of(tail, re.findall(r"""\bname=["']([-\w]+)""", _tables(program)))
@@ -115,30 +122,17 @@ def _name_fault(program: Program, word: Word, is_django: bool) -> Fault | None:
         )
     routes = all_routes(program)
     names = {route.name for route in routes if route.name}
-    namesakes = sorted(other for other in names if _tail(other) == tail)
+    namesakes = sorted(other for other in names if name_tail(other) == tail)
     if prefix == "." or name in names or not names or tail == "static":
         return None
-    if declared > len({route.layers[0] for route in routes if route.name in namesakes}):
-        return None  # its view is a library's
+    if unread_declarations(program, name):
+        return None
     meant = slip_of(name, names)
     if not any(other.startswith(prefix) for other in names) and not meant:
         # The namespace is a library's, or has a second name.
-        if not namesakes or source_containing(program, _tail(prefix[:-1])):
+        if not namesakes or source_containing(program, name_tail(prefix[:-1])):
             return None
     return fault._replace(meant=meant or "".join(namesakes[:1]) or closest(name, names))
-
-
-def _tail(name: str) -> str:
-    return re.split("[.:]", name)[-1]
-
-
-def _times_declared(program: Program, name: str) -> int:
-    declaration = re.compile(rf"""\b(?:name|endpoint)\s*=\s*["']{re.escape(_tail(name))}["']""")
-    longest = max(re.split(r"\W", _tail(name)), key=len)
-    paths = source_containing(program, longest) & source_containing(
-        program, "urlpatterns", "endpoint", "APIRouter", "FastAPI"
-    )
-    return sum(len(declaration.findall(program.files.module(path).text)) for path in paths)
 
 
 @memoized

@@ -30,6 +30,11 @@ def route_changed(patch: Patch) -> Iterator[Evidence]:
         for old in former_routes(patch)
         if _address(old) not in map(_address, now := _successors(patch, old))
     ]
+    if not gone:
+        return iter(())
+    from blastradius.rules.web.stale_links import is_taken_over, stale_links
+
+    gone = [(old, successors) for old, successors in gone if not is_taken_over(patch, old)]
     for old, successors in gone:
         cause = successors[0].place if successors else old.place
         for request in requests_to(patch.head, old):
@@ -40,10 +45,7 @@ def route_changed(patch: Patch) -> Iterator[Evidence]:
                 found.setdefault(
                     at, Evidence(at, problem, cause, edits=_renaming(patch, at, old, successors))
                 )
-    if gone:
-        from blastradius.rules.web.stale_links import stale_links
-
-        found.update({evidence.at: evidence for evidence in stale_links(patch, gone)})
+    found.update({evidence.at: evidence for evidence in stale_links(patch, gone)})
     return iter(found.values())
 
 

@@ -5,7 +5,13 @@ import re
 from collections.abc import Iterator
 
 from blastradius.diff.patch import Patch
-from blastradius.frameworks.templates.links import addresses_of, link_problem, links_named, may_answer
+from blastradius.frameworks.templates.links import (
+    addresses_of,
+    link_problem,
+    links_named,
+    may_answer,
+    unread_declarations,
+)
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.routes import all_routes
 from blastradius.frameworks.web.supported import URL_BUILDERS
@@ -50,6 +56,13 @@ def stale_links(patch: Patch, gone: list[tuple[Route, list[Route]]]) -> Iterator
                 yield Evidence(
                     address.span, f"{old.path} {fate}; this still links to the old path", old.place
                 )
+
+
+def is_taken_over(patch: Patch, old: Route) -> bool:
+    """Whether the route's entry is still there, with a view that we cannot read."""
+    if not old.name or old.name in _by_name(patch.head):
+        return False
+    return unread_declarations(patch.head, old.name) > unread_declarations(patch.base, old.name)
 
 
 def _stored_names(patch: Patch, old: Route, name: str) -> Iterator[Evidence]:

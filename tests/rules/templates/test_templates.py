@@ -323,3 +323,26 @@ def test_a_value_that_python_no_longer_knows_is_still_compared_with():
     head = edited(base, ("models.py", '"tug"', '"towboat"'))
     assert found(base, head) == ["row.html:4 warning towboat"]
     assert found(base, edited(head, ("models.py", '"ferry"', '"tug"'))) == []
+
+
+def test_a_missing_variable_may_be_passed_to_a_snippet_that_tests_it():
+    base = edited(DJANGO, added("{% if quay %}{{ quay.title }}{% endif %}", "row.html"))
+    assert found(base, edited(base, ("fleet.html", "vessel=ship", "vessel=ship quay=dock"))) == []
+    assert found(base, edited(base, ("fleet.html", "vessel=ship", "vessel=dock"))) == [
+        "fleet.html:10 warning"
+    ]
+
+
+def test_a_tested_attribute_that_only_a_sibling_keeps_is_a_note():
+    family = "class Hand:\n    pass\nclass Cook(Hand):\n    pot = 1\nclass Sailor(Hand):\n    pot = 2"
+    asking = added("{% for one in sailors %}{% if one.pot %}!{% endif %}{% endfor %}", "roster.html")
+    base = edited(FLASK, ("crew.py", "class Sailor:", family), asking)
+    assert found(base, edited(base, ("crew.py", "    pot = 2\n", ""))) == ["roster.html:10 note"]
+
+
+def test_a_name_stays_when_a_view_of_a_library_takes_the_route_over():
+    imported = "from django.contrib.auth.views import LoginView\nfrom port"
+    head = edited(
+        DJANGO, ("urls.py", "from port", imported), ("urls.py", "views.berth", "LoginView.as_view()")
+    )
+    assert found(DJANGO, head) == []
