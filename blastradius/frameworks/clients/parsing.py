@@ -67,6 +67,7 @@ class Script:
         self.assignments: dict[str, list[Node]] = {}
         self._names: dict[str, list[Node]] = {}
         self._variables: dict[str, dict[Node, Node | None]] = {}
+        self._uses: dict[Node, list[Node]] = {}
         for node in descendants(self.root):
             if node.type in _NAMES:
                 self._names.setdefault(self.text(node), []).append(node)
@@ -97,8 +98,8 @@ class Script:
 
     def uses(self, declared: Node) -> list[Node]:
         """The other mentions of a variable."""
-        found = self._declarations(self.text(declared)).items()
-        return [name for name, declaration in found if declaration == declared and name != declared]
+        self._declarations(self.text(declared))
+        return self._uses.get(declared, [])
 
     def _declarations(self, word: str) -> dict[Node, Node | None]:
         if word not in self._variables:
@@ -108,6 +109,9 @@ class Script:
                 name: next((scopes[above] for above in ancestors(name) if above in scopes), None)
                 for name in (names if scopes else ())
             }
+            for name, declared in self._variables[word].items():
+                if declared and declared != name:
+                    self._uses.setdefault(declared, []).append(name)
         return self._variables[word]
 
 

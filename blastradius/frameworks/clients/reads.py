@@ -13,7 +13,6 @@ from blastradius.frameworks.clients.values import (
     Value,
     assignments_to,
     function_around,
-    is_reassigned,
     key_of,
     resolved,
     results,
@@ -180,7 +179,7 @@ class _Flow:
                 if name.type not in ("rest_pattern", "computed_property_name"):
                     if inner := self._property(target.at(name), held):
                         self._bind(target.at(field(entry, "value") or name), inner)
-        elif target.script.declaration(target.node) and not is_reassigned(target.script, target.node):
+        elif target.script.declaration(target.node) and not assignments_to(target.script, target.node):
             self.waiting += [(target.at(use), held) for use in target.script.uses(target.node)]
 
 

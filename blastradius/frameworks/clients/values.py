@@ -60,7 +60,7 @@ def resolved(program: Program, value: Value | None, depth: int = _DEPTH) -> Valu
     found: Value | None = None
     if depth and value.node.type in ("identifier", "shorthand_property_identifier"):
         declared = value.script.declaration(value.node)
-        if declared is None or is_reassigned(value.script, declared):
+        if declared is None or is_reassigned(program, value.script, declared):
             return value
         if declared in (given := dict(value.given)):
             default = field(declared.parent, "right") or field(declared.parent, "value")
@@ -172,7 +172,8 @@ def only_result(program: Program, call: Value) -> Value | None:
     return entered(function, call).at(returned[0]) if function and len(returned) == 1 else None
 
 
-def is_reassigned(script: Script, declared: Node) -> bool:
+@memoized
+def is_reassigned(program: Program, script: Script, declared: Node) -> bool:
     """Whether the variable gets another value after its declaration."""
     return bool(assignments_to(script, declared))
 
