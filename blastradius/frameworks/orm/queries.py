@@ -7,7 +7,9 @@ from blastradius.frameworks.orm.models import Model, model_of
 from blastradius.frameworks.orm.reverse import reverse_named
 from blastradius.semantic.definitions import declared_value, decorators_of, returned_values
 from blastradius.semantic.inference.values import ClassValue, External, Instance
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.word_search import first_in_code, source_containing
 from blastradius.syntax.ancestry import parent, symbol_of
 from blastradius.syntax.flow import assigned_expressions
 from blastradius.syntax.nodes import dotted
@@ -17,6 +19,7 @@ from blastradius.syntax.symbols import Symbol
 
 _INFERENCE_DEPTH = 5
 _DEEPEST = 14
+_SHARED_FROM = 5
 FETCH_BY_MODEL = keys_in("django", "get_object_or_404 aget_object_or_404 get_list_or_404")
 FETCH_BY_MODEL |= {"rest_framework.get_object_or_404"}
 STATEMENTS = keys_in("sqlalchemy", "update insert delete") | keys_in("", "update insert delete")
@@ -198,9 +201,17 @@ def _is_manager(program: Program, cls: Symbol) -> bool:
     return program.classes.inherits(cls, "Manager", "QuerySet", "BaseUserManager")
 
 
+@memoized
 def _managed_by(program: Program, manager: Symbol) -> Model | None:
-    """The one model of the same file that uses the manager or queryset class."""
-    users = list(dict.fromkeys(symbol_of(mention) for mention in manager.module.mentions(manager.name)))
+    """The one model that uses the manager or queryset class. One that many files name serves many."""
+    paths = first_in_code(
+        program, sorted(source_containing(program, manager.name)), _SHARED_FROM, manager.name
+    )
+    others = program.files.modules(paths) if len(paths) < _SHARED_FROM else []
+    mentions = [
+        node for module in dict.fromkeys([manager.module, *others]) for node in module.mentions(manager.name)
+    ]
+    users = dict.fromkeys(symbol_of(mention) for mention in mentions)
     models = [model for user in users if (model := model_of(program, user))]
     return models[0] if len(models) == 1 else None
 
