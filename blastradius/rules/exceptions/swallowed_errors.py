@@ -15,7 +15,7 @@ from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import ancestors, is_within, nodes_in, parent, statement_of, symbol_of
 from blastradius.syntax.edited_code import calls_among, nodes_among
 from blastradius.syntax.handlers import handler_of
-from blastradius.syntax.nodes import end, start, unawaited, uncalled
+from blastradius.syntax.nodes import end, start, targets_of, unawaited, uncalled
 from blastradius.syntax.qualified import real_name
 from blastradius.syntax.structure import clauses, structure_key
 from blastradius.syntax.symbols import Symbol
@@ -119,13 +119,22 @@ def _judged(patch: Patch, function: Symbol, catcher: Catcher, guarded: list[ast.
         isinstance(old, ast.ExceptHandler) and _passes_on(old) for old in patch.origins(catcher.node)
     )
     is_grave = catcher.is_broad or has_raised or (bool(own) and (is_silent or not takers))
+    is_known = bool(own) or has_raised
+    # Code that only looks something up, if it can, leaves nothing undone when it fails.
+    is_probe = is_silent and not is_known and not any(map(_acts, exposed))
     return Evidence(
         catcher.node,
         f"this discards {what}, which used to reach the callers of {function.name}()",
         function,
         at_most="warning" if is_grave else "note",
-        often_unwanted=_is_chosen(function, catcher, is_known=bool(own) or has_raised),
+        often_unwanted=is_probe or _is_chosen(function, catcher, is_known),
     )
+
+
+def _acts(node: ast.AST) -> bool:
+    statement = statement_of(node)
+    sets_variables = targets_of(statement) and all(isinstance(it, ast.Name) for it in targets_of(statement))
+    return not (sets_variables or isinstance(statement, ast.If | ast.For | ast.While))
 
 
 def _is_chosen(function: Symbol, catcher: Catcher, is_known: bool) -> bool:

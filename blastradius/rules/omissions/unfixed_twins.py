@@ -94,12 +94,17 @@ def _lacks_the_fixed_call(fix: Fix, line: Tokens) -> bool:
 
 
 def _is_about_another_thing(fix: Fix, twin: Symbol) -> bool:
-    """Whether the two work on other classes or tables, and the new lines name more that only one has."""
-    ours, theirs = _subjects(statements(fix.old)), _subjects(statements(twin))
-    if fix.dropped or ours <= theirs or theirs <= ours or type(fix.new.node) is not type(twin.node):
+    """Whether new lines are about a name that the twin does without, or a class or table that it lacks."""
+    if fix.dropped or type(fix.new.node) is not type(twin.node):
         return False
     work = [line for line in fix.added if not isinstance(line, ast.Raise | ast.Return)]
-    return bool({*words(work), *_subjects(work)} - {*words(statements(twin)), *theirs, *_GENERIC})
+    old, lines = statements(fix.old), statements(twin)
+    ours, theirs = _subjects(old), _subjects(lines)
+    foreign = {*words(work), *_subjects(work)} - {*words(lines), *theirs, *_GENERIC}
+    is_same_subject = ours <= theirs or theirs <= ours
+    if is_same_subject and twin.name != fix.new.name:
+        return not foreign.isdisjoint(words(old))
+    return bool(foreign) and not is_same_subject
 
 
 def _subjects(lines: list[ast.AST]) -> set[str]:

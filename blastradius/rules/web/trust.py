@@ -64,24 +64,26 @@ def _bypasses(patch: Patch, old: Route | None, new: Route) -> Iterator[Evidence]
             for call in _unchecked_calls(patch, new, now):
                 # A new route's care shows no fault in a caller that has long done without it.
                 is_old_way = not old and bool(patch.counterpart_node(call))
-                yield _bypass(patch, call, new, now)._replace(often_unwanted=is_old_way)
+                yield _bypass(patch, call, new, now, is_old_way)
         elif now.is_unchecked and was_checked and not any(handover.is_unchecked for handover in before):
             message = (
                 f"{new.label} no longer validates '{now.parameter}' before it calls {now.service.name}()"
             )
-            yield Evidence(now.call, message, cause_of(patch, new))
+            yield Evidence(now.call, message, cause_of(patch, new), often_unwanted=now.is_blurred)
         elif now.is_unchecked and not before:
             for route, other in _other_handovers(patch, new, now):
                 if other.is_checked_here:
-                    yield _bypass(patch, now.call, route, now)._replace(cause=cause_of(patch, new))
+                    yield _bypass(patch, now.call, route, now, other.is_blurred)._replace(
+                        cause=cause_of(patch, new)
+                    )
 
 
-def _bypass(patch: Patch, call: ast.Call, checking: Route, handover: Handover) -> Evidence:
+def _bypass(patch: Patch, call: ast.Call, checking: Route, handover: Handover, is_weak: bool) -> Evidence:
     message = (
         f"{checking.label} validates '{handover.parameter}' before it calls "
         f"{handover.service.name}(); this call does not"
     )
-    return Evidence(call, message, cause_of(patch, checking))
+    return Evidence(call, message, cause_of(patch, checking), often_unwanted=is_weak or handover.is_blurred)
 
 
 def _unchecked_calls(patch: Patch, route: Route, checked: Handover) -> Iterator[ast.Call]:

@@ -40,6 +40,8 @@ class Handover(NamedTuple):
     # `here`: by a test that only this route makes. `elsewhere`: by a schema, or by the service itself.
     is_checked_here: bool
     is_checked_elsewhere: bool
+    # It may be any of several request fields, so a test of one says little about it.
+    is_blurred: bool
 
     def is_like(self, program: Program, call: ast.Call) -> bool:
         """False where a generic function is aimed at one model or table here and at another there."""
@@ -65,9 +67,8 @@ def handovers(program: Program, route: Route) -> list[Handover]:
                 checking = [judge for judge, parts in rejecting if overlap(sources, parts)]
                 inside = [judge for judge in checking if frame in judge.upward()]
                 elsewhere = bool(inside) or _is_declared_valid(flow, frame.caller, given)
-                found.append(
-                    Handover(frame.function, name, frame.call, len(checking) > len(inside), elsewhere)
-                )
+                here, is_blurred = len(checking) > len(inside), len(sources) > 2
+                found.append(Handover(frame.function, name, frame.call, here, elsewhere, is_blurred))
     return found
 
 

@@ -404,6 +404,16 @@ def test_exception_changed(case):
 -     except KeyError:
 +     except (KeyError, Stop):
           pass
+== a look-up is made optional
+-- a.py
+  def banner(session):
+      name = ""
+-     name = session.viewer().name
++     try:
++         name = session.viewer().name
++     except Exception:  #! note
++         pass
+      return name
 == a comment explains the silence, and a directive does not
 -- a.py
   def close(socket, pool):

@@ -235,6 +235,18 @@ from tests.diff_cases import cases, check_diff
   class Size(Job):
       def run(self, pool, path):
           return pool.submit(lambda: path.stat()).result(timeout=self.limit)
+== a guard for a field that the twin does not read
+-- a.py
+  def remind_overdue(loans, today, post):
+      for loan in loans.open().order_by("id"):
++         if not loan.due_at:
++             continue
+          weeks, _ = divmod((today - loan.due_at).days, 7)
+          post.send(loan.reader.address, loan.title, weeks)
+  def remind_taken(loans, today, post):
+      for loan in loans.open().order_by("id"):
+          weeks, _ = divmod((today - loan.taken_at).days, 7)
+          post.send(loan.reader.address, loan.title, weeks)
 == a step for one model, and a guard for any
 -- a.py
   from store import Album, Genre, db

@@ -172,6 +172,20 @@ def a():
 def b():
     line = "Seen by " + request.form["name"]
     post(line)
+## a test of one field among many that share a variable
+def label(words):
+    db.session.add(Review(text=words))
+@bp.post("/a")
+@login_required
+def a():
+    if len(request.json["ids"]) > 9:
+        abort(400)
+    edits = {"ids": request.json["ids"], "value": request.json["title"] or request.json["note"]}
+    label(edits[request.method])
+@bp.post("/b")
+@login_required
+def b():
+    label(request.json["words"])  #! input-trust-violation note
 ## a generic function that is aimed at two models
 def store(model, values):
     db.session.add(model(**values))
