@@ -12,6 +12,7 @@ class Drift(NamedTuple):
     at: ast.AST | Span
     name: str
     message: str
+    often_unwanted: bool = False
 
 
 def renames(before: Iterable[str], after: Iterable[str]) -> dict[str, str]:
@@ -32,6 +33,11 @@ def renames(before: Iterable[str], after: Iterable[str]) -> dict[str, str]:
         )
         found.update({name: best} if likeness >= 0.6 else {})
     return found
+
+
+def are_alike(old: str, new: str) -> bool:
+    """Whether two names have a word, or most of their letters, in common."""
+    return bool({*old.split("_")} & {*new.split("_")}) or SequenceMatcher(None, old, new).ratio() >= 0.6
 
 
 def fate(name: str, successor: str | None) -> str:

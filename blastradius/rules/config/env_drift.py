@@ -14,10 +14,14 @@ from blastradius.frameworks.environment import (
     reads_of,
     spellings_of,
 )
-from blastradius.rules.config.drift import Drift, fate, renames
+from blastradius.frameworks.orm.migration_paths import may_be_migration
+from blastradius.rules.config.drift import Drift, are_alike, fate, renames
 from blastradius.rules.config.env_files import EnvFile, env_files
 from blastradius.semantic.plain_files import file_text, is_dotenv
+from blastradius.semantic.reachability import is_unconditional
 from blastradius.syntax.ancestry import Span, holder_of, is_within, module_of, parent
+
+_RUN_APART = frozenset("scripts bin tools examples benchmarks contrib".split())
 
 
 def after_code_changes(patch: Patch) -> Iterator[Drift]:
@@ -36,6 +40,8 @@ def after_code_changes(patch: Patch) -> Iterator[Drift]:
                 [read.name for read in reads_in(*side)] for side in ((patch.base, old), (patch.head, new))
             )
             renamed |= renames(*names)
+    # A name that only stands where another stood, and has no word in common with it, is seldom its successor.
+    renamed = {old: new for old, new in renamed.items() if are_alike(old, new)}
     renamed |= _renamed_in_place(patch, before, after)
     renamed = {old: new for old, new in renamed.items() if not reads_of(patch.base, new)}
     explained = set()
@@ -63,6 +69,7 @@ def after_file_changes(patch: Patch, path: str) -> Iterator[Drift]:
             if file.path in patch.changed_paths and is_dotenv(file.path)
         )
         reads = reads_of(patch.head, name) if not is_moved else []
+        reads = [read for read in reads if not may_be_migration(module_of(read.node).path)]
         if successor and (
             reads_of(patch.head, successor) or any(file.consumes(successor) for file in env_files(patch.head))
         ):
@@ -80,7 +87,10 @@ def _renamed_in_place(patch: Patch, before: list[Read], after: list[Read]) -> di
             names.setdefault((side, holder_of(read.node)), []).append(read.name)
     for change in patch.source_changes:
         old, new = names.get(("base", change.base)), names.get(("head", change.head))
-        found |= renames(old, new) if old and new else {}
+        for name, successor in renames(old or (), new or ()).items():
+            # A setting of that very name still reads the variable, so this place read it by mistake.
+            if name not in names.get(("head", change.symbol.module.symbol(name)), ()):
+                found[name] = successor
     return found
 
 
@@ -106,7 +116,7 @@ def _stale_places(patch: Patch, name: str, successor: str | None) -> Iterator[Dr
     yield from (Drift(read.node, name, f"{what}, and this code still reads it") for read in reads)
     for node in in_tests:
         if is_set_by(node) and patch.counterpart_node(parent(node) or node):
-            yield Drift(node, name, f"{what}, and this test still sets it")
+            yield Drift(node, name, f"{what}, and this test still sets it", not successor)
     # Where something else needs the old name, only the file that hands it to the renamed reader is stale.
     is_needed = any(file.consumes(name) for file in env_files(head))
     for file in files:
@@ -116,7 +126,7 @@ def _stale_places(patch: Patch, name: str, successor: str | None) -> Iterator[Dr
             continue
         for line in file.sets(name):
             span = Span(file.path, line, 1, line, len(file.lines[line - 1]) + 1)
-            yield Drift(span, name, f"{what}, and this file still sets it")
+            yield Drift(span, name, f"{what}, and this file still sets it", not successor)
 
 
 def _unsupplied(patch: Patch, read: Read) -> Iterator[Drift]:
@@ -129,7 +139,15 @@ def _unsupplied(patch: Patch, read: Read) -> Iterator[Drift]:
     files = env_files(patch.head)
     lacking = [file.path for file in files if not file.mentions(name) and _supplies(file, module.path, peers)]
     if lacking and not is_set_in_code:
-        yield Drift(read.node, name, f"{name} is now required, and is not set in {' or '.join(lacking[:3])}")
+        message = f"{name} is now required, and is not set in {' or '.join(lacking[:3])}"
+        yield Drift(read.node, name, message, _is_needed_by_few(read))
+
+
+def _is_needed_by_few(read: Read) -> bool:
+    """Whether only a feature that is switched on, or a program that is run apart, asks for the variable."""
+    path = module_of(read.node).path
+    is_apart = may_be_migration(path) or not _RUN_APART.isdisjoint(path.split("/")[:-1])
+    return is_apart or not is_unconditional(read.node)
 
 
 def _supplies(file: EnvFile, reader: str, peers: list[Read]) -> bool:

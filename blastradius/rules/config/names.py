@@ -41,4 +41,4 @@ def config_drift(patch: Patch) -> Iterator[Evidence]:
         found += setting_drift.after_removals(patch) if constants or "config" in text else ()
         found += setting_drift.after_new_reads(patch) if "settings." in text else ()
     for drift in {(drift.at, drift.name): drift for drift in reversed(found)}.values():
-        yield Evidence(drift.at, drift.message, drift.name)
+        yield Evidence(drift.at, drift.message, drift.name, often_unwanted=drift.often_unwanted)

@@ -73,6 +73,34 @@ def test_variables_that_agree(text):
     check("config-drift", text)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        code(OLD, "url = 'sqlite://'") + file(".env.example", f"DB_URL=x{MARK} note"),
+        code(OLD, "key = os.getenv('API_KEY')") + file(".env.example", f"DB_URL=x{MARK} note"),
+        code(OLD, "url = os.getenv('DSN')") + file(".env.example", f"DB_URL=x{MARK} warning"),
+        code(OLD, f"{OLD}\nif url.startswith('s3'):\n    {KEY}{MARK} note") + EXAMPLE,
+        code(OLD, f"{OLD}\n{KEY}{MARK} note", "scripts/release.py") + EXAMPLE,
+        code(OLD, f"{OLD}\n{KEY}{MARK} warning") + EXAMPLE,
+    ],
+)
+def test_only_what_stops_or_misleads_the_program_is_a_warning(text):
+    check("config-drift", text)
+
+
+def test_a_setting_that_read_its_neighbours_variable_renames_nothing():
+    text = "DB_URL = os.getenv('DB_URL')\nCACHE_URL = os.getenv('{}')"
+    check("config-drift", code(text.format("DB_URL"), text.format("CACHE_URL")) + EXAMPLE)
+
+
+def test_a_migration_may_read_a_variable_that_it_retires():
+    moving = file("db/versions/a.py", f"import os\ndef upgrade():\n    {OLD}")
+    check(
+        "config-drift",
+        moving + file(".env.example", "DB_URL=x", "base: ") + file(".env.example", "", "head: "),
+    )
+
+
 READER = "from django.conf import settings\ndef limit():\n    return {}"
 RENAMED = code("PAGE_SIZE = 5", "PER_PAGE = 5", "site/settings/base.py")
 
