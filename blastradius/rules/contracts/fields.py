@@ -14,6 +14,7 @@ from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.shared.wording import pronoun, quoted
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.memo import memoized
+from blastradius.syntax.ancestry import module_of
 
 _REFUSALS = ("TypeError", "FieldError", "InvalidRequestError", "KeyError", "ValueError", "ValidationError")
 
@@ -46,7 +47,14 @@ def field_removed(patch: Patch) -> Iterator[Evidence]:
         if fault.pattern == "field-removed" and not is_told:
             effect = ", and the value is dropped in silence" if fault.call.faults.fits else ""
             message = f"{cls.name} no longer has {quoted(fault.names)}; this call still passes it{effect}"
-            yield evidence_of(fault, message)._replace(edits=renamed_keywords(fault))
+            evidence = evidence_of(fault, message)._replace(edits=renamed_keywords(fault))
+            # In a test, a value that nothing wants any more does no harm.
+            is_left_over = fault.call.faults.fits and not evidence.edits and _is_in_test(patch, evidence)
+            yield evidence._replace(often_unwanted=is_left_over)
+
+
+def _is_in_test(patch: Patch, evidence: Evidence) -> bool:
+    return isinstance(evidence.at, ast.AST) and patch.head.layout.is_test(module_of(evidence.at).path)
 
 
 def _now_requires(name: str, fields: list[str], what: str) -> str:

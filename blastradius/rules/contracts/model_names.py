@@ -40,6 +40,8 @@ class _Gone(NamedTuple):
     # What it is called now, if that is certain.
     successor: str = ""
     pattern: str = "field-removed"
+    # Whether it may live on under another name, certain or not.
+    is_renamed: bool = False
 
 
 @memoized
@@ -92,11 +94,13 @@ def _lost_members(patch: Patch) -> Iterator[_Gone]:
             if lost.symbol.kind != "class":
                 yield _Gone(lost.cls, lost.name, lost.cause, new_name, "symbol-removed")
             continue
+        is_renamed = (change := patch.change_of(lost.symbol)) is not None and change.kind == "renamed"
         forms = ["{}", *(["{}_id"] if lost.name in old.relations and not old.orm.has_session else [])]
         if (column := old.columns.get(lost.name)) and column.option("choices"):
             forms.append("get_{}_display")
         for form in forms:
-            yield _Gone(lost.cls, form.format(lost.name), lost.cause, new_name and form.format(new_name))
+            gone = _Gone(lost.cls, form.format(lost.name), lost.cause, new_name and form.format(new_name))
+            yield gone._replace(is_renamed=is_renamed)
 
 
 def _new_name(patch: Patch, lost: Lost) -> str:
@@ -185,7 +189,14 @@ def _stale_uses(patch: Patch, gone: _Gone) -> Iterator[tuple[ast.AST, Evidence]]
         is_doubtful = is_replaced or (is_annotated and use.kind != "passed")
         if (is_open or is_doubtful) and evidence.confidence == "certain":
             evidence = evidence._replace(confidence="likely")
-        yield use.node, evidence._replace(often_unwanted=is_doubtful)
+        yield use.node, evidence._replace(often_unwanted=is_doubtful or _is_left_over(patch, gone, use))
+
+
+def _is_left_over(patch: Patch, gone: _Gone, use: ColumnUse) -> bool:
+    """Whether the use does nothing and need do nothing, since the field has no successor."""
+    is_ignored = use.kind == "listed" and use.confidence == "possible"
+    is_set_up = use.kind == "written" and patch.head.layout.is_test(module_of(use.node).path)
+    return (is_ignored or is_set_up) and not gone.is_renamed
 
 
 def _stale(patch: Patch, gone: _Gone, model: Model, use: ColumnUse) -> Evidence | None:

@@ -84,7 +84,11 @@ def _to_code(patch: Patch, step: Step, later: list[Step], migration: Migration) 
     attribute = column.name if column else step.column
     places = []
     if model and attribute not in model.columns:
-        places = [span_of(use.node)[:2] for use in column_uses(patch.head, model.symbol, attribute)]
+        uses = column_uses(patch.head, model.symbol, attribute)
+        # To set the attribute, or to list it where unknown names are ignored, does not reach the database.
+        places = [
+            span_of(use.node)[:2] for use in uses if use.kind != "written" and use.confidence != "possible"
+        ]
     places = places or _in_sql(patch.head, (model and model.table) or step.table, step.column)
     return f"{name} is {verb}, but {places[0][0]}:{places[0][1]} still uses it" if places else ""
 

@@ -117,6 +117,8 @@ def _lost_rule(before: Relation, after: Relation | None, parent: Model | None, c
         return "" if is_replaced else "no longer cascades, so its row outlives the one that it refers to"
     if not (before.deletes_related or before.dies_with_related) or parent is None or child is None:
         return ""
+    if before.through:  # neither side of a many-to-many belongs to the other
+        return ""
     if is_cascaded_by_orm(parent, child):
         lost_orphans = before.deletes_orphans and after and after.deletes_orphans is False
         return f"lost delete-orphan, so a {child.name} that is taken out of it stays" if lost_orphans else ""
