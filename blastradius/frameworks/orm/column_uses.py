@@ -36,6 +36,10 @@ class ColumnUse(NamedTuple):
     # None for an attribute.
     path: FieldPath | None = None
 
+    @property
+    def is_ignored(self) -> bool:
+        return self.path is not None and self.path.is_ignored
+
 
 @memoized
 def paths_at(program: Program, node: ast.AST) -> list[FieldPath]:

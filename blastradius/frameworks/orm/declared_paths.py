@@ -140,6 +140,7 @@ def _in_option(program: Program, node: ast.AST, holder: Symbol) -> FieldPath | N
         return None
     if option.takes_own and _declares(program, cls, kind, "__".join(path.names)):
         return None
+    path = path._replace(is_ignored=option is _IGNORED)
     if kind == "admin" and path.mode == "attribute" and len(path.names) > 1:
         path = path._replace(mode="lookup")
     if kind == "model":

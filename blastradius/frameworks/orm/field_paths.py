@@ -53,6 +53,8 @@ class FieldPath(NamedTuple):
     separator: str = "__"
     # Whether the rows are sure to be of this very model, and to carry no annotations from elsewhere.
     is_bare: bool = False
+    # Whether the library passes over a name that it does not know.
+    is_ignored: bool = False
 
     def span_at(self, position: int) -> Span | None:
         """Where one of the names is written; None if the string is not written in one plain piece."""

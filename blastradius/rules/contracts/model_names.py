@@ -194,9 +194,8 @@ def _stale_uses(patch: Patch, gone: _Gone) -> Iterator[tuple[ast.AST, Evidence]]
 
 def _is_left_over(patch: Patch, gone: _Gone, use: ColumnUse) -> bool:
     """Whether the use does nothing and need do nothing, since the field has no successor."""
-    is_ignored = use.kind == "listed" and use.confidence == "possible"
     is_set_up = use.kind == "written" and patch.head.layout.is_test(module_of(use.node).path)
-    return (is_ignored or is_set_up) and not gone.is_renamed
+    return (use.is_ignored or is_set_up) and not gone.is_renamed
 
 
 def _stale(patch: Patch, gone: _Gone, model: Model, use: ColumnUse) -> Evidence | None:

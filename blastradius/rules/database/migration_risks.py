@@ -86,9 +86,7 @@ def _to_code(patch: Patch, step: Step, later: list[Step], migration: Migration) 
     if model and attribute not in model.columns:
         uses = column_uses(patch.head, model.symbol, attribute)
         # To set the attribute, or to list it where unknown names are ignored, does not reach the database.
-        places = [
-            span_of(use.node)[:2] for use in uses if use.kind != "written" and use.confidence != "possible"
-        ]
+        places = [span_of(use.node)[:2] for use in uses if use.kind != "written" and not use.is_ignored]
     places = places or _in_sql(patch.head, (model and model.table) or step.table, step.column)
     return f"{name} is {verb}, but {places[0][0]}:{places[0][1]} still uses it" if places else ""
 
