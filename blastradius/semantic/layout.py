@@ -329,7 +329,7 @@ def _holds(folder: str, path: str) -> bool:
 def _folders_above(path: str) -> list[str]:
     """Innermost first, down to the repository's root."""
     folders = []
-    while path:
+    while path.strip("/"):
         path = dirname(path)
         folders.append(path)
     return folders

@@ -103,6 +103,8 @@ def never_runs(node: ast.AST) -> bool:
 
 def holder_name(program: Program, holder: Holder) -> str:
     if isinstance(holder, ModuleValue):
+        if not holder.stem:
+            return "at the repository's root"
         return program.layout.module_name(holder.path or f"{holder.stem}/__init__.py")
     return holder.symbol.name
 
