@@ -32,6 +32,7 @@ from blastradius.semantic.inference.type_hints import unquoted
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import sources_of
+from blastradius.syntax.flow import is_for_type_checkers
 from blastradius.syntax.nodes import argument, dotted, is_none, is_true, string_of
 from blastradius.syntax.qualified import is_name_of, real_name, refers_to
 from blastradius.syntax.symbols import Symbol
@@ -95,7 +96,8 @@ class SqlAlchemy:
         hint = _mapped_type(annotation)
         if isinstance(value, ast.Call) and (is_column_call(value) or _makes_a_column(program, value)):
             return _column(program, member, value, hint if is_sqlalchemy(value, "mapped_column") else None)
-        return _column(program, member, None, hint) if hint and value is None else (None, None)
+        is_bare = hint and value is None and member.node and not is_for_type_checkers(member.node)
+        return _column(program, member, None, hint) if is_bare else (None, None)
 
 
 class SqlModel(SqlAlchemy):

@@ -39,6 +39,10 @@ def migration_conflicts(patch: Patch) -> Iterator[Evidence]:
 def _forks(folder: str, before: list[Migration], after: list[Migration]) -> Iterator[Evidence]:
     from blastradius.frameworks.orm.migrations import heads_of
 
+    if before:  # a history that starts in a new folder is that of another database
+        apart = {new.folder for new in after if not new.parents} - {old.folder for old in before}
+        kept = {old.name for old in before}
+        after = [new for new in after if new.folder not in apart or new.name in kept]
     heads, had = heads_of(after), {head.name for head in heads_of(before)}
     known = {old.name: {*old.parents} for old in before}
     moved = [new for new in after if known.get(new.name) != {*new.parents} and new.folder == folder]

@@ -99,7 +99,8 @@ def _looks_after(
     module = patch.base.module(new.symbol.path)
     beside = [model_of(patch.base, cls) for cls in module.symbols_of_kind("class")] if module else []
     tables = {model.table for model in beside if model and model.table}
-    return bool(tables & named) or not tables
+    is_apart = "create_all" in new.symbol.module.text or new.symbol.member("__bind_key__")
+    return bool(tables & named) or not (tables or is_apart)
 
 
 def _is_covered(change: ColumnChange, columns: set[str] | None, fresh: list[Step], model: Model) -> bool:

@@ -1,5 +1,6 @@
 """What the new steps of a patch's migrations do to existing rows, and to code that stays."""
 
+import ast
 import re
 from collections.abc import Iterator
 
@@ -39,14 +40,21 @@ def _to_rows(patch: Patch, step: Step, ordered: list[Migration]) -> str:
     if not step.lacks_value:
         return ""
     name, tool = f"{step.table}.{step.column}", ordered[0].tool
-    if step.kind == "add":
-        return f"{name} is added as NOT NULL with no {tool.default_option}, which fails if the table has rows"
     steps = all_steps(patch.head, ordered)
     earlier = steps[: steps.index(step)]
+    if step.kind == "add":
+        own = [other for other in earlier if module_of(other.node) is module_of(step.node)]
+        if _runs(own, "delete from|truncate", step.table):
+            return ""
+        return f"{name} is added as NOT NULL with no {tool.default_option}, which fails if the table has rows"
     declared = [
         at for at, other in enumerate(earlier) if (other.table, other.column) == (step.table, step.column)
     ]
-    if tool.tracks_state and not (declared and tool.stored_by(patch.head, earlier[declared[-1]]).nullable):
+    said = [tool.stored_by(patch.head, earlier[at]).nullable for at in declared]
+    # Alembic's history need not know a column, and may leave out what a step does not change.
+    if not next(
+        (was for was in reversed(said) if was is not None or tool.tracks_state), not tool.tracks_state
+    ):
         return ""
     added = [at for at in declared if earlier[at].kind == "add"]
     if added and earlier[added[-1]].has_default:
@@ -70,7 +78,7 @@ def _to_code(patch: Patch, step: Step, later: list[Step], migration: Migration) 
         for other in later
     ):
         return ""
-    if any(other.new_name == step.table for other in later):
+    if any(other.new_name == step.table for other in later) or _runs(later, "create table", step.table):
         return ""
     verb = "renamed" if step.new_name else "dropped"
     model = migration.tool.model_at(patch.head, migration, step.table)
@@ -89,6 +97,13 @@ def _to_code(patch: Patch, step: Step, later: list[Step], migration: Migration) 
         places = [span_of(use.node)[:2] for use in uses if use.kind != "written" and not use.is_ignored]
     places = places or _in_sql(patch.head, (model and model.table) or step.table, step.column)
     return f"{name} is {verb}, but {places[0][0]}:{places[0][1]} still uses it" if places else ""
+
+
+def _runs(steps: list[Step], verbs: str, table: str) -> bool:
+    """Whether one of the steps is such a statement in SQL, on the table."""
+    statement = re.compile(rf"(?i)\b(?:{verbs})\b[^(;]*?(?<![a-z]){re.escape(table)}\b")
+    texts = (string_of(node) or "" for step in steps if step.kind == "data" for node in ast.walk(step.node))
+    return any(map(statement.search, texts))
 
 
 def _in_sql(program: Program, table: str, column: str) -> list[tuple[str, int]]:

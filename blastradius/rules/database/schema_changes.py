@@ -11,7 +11,7 @@ from blastradius.frameworks.orm.migration_paths import migration_paths
 from blastradius.frameworks.orm.migrations import migration_in
 from blastradius.frameworks.orm.models import Model, may_declare_column, may_hold_models, model_of
 from blastradius.frameworks.orm.protocol import Column, Migration, Stored
-from blastradius.semantic.definitions import declared_value
+from blastradius.semantic.definitions import declaration, source_of
 from blastradius.semantic.memo import memoized
 from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Symbol
@@ -77,7 +77,7 @@ def column_changes(old: Model, new: Model) -> Iterator[ColumnChange]:
             yield ColumnChange("removed", name)
     for name in filter(before.__contains__, after):
         was, now = before[name], after[name]
-        pairs = zip(old.orm.stored(old.program, was), new.orm.stored(new.program, now), strict=True)
+        pairs = zip(_stored(old, was), _stored(new, now), strict=True)
         parts = Stored._make(last if _differ(first, last) else None for first, last in pairs)
         if _differ(was.db_name or None, now.db_name or None) or _differ(_target(old, was), _target(new, now)):
             yield ColumnChange("altered", name)
@@ -96,12 +96,17 @@ def _may_have(model: Model, column: Column) -> bool:
     name, classes = column.name, model.program.classes
     if own := model.own_columns.get(name):
         return not model.orm.migrations.column_key(own)
+    value, annotation = (
+        declaration(member) if (member := classes.lookup(model.symbol, name)) else (None, None)
+    )
+    is_unread = isinstance(value, ast.Call) or (annotation and not value and model.orm.has_session)
+    if is_unread and name not in model.columns and name not in model.relations:
+        return True
     if not model.orm.has_session:
-        is_unread = isinstance(declared_value(classes.lookup(model.symbol, name)), ast.Call)
         is_implicit = (
             name == "id" and real_name(column.call).endswith("AutoField") and is_implicit_field(model, name)
         )
-        return (is_unread and name not in model.columns) or is_implicit or is_library_field(model, name)
+        return is_implicit or is_library_field(model, name)
     # A table may be declared apart from its class, and shared with the classes above and below.
     kin = (
         model_of(model.program, cls)
@@ -117,11 +122,27 @@ def _is_inherited_now(old: Model, new: Model) -> bool:
     return was != now and may_inherit_fields(new)
 
 
+def _stored(model: Model, column: Column) -> Stored:
+    """With what the table's constraints say of the column."""
+    found = model.orm.stored(model.program, column)
+    if _has_constraint(model, "PrimaryKeyConstraint"):
+        return found._replace(nullable=None, unique=None, primary_key=None)
+    return (
+        found._replace(unique=True) if {(column.name,), (column.db_name,)} & {*model.unique_sets} else found
+    )
+
+
+def _has_constraint(model: Model, kind: str) -> bool:
+    listed = model.program.classes.lookup(model.symbol, "__table_args__")
+    return listed is not None and kind in source_of(listed)
+
+
 def _target(model: Model, column: Column) -> str | None:
     """The table that the column points at; None if we cannot tell."""
     if relation := model.relations.get(column.name):
         return (target.table or None) if (target := model.target(relation)) else None
-    return "" if column.db_name and model.orm.stored(model.program, column).primary_key is not None else None
+    is_read = column.db_name and _stored(model, column).primary_key is not None
+    return "" if is_read and not _has_constraint(model, "ForeignKeyConstraint") else None
 
 
 def _differ(was: object, now: object) -> bool:
