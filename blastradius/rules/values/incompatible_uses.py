@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from blastradius.diff.patch import Patch
+from blastradius.semantic.definitions import returned_values
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.program import Program
 from blastradius.semantic.reachability import is_unconditional
@@ -112,9 +113,15 @@ def _misfit(patch: Patch, use: ResultUse, old: list[Shape], new: list[Shape]) ->
     shape, error = min(fresh or failing, key=lambda pair: pair[0].kind == "none")
     was = min(fitted, key=lambda form: form.kind == "unknown")
     is_same_class = was.cls and shape.cls and was.cls.name == shape.cls.name and error == "AttributeError"
-    if is_same_class or expects(patch.head, use.node, error):
+    if is_same_class or _is_only_declared(was, shape) or expects(patch.head, use.node, error):
         return None
     return Misfit(use, was, shape, error, is_total=is_total)
+
+
+def _is_only_declared(old: Shape, new: Shape) -> bool:
+    """Whether a new annotation is all that speaks against a value which the function still returns."""
+    returned = returned_values(holder_of(new.node)) if in_annotation(new.node) else []
+    return old.kind == "unknown" and structure_key(old.node) in map(structure_key, returned)
 
 
 def _is_a_surprise(patch: Patch, gained: Shape, old: list[Shape], failed: list[Shape]) -> bool:
