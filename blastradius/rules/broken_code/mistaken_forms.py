@@ -11,7 +11,7 @@ from blastradius.semantic.expected_errors import expects, expects_missing
 from blastradius.semantic.inference.values import Instance
 from blastradius.semantic.program import SHALLOW, Program
 from blastradius.semantic.shapes.returns import shapes_of
-from blastradius.syntax.ancestry import ancestors, holder_of, parent
+from blastradius.syntax.ancestry import ancestors, chunk_of, holder_of, parent
 from blastradius.syntax.flow import can_finish, conditions_at, reaching
 from blastradius.syntax.nodes import blocks, dotted, last_name
 from blastradius.syntax.qualified import qualified_name, refers_to
@@ -34,7 +34,8 @@ def mistaken_form(patch: Patch) -> Iterator[Evidence]:
 
 def _fault_of(program: Program, node: ast.AST) -> str:
     if isinstance(node, ast.Attribute):
-        return _uncalled(program, node) or _read_only(program, node) or _message_of_error(program, node)
+        faults = (find(program, node) for find in (_uncalled, _read_only, _message_of_error, _not_a_row))
+        return next(filter(None, faults), "")
     if isinstance(node, ast.BoolOp):
         is_caught = getattr(parent(node), "type", None) is node
         return "this catches only one of the classes; several go in a tuple" if is_caught else ""
@@ -89,6 +90,15 @@ def _message_of_error(program: Program, node: ast.Attribute) -> str:
         f"{classes[0].removeprefix('builtins.')} has no attribute 'message', so the handler itself fails"
     )
     return "" if expects_missing(program, node, node.attr) else message
+
+
+def _not_a_row(program: Program, node: ast.Attribute) -> str:
+    if "objects" not in chunk_of(node).named or not isinstance(node.ctx, ast.Load):
+        return ""
+    from blastradius.frameworks.orm.query_results import taken_for_a_row
+
+    given = taken_for_a_row(program, node)
+    return given and f"this is {given}, and only a row has the field '{node.attr}'"
 
 
 def _unraised(program: Program, node: ast.AST) -> str:

@@ -11,6 +11,7 @@ from blastradius.diff.symbol_change import SymbolChange
 from blastradius.frameworks.orm.migration_paths import is_in_history
 from blastradius.model.report import Notice
 from blastradius.rules.broken_code.witness.complaints import Complaint, complaint_of
+from blastradius.semantic.definitions import declared_value
 from blastradius.semantic.program import Program
 from blastradius.semantic.python_versions import oldest_python
 from blastradius.semantic.witness.checker import Check, Diagnostic, WitnessError
@@ -19,7 +20,9 @@ from blastradius.semantic.witness.types import answers_in, with_questions
 from blastradius.semantic.word_search import search_files
 from blastradius.syntax.ancestry import holder_of, module_of, span_of, statement_of
 from blastradius.syntax.facts.words import WordContext
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.structure import head_key, structure_key
+from blastradius.syntax.symbols import Symbol
 
 # The checker's stubs describe no older Python than the first. The second is for a project that names none.
 _OLDEST_KNOWN, _USUAL = (3, 10), (3, 13)
@@ -167,6 +170,8 @@ def _moves_a_contract(change: SymbolChange) -> bool:
         return False
     if head is None or head.name != base.name or (change.signatures and change.signatures.may_break_calls):
         return base.owner is not None
+    if base.kind == head.kind == "variable" and _made_as(base) != _made_as(head):
+        return True
     annotations = [
         symbol.function.returns
         if symbol.function
@@ -174,6 +179,15 @@ def _moves_a_contract(change: SymbolChange) -> bool:
         for symbol in (base, head)
     ]
     return None not in annotations and len(set(map(structure_key, annotations))) > 1
+
+
+def _made_as(variable: Symbol) -> object:
+    """Differs where the value may be of another class, as a `Path(...)` in the place of a string."""
+    value = declared_value(variable)
+    if isinstance(value, ast.Constant):
+        return type(value.value)
+    rows = {len(row.elts) for row in getattr(value, "elts", ()) if isinstance(row, ast.Tuple)}
+    return type(value), real_name(value) if isinstance(value, ast.Call) else "", rows
 
 
 def _users(program: Program, change: SymbolChange) -> frozenset[str]:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 
 from blastradius.diff.patch import Patch
+from blastradius.diff.symbol_change import SymbolChange
 from blastradius.frameworks.members import assigned_on
 from blastradius.model.grades import Level
 from blastradius.rules.broken_code.edited import may_be_data
@@ -35,6 +36,7 @@ from blastradius.syntax.ancestry import (
     module_of,
     statement_of,
 )
+from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.flow import (
     conditions_at,
     is_for_type_checkers,
@@ -207,11 +209,20 @@ def _cause(patch: Patch, complaint: Complaint) -> Symbol | None:
         other
         for other in patch.source_changes
         if other.base
-        and other.base.name in named
+        and (other.base.name in named or _sets_one_of(other, holder, named))
         and other is not change
         and (other.head is None or other.kind != "modified" or other.changes_behaviour)
     ]
     return changes[0].symbol if changes else holder if is_edited else None
+
+
+def _sets_one_of(change: SymbolChange, reader: Symbol, names: set[str]) -> bool:
+    """Whether a method of the reader's class gives one of these attributes another value."""
+    is_peer = reader.owner is not None and change.symbol.owner is reader.owner
+    return is_peer and any(
+        isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store) and node.attr in names
+        for node in nodes_among(change.added)
+    )
 
 
 def _level(program: Program, complaint: Complaint) -> Level:
