@@ -225,7 +225,8 @@ def _on_record(program: Program, call: ast.Call, receiver: ast.expr, name: str) 
 def _is_built_on(program: Program, call: ast.Call) -> bool:
     """Whether the result is narrowed or run later, as that of SQLAlchemy's `table.delete()` is."""
     users = [user for user in calls_in(program, symbol_of(call)) if refers_to(user, ".where", ".execute")]
-    return any(call in chain_of(part) for user in users for part in (user.func, *user.args[:1]))
+    users = [user for user in users if any(call in chain_of(part) for part in (user.func, *user.args[:1]))]
+    return bool(users) and all(user.args for user in users)  # peewee's query runs itself, by `execute()`
 
 
 def _saves_new(program: Program, record: ast.expr) -> bool:

@@ -28,6 +28,8 @@ _NO_FAILURES = frozenset(
 _END = ("exit", "abort", "fail", "retry", "reraise")
 # A comment of two words or more that is no directive to a tool.
 _REMARK = r"(^|\s)# *(?!noqa|nosec|type:|pylint|pragma|pyright|ruff|blastradius)\w\S* +\w"
+# A caller's handler for these says nothing of which call it is for.
+_ANY_CODE_RAISES = ("AttributeError", "TypeError")
 _CLEAN_UP = ("__del__", "__repr__", "__exit__", "__aexit__")
 
 
@@ -103,7 +105,8 @@ def _judged(patch: Patch, function: Symbol, catcher: Catcher, guarded: list[ast.
     does_nothing = all(map(is_idle, body))
     # A fallback may raise a library's error just as the first attempt did.
     has_fallback = not does_nothing and any(map(is_risky, calls_among(clause for clause, _ in clauses(body))))
-    for error in dict.fromkeys([*own, *(() if has_fallback else newly)]):
+    awaited = [error for error in newly if not has_fallback and error.name not in _ANY_CODE_RAISES]
+    for error in dict.fromkeys([*own, *awaited]):
         if waiting := _waiting_caller(patch, function, error):
             message = (
                 f"this discards {error.name}, which {waiting.name}() still expects from {function.name}()"

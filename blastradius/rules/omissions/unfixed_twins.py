@@ -31,6 +31,8 @@ _COUNTERPARTS = (0.5, 10), (0.8, 12)
 _NAMESAKES = (0.7, 12), (0.85, 14)
 _STRANGERS = (0.8, 17), (0.9, 28)
 _LIKE_LINES = 0.8
+# In statements, the old and the new together.
+_A_REWRITE = 4
 _GENERIC = frozenset((*dir(builtins), *dir(str), *dir(dict), "abort", "commit", "rollback", "close"))
 
 
@@ -46,16 +48,27 @@ def sibling_not_updated(patch: Patch) -> Iterator[Evidence]:
             if twin not in told and (place := _unfixed_place(patch, fix, twin, is_repeated)):
                 told.add(twin)
                 lacks = "still has the old line" if fix.dropped else "lacks the new lines here"
-                yield Evidence(
-                    place, f"{fix.new.qualname} was changed, and its twin {twin.qualname} {lacks}", fix.new
-                )
+                message = f"{fix.new.qualname} was changed, and its twin {twin.qualname} {lacks}"
+                yield Evidence(place, message, fix.new, often_unwanted=_may_be_meant(fix, twin, place))
+
+
+def _may_be_meant(fix: Fix, twin: Symbol, place: ast.AST) -> bool:
+    """A rewrite is seldom meant for a copy. Nor is a new step, or an edit of a merely similar line, meant
+    for a function of another name."""
+    if type(fix.new.node) is not type(twin.node) and are_namesakes(fix.new, twin):
+        return False
+    if fix.dropped and len(fix.dropped) + len(fix.added) > _A_REWRITE:
+        return True
+    if are_namesakes(fix.new, twin):
+        return False
+    return tokens(place) != tokens(fix.dropped[0]) if fix.dropped else not isinstance(fix.added[0], ast.If)
 
 
 def _unfixed_place(patch: Patch, fix: Fix, twin: Symbol, must_be_exact: bool) -> ast.AST | None:
     other = patch.change_of(twin)
     # A twin that the patch edits was looked at. One that it adds can still be a copy of the old lines.
     is_seen = other and (essential(patch, other.added) if other.base else not fix.dropped)
-    if is_seen or _delegates(twin, fix.new):
+    if is_seen or _delegates(twin, fix.new) or _delegates(fix.new, twin):
         return None
     lines = statements(twin)
     if len(lines) > 3 * len(statements(fix.old)) + 3:  # too long to be alike, and costly to compare

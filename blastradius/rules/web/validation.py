@@ -40,7 +40,7 @@ class Handover(NamedTuple):
     # `here`: by a test that only this route makes. `elsewhere`: by a schema, or by the service itself.
     is_checked_here: bool
     is_checked_elsewhere: bool
-    # It may be any of several request fields, so a test of one says little about it.
+    # The test may be about other data: it is far from the call, or the value may be any of several fields.
     is_blurred: bool
 
     def is_like(self, program: Program, call: ast.Call) -> bool:
@@ -67,9 +67,17 @@ def handovers(program: Program, route: Route) -> list[Handover]:
                 checking = [judge for judge, parts in rejecting if overlap(sources, parts)]
                 inside = [judge for judge in checking if frame in judge.upward()]
                 elsewhere = bool(inside) or _is_declared_valid(flow, frame.caller, given)
-                here, is_blurred = len(checking) > len(inside), len(sources) > 2
+                here = len(checking) > len(inside)
+                is_blurred = len(sources) > 2 or (here and not _is_tested_nearby(frame, sources, rejecting))
                 found.append(Handover(frame.function, name, frame.call, here, elsewhere, is_blurred))
     return found
+
+
+def _is_tested_nearby(frame: Frame, sources: Sources, rejecting: list[tuple[Frame, Sources]]) -> bool:
+    """Whether the value or a part of it is tested on a short way to the call, or by a helper on that way."""
+    way = [*frame.upward()][1:]
+    tested = [part for judge, parts in rejecting if judge in way or judge.caller in way for part in parts]
+    return frame.depth <= 2 and any(part[: len(source)] == source for part in tested for source in sources)
 
 
 def passes_unchecked(program: Program, call: ast.Call, given: ast.expr) -> bool:

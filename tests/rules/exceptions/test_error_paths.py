@@ -414,6 +414,19 @@ def test_exception_changed(case):
 +     except Exception:  #! note
 +         pass
       return name
+== the caller's handler is for a missing attribute of its own
+-- a.py
+  def code(table, name):
+      try:
+          return table.find(name).code
+-     except KeyError:
++     except (KeyError, AttributeError):  #! note
+          return name
+  def codes(table, page):
+      try:
+          return code(table, page.meta.language)
+      except AttributeError:
+          return ""
 == a comment explains the silence, and a directive does not
 -- a.py
   def close(socket, pool):

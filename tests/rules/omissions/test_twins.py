@@ -247,6 +247,42 @@ from tests.diff_cases import cases, check_diff
       for loan in loans.open().order_by("id"):
           weeks, _ = divmod((today - loan.taken_at).days, 7)
           post.send(loan.reader.address, loan.title, weeks)
+== the old lines move into an inner function
+-- a.py
+  def names(client, query):
+-     found = client.search(query.text, **query.filters)
+-     return [row.name for row in found.page(1)]
++     def ask():
++         found = client.search(query.text, **query.filters)
++         return [row.name for row in found.page(1)]
++     return ask() or ask()
+== one override is rewritten, and a function of another name gains a step
+-- a.py
+  class Source:
+      def query(self, kind, name): ...
+  class Shop(Source):
+      def query(self, kind, name):
+-         words = name.strip() if kind == "all" else f"{kind}:{name}"
+-         words += self.suffix
++         if kind == "all":
++             words = name.strip().lower()
++         else:
++             words = f"{name} {kind}"
+          return words, self.filters.get(kind), self.limit
+  class Archive(Source):
+      def query(self, kind, name):
+          words = name.strip() if kind == "all" else f"{kind}:{name}"  #! note
+          words += self.suffix
+          return words, self.filters.get(kind), self.limit
+  def lend(desk, book, reader):
+      entry = desk.ledger.open(book.number, reader.number)
+      entry.stamp(desk.clock.now(), desk.clerk.name)
++     desk.bell.ring()
+      return desk.ledger.close(entry, reader.card.code)
+  def renew(desk, book, reader):
+      entry = desk.ledger.open(book.number, reader.number)
+      entry.stamp(desk.clock.now(), desk.clerk.name)
+      return desk.ledger.close(entry, reader.card.code)  #! note
 == a step for one model, and a guard for any
 -- a.py
   from store import Album, Genre, db

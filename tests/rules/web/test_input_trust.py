@@ -186,6 +186,23 @@ def a():
 @login_required
 def b():
     label(request.json["words"])  #! input-trust-violation note
+## a helper that skips some keys of the whole form
+def label(words):
+    db.session.add(Review(text=words))
+def extras(form):
+    for key in form:
+        if not key.startswith("x-"):
+            continue
+        print(key)
+@bp.post("/a")
+@login_required
+def a():
+    extras(request.form)
+    label(request.form["words"])
+@bp.post("/b")
+@login_required
+def b():
+    label(request.json["words"])  #! input-trust-violation note
 ## a generic function that is aimed at two models
 def store(model, values):
     db.session.add(model(**values))
