@@ -37,7 +37,7 @@ def _against_route(patch: Patch, path: str, form: Form) -> Iterator[Evidence]:
     former = [old for old in routes_of(patch.base, same) if old.action == route.action] if same else []
     now = form_data(patch.head, route, form.method)
     before = form_data(patch.base, former[0], form.method) if former else None
-    sent_before = {name for old in forms_in(patch.base, path) for name in old.names}
+    sent_before = _names_in(patch.base, path)
     stray = [
         evidence
         for field in form.fields
@@ -47,12 +47,16 @@ def _against_route(patch: Patch, path: str, form: Form) -> Iterator[Evidence]:
     yield from stray
     if stray or not (form.tag and form.is_closed):
         return
-    missing = now.required - {name for other in forms_in(patch.head, path) for name in other.names}
+    missing = now.required - _names_in(patch.head, path)
     if before and sent_before:
         missing -= before.required - sent_before
     if absent := sorted(name for name in missing if not _is_scripted(patch.head, name)):
         message = f"{route.label} requires {quoted(absent)}, which this form does not send"
         yield Evidence(form.tag.span, message, route.place, "likely")
+
+
+def _names_in(program: Program, path: str) -> set[str]:
+    return {name for form in forms_in(program, path) for name in form.names}
 
 
 def _ignored(
@@ -73,7 +77,8 @@ def _ignored(
             message = f"{route.label} no longer takes '{name}'"
             yield _renaming(field.name, message, route.place, min(gained) if is_rename else "")
     elif name not in sent_before or before is None:
-        replaced = unsent & sent_before if len(form.names - sent_before) == 1 else frozenset()
+        dropped = sent_before - _names_in(program, field.name.span.path)
+        replaced = unsent & dropped if len(form.names - sent_before) == 1 else frozenset()
         if meant := slip_of(name, unsent) or min(replaced, default=""):
             message = f"{route.label} takes no '{name}'; did you mean '{meant}'?"
             yield Evidence(field.name.span, message, route.place, "likely")
