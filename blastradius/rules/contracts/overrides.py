@@ -22,6 +22,7 @@ from blastradius.rules.contracts.replacements import Replacement
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.shared.wording import quoted
 from blastradius.semantic.expected_errors import expects, is_excused
+from blastradius.semantic.fixtures import is_fixture
 from blastradius.semantic.inference.exclusion import is_excluded
 from blastradius.semantic.inference.values import Instance
 from blastradius.semantic.program import SHALLOW, Program
@@ -38,7 +39,8 @@ def override_mismatch(patch: Patch) -> Iterator[Evidence]:
     for change in patch.changes:
         old, new = change.base, change.head
         if old and new and old.is_method and new.is_method and new.name not in CONSTRUCTORS:
-            if change.heads_changed and old.name == new.name:
+            # pytest gives each fixture the arguments that it asks for.
+            if change.heads_changed and old.name == new.name and not is_fixture(new):
                 yield from _stale_overrides(patch, old, new)
             elif old.name != new.name:
                 yield from _orphans(patch, old, new)
@@ -202,4 +204,7 @@ def _unimplemented(patch: Patch, cls: Symbol) -> Iterator[Evidence]:
         return
     effect = "so it cannot be instantiated" if is_enforced else "which its base class now calls"
     message = f"{cls.name} does not implement {quoted(duty.name for duty in duties)}, {effect}"
-    yield Evidence(cls, message, duties[0], at_most="error" if is_enforced else "warning")
+    # A test's stand-in implements only what that test reaches.
+    is_partial = head.is_test(cls) and not is_enforced
+    level: Level = "error" if is_enforced else "warning"
+    yield Evidence(cls, message, duties[0], at_most=level, often_unwanted=is_partial)

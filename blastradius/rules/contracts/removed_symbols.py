@@ -123,12 +123,14 @@ def _may_be_inherited(patch: Patch, stale: Stale) -> bool:
         dotted(attribute.value) != "self" for attribute in handed_up
     ):
         return True
-    change = patch.change_of(lost.cls)
+    change, earlier = patch.change_of(lost.cls), patch.counterpart(lost.cls)
+    had = patch.base.classes.outside_bases(earlier) if earlier else []
     # A base that the class has just been given may be where the member went.
     return (
         lost.name in _USUALLY_INHERITED
         or lost.symbol.kind != "function"
         or bool(change and change.heads_changed)
+        or not {*patch.head.classes.outside_bases(lost.cls)} <= {*had}
     )
 
 
