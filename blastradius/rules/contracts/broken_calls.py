@@ -16,7 +16,13 @@ from blastradius.rules.contracts.call_search import (
     targets_of_use,
 )
 from blastradius.rules.contracts.call_sites import Site, sites_in
-from blastradius.rules.contracts.callables import Target, function_targets, overriding, targets_at
+from blastradius.rules.contracts.callables import (
+    Target,
+    function_targets,
+    method_targets,
+    overriding,
+    targets_at,
+)
 from blastradius.rules.contracts.forwarding import forwarded_to
 from blastradius.rules.contracts.replacements import replacements
 from blastradius.semantic.definitions import decorators_of, source_of
@@ -26,12 +32,15 @@ from blastradius.semantic.program import SHALLOW, Callee
 from blastradius.semantic.references.uses import Use
 from blastradius.syntax.ancestry import holder_of, statement_of, text_of
 from blastradius.syntax.edited_code import calls_among
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.flow import reaching
 from blastradius.syntax.nodes import uncalled
 from blastradius.syntax.signatures import Bound, Signature
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
+# In files. Among so many, what a receiver is called says little about whose method it runs.
+_MANY_NAMESAKES = 8
 _SIGNS_OF_INJECTION = ("inject", "autoparams", "signature", "getfullargspec", "get_type_hints")
 
 
@@ -108,6 +117,7 @@ def _compared(patch: Patch, site: Site, origins: list[Site], leads: list[Use]) -
         if all(known.symbol is not use.target for known in resolved)
         and not _follows_its_base(patch, use, resolved)
         if not _only_shares_a_name(patch, use, resolved)
+        if resolved or not _fits_namesakes(patch, use, site)
         for target in targets_of_use(patch.head, use, site, use.target)
     ]
     is_unchanged = bool(origins) and not _has_new_inputs(patch, site)
@@ -169,6 +179,22 @@ def _only_shares_a_name(patch: Patch, use: Use, resolved: list[Target]) -> bool:
             asked = {param.name for param in target.signature.params} - {"self", "cls"}
             return bool(asked) and asked.isdisjoint(had)
     return False
+
+
+def _fits_namesakes(patch: Patch, use: Use, site: Site) -> bool:
+    """Whether the receiver is only guessed, many classes have such a method, and the call suits another."""
+    head, method = patch.head, use.target
+    if use.confidence != "likely" or not method.is_method or method.is_special:
+        return False
+    if len(head.files.containing(method.name, WordContext.DEFINED)) < _MANY_NAMESAKES:
+        return False
+    related = {method, *head.classes.overrides(method), *head.classes.overridden(method)}
+    return any(
+        target.bound.fits
+        for other in head.files.definitions(method.name)
+        if other.is_method and other not in related and not head.is_test(other)
+        for target in method_targets(head, other, site.arguments)
+    )
 
 
 def _same_site(site: Site, call: ast.Call) -> Iterator[Site]:

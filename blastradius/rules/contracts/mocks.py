@@ -173,6 +173,10 @@ def _doubles(program: Program, method: Symbol) -> Iterator[FunctionNode]:
             continue
         imitated = _MARKS_A_DOUBLE.sub("", cls.name)
         is_named_so = imitated not in ("", cls.name) and (imitated in owner.name or owner.name in imitated)
+        # A `FailingTool(BaseTool)` is named after its own base, and not after every other tool.
+        is_named_so &= not any(
+            imitated in base.name and imitated != owner.name for base in program.classes.lineage(cls)[1:]
+        )
         if not program.classes.is_subclass(cls, owner):
             if is_named_so or _is_passed_for(program, double, method):
                 yield double.function

@@ -94,11 +94,14 @@ def _misfit(patch: Patch, function: Symbol, diff: SignatureDiff, fake: Fake) -> 
 
 
 def _real_calls(patch: Patch, function: Symbol, diff: SignatureDiff) -> Iterator[Arguments]:
-    """The calls that the project makes and that only the new signature allows."""
-    for use in patch.head.uses(function):
-        site = site_of(use.node) if not patch.head.is_test(use.user) else None
-        if site and diff.new.bind(site.arguments).fits and not diff.old.bind(site.arguments).fits:
-            yield site.arguments
+    """The calls that the project makes and that only the new signature allows.
+
+    Where a function also keeps a call of the old form, a test may well take that way.
+    """
+    uses = [use for use in patch.head.uses(function) if not patch.head.is_test(use.user)]
+    calls = [(use.user, site.arguments) for use in uses if (site := site_of(use.node))]
+    keeping = {user for user, arguments in calls if diff.old.bind(arguments).fits}
+    return (arguments for user, arguments in calls if user not in keeping and diff.new.bind(arguments).fits)
 
 
 def _results(fake: Fake) -> list[ast.expr]:
