@@ -53,15 +53,15 @@ def sibling_not_updated(patch: Patch) -> Iterator[Evidence]:
 
 
 def _may_be_meant(fix: Fix, twin: Symbol, place: ast.AST) -> bool:
-    """A rewrite is seldom meant for a copy. Nor is a new step, or an edit of a merely similar line, meant
-    for a function of another name."""
-    if type(fix.new.node) is not type(twin.node) and are_namesakes(fix.new, twin):
+    """Whether the change looks like a rewrite or a feature, or the twin's line is merely similar."""
+    is_namesake = are_namesakes(fix.new, twin)
+    if is_namesake and type(fix.new.node) is not type(twin.node):
         return False
-    if fix.dropped and len(fix.dropped) + len(fix.added) > _A_REWRITE:
-        return True
-    if are_namesakes(fix.new, twin):
-        return False
-    return tokens(place) != tokens(fix.dropped[0]) if fix.dropped else not isinstance(fix.added[0], ast.If)
+    if fix.dropped:
+        is_similar = not is_namesake and tokens(place) != tokens(fix.dropped[0])
+        return is_similar or len(fix.dropped) + len(fix.added) > _A_REWRITE
+    is_novel = any(word not in fix.old.module.text for word in {*words(fix.added)} - _GENERIC)
+    return not isinstance(fix.added[0], ast.If) and (is_novel or not is_namesake)
 
 
 def _unfixed_place(patch: Patch, fix: Fix, twin: Symbol, must_be_exact: bool) -> ast.AST | None:

@@ -90,7 +90,8 @@ def _topic(program: Program, call: ast.Call) -> str:
         built = sources_of(program, passed)[0] if passed else None
         if isinstance(built, ast.Call) and real_name(built)[:1].isupper():
             return real_name(built)
-        if passed and (written := text(program, passed).replace(HOLE, "")):
+        written = text(program, passed).replace(HOLE, "")
+        if written not in ("", "True", "False", "None"):
             return written
         is_named = (
             isinstance(passed, ast.Name | ast.Attribute) and passed and functions_named(program, passed)

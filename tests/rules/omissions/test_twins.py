@@ -283,6 +283,18 @@ from tests.diff_cases import cases, check_diff
       entry = desk.ledger.open(book.number, reader.number)
       entry.stamp(desk.clock.now(), desk.clerk.name)
       return desk.ledger.close(entry, reader.card.code)  #! note
+== one copy of a class gains a feature
+-- a.py
+  class Meter:
+      def start(self, source):
+          self.source, self.readings = source.open(self.name), []
++         self.alarms = set()
+          return self.source.first(self.unit)
+-- b.py
+  class Meter:
+      def start(self, source):
+          self.source, self.readings = source.open(self.name), []
+          return self.source.first(self.unit)  #! note
 == a step for one model, and a guard for any
 -- a.py
   from store import Album, Genre, db

@@ -162,6 +162,12 @@ from tests.diff_cases import cases, check_diff
       for seat in seats:
 -         post_save.send(sender=Seat, instance=seat)
 +         Seat.objects.create(row=seat.row)
+== a flag is no event's name
+-- a.py
+  class Run:
+      def fail(self, error):
+-         self._emit_failure(error, quietly=True)
++         self._emit_failure(error)
 """)
 def test_event_not_emitted(case):
     check_diff("event-not-emitted", case)
