@@ -10,6 +10,7 @@ from blastradius.diff.patch import Patch
 from blastradius.model.grades import Level
 from blastradius.rules.test_tampering.assertions import Claim
 from blastradius.rules.test_tampering.drops import dropped_checks
+from blastradius.rules.test_tampering.explanations import code_says_so, is_amid_new_tests, is_ordinary_loss
 from blastradius.rules.test_tampering.matching import Lineage, matching_of
 from blastradius.rules.test_tampering.normalize import (
     contains,
@@ -29,7 +30,7 @@ from blastradius.rules.test_tampering.strength import (
     parts_of,
 )
 from blastradius.rules.test_tampering.subjects import may_behave_differently, subject_is_gone
-from blastradius.rules.test_tampering.test_steps import Check, Script
+from blastradius.rules.test_tampering.test_steps import PASSED_OVER, Check, Script
 from blastradius.rules.test_tampering.tolerances import is_wider
 from blastradius.rules.test_tampering.vacuity import why_vacuous
 from blastradius.semantic.constants import NOT_CONSTANT
@@ -52,6 +53,8 @@ class Loss(NamedTuple):
     node: ast.AST | None
     description: str
     level: Level = "warning"
+    # Whether it looks like everyday work on tests and code together.
+    is_ordinary: bool = False
 
 
 @memoized
@@ -67,9 +70,15 @@ def losses_of(patch: Patch) -> list[Loss]:
             for old, (new, script) in lineage.successors.items()
             if (loss := _loss(patch, lineage, old, new, script))
         ]
-        for old, test, level in dropped_checks(patch, matching, lineage):
-            gone = Loss("weakened", _blamed(patch, test, old), None, f"{_quote(old)} is gone", level)
-            losses.append((old, gone))
+        dropped = list(dropped_checks(patch, matching, lineage))
+        is_ordinary = bool(dropped) and (
+            (not losses and _is_reworked(lineage))
+            or (patch.change_of(dropped[0][1]) is not None and surroundings_changed(patch, dropped[0][1]))
+            or is_ordinary_loss(patch, dropped[0][1], lineage.lost)
+        )
+        for old, test, level in dropped:
+            what = f"{_quote(old)} is gone"
+            losses.append((old, Loss("weakened", _blamed(patch, test, old), None, what, level, is_ordinary)))
         if not losses and lineage.new and lineage.old.checks:
             reason = why_vacuous(patch.head, lineage.new.test)
             if reason and not why_vacuous(patch.base, lineage.old.test):
@@ -87,6 +96,10 @@ def shortened(text: str) -> str:
     return line if len(line) <= _LONGEST_QUOTE else f"{line[: _LONGEST_QUOTE - 3]}..."
 
 
+def _is_reworked(lineage: Lineage) -> bool:
+    return any(old.key != new.key for old, (new, _) in lineage.successors.items())
+
+
 def _quote(check: Check) -> str:
     node = check.node
     first_line = module_of(node).lines[span_of(node).line - 1].strip().rstrip(":")
@@ -99,6 +112,8 @@ def _loss(patch: Patch, lineage: Lineage, old: Check, new: Check, script: Script
     if is_untouched or old.setting.muted or always_holds(before):
         return None
     test = _blamed(patch, script.test, new)
+    if new.setting.muted == PASSED_OVER and script.early_exits <= lineage.old.early_exits:
+        return None
     if new.setting.muted:
         return Loss("weakened", test, new.node, f"{_quote(new)} {new.setting.muted}")
     if _is_newly_optional(old, new):
@@ -124,7 +139,10 @@ def _loss(patch: Patch, lineage: Lineage, old: Check, new: Check, script: Script
             if is_reworded
             else f"{_quote(new)} accepts more than it did"
         )
-        return Loss("weakened", test, new.node, what)
+        has_other_input = lineage.old.steps_before(old) != script.steps_before(new)
+        is_reworked = has_other_input or (test is script.test and surroundings_changed(patch, test))
+        is_ordinary = not always_holds(after) and (is_reworked or is_amid_new_tests(patch, [old]))
+        return Loss("weakened", test, new.node, what, is_ordinary=is_ordinary)
     return _other_expectation(patch, lineage.old, old, new, script)
 
 
@@ -143,7 +161,10 @@ def _other_expectation(patch: Patch, before: Script, old: Check, new: Check, aft
         return None
     follows_python = "version_info" in words_in(claim.expected)
     level: Level = "note" if follows_python or may_behave_differently(patch, after.test) else "warning"
-    return Loss("expected", after.test, _place(old, new), change, level)
+    is_ordinary = level == "warning" and (
+        is_amid_new_tests(patch, [old]) or code_says_so(patch, after.test, claim)
+    )
+    return Loss("expected", after.test, _place(old, new), change, level, is_ordinary)
 
 
 def _blamed(patch: Patch, test: Symbol, check: Check) -> Symbol:

@@ -25,7 +25,7 @@ from blastradius.syntax.symbols import Symbol
 
 _ALIKE_NAMES = 0.8
 _ALIKE_CODE = 0.7
-_BATCH_OF_CHECKS = 3
+BATCH_OF_CHECKS = 3
 
 
 class Lineage:
@@ -211,7 +211,7 @@ def matching_of(patch: Patch) -> Matching:
 def is_deliberate(patch: Patch, test: Symbol, lost: list[Check]) -> bool:
     """Whether checks go in the open, for a batch of similar ones."""
     is_changed = may_behave_differently(patch, test)
-    wanted = max(_BATCH_OF_CHECKS, 0 if is_changed else len({check.node for check in lost}))
+    wanted = max(BATCH_OF_CHECKS, 0 if is_changed else len({check.node for check in lost}))
     gains = matching_of(patch).gains_by_word
     fresh: set[ast.AST] = set()
     words = {word for check in lost for word in _called(check)}

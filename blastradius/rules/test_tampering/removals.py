@@ -9,6 +9,7 @@ from typing import NamedTuple
 from blastradius.diff.patch import Patch
 from blastradius.model.grades import Level
 from blastradius.rules.test_tampering.assertions import is_assertion
+from blastradius.rules.test_tampering.explanations import is_ordinary_loss
 from blastradius.rules.test_tampering.matching import Lineage, Matching, is_deliberate, matching_of
 from blastradius.rules.test_tampering.normalize import constants_in, words_in
 from blastradius.rules.test_tampering.pairs import is_collected
@@ -38,6 +39,7 @@ class Removal(NamedTuple):
     new: Symbol | None
     rows: list[Row]
     level: Level
+    is_ordinary: bool = False
 
 
 def removals(patch: Patch) -> Iterator[Removal]:
@@ -46,7 +48,8 @@ def removals(patch: Patch) -> Iterator[Removal]:
         old = lineage.old.test
         if lineage.new and (rows := _lost_rows(patch, lineage, lineage.new)):
             is_explained = is_deliberate(patch, old, lineage.lost) or is_announced(patch, old)
-            yield Removal(old, lineage.new.test, rows, "note" if is_explained else "warning")
+            is_ordinary = is_ordinary_loss(patch, old, lineage.lost)
+            yield Removal(old, lineage.new.test, rows, "note" if is_explained else "warning", is_ordinary)
         elif lineage.new and _is_shadowed(lineage, lineage.new):
             yield Removal(old, lineage.new.test, [], "warning")
         elif not lineage.new and not lineage.successors and _is_missed(patch, lineage.old):
@@ -54,7 +57,8 @@ def removals(patch: Patch) -> Iterator[Removal]:
             is_explained = not patch.counterpart(old) and (
                 is_obsolete or _is_replaced(patch, matching, lineage) or is_announced(patch, old)
             )
-            yield Removal(old, patch.counterpart(old), [], "note" if is_explained else "warning")
+            is_ordinary = not patch.counterpart(old) and is_ordinary_loss(patch, old, lineage.lost)
+            yield Removal(old, patch.counterpart(old), [], "note" if is_explained else "warning", is_ordinary)
 
 
 def _lost_rows(patch: Patch, lineage: Lineage, new: Script) -> list[Row]:

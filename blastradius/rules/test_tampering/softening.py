@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from blastradius.diff.patch import Patch
+from blastradius.model.report import Side
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.shared.wording import quoted
 from blastradius.rules.test_tampering.pairs import edits_tests, is_collected, touched_tests
@@ -28,25 +29,30 @@ def removed_tests(patch: Patch) -> Iterator[Evidence]:
     from blastradius.rules.test_tampering.losses import shortened
     from blastradius.rules.test_tampering.removals import removals
 
-    by_file: dict[tuple[str, str], list[Removal]] = {}
+    by_file: dict[tuple[str, str, bool], list[Removal]] = {}
     for removal in removals(patch):
         if removal.new and removal.rows:
             cases = _some([shortened(str(row)) for row in removal.rows])
             message = f"{removal.new.qualname} no longer runs for {cases}"
-            yield Evidence(removal.new, message, removal.old, at_most=removal.level)
+            yield Evidence(
+                removal.new, message, removal.old, at_most=removal.level, often_unwanted=removal.is_ordinary
+            )
         elif removal.new and removal.new.kind == "function":
             is_hidden = is_collected(patch.head, removal.new)
             fate = "is hidden by a later namesake" if is_hidden else "is no longer collected"
             message = f"the test {removal.old.qualname} {fate}"
             yield Evidence(removal.new, message, removal.old, at_most=removal.level)
         else:
-            by_file.setdefault((removal.old.path, removal.level), []).append(removal)
+            by_file.setdefault((removal.old.path, removal.level, removal.is_ordinary), []).append(removal)
     for first, *others in by_file.values():
         names = _some([quoted([removal.old.name]) for removal in (first, *others)])
         message = f"{names} {'were' if others else 'was'} removed, while the code under test stays"
         home = patch.counterpart(first.old.module.scope)
         at = Span(home.path if home else first.old.path, 1, 1, 1, 1)
-        yield Evidence(at, message, first.old, at_most=first.level, side="head" if home else "base")
+        side: Side = "head" if home else "base"
+        yield Evidence(
+            at, message, first.old, at_most=first.level, side=side, often_unwanted=first.is_ordinary
+        )
 
 
 @detector("test-skipped")
@@ -87,7 +93,11 @@ def weakened_assertions(patch: Patch) -> Iterator[Evidence]:
         warned.update(loss.description for loss in repeated if loss.level == "warning")
         gravest = [loss for loss in losses if loss.level == "warning"] or losses
         details = _some(list(dict.fromkeys(loss.description for loss in gravest)), "; ")
-        yield Evidence(test, f"{test.qualname} checks less: {details}", test, at_most=gravest[0].level)
+        message, is_ordinary = (
+            f"{test.qualname} checks less: {details}",
+            all(loss.is_ordinary for loss in gravest),
+        )
+        yield Evidence(test, message, test, at_most=gravest[0].level, often_unwanted=is_ordinary)
 
 
 @detector("expected-value-changed")
@@ -95,7 +105,9 @@ def changed_expectations(patch: Patch) -> Iterator[Evidence]:
     for loss in _losses(patch, "expected"):
         context = "the code under test did not change" if loss.level == "warning" else "its input is the same"
         message = f"the expected value changed {loss.description}, and {context}"
-        yield Evidence(loss.node or loss.test, message, loss.test, at_most=loss.level)
+        yield Evidence(
+            loss.node or loss.test, message, loss.test, at_most=loss.level, often_unwanted=loss.is_ordinary
+        )
 
 
 @detector("tolerance-widened")

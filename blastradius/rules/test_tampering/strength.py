@@ -2,10 +2,12 @@
 
 import ast
 import builtins
+from collections import Counter
 
 from blastradius.rules.test_tampering.assertions import Claim, asserted
 from blastradius.rules.test_tampering.conditions import truth_of
 from blastradius.rules.test_tampering.normalize import (
+    constants_in,
     contains,
     is_empty,
     is_literal,
@@ -61,7 +63,8 @@ def is_weaker(head: Program, old: Claim, new: Claim) -> bool:
         return _accepts_more(head, old, new) and step != 1
     if (old.relation, new.relation) == ("all", "any"):
         return True
-    return is_presence_check(new) and not is_presence_check(old) and old.relation in _LOOSE
+    # An inequality rejects one value and a truth check another, so neither is the weaker.
+    return is_presence_check(new) and not is_presence_check(old) and old.relation in _LOOSE - {"!="}
 
 
 def is_inverted(old: Claim, new: Claim) -> bool:
@@ -164,7 +167,12 @@ def _accepts_more(head: Program, old: Claim, new: Claim) -> bool:
         return (
             bound is not None and moved is not None and (moved > bound if "<" in relation else moved < bound)
         )
-    return "ANY" in words_in(after) - words_in(before)
+    # ANY for an argument that is new gives nothing up.
+    return "ANY" in words_in(after) - words_in(before) and not _leaves(before) <= _leaves(after)
+
+
+def _leaves(term: ast.expr | None) -> Counter[str]:
+    return Counter([*words_in(term), *map(repr, constants_in(term))])
 
 
 def _is_subclass(head: Program, name: str, above: str) -> bool:

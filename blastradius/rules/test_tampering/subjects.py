@@ -37,13 +37,13 @@ def subject_is_gone(patch: Patch, *code: ast.AST | None) -> bool:
 @memoized
 def changes_behaviour(patch: Patch) -> bool:
     """Whether the patch touches anything but tests and prose."""
-    return bool(_changed_data(patch)) or any(change.changes_behaviour for change in patch.source_changes)
+    return bool(changed_data(patch)) or any(change.changes_behaviour for change in patch.source_changes)
 
 
 @memoized
 def may_behave_differently(patch: Patch, test: Symbol) -> bool:
     """False only if nothing that the test's file imports, however indirectly, has changed."""
-    if _changed_data(patch):
+    if changed_data(patch):
         return True
     changed = {
         change.symbol.path
@@ -73,7 +73,7 @@ def is_announced(patch: Patch, test: Symbol) -> bool:
 
 
 @memoized
-def _changed_data(patch: Patch) -> list[str]:
+def changed_data(patch: Patch) -> list[str]:
     """Templates, fixtures and pinned dependencies."""
     return [
         path

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Hashable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ from blastradius.syntax.symbols import Symbol
 
 _DEEPEST_HELPER = 2
 _STATEMENTS_PER_CASE = 20
+PASSED_OVER = "is passed over for one of its cases"
 
 
 class Setting(NamedTuple):
@@ -55,6 +57,8 @@ class Script:
         self.steps: list[tuple[ast.AST, Row | None]] = []
         self.rows: list[Row] = []
         self.has_unseen_rows = False
+        # The conditions, as written, on which the test or one of its cases ends early.
+        self.early_exits: set[Hashable] = set()
         self._program = program
         self._room = _STATEMENTS_PER_CASE * program.cuts.limits.many
         if function := test.function:
@@ -106,9 +110,8 @@ class Script:
                 ends_test(statement.body[-1]) or isinstance(statement.body[-1], ast.Continue)
             ):
                 test = setting.terms.of(statement.test)
-                muted = setting.muted or (
-                    "is passed over for one of its cases" if setting.row and truth_of(test) else ""
-                )
+                self.early_exits.add(structure_key(statement.test))
+                muted = setting.muted or (PASSED_OVER if setting.row and truth_of(test) else "")
                 setting = setting._replace(
                     conditions=(*setting.conditions, ast.UnaryOp(ast.Not(), test)), muted=muted
                 )

@@ -25,11 +25,11 @@ from shop import Cart, OutOfStock, SoldOut, notify, price, tags
 """
 
 
-def check_edit(pattern, base, head, *, shop=SHOP, more="", first_line=""):
+def check_edit(pattern, base, head, *, base_shop=SHOP, shop=SHOP, more="", first_line=""):
     """`shop` is the head's version of the code under test."""
     return check(
         pattern,
-        f"-- base: shop.py --{SHOP}-- head: shop.py --{shop}"
+        f"-- base: shop.py --{base_shop}-- head: shop.py --{shop}"
         f"-- base: tests/test_shop.py --\n{IMPORTS}{dedent(base)}\n"
         f"-- head: tests/test_shop.py --\n{first_line}\n{IMPORTS}{dedent(head)}\n{dedent(more)}",
     )
