@@ -121,6 +121,7 @@ class _Reader:
 
     def shapes(self, node: ast.expr, depth: int) -> list[Shape]:
         if (node, depth) not in self._known:  # many ways lead to one expression
+            self._known[node, depth] = [Shape("unknown", node)]  # unpacking costs no depth, and may go round
             self._known[node, depth] = self._shapes(node, depth)
         return self._known[node, depth]
 
