@@ -60,7 +60,7 @@ def impacted_record(reached: Reached, impact: Impact | None = None) -> Impacted:
         tuple(impact.ids_of(impact.tests_reaching(symbol)[:_NEAREST_TESTS])) if impact else (),
         tuple(impact.ids_of(impact.patch_tests_reaching(symbol)[:_NEAREST_TESTS])) if impact else (),
         # No test is followed into a file that is not Python.
-        impact.saw_all_tests(symbol) if impact and link.use.node else False,
+        not impact.reaching.gap(symbol) if impact and link.use.node else False,
     )
 
 

@@ -10,6 +10,8 @@ from typing import Literal
 from blastradius.model.grades import Confidence, Level, at_least
 
 SCHEMA_VERSION = 1
+# The patterns which say that the tests of a function miss a part of it.
+UNTESTED = frozenset(("error-path-untested", "boundary-untested"))
 
 ChangeKind = Literal["added", "removed", "modified", "renamed", "moved"]
 SymbolKind = Literal["function", "method", "class", "field", "constant", "module"]
@@ -120,6 +122,15 @@ class Silencer:
 
 
 @dataclass(frozen=True)
+class Case:
+    """One test to write: under `condition`, which may be empty, expect `outcome`. `line` is the edit's."""
+
+    condition: str
+    outcome: str
+    line: int
+
+
+@dataclass(frozen=True)
 class Target:
     """A symbol that deserves a test: why, how to reach it, and what to assert."""
 
@@ -134,6 +145,15 @@ class Target:
     signature: str = ""
     via: tuple[str, ...] = ()
     existing_tests: tuple[str, ...] = ()
+    patch_tests: tuple[str, ...] = ()
+    # Where no test was found: why some may reach it all the same.
+    tests_unknown: str = ""
+    way_in: str = ""
+    cases: tuple[Case, ...] = ()
+    # What the catalog advises for its findings.
+    recipes: tuple[str, ...] = ()
+    test_to_copy: str = ""
+    test_file: str = ""
 
 
 @dataclass(frozen=True)

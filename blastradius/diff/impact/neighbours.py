@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
+from blastradius.semantic.definitions import source_of
 from blastradius.semantic.inference.values import UNKNOWN
 from blastradius.semantic.layout import nearest_first
 from blastradius.semantic.program import Program
@@ -164,12 +165,25 @@ def _sharers(program: Program, change: SymbolChange, opened: set[str]) -> Iterat
             continue
         modules = _nearest_modules(program, holders[name], cause, opened)
         users = dict.fromkeys(
-            module.symbol_at(line) for module in modules for line in module.lines_with(name, ".")
+            module.symbol_at(line)
+            for module in modules
+            for line in module.lines_with(name, ".")
+            if not _is_namesake(program, cause, module.symbol_at(line), name)
         )
         closeness = ties[name] / max(len(users) - 1, len(holders[name]), 1) ** 0.5
         verb = "assign" if ties[name] == _ASSIGNED else "read"
         reason = f"it uses .{name}, which the changed lines of {cause.qualname} {verb}"
         yield from (Neighbour(user, cause, closeness, reason) for user in users if user.name != "__init__")
+
+
+def _is_namesake(program: Program, cause: Symbol, user: Symbol, name: str) -> bool:
+    """Whether both read the attribute of `self` alone, and neither class inherits from the other."""
+    ours, theirs = cause.owner, user.owner
+    if not ours or not theirs or ours is theirs:
+        return False
+    if any(text.count(f".{name}") != text.count(f"self.{name}") for text in map(source_of, (cause, user))):
+        return False
+    return not (program.classes.is_subclass(ours, theirs) or program.classes.is_subclass(theirs, ours))
 
 
 def _spellers(program: Program, change: SymbolChange, opened: set[str]) -> Iterator[Neighbour]:
@@ -209,7 +223,13 @@ def _attributes_touched(program: Program, change: SymbolChange) -> dict[str, flo
         is_own = dotted(node.value) == "self"
         if not call_of(node):
             tie = _ASSIGNED if isinstance(node.ctx, ast.Store) else _OWN_READ if is_own else _OTHER_READ
-            ties[node.attr] = max(tie, ties.get(node.attr, 0))
+            # A library's attribute has only namesakes here, as has a plain word on an unknown object.
+            if (
+                tie != _OTHER_READ
+                or program.named(node)
+                or ("_" in node.attr and not program.outside_names(node))
+            ):
+                ties[node.attr] = max(tie, ties.get(node.attr, 0))
         elif is_own and owner and (method := program.classes.lookup(owner, node.attr)):
             ties.update(dict.fromkeys(_assigned_by(method), _ASSIGNED))
     return ties

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
 from blastradius.diff.impact.dependents import Dependent, Step, step_from
+from blastradius.diff.impact.reaching_tests import ReachingTests
 from blastradius.diff.impact.walk import Reached, Walk
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.frameworks.templates.locations import is_template
-from blastradius.frameworks.testing.collection import looks_like_test, node_id, node_ids
-from blastradius.model.limits import Bounds
+from blastradius.frameworks.testing.collection import files_named_after, looks_like_test, node_id, node_ids
+from blastradius.frameworks.web.routes import has_routes
+from blastradius.model.limits import Bounds, Limits
+from blastradius.semantic.definitions import source_of
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.references.reference import TextReference
 from blastradius.semantic.references.uses import Budget, Use
@@ -19,7 +23,6 @@ from blastradius.syntax.ancestry import chunks_of, holder_of
 from blastradius.syntax.symbols import Symbol
 
 _NO_WALK = Bounds(first_chunks=0, further_chunks=0)
-_TEST_DEPTH = 6
 _NEVER_READ = ("__all__", "__slots__", "__author__", "__doc__")
 
 
@@ -38,10 +41,12 @@ class Impact:
         # The tests that the patch adds or edits.
         self.patch_tests = list(dict.fromkeys(filter(None, map(self._test_around, edited))))
         searched = patch.cuts.first(edited, "many", "tests that the patch edits")
+        if has_routes(patch.head):  # a URL's words nominate too many files for the walk's limits
+            searched += [*self._helpers_of(searched), *self._likely_tests()]
         always = dict.fromkeys(chunk for symbol in searched for chunk in chunks_of(symbol))
         self.walk = Walk(patch.head, bounds, always)
         self.walk.run(self._starts())
-        self._firmly_above: dict[Symbol, list[Symbol]] = {}
+        self.reaching = ReachingTests(self.walk, self.patch_tests)
 
     @cached_property
     def impacted(self) -> list[Reached]:
@@ -77,16 +82,7 @@ class Impact:
 
     def tests_reaching(self, symbol: Symbol) -> list[Symbol]:
         """The tests from which `certain` and `likely` edges lead to the symbol, nearest first."""
-        tests = [self._test_around(user) for user in self._above(symbol) if self._patch.head.is_test(user)]
-        return list(dict.fromkeys(filter(None, tests)))
-
-    def saw_all_tests(self, symbol: Symbol) -> bool:
-        """False if the walk stopped somewhere above the symbol, so that finding no test says little."""
-        program, reached = self._patch.head, self.walk.reached
-        return all(
-            looks_like_test(program, user) or (user in reached and reached[user].is_searched)
-            for user in self._above(symbol)
-        )
+        return self.reaching.of(symbol)
 
     def patch_tests_reaching(self, symbol: Symbol) -> list[Symbol]:
         return [test for test in self.tests_reaching(symbol) if test in self.patch_tests]
@@ -99,16 +95,23 @@ class Impact:
         )
         return list(dict.fromkeys(test_id for several in found for test_id in several))
 
-    def _above(self, symbol: Symbol) -> list[Symbol]:
-        if symbol not in self._firmly_above:
-            distances = {symbol: 0}
-            for below in (pending := [symbol]):
-                for dependent in self.dependents_of(below) if distances[below] < _TEST_DEPTH else ():
-                    if dependent.symbol not in distances and dependent.confidence != "possible":
-                        distances[dependent.symbol] = distances[below] + 1
-                        pending.append(dependent.symbol)
-            self._firmly_above[symbol] = pending
-        return self._firmly_above[symbol]
+    def _helpers_of(self, tests: list[Symbol]) -> list[Symbol]:
+        """The methods that these tests call on themselves, which often send their requests."""
+        called = dict.fromkeys(
+            (test.owner, name)
+            for test in tests
+            if test.owner
+            for name in re.findall(r"self\.(\w+)\(", source_of(test))
+        )
+        return list(filter(None, (self._patch.head.classes.lookup(*call) for call in called)))
+
+    def _likely_tests(self) -> Iterator[Symbol]:
+        """The first tests and helpers of the files that are named after the first changed symbols."""
+        program, few = self._patch.head, Limits().few
+        changed = [change.head for change in self._patch.source_changes if change.head][:few]
+        paths = dict.fromkeys(path for symbol in changed for path in files_named_after(program, symbol)[:1])
+        for module in program.files.modules(paths):
+            yield from module.symbols_of_kind("function")[: few // 2]
 
     def _test_around(self, symbol: Symbol) -> Symbol | None:
         while symbol.is_local and symbol.parent:

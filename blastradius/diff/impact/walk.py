@@ -125,6 +125,9 @@ class Walk:
             if not is_dead_end and not looks_like_test(self.program, symbol):
                 heapq.heappush(self._queue, (-score, next(self._order), dependent.carrier or symbol, known))
 
+    def is_by_common_name(self, dependent: Dependent) -> bool:
+        return self._worth(dependent) == _BY_COMMON_NAME
+
     def _worth(self, dependent: Dependent) -> float:
         """A name alone says much if it is rare, or long enough that its namesakes are one interface."""
         if dependent.use.node is None:

@@ -1,4 +1,4 @@
-"""Which symbols deserve a test first. Every part of a score comes with the words that explain it."""
+"""Which symbols deserve a test first. The main parts of a score come with the words that explain them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,7 +10,8 @@ from blastradius.diff.impact.walk import Reached
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.engine.targets.advice import Candidate, described
-from blastradius.model.report import EntryPoint, Finding, Target
+from blastradius.engine.targets.cases import cases_of
+from blastradius.model.report import UNTESTED, EntryPoint, Finding, Target
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.nodes import last_name
 from blastradius.syntax.symbols import Symbol
@@ -18,6 +19,8 @@ from blastradius.syntax.symbols import Symbol
 _NEIGHBOUR_POINTS = 2.5
 _FEW_REPEATS = 2
 _LONG = 30
+# A test of the patch may miss the changed lines, so it pushes nothing out of this many.
+_RISKIEST = 10
 _FINDING_POINTS = {"error": 100.0, "warning": 30.0, "note": 0.3}
 
 
@@ -39,7 +42,7 @@ def ranked_targets(
     for change, gist in edits.items():
         _weigh_change(candidate(change.symbol), change, impact, repeats[gist])
     for reached in impact.impacted:
-        if reached.symbol.kind == "function":
+        if reached.symbol.kind == "function" and not _is_namesake_or_wrapper(impact, reached):
             _weigh_impact(candidate(reached.symbol), reached, impact)
     closest = {tie.symbol: tie for tie in sorted(neighbours(patch), key=lambda tie: tie.closeness)}
     for symbol, neighbour in closest.items():
@@ -50,9 +53,9 @@ def ranked_targets(
     for finding in findings:
         if subject := _subject(patch, finding):
             candidate(subject).add_finding(finding, _FINDING_POINTS[finding.level])
-    for entry in entry_points:
-        if (handler := patch.head.symbol(entry.id)) and handler in candidates:
-            candidates[handler].add(0.3, f"it is the {entry.kind} {entry.label}")
+    for handler in (patch.head.symbol(entry.id) for entry in entry_points):
+        if handler in candidates:
+            candidates[handler].score += 0.3
     for target in candidates.values():
         if (
             target.symbol.kind == "function"
@@ -61,11 +64,31 @@ def ranked_targets(
         ):
             target.reasons.append(f"it is {_lines(target.symbol)} lines long")
     ranked = sorted(candidates.values(), key=lambda candidate: (-candidate.score, candidate.symbol.id))
+    for part in (slice(_RISKIEST), slice(_RISKIEST, most)):
+        ranked[part] = sorted(ranked[part], key=lambda candidate: _turn(patch, impact, candidate))
     targets = [
         described(patch, impact, candidate, rank, entry_points)
         for rank, candidate in enumerate(ranked[:most], 1)
     ]
     return targets, len(ranked)
+
+
+def _turn(patch: Patch, impact: Impact, candidate: Candidate) -> tuple[bool, ...]:
+    """Faults first, the plainest tests next, then what the patch's tests reach, and last mere neighbours."""
+    symbol, findings = candidate.symbol, candidate.findings
+    if any(finding.level != "note" for finding in findings):
+        return ()
+    change = patch.change_of(symbol)
+    cases = cases_of(patch, change) if change and change.head is symbol else []
+    is_neighbour = not (change or findings or symbol in impact.walk.reached)
+    is_covered = impact.patch_tests_reaching(symbol) and UNTESTED.isdisjoint(one.pattern for one in findings)
+    is_refusal = any(case.outcome.startswith("status 4") for case in cases[:1])
+    return is_neighbour, bool(is_covered), not is_refusal, not cases
+
+
+def _is_namesake_or_wrapper(impact: Impact, reached: Reached) -> bool:
+    """Whether only a common name ties it to the change, or it merely runs whatever it is handed."""
+    return bool(reached.link and (reached.link.is_go_between or impact.walk.is_by_common_name(reached.link)))
 
 
 def _is_testable(change: SymbolChange) -> bool:
@@ -122,7 +145,7 @@ def _weigh_change(candidate: Candidate, change: SymbolChange, impact: Impact, re
     if change.symbol.kind == "function" and reached and reached.is_searched and not reached.dependents:
         candidate.add(0, "no caller was found, though a framework or other project may call it")
     if impact.patch_tests and not impact.patch_tests_reaching(change.symbol):
-        candidate.add(0.2, "none of the patch's tests was found to reach it")
+        candidate.score += 0.2
 
 
 def _weigh_impact(candidate: Candidate, reached: Reached, impact: Impact) -> None:
@@ -134,5 +157,5 @@ def _weigh_impact(candidate: Candidate, reached: Reached, impact: Impact) -> Non
         4 * reached.score * _substance(reached.symbol),
         how if reached.confidence == "certain" else f"{how} ({reached.confidence})",
     )
-    if not impact.tests_reaching(reached.symbol) and impact.saw_all_tests(reached.symbol):
-        candidate.add(0.1, "no test was found that reaches it")
+    if not impact.tests_reaching(reached.symbol) and not impact.reaching.gap(reached.symbol):
+        candidate.score += 0.1

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from blastradius.frameworks.references import clients, dispatch, model_fields, packaging, templates
+from blastradius.frameworks.references import clients, dispatch, indirect, model_fields, packaging, templates
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.reference import Reference
 from blastradius.semantic.references.uses import UNBOUNDED, Budget
@@ -14,6 +14,9 @@ Provider = Callable[[Program, Symbol, Budget], Iterable[Reference]]
 
 PROVIDERS: tuple[Provider, ...] = (
     dispatch.route_requests,
+    indirect.roundabout_requests,
+    indirect.views_called,
+    indirect.built_with_hooks,
     clients.client_requests,
     dispatch.command_invocations,
     dispatch.command_lines,

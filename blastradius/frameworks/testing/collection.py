@@ -6,10 +6,12 @@ from posixpath import dirname
 
 from blastradius.semantic.definitions import declared_value
 from blastradius.semantic.fixtures import is_fixture
+from blastradius.semantic.layout import shared_depth, stem_of
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.pytest_settings import matches_name
 from blastradius.syntax.symbols import Symbol
+from blastradius.syntax.vocabulary import snake_case
 
 
 def looks_like_test(program: Program, symbol: Symbol) -> bool:
@@ -46,6 +48,33 @@ def node_ids(program: Program, test: Symbol, most_files: int | None = None) -> l
 def node_id(symbol: Symbol) -> str:
     """How pytest names the function or class."""
     return f"{symbol.path}::{symbol.qualname.replace('.', '::')}"
+
+
+def files_named_after(program: Program, symbol: Symbol) -> list[str]:
+    """The test files that bear the name of the symbol, its class or its module, nearest first."""
+    names = dict.fromkeys([*map(snake_case, reversed(symbol.qualname.split("."))), stem_of(symbol.path)])
+    folders = {*symbol.path.split("/")[:-1]}
+    found = [
+        path
+        for name in names
+        for path in files_by_subject(program).get(name.strip("_"), ())
+        # A name counts only in the same part of the project, or in tests that stand apart from every part.
+        if shared_depth(path, symbol.path) > 1
+        or all(part in folders or part.startswith("test") for part in path.split("/")[:-1])
+    ]
+    return sorted(found, key=lambda path: -shared_depth(path, symbol.path))
+
+
+@memoized
+def files_by_subject(program: Program) -> dict[str, list[str]]:
+    """`test_cart.py` and `cart_test.py` under `cart`."""
+    found: dict[str, list[str]] = {}
+    for path in program.files.blobs:
+        if "/test_" in path or path.startswith("test_") or path.endswith("_test.py"):
+            name = path[path.rfind("/") + 1 : -3]
+            if (subject := name.removeprefix("test_").removesuffix("_test")) != name:
+                found.setdefault(subject, []).append(path)
+    return found
 
 
 def ignores_any(globs: list[str], paths: list[str]) -> bool:

@@ -26,7 +26,7 @@ from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Module
 
 _CLIENT_VERBS = (*VERBS, "head", "options")
-_SENDERS = (*_CLIENT_VERBS, "request", "open", "generic", "urlopen")
+SENDERS = (*_CLIENT_VERBS, "request", "open", "generic", "urlopen")
 # What an API client calls the methods that put its base URL before a path.
 _WRAPPERS = tuple(f"_{word}" for word in (*VERBS, "request"))
 _BY_NAME = tuple(dict.fromkeys(key.rpartition(".")[2] for key in URL_BUILDERS))
@@ -47,7 +47,7 @@ class Request(NamedTuple):
 
     @property
     def is_sent(self) -> bool:
-        return real_name(self.call) in (*_SENDERS, *_WRAPPERS)
+        return real_name(self.call) in (*SENDERS, *_WRAPPERS)
 
 
 @memoized
@@ -58,7 +58,7 @@ def request_of(program: Program, call: ast.Call) -> Request | None:
         return _by_name(program, call)
     if verb in _WRAPPERS:
         return _through_wrapper(program, call)
-    if verb not in _SENDERS or not (isinstance(call.func, ast.Attribute) or verb == "urlopen"):
+    if verb not in SENDERS or not (isinstance(call.func, ast.Attribute) or verb == "urlopen"):
         return None
     method_first = verb in ("request", "generic")
     url = argument(call, "url", int(method_first)) or argument(call, "path")
@@ -119,7 +119,7 @@ def _is_address_of(program: Program, request: Request, route: Route) -> bool:
 
 def requests_to(program: Program, route: Route, budget: Budget = UNBOUNDED) -> list[Request]:
     """The requests and the URLs built by name that lead to the route."""
-    words = _telling_words(route)
+    words = telling_words(route)
     paths = {path for word in words or ["client"] for path in program.files.containing(word)}
     if route.name and not words:  # the path is "/", but its URL may be built by name
         paths |= program.files.containing(max(re.split(r"\W", route.name), key=len)) & {
@@ -189,10 +189,10 @@ def _routes_near(program: Program, request: Request) -> list[Route]:
 
 def _verbs_for(route: Route) -> tuple[str, ...]:
     verbs = _CLIENT_VERBS if route.takes_any_method else [method.lower() for method in route.methods]
-    return (*verbs, *_SENDERS[len(_CLIENT_VERBS) :], *_WRAPPERS)
+    return (*verbs, *SENDERS[len(_CLIENT_VERBS) :], *_WRAPPERS)
 
 
-def _telling_words(route: Route) -> list[str]:
+def telling_words(route: Route) -> list[str]:
     """One word that every URL of the route has, and one of its name."""
     segments = [part for part in outline(route.path).split("/") if re.search(r"\w", part)]
     parts = [*segments[-1:], re.split("[.:]", route.name)[-1]] if segments else []
@@ -213,7 +213,7 @@ def _through_wrapper(program: Program, call: ast.Call) -> Request | None:
     path = text(program, call.args[at]) if len(call.args) > at else ""
     method = text(program, call.args[0]).replace(HOLE, "") if at and path else verb
     for helper in program.named(call.func) if path.startswith("/") else ():
-        for inner in (node for node in nodes_in(helper, ast.Call) if real_name(node) in _SENDERS):
+        for inner in (node for node in nodes_in(helper, ast.Call) if real_name(node) in SENDERS):
             sent = request_of(program, inner)
             if sent and is_outside_request(program, sent) and sent.host:
                 prefix = sent.path.rstrip(f"/{HOLE}")

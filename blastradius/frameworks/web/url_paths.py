@@ -56,6 +56,18 @@ def fits(route_path: str, path: str, may_lack_prefix: bool = False) -> bool:
     )
 
 
+def may_fit(route_path: str, path: str) -> bool:
+    """Whether they fit once computed parts of segments are right, as in `/api/v{n}/`. A guess for tests."""
+    own, asked = outline(route_path).replace(f"/{HOLE}", "/", route_path.startswith(f"/{HOLE}")), path
+    if own.count("/") != asked.count("/") or not re.search(rf"[^/]{HOLE}|{HOLE}[^/]", asked):
+        return False
+    return all(
+        (fixed == HOLE and given)
+        or (given != HOLE and re.fullmatch(re.escape(given).replace(HOLE, ".*"), fixed))
+        for fixed, given in zip(own.split("/"), asked.split("/"), strict=True)
+    )
+
+
 def gives_way(route_path: str, other: str) -> bool:
     """Whether a URL that fits both routes is meant for the other one, which spells out more of it."""
     if len(outline(other).replace(HOLE, "")) <= len(outline(route_path).replace(HOLE, "")):

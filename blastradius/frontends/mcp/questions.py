@@ -95,7 +95,9 @@ class Questions:
                 f"why: {target.reason}",
                 target.reach and f"reach: {target.reach}",
                 f"check: {target.check}",
-                f"existing tests: {wording.listed(target.existing_tests, 3) or 'none found'}",
+                f"existing tests: {wording.listed(target.existing_tests, 3) or wording.target_tests(target)}",
+                target.test_to_copy and f"copy: {target.test_to_copy}",
+                f"add to: {target.test_file}",
             ]
             for target in report.targets
         ]

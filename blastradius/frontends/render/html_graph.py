@@ -63,7 +63,8 @@ def _facts(node: Node) -> Json:
         facts["confidence"] = impacted.confidence
         facts["source"] = impacted.source.strip()
         facts["patchTests"] = list(impacted.patch_tests)
-        facts["tests"] = [test for test in impacted.existing_tests if test not in impacted.patch_tests]
+        if impacted.existing_tests or impacted.all_tests_seen:
+            facts["tests"] = [test for test in impacted.existing_tests if test not in impacted.patch_tests]
     return facts
 
 

@@ -173,16 +173,11 @@ class _Writer:
         return _headed("Blast radius", ["```mermaid", graph, "```"] if graph else [])
 
     def _target(self, target: Target) -> list[str]:
-        tests = listed([code(test) for test in target.existing_tests], self._limit(2))
-        details = {
-            "Reach": prose(target.reach),
-            "Check": prose(target.check),
-            "Tests": tests or "no test found",
-        }
-        place = self.links.to(target.path, target.line)
+        rows = wording.target_rows(target, self._limit(2))
+        aside = "" if rows else f": {prose(wording.target_line(target))}"
         return [
-            f"- [ ] {code(name_of(target.id))} at {place}: {prose(target.reason)}",
-            *(f"  - {label}: {text}" for label, text in details.items() if text),
+            f"- [ ] {code(name_of(target.id))} at {self.links.to(target.path, target.line)}{aside}",
+            *(f"  - {label.capitalize()}: {prose(text)}" for label, text in rows if text),
         ]
 
     def _caveats(self) -> list[str]:

@@ -37,7 +37,7 @@ def _write_change(page: Page, change: Change, stem_below: str) -> None:
     name = "top level" if change.symbol_kind == "module" else name_of(change.id)
     start: list[tuple[Style, str]] = [("", "  "), ("bold", name)]
     summary = wording.what_changed(change, page.limit(3))
-    _write_row(page, start, f"{change.path}:{change.line}", ("", summary), stem_below)
+    write_row(page, start, f"{change.path}:{change.line}", ("", summary), stem_below)
 
 
 def _write_branches(page: Page, node: Node, shown: set[Node], stem: str) -> None:
@@ -50,13 +50,13 @@ def _write_branches(page: Page, node: Node, shown: set[Node], stem: str) -> None
         if impacted := child.impacted:
             place = f"{impacted.path}:{impacted.use_line or impacted.line}"
             stem_below = stem + onward + ("│  " if shown.intersection(child.children) else "   ")
-            _write_row(page, start, place, ("dim", _aside(impacted, node.impacted)), stem_below)
+            write_row(page, start, place, ("dim", _aside(impacted, node.impacted)), stem_below)
         else:
             page.line(*start)
         _write_branches(page, child, shown, stem + onward)
 
 
-def _write_row(
+def write_row(
     page: Page, start: list[tuple[Style, str]], place: str, aside: tuple[Style, str], stem_below: str
 ) -> None:
     """An aside that does not fit goes below, since a line that the terminal wraps breaks the tree."""

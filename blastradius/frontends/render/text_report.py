@@ -4,7 +4,7 @@ from blastradius.frontends.render import wording
 from blastradius.frontends.render.entries import entries_of
 from blastradius.frontends.render.terminal import Page, Style
 from blastradius.frontends.render.text_findings import write_faults
-from blastradius.frontends.render.text_impact import write_impact
+from blastradius.frontends.render.text_impact import write_impact, write_row
 from blastradius.frontends.render.wording import SEE_ALL, listed, name_of
 from blastradius.model.report import Report, Target
 
@@ -59,18 +59,12 @@ def _write_targets(page: Page, report: Report, most: int | None) -> None:
 
 
 def _write_target(page: Page, target: Target) -> None:
-    page.line(
-        f"  {target.rank}. ", ("bold", name_of(target.id)), "  ", ("place", f"{target.path}:{target.line}")
-    )
-    tests = listed(target.existing_tests, page.limit(1)) or "no test found"
-    for label, text in (
-        ("why", target.reason),
-        ("reach", target.reach),
-        ("check", target.check),
-        ("tests", tests),
-    ):
+    rows, place = wording.target_rows(target, page.limit(2)), f"{target.path}:{target.line}"
+    head: list[tuple[Style, str]] = [("", f"  {target.rank}. "), ("bold", name_of(target.id))]
+    write_row(page, head, place, ("dim", "" if rows else wording.target_line(target)), "     ")
+    for label, text in rows:
         if text:
-            page.paragraph(("dim", f"     {label:<7}"), text, most=4 if label == "check" else 2)
+            page.paragraph(("dim", f"     {label:<7}"), text, most=3 if label == "check" else 2)
 
 
 def _write_caveats(page: Page, report: Report) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from blastradius.model.grades import LEVELS
 from blastradius.model.report import (
+    UNTESTED,
     Change,
     EntryPoint,
     Finding,
@@ -14,6 +15,7 @@ from blastradius.model.report import (
     Report,
     Revision,
     Silencer,
+    Target,
 )
 from blastradius.model.text import count
 
@@ -118,6 +120,43 @@ def tests_reaching(impacted: Impacted) -> str:
         return "no test found" if impacted.all_tests_seen else ""
     test_name = name_of(tests[0]).rpartition("::")[2]
     return f"reached by {whose}{test_name}" + (f" +{len(tests) - 1}" if tests[1:] else "")
+
+
+def target_rows(target: Target, most: int | None) -> list[tuple[str, str]]:
+    """The labelled lines under a target; none where it has nothing specific, or is the patch's tests' job."""
+    if not target.way_in:  # a report that an earlier release saved
+        return [
+            ("why", target.reason),
+            ("reach", target.reach),
+            ("check", target.check),
+            ("tests", listed(target.existing_tests, most) or "none listed"),
+        ]
+    is_covered = target.patch_tests and UNTESTED.isdisjoint(target.patterns)
+    if not target.recipes and (not target.cases or (is_covered and most)):
+        return []
+    rows = [("why", target.reason)] if target.recipes else []
+    rows += [("run", target.way_in), *(("check", recipe) for recipe in target.recipes)]
+    rows += [
+        ("check", f"{case.condition}: expect {case.outcome}".removeprefix(": "))
+        for case in target.cases[:most]
+    ]
+    if target.test_to_copy:
+        return [*rows, ("copy", f"`{target.test_to_copy}`, {target_tests(target)}")]
+    return [*rows, ("add to", f"`{target.test_file}`; {target_tests(target)}")]
+
+
+def target_tests(target: Target) -> str:
+    """Whether the test to copy reaches the target, and if not, how sure it is that none does."""
+    if target.existing_tests:
+        return "which reaches it"
+    return f"tests unknown: {target.tests_unknown}" if target.tests_unknown else "no test found"
+
+
+def target_line(target: Target) -> str:
+    """For a target without rows."""
+    if target.patch_tests:
+        return f"reached by the patch's test {target.patch_tests[0].rpartition('::')[2]}"
+    return target.reason
 
 
 def silencer_sentence(silencer: Silencer) -> str:

@@ -16,11 +16,10 @@ def cascade_blindness(patch: Patch) -> Iterator[Evidence]:
             continue
         blind = {
             dependent.symbol: dependent
-            for dependent in impact.dependents_of(change.head)
+            for dependent in impact.reaching.users(change.head)
             if dependent.confidence != "possible"
             and (dependent.use.kind == "call" or dependent.symbol.kind == "function")
             and dependent.symbol is not change.head.parent
-            and dependent.use.origin != "client"  # no Python test runs a script
             and not patch.head.is_test(dependent.symbol)
             and not patch.change_of(dependent.symbol)
             and not impact.patch_tests_reaching(dependent.symbol)
@@ -33,5 +32,7 @@ def cascade_blindness(patch: Patch) -> Iterator[Evidence]:
         for caller in patch.cuts.first(blind.values(), "few", f"untested callers of {change.head.qualname}"):
             changed = f"{change.head.name}()" if change.head.kind == "function" else change.head.name
             message = f"{changed} changed, and {tests} {caller.symbol.qualname}, which {caller.relation} it"
+            if impact.patch_tests and (gap := impact.reaching.gap(caller.symbol)):
+                message += f" ({gap})"
             at = caller.use.call or caller.use.node if isinstance(caller.use, Use) else caller.use.span
             yield Evidence(at, message, change.head, caller.confidence)

@@ -8,6 +8,7 @@ from blastradius.semantic.program import Program
 from blastradius.semantic.references.uses import Budget
 from blastradius.semantic.word_search import search_modules, source_containing
 from blastradius.syntax.ancestry import call_of
+from blastradius.syntax.chunks import Chunk
 from blastradius.syntax.nodes import passed_values, start
 from blastradius.syntax.symbols import Module, Symbol
 
@@ -76,12 +77,20 @@ def calls_near_words(
 ) -> list[ast.Call]:
     """What `calls_spelling` finds in one file."""
     names = module.spellings(*names)
+    chunks = chunks_near_words(program, module, budget, names, words)
+    return _calls_in(module, {chunk.number for chunk in chunks}, names)
+
+
+def chunks_near_words(
+    program: Program, module: Module, budget: Budget, names: Sequence[str], words: Sequence[str]
+) -> list[Chunk]:
+    """The chunks in which `calls_near_words` looks."""
     numbers = sorted(_chunks_near(program, module, names, words))
     most = budget.test_chunks if program.layout.is_test(module.path) else budget.source_chunks
     if len(numbers) > most:
         program.cuts.record(f"functions of {module.path}")
     kept = {chunk.number for chunk in budget.always if chunk.module is module}
-    return _calls_in(module, {*numbers[:most], *kept.intersection(numbers)}, names)
+    return [module.chunk(number) for number in sorted({*numbers[:most], *kept.intersection(numbers)})]
 
 
 def _chunks_near(program: Program, module: Module, names: Sequence[str], words: Sequence[str]) -> set[int]:

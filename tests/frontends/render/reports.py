@@ -3,6 +3,7 @@
 from dataclasses import fields, is_dataclass, replace
 
 from blastradius.model.report import (
+    Case,
     Change,
     Edit,
     EntryPoint,
@@ -78,6 +79,11 @@ def ordinary(**changes):
                 reason="It calls rate() without the new argument.",
                 check="Run Cart.total without mocking rate, and assert on the sum.",
                 reach="Send POST /orders.",
+                way_in="`POST /orders`",
+                cases=(Case("when `region` is missing", "status 400", 22),),
+                recipes=("Run Cart.total without mocking rate, and assert on the sum.",),
+                test_to_copy="tests/test_cart.py::test_total",
+                test_file="tests/test_cart.py",
                 existing_tests=("tests/test_cart.py::test_total",),
             ),
         ),

@@ -1,0 +1,61 @@
+"""Test cases of a web application: whom a route newly turns away, and which rows it writes."""
+
+import ast
+from collections.abc import Iterator
+
+from blastradius.diff.patch import Patch
+from blastradius.frameworks.orm.writes import Write, write_of, writes_reached
+from blastradius.frameworks.web.guards import guards_in
+from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.routes import routes_of
+from blastradius.frameworks.web.views import view_decorators
+from blastradius.model.report import Case
+from blastradius.semantic.program import Program
+from blastradius.syntax.nodes import last_name
+from blastradius.syntax.qualified import real_name
+from blastradius.syntax.structure import structure_key
+from blastradius.syntax.symbols import Symbol
+
+_DONE = {"create": "created", "update": "updated", "delete": "deleted", "upsert": "created or updated"}
+
+
+def new_refusals(patch: Patch, handler: Symbol) -> Iterator[Case]:
+    """A case for each guard that the patch puts before a route which was there already."""
+    base = patch.counterpart(handler)
+    for old, new in zip(
+        routes_of(patch.base, base)[:1] if base else (), routes_of(patch.head, handler), strict=False
+    ):
+        before = {*map(structure_key, _around(patch.base, old))}
+        had_login = any(guards_in(patch.base, node) for node in _around(patch.base, old))
+        for node in (node for node in _around(patch.head, new) if structure_key(node) not in before):
+            grounds = {guard.grounds for guard in guards_in(patch.head, node)}
+            demands = [last_name(inner) or getattr(inner, "value", "") for inner in ast.walk(node)]
+            rights = [name for name in demands if isinstance(name, str) and "permission" in name.lower()]
+            if rights or grounds - {"login"}:
+                who, answer = f"as a user whom `{(rights or [real_name(node)])[-1]}` refuses", "status 403"
+            elif grounds and not had_login:
+                who, answer = "without logging in", "status 401 or a redirect to the login page"
+            else:
+                continue
+            writes = [
+                write
+                for _, write in writes_reached(patch.head, handler)
+                if write.kind in _DONE and write.model
+            ]
+            unwritten = f", and no {_row(writes[0])}" if writes and new.has_write_method else ""
+            yield Case(who, answer + unwritten, handler.line)
+
+
+def row_written(program: Program, call: ast.Call) -> str:
+    """What the call stores, as in "a `Task` row created"; empty if it is no write to a known model."""
+    write = write_of(program, call)
+    return f"a {_row(write)}" if write and write.model and write.kind in _DONE else ""
+
+
+def _row(write: Write) -> str:
+    assert write.model
+    return f"`{write.model.name}` row {_DONE[write.kind]}"
+
+
+def _around(program: Program, route: Route) -> list[ast.expr]:
+    return view_decorators(program, route) + route.framework.dependencies(program, route)

@@ -1,0 +1,117 @@
+"""A target is a test case: the way in, the condition, the outcome, and where to write it."""
+
+import pytest
+
+from blastradius.frontends.render import markdown_report, text_report
+from tests.cases import analyze_files
+
+ROUTES = """
+from fastapi import Depends, FastAPI, HTTPException
+app = FastAPI()
+def editor_permission(user):
+    if not user.is_admin:
+        raise HTTPException(403)
+def _price(count):
+    {}
+    return count * 3
+@app.post("/orders"{})
+def order(count: int):
+    return _price(count)
+"""
+
+
+def first(template, before, after, path="lib.py", **others):
+    files = {f"tests/{name}.py": text for name, text in others.items()}
+    base, head = (files | {path: template.format(*side)} for side in (before, after))
+    return analyze_files(base, head)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "condition", "outcome"),
+    [
+        ("pass", "if n < 0: raise ValueError('too low')", "when `n < 0`", '`ValueError` "too low"'),
+        ("if n > 3: return 0", "if n >= 3: return 0", "when `n >= 3` (was `n > 3`)", "the result `0`"),
+        ("if n: return 1", "if n: return 2", "when `n`", "the result `2`, no longer `1`"),
+        ("pass", "box.size = n; box.save()", "", "`box.size` set to `n` and saved"),
+        ("total = min(n, 5)", "total = min(n, 9)", "", "with `9` in place of `5`"),
+        ("if n is None: raise KeyError", "pass", "when `n is None`", "no longer `KeyError`"),
+        ("pass", "if not n: print('no items')", "when `not n`", 'the output "no items"'),
+        (
+            "box.open()",
+            "try: box.open()\n    except OSError: return -1",
+            "when `open()` raises `OSError`",
+            "the result `-1`",
+        ),
+    ],
+)
+def test_edit_gives_a_condition_and_an_outcome(before, after, condition, outcome):
+    template = "def fill(box, n):\n    total = 0\n    {}\n    return total\n"
+    target = first(template, [before], [after]).targets[0]
+    assert target.way_in == "`fill(box, n)`"
+    assert target.cases[0].condition == condition and target.cases[0].outcome.endswith(outcome)
+    assert outcome in target.check
+
+
+def test_changed_default_asks_for_a_call_without_the_argument():
+    (case,) = first("def page(size={}):\n    return size\n", [10], [20]).targets[0].cases
+    assert case.condition == "without `size`" and "`20`" in case.outcome
+
+
+def test_new_permission_asks_for_a_request_that_is_refused():
+    report = first(ROUTES, ["pass", ""], ["pass", ", dependencies=[Depends(editor_permission)]"])
+    expected = "`POST /orders` as a user whom `editor_permission` refuses: expect status 403."
+    assert report.targets[0].check == expected
+
+
+def test_private_function_is_tested_through_its_route_and_every_format_says_so():
+    old = "def test_order(client):\n    client.post('/orders')\n"
+    report = first(ROUTES, ["pass", ""], ["if count > 9: raise HTTPException(422)", ""], test_shop=old)
+    target = report.targets[0]
+    assert (target.id, target.way_in) == ("lib.py::_price", "`POST /orders`")
+    assert (target.test_to_copy, target.test_file) == ("tests/test_shop.py::test_order", "tests/test_shop.py")
+    for text in (text_report.render(report), markdown_report.body(report, "", None)):
+        assert all(part in text for part in ("POST /orders", "count > 9", "status 422", target.test_to_copy))
+        assert text.lower().count("copy") == 1  # the route itself takes one line
+
+
+def test_untested_function_gets_a_test_of_its_module_to_copy_or_a_new_file():
+    edit = ("def rate():\n    return {}\n", [1], [2], "shop/tax.py")
+    target = first(*edit, test_tax="def test_other(): ...\n").targets[0]
+    assert (target.test_to_copy, target.existing_tests) == ("tests/test_tax.py::test_other", ())
+    target = first(*edit, test_cart="def test_other(): ...\n").targets[0]
+    assert (target.test_to_copy, target.test_file) == ("", "tests/test_tax.py")
+
+
+def test_what_the_patch_tests_comes_after_what_it_does_not_and_takes_one_line():
+    source = "def big(n):\n    n += {0}\n    n *= {0}\n    return n\ndef small():\n    return {0}\n"
+    test = {"test_lib.py": "from lib import big\ndef test_big():\n    assert big(1)\n"}
+    report = analyze_files({"lib.py": source.format(1)}, {"lib.py": source.format(2)} | test)
+    assert [target.id for target in report.targets] == ["lib.py::small", "lib.py::big"]
+    assert "2. big  lib.py:1  reached by the patch's test test_big\n" in text_report.render(report)
+
+
+def test_shared_wrapper_is_no_target_and_no_untested_caller():
+    template = """
+def logged(f):
+    def wrapper(n):
+        return f(n)
+    return wrapper
+@logged
+def half(n):
+    return n / {}
+"""
+    report = first(template, [2], [3])
+    assert [target.id for target in report.targets] == ["lib.py::half"] and not report.findings
+
+
+def test_attribute_that_only_shares_a_name_makes_no_target():
+    template = """
+class Gate:
+    def address(self, request):
+        self.tries = {0}
+        return request.headers[{0}]
+class Letter:
+    def sign(self):
+        return self.headers, self.tries
+"""
+    assert [target.id for target in first(template, [1], [2]).targets] == ["lib.py::Gate.address"]
