@@ -1,7 +1,6 @@
 """Which tests arrive at a symbol over the walk's edges, and what may hide others."""
 
-import re
-from collections.abc import Iterator
+from itertools import islice
 
 from blastradius.diff.impact.dependents import Dependent
 from blastradius.diff.impact.walk import Walk
@@ -14,6 +13,8 @@ from blastradius.semantic.references.uses import Budget
 from blastradius.syntax.symbols import Symbol
 
 _DEPTH = 6
+# Reports name only the first few tests of a symbol.
+_MOST_HELPED = 12
 _CUT = "the search was cut"
 _SET_UP = ("setUp", "setUpClass", "setUpTestData", "asyncSetUp", "setup_method", "setup_class")
 _PLAIN_DECORATORS = {"staticmethod", "classmethod", "property", "cached_property", "cache", "lru_cache"}
@@ -27,6 +28,7 @@ class ReachingTests:
         self._users: dict[Symbol, list[Dependent]] = {}
         self._above: dict[Symbol, list[Symbol]] = {}
         self._tests: dict[Symbol, list[Symbol]] = {}
+        self._runners: dict[Symbol, list[Symbol]] = {}
         self._gaps: dict[Symbol, str] = {}
 
     def above(self, symbol: Symbol) -> list[Symbol]:
@@ -118,21 +120,28 @@ class ReachingTests:
             return f"{name} may be called without being named"
         return ""
 
-    def _running(self, user: Symbol) -> Iterator[Symbol]:
+    def _running(self, user: Symbol) -> list[Symbol]:
         """The test that holds this test code or, for a helper, the tests of its class or file that use it."""
         while user.is_local and user.parent:
             user = user.parent
-        program, scope = self._program, user.parent
-        if looks_like_test(program, user):
-            yield user
-        elif user.kind == "function" and scope:
-            heirs = [
-                test
-                for test in self._patch_tests
-                if user.owner and test.owner and program.classes.lookup(test.owner, user.name) is user
-            ]
-            called = re.compile((r"(self|cls)\." if user.owner else r"(?<![.\w])") + rf"{user.name}\(")
-            for test in (*heirs, *scope.members):
-                is_used = user.name in _SET_UP or called.search(source_of(test))
-                if is_used and looks_like_test(program, test):
-                    yield test
+        if user not in self._runners:
+            is_helper = user.kind == "function" and not looks_like_test(self._program, user)
+            found = self._helped_by(user) if is_helper else [user]
+            self._runners[user] = [test for test in found if looks_like_test(self._program, test)]
+        return self._runners[user]
+
+    def _helped_by(self, helper: Symbol) -> list[Symbol]:
+        module, owner, is_set_up = helper.module, helper.owner, helper.name in _SET_UP
+        own = [
+            test
+            for test in self._patch_tests
+            if owner
+            and test.owner
+            and (is_set_up or f"self.{helper.name}(" in source_of(test))
+            and self._program.classes.lookup(test.owner, helper.name) is helper
+        ]
+        if owner and is_set_up:
+            return own + owner.members[:_MOST_HELPED]
+        lines = islice(module.lines_with(helper.name, "." if owner else ""), _MOST_HELPED)
+        users = [module.symbol_at(line) for line in lines if f"{helper.name}(" in module.lines[line - 1]]
+        return own + [test for test in users if not owner or test.owner is owner]

@@ -7,7 +7,7 @@ from blastradius.diff.contracts import brief, signature_text
 from blastradius.diff.impact.patch_impact import Impact
 from blastradius.diff.patch import Patch
 from blastradius.engine.targets.cases import cases_of
-from blastradius.engine.targets.examples import closest_first, example_for
+from blastradius.engine.targets.examples import closest_first, example_in, file_for
 from blastradius.engine.targets.ways_in import reach, way_in
 from blastradius.model.report import Case, EntryPoint, Finding, Target
 from blastradius.rules.catalog import entries
@@ -16,7 +16,7 @@ from blastradius.syntax.symbols import Symbol
 _NEAREST_TESTS = 5
 _MOST_RECIPES = 2
 # So many targets have test files read for them.
-_WITH_EXAMPLES = 5
+_WITH_EXAMPLES = 3
 
 
 @dataclass
@@ -54,7 +54,11 @@ def described(
     cases = tuple(cases_of(patch, change)) if change and change.head is symbol else ()
     way = way_in(program, impact, symbol, cases[0].line if cases else 0, entry_points)
     tests = closest_first(impact.tests_reaching(symbol), symbol)
-    model, file = example_for(program, symbol, tests, reads_files=bool(cases) and rank <= _WITH_EXAMPLES)
+    recipes = _recipes(patch, candidate, cases)
+    model, file = (tests[0], tests[0].path) if tests else (None, "")
+    if not tests and (cases or recipes):
+        file = file_for(program, symbol)
+        model = example_in(program, file, symbol) if rank <= _WITH_EXAMPLES else None
     return Target(
         symbol.id,
         rank,
@@ -62,7 +66,7 @@ def described(
         symbol.line,
         tuple(dict.fromkeys(finding.pattern for finding in candidate.findings)),
         reason="; ".join(dict.fromkeys(candidate.reasons)),
-        check=_check(patch, candidate, way, cases, via[-1]),
+        check=_check(patch, symbol, way, recipes, cases, via[-1]),
         reach=reach(program, impact, symbol, entry_points),
         signature=signature_text(symbol) or "",
         via=tuple(step.id for step in via),
@@ -71,7 +75,7 @@ def described(
         tests_unknown="" if tests else impact.reaching.gap(symbol),
         way_in=way,
         cases=cases,
-        recipes=_recipes(patch, candidate, cases),
+        recipes=recipes,
         test_to_copy=impact.ids_of([model])[0] if model else "",
         test_file=file,
     )
@@ -90,10 +94,12 @@ def _recipes(patch: Patch, candidate: Candidate, cases: Sequence[Case]) -> tuple
     return tuple(recipes.values())[:_MOST_RECIPES]
 
 
-def _check(patch: Patch, candidate: Candidate, way: str, cases: Sequence[Case], cause: Symbol) -> str:
+def _check(
+    patch: Patch, symbol: Symbol, way: str, recipes: Sequence[str], cases: Sequence[Case], cause: Symbol
+) -> str:
     """All the advice as one text."""
     sentences = [f"{way} {case.condition}".rstrip() + f": expect {case.outcome}." for case in cases]
     change = patch.change_of(cause)
-    unmocked = f", without mocking {cause.qualname}" if cause is not candidate.symbol else ""
+    unmocked = f", without mocking {cause.qualname}" if cause is not symbol else ""
     edit = f", so that `{brief(change.added[0])}` runs" if change and change.added and cause.function else ""
-    return " ".join([*_recipes(patch, candidate, cases), *sentences]) or f"Go through {way}{unmocked}{edit}."
+    return " ".join([*recipes, *sentences]) or f"Go through {way}{unmocked}{edit}."

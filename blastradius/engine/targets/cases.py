@@ -14,7 +14,15 @@ from blastradius.model.report import Case
 from blastradius.semantic.definitions import declared_value, functions_named, returned_values
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
-from blastradius.syntax.ancestry import ancestors, holder_of, is_within, nodes_in, parent, statement_of
+from blastradius.syntax.ancestry import (
+    ancestors,
+    chunk_of,
+    holder_of,
+    is_within,
+    nodes_in,
+    parent,
+    statement_of,
+)
 from blastradius.syntax.edited_code import calls_among
 from blastradius.syntax.flow import assigned_expressions, conditions_at, reaching
 from blastradius.syntax.nodes import dotted, is_none, last_name, start, targets_of, unawaited
@@ -197,6 +205,7 @@ def _condition(statement: ast.AST, added: list[ast.AST]) -> str:
     return f"when {' and '.join(reversed(parts))}" if parts else ""
 
 
+@memoized
 def _effect_of(program: Program, function: Symbol, clause: ast.AST, steps: int) -> _Effect | None:
     """The plainest thing that the clause does or decides, or that the value which it computes ends up in."""
     if isinstance(clause, ast.If | ast.While | ast.For | ast.ExceptHandler | ast.match_case):
@@ -210,8 +219,8 @@ def _effect_of(program: Program, function: Symbol, clause: ast.AST, steps: int) 
         return None
     later = [
         statement_of(use)
-        for use in nodes_in(function, ast.Name)
-        if use.id == name
+        for use in chunk_of(clause).named.get(name, ())
+        if isinstance(use, ast.Name)
         and isinstance(use.ctx, ast.Load)
         and start(use) > start(clause)
         and (isinstance(clause, ast.Expr) or not is_within(use, clause))
@@ -221,7 +230,7 @@ def _effect_of(program: Program, function: Symbol, clause: ast.AST, steps: int) 
             or any(is_within(binding, clause) for binding in reaching(use))
         )
     ]
-    users = [user for user in dict.fromkeys(later) if user is not clause]
+    users = sorted({user for user in later if user is not clause and holder_of(user) is function}, key=start)
     return _plainest(
         [_effect_of(program, function, user, steps - 1) for user in dict.fromkeys([*users[:1], *users[-1:]])]
     )

@@ -1,5 +1,6 @@
 """The existing test that a new one can be copied from, and the file in which the new one belongs."""
 
+from itertools import islice
 from posixpath import basename, dirname, join
 
 from blastradius.frameworks.testing.collection import files_by_subject, files_named_after, looks_like_test
@@ -10,7 +11,8 @@ from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.symbols import Symbol
 from blastradius.syntax.vocabulary import words_of
 
-_MOST_FILES = 200
+_MOST_FILES = 40
+_MOST_TESTS = 12
 
 
 def closest_first(tests: list[Symbol], symbol: Symbol) -> list[Symbol]:
@@ -19,26 +21,19 @@ def closest_first(tests: list[Symbol], symbol: Symbol) -> list[Symbol]:
     return sorted(tests, key=lambda test: -len(own & _words(test)) - shared_depth(test.path, symbol.path))
 
 
-def example_for(
-    program: Program, symbol: Symbol, tests: list[Symbol], reads_files: bool
-) -> tuple[Symbol | None, str]:
-    """The first test that reaches the symbol or, failing that, one of the file that is most about it."""
-    if tests:
-        return tests[0], tests[0].path
-    path = _test_file(program, symbol)
-    module = program.module(path) if reads_files else None
+def example_in(program: Program, path: str, symbol: Symbol) -> Symbol | None:
+    """A test of the file that spells the symbol or its class, or else one that is named like it."""
+    module = program.module(path)
     if not module:
-        return None, path
+        return None
     names = dict.fromkeys([symbol.name, symbol.qualname.partition(".")[0]])
-    spelling = [module.symbol_at(line) for name in names for line in module.lines_with(name, "")]
-    for functions in (spelling, module.symbols_of_kind("function")):
-        found = (test for test in closest_first(functions, symbol) if looks_like_test(program, test))
-        if model := next(found, None):
-            return model, path
-    return None, path
+    lines = [line for name in names for line in islice(module.lines_with(name, ""), _MOST_TESTS)]
+    spelling = [test for test in map(module.symbol_at, lines) if looks_like_test(program, test)]
+    functions = spelling or module.symbols_of_kind("function")[:_MOST_TESTS]
+    return next((test for test in closest_first(functions, symbol) if looks_like_test(program, test)), None)
 
 
-def _test_file(program: Program, symbol: Symbol) -> str:
+def file_for(program: Program, symbol: Symbol) -> str:
     """One that names the symbol or is named after its file; else a new one in the nearest folder of tests."""
     top, stem = symbol.qualname.partition(".")[0], stem_of(symbol.path)
     naming = program.files.containing(top) if symbol.main else frozenset[str]()
@@ -49,7 +44,8 @@ def _test_file(program: Program, symbol: Symbol) -> str:
         _words(symbol),
         files_named_after(program, symbol),
     )
-    spelling = list(filter(program.layout.is_test_file, naming)) if len(naming) <= _MOST_FILES else []
+    near = nearest_first((path for path in named or naming if "test" in path), symbol.path)[:_MOST_FILES]
+    spelling = list(filter(program.layout.is_test_file, near))
 
     def fit(path: str) -> tuple[int, int, str]:
         points = (path in alike) + (path in naming) + (path in named) + len(own & words_of(stem_of(path)))

@@ -10,6 +10,7 @@ from blastradius.frameworks.signals import subscriptions
 from blastradius.frameworks.web.routes import has_routes
 from blastradius.model.report import EntryPoint
 from blastradius.semantic.inference.values import takes_class
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import nodes_in
 from blastradius.syntax.flow import conditions_at
@@ -106,6 +107,7 @@ def _method_needed(impact: Impact, view: Symbol, above: list[Symbol], line: int)
     return ""
 
 
+@memoized
 def _call(program: Program, symbol: Symbol) -> str:
     owner, is_static = symbol.owner, "staticmethod" in symbol.decorators
     call = _required_arguments(symbol, skip=owner is not None and not is_static)

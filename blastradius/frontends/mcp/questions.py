@@ -97,7 +97,7 @@ class Questions:
                 f"check: {target.check}",
                 f"existing tests: {wording.listed(target.existing_tests, 3) or wording.target_tests(target)}",
                 target.test_to_copy and f"copy: {target.test_to_copy}",
-                f"add to: {target.test_file}",
+                target.test_file and f"add to: {target.test_file}",
             ]
             for target in report.targets
         ]
