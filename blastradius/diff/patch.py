@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from blastradius.diff.bodies import Alignment
 from blastradius.diff.pairing import Pairing
+from blastradius.diff.replay import Replay
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.model.report import Notice, Silencer
 from blastradius.semantic.program import Program
@@ -33,6 +34,7 @@ class Patch:
         self.notices: list[Notice] = []
         # What the patch adds that made an analysis lower or drop a finding, for the report.
         self.silencers: list[Silencer] = []
+        self.replay: Replay | None = None
         self.memo: dict[object, tuple[object, list[str]]] = {}
         self.cuts = head.cuts
         for program in (base, head):

@@ -9,17 +9,20 @@ from pathlib import Path
 from typing import Self
 
 from blastradius.diff.patch import Patch
+from blastradius.diff.replay import Replay
+from blastradius.engine.drift import drift_of, without_file
 from blastradius.engine.pipeline import Options, report_on
 from blastradius.engine.policy.loading import settings_for
 from blastradius.engine.policy.review import review
 from blastradius.model.limits import UNLIMITED, Limits
 from blastradius.model.progress import Progress, silent
-from blastradius.model.report import Report
+from blastradius.model.report import Notice, Report
 from blastradius.model.settings import Settings
 from blastradius.rules.catalog import plugins
 from blastradius.semantic.loader import Loader
 from blastradius.semantic.program import Program
 from blastradius.storage.cache.store import Cache
+from blastradius.storage.recording import read_recording
 from blastradius.storage.snapshot.environment import Environment, activated_environment, named_environment
 from blastradius.storage.snapshot.repository import Repository
 from blastradius.storage.snapshot.selection import ChangeSpec, compare
@@ -38,7 +41,10 @@ class Workspace:
         use_cache: bool = True,
         progress: Progress = silent,
         python: str | os.PathLike[str] | None = None,
+        recording: Path | None = None,
     ) -> None:
+        self._recording_file = recording
+        self._recording = None if recording is None else read_recording(recording)
         self._named_environment = None if python is None else named_environment(python)
         self.repository = repo if isinstance(repo, Repository) else Repository.open(repo)
         plugins.distrust(self.repository.root)
@@ -64,7 +70,7 @@ class Workspace:
         return self._named_environment or activated_environment(self.repository)
 
     def compare(self, spec: ChangeSpec) -> Comparison:
-        return compare(self.repository, spec)
+        return self.without_recording(compare(self.repository, spec))
 
     def snapshot(self, rev: str | None) -> Snapshot:
         """A revision or, without one, the working tree."""
@@ -72,11 +78,18 @@ class Workspace:
 
     def patch(self, comparison: Comparison, options: Options = Options()) -> Patch:
         settings = settings_for(self.repository, comparison, options.trust)
-        base, head = self._programs([comparison.base, comparison.head], settings, options.limits)
+        drift, unseen = self._drift(comparison)
+        snapshots = [comparison.base, comparison.head, *([drift.base] if drift else [])]
+        base, head, *recorded = self._programs(snapshots, settings, options.limits)
         base.environment = head.environment = self.environment
         if options.deep:
             self._deepen(head)
-        return Patch(base, head, comparison.changed_paths(), options.walks)
+        patch = Patch(base, head, comparison.changed_paths(), options.walks)
+        if drift and self._recording:
+            near = base if drift.head is comparison.base else head
+            patch.replay = Replay(self._recording, Patch(recorded[0], near, drift.changed_paths()), unseen)
+            patch.notices.append(Notice("info", patch.replay.summary))
+        return patch
 
     def analyze(self, comparison: Comparison, options: Options = Options()) -> Report:
         return self.report(self.patch(comparison, options), comparison, options)
@@ -106,6 +119,14 @@ class Workspace:
         files.containing("import")
         self._loader.warm(snapshot, files.blobs)
         return len(files.blobs)
+
+    def without_recording(self, comparison: Comparison) -> Comparison:
+        return without_file(self._recording_file, comparison, self.repository.root)
+
+    def _drift(self, comparison: Comparison) -> tuple[Comparison | None, list[str]]:
+        if self._recording is None or self._recording_file is None:
+            return None, []
+        return drift_of(self._recording, self._recording_file, comparison, self.repository)
 
     def _programs(self, snapshots: list[Snapshot], settings: Settings, limits: Limits) -> list[Program]:
         self._opinions.close()

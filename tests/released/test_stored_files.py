@@ -79,3 +79,12 @@ def test_a_saved_report_still_becomes_a_comment():
     done = run("comment", "--dry-run", "--report", STORED / "report.json")
     assert done.returncode == 1 and done.stdout.startswith("<!-- blastradius -->")
     assert "src/shop/cart.py:4" in done.stdout
+
+
+def test_a_recording_still_selects(repo):
+    folder = STORED.with_name("recording-1")
+    files = json.loads((folder / "project.json").read_bytes())
+    repo.commit(files)
+    repo.write({"calc.py": files["calc.py"].replace("n / 2", "n * 0.5")})
+    selection = repo.json("tests", "--recording", folder / "recording.json.gz")
+    assert selection["tests"] == ["test_calc.py::test_first"]

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 
 from blastradius.diff.impact.dependents import Dependent, Step, step_from
 from blastradius.diff.impact.reaching_tests import ReachingTests
+from blastradius.diff.impact.recorded_tests import RecordedTests
 from blastradius.diff.impact.walk import Reached, Walk
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
@@ -46,7 +47,11 @@ class Impact:
         always = dict.fromkeys(chunk for symbol in searched for chunk in chunks_of(symbol))
         self.walk = Walk(patch.head, bounds, always)
         self.walk.run(self._starts())
-        self.reaching = ReachingTests(self.walk, self.patch_tests)
+        self.reaching = (
+            RecordedTests(self.walk, self.patch_tests, patch, patch.replay)
+            if patch.replay
+            else ReachingTests(self.walk, self.patch_tests)
+        )
 
     @cached_property
     def impacted(self) -> list[Reached]:
@@ -74,7 +79,8 @@ class Impact:
         found.sort(
             key=lambda reached: (reached.confidence == "possible", reached.distance, reached.symbol.id)
         )
-        return [reached.symbol for reached in found]
+        walked = [reached.symbol for reached in found]
+        return self.reaching.of_patch(walked) if isinstance(self.reaching, RecordedTests) else walked
 
     def dependents_of(self, symbol: Symbol) -> list[Dependent]:
         reached = self.walk.reached.get(symbol)

@@ -1,15 +1,15 @@
 """Turns the tests that a change reaches into arguments that a runner is sure to accept."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from posixpath import basename, dirname, join
 
 from blastradius.engine.selection import doctests, scope
-from blastradius.engine.selection.nodes import is_sure
+from blastradius.engine.selection.nodes import is_still_there, is_sure
 from blastradius.semantic.program import Program
 from blastradius.semantic.pytest_settings import matches_path
 
 
-def for_pytest(program: Program, tests: Iterable[str]) -> list[str]:
+def for_pytest(program: Program, tests: Iterable[str], collected: Container[str] = ()) -> list[str]:
     """Folders, files and node ids, without what the project's settings leave out."""
     found: list[str] = []
     for test in without_overlap(tests):
@@ -17,16 +17,16 @@ def for_pytest(program: Program, tests: Iterable[str]) -> list[str]:
         if scope.is_deselected(program, test) or _is_passed_over(program, path):
             continue
         entrances = scope.entrances(program, path)
-        found += [_surest(program, test)] if entrances == [path] else entrances
+        found += [_surest(program, test, collected)] if entrances == [path] else entrances
     if _confuses_conftests(program, found):
         found = scope.roots(program)
     return [argument or "." for argument in without_overlap(found)]
 
 
-def for_django(program: Program, tests: Iterable[str]) -> list[str]:
+def for_django(program: Program, tests: Iterable[str], collected: Container[str] = ()) -> list[str]:
     """Labels for `manage.py test`, which reads none of pytest's settings."""
     kept = [
-        _surest(program, test)
+        _surest(program, test, collected)
         for test in without_overlap(tests)
         if test not in program.snapshot.files or program.layout.is_test_file(test)
     ]
@@ -44,15 +44,29 @@ def without_overlap(tests: Iterable[str]) -> list[str]:
     )
 
 
+def common(some: Iterable[str], others: Iterable[str]) -> list[str]:
+    """The tests that both lists hold, each of which may name them by a folder, a file or a class."""
+    sides = dict.fromkeys(some), dict.fromkeys(others)
+    return [
+        test
+        for side, other in (sides, sides[::-1])
+        for test in side
+        if any(holder in other for holder in (test, *holders(test)))
+    ]
+
+
 def holders(test: str) -> list[str]:
     """The folders, the file and the classes around a test, widest first."""
     parts = test.split("::")
     return [*scope.folders_above(parts[0]), *("::".join(parts[:count]) for count in range(1, len(parts)))]
 
 
-def _surest(program: Program, test: str) -> str:
+def _surest(program: Program, test: str, collected: Container[str]) -> str:
+    """`collected` holds the ids that a recording saw in files that have not changed since."""
     path, _, node = test.partition("::")
-    return test if node and path in program.files and is_sure(program, test) else path
+    if not node or path not in program.files:
+        return path
+    return test if (test in collected and is_still_there(program, test)) or is_sure(program, test) else path
 
 
 def _confuses_conftests(program: Program, arguments: list[str]) -> bool:

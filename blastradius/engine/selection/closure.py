@@ -11,6 +11,7 @@ from blastradius.diff.impact.dependents import step_from
 from blastradius.engine.selection import doctests, suite
 from blastradius.engine.selection.arguments import holders
 from blastradius.engine.selection.importers import importers
+from blastradius.engine.selection.recorded import Recorded
 from blastradius.engine.selection.steps import Instances, Node, Steps, is_registered
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.uses import UNBOUNDED
@@ -22,7 +23,9 @@ _MOST_FILES = 250
 
 
 class Closure:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, recorded: Recorded | None = None) -> None:
+        self._recorded = recorded
+        self._redefined: set[Symbol] = set()
         self.reasons: list[str] = []
         self._program = program
         self._steps = Steps(program)
@@ -33,6 +36,11 @@ class Closure:
 
     def add(self, symbol: Symbol) -> None:
         self._starts.append(symbol)
+
+    def add_redefined(self, symbol: Symbol) -> None:
+        """More than its body changed, so tests that did not run it may run it now, or read it."""
+        self._redefined.add(symbol)
+        self.add(symbol)
 
     def add_new(self, symbol: Symbol) -> None:
         """A new function that nothing names has no effect yet, unless something finds it by itself."""
@@ -90,18 +98,27 @@ class Closure:
                 self._onward[node] = [
                     program.files.module(importer).scope for importer in importers(program, node.path)
                 ]
+            elif isinstance(node, Symbol) and self._is_settled(node):
+                self._own_tests[node], self._onward[node] = suite.served_by(program, node), []
             else:
                 self._own_tests[node] = suite.served_by(program, node) if isinstance(node, Symbol) else []
                 self._onward[node] = list(dict.fromkeys(self._steps.onward(node)))
                 files.update(
                     instances.path for instances in self._onward[node] if isinstance(instances, Symbol)
                 )
-                if not self._own_tests[node] and (needed := self._steps.needed_by(node)):
+                is_plain = not self._own_tests[node] and node not in self._redefined
+                if is_plain and (needed := self._steps.needed_by(node)):
                     self._needed[node] = needed
                     pending.append(needed)
                 self._own_tests[node] = [*self._own_tests[node], *self._examples(node)]
+            if self._recorded and isinstance(node, Symbol):
+                self._own_tests[node] = [*self._own_tests[node], *self._recorded.tests(node)]
+                self._onward[node] += self._recorded.onward(node)
             pending += self._onward[node]
         return not pending
+
+    def _is_settled(self, symbol: Symbol) -> bool:
+        return self._recorded is not None and self._recorded.settles(symbol) and symbol not in self._redefined
 
     def _examples(self, node: Node) -> list[str]:
         return doctests.spelling(self._program, node.cls if isinstance(node, Instances) else node)

@@ -40,6 +40,18 @@ def is_sure(program: Program, node_id: str) -> bool:
     return True
 
 
+def is_still_there(program: Program, node_id: str) -> bool:
+    """For an id that was collected from this very text of its file: whether it is on every machine."""
+    path, *names = node_id.split("::")
+    holder = program.files.module(path).scope
+    for name in names:
+        found = program.classes.lookup(holder, name) if holder.kind == "class" else holder.member(name)
+        if not found or all(binding.conditional for binding in found.bindings):
+            return False
+        holder = found
+    return path not in skipping_modules(program)
+
+
 def _is_taken(program: Program, path: str, holder: Symbol, member: Symbol) -> bool:
     if holder.kind == "class" and _is_test_case(program, holder):
         return member.kind == "function" and member.name.startswith("test")  # unittest has no setting for it

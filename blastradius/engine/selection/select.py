@@ -1,19 +1,25 @@
 """The tests to run for a patch."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from blastradius.diff.bodies import Body
 from blastradius.diff.impact.dependents import step_from
 from blastradius.diff.impact.patch_impact import Impact
 from blastradius.diff.impact.walk import without_bounds
 from blastradius.diff.patch import Patch
+from blastradius.diff.replay import Replay
+from blastradius.diff.symbol_change import SymbolChange
 from blastradius.engine.selection import arguments, doctests, suite, untraced
 from blastradius.engine.selection.closure import Closure
 from blastradius.engine.selection.importers import importers
+from blastradius.engine.selection.recorded import Recorded
 from blastradius.model.text import some
+from blastradius.semantic.program import Program
 from blastradius.semantic.references.uses import UNBOUNDED
+from blastradius.storage.recording import Trace
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Module, Symbol
 
@@ -30,9 +36,10 @@ class Selection:
 
 def select_tests(patch: Patch, quick: bool = False, for_django: bool = False) -> Selection:
     """The tests that the patch can affect, as arguments for pytest or as labels for `manage.py test`."""
-    reached = _nearest(patch) if quick else _safe(patch)
+    reached = _nearest(patch) if quick else _replayed(patch, patch.replay) if patch.replay else _safe(patch)
     spell = arguments.for_django if for_django else arguments.for_pytest
-    return Selection(tuple(spell(patch.head, reached.tests)), reached.widened)
+    collected = patch.replay.unchanged_tests(patch.head.snapshot.files) if patch.replay else ()
+    return Selection(tuple(spell(patch.head, reached.tests, collected)), reached.widened)
 
 
 def _nearest(patch: Patch) -> Selection:
@@ -42,13 +49,54 @@ def _nearest(patch: Patch) -> Selection:
     return Selection(tuple(dict.fromkeys(found)))
 
 
-def _safe(patch: Patch) -> Selection:
+def _replayed(patch: Patch, replay: Replay) -> Selection:
+    """What the recording selects and, of the tests that it cannot speak for, what the calls select."""
+    recording, program = replay.recording, patch.head
+    seen = _safe(patch, Recorded(program, recording))
+    if suite.EVERYTHING in seen.tests or not patch.changed_paths:
+        return seen
+    stale = _safe(replay.drift, Recorded(replay.drift.head, recording), replay.unseen).tests
+    known = {holder for test in recording.tests for holder in (*arguments.holders(test), test)}
+    unknown = [path for path in suite.test_files(program) if path not in known]
+    static = _safe(patch).tests
+    doubtful = [*stale, *unknown, *recording.named(recording.partial)]
+    tests = [
+        *seen.tests,
+        *(test for test in static if test not in known),
+        *arguments.common(static, doubtful),
+    ]
+    reasons = list(seen.widened)
+    if stale:
+        reasons.append(replay.summary)
+    if recording.spawning and (seen.tests or static or patch.changes):
+        tests += recording.named(recording.spawning)
+        reasons.append("tests that start Python as another process cannot be recorded: they are selected")
+    return Selection(tuple(filter(partial(_exists, program), tests)), tuple(reasons))
+
+
+def _exists(program: Program, test: str) -> bool:
+    """False for a recorded test that has since been removed. One that is made as its file loads is kept."""
+    path = test.partition("::")[0]
+    return path in program.snapshot.files or not (path.endswith(".py") or "::" in test)
+
+
+def _safe(patch: Patch, recorded: Recorded | None = None, unseen: Sequence[str] = ()) -> Selection:
+    """`unseen` are further files that changed, in ways that cannot be told."""
     program = patch.head
     readable = {module.path for pair in patch.changed_modules for module in pair if module}
+    whole = [module for path in unseen if (module := program.module(path))]
+    others = [path for path in (*patch.changed_paths, *unseen) if path not in readable]
+    others = [path for path in others if program.module(path) not in whole]
+    closure = Closure(program, recorded)
+    replayed = _add_recorded(patch, closure, recorded, others) if recorded else []
+    for symbol in (
+        symbol for module in whole for symbol in (module.scope, *module.symbols_of_kind("function"))
+    ):
+        closure.add(symbol)
     others = [
         path
-        for path in patch.changed_paths
-        if path not in readable and not untraced.affects_nothing(program, path)
+        for path in others
+        if not untraced.affects_nothing(program, path) and not (recorded and recorded.explains(path))
     ]
     views = {path: found for path in others if (found := untraced.views_of_template(program, path))}
     others = [path for path in others if path not in views]
@@ -56,7 +104,6 @@ def _safe(patch: Patch) -> Selection:
         reason = f"{some(unplaced)} changed, which calls cannot trace: every test is selected"
         return Selection((suite.EVERYTHING,), (reason,))
 
-    closure = Closure(program)
     for view in (view for found in views.values() for view in found):
         closure.add(view)
     for change in (*patch.test_changes, *patch.source_changes):
@@ -64,6 +111,8 @@ def _safe(patch: Patch) -> Selection:
             _add_former_users(patch, closure, change.base)
         if change.head and change.kind == "added":
             closure.add_new(change.head)
+        elif change.head and recorded and _is_redefined(change):
+            closure.add_redefined(change.head)
         elif change.head:
             closure.add(change.head)
     for base, head in patch.changed_modules:
@@ -71,7 +120,7 @@ def _safe(patch: Patch) -> Selection:
             closure.add(head.scope)
     tests = closure.tests() + [test for path in others for test in untraced.tests_near(program, path)]
     tests += [test for path in sorted(readable) for test in doctests.running(program, path)]
-    tests += _lost_support(patch)
+    tests += [*_lost_support(patch), *replayed]
     reasons = closure.reasons
     if others:
         reasons.append(f"{some(others)} changed, which calls cannot trace: the tests near it are selected")
@@ -79,6 +128,26 @@ def _safe(patch: Patch) -> Selection:
         tests += opaque
         reasons.append("a custom collector makes tests that calls cannot trace: its folder is selected")
     return Selection(tuple(tests), tuple(reasons))
+
+
+def _is_redefined(change: SymbolChange) -> bool:
+    is_decorated = any(side and side.decorators for side in (change.base, change.head))
+    return change.kind != "modified" or (change.heads_changed and is_decorated)
+
+
+def _add_recorded(patch: Patch, closure: Closure, recorded: Recorded, others: list[str]) -> list[str]:
+    """Adds what read the changed data or ran the removed code, and returns the tests that did."""
+    gone = [change.base for change in patch.changes if change.base and change.kind != "modified"]
+    traces = [recorded.recording.data.get(path, Trace()) for path in others]
+    traces += [recorded.recording.functions.get(symbol.id, Trace()) for symbol in gone]
+    askers = [asker for path in others for asker in recorded.askers(path)]
+    for symbol in (*askers, *(module for trace in traces for module in recorded.importing(trace))):
+        closure.add(symbol)
+    tests = [test for trace in traces for test in recorded.tests_of(trace)]
+    for base, head in patch.changed_modules:
+        if (lone := None if base and head else base or head) and recorded.is_discovered(lone):
+            return [*tests, *suite.tests_in(patch.head, suite.EVERYTHING)]
+    return tests
 
 
 def _lost_support(patch: Patch) -> Iterator[str]:

@@ -8,6 +8,7 @@ from blastradius.engine.selection.scope import is_under
 from blastradius.frameworks.templates.locations import is_template
 from blastradius.model.globs import path_matches
 from blastradius.semantic.program import Program
+from blastradius.storage.recording import DEFAULT_NAME
 from blastradius.syntax.symbols import Symbol
 
 _PROSE = ("*.md", "*.rst", "LICENSE*", "AUTHORS*", "CHANGE*", "NOTICE*", "CODEOWNERS", "./docs", "./doc")
@@ -19,7 +20,7 @@ _TOOLING = (
     ".pre-commit-config.yaml",
     ".readthedocs.y*ml",
 )
-_OUR_OWN = ("blastradius.toml", "blastradius-baseline.json")
+_OUR_OWN = ("blastradius.toml", "blastradius-baseline.json", DEFAULT_NAME)
 
 
 def affects_nothing(program: Program, path: str) -> bool:

@@ -37,11 +37,13 @@ class Pin:
         self.views = self.found.differing_views or list(self.expected.views)
         self.influences: set[str] = set()
 
-    def repeat(self, prober: Prober, seed: int) -> None:
-        again = prober.observe(self.target, self.found.probe, 3 * SECONDS_FOR_A_SEED, seed=seed)
+    def repeat(self, prober: Prober, seed: int, is_later: bool = False) -> None:
+        again = prober.observe(
+            self.target, self.found.probe, 3 * SECONDS_FOR_A_SEED, seed=seed, is_later=is_later
+        )
         self.influences |= again.influences
         self.views = [view for view in self.views if again.literal(view) == self.expected.literal(view)]
-        if "clock" in self.influences:  # today's date is the same in every repeat
+        if self.influences & {"clock", "host"}:  # these are the same in every repeat
             self.views = [view for view in self.views if view == _TYPE]
         self.is_steady &= again.ending == self.expected.ending and bool(self.views or again.raised)
 
@@ -51,6 +53,10 @@ def settle(pin: Pin, prober: Prober, has_time: Callable[[], bool]) -> None:
     for seed in range(1, _RUNS_WITH_CHANCE + 1):
         if seed == 1 or (pin.is_steady and "chance" in pin.influences and (seed < 4 or has_time())):
             pin.repeat(prober, seed)
+    if (
+        pin.is_steady and "clock" in pin.influences
+    ):  # whether it raises may hang on a date that has yet to pass
+        pin.repeat(prober, 1, is_later=True)
 
 
 def draft_of(pin: Pin) -> Draft:

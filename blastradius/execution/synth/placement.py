@@ -11,6 +11,7 @@ from blastradius.execution.synth.borrowing import SuiteFile, names_in
 from blastradius.execution.synth.probes import needed_imports
 from blastradius.execution.verify.choice import OUTSIDE_FOLDER
 from blastradius.execution.verify.run_environment import RunEnvironment
+from blastradius.execution.verify.runner_choice import Runner, RunnerChoice
 from blastradius.frameworks.settings import SETUP_NAMES
 from blastradius.syntax.nodes import is_prose
 
@@ -24,12 +25,13 @@ class Placement:
         self._head = environment.revisions.snapshots["head"]
         real = out.resolve()
         self.is_inside = real.is_relative_to(environment.repository)
-        inside = (
-            real.relative_to(environment.repository).parts
-            if self.is_inside
-            else (environment.prefix, OUTSIDE_FOLDER)
-        )
+        choice = RunnerChoice(self._head, self._revisions.layout)
+        near = choice.for_new_tests(self._revisions.test_folder or self._revisions.source_folder)
+        home = near.folder if near.kind == "django" else environment.prefix
+        inside = real.relative_to(environment.repository).parts if self.is_inside else (home, OUTSIDE_FOLDER)
         self.folder = join("", *inside)
+        # The files suit the project's runner, unless they lie where it would not be the one to run them.
+        self.runner = near if choice.usual_in(self.folder) == near else Runner("pytest")
         self._files: dict[str, SuiteFile] = {}
         self._taken = {basename(path) for path in self._head.files}
 
@@ -46,6 +48,14 @@ class Placement:
             name = f"test_{stem}_change_{number}.py"
         self._taken.add(name)
         return name
+
+    def missing_packages(self) -> list[Path]:
+        """The `__init__.py` files without which Django's runner would not look into the folder."""
+        if self.runner.kind != "django" or not self.is_inside:
+            return []
+        depth = len(Path(self.folder).relative_to(self.runner.folder).parts)
+        folders = [self.out.resolve(), *self.out.resolve().parents][:depth]
+        return [file for folder in folders if not (file := folder / "__init__.py").exists()]
 
     def shown(self, name: str) -> str:
         return join(self.folder, name) if self.is_inside else str(self.out.resolve() / name)

@@ -38,9 +38,15 @@ class Prober:
         return self._ask(request, _SECONDS_TO_IMPORT)
 
     def observe(
-        self, target: SynthTarget, probe: Probe, seconds: float, traced: Sequence[str] = (), seed: int = 0
+        self,
+        target: SynthTarget,
+        probe: Probe,
+        seconds: float,
+        traced: Sequence[str] = (),
+        seed: int = 0,
+        is_later: bool = False,
     ) -> Observation:
-        """Any `seed` but 0 also reports what influenced the result."""
+        """Any `seed` but 0 runs in another time zone, and also reports what influenced the result."""
         request = {
             "name": target.symbol.name,
             "imports": probe.import_lines,
@@ -51,6 +57,7 @@ class Prober:
             "watched": probe.watched(),
             "traced": list(traced),
             "seed": seed,
+            "is_later": is_later,
         }
         answer = self._ask(request, seconds)
         wrapper, wrapper_imports = answer.get("wrapper", ("{}", {}))
@@ -90,11 +97,17 @@ class Prober:
     def _start(self) -> Guest:
         self._starts += 1
         folder = self._environment.copy_of(self._side, "head") / self._placement.existing_folder
-        job = {"arguments": [str(folder)], "probes": {"prelude": self._placement.prelude_lines}}
+        runner = self._placement.runner
+        job = {
+            "arguments": [str(folder)],
+            "runner": runner.kind,
+            "probes": {"prelude": self._placement.prelude_lines},
+        }
         project = self._environment.revisions.project_of(self._placement.existing_folder)
-        guest = self._guest = self._environment.start(self._side, project, job, self._hash_seed)
+        home = runner.folder if runner.kind == "django" else project
+        guest = self._guest = self._environment.start(self._side, home, job, self._hash_seed)
         if guest.receive(self._deadline(0))["event"] != "listening":
-            raise StoppedError(guest.complaint() or "pytest ended early")
+            raise StoppedError(guest.complaint() or "the runner ended early")
         return guest
 
     def _deadline(self, seconds: float) -> float:

@@ -12,8 +12,9 @@ from blastradius.model.report import Report
 from blastradius.semantic.program import Program
 
 _LONGEST_PART = 12_000
+_KINDS = {"pytest": "pytest", "unittest": "unittest", "django": "`manage.py test`"}
 _TASK = """\
-Write one pytest file for `{id}` (module `{module}`). It will lie in `{folder}`.
+Write one {kind} file for `{id}` (module `{module}`). It will lie in `{folder}`.
 It runs before the patch below (base) and after it (head), and is kept only if a test in it passes on one side
 and fails on the other. Import only what both sides have. Assert on real results, do not mock the target, and
 depend on neither time, chance nor the network. Answer with the Python file alone.
@@ -38,7 +39,9 @@ def prompt_for(
         if tests
         else "",
     }
-    task = _TASK.format(id=target.id, module=target.module, folder=placement.folder or ".")
+    task = _TASK.format(
+        kind=_KINDS[placement.runner.kind], id=target.id, module=target.module, folder=placement.folder or "."
+    )
     sections = (f"## {title}\n\n{text[:_LONGEST_PART].rstrip()}" for title, text in parts.items() if text)
     return "\n\n".join([task, *sections]) + "\n"
 

@@ -79,6 +79,11 @@ class Synthesizer:
         self._program = program
         self._progress = progress
         self._placement = Placement(environment, out)
+        for file in self._placement.missing_packages():
+            if (module := file.parent.with_name(f"{file.parent.name}.py")).exists():
+                raise BlastradiusError(
+                    f"a package {file.parent.name} would hide {module}. Give --out a folder of another name."
+                )
         self._trial = Trial(environment, self._placement, repeats, progress)
         self._files: dict[str, str] = {}
         self._written: list[Written] = []
@@ -157,7 +162,9 @@ class Synthesizer:
         """Of a parametrized test's cases, the gravest."""
         node = f"{self._trial.path_of(sheet.name)}::{node_of(draft)}"
         cases = [result for result in results if selects(node, result.test) or selects(result.test, node)]
-        missing = Result(node, "not-collected", "not-collected", "inconclusive", "pytest did not collect it")
+        missing = Result(
+            node, "not-collected", "not-collected", "inconclusive", "the runner did not collect it"
+        )
         return min(
             cases,
             key=lambda case: (case.verdict in draft.accepted, case.on_head == "passed"),
@@ -188,5 +195,7 @@ class Synthesizer:
                 out.mkdir(parents=True, exist_ok=True)
                 with open(out / name, "x", encoding="utf-8") as file:
                     file.write(text)
+            for package in self._placement.missing_packages() if self._files else ():
+                package.touch()
         except OSError as error:
             raise BlastradiusError(f"cannot write into {out}: {error}. Give --out another folder.") from error

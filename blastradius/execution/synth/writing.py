@@ -1,4 +1,4 @@
-"""Lays drafts out as pytest files, one for each module under test."""
+"""Lays drafts out as test files, one for each module under test."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from blastradius.execution.synth.cases import as_method
 from blastradius.execution.synth.drafts import Draft
 from blastradius.execution.synth.placement import Placement
 from blastradius.execution.synth.probes import needed_imports
@@ -36,6 +37,7 @@ def node_of(draft: Draft) -> str:
 def sheets_of(drafts: Iterable[Draft], placement: Placement) -> list[Sheet]:
     groups: dict[tuple[str, bool], list[list[Draft]]] = defaultdict(list)
     for draft in drafts:
+        draft = as_method(draft, stem_of(draft.target.module), placement.runner.kind)
         draft = replace(draft, imports=needed_imports(draft.imports, _code_of(draft)))
         piles = groups[draft.target.module, draft.strategy == "endpoint"]
         pile = next((pile for pile in piles if all(_can_share(draft, other) for other in pile)), None)
@@ -64,7 +66,7 @@ def text_of(sheet: Sheet, results: Mapping[str, Result], prelude: list[str], sty
         tests = [
             _test(draft, results.get(node_of(draft)), style) for draft in sheet.drafts if draft.owner == owner
         ]
-        blocks += ["\n\n".join([owner, *tests])] if owner else tests
+        blocks += [owner + "\n" * (2 - owner.endswith(":")) + "\n\n".join(tests)] if owner else tests
     head = "\n\n".join(filter(None, [*top, *_import_blocks(imports, style.is_first_party)]))
     return style.quoted("\n\n\n".join([head, *blocks, *sheet.drafts[0].appendix]) + "\n")
 

@@ -60,6 +60,10 @@ class Revisions:
             )
         )
 
+    @property
+    def source_folder(self) -> str:
+        return dirname(next(iter(self._changed_sources), ""))
+
     def project_of(self, path: str) -> str:
         """The folder from which a developer would run this test."""
         folder = path

@@ -19,6 +19,7 @@ from blastradius.execution.verify.scratch_copy import ScratchCopy
 from blastradius.execution.verify.scratch_folder import scratch_folder
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.report import Side
+from blastradius.storage.snapshot.tree import Snapshot
 
 Event = dict[str, Any]
 
@@ -29,12 +30,18 @@ _BOOT = f"""import sys
 sys.path[0] = sys.argv.pop()
 if sys.version_info < (3, 8):
     sys.exit("this is Python %d.%d, and 3.8 or newer is needed" % sys.version_info[:2])
-from {_GUEST}.start import main
+from {_GUEST}.MODULE import main
 main()"""
 _COMPLAINT = re.compile(
     r"^(?:E\s+|INTERNALERROR> )?((?:ERROR|\S+: error|[\w.]*(?:Error|Exception|Exit|Warning|Configured))\b.*)",
     re.M,
 )
+
+
+def boot_command(python: str, tools: Path, module: str) -> list[str]:
+    """Copies the guest's code into `tools`, and gives the command that runs one of its modules."""
+    shutil.copytree(Path(__file__).with_name("guest"), tools / _GUEST)
+    return [python, "-c", _BOOT.replace("MODULE", module), str(tools)]
 
 
 class Guest(Child):
@@ -68,12 +75,11 @@ class RunEnvironment:
         # Test files that neither revision holds. Both sides get them.
         self.extra_files: dict[str, bytes] = {}
         self._python = isolation.interpreter(repository / prefix)
-        self._command = [*isolation.wrapper(scratch), self._python, "-c", _BOOT, str(scratch / "tools")]
+        self._command = [*isolation.wrapper(scratch), *boot_command(self._python, scratch / "tools", "start")]
         self._asked_for = isolation.asked_for()
         self.brought = [self.path_in_repository(path, "--copy") for path in isolation.copied]
         self._copies: dict[Side, ScratchCopy] = {}
         self._guests: list[Guest] = []
-        shutil.copytree(Path(__file__).with_name("guest"), scratch / "tools" / _GUEST)
         (scratch / "pytest.ini").write_text(
             "[pytest]\n"
         )  # ends pytest's search for settings above the copies
@@ -89,14 +95,18 @@ class RunEnvironment:
             f"{option} {written}: the repository has no such file or folder. Check the path."
         )
 
+    def shown(self, side: Side, tests: Side) -> Snapshot:
+        snapshot = self.revisions.combined(side, tests)
+        return snapshot.overlaid(self.extra_files, snapshot.label)
+
     def copy_of(self, side: Side, tests: Side) -> Path:
         is_new = side not in self._copies
         if is_new:
             self._copies[side] = ScratchCopy(self.scratch / side)
             for name in ("home", "tmp"):
                 (self.scratch / f"{side}-{name}").mkdir()
-        copy, snapshot = self._copies[side], self.revisions.combined(side, tests)
-        copy.show(snapshot.overlaid(self.extra_files, snapshot.label))
+        copy = self._copies[side]
+        copy.show(self.shown(side, tests))
         if is_new:
             for path in self.brought:
                 copy.bring(self.repository / path, path)
@@ -105,9 +115,9 @@ class RunEnvironment:
         return copy.root
 
     def start(self, side: Side, folder: str, job: Mapping[str, object], hash_seed: int = 0) -> Guest:
-        """A guest in the copy that `copy_of` prepared, about to start pytest in `folder`."""
+        """A guest in the copy that `copy_of` prepared, about to start its runner in `folder`."""
         root = self._copies[side].root
-        cwd = root / (folder or self.prefix)
+        cwd = root / (folder if job.get("runner") == "django" else folder or self.prefix)
         cwd.mkdir(parents=True, exist_ok=True)
         own = {
             "HOME": str(self.scratch / f"{side}-home"),

@@ -14,6 +14,7 @@ from typing import Literal
 from blastradius.execution.verify.child import StoppedError, TimedOutError
 from blastradius.execution.verify.guest.selectors import selects
 from blastradius.execution.verify.run_environment import Event, Guest, RunEnvironment
+from blastradius.execution.verify.runner_choice import Runner, RunnerChoice
 from blastradius.model.report import Side
 
 Status = Literal[
@@ -39,7 +40,7 @@ class Outcomes:
 
     def of(self, test: str) -> Outcome:
         above = (outcome for node, outcome in self.unreached.items() if selects(node, test))
-        return self.tests.get(test) or next(above, Outcome("not-collected", "pytest found no such test"))
+        return self.tests.get(test) or next(above, Outcome("not-collected", "the runner found no such test"))
 
 
 @dataclass(frozen=True)
@@ -62,20 +63,18 @@ def file_of(selector: str) -> str:
 def run_tests(environment: RunEnvironment, run: Run, selectors: Sequence[str]) -> Outcomes:
     outcomes = Outcomes()
     root = environment.copy_of(run.side, run.tests_from)
-    by_project = defaultdict(list)
-    for selector in selectors:
-        if (root / file_of(selector)).exists():
-            by_project[environment.revisions.project_of(file_of(selector))].append(selector)
-    pending = list(by_project.items())
+    choice = RunnerChoice(environment.shown(run.side, run.tests_from), environment.revisions.layout)
+    present = [selector for selector in selectors if (root / file_of(selector)).exists()]
+    pending = list(choice.groups(present, environment.revisions.project_of).items())
     while pending and time.monotonic() < run.deadline:
-        project, wanted = pending.pop(0)
-        again = _Session(environment, run, outcomes, wanted).attempt(root, project)
-        pending[:0] = [(project, batch) for batch in again if batch]
+        runner, wanted = pending.pop(0)
+        again = _Session(environment, run, outcomes, wanted).attempt(root, runner, choice)
+        pending[:0] = [(runner, batch) for batch in again if batch]
     return outcomes
 
 
 class _Session:
-    """One pytest process."""
+    """One process of a runner."""
 
     def __init__(self, environment: RunEnvironment, run: Run, outcomes: Outcomes, wanted: list[str]) -> None:
         self._environment = environment
@@ -85,18 +84,25 @@ class _Session:
         self._collecting = self._running = ""
         self._collected: list[str] | None = None
 
-    def attempt(self, root: Path, project: str) -> list[list[str]]:
+    def attempt(self, root: Path, runner: Runner, choice: RunnerChoice) -> list[list[str]]:
         """Runs as far as it gets, and returns the groups of selectors that need a process of their own."""
         files = dict.fromkeys(map(file_of, self._wanted))
         ignored = [f"--ignore={root / node}" for node in self._outcomes.unreached if "::" not in node]
         job = {
             "arguments": [*self._run.options, *ignored, *(str(root / file) for file in files)],
+            "runner": runner.kind,
+            "files": [
+                path
+                for file in files
+                for path in choice.files_of(file)
+                if path not in self._outcomes.unreached
+            ],
             "tests": self._wanted,
             "done": list(self._outcomes.tests),
             **self._run.plugins,
         }
         done_before = len(self._outcomes.tests)
-        with self._environment.start(self._run.side, project, job, self._run.hash_seed) as guest:
+        with self._environment.start(self._run.side, runner.folder, job, self._run.hash_seed) as guest:
             stop = self._follow(guest)
         if self._running:
             self._outcomes.tests[self._running] = stop
@@ -121,7 +127,7 @@ class _Session:
             return Outcome("aborted", str(error))
         complaint = self._environment.without_scratch(guest.complaint())
         if not complaint or self._collected is not None:
-            return Outcome("aborted", f"pytest ended early, with status {event['status']}")
+            return Outcome("aborted", f"the runner ended early, with status {event['status']}")
         is_import = complaint.startswith(("ImportError", "ModuleNotFoundError"))
         return Outcome("import-error" if is_import else "aborted", complaint)
 

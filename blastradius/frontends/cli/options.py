@@ -70,6 +70,10 @@ Python = Annotated[
         help="Read this environment's or interpreter's packages, as files (default: the activated one).",
     ),
 ]
+Recording = Annotated[
+    Path | None,
+    typer.Option("--recording", metavar="FILE", help="Use what `record` wrote: which test runs which code."),
+]
 PlainFormat = Annotated[TextOrJson, typer.Option("--format", help="The form of the result.")]
 
 

@@ -27,6 +27,7 @@ Commands:
   init      Write the settings and a CI workflow.
   lsp       Show broken callers in an editor, as you type.
   mcp       Give a coding agent the analysis as tools.
+  record    Note which test runs which function.
   schema    Print the JSON Schema of `analyze --format json`.
   cache     Inspect, empty or fill the cache.
   catalog   List and explain the patterns.

@@ -8,9 +8,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
+from blastradius.engine.drift import without_file
 from blastradius.engine.policy.baseline import baseline_for
 from blastradius.engine.policy.loading import settings_for
 from blastradius.engine.workspace import Options, Workspace
@@ -35,13 +35,17 @@ def report_until_stopped(
     format: str,
     output: Path | None,
     python: str | None,
+    recording: Path | None,
 ) -> None:
     """Until Ctrl-C, or until the reader of standard output has gone."""
     if format not in ("text", "json") and output is None:
         raise BlastradiusError(
             f"--watch cannot print {format} reports in a row. Add --output FILE, or use --format json."
         )
-    with suppress(KeyboardInterrupt), Workspace(repo, use_cache, python=python) as workspace:
+    with (
+        suppress(KeyboardInterrupt),
+        Workspace(repo, use_cache, python=python, recording=recording) as workspace,
+    ):
         reader, shown = os.fstat(sys.stdout.fileno()), None
         for report in _reports(workspace, spec, options, output):
             text = _text(report, format, output, options.unbounded)
@@ -62,7 +66,7 @@ def _reports(
     while True:
         pause, started = least, time.monotonic()
         try:
-            comparison = _without(output, workspace.compare(spec()), workspace.repository.root)
+            comparison = without_file(output, workspace.compare(spec()), workspace.repository.root)
             inputs = _inputs(workspace, comparison, options)
             pause = min(max((time.monotonic() - started) / _BUSY_SHARE, least), most)
             if inputs != seen or errors:
@@ -78,15 +82,6 @@ def _reports(
                 yield Report(notices=(Notice("failure", str(error)),))
             errors = [*errors[-1:], str(error)]
         time.sleep(pause)
-
-
-def _without(output: Path | None, comparison: Comparison, root: Path) -> Comparison:
-    """A report that is written into the working tree must not become a part of the next one."""
-    file = output.resolve() if output else None
-    path = file.relative_to(root).as_posix() if file and file.is_relative_to(root) else ""
-    if path in comparison.head.files and path not in comparison.base.files and not comparison.head.commit:
-        return replace(comparison, head=comparison.head.overlaid({path: None}, comparison.head.label))
-    return comparison
 
 
 def _inputs(workspace: Workspace, comparison: Comparison, options: Options) -> object:

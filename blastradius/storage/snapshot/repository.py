@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import threading
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +17,7 @@ from blastradius.storage.snapshot.git import Git
 from blastradius.storage.snapshot.listing import RAW_DIFF, Listing, parse_differences, parse_tree, path_text
 from blastradius.storage.snapshot.location import Location, locate
 from blastradius.storage.snapshot.revisions import Commit, Resolved, Revisions
-from blastradius.storage.snapshot.tree import CUT_BYTES, Snapshot
+from blastradius.storage.snapshot.tree import CUT_BYTES, MISSING, Snapshot
 
 _REMEMBERED_LISTINGS = 3
 
@@ -84,6 +86,17 @@ class Repository:
 
         tree = self._anchor("working tree", near)
         return scan(self._git, self._blobs, self._location, tree, partial(self._listing, tree))
+
+    def holds(self, ids: Sequence[str]) -> set[str]:
+        """Those of the objects that are in the repository."""
+        held: set[str] = set()
+        for name in filter(None, ids):
+            with suppress(BlastradiusError):  # a partial clone refuses what it lacks
+                held.update(name for content in self._blobs.read([("", name)], 0) if content is not MISSING)
+        return held
+
+    def read_blob(self, path: str, blob: str) -> bytes:
+        return next(self._blobs.read([(path, blob)], CUT_BYTES))
 
     def read_working_file(self, path: str, limit: int | None = None) -> bytes | None:
         """The bytes on disk. None for anything but a regular file that is reached without a symlink."""

@@ -14,7 +14,8 @@ from itertools import islice
 from typing import Any
 
 from .effects import Guard, Influences
-from .outcomes import first_line_of, frames_in
+from .elsewhen import move_clock_ahead, move_to_another_zone
+from .errors import first_line_of, frames_in
 from .own_copy import OwnCopy
 from .sources import UnwritableError, Writer
 from .tracing import LineTracer, set_tracer
@@ -37,11 +38,15 @@ class Attempt:
         guard = Guard(os.path.realpath(os.environ["TMPDIR"]))
         tracer = LineTracer(self._copy.root, request["traced"])
         influences = Influences(self._copy.root)
+        if request["seed"]:
+            move_to_another_zone()
         os.environ.update(request["variables"])
         random.seed(request["seed"])
         printed = io.StringIO()
         try:
             exec("\n".join(request["imports"]), self._names)
+            if request["is_later"]:
+                move_clock_ahead([self._names])
             self._stage = "setup"
             set_tracer(tracer if request["traced"] else None)
             sys.setprofile(influences if request["seed"] else None)

@@ -1,23 +1,20 @@
-"""The pytest plug-in that reports which lines of some files the patch's own tests execute."""
+"""Reports which lines of some files the patch's own tests execute."""
 
 from __future__ import annotations
 
 import dis
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import CodeType
-from typing import Any
-
-import pytest
 
 from .channel import Channel
-from .outcomes import node_id
 from .own_copy import OwnCopy
 from .selectors import selects
-from .tracing import LineTracer, set_tracer
+from .tracing import LineTracer, Observer, set_tracer
 
 
-class Coverage:
+class Coverage(Observer):
     def __init__(self, channel: Channel, copy: OwnCopy, paths: list[str], tests: list[str]) -> None:
         self._channel = channel
         self._copy = copy
@@ -26,12 +23,12 @@ class Coverage:
         channel.send("executable", lines=[(path, line) for path in paths for line in self._lines_of(path)])
         set_tracer(self._tracer)  # from now on, since definitions and constants run on import
 
-    def pytest_collection_finish(self) -> None:
+    def collected(self) -> None:
         self._flush()
 
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
-        counts = any(selects(test, node_id(item, self._copy)) for test in self._tests)
+    @contextmanager
+    def around_test(self, test: str) -> Iterator[None]:
+        counts = any(selects(selector, test) for selector in self._tests)
         self._tracer.lines.clear()
         set_tracer(self._tracer if counts else None)
         yield

@@ -20,6 +20,7 @@ _CHANGED_PATHS = {
     **dict.fromkeys(("os.rename", "os.link", "os.symlink", "shutil.move"), (0, 1)),
 }
 _CLOCKS = ("time", "time_ns", "localtime", "gmtime", "ctime", "now", "utcnow", "today")
+_OF_THE_HOST = ("gethostname", "uname", "getlogin", "getuid", "getpwuid", "cpu_count")
 _CHANCES = ("random", "getrandbits", "urandom")
 
 
@@ -61,7 +62,7 @@ class Guard:
 
 
 class Influences:
-    """A profiler. `seen` collects "clock", "chance" and "sets"."""
+    """A profiler. `seen` collects "clock", "host", "chance" and "sets"."""
 
     def __init__(self, root: str) -> None:
         self.seen: set[str] = set()
@@ -78,6 +79,8 @@ class Influences:
             )
             if is_clock and frame.f_globals.get("__name__") != "logging":
                 self.seen.add("clock")
+            elif value.__name__ in _OF_THE_HOST:
+                self.seen.add("host")
             elif value.__name__ in _CHANCES:
                 self.seen.add("chance")
         elif event == "call" and "sets" not in self.seen and frame.f_code not in self._looked_at:

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import os
-import traceback
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import Any
 
 import pytest
 
 from .channel import Channel
+from .errors import LONGEST_MESSAGE, described, first_line_of, status_of
 from .own_copy import OwnCopy
 from .selectors import selects
-
-_LONGEST_MESSAGE = 300
+from .tracing import Observer
 
 
 def node_id(node: Any, copy: OwnCopy) -> str:
@@ -21,21 +20,6 @@ def node_id(node: Any, copy: OwnCopy) -> str:
     file = str(getattr(node, "path", None) or node.fspath)
     _, separator, rest = node.nodeid.partition("::")
     return os.path.relpath(file, copy.root) + str(separator + rest)
-
-
-def first_line_of(error: BaseException) -> str:
-    try:
-        text = str(error).strip().partition("\n")[0][:_LONGEST_MESSAGE]
-    except Exception:
-        text = ""
-    return f"{type(error).__name__}: {text}" if text else type(error).__name__
-
-
-def frames_in(error: BaseException, copy: OwnCopy) -> list[tuple[str, int]]:
-    """The project's part of the traceback, outermost first."""
-    frames = traceback.walk_tb(error.__traceback__)
-    places = [(copy.relative(frame.f_code.co_filename), line) for frame, line in frames]
-    return [(path, line) for path, line in places if path]
 
 
 class Outcomes:
@@ -59,7 +43,7 @@ class Outcomes:
             if isinstance(error, pytest.Collector.CollectError):
                 error = error.__cause__ or error.__context__ or error
             status = "import-error" if isinstance(error, ImportError) else "error"
-            self._uncollected(node, status, self._described(error))
+            self._uncollected(node, status, described(error, self._copy))
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, None]:
@@ -113,24 +97,43 @@ class Outcomes:
             if not self._status:
                 self._status, self._detail = "skipped", _skip_reason(report)
         elif self._status in ("", "passed", "skipped"):
-            self._status, self._detail = _status_of(error, call.when), self._described(error)
-
-    def _described(self, error: BaseException) -> str:
-        places = [f" at {path}:{line}" for path, line in frames_in(error, self._copy)]
-        return first_line_of(error) + "".join(places[-1:])
+            self._status, self._detail = status_of(error, call.when), described(error, self._copy)
 
     def _uncollected(self, node: Any, status: str, detail: str) -> None:
         self._channel.send("uncollected", node=node_id(node, self._copy), status=status, detail=detail)
 
 
-def _status_of(error: BaseException, phase: str) -> str:
-    if isinstance(error, MemoryError) or (isinstance(error, SystemExit) and not error.code):
-        return "aborted"
-    if isinstance(error, ImportError):
-        return "import-error"
-    return "failed" if phase == "call" else "error"
+class InsteadOfTests:
+    def __init__(self, work: Callable[[], None]) -> None:
+        self._work = work
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self) -> bool:
+        self._work()
+        return True
+
+
+class Observing:
+    """The pytest plug-in that an observer runs in."""
+
+    def __init__(self, observer: Observer, copy: OwnCopy) -> None:
+        self._observer = observer
+        self._copy = copy
+
+    def pytest_collection_finish(self) -> None:
+        self._observer.collected()
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
+        with self._observer.around_test(node_id(item, self._copy)):
+            yield
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_call(self, item: Any) -> Generator[None, Any, None]:
+        with self._observer.around_call(getattr(item, "function", None)):
+            yield
 
 
 def _skip_reason(report: Any) -> str:
     reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else ""
-    return str(reason).replace("Skipped: ", "", 1)[:_LONGEST_MESSAGE]
+    return str(reason).replace("Skipped: ", "", 1)[:LONGEST_MESSAGE]

@@ -14,10 +14,14 @@ class PlainSession:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> Generator[None, Any, None]:
-        known = early_config.known_args_namespace
-        if hasattr(known, "no_cov"):
-            known.no_cov = True
-            args.append("--no-cov")
-        if hasattr(known, "numprocesses"):
+        without_pytest_cov(early_config, args)
+        if hasattr(early_config.known_args_namespace, "numprocesses"):
             args.extend(["-n0", "--dist=no"])
         yield
+
+
+def without_pytest_cov(early_config: Any, args: list[str]) -> None:
+    known = early_config.known_args_namespace
+    if hasattr(known, "no_cov"):
+        known.no_cov = True
+        args.append("--no-cov")

@@ -1,4 +1,4 @@
-"""The pytest plug-in that runs probes instead of tests, once the conftest files have set things up."""
+"""Runs probes instead of tests, once the runner has set things up."""
 
 from __future__ import annotations
 
@@ -14,12 +14,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-import pytest
-
 from .attempt import Attempt
 from .callables import Callee
 from .channel import Channel
-from .outcomes import first_line_of
+from .errors import first_line_of
 from .own_copy import OwnCopy
 from .sources import UnwritableError
 
@@ -31,14 +29,12 @@ class Prober:
         self._imported: set[str] = set()
         self._prelude = prelude
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_collection(self) -> bool:
+    def serve(self) -> None:
         self._preload(["\n".join(self._prelude)])
         self._channel.send("listening")
         while request := self._channel.receive():
             self._preload(request["imports"])
             self._channel.send("answer", **self._answer(request))
-        return True
 
     def _answer(self, request: dict[str, Any]) -> dict[str, Any]:
         work = (lambda: _described(request)) if "qualname" in request else Attempt(self._copy, request).answer

@@ -1,4 +1,4 @@
-"""The pytest plug-in that writes down how tests call the targets, and from which of their lines."""
+"""Writes down how tests call the targets, and from which of their lines."""
 
 from __future__ import annotations
 
@@ -6,24 +6,22 @@ import ast
 import os
 import sys
 from collections import Counter
-from collections.abc import Generator, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import Any
-
-import pytest
 
 from .callables import Callee
 from .channel import Channel
 from .own_copy import OwnCopy
 from .sources import Writer
-from .tracing import set_tracer
+from .tracing import Observer, set_tracer
 
 _CALLS_PER_TEST_LINE = 2
 _CALLS_PER_TARGET = 300
 
 
-class Recorder:
+class Recorder(Observer):
     """`targets` maps a path to qualified names, and `changed` maps it to the lines that the patch changed."""
 
     def __init__(
@@ -45,12 +43,11 @@ class Recorder:
         self._calls: Counter[object] = Counter()
         self._seen: set[object] = set()
 
-    def pytest_collection_finish(self) -> None:
+    def collected(self) -> None:
         self._environment = dict(os.environ)
 
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_call(self, item: Any) -> Generator[None, Any, None]:
-        function = getattr(item, "function", None)
+    @contextmanager
+    def around_call(self, function: Any) -> Iterator[None]:
         while hasattr(function, "__wrapped__"):
             function = getattr(function, "__wrapped__", None)
         self._test_code, self._test_frame = getattr(function, "__code__", None), None

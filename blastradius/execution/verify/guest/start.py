@@ -1,15 +1,19 @@
-"""Sets the limits and the import path, and runs pytest with the plug-ins that the job asks for."""
+"""Sets the limits and the import path, and starts the runner with the observers that the job asks for."""
 
 from __future__ import annotations
 
 import os
 import resource
 import sys
+import traceback
+from collections.abc import Callable
 from contextlib import suppress
+from importlib.util import find_spec
 from typing import Any
 
 from .channel import Channel
 from .own_copy import OwnCopy
+from .tracing import Observer
 
 _LARGEST_FILE = 2**30
 
@@ -24,16 +28,20 @@ def main() -> None:
     _limit(resource.RLIMIT_CORE, 0)
     copy = OwnCopy(job["copy"], job["repository"], job["modules"])
     copy.take_over_imports(job["first_roots"], job["last_roots"])
-    try:
-        import pytest
-    except ImportError as error:
-        channel.send("no-pytest", reason=str(error))
-        return
-    from .plain_session import PlainSession
+    runner = job.get("runner", "pytest")
+    if runner == "django" or (runner == "unittest" and not find_spec("pytest")):
+        status = _run_test_cases(channel, copy, job)
+    else:
+        try:
+            import pytest
+        except ImportError as error:
+            channel.send("no-pytest", reason=str(error))
+            return
+        from .plain_session import PlainSession
 
-    channel.send("ready")
-    plugins = [PlainSession(), *_plugins(channel, copy, job)]
-    status = pytest.main([*PlainSession.OPTIONS, *job["arguments"]], plugins=plugins)
+        channel.send("ready")
+        plugins = [PlainSession(), *_plugins(channel, copy, job)]
+        status = pytest.main([*PlainSession.OPTIONS, *job["arguments"]], plugins=plugins)
     sys.stdout.flush()
     sys.stderr.flush()
     channel.send("finished", status=int(status))
@@ -44,20 +52,51 @@ def _limit(kind: int, most: int) -> None:
         resource.setrlimit(kind, (most, most))
 
 
+def _run_test_cases(channel: Channel, copy: OwnCopy, job: dict[str, Any]) -> int:
+    from . import django_probes
+    from .unit_outcomes import UnitOutcomes
+    from .unit_runners import Follower, run_django, run_unittest
+
+    channel.send("ready")
+    sys.path.insert(0, job["folder"])
+    run = run_django if job["runner"] == "django" else run_unittest
+    try:
+        if "probes" not in job:
+            outcomes = UnitOutcomes(channel, copy, job, _observers(channel, copy, job))
+            return run(outcomes.labels, outcomes)
+        if run is run_unittest:
+            _prober(channel, copy, job)()
+            return 0
+        django_probes.work.append(_prober(channel, copy, job))
+        return run([django_probes.__name__], Follower())
+    except Exception:  # the settings or a database; the last line is what the user is told
+        traceback.print_exc()
+        return 1
+
+
 def _plugins(channel: Channel, copy: OwnCopy, job: dict[str, Any]) -> list[object]:
+    from .outcomes import InsteadOfTests, Observing, Outcomes
+
     if "probes" in job:
-        from .probing import Prober
+        return [InsteadOfTests(_prober(channel, copy, job))]
+    outcomes = Outcomes(channel, copy, job["tests"], job["done"], "in_order_asked" in job)
+    return [outcomes, *(Observing(observer, copy) for observer in _observers(channel, copy, job))]
 
-        return [Prober(channel, copy, **job["probes"])]
-    from .outcomes import Outcomes
 
-    plugins: list[object] = [Outcomes(channel, copy, job["tests"], job["done"], "in_order_asked" in job)]
+def _prober(channel: Channel, copy: OwnCopy, job: dict[str, Any]) -> Callable[[], None]:
+    from .probing import Prober
+
+    return Prober(channel, copy, **job["probes"]).serve
+
+
+def _observers(channel: Channel, copy: OwnCopy, job: dict[str, Any]) -> list[Observer]:
+    observers: list[Observer] = []
     if "coverage" in job:
         from .coverage import Coverage
 
-        plugins.append(Coverage(channel, copy, **job["coverage"]))
+        observers.append(Coverage(channel, copy, **job["coverage"]))
     if "recording" in job:
         from .recorder import Recorder
 
-        plugins.append(Recorder(channel, copy, **job["recording"]))
-    return plugins
+        observers.append(Recorder(channel, copy, **job["recording"]))
+    return observers

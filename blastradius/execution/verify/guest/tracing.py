@@ -1,4 +1,4 @@
-"""What the coverage plug-in, the recorder and the prober share."""
+"""What the coverage meter, the recorder and the prober share."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from types import FrameType
 from typing import Any
 
@@ -13,6 +14,19 @@ from typing import Any
 def set_tracer(tracer: Any) -> None:
     threading.settrace(tracer)
     sys.settrace(tracer)
+
+
+class Observer:
+    """Watches tests run, under any runner."""
+
+    def collected(self) -> None: ...
+
+    def around_test(self, test: str) -> AbstractContextManager[None]:
+        """Around a test with its set-up."""
+        return nullcontext()
+
+    def around_call(self, function: Any) -> AbstractContextManager[None]:
+        return nullcontext()
 
 
 class LineTracer:

@@ -43,6 +43,7 @@ def analyze(
     deep: shared.Deep = False,
     watch: Annotated[bool, typer.Option("--watch", help="Report again whenever the result changes.")] = False,
     python: shared.Python = None,
+    recording: shared.Recording = None,
     no_cache: shared.NoCache = False,
 ) -> None:
     """Say what a patch changes, reaches and breaks, and what to test."""
@@ -59,7 +60,7 @@ def analyze(
         if diff == "-":
             raise BlastradiusError("--watch cannot read standard input again. Give --diff a file.")
         options = Options(trust.value, deep, everything)
-        report_until_stopped(repo, not no_cache, read_spec, options, format.value, output, python)
+        report_until_stopped(repo, not no_cache, read_spec, options, format.value, output, python, recording)
         return
     spec = read_spec()
     with ExitStack() as opened:
@@ -69,7 +70,9 @@ def analyze(
         from blastradius.engine.workspace import Options, Workspace
 
         progress = opened.enter_context(progress_bar())
-        workspace = opened.enter_context(Workspace(repository, not no_cache, progress, python))
-        report = workspace.analyze(comparison, Options(trust.value, deep, everything))
+        workspace = opened.enter_context(Workspace(repository, not no_cache, progress, python, recording))
+        report = workspace.analyze(
+            workspace.without_recording(comparison), Options(trust.value, deep, everything)
+        )
     emit(render(report, format.value, colour=wants_colour(output), full=everything), output)
     exit_as(report, fail_on)

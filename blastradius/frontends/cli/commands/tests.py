@@ -30,6 +30,7 @@ def tests(
     runner: Annotated[
         Runner, typer.Option(help="Arguments for pytest, or labels for manage.py test.")
     ] = Runner.pytest,
+    recording: shared.Recording = None,
     format: shared.PlainFormat = TextOrJson.text,
     output: shared.Output = None,
     no_cache: shared.NoCache = False,
@@ -40,7 +41,10 @@ def tests(
     from blastradius.frontends.render.safe_text import plain
 
     spec = shared.change_spec(change, staged, diff, base)
-    with progress_bar() as progress, Workspace(repo, not no_cache, progress) as workspace:
+    with (
+        progress_bar() as progress,
+        Workspace(repo, not no_cache, progress, recording=recording) as workspace,
+    ):
         comparison = workspace.compare(spec)
         patch = workspace.patch(comparison)
         selection = select_tests(patch, quick, for_django=runner is Runner.django)

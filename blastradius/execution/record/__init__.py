@@ -1,0 +1,1 @@
+"""`record`: runs the suite once, and writes down which test ran which function."""

@@ -1,0 +1,89 @@
+"""`verify` runs tests the project's way: `manage.py test`, or unittest where there is no pytest."""
+
+import subprocess
+import sys
+from textwrap import dedent
+
+import pytest
+
+from tests.execution.verify.support import BEFORE, CHANGE, FIX, SITE, by_name, verdicts
+
+HALVED = {"site/shop/models.py": SITE["site/shop/models.py"].replace("// 2", "/ 2")}
+CASES = """
+    import os
+    import unittest
+    from django.conf import settings
+    from django.test import TestCase
+    from shop.models import Item, half
+
+    class Broken(TestCase):
+        @classmethod
+        def setUpTestData(cls):
+            Item.objects.create(price=1 / (half(1) - 0.5))
+
+        def test_one(self): pass
+        def test_two(self): pass
+
+    class Halves(TestCase):
+        def test_crash(self):
+            os._exit(0)
+
+        def test_odd(self):
+            Item.stock()
+            for n in (2, 3):
+                with self.subTest(n):
+                    self.assertEqual((half(n), settings.CURRENCY), (n / 2, "EUR"))
+
+        @unittest.skip("not today")
+        def test_skipped(self): pass
+"""
+
+
+@pytest.fixture
+def bare_python(tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
+    return tmp_path / "bare"
+
+
+def test_a_django_site_gets_its_settings_runner_and_test_database(repo):
+    repo.commit(SITE)
+    absent = (
+        "from django.test import TestCase\nimport absent\n\nclass A(TestCase):\n    def test_a(self): pass\n"
+    )
+    repo.commit({**HALVED, "site/shop/test_halves.py": CASES, "site/shop/test_absent.py": absent})
+    done = repo.json("verify", CHANGE, "--repeat", "0")
+    assert verdicts(done) == {
+        "test_odd": "proves-change",
+        "test_even": "passes-both",
+        "test_one": "regression",
+        "test_two": "regression",
+        "test_crash": "inconclusive",
+        "test_skipped": "inconclusive",
+        "test_a": "inconclusive",
+    }
+    results = by_name(done)
+    assert results["test_odd"]["test"] == "site/shop/test_halves.py::Halves::test_odd"
+    assert "ZeroDivisionError" in results["test_two"]["reason"] and "absent" in results["test_a"]["reason"]
+    assert done["gap"]["changes"] == [{"id": "site/shop/models.py::half", "executed": [11], "missed": []}]
+
+
+def test_a_site_that_cannot_start_says_why(repo):
+    repo.commit(SITE | {"site/conf/settings.py": "import os\nSECRET_KEY = os.environ['SHOP_SECRET']\n"})
+    repo.commit(HALVED)
+    done = repo.run("verify", CHANGE, "--test", "site/shop")
+    assert done.returncode == 2 and "SHOP_SECRET" in done.stderr
+
+
+def test_test_cases_need_no_pytest(repo, bare_python):
+    case = """
+        import unittest
+        from calc.core import half
+
+        class Half(unittest.TestCase):
+            def test_odd(self):
+                self.assertEqual(half(3), 1.5)
+    """
+    repo.commit(BEFORE)
+    repo.commit({**FIX, "tests/test_half.py": dedent(case)})
+    done = repo.json("verify", CHANGE, "--python", bare_python, "--repeat", "0")
+    assert verdicts(done) == {"test_odd": "proves-change"}
