@@ -44,7 +44,8 @@ def select_tests(patch: Patch, quick: bool = False, for_django: bool = False) ->
 
 def _nearest(patch: Patch) -> Selection:
     impact = Impact(patch, without_bounds(_QUICK_DEPTH))
-    firm = [test for test in impact.tests if impact.walk.reached[test].confidence != "possible"]
+    doubtful = {symbol for symbol, reached in impact.walk.reached.items() if reached.confidence == "possible"}
+    firm = [test for test in impact.tests if test not in doubtful]
     found = [served for test in (*impact.patch_tests, *firm) for served in suite.served_by(patch.head, test)]
     return Selection(tuple(dict.fromkeys(found)))
 

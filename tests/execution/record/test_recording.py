@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from blastradius.frontends.cli.app import build_app
 from tests.execution.verify.support import SITE
 from tests.support import PRODUCT, Repo
 
@@ -127,9 +128,16 @@ def edit(repo, path, old, new):
     file.write_text(file.read_text().replace(old, new))
 
 
+def listed(repo, file, *options):
+    """The command in this process, which spares each question a start of Python."""
+    output = repo.path.with_name("selection")
+    arguments = ["tests", "--repo", repo.path, "--recording", repo.path / file, "-o", output, *options]
+    build_app("tests")(list(map(str, arguments)), standalone_mode=False)
+    return output.read_text().split()
+
+
 def selected(repo, file, *options):
-    tests = repo.json("tests", "--recording", file, *options)["tests"]
-    return {test.rpartition("/")[2].rpartition("::")[2] for test in tests}
+    return {test.rpartition("/")[2].rpartition("::")[2] for test in listed(repo, file, *options)}
 
 
 @pytest.fixture(scope="module")
@@ -187,6 +195,12 @@ def test_a_shallow_clone_without_the_recorded_commit_stays_safe(clone, tmp_path)
     edit(shallow, "app/ops.py", "n * 2", "n + n")
     done = shallow.run("tests", "--recording", file)
     assert "test_ops.py::test_negate" in done.stdout and "fetch that commit" in done.stderr
+
+
+def test_quick_takes_the_tests_that_ran_the_change_from_afar(clone):
+    repo, file = clone
+    edit(repo, "app/kept.py", '"db"', '"other"')
+    assert "test_db_again" in selected(repo, file, "--quick")
 
 
 def test_a_recording_in_the_checkout_is_no_change(clone):
@@ -284,7 +298,7 @@ def test_a_django_site_is_recorded_with_its_own_runner(repo):
 
     def labels(path, old, new):
         edit(repo, path, old, new)
-        tests = repo.json("tests", "--recording", file, "--runner", "django")["tests"]
+        tests = listed(repo, file, "--runner", "django")
         repo.git("checkout", ".")
         return {label.removeprefix("shop.tests") for label in tests}
 

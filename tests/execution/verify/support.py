@@ -66,7 +66,7 @@ SITE = {
         class Runner(DiscoverRunner):
             def __init__(self, **options):
                 settings.CURRENCY = "EUR"
-                super().__init__(**options | {"parallel": 2, "failfast": True})
+                super().__init__(**{**options, "parallel": 2, "failfast": True})
     """,
     "site/conf/urls.py": """
         from django.urls import path

@@ -105,14 +105,17 @@ class SuiteTrace:
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
-            with suppress(TypeError, ValueError, OSError):  # a descriptor, or the working directory is gone
-                path = self.relative(
-                    os.path.normpath(os.path.join(self._getcwd(), os.fsdecode(arguments[0])))
-                )
-                if path and not path.endswith(".py"):
-                    self.note("opened", path, self._contexts[-1], *self._asker())
-        elif event == "os.fork" or (event in _SPAWNS and self._starts_python(arguments[_SPAWNS[event]])):
-            self.note("spawned", self._contexts[-1])
+            with suppress(Exception):  # a descriptor, or a mock in the way: the test must not notice
+                self._note_opening(os.fsdecode(arguments[0]))
+        elif event == "os.fork" or event in _SPAWNS:
+            with suppress(Exception):
+                if event == "os.fork" or self._starts_python(arguments[_SPAWNS[event]]):
+                    self.note("spawned", self._contexts[-1])
+
+    def _note_opening(self, file: str) -> None:
+        path = self.relative(os.path.normpath(os.path.join(self._getcwd(), file)))
+        if path and not path.endswith(".py"):
+            self.note("opened", path, self._contexts[-1], *self._asker())
 
     def _starts_python(self, command: Any) -> bool:
         """Whether the command names an interpreter, a script of the environment or a file of the project."""
