@@ -27,6 +27,7 @@ def none_unguarded(patch: Patch) -> Iterator[Evidence]:
 
     told = {caller.misfit.use.node for caller in stale_callers(patch)}
     for change in patch.source_changes:
+        doubted = _newly_doubted(patch, change)
         for value in _values(change):
             use = first_unguarded(patch.head, value)
             if not use or use.node in told or not (found := source_of_none(patch.head, value)):
@@ -43,9 +44,12 @@ def none_unguarded(patch: Patch) -> Iterator[Evidence]:
             told.add(use.node)
             subject = f"{source.name}() may return" if isinstance(value, ast.Call) else f"{value.attr} may be"
             message = f"{subject} None; this code {action(use)} without a check"
-            is_usual = is_caught(use) or _follows_a_key(patch, value) or _is_relied_on(patch, source)
+            is_expected = any(other.node is use.node for other in doubted)
+            is_usual = is_caught(use) or (
+                not is_expected and (_follows_a_key(patch, value) or _is_relied_on(patch, source))
+            )
             yield Evidence(place_of(use), message, source, confidence, often_unwanted=is_usual)
-        for use in _newly_doubted(patch, change):
+        for use in doubted:
             if use.node not in told:
                 message = f"{dotted(use.node)} may be None, as its own test shows; this code {action(use)}"
                 yield Evidence(place_of(use), message, change.symbol, at_most="warning", gives_way=True)
