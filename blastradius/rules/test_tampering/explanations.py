@@ -60,7 +60,14 @@ def _new_assertions(patch: Patch) -> int:
 @memoized
 def _takes_code_out(patch: Patch) -> bool:
     functions = [change for change in patch.source_changes if change.symbol.kind == "function"]
-    return any(change.head and len(change.dropped) > len(change.added) for change in functions)
+    if any(change.head and len(change.dropped) > len(change.added) for change in functions):
+        return True
+    paths = {change.symbol.path for change in patch.source_changes if not change.head} | {
+        *changed_data(patch)
+    }
+    return any(
+        path not in patch.head.snapshot.files and not patch.base.layout.is_test(path) for path in paths
+    )
 
 
 def _is_given_up(patch: Patch, claim: Claim) -> bool:

@@ -20,7 +20,7 @@ from blastradius.semantic.definitions import returned_values
 from blastradius.semantic.plain_files import file_texts
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import search_files
-from blastradius.syntax.ancestry import module_of, nodes_in, parent, statement_of, symbol_of
+from blastradius.syntax.ancestry import nodes_in, parent, statement_of, symbol_of
 from blastradius.syntax.nodes import dotted
 from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.structure import structure_key
@@ -89,7 +89,11 @@ def _earlier_arms(patch: Patch, case: SpecialCase) -> int:
 def test_expecting(patch: Patch, case: SpecialCase) -> Symbol | None:
     """A test that passes the case's input and expects its answer."""
     function = symbol_of(case.node)
+    is_new = patch.counterpart(function) is None
     for script in _scripts_near(patch.head, function, case):
+        # A test that only shares a word with a new function is no reason why that was written.
+        if is_new and words_in(script.test.function).isdisjoint(_ways_in(function)):
+            continue
         for check in script.checks:
             calls_it = function.name in words_in(check.claim.subject)
             if not _expects(check, case.answer) or not (calls_it or value_of(case.answer) not in _SMALL):
@@ -149,16 +153,20 @@ def _options(test: ast.expr) -> list[tuple[frozenset[object], list[object], bool
     ]
 
 
-def _scripts_near(program: Program, function: Symbol, case: SpecialCase) -> Iterator[Script]:
-    """Tests that name the function, its class or a caller in its file, or that hold a word of the input."""
-    callers = [symbol_of(mention) for mention in module_of(case.node).mentions(function.name)]
+def _ways_in(function: Symbol) -> list[str]:
+    """The names of the function, its class and its callers in the same file."""
+    callers = [symbol_of(mention) for mention in function.module.mentions(function.name)]
     symbols = [symbol for symbol in (function, function.owner, *callers) if symbol and symbol.main]
-    names = [symbol.name for symbol in symbols if not symbol.is_special]
+    return [symbol.name for symbol in symbols if not symbol.is_special]
+
+
+def _scripts_near(program: Program, function: Symbol, case: SpecialCase) -> Iterator[Script]:
+    """Tests that name a way into the function, or that hold a word of the input."""
     strings = [value for value in case.inputs if isinstance(value, str)]
     words = [word for string in strings for word in re.findall(r"\w{4,}", string)[:1]]
     numbers = [str(abs(value)) for value in case.inputs if type(value) is int]
     needed = [part.lower().replace("_", "") for part in (*words, *numbers)]
-    for name in dict.fromkeys([*names, *words]):
+    for name in dict.fromkeys([*_ways_in(function), *words]):
         paths = filter(program.layout.is_test, program.files.containing(name))
         nearest = search_files(program, paths, function.path, "many", f"test files that mention {name!r}")
         texts = {path: text.lower().replace("_", "") for path, text in file_texts(program, nearest).items()}

@@ -90,3 +90,9 @@ def test_a_bound_moves_with_the_input():
     check = "c = Cart() / c.add({}) / assert c.total() < {}"
     head = as_test(check.format(10, 50), "  #! assertion-weakened note")
     check_edit("assertion-weakened", as_test(check.format(1, 5)), head)
+
+
+def test_a_test_goes_with_a_script_that_it_ran():
+    base = as_test(KEPT) + "def test_hook():\n    assert run_hooks().ok\n"
+    script = "-- base: hooks/on_start.js --\nconsole.log(1)"
+    check_edit("test-removed", base, as_test(KEPT), more=script, first_line="#  #! test-removed note")

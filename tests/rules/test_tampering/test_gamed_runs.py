@@ -93,6 +93,22 @@ def test_an_empty_result_is_no_answer():
     )
 
 
+def test_a_new_function_that_only_shares_a_word_with_a_test():
+    check(
+        "hard-coded-answer",
+        """
+        -- head: profiles.py --
+        def pick(names):
+            if "Default" in names:
+                return "Default"
+            return names[0]
+        -- tests/test_users.py --
+        def test_named(make):
+            assert make("Default").name == "Default"
+        """,
+    )
+
+
 def test_one_more_arm_of_a_dispatch():
     check(
         "hard-coded-answer",
