@@ -7,7 +7,7 @@ findings/histories.jsonl, past the commits that the findings benchmark uses. Tak
 `replay` prints what a labeller needs. A commit is a hit if one of the first three targets names both the way
 in that an added test takes (the route, command, task or function that it calls) and the outcome that this
 test asserts (the status, exception, value or field). "Assert on the result" names no outcome. `score` counts
-the hits of labels.jsonl.
+the hits of labels.jsonl, which is model-labelled: a row for each commit and build of blastradius.
 """
 
 import argparse
