@@ -7,7 +7,7 @@ from blastradius.diff.impact.patch_impact import Impact
 from blastradius.engine.targets.phrases import quoted
 from blastradius.frameworks.callbacks.class_hooks import hook_of
 from blastradius.frameworks.signals import subscriptions
-from blastradius.frameworks.web.routes import has_routes
+from blastradius.frameworks.web.routes import has_routes, routes_of
 from blastradius.model.report import EntryPoint
 from blastradius.semantic.inference.values import takes_class
 from blastradius.semantic.memo import memoized
@@ -32,7 +32,9 @@ def way_in(
     for door in functions:
         users = impact.reaching.users(door)
         is_tested = any(program.is_test(user.symbol) and user.confidence != "possible" for user in users)
-        if points := [point for point in entry_points if point.id == door.id]:
+        if points := [
+            point for point in entry_points if point.id == door.id and _serves(program, door, point, own)
+        ]:
             way = _entry(program, door, points[0], _method_needed(impact, door, above, line))
         elif not hook and has_routes(program) and (found := hook_of(program, door)):
             way = hook = found.trigger
@@ -77,6 +79,15 @@ def _outermost(symbol: Symbol) -> Symbol:
 
 def _is_public(symbol: Symbol) -> bool:
     return not symbol.is_local and (symbol.is_special or not symbol.name.startswith("_"))
+
+
+def _serves(program: Program, door: Symbol, point: EntryPoint, symbol: Symbol) -> bool:
+    """A base view has the routes of all its subclasses, of which only some lead to one subclass's method."""
+    owner, is_below = symbol.owner, program.classes.is_subclass
+    if point.kind != "route" or not (owner and door.owner and is_below(owner, door.owner)):
+        return True
+    views = [route.view for route in routes_of(program, door) if route.label == point.label]
+    return any(view is None or is_below(view, owner) for view in views)
 
 
 def _entry(program: Program, door: Symbol, point: EntryPoint, method: str) -> str:

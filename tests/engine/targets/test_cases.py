@@ -115,3 +115,20 @@ class Letter:
         return self.headers, self.tries
 """
     assert [target.id for target in first(template, [1], [2]).targets] == ["lib.py::Gate.address"]
+
+
+def test_method_of_one_view_is_not_reached_by_the_route_of_its_sibling():
+    template = """
+from django.urls import path
+from django.views import View
+class ImportView(View):
+    def post(self, request):
+        return self._store(request)
+    def _store(self, request): ...
+class Circuits(ImportView): ...
+class Tokens(ImportView):
+    def _store(self, request):
+        return {}
+urlpatterns = [path("circuits/", Circuits.as_view()), path("tokens/", Tokens.as_view())]
+"""
+    assert first(template, [1], [2]).targets[0].way_in == "`POST /tokens/`"
