@@ -42,7 +42,8 @@ class Impact:
         # The tests that the patch adds or edits.
         self.patch_tests = list(dict.fromkeys(filter(None, map(self._test_around, edited))))
         searched = patch.cuts.first(edited, "many", "tests that the patch edits")
-        if has_routes(patch.head):  # a URL's words nominate too many files for the walk's limits
+        # The words of a URL nominate too many files for the limits of the walk.
+        if patch.changes and has_routes(patch.head):
             searched += [*self._helpers_of(searched), *self._likely_tests()]
         always = dict.fromkeys(chunk for symbol in searched for chunk in chunks_of(symbol))
         self.walk = Walk(patch.head, bounds, always)
