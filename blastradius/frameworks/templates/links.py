@@ -31,10 +31,11 @@ def name_tail(name: str) -> str:
 
 def times_declared(program: Program, name: str) -> int:
     """How often the URL tables spell the name, under any namespace."""
-    declaration = re.compile(rf"""\b(?:name|endpoint)\s*=\s*["']{re.escape(name_tail(name))}["']""")
+    label = r"\b(?:name|endpoint)\s*=|\badd_url_rule\(\s*(?:[^,\n]+|[^\n]+?[\"']),"
+    declaration = re.compile(rf"""(?:{label})\s*["']{re.escape(name_tail(name))}["']""")
     longest = max(re.split(r"\W", name_tail(name)), key=len)
     paths = source_containing(program, longest) & source_containing(
-        program, "urlpatterns", "endpoint", "APIRouter", "FastAPI"
+        program, "urlpatterns", "endpoint", "add_url_rule", "APIRouter", "FastAPI"
     )
     return sum(len(declaration.findall(program.files.module(path).text)) for path in paths)
 

@@ -203,7 +203,10 @@ class RequestFlow:
             return _NOTHING
         if trace not in _ANY_VALUE and is_constrained(self.program, node.value, node.attr, as_text=True):
             return _NOTHING
-        return self._narrowed(frame, node.value, node.attr, trace)
+        found = self._narrowed(frame, node.value, node.attr, trace)
+        if (trace, node.attr) == ("path", "name"):  # Django strips the folders from an upload's name
+            return frozenset(source for source in found if source[0] != "FILES")
+        return found
 
     def _of_item(self, frame: Frame, holder: ast.expr, key: ast.expr, trace: Trace) -> Sources:
         name = string_of(key)

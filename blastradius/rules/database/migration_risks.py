@@ -66,6 +66,10 @@ def _to_rows(patch: Patch, step: Step, ordered: list[Migration]) -> str:
         for other in since
     ):
         return ""
+    # SQL may fill the column before the step that declares it, in the same migration.
+    fills = re.compile(rf"(?i)\bupdate\s+\S*{re.escape(step.table)}\W+set\W+{re.escape(step.column)}(_id)?\b")
+    if added and fills.search(module_of(since[0].node).text):
+        return ""
     return f"{name} becomes NOT NULL, and nothing fills it in the rows where it is NULL"
 
 
@@ -107,9 +111,9 @@ def _runs(steps: list[Step], verbs: str, table: str) -> bool:
 
 
 def _in_sql(program: Program, table: str, column: str) -> list[tuple[str, int]]:
-    """Statements in strings that name both."""
+    """Statements in strings that name both. Those of tests may well fill an older schema."""
     naming = program.files.containing(table) & program.files.containing(column)
-    paths = sorted(path for path in naming if not may_be_migration(path))
+    paths = sorted(path for path in naming if not (may_be_migration(path) or program.layout.is_test(path)))
     names_table = re.compile(rf"\b(?:from|join|update|into)\s+\"?{re.escape(table)}\b", re.IGNORECASE)
     return [
         (module.path, node.lineno)

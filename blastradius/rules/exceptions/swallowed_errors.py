@@ -125,12 +125,16 @@ def _judged(patch: Patch, function: Symbol, catcher: Catcher, guarded: list[ast.
     is_known = bool(own) or has_raised
     # Code that only looks something up, if it can, leaves nothing undone when it fails.
     is_probe = is_silent and not is_known and not any(map(_acts, exposed))
+    # A stand-in value, or a handler written along with the code that it guards, is part of a design.
+    is_fallback = len(exposed) < len(risks) or any(isinstance(statement, ast.Assign) for statement in body)
     return Evidence(
         catcher.node,
         f"this discards {what}, which used to reach the callers of {function.name}()",
         function,
         at_most="warning" if is_grave else "note",
-        often_unwanted=is_probe or _is_chosen(function, catcher, is_known),
+        often_unwanted=is_probe
+        or (is_fallback and not has_raised)
+        or _is_chosen(function, catcher, is_known),
     )
 
 

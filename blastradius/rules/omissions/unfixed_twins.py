@@ -49,19 +49,32 @@ def sibling_not_updated(patch: Patch) -> Iterator[Evidence]:
                 told.add(twin)
                 lacks = "still has the old line" if fix.dropped else "lacks the new lines here"
                 message = f"{fix.new.qualname} was changed, and its twin {twin.qualname} {lacks}"
-                yield Evidence(place, message, fix.new, often_unwanted=_may_be_meant(fix, twin, place))
+                yield Evidence(place, message, fix.new, often_unwanted=_may_be_meant(patch, fix, twin, place))
 
 
-def _may_be_meant(fix: Fix, twin: Symbol, place: ast.AST) -> bool:
+def _may_be_meant(patch: Patch, fix: Fix, twin: Symbol, place: ast.AST) -> bool:
     """Whether the change looks like a rewrite or a feature, or the twin's line is merely similar."""
+    if fix.new.name.lower().replace("_", "").startswith(("setup", "teardown")) and patch.head.is_test(
+        fix.new
+    ):
+        return True  # each test prepares what it needs
     is_namesake = are_namesakes(fix.new, twin)
     if is_namesake and type(fix.new.node) is not type(twin.node):
         return False
     if fix.dropped:
         is_similar = not is_namesake and tokens(place) != tokens(fix.dropped[0])
-        return is_similar or len(fix.dropped) + len(fix.added) > _A_REWRITE
+        return is_similar or _adds_entries(fix) or len(fix.dropped) + len(fix.added) > _A_REWRITE
     is_novel = any(word not in fix.old.module.text for word in {*words(fix.added)} - _GENERIC)
     return not isinstance(fix.added[0], ast.If) and (is_novel or not is_namesake)
+
+
+def _adds_entries(fix: Fix) -> bool:
+    """Whether the function imports something more, to return a longer table."""
+    old, new = (
+        sum(len(node.keys) for node in nodes_among(side) if isinstance(node, ast.Dict))
+        for side in (fix.dropped, fix.added)
+    )
+    return 0 < old < new and len(nodes_in(fix.new, ast.ImportFrom)) > len(nodes_in(fix.old, ast.ImportFrom))
 
 
 def _unfixed_place(patch: Patch, fix: Fix, twin: Symbol, must_be_exact: bool) -> ast.AST | None:

@@ -45,7 +45,7 @@ def event_not_emitted(patch: Patch) -> Iterator[Evidence]:
         ]
         if lost:
             message = f"{change.head.name}() no longer sends {quoted(lost)}, nor does anything that it calls"
-            yield Evidence(change.head, message, change.head)
+            yield Evidence(change.head, message, change.head, often_unwanted=_is_switched_off(change.head))
         elif any(real_name(node).endswith(("update", "bulk_create")) for node in nodes_among(change.added)):
             if receiver := bypassed_receiver(patch.base, change.base, patch.head, change.head):
                 message = (
@@ -97,3 +97,12 @@ def _holders(program: Program, subject: str) -> frozenset[str]:
 def _is_run_at_once(function: Symbol, signal: Signal) -> bool:
     """Whether the task that was queued is now called directly."""
     return any(real_name(call) == signal.subject for call in nodes_in(function, ast.Call))
+
+
+def _is_switched_off(function: Symbol) -> bool:
+    """Whether the function was left with nothing to do, which nobody does by oversight."""
+    return all(
+        isinstance(line, ast.Pass | ast.Return | ast.Expr)
+        and isinstance(getattr(line, "value", None), ast.Constant | None)
+        for line in getattr(function.function, "body", ())
+    )

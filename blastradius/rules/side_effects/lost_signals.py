@@ -43,7 +43,9 @@ def lost_signals(
                 for found in signals_in(patch.head, other.head, find_now)
                 if stands_in(found, signal) and statement_of(found.node) in other.added
             ]
-            if not any(_works_with(gainer, head) for gainer in gainers):
+            # A function that still names the event now answers it, and another one sends it.
+            is_answered = signal.subject in map(real_name, nodes_in(head, ast.Name))
+            if not any(is_answered or _works_with(gainer, head) for gainer in gainers):
                 yield signal
 
 

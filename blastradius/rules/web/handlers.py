@@ -36,12 +36,15 @@ def auth_ownership_gap(patch: Patch) -> Iterator[Evidence]:
     if not route_changes(patch):
         return
     from blastradius.rules.web.ownership import unowned_change
+    from blastradius.rules.web.route_effects import writes_in_passing
 
     for (_, route), record in introduced(patch, unowned_change):
         message = (
             f"{route.label} lets any signed-in user change any {record}: nothing ties the record to the user"
         )
-        yield Evidence(route.place, message, cause_of(patch, route))
+        yield Evidence(
+            route.place, message, cause_of(patch, route), often_unwanted=writes_in_passing(patch.head, route)
+        )
 
 
 @detector("idempotency-missing")

@@ -169,6 +169,9 @@ class _Run:
         write, below = write_of(program, call), frame.below.get(call, [])
         if below and text(program, argument(call, "commit")) == "False":
             return state._replace(pending=call)
+        if write and frame.caller and not state.stored and refers_to(call, ".get_or_create"):
+            if len(writes_in(program, frame.function)) == 1:
+                return state  # a helper's look-up, whose row is whole and serves the next attempt too
         if write and (
             not below
             or write.style == "sql"
