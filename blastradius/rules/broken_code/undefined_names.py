@@ -4,6 +4,7 @@ import ast
 import builtins
 import re
 from collections.abc import Iterator
+from posixpath import dirname
 from typing import Literal
 
 from blastradius.diff.patch import Patch
@@ -47,7 +48,7 @@ from blastradius.syntax.flow import (
     runs_on_import,
 )
 from blastradius.syntax.handlers import CATCH_ALL, handlers_around
-from blastradius.syntax.nodes import start, string_of
+from blastradius.syntax.nodes import dotted, start, string_of
 from blastradius.syntax.qualified import real_name
 from blastradius.syntax.scopes import binding_scope, binds, local_bindings
 from blastradius.syntax.symbols import Module
@@ -130,9 +131,9 @@ def _fault(program: Program, node: ast.AST) -> Reason | None:
     reason = _why_unbound(program, node)
     if reason is None or not _is_evaluated(program, node) or _is_expected(program, node):
         return None
-    return (
-        None if re.search(_MAKES_GLOBALS, module_of(node).text) or _is_injected(program, node.id) else reason
-    )
+    if re.search(_MAKES_GLOBALS, module_of(node).text) or _is_injected(program, node.id):
+        return None
+    return None if _is_set_by_a_loader(program, node) else reason
 
 
 def _is_supplied(node: ast.Name) -> bool:
@@ -252,6 +253,19 @@ def _is_injected(program: Program, name: str) -> bool:
     )
     sets_it = re.compile(rf"builtins?(?:__)?\b.*[.\"']{name}\b.*[=,]").search
     return any(map(sets_it, file_texts(program, sorted(paths)).values()))
+
+
+def _is_set_by_a_loader(program: Program, node: ast.Name) -> bool:
+    """The module or a sibling only declares the name, and some code sets it on an object that it is given."""
+    name, own = node.id, module_of(node)
+    if runs_on_import(node) or all(dotted(on) in ("self", "cls") for on in assigned_on(program, name)):
+        return False
+    paths = [path for path in program.files.containing(name) if dirname(path) == dirname(own.path)]
+    for module in program.files.modules(sorted(paths)):
+        written = [parent(at) for at in module.mentions(name) if binds(at, name) and _is_global(at, name)]
+        if written and all(isinstance(line, ast.AnnAssign) and not line.value for line in written):
+            return True
+    return False
 
 
 def _is_old(patch: Patch, node: ast.Name, reason: Reason) -> bool:
