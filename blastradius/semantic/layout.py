@@ -60,6 +60,7 @@ class Layout:
         self._is_test: dict[str, bool] = {}
         self._is_project_root = cache(self._looks_like_project_root)
         self._has_nearer = cache(self._finds_nearer)
+        self._is_required_instead = cache(self._requires_namesake)
         self._root_above = cache(self._find_root_above)
 
     def is_test(self, path: str) -> bool:
@@ -226,7 +227,7 @@ class Layout:
 
     def _is_foreign(self, root: str, top: str, folder: str) -> bool:
         """Whether `top` under this root is another service's, for importers in the folder."""
-        if self._has_nearer(root, top, folder):
+        if self._has_nearer(root, top, folder) or self._is_required_instead(root, top):
             return True
         # A patch may delete its own copy in favour of a library, but hardly of the service next door.
         is_library = (
@@ -234,6 +235,17 @@ class Layout:
         )
         earlier = None if is_library or _holds(root, folder) else self.earlier
         return earlier is not None and earlier._has_nearer(root, top, folder)
+
+    def _requires_namesake(self, root: str, top: str) -> bool:
+        """Whether `top` is only a part of a package, whose project depends on a library of that name."""
+        if not root or not self.is_package(root):
+            return False
+        name = re.escape(top)
+        required = rf"""(?im)(?:^|["'])(?:python-{name}\b|(?:py)?{name} *[<>=~]=? *\d)""".encode()
+        paths = [join(dirname(root), file) for file in (*_PROJECT_FILES, "requirements.txt")]
+        return any(
+            re.search(required, self._snapshot.read(path)) for path in paths if path in self._snapshot.files
+        )
 
     def _finds_nearer(self, root: str, top: str, folder: str) -> bool:
         """Whether a root that is nearer to the folder has a `top` of its own, which hides this root's."""

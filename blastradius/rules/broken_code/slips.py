@@ -85,6 +85,8 @@ def _invented_attributes(patch: Patch) -> Iterator[Evidence]:
         meant = [*get_close_matches(name, read, 1, 0.88), *get_close_matches(name, replaced, 1, 0.5)]
         if (
             not meant
+            # Libraries name the asynchronous twin of a method so.
+            or (name in (f"a{meant[0]}", f"{meant[0]}_async") and call_of(node))
             or _is_spelled(patch.base, name)
             or not _is_only_read(head, name, receiver if meant[0] in replaced else "")
             or not _is_declared(head, meant[0])
@@ -174,7 +176,7 @@ def _misspelled_packages(patch: Patch, before: Module | None, module: Module) ->
             1,
             0.8,
         )
-        if not close or _is_known_package(patch, top) or may_be_data(head, module.path):
+        if not close or close[0] == top or _is_known_package(patch, top) or may_be_data(head, module.path):
             continue
         for chunk in edited_chunks(patch, module):
             for node in chunk.nodes:
