@@ -61,11 +61,23 @@ def is_worth_asking(patch: Patch, complaint: Complaint) -> bool:
         return False
     if not _runs_anew(patch, complaint):
         return False
+    if "function" in flawed and any(_reads_a_property(head, subject) for subject, _ in complaint.subjects):
+        return False
     if complaint.kind in _ABOUT_CALLS and not call_verdict(head, complaint):
         return False
     if complaint.kind == "attribute" and not may_lack_attribute(head, complaint):
         return False
     return not _is_guarded(head, complaint) and not may_be_data(head, module_of(node).path)
+
+
+def _reads_a_property(program: Program, subject: ast.expr) -> bool:
+    """The checker loses a `@property` that stands above a decorator without annotations."""
+    sources = [
+        node for node in (subject, *sources_of(program, subject, depth=2)) if isinstance(node, ast.Attribute)
+    ]
+    return any(
+        symbol.is_property and symbol.decorators[1:] for node in sources for symbol in program.named(node)
+    )
 
 
 def is_library_fault(patch: Patch, complaint: Complaint) -> bool:
