@@ -34,7 +34,7 @@ from blastradius.syntax.ancestry import holder_of, statement_of, text_of
 from blastradius.syntax.edited_code import calls_among
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.flow import reaching
-from blastradius.syntax.nodes import uncalled
+from blastradius.syntax.nodes import dotted, uncalled
 from blastradius.syntax.signatures import Bound, Signature
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
@@ -131,6 +131,8 @@ def _compared(patch: Patch, site: Site, origins: list[Site], leads: list[Use]) -
         faults = _new_faults(site, old if origins else _as_it_was_written(patch, site), new)
         if faults.fits and not (new.bound.fits and old and old.bound.fits and old.bound != new.bound):
             continue
+        if faults.fits and old and _joins_the_caller(patch, site, old, new):
+            continue
         is_explained = old is not None and old.signature.text() != new.signature.text()
         is_explained |= old is not None and old.bound.fits
         is_firm = new.confidence == "certain" or patch.head.is_unique_name(new.symbol.name)
@@ -142,6 +144,23 @@ def _compared(patch: Patch, site: Site, origins: list[Site], leads: list[Use]) -
     worst = min(found, key=lambda one: (one.faults.fits, one.new.confidence == "possible"))
     is_sure = not worst.faults.fits and _all_fail(patch, resolved) and site.is_proved(patch.head)
     return worst._replace(is_sure=is_sure)
+
+
+def _joins_the_caller(patch: Patch, site: Site, old: Target, new: Target) -> bool:
+    """Whether the method's class only now inherits from the caller, so that it never ran here."""
+    method = holder_of(site.call)
+    while method.parent and method.parent.kind == "function":
+        method = method.parent
+    caller, was, now = method.owner, old.symbol.owner, new.symbol.owner
+    earlier = patch.counterpart(caller) if caller else None
+    if not (caller and earlier and was and now) or patch.counterpart(now) is not was:
+        return False
+    is_own = isinstance(site.callee, ast.Attribute) and dotted(site.callee.value) in ("self", "cls")
+    return (
+        is_own
+        and patch.head.classes.is_subclass(now, caller)
+        and not patch.base.classes.is_subclass(was, earlier)
+    )
 
 
 def _has_new_inputs(patch: Patch, site: Site) -> bool:
