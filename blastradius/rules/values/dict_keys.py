@@ -23,7 +23,7 @@ from blastradius.semantic.shapes.results import result_uses, variable_uses
 from blastradius.semantic.shapes.returns import shapes_of
 from blastradius.semantic.shapes.shape import Shape, without_none
 from blastradius.semantic.word_search import first_in_code, nodes_near, search_modules
-from blastradius.syntax.ancestry import call_of, chunk_of, holder_of, in_annotation, nodes_in
+from blastradius.syntax.ancestry import call_of, chunk_of, holder_of, in_annotation, nodes_in, parent
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.flow import assigned_expressions
@@ -150,7 +150,7 @@ def _in_new_code(patch: Patch, change: SymbolChange) -> Iterator[Evidence]:
         ]
         if lacking and len(lacking) == len(now):
             keys, builder = set(lacking[0].keys or ()), holder_of(lacking[0].node)
-            is_slip = not replaced.isdisjoint(keys) or _resembles(read.key, keys - read.companions())
+            is_slip = not replaced.isdisjoint(keys) or _is_misspelled(read, keys)
             # Any file can add to a module's dict.
             is_added_later = builder.kind == "variable" and _may_be_written(patch.head, builder, read.key)
             if (read.raises or is_slip) and not is_added_later:
@@ -167,8 +167,8 @@ def _in_receivers(patch: Patch, change: SymbolChange, built: ast.Dict) -> Iterat
             for read in reads_among(dict.fromkeys(key for node in consumers for key in ast.walk(node))):
                 if dotted(read.receiver) == param.arg and not _is_prepared(patch, read):
                     for given in _lacking(shapes_of(patch.head, use.node), read.key):
-                        unread = set(given.keys or ()) - read.companions()
-                        if (read.raises and is_unconditional(read.node)) or _resembles(read.key, unread):
+                        keys = set(given.keys or ())
+                        if (read.raises and is_unconditional(read.node)) or _is_misspelled(read, keys):
                             yield _absent(read, given, change.symbol)
 
 
@@ -178,11 +178,22 @@ def _absent(read: KeyRead, built: Shape, cause: Symbol) -> Evidence:
     return Evidence(read.node, message, cause)
 
 
-def _resembles(key: str, keys: set[str]) -> bool:
-    plain = sorted(other.lower() for other in keys)
-    return bool(get_close_matches(key.lower(), plain, 1, 0.75)) or any(
-        key in other.split("_") or other in key.split("_") for other in plain
-    )
+def _is_misspelled(read: KeyRead, keys: set[str]) -> bool:
+    key, plain = read.key, sorted(other.lower() for other in keys - read.companions())
+    if get_close_matches(key.lower(), plain, 1, 0.75):
+        return True
+    # A shared word says too little against code that is ready to find nothing.
+    is_tested = any(_is_test(use.node) for use in result_uses(read.node))
+    return not is_tested and any(key in other.split("_") or other in key.split("_") for other in plain)
+
+
+def _is_test(node: ast.AST) -> bool:
+    above = parent(node)
+    if isinstance(above, ast.BoolOp | ast.UnaryOp) or (
+        isinstance(above, ast.Compare) and isinstance(above.ops[0], ast.Is | ast.IsNot)
+    ):
+        return _is_test(above)
+    return getattr(above, "test", None) is node
 
 
 def _is_prepared(patch: Patch, read: KeyRead) -> bool:

@@ -47,6 +47,12 @@ def may_find_nothing(inference: Inference, call: ast.Call) -> bool:
     if key == ".get" and count == 2:  # an ORM session's look-up by class and key
         return any(isinstance(value, ClassValue) for value in inference.evaluate(call.args[0], 0))
     if key == ".get" and count == 1 and isinstance(func, ast.Attribute):
+        if any(
+            refers_to(part, "django.db.models.Q")
+            for part in ast.walk(call.args[0])
+            if isinstance(part, ast.Call)
+        ):
+            return False  # a condition, which no mapping has for a key
         return _is_mapping(inference, func.value) and "/" not in (string_of(call.args[0]) or "")
     is_search = refers_to(call, "os.getenv", ".find_one")
     return count <= 1 if is_search else not count and refers_to(call, *_ROW_OR_NONE)
@@ -60,4 +66,4 @@ def _is_mapping(inference: Inference, receiver: ast.expr) -> bool:
         isinstance(value, Instance) or (isinstance(value, External) and value.subject) for value in values
     ):
         return False
-    return not real_name(receiver).lower().endswith(_NOT_MAPPINGS)
+    return not real_name(receiver).lower().endswith((*_NOT_MAPPINGS, "queryset"))
