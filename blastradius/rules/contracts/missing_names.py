@@ -5,7 +5,7 @@ import builtins
 import re
 from typing import NamedTuple
 
-from blastradius.frameworks.members import Holder, lacks
+from blastradius.frameworks.members import Holder, is_known_model, lacks
 from blastradius.model.grades import Confidence
 from blastradius.semantic.definitions import declaration
 from blastradius.semantic.expected_errors import expects, expects_missing
@@ -150,6 +150,16 @@ def _in_receiver(program: Program, receiver: ast.expr, name: str) -> Missing | N
             return None
         found.append(Missing(holder, name, "likely" if GUESS in values else confidence))
     return max(found, key=lambda missing: missing.confidence == "likely", default=None)
+
+
+def may_be_open(program: Program, node: ast.AST) -> bool:
+    """Whether one of the classes that the receiver may have could inherit the attribute from a library."""
+    return isinstance(node, ast.Attribute) and any(
+        isinstance(value, Instance)
+        and not is_known_model(program, value.symbol)
+        and lacks(program, value, node.attr) != "certain"
+        for value in program.values(node.value, _INFERENCE_DEPTH)
+    )
 
 
 def _is_a_proxy(program: Program, variable: Symbol) -> bool:

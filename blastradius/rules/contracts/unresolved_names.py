@@ -14,6 +14,7 @@ from blastradius.rules.contracts.missing_names import (
     holder_name,
     is_looked_up,
     is_tolerated,
+    may_be_open,
     missing_at,
     never_runs,
 )
@@ -44,7 +45,7 @@ def unresolved_name(patch: Patch) -> Iterator[Evidence]:
             continue
         holder, name = missing.holder, missing.name
         is_model = not isinstance(holder, ModuleValue) and is_known_model(head, holder.symbol)
-        if missing.confidence != "certain" and not is_model:
+        if missing.confidence != "certain" and (not is_model or may_be_open(head, node)):
             continue
         if (
             is_tolerated(patch.head, node, name)
