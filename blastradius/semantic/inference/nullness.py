@@ -47,12 +47,9 @@ def may_find_nothing(inference: Inference, call: ast.Call) -> bool:
     if key == ".get" and count == 2:  # an ORM session's look-up by class and key
         return any(isinstance(value, ClassValue) for value in inference.evaluate(call.args[0], 0))
     if key == ".get" and count == 1 and isinstance(func, ast.Attribute):
-        if any(
-            refers_to(part, "django.db.models.Q")
-            for part in ast.walk(call.args[0])
-            if isinstance(part, ast.Call)
-        ):
-            return False  # a condition, which no mapping has for a key
+        if isinstance(both := call.args[0], ast.BinOp) and isinstance(both.op, ast.BitOr | ast.BitAnd):
+            if isinstance(both.right, ast.Call):
+                return False  # a query's conditions, which no mapping has for a key
         return _is_mapping(inference, func.value) and "/" not in (string_of(call.args[0]) or "")
     is_search = refers_to(call, "os.getenv", ".find_one")
     return count <= 1 if is_search else not count and refers_to(call, *_ROW_OR_NONE)
