@@ -28,7 +28,9 @@ def hook_verdicts(program: Program, name: str) -> Iterator[Verdict]:
         )
         yield Verdict(("hook", name), function, specified[0] if specified else name, problem, "likely", True)
     for call in calls:
-        problem = "" if specified or implementing else f"no hook is specified or implemented as '{name}'"
+        # A plug-in manager may take functions without a marker, by their prefix.
+        is_known = specified or implementing or program.files.definitions(name)
+        problem = "" if is_known else f"no hook is specified or implemented as '{name}'"
         yield Verdict(("hook call", name), call, specified[0] if specified else name, problem, "likely", True)
     if len(specified) != 1 or not specified[0].function:
         return

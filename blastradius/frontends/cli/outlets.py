@@ -2,9 +2,12 @@
 
 import os
 import sys
-from typing import TextIO
 
 from blastradius.model.errors import BlastradiusError
+
+TYPE_CHECKING = False  # importing `typing` would double the time of `--version`
+if TYPE_CHECKING:
+    from typing import TextIO
 
 
 def write_result(content: bytes) -> None:
@@ -33,6 +36,6 @@ def complain(*lines: str) -> None:
         abandon(sys.stderr)
 
 
-def abandon(stream: TextIO) -> None:
+def abandon(stream: "TextIO") -> None:
     """Drop what the stream still holds. Python would fail on it again at exit, and change the status."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
