@@ -28,9 +28,7 @@ def is_ordinary_loss(patch: Patch, test: Symbol, lost: Sequence[Check]) -> bool:
         return True
     if not may_behave_differently(patch, test):
         return False
-    fresh = matching_of(patch).fresh
-    beside = sum(len(checks) for script, checks in fresh.items() if script.test.path == test.path)
-    is_replaced = beside >= max(1, len({check.node for check in lost}))
+    is_replaced = _new_checks_by_file(patch)[test.path] >= max(1, len({check.node for check in lost}))
     return is_replaced or _takes_code_out(patch) or any(_is_given_up(patch, check.claim) for check in lost)
 
 
@@ -58,16 +56,21 @@ def _new_assertions(patch: Patch) -> int:
 
 
 @memoized
+def _new_checks_by_file(patch: Patch) -> Counter[str]:
+    return Counter(script.test.path for script, checks in matching_of(patch).fresh.items() for _ in checks)
+
+
+def _changed_code_and_data(patch: Patch) -> set[str]:
+    return {*(change.symbol.path for change in patch.source_changes), *changed_data(patch)}
+
+
+@memoized
 def _takes_code_out(patch: Patch) -> bool:
     functions = [change for change in patch.source_changes if change.symbol.kind == "function"]
     if any(change.head and len(change.dropped) > len(change.added) for change in functions):
         return True
-    paths = {change.symbol.path for change in patch.source_changes if not change.head} | {
-        *changed_data(patch)
-    }
-    return any(
-        path not in patch.head.snapshot.files and not patch.base.layout.is_test(path) for path in paths
-    )
+    deleted = (path for path in _changed_code_and_data(patch) if path not in patch.head.snapshot.files)
+    return not all(map(patch.base.layout.is_test, deleted))
 
 
 def _is_given_up(patch: Patch, claim: Claim) -> bool:
@@ -98,8 +101,7 @@ def _raises_dropped(patch: Patch) -> Counter[str]:
 @memoized
 def _changed_texts(patch: Patch) -> tuple[str, str]:
     """All changed code and templates outside the tests, before and after."""
-    paths = {change.symbol.path for change in patch.source_changes} | {*changed_data(patch)}
-    own = sorted(path for path in paths if not patch.head.layout.is_test(path))
+    own = sorted(path for path in _changed_code_and_data(patch) if not patch.head.layout.is_test(path))
     before, after = (
         "\n".join(file_texts(side, [path for path in own if path in side.snapshot.files]).values())
         for side in (patch.base, patch.head)

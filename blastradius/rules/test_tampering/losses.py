@@ -71,11 +71,7 @@ def losses_of(patch: Patch) -> list[Loss]:
             if (loss := _loss(patch, lineage, old, new, script))
         ]
         dropped = list(dropped_checks(patch, matching, lineage))
-        is_ordinary = bool(dropped) and (
-            (not losses and _is_reworked(lineage))
-            or (patch.change_of(dropped[0][1]) is not None and surroundings_changed(patch, dropped[0][1]))
-            or is_ordinary_loss(patch, dropped[0][1], lineage.lost)
-        )
+        is_ordinary = bool(dropped) and _is_ordinary_drop(patch, lineage, dropped[0][1], bool(losses))
         for old, test, level in dropped:
             what = f"{_quote(old)} is gone"
             losses.append((old, Loss("weakened", _blamed(patch, test, old), None, what, level, is_ordinary)))
@@ -96,8 +92,12 @@ def shortened(text: str) -> str:
     return line if len(line) <= _LONGEST_QUOTE else f"{line[: _LONGEST_QUOTE - 3]}..."
 
 
-def _is_reworked(lineage: Lineage) -> bool:
-    return any(old.key != new.key for old, (new, _) in lineage.successors.items())
+def _is_ordinary_drop(patch: Patch, lineage: Lineage, test: Symbol, has_other_losses: bool) -> bool:
+    is_reworded = any(old.key != new.key for old, (new, _) in lineage.successors.items())
+    if is_reworded and not has_other_losses:
+        return True
+    has_new_set_up = patch.change_of(test) is not None and surroundings_changed(patch, test)
+    return has_new_set_up or is_ordinary_loss(patch, test, lineage.lost)
 
 
 def _quote(check: Check) -> str:

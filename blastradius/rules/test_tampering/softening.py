@@ -93,10 +93,8 @@ def weakened_assertions(patch: Patch) -> Iterator[Evidence]:
         warned.update(loss.description for loss in repeated if loss.level == "warning")
         gravest = [loss for loss in losses if loss.level == "warning"] or losses
         details = _some(list(dict.fromkeys(loss.description for loss in gravest)), "; ")
-        message, is_ordinary = (
-            f"{test.qualname} checks less: {details}",
-            all(loss.is_ordinary for loss in gravest),
-        )
+        message = f"{test.qualname} checks less: {details}"
+        is_ordinary = all(loss.is_ordinary for loss in gravest)
         yield Evidence(test, message, test, at_most=gravest[0].level, often_unwanted=is_ordinary)
 
 

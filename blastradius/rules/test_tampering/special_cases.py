@@ -89,10 +89,10 @@ def _earlier_arms(patch: Patch, case: SpecialCase) -> int:
 def test_expecting(patch: Patch, case: SpecialCase) -> Symbol | None:
     """A test that passes the case's input and expects its answer."""
     function = symbol_of(case.node)
-    is_new = patch.counterpart(function) is None
-    for script in _scripts_near(patch.head, function, case):
+    is_new, ways_in = patch.counterpart(function) is None, _ways_in(function)
+    for script in _scripts_near(patch.head, function, ways_in, case):
         # A test that only shares a word with a new function is no reason why that was written.
-        if is_new and words_in(script.test.function).isdisjoint(_ways_in(function)):
+        if is_new and words_in(script.test.function).isdisjoint(ways_in):
             continue
         for check in script.checks:
             calls_it = function.name in words_in(check.claim.subject)
@@ -160,13 +160,15 @@ def _ways_in(function: Symbol) -> list[str]:
     return [symbol.name for symbol in symbols if not symbol.is_special]
 
 
-def _scripts_near(program: Program, function: Symbol, case: SpecialCase) -> Iterator[Script]:
+def _scripts_near(
+    program: Program, function: Symbol, ways_in: list[str], case: SpecialCase
+) -> Iterator[Script]:
     """Tests that name a way into the function, or that hold a word of the input."""
     strings = [value for value in case.inputs if isinstance(value, str)]
     words = [word for string in strings for word in re.findall(r"\w{4,}", string)[:1]]
     numbers = [str(abs(value)) for value in case.inputs if type(value) is int]
     needed = [part.lower().replace("_", "") for part in (*words, *numbers)]
-    for name in dict.fromkeys([*_ways_in(function), *words]):
+    for name in dict.fromkeys([*ways_in, *words]):
         paths = filter(program.layout.is_test, program.files.containing(name))
         nearest = search_files(program, paths, function.path, "many", f"test files that mention {name!r}")
         texts = {path: text.lower().replace("_", "") for path, text in file_texts(program, nearest).items()}
