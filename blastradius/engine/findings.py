@@ -27,6 +27,7 @@ from blastradius.syntax.symbols import Symbol
 _GENERAL = ("cascade-blindness",)
 _WITNESS = "what types show"
 _LONGEST_SOURCE = 400
+_MORE_SOURCE_LINES = 20
 
 
 def detect(patch: Patch, hears_witness: bool = True) -> list[Finding]:
@@ -130,6 +131,9 @@ def _finding(patch: Patch, pattern: str, evidence: Evidence) -> Finding:
         # A notebook's columns are those of its cells, not of its JSON, so an edit would corrupt it.
         edits=() if any(edit.path.endswith(".ipynb") for edit in evidence.edits) else evidence.edits,
         lowered_from=level if evidence.often_unwanted and level != "note" else None,
+        more_source=tuple(
+            line[:_LONGEST_SOURCE] for line in lines[span.line : span.end_line][:_MORE_SOURCE_LINES]
+        ),
     )
 
 

@@ -12,7 +12,7 @@ from blastradius.engine import blind_spots
 from blastradius.engine.findings import detect
 from blastradius.engine.policy.files import Trust
 from blastradius.engine.policy.review import Review
-from blastradius.engine.records import change_record, impacted_record
+from blastradius.engine.records import change_records, edge_records, impacted_record
 from blastradius.engine.targets.ranking import ranked_targets
 from blastradius.frameworks.entries import entry_points
 from blastradius.model.grades import LEVELS
@@ -61,8 +61,8 @@ def report_on(
         head=Revision(comparison.head.label, comparison.head.commit),
         change_types=_change_types(reviewed.findings),
         changed_files=tuple(patch.changed_paths),
-        changes=tuple(change_record(patch, change) for change in patch.changes),
-        impacted=tuple(impacted_record(reached, impact) for reached in impacted),
+        changes=change_records(patch, impact, reviewed.findings, options.unbounded),
+        impacted=tuple(impacted_record(patch.head, reached, impact) for reached in impacted),
         findings=reviewed.findings,
         targets=tuple(targets),
         tests=tuple(impact.ids_of(impact.tests)),
@@ -75,6 +75,7 @@ def report_on(
             dict.fromkeys([*comparison.notices, *patch.notices, *blind_spots.notices(patch, impact), *cuts])
         ),
         environment=patch.head.environment.record() if patch.head.environment else None,
+        edges=edge_records(patch, impact, impacted),
     )
 
 

@@ -1,20 +1,45 @@
 """The report's records of changes and impact."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from blastradius.diff.contracts import signature_text
+from blastradius.diff.impact.dependents import Dependent
 from blastradius.diff.impact.patch_impact import Impact
 from blastradius.diff.impact.walk import Reached
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
-from blastradius.model.report import Change, Impacted, SymbolKind
+from blastradius.engine.symbol_diff import diff_of
+from blastradius.frameworks.entries import is_route_table
+from blastradius.model.report import Change, Edge, Finding, Impacted, SymbolKind
+from blastradius.semantic.program import Program
 from blastradius.syntax.symbols import Symbol
 
 _NEAREST_TESTS = 5
 _LONGEST_SOURCE = 200
+_MOST_DIFF_ROWS = 80
+
+Tested = TypeVar("Tested", Change, Impacted)
 
 
-def change_record(patch: Patch, change: SymbolChange) -> Change:
+def change_records(
+    patch: Patch, impact: Impact, findings: Sequence[Finding], unbounded: bool
+) -> tuple[Change, ...]:
+    """Test code has a diff only where a finding is about it."""
+    named = {id for finding in findings for id in (finding.symbol, finding.cause)}
+    records = []
+    for change in patch.changes:
+        record = _change_record(patch, change)
+        if not record.is_test or record.id in named:
+            record = replace(record, diff=diff_of(change, None if unbounded else _MOST_DIFF_ROWS))
+        if change.head and not record.is_test:
+            record = _with_tests(record, change.head, impact)
+        records.append(record)
+    return tuple(records)
+
+
+def _change_record(patch: Patch, change: SymbolChange) -> Change:
     symbol, base, head = change.symbol, change.base, change.head
     record = Change(
         symbol.id,
@@ -43,11 +68,11 @@ def change_record(patch: Patch, change: SymbolChange) -> Change:
     return record
 
 
-def impacted_record(reached: Reached, impact: Impact | None = None) -> Impacted:
+def impacted_record(program: Program, reached: Reached, impact: Impact | None = None) -> Impacted:
     symbol, link = reached.symbol, reached.link
     assert link is not None
     line = link.use.span.line
-    return Impacted(
+    record = Impacted(
         symbol.id,
         symbol.path,
         symbol.line if symbol.main else line,
@@ -56,11 +81,44 @@ def impacted_record(reached: Reached, impact: Impact | None = None) -> Impacted:
         tuple(step.id for step in reached.via),
         link.relation,
         line,
-        symbol.module.lines[line - 1][:_LONGEST_SOURCE],
-        tuple(impact.ids_of(impact.tests_reaching(symbol)[:_NEAREST_TESTS])) if impact else (),
-        tuple(impact.ids_of(impact.patch_tests_reaching(symbol)[:_NEAREST_TESTS])) if impact else (),
-        # No test is followed into a file that is not Python.
-        not impact.reaching.gap(symbol) if impact and link.use.node else False,
+        _source(link),
+        all_tests_seen=False,
+        is_route_table=is_route_table(program, symbol, reached.via[1]),
+    )
+    # No test is followed into a file that is not Python.
+    return _with_tests(record, symbol, impact) if impact and link.use.node else record
+
+
+def edge_records(patch: Patch, impact: Impact, impacted: Sequence[Reached]) -> tuple[Edge, ...]:
+    """The uses among the symbols that the report names. A common name links only what nothing else does."""
+    named = dict.fromkeys(
+        [*(change.symbol for change in patch.source_changes), *(step for one in impacted for step in one.via)]
+    )
+    ways = {(one.symbol, one.via[1]) for one in impacted}
+    edges: dict[tuple[Symbol, Symbol], Edge] = {}
+    for callee in named:
+        for user in impact.dependents_of(callee):
+            if user.symbol not in named or user.symbol is callee:
+                continue
+            if (user.symbol, callee) in ways or not impact.walk.is_by_common_name(user):
+                facts = user.relation, user.confidence, user.use.span.line, _source(user)
+                edges.setdefault((user.symbol, callee), Edge(user.symbol.id, callee.id, *facts))
+    return tuple(edges.values())
+
+
+def _source(user: Dependent) -> str:
+    return user.symbol.module.lines[user.use.span.line - 1][:_LONGEST_SOURCE]
+
+
+def _with_tests(record: Tested, symbol: Symbol, impact: Impact) -> Tested:
+    tests = impact.tests_reaching(symbol)
+    nearest = impact.ids_of(tests[:_NEAREST_TESTS])
+    return replace(
+        record,
+        existing_tests=tuple(nearest),
+        patch_tests=tuple(impact.ids_of(impact.patch_tests_reaching(symbol)[:_NEAREST_TESTS])),
+        all_tests_seen=not impact.reaching.gap(symbol),
+        test_count=len(nearest) + len(tests[_NEAREST_TESTS:]),
     )
 
 

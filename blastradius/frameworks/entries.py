@@ -23,3 +23,11 @@ def entry_points(program: Program, symbol: Symbol) -> list[EntryPoint]:
     return [
         EntryPoint(kind, label, symbol.id, symbol.path, symbol.line) for kind, label in dict.fromkeys(ways)
     ]
+
+
+def is_route_table(program: Program, symbol: Symbol, used: Symbol) -> bool:
+    """Whether a constant or a file's top level uses the other symbol only to give it a URL."""
+    if symbol.kind not in ("variable", "module") or symbol.owner or symbol.path not in program.files:
+        return False
+    is_view = used.kind in ("function", "class") and routes_of(program, used)
+    return bool(is_view or (used.kind != "function" and symbol.module.symbol("urlpatterns")))

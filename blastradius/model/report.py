@@ -42,6 +42,13 @@ class Change:
     new_signature: str | None = None
     differences: tuple[str, ...] = ()
     changed_lines: tuple[int, ...] = ()
+    # Its own lines as a unified diff. Where that is cut, a last row that starts with a backslash says so.
+    diff: tuple[str, ...] = ()
+    # These four are as in `Impacted`.
+    existing_tests: tuple[str, ...] = ()
+    patch_tests: tuple[str, ...] = ()
+    all_tests_seen: bool = False
+    test_count: int = 0
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,22 @@ class Impacted:
     patch_tests: tuple[str, ...] = ()
     # False if the walk stopped above this symbol, so that more tests may reach it than are listed.
     all_tests_seen: bool = True
+    # How many tests were found, of which `existing_tests` names the nearest.
+    test_count: int = 0
+    # It only lists views under their URLs, which the entry points say better.
+    is_route_table: bool = False
+
+
+@dataclass(frozen=True)
+class Edge:
+    """One changed or impacted symbol uses another. `line` and `source` are the caller's."""
+
+    caller: str
+    callee: str
+    relation: str
+    confidence: Confidence
+    line: int
+    source: str = ""
 
 
 @dataclass(frozen=True)
@@ -99,6 +122,8 @@ class Finding:
     edits: tuple[Edit, ...] = ()
     # On a note whose evidence meets this level but is too often unwanted. A `levels` setting restores it.
     lowered_from: Level | None = None
+    # Where the place spans lines: those that follow `source`.
+    more_source: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -213,6 +238,7 @@ class Report:
     skipped: tuple[Skipped, ...] = ()
     notices: tuple[Notice, ...] = ()
     environment: Installed | None = None
+    edges: tuple[Edge, ...] = ()
 
     @property
     def is_complete(self) -> bool:

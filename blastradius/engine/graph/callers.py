@@ -72,7 +72,7 @@ def callers_of(program: Program, symbol: Symbol, depth: int = 1, routes: Sequenc
     firm = [reached.symbol for reached in walk.reached.values() if reached.confidence != "possible"]
     return Callers(
         symbol.id,
-        tuple(map(impacted_record, found)),
+        tuple(impacted_record(program, reached) for reached in found),
         tuple(entry for definition in firm for entry in entry_points(program, definition)),
         tuple(Skipped(*pair) for pair in sorted(program.files.unreadable.items())),
         tuple(unresolved_imports(program)),
