@@ -59,6 +59,7 @@ class Layout:
         self._containing: dict[str, list[str]] = {}
         self._is_test: dict[str, bool] = {}
         self._is_project_root = cache(self._looks_like_project_root)
+        self._is_collected = cache(self._looks_collected)
         self._has_nearer = cache(self._finds_nearer)
         self._is_required_instead = cache(self._requires_namesake)
         self._root_above = cache(self._find_root_above)
@@ -82,6 +83,9 @@ class Layout:
 
     def is_test_file(self, path: str) -> bool:
         """Whether a runner collects the file: pytest by its settings, or unittest as `test*.py`."""
+        return self._is_collected(path)
+
+    def _looks_collected(self, path: str) -> bool:
         name = basename(path)
         if not name.endswith(".py") or name in ("conftest.py", "__init__.py"):
             return False

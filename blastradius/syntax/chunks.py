@@ -73,6 +73,10 @@ class Chunk:
                     found.setdefault(name, []).append(operand)
         return found
 
+    def strings_ending(self, name: str) -> list[ast.Constant]:
+        strings: list[Any] = self.strings
+        return [string for string in strings if string.value.endswith(name)]
+
     def adopt(self, node: ast.AST, parent: ast.AST) -> None:
         """Let a tree that is not in the text, such as a quoted annotation, be asked about as if it were."""
         for above in ast.walk(node):

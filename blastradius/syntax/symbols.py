@@ -80,12 +80,12 @@ class Symbol:
         """The class, function or module whose body holds this symbol."""
         return self.module.symbol(self.qualname.rpartition(".")[0] or MODULE) if self.main else None
 
-    @property
+    @cached_property
     def owner(self) -> Symbol | None:
         """The class, if this is a method or a field."""
         return self.parent if self.parent and self.parent.kind == "class" else None
 
-    @property
+    @cached_property
     def is_method(self) -> bool:
         return self.kind == "function" and self.owner is not None
 
@@ -93,7 +93,7 @@ class Symbol:
     def is_local(self) -> bool:
         return self.parent is not None and (self.parent.kind == "function" or self.parent.is_local)
 
-    @property
+    @cached_property
     def is_special(self) -> bool:
         return self.name.startswith("__") and self.name.endswith("__")
 
@@ -101,7 +101,7 @@ class Symbol:
     def decorators(self) -> list[str]:
         return self.main.decorators if self.main else []
 
-    @property
+    @cached_property
     def is_property(self) -> bool:
         if not self.main or not self.main.detail or not self.is_method:
             return False

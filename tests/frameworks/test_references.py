@@ -107,7 +107,7 @@ def test_each_format_that_shows_the_impact_shows_a_template_as_text(format):
 
 
 def test_the_graph_has_a_node_for_each_file_that_refers_to_a_function():
-    graph = json.loads(as_json(call_graph(program(DJANGO)), {}))
+    graph = json.loads("".join(as_json(call_graph(program(DJANGO)), {})))
     assert "shop/templates/menu.html::<module>" in {edge["caller"] for edge in graph["edges"]}
     assert {edge["caller"] for edge in graph["edges"]} <= {node["id"] for node in graph["nodes"]}
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -25,18 +25,20 @@ if TYPE_CHECKING:
 _QUIET_SECONDS = 0.5
 
 
-def emit(text: str, output: Path | None = None) -> None:
-    content = text.encode("utf-8", "backslashreplace")
+def emit(text: str | Iterable[str], output: Path | None = None) -> None:
+    parts = (part.encode("utf-8", "backslashreplace") for part in ([text] if isinstance(text, str) else text))
     if output is not None:
         try:
-            output.write_bytes(content)
+            with output.open("wb") as file:
+                file.writelines(parts)
         except OSError as error:
             raise BlastradiusError(
                 f"cannot write {output}: {error.strerror}. Give --output a file in a folder that exists "
                 "and has room."
             ) from error
         return
-    write_result(content)
+    for part in parts:
+        write_result(part)
 
 
 def emit_json(record: DataclassInstance, output: Path | None = None) -> None:

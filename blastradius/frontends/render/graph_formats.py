@@ -1,20 +1,29 @@
 """The call graph as JSON, DOT or GraphML."""
 
 import json
+from collections.abc import Iterator
+from itertools import islice
 
-from blastradius.engine.graph.whole import CallGraph
+from blastradius.engine.graph.whole import CallGraph, Edge
 from blastradius.frontends.render.safe_text import inert_json, without_log_commands
 
+_RECORDS_AT_ONCE = 2000
 
-def as_json(graph: CallGraph, skipped: dict[str, str]) -> str:
-    document = {
-        "nodes": [
-            {"id": node.id, "kind": node.kind, "path": node.path, "line": node.line} for node in graph.nodes
-        ],
-        "edges": [edge._asdict() for edge in graph.edges],
-        "skipped": [{"path": path, "reason": reason} for path, reason in sorted(skipped.items())],
+
+def as_json(graph: CallGraph, skipped: dict[str, str]) -> Iterator[str]:
+    """In parts, since the whole text of a large project's graph takes more memory than the graph."""
+    lists: dict[str, Iterator[object]] = {
+        "nodes": ({"id": it.id, "kind": it.kind, "path": it.path, "line": it.line} for it in graph.nodes),
+        "edges": map(Edge._asdict, graph.edges),
+        "skipped": ({"path": path, "reason": reason} for path, reason in sorted(skipped.items())),
     }
-    return inert_json(document, indent=None) + "\n"
+    for opening, (name, records) in zip(("{", "], ", "], "), lists.items(), strict=True):
+        yield f'{opening}"{name}": ['
+        separator = ""
+        while some := list(islice(records, _RECORDS_AT_ONCE)):
+            yield separator + inert_json(some, indent=None)[1:-1]
+            separator = ", "
+    yield "]}\n"
 
 
 def as_dot(graph: CallGraph) -> str:

@@ -10,7 +10,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 from copy import copy
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from blastradius.semantic.classes import Classes
 from blastradius.semantic.inference import assignments, attributes, calls, containers, libraries, narrowing
@@ -42,6 +42,8 @@ if TYPE_CHECKING:
     from blastradius.semantic.files import Files
     from blastradius.semantic.fixtures import Fixtures
 
+T = TypeVar("T")
+
 FULL_DEPTH = 7
 _DEPTH_FOR_BASES = 2
 _LITERALS = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.JoinedStr, ast.Lambda, Comprehension)
@@ -60,6 +62,7 @@ class Inference:
         self._referents: dict[ast.AST, Referents] = {}
         # For `dead_ends.flow_in`.
         self.flows: dict[FlowGraph, FlowGraph] = {}
+        self._tables: dict[Callable[[Inference], object], Any] = {}
         # The same questions without asking any function's callers, which is the costly step.
         self.plain: Inference = copy(self)
         self.plain._passed, self.plain._answers, self.plain.plain = lambda *_: ANYTHING, {}, self.plain
@@ -100,6 +103,13 @@ class Inference:
             depth = arguments[-1]
             self._answers[key] = question(*arguments) if isinstance(depth, int) and depth >= 0 else ANYTHING
         return self._answers[key]
+
+    def shared(self, kind: Callable[[Inference], T]) -> T:
+        """The revision's one object of this class, in which searches keep what holds for any target."""
+        if kind not in self._tables:
+            self._tables[kind] = kind(self)
+        table: T = self._tables[kind]
+        return table
 
     def referents(self, node: ast.Name) -> Referents:
         """The definitions that a name stands for. Empty for a plain local variable."""

@@ -25,7 +25,7 @@ from blastradius.syntax.flow import (
     flow_around,
     is_rebound,
 )
-from blastradius.syntax.nodes import dotted, outcome_of, string_of, uncalled
+from blastradius.syntax.nodes import dotted, last_name, outcome_of, string_of, uncalled
 from blastradius.syntax.qualified import refers_to
 from blastradius.syntax.symbols import Symbol
 
@@ -63,6 +63,16 @@ def is_excluded(inference: Inference, node: ast.expr, value: Instance | ClassVal
     return value.exact or all(
         map(excludes, inference.classes.subclasses(value.symbol, NEAREST_SUBCLASS_FILES))
     )
+
+
+def is_tested(node: ast.expr) -> bool:
+    """False where `is_excluded` is false for every class: no test on the way can be about the node."""
+    if not dotted(node):
+        return False
+    chunk = chunk_of(node)
+    if chunk.has_match:
+        return True
+    return len(chunk.named.get(last_name(node), ())) > 1 and any(conditions_at(node))
 
 
 def _chosen_by_the_same_tests(node: ast.Name) -> list[ast.expr]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from blastradius.model.limits import NEAREST_SUBCLASS_FILES, NO_LIMIT
+from blastradius.model.limits import EVERYWHERE, NEAREST_SUBCLASS_FILES, NO_LIMIT, Reach
 from blastradius.semantic.classes import Classes
 from blastradius.semantic.files import Files
 from blastradius.semantic.layout import Layout, shared_depth, stem_of
@@ -31,6 +31,11 @@ class Candidates:
     @property
     def cost(self) -> int:
         return sum(map(len, self._chunks))
+
+    @property
+    def is_unbounded(self) -> bool:
+        """Whether every candidate is taken, so that their order does not matter."""
+        return Reach(*self._budget[:4]) == EVERYWHERE
 
     def family(self, classes: Classes, cls: Symbol) -> list[Symbol]:
         """The class, and as many of its subclasses as go with the budget."""

@@ -4,7 +4,8 @@ This only nominates calls. Whether the value really arrives is for inference to 
 """
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from blastradius.model.limits import Limits
 from blastradius.semantic.inference.calls import held_arguments
@@ -66,12 +67,24 @@ def is_handed_outside(inference: Inference, starts: Iterable[ast.AST]) -> bool:
     return bool(escapes.left_out)
 
 
+class _Shared(NamedTuple):
+    """Stands for the reads of a constant, an attribute or a function, in its own file and in the others."""
+
+    name: str
+    home: Module
+    # For a function: its calls, and not its other reads.
+    are_calls: bool = False
+
+
+_Place = ast.AST | _Shared
+
+
 class Escapes:
     """`left_out` gains the files in which a limit kept the value from being followed."""
 
     def __init__(self, inference: Inference, limits: Limits, left_out: set[str]) -> None:
         self.left_out = left_out
-        self._inference = inference
+        self._ways = inference.shared(_Ways)
         self._limits = limits
 
     def calls_reached(self, starts: Iterable[ast.AST]) -> list[ast.expr]:
@@ -83,21 +96,69 @@ class Escapes:
     def places_reached(self, starts: Iterable[ast.AST]) -> list[ast.AST]:
         """The starting nodes, and those that their value can get to."""
         hops = dict.fromkeys(starts, 0)
-        pending = list(hops)
+        pending, taken = list(hops), set[object]()
         most = len(pending) + self._limits.many
         for node in pending:
-            if _is_called(node) or hops[node] >= _MOST_HOPS:
+            if (done := hops[node]) >= _MOST_HOPS:
                 continue
             if len(pending) >= most:
-                self.left_out.add(module_of(node).path)
+                if not _is_called(node):
+                    self.left_out.add(module_of(node).path)
                 continue
-            for onward, cost in self._next_places(node):
-                if onward not in hops:
-                    hops[onward] = hops[node] + cost
-                    pending.append(onward)
+            for place, cost in self._ways.onward(node):
+                for onward in self._untaken(place, taken) if isinstance(place, _Shared) else (place,):
+                    if onward not in hops:
+                        hops[onward] = done + cost
+                        pending.append(onward)
         return pending
 
-    def _next_places(self, node: ast.AST) -> Iterator[tuple[ast.AST, int]]:
+    def _untaken(self, shared: _Shared, taken: set[object]) -> list[ast.AST]:
+        """Many assignments lead to the same reads, which are gone through once."""
+        if shared in taken:
+            return []
+        taken.add(shared)
+        others = self._ways.other_readers(shared)
+        if len(others) > self._limits.few:
+            self.left_out.update(others)
+            others = []
+        parts = [(path, shared.name, shared.are_calls) for path in (shared.home.path, *others)]
+        fresh = [part for part in parts if part not in taken]
+        taken.update(fresh)
+        return [read for part in fresh for read in self._ways.reads_in_file(*part)]
+
+
+class _Ways:
+    """Where a value goes from each place. That does not depend on the value, so it is worked out once."""
+
+    def __init__(self, inference: Inference) -> None:
+        self._inference = inference.plain
+        self._onward: dict[ast.AST, tuple[tuple[_Place, int], ...]] = {}
+        self._readers: dict[_Shared, list[str]] = {}
+        self._in_file: dict[tuple[str, str, bool], Sequence[ast.AST]] = {}
+
+    def onward(self, node: ast.AST) -> tuple[tuple[_Place, int], ...]:
+        """The next places, each with the hops that it takes."""
+        if (found := self._onward.get(node)) is None:
+            found = self._onward[node] = () if _is_called(node) else tuple(self._next_places(node))
+        return found
+
+    def other_readers(self, shared: _Shared) -> list[str]:
+        if shared not in self._readers:
+            name, home, containing = shared.name, shared.home.path, self._inference.files.containing
+            others = containing(name, WordContext.AFTER_DOT, WordContext.IMPORTED) - {home}
+            if len(others) > _COMMON_FROM:
+                others &= containing(name, WordContext.IMPORTED) | containing(stem_of(home))
+            self._readers[shared] = sorted(others)
+        return self._readers[shared]
+
+    def reads_in_file(self, path: str, name: str, are_calls: bool) -> Sequence[ast.AST]:
+        key = path, name, are_calls
+        if key not in self._in_file:
+            reads = _loads(self._inference.files.module(path).mentions(name))
+            self._in_file[key] = _calls_among(reads) if are_calls else reads
+        return self._in_file[key]
+
+    def _next_places(self, node: ast.AST) -> Iterator[tuple[_Place, int]]:
         above = parent(node)
         if isinstance(node, DefinitionNode):
             for decorator in node.decorator_list:
@@ -113,25 +174,23 @@ class Escapes:
             if isinstance(above, ast.Call) and not refers_to(above, *_KEEP_NOTHING):
                 yield above, 1  # `partial(f)`, `cast(T, f)` and `table.get(key, f)` give it back
 
-    def _received(self, node: ast.AST, above: ast.AST | None) -> list[ast.AST]:
+    def _received(self, node: ast.AST, above: ast.AST | None) -> Sequence[_Place]:
         """The reads of whichever variable, parameter or result takes the node's value."""
         if isinstance(above, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.For) and isinstance(
             node, ast.expr
         ):
             if in_annotation(node) or not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
                 return []
-            return [read for target in targets_of(above) for read in self._reads(target)]
+            return [read for target in targets_of(above) for read in _reads(target)]
         if isinstance(above, ast.NamedExpr | ast.comprehension):
             names = [name for name in ast.walk(above.target) if isinstance(name, ast.Name)]
-            return [read for name in names for read in self._reads(name)]
+            return [read for name in names for read in _reads(name)]
         if isinstance(above, ast.Return | ast.Yield):
             function = symbol_of(above)
-            named = (
-                _reads_in(function, function.name)
-                if function.is_local
-                else self._shared_reads(function.name, function.module)
-            )
-            return named if function.is_property else list(filter(None, map(call_of, named)))
+            if not function.is_local:
+                return [_Shared(function.name, function.module, are_calls=not function.is_property)]
+            named = _reads_in(function, function.name)
+            return named if function.is_property else _calls_among(named)
         if isinstance(above, ast.arguments) and isinstance(definition := parent(above), ast.FunctionDef):
             defaulted = [param.name for param in Signature.of(definition).params if param.default is node]
             return [read for name in defaulted for read in _reads_in(defined_by(definition), name)]
@@ -140,7 +199,7 @@ class Escapes:
             return []
         in_callee = self._in_callee(call.func, Arguments.of(call), node)
         if isinstance(call.func, ast.Attribute) and call.func.attr in ADD_ONE + ADD_MANY:
-            return self._reads(call.func.value) + in_callee
+            return [*_reads(call.func.value), *in_callee]
         return in_callee
 
     def _in_callee(self, callee: ast.expr, arguments: Arguments, passed: ast.AST | None) -> list[ast.AST]:
@@ -156,27 +215,19 @@ class Escapes:
                 found += [read for name in names for read in _reads_in(function, name)]
         return found
 
-    def _reads(self, target: ast.expr) -> list[ast.AST]:
-        while isinstance(target, ast.Subscript):
-            target = target.value
-        around = symbol_of(target)
-        if isinstance(target, ast.Name) and around.kind == "function" and not around.module.symbol(target.id):
-            return _loads(chunk_of(target).named[target.id])
-        name = last_name(target)
-        return self._shared_reads(name, around.module) if name else []
 
-    def _shared_reads(self, name: str, home: Module) -> list[ast.AST]:
-        """The reads of a constant, an attribute or a function, in its own file and in the others."""
-        files = self._inference.files
-        others = files.containing(name, WordContext.AFTER_DOT, WordContext.IMPORTED) - {home.path}
-        if len(others) > _COMMON_FROM:
-            others &= files.containing(name, WordContext.IMPORTED) | files.containing(stem_of(home.path))
-        if len(others) > self._limits.few:
-            self.left_out |= others
-            others = frozenset()
-        return _loads(
-            [node for module in (home, *files.modules(sorted(others))) for node in module.mentions(name)]
-        )
+def _reads(target: ast.expr) -> Sequence[_Place]:
+    while isinstance(target, ast.Subscript):
+        target = target.value
+    around = symbol_of(target)
+    if isinstance(target, ast.Name) and around.kind == "function" and not around.module.symbol(target.id):
+        return _loads(chunk_of(target).named[target.id])
+    name = last_name(target)
+    return [_Shared(name, around.module)] if name else []
+
+
+def _calls_among(reads: list[ast.AST]) -> Sequence[ast.AST]:
+    return list(filter(None, map(call_of, reads)))
 
 
 def _is_called(node: ast.AST) -> bool:

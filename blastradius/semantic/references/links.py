@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from blastradius.model.grades import Confidence
 from blastradius.model.limits import NEAREST_SUBCLASS_FILES
-from blastradius.semantic.inference import attributes, libraries
+from blastradius.semantic.inference import libraries
 from blastradius.semantic.inference.calls import held_arguments
 from blastradius.semantic.inference.evaluator import Inference
 from blastradius.semantic.inference.exclusion import is_excluded
@@ -18,17 +18,15 @@ from blastradius.semantic.inference.values import (
     External,
     Function,
     Instance,
-    Literal,
     ModuleValue,
     Partial,
     Prefixed,
     Super,
-    TypeVariable,
     Value,
-    Values,
 )
 from blastradius.semantic.names import Referents
 from blastradius.semantic.references import receiver_guessing
+from blastradius.semantic.references.receivers import Receiver, Receivers
 from blastradius.syntax.ancestry import module_of
 from blastradius.syntax.signatures import RECEIVER, Arguments
 from blastradius.syntax.symbols import Binding, Symbol
@@ -48,16 +46,18 @@ class Links:
     def __init__(self, inference: Inference) -> None:
         self._inference = inference
         self._classes = inference.classes
+        self._receivers = inference.shared(Receivers)
+        self._judged: dict[tuple[Receiver, Symbol], tuple[Link | None, bool]] = {}
 
     def by_name(self, node: ast.AST, target: Symbol, depth: int) -> Link | None:
         """For a name, attribute, import or dotted string that spells the target's name or an alias."""
         inference = self._inference
+        if isinstance(node, ast.Attribute):
+            return self.as_member(node.value, node.attr, target, depth)
         if isinstance(node, ast.alias):
             return _among(inference.named_by(node), target)
         if isinstance(node, ast.Name):
             return _among(inference.referents(node), target)
-        if isinstance(node, ast.Attribute):
-            return self.as_member(node.value, node.attr, target, depth)
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             return self.by_path(node.value, module_of(node).path, target)
         return None
@@ -69,40 +69,37 @@ class Links:
             return Link("certain") if self._classes.lookup(found[0].symbol, rest[0]) is target else None
         return None if rest else _among(found, target)
 
-    def as_member(self, receiver: ast.expr, name: str, target: Symbol, depth: int) -> Link | None:
-        """For `receiver.name`."""
-        link = self._as_member(receiver, name, target, depth)
-        if link and link.confidence != "certain" and target.owner:
-            return None if is_excluded(self._inference, receiver, Instance(target.owner), depth) else link
+    def as_member(self, node: ast.expr, name: str, target: Symbol, depth: int) -> Link | None:
+        """For `node.name`. What callers pass is asked only if it can still change the answer."""
+        for inference in (self._inference.plain, self._inference):
+            receiver = self._receivers.at(inference, node, name, depth)
+            if (judged := self._judged.get((receiver, target))) is None:
+                judged = self._judged[receiver, target] = self._judge(receiver, target)
+            link, is_final = judged
+            if is_final:
+                break
+        if link and link.confidence != "certain" and target.owner and self._receivers.is_tested(node):
+            return None if is_excluded(self._inference, node, Instance(target.owner), depth) else link
         return link
 
-    def _as_member(self, receiver: ast.expr, name: str, target: Symbol, depth: int) -> Link | None:
-        """Asks the cheap sources first. What callers pass is asked only if it can still change the answer."""
+    def _judge(self, receiver: Receiver, target: Symbol) -> tuple[Link | None, bool]:
+        """The link, and whether it would stand if more were known of the receiver."""
+        name, values, hints = receiver.member, receiver.values, receiver.hints
+        if found := _combined([self.on_receiver(value, name, target) for value in values]):
+            return found, True
         owner = target.owner if name == target.name and not target.is_special else None
-        held = held_arguments(Function(target, Instance(owner))) if owner else Arguments()
-        is_suggested = False
-        for inference in (self._inference.plain, self._inference):
-            receivers = self._opened(inference, inference.values(receiver, depth), name, depth)
-            if found := _combined([self.on_receiver(value, name, target) for value in receivers]):
-                return found
-            if UNKNOWN not in receivers or owner is None:
-                break
-            is_elsewhere = any(
-                isinstance(value, Instance) and self._classes.has(value.symbol, name) for value in receivers
-            )
-            is_suggested = not is_elsewhere and receiver_guessing.suggest(inference, receiver, target)
-            if is_suggested and receiver_guessing.is_rare(inference.files, name):
-                break
         if owner is None:
-            is_in_module = (
-                name == target.name
-                and UNKNOWN in receivers
-                and receiver_guessing.names_module(receiver, target)
-            )
-            return Link("possible") if is_in_module else None
-        if is_suggested and UNKNOWN in receivers:
-            return Link("likely", held)
-        return Link("possible", held) if any(self._may_be(value, owner) for value in receivers) else None
+            is_in_module = name == target.name and hints and receiver_guessing.names_module(hints, target)
+            return Link("possible") if is_in_module else None, True
+        held = held_arguments(Function(target, Instance(owner)))
+        if (
+            hints
+            and not any(isinstance(it, Instance) and self._classes.has(it.symbol, name) for it in values)
+            and receiver_guessing.suggest(self._inference, hints, target)
+        ):
+            return Link("likely", held), receiver_guessing.is_rare(self._inference.files, name)
+        may_be = any(self._may_be(value, owner) for value in values)
+        return Link("possible", held) if may_be else None, hints is None
 
     def by_value(self, node: ast.expr, target: Symbol, depth: int) -> Link | None:
         """For an expression that is called: whether calling its value runs the target."""
@@ -142,22 +139,6 @@ class Links:
             if classes.is_subclass(subclass, cls) and classes.lookup(subclass, name, after) is target:
                 return Link("likely", held)
         return None
-
-    def _opened(self, inference: Inference, receivers: Values, name: str, depth: int) -> list[Value]:
-        """The receivers, with type variables and proxies replaced by what stands behind them."""
-        opened: list[Value] = []
-        for receiver in receivers:
-            opened += receiver.bound if isinstance(receiver, TypeVariable) else [receiver]
-            if isinstance(receiver, Instance | ClassValue) and not self._classes.has(receiver.symbol, name):
-                if isinstance(receiver, Instance) and self._classes.lookup(receiver.symbol, "__getattr__"):
-                    opened += [UNKNOWN, *attributes.proxied(inference, receiver, depth)]
-                elif not receiver.exact and not self._classes.outside_bases(receiver.symbol):
-                    opened.append(UNKNOWN)  # the type does not have it, so it is not the whole truth
-            elif isinstance(receiver, Literal | Container) and name not in receiver_guessing.COMMON_NAMES:
-                opened.append(UNKNOWN)
-            elif isinstance(receiver, Function) and receiver.symbol.decorators:
-                opened.append(UNKNOWN)  # the decorator may have made an object of it
-        return [value for value in opened if value is not NONE] or [UNKNOWN]
 
     def _runs(self, value: Value, target: Symbol) -> Link | None:
         if isinstance(value, Partial):

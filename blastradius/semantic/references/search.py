@@ -59,7 +59,7 @@ class Search:
         self._inference = inference
         self._links = Links(inference)
         self._candidates = Candidates(inference.files, layout, target, budget)
-        self._escapes = Escapes(inference.plain, limits, self._candidates.left_out)
+        self._escapes = Escapes(inference, limits, self._candidates.left_out)
         self._target = target
         self._budget = budget
         self._depth = depth
@@ -124,16 +124,16 @@ class Search:
 
     def _in_chunk(self, chunk: Chunk, name: str, symbol: Symbol) -> Iterator[Use]:
         for node in chunk.named.get(name, ()):
-            is_use = isinstance(node, ast.alias | ast.Attribute) or (
-                type(node) is ast.Name and not binds(node, name)
+            kind = type(node)
+            is_use = (
+                kind is ast.Attribute or kind is ast.alias or (kind is ast.Name and not binds(node, name))
             )
-            if is_use and (self._wanted is None or isinstance(node, ast.alias) or self._wanted(node)):
+            if is_use and (self._wanted is None or kind is ast.alias or self._wanted(node)):
                 if link := self._links.by_name(node, symbol, self._depth):
                     yield self._use(node, symbol, link)
-        for string in chunk.strings:
-            text = string_of(string) or ""
-            if text.endswith(name) and (self._wanted is None or self._wanted(string)):
-                yield from self._in_string(string, text, symbol)
+        for string in chunk.strings_ending(name):
+            if self._wanted is None or self._wanted(string):
+                yield from self._in_string(string, string_of(string) or "", symbol)
 
     def _in_string(self, node: ast.Constant, text: str, symbol: Symbol) -> Iterator[Use]:
         call = parent(node)
@@ -151,9 +151,9 @@ class Search:
     def _use(self, node: ast.AST, symbol: Symbol, link: Link) -> Use:
         above = parent(node)
         if (
-            is_task(symbol)
-            and isinstance(above, ast.Attribute)
+            isinstance(above, ast.Attribute)
             and above.attr in TASK_CALLS
+            and is_task(symbol)
             and call_of(above)
         ):
             node = above
@@ -248,7 +248,7 @@ def _kind(node: ast.AST, symbol: Symbol) -> Kind:
     if symbol.is_property:
         is_accessor = isinstance(above, ast.Attribute) and decorated_by(above)
         return "annotation" if is_accessor else "call"
-    if not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
+    if isinstance(getattr(node, "ctx", None), (ast.Store, ast.Del)):
         return "write"
     if symbol.kind != "variable" and (call_of(node) or decorated_by(node)):
         return "call"

@@ -60,7 +60,7 @@ def _operator_uses(inference: Inference, candidates: Candidates, method: Symbol,
         named = [number for name in names for number in module.chunks_with(name)]
         return list(dict.fromkeys([*(own if module is owner.module else ()), *named]))
 
-    chunks = candidates.chunks(paths, naming)
+    chunks = [] if candidates.is_unbounded else candidates.chunks(paths, naming)
     chunks += candidates.chunks(paths, lambda module: list(range(len(module.outline.chunk_ends))))
     short_name = method.name.strip("_")
     for operand in (node for chunk in dict.fromkeys(chunks) for node in chunk.operands.get(short_name, ())):

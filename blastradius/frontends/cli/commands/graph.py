@@ -1,5 +1,6 @@
 """`blastradius graph`: the whole call graph."""
 
+import gc
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -40,13 +41,13 @@ def graph(
     from blastradius.engine.workspace import Workspace
     from blastradius.frontends.render import graph_formats
 
+    gc.disable()  # every tree is needed to the end, and each collection would go through them all
     with progress_bar() as progress, Workspace(repo, not no_cache, progress) as workspace:
         program = workspace.program(workspace.snapshot(rev), deep)
         whole = call_graph(program, confidence.value, progress)
-        if format is Format.json:
-            text = graph_formats.as_json(whole, program.files.unreadable)
-        else:
-            text = graph_formats.as_dot(whole) if format is Format.dot else graph_formats.as_graphml(whole)
     for path, reason in sorted(program.files.unreadable.items()):
         complain(f"skipped {path}: {reason}")
-    emit(text, output)
+    if format is Format.json:
+        emit(graph_formats.as_json(whole, program.files.unreadable), output)
+    else:
+        emit(graph_formats.as_dot(whole) if format is Format.dot else graph_formats.as_graphml(whole), output)
