@@ -11,6 +11,9 @@ from blastradius.syntax.facts.outline import Outline
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.symbols import Module, Symbol
 
+_IN_ANY_SPELLING = WordContext.BARE, WordContext.AFTER_DOT, WordContext.AFTER_QUOTE
+_NOWHERE = frozenset[str]()
+
 
 class Files:
     """A library's file can be had by its path, but `blobs` and the searches by word hold only the project."""
@@ -32,7 +35,7 @@ class Files:
         self._index = index
         self._modules: dict[str, Module] = {}
         self._others: dict[str, Module] = {}
-        self._containing: dict[bytes, frozenset[str]] = {}
+        self._containing: dict[tuple[object, ...], frozenset[str]] = {}
 
     def __contains__(self, path: str) -> bool:
         return path in self.blobs or path in self._libraries
@@ -57,23 +60,26 @@ class Files:
 
     def modules(self, paths: Iterable[str]) -> list[Module]:
         wanted = list(paths)
-        self._loader.load(self._snapshot, [path for path in wanted if path in self.blobs])
+        if new := [path for path in wanted if path not in self._modules and path in self.blobs]:
+            self._loader.load(self._snapshot, new)
         return [self.module(path) for path in wanted]
 
-    def read_ahead(self, paths: Iterable[str]) -> None:
-        """For files whose text is about to be searched."""
-        self._loader.read_texts(self._snapshot, self.modules(path for path in paths if path in self.blobs))
+    def read_ahead(self, paths: Iterable[str]) -> list[Module]:
+        """The project's files among these, for one who is about to search their text."""
+        modules = self.modules([path for path in paths if path in self.blobs])
+        self._loader.read_texts(self._snapshot, modules)
+        return modules
 
     def containing(self, name: str, *spellings: WordContext) -> frozenset[str]:
         """The paths whose text has the name in one of these spellings; by default, in any."""
-        found: frozenset[str] = frozenset()
-        for spelled in spellings or (WordContext.BARE, WordContext.AFTER_DOT, WordContext.AFTER_QUOTE):
-            word = spelled.word(name)
-            if word not in self._containing:
-                paths = self._paths_by_blob
-                blobs = self._index().blobs_with(word)
-                self._containing[word] = frozenset([path for blob in blobs for path in paths.get(blob, ())])
-            found = found | self._containing[word] if found else self._containing[word]
+        key = name, *spellings
+        if (found := self._containing.get(key)) is None:
+            paths, index = self._paths_by_blob, self._index()
+            words = [spelled.word(name) for spelled in spellings or _IN_ANY_SPELLING]
+            holders = [
+                path for word in words for blob in index.blobs_with(word) for path in paths.get(blob, ())
+            ]
+            found = self._containing[key] = frozenset(holders) if holders else _NOWHERE
         return found
 
     def definitions(self, name: str) -> list[Symbol]:

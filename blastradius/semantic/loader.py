@@ -62,9 +62,10 @@ class Loader:
 
     def read_texts(self, snapshot: Snapshot, modules: Sequence[Module]) -> None:
         """Fetch in one exchange with git what would otherwise be fetched file by file."""
-        unread = [module for module in modules if not module.is_read]
-        for module, content in zip(unread, snapshot.read_many([file.path for file in unread]), strict=True):
-            module.supply(content)
+        if unread := [module for module in modules if not module.is_read]:
+            contents = snapshot.read_many([module.path for module in unread])
+            for module, content in zip(unread, contents, strict=True):
+                module.supply(content)
         self._versions.update({module.path: module for module in modules})
 
     def warm(self, snapshot: Snapshot, paths: Iterable[str]) -> None:

@@ -1,14 +1,17 @@
 """Where a symbol can be named: the files and chunks worth parsing, nearest first, within a budget."""
 
-from collections.abc import Callable, Iterable
+import ast
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, TypeVar
 
-from blastradius.model.limits import EVERYWHERE, NEAREST_SUBCLASS_FILES, NO_LIMIT, Reach
+from blastradius.model.limits import EVERYWHERE, NEAREST_SUBCLASS_FILES, NO_LIMIT, Limits
 from blastradius.semantic.classes import Classes
-from blastradius.semantic.files import Files
+from blastradius.semantic.inference.evaluator import Inference
 from blastradius.semantic.layout import Layout, shared_depth, stem_of
 from blastradius.semantic.references.uses import Budget
 from blastradius.syntax.chunks import Chunk
 from blastradius.syntax.facts.words import WordContext
+from blastradius.syntax.scopes import binds
 from blastradius.syntax.symbols import Module, Symbol
 
 _FEW_FILES = 24  # below this, narrowing the list costs more than reading it
@@ -16,26 +19,37 @@ _BATCH = 12
 _IN_ATTRIBUTE_OR_STRING = ".\"'"
 
 
+T = TypeVar("T")
+Numbers = Callable[[Module], Sequence[int]]
+
+
+class _Gathered(dict[tuple[Hashable, str], tuple[int, list[Any]]]):
+    """By question and file: how many chunks were read, and what was found in them."""
+
+    def __init__(self, _: Inference) -> None:
+        super().__init__()
+
+
 class Candidates:
     """One search's view of the files. It keeps count of what the search has spent."""
 
-    def __init__(self, files: Files, layout: Layout, target: Symbol, budget: Budget) -> None:
-        self._files = files
+    def __init__(
+        self, inference: Inference, layout: Layout, target: Symbol, budget: Budget, limits: Limits
+    ) -> None:
+        self._files = inference.files
         self._layout = layout
         self._target = target
         self._budget = budget
         self._opened: tuple[set[str], set[str]] = set(), set()
         self._chunks: tuple[set[Chunk], set[Chunk]] = set(), set()
+        self._gathered, self._gathered_cost = inference.shared(_Gathered), 0
+        # Whether no limit can cut the search, so that the order of its candidates does not matter.
+        self.takes_all = limits.many == NO_LIMIT and budget[:4] == EVERYWHERE
         self.left_out: set[str] = set()
 
     @property
     def cost(self) -> int:
-        return sum(map(len, self._chunks))
-
-    @property
-    def is_unbounded(self) -> bool:
-        """Whether every candidate is taken, so that their order does not matter."""
-        return Reach(*self._budget[:4]) == EVERYWHERE
+        return self._gathered_cost + sum(map(len, self._chunks))
 
     def family(self, classes: Classes, cls: Symbol) -> list[Symbol]:
         """The class, and as many of its subclasses as go with the budget."""
@@ -47,13 +61,14 @@ class Candidates:
             self.left_out.add(cls.path)
         return [cls, *found]
 
-    def for_member(self, name: str) -> list[Chunk]:
-        """Chunks that can name a method, field or instance attribute."""
+    def for_member(self, name: str) -> list[ast.AST]:
+        """The places that can name a method, field or instance attribute."""
         home = self._target.path
-        paths = self._files.containing(name, WordContext.AFTER_DOT, WordContext.AFTER_QUOTE) | {home}
-        return self.chunks(
-            paths,
+        return self.gather(
+            ("member", name),
+            self._files.containing(name, WordContext.AFTER_DOT, WordContext.AFTER_QUOTE) | {home},
             lambda module: module.chunks_with(name, "" if module.path == home else _IN_ATTRIBUTE_OR_STRING),
+            lambda chunk: places_in([chunk], name),
         )
 
     def for_global(self, name: str, home: str) -> list[Chunk]:
@@ -71,8 +86,35 @@ class Candidates:
             importers | starred | through_module | {home}, lambda module: module.chunks_with(name)
         )
 
-    def chunks(self, paths: Iterable[str], numbers_in: Callable[[Module], list[int]]) -> list[Chunk]:
+    def gather(
+        self,
+        question: Hashable,
+        paths: frozenset[str],
+        numbers_in: Numbers,
+        find: Callable[[Chunk], Iterable[T]],
+    ) -> list[T]:
+        """What `find` gives for the `chunks`. Searches that take all share it, but for the target's file."""
+        if not self.takes_all:
+            return [item for chunk in self.chunks(paths, numbers_in) for item in find(chunk)]
+        home, known = self._target.path, self._gathered
+        found = [item for chunk in self.chunks(paths & {home}, numbers_in) for item in find(chunk)]
+        others = sorted(paths - {home})
+        for module in self._files.read_ahead([path for path in others if (question, path) not in known]):
+            chunks = list(map(module.chunk, numbers_in(module)))
+            known[question, module.path] = len(chunks), [item for chunk in chunks for item in find(chunk)]
+        for path in others:
+            cost, items = known.get((question, path), (0, []))
+            self._gathered_cost += cost
+            found += items
+        return found
+
+    def chunks(self, paths: Iterable[str], numbers_in: Numbers) -> list[Chunk]:
         wanted = frozenset(path for path in paths if path in self._files.blobs)
+        if self.takes_all:
+            modules = self._files.read_ahead(sorted(wanted))
+            taken = [module.chunk(number) for module in modules for number in numbers_in(module)]
+            self._chunks[0].update(taken)
+            return taken
         found = [
             chunk
             for chunk in self._budget.always
@@ -88,9 +130,7 @@ class Candidates:
     def _is_test(self, path: str) -> bool:
         return path != self._target.path and self._layout.is_test(path)
 
-    def _within_budget(
-        self, paths: list[str], is_test: bool, numbers_in: Callable[[Module], list[int]]
-    ) -> list[Chunk]:
+    def _within_budget(self, paths: list[str], is_test: bool, numbers_in: Numbers) -> list[Chunk]:
         budget, opened, spent = self._budget, self._opened[is_test], self._chunks[is_test]
         most_files = budget.test_files if is_test else budget.source_files
         most_chunks = budget.test_chunks if is_test else budget.source_chunks
@@ -129,3 +169,15 @@ class Candidates:
                 path,
             ),
         )
+
+
+def places_in(chunks: Iterable[Chunk], name: str) -> list[ast.AST]:
+    """The attributes, imports and reads that spell the name, and the strings that end with it."""
+    found: list[ast.AST] = []
+    for chunk in chunks:
+        for node in chunk.named.get(name, ()):
+            kind = type(node)
+            if kind is ast.Attribute or kind is ast.alias or (kind is ast.Name and not binds(node, name)):
+                found.append(node)
+        found += chunk.strings_ending(name)
+    return found

@@ -5,6 +5,8 @@ This only nominates calls. Whether the value really arrives is for inference to 
 
 import ast
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import chain, filterfalse, starmap
 from typing import NamedTuple
 
 from blastradius.model.limits import Limits
@@ -89,9 +91,8 @@ class Escapes:
 
     def calls_reached(self, starts: Iterable[ast.AST]) -> list[ast.expr]:
         """The called expressions and decorators that a value can get to from the starting nodes."""
-        return [
-            node for node in self.places_reached(starts) if isinstance(node, ast.expr) and _is_called(node)
-        ]
+        called = filter(self._ways.is_called, self.places_reached(starts))
+        return [node for node in called if isinstance(node, ast.expr)]
 
     def places_reached(self, starts: Iterable[ast.AST]) -> list[ast.AST]:
         """The starting nodes, and those that their value can get to."""
@@ -112,7 +113,7 @@ class Escapes:
                         pending.append(onward)
         return pending
 
-    def _untaken(self, shared: _Shared, taken: set[object]) -> list[ast.AST]:
+    def _untaken(self, shared: _Shared, taken: set[object]) -> Iterable[ast.AST]:
         """Many assignments lead to the same reads, which are gone through once."""
         if shared in taken:
             return []
@@ -121,10 +122,10 @@ class Escapes:
         if len(others) > self._limits.few:
             self.left_out.update(others)
             others = []
-        parts = [(path, shared.name, shared.are_calls) for path in (shared.home.path, *others)]
-        fresh = [part for part in parts if part not in taken]
+        parts = [(shared.name, shared.are_calls, path) for path in (shared.home.path, *others)]
+        fresh = list(filterfalse(taken.__contains__, parts))
         taken.update(fresh)
-        return [read for part in fresh for read in self._ways.reads_in_file(*part)]
+        return chain.from_iterable(starmap(self._ways.reads_in_file, fresh))
 
 
 class _Ways:
@@ -132,31 +133,25 @@ class _Ways:
 
     def __init__(self, inference: Inference) -> None:
         self._inference = inference.plain
-        self._onward: dict[ast.AST, tuple[tuple[_Place, int], ...]] = {}
-        self._readers: dict[_Shared, list[str]] = {}
-        self._in_file: dict[tuple[str, str, bool], Sequence[ast.AST]] = {}
+        self.is_called = cache(_is_called)
+        self.onward = cache(self._onward)
+        self.other_readers = cache(self._other_readers)
+        self.reads_in_file = cache(self._reads_in_file)
 
-    def onward(self, node: ast.AST) -> tuple[tuple[_Place, int], ...]:
+    def _onward(self, node: ast.AST) -> tuple[tuple[_Place, int], ...]:
         """The next places, each with the hops that it takes."""
-        if (found := self._onward.get(node)) is None:
-            found = self._onward[node] = () if _is_called(node) else tuple(self._next_places(node))
-        return found
+        return () if _is_called(node) else tuple(self._next_places(node))
 
-    def other_readers(self, shared: _Shared) -> list[str]:
-        if shared not in self._readers:
-            name, home, containing = shared.name, shared.home.path, self._inference.files.containing
-            others = containing(name, WordContext.AFTER_DOT, WordContext.IMPORTED) - {home}
-            if len(others) > _COMMON_FROM:
-                others &= containing(name, WordContext.IMPORTED) | containing(stem_of(home))
-            self._readers[shared] = sorted(others)
-        return self._readers[shared]
+    def _other_readers(self, shared: _Shared) -> list[str]:
+        name, home, containing = shared.name, shared.home.path, self._inference.files.containing
+        others = containing(name, WordContext.AFTER_DOT, WordContext.IMPORTED) - {home}
+        if len(others) > _COMMON_FROM:
+            others &= containing(name, WordContext.IMPORTED) | containing(stem_of(home))
+        return sorted(others)
 
-    def reads_in_file(self, path: str, name: str, are_calls: bool) -> Sequence[ast.AST]:
-        key = path, name, are_calls
-        if key not in self._in_file:
-            reads = _loads(self._inference.files.module(path).mentions(name))
-            self._in_file[key] = _calls_among(reads) if are_calls else reads
-        return self._in_file[key]
+    def _reads_in_file(self, name: str, are_calls: bool, path: str) -> Sequence[ast.AST]:
+        reads = _loads(self._inference.files.module(path).mentions(name))
+        return _calls_among(reads) if are_calls else reads
 
     def _next_places(self, node: ast.AST) -> Iterator[tuple[_Place, int]]:
         above = parent(node)

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from blastradius.model.grades import weakest
 from blastradius.model.limits import Limits
@@ -13,7 +14,7 @@ from blastradius.semantic.inference.values import Function
 from blastradius.semantic.layout import Layout
 from blastradius.semantic.library_roots import is_library
 from blastradius.semantic.references import special_methods
-from blastradius.semantic.references.candidates import Candidates
+from blastradius.semantic.references.candidates import Candidates, places_in
 from blastradius.semantic.references.escapes import Escapes
 from blastradius.semantic.references.links import CONSTRUCTORS, OWN_CLASS, Link, Links
 from blastradius.semantic.references.reference import Kind
@@ -28,12 +29,10 @@ from blastradius.syntax.ancestry import (
     parent,
     symbol_of,
 )
-from blastradius.syntax.chunks import Chunk
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import start, string_of, uncalled
 from blastradius.syntax.qualified import refers_to
-from blastradius.syntax.scopes import binds
-from blastradius.syntax.symbols import Symbol
+from blastradius.syntax.symbols import Module, Symbol
 
 _WORD_SEAM = re.compile(r"(?<=_).|(?<![A-Z])[A-Z]")
 NodeFilter = Callable[[ast.AST], bool]
@@ -58,7 +57,7 @@ class Search:
     ) -> None:
         self._inference = inference
         self._links = Links(inference)
-        self._candidates = Candidates(inference.files, layout, target, budget)
+        self._candidates = Candidates(inference, layout, target, budget, limits)
         self._escapes = Escapes(inference, limits, self._candidates.left_out)
         self._target = target
         self._budget = budget
@@ -84,8 +83,11 @@ class Search:
                 self._follow([*references, *decorated, *self._computed_lookups()])
         if target.is_method and target.is_special:
             self._add(special_methods.implicit_uses(self._inference, self._candidates, target, self._depth))
-        own = [use for use in self._uses.values() if not is_library(module_of(use.node).path)]
-        uses = sorted(own, key=lambda use: (module_of(use.node).path, start(use.node)))
+        by_file: dict[str, list[ast.AST]] = {}
+        for node in self._uses:
+            by_file.setdefault(module_of(node).path, []).append(node)
+        paths = sorted(path for path in by_file if not is_library(path))
+        uses = [self._uses[node] for path in paths for node in sorted(by_file[path], key=start)]
         return Found(uses, len(self._candidates.left_out), self._candidates.cost)
 
     def _add(self, uses: Iterable[Use]) -> None:
@@ -94,46 +96,48 @@ class Search:
 
     def _named(self, symbol: Symbol) -> Iterator[Use]:
         """The places that spell the symbol's name, or a name that it is imported under."""
+        name = symbol.name
         if symbol.is_local and not symbol.owner:
-            leads = [(symbol.name, [chunk_of(symbol.node)] if symbol.node else [])]
+            first = places_in([chunk_of(symbol.node)] if symbol.node else [], name)
         elif symbol.owner:
-            leads = [(symbol.name, self._member_chunks(symbol))]
+            first = self._member_places(symbol)
         else:
-            leads = [(symbol.name, self._candidates.for_global(symbol.name, symbol.path))]
-        followed = set()
-        for name, chunks in leads:
-            for use in (use for chunk in chunks for use in self._in_chunk(chunk, name, symbol)):
+            first = places_in(self._candidates.for_global(name, symbol.path), name)
+        leads, followed = [(name, first)], set()
+        for name, places in leads:
+            for use in self._among(places, symbol):
                 yield use
-                alias = use.node.asname if isinstance(use.node, ast.alias) else None
+                alias = use.node.asname if type(use.node) is ast.alias else None
                 if alias and alias != name and use.node not in followed:
                     followed.add(use.node)
-                    if use.user.kind == "function":
-                        leads.append((alias, [chunk_of(use.node)]))
-                    else:
-                        leads.append((alias, self._candidates.for_global(alias, use.user.path)))
+                    leads.append((alias, self._alias_places(alias, use)))
 
-    def _member_chunks(self, member: Symbol) -> list[Chunk]:
+    def _alias_places(self, alias: str, use: Use) -> list[ast.AST]:
+        if use.user.kind == "function":
+            return places_in([chunk_of(use.node)], alias)
+        return places_in(self._candidates.for_global(alias, use.user.path), alias)
+
+    def _member_places(self, member: Symbol) -> list[ast.AST]:
+        name, containing = member.name, self._inference.files.containing
         if not member.is_special:
-            return self._candidates.for_member(member.name)
+            return self._candidates.for_member(name)
         # Special methods are spelled out almost only by subclasses, through `super()`.
         assert member.owner is not None
-        containing = self._inference.files.containing
-        paths = {cls.path for cls in self._family(member.owner)} | containing(member.owner.name)
-        spelling = containing(member.name, WordContext.AFTER_DOT)
-        return self._candidates.chunks(paths & spelling, lambda module: module.chunks_with(member.name, "."))
+        paths = containing(member.owner.name) | {cls.path for cls in self._family(member.owner)}
+        return self._candidates.gather(
+            ("special", name),
+            paths & containing(name, WordContext.AFTER_DOT),
+            lambda module: module.chunks_with(name, "."),
+            lambda chunk: places_in([chunk], name),
+        )
 
-    def _in_chunk(self, chunk: Chunk, name: str, symbol: Symbol) -> Iterator[Use]:
-        for node in chunk.named.get(name, ()):
-            kind = type(node)
-            is_use = (
-                kind is ast.Attribute or kind is ast.alias or (kind is ast.Name and not binds(node, name))
-            )
-            if is_use and (self._wanted is None or kind is ast.alias or self._wanted(node)):
-                if link := self._links.by_name(node, symbol, self._depth):
+    def _among(self, places: list[ast.AST], symbol: Symbol) -> Iterator[Use]:
+        for node in places:
+            if self._wanted is None or type(node) is ast.alias or self._wanted(node):
+                if type(node) is ast.Constant:
+                    yield from self._in_string(node, string_of(node) or "", symbol)
+                elif link := self._links.by_name(node, symbol, self._depth):
                     yield self._use(node, symbol, link)
-        for string in chunk.strings_ending(name):
-            if self._wanted is None or self._wanted(string):
-                yield from self._in_string(string, string_of(string) or "", symbol)
 
     def _in_string(self, node: ast.Constant, text: str, symbol: Symbol) -> Iterator[Use]:
         call = parent(node)
@@ -195,8 +199,12 @@ class Search:
         name, files = self._target.name, self._inference.files
         for prefix in (name[: seam.start()] for seam in _WORD_SEAM.finditer(name, 2)):
             if paths := files.containing(prefix, WordContext.AFTER_QUOTE) & files.containing("getattr"):
-                for chunk in self._candidates.chunks(paths, lambda module: module.chunks_with(prefix, "\"'")):  # noqa: B023
-                    yield from filter(None, map(call_of, chunk.named.get("getattr", ())))
+                yield from self._candidates.gather(
+                    ("prefix", prefix),
+                    paths,
+                    partial(Module.chunks_with, word=prefix, after="\"'"),
+                    lambda chunk: filter(None, map(call_of, chunk.named.get("getattr", ()))),
+                )
 
     def _dispatched(self) -> Iterator[Use]:
         """Each call of a `singledispatch` function may run a variant that was registered with it."""

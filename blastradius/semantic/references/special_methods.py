@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from functools import cache, partial
 
 from blastradius.model.grades import Confidence
 from blastradius.semantic.inference.evaluator import Inference
@@ -10,6 +11,7 @@ from blastradius.semantic.references.candidates import Candidates
 from blastradius.semantic.references.links import CONSTRUCTORS, Links
 from blastradius.semantic.references.uses import IMPLICIT, Use
 from blastradius.syntax.ancestry import parent, statement_of
+from blastradius.syntax.chunks import Chunk
 from blastradius.syntax.signatures import RECEIVER
 from blastradius.syntax.symbols import Module, Symbol
 
@@ -60,15 +62,27 @@ def _operator_uses(inference: Inference, candidates: Candidates, method: Symbol,
         named = [number for name in names for number in module.chunks_with(name)]
         return list(dict.fromkeys([*(own if module is owner.module else ()), *named]))
 
-    chunks = [] if candidates.is_unbounded else candidates.chunks(paths, naming)
-    chunks += candidates.chunks(paths, lambda module: list(range(len(module.outline.chunk_ends))))
     short_name = method.name.strip("_")
-    for operand in (node for chunk in dict.fromkeys(chunks) for node in chunk.operands.get(short_name, ())):
-        values = inference.plain.evaluate(operand, depth)
+
+    def on_instances(chunk: Chunk) -> Iterator[tuple[ast.expr, Values]]:
+        for operand in chunk.operands.get(short_name, ()):
+            values = inference.plain.evaluate(operand, depth)
+            if Instance in map(type, values):
+                yield operand, values
+
+    confidence_for = cache(partial(_confidence, links, method=method))
+    nearest = [] if candidates.takes_all else candidates.chunks(paths, naming)
+    operands = dict(found for chunk in nearest for found in on_instances(chunk))
+    operands.update(candidates.gather(("operand", short_name, depth), paths, _every_chunk, on_instances))
+    for operand, values in operands.items():
         if method.name == "__getattr__" and isinstance(access := parent(operand), ast.Attribute):
             values = tuple(value for value in values if _lacks(inference, value, access.attr))
-        if confidence := _confidence(links, values, method):
+        if confidence := confidence_for(values):
             yield Use(method, operand, "call", confidence, RECEIVER if short_name == "call" else IMPLICIT)
+
+
+def _every_chunk(module: Module) -> range:
+    return range(len(module.outline.chunk_ends))
 
 
 def _lacks(inference: Inference, value: object, name: str) -> bool:
@@ -102,9 +116,7 @@ def _descriptor_uses(
             if member.node and statement in (member.node, parent(member.node))
         ]
         for field in fields:
-            for node in (
-                node for user in candidates.for_member(field.name) for node in user.named.get(field.name, ())
-            ):
+            for node in candidates.for_member(field.name):
                 is_access = (
                     isinstance(node, ast.Attribute) and type(node.ctx) is _DESCRIPTOR_CONTEXTS[method.name]
                 )
