@@ -9,7 +9,7 @@ from functools import cache
 from itertools import chain, filterfalse, starmap
 from typing import NamedTuple
 
-from blastradius.model.limits import Limits
+from blastradius.model.limits import NO_LIMIT, Limits
 from blastradius.semantic.inference.calls import held_arguments
 from blastradius.semantic.inference.containers import ADD_MANY, ADD_ONE, TAKE_ONE
 from blastradius.semantic.inference.evaluator import Inference
@@ -125,7 +125,9 @@ class Escapes:
         parts = [(shared.name, shared.are_calls, path) for path in (shared.home.path, *others)]
         fresh = list(filterfalse(taken.__contains__, parts))
         taken.update(fresh)
-        return chain.from_iterable(starmap(self._ways.reads_in_file, fresh))
+        # Most reads lead nowhere. They matter only to the count of a limited search.
+        reads = self._ways.live_reads if self._limits.many == NO_LIMIT else self._ways.reads_in_file
+        return chain.from_iterable(starmap(reads, fresh))
 
 
 class _Ways:
@@ -137,6 +139,7 @@ class _Ways:
         self.onward = cache(self._onward)
         self.other_readers = cache(self._other_readers)
         self.reads_in_file = cache(self._reads_in_file)
+        self.live_reads = cache(self._live_reads)
 
     def _onward(self, node: ast.AST) -> tuple[tuple[_Place, int], ...]:
         """The next places, each with the hops that it takes."""
@@ -152,6 +155,10 @@ class _Ways:
     def _reads_in_file(self, name: str, are_calls: bool, path: str) -> Sequence[ast.AST]:
         reads = _loads(self._inference.files.module(path).mentions(name))
         return _calls_among(reads) if are_calls else reads
+
+    def _live_reads(self, name: str, are_calls: bool, path: str) -> Sequence[ast.AST]:
+        reads = self._reads_in_file(name, are_calls, path)
+        return [read for read in reads if _is_called(read) or self.onward(read)]
 
     def _next_places(self, node: ast.AST) -> Iterator[tuple[_Place, int]]:
         above = parent(node)
