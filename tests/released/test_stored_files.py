@@ -4,6 +4,7 @@ A folder here holds one release's files. Never edit or regenerate them: a new fo
 """
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import jsonschema
@@ -12,8 +13,10 @@ import pytest
 import blastradius
 from blastradius.engine.policy.baseline import extended
 from blastradius.engine.policy.loading import settings_file
+from blastradius.frontends.forge.comment_text import comment_text
 from blastradius.frontends.render.formats import FORMATS, render
 from blastradius.frontends.render.json_report import from_json, to_data
+from blastradius.model.report import Revision
 from blastradius.model.settings import PathLevels, Settings
 from tests.released.project import BASE, HEAD
 from tests.support import run
@@ -88,3 +91,10 @@ def test_a_recording_still_selects(repo):
     repo.write({"calc.py": files["calc.py"].replace("n / 2", "n * 0.5")})
     selection = repo.json("tests", "--recording", folder / "recording.json.gz")
     assert selection["tests"] == ["test_calc.py::test_first"]
+
+
+def test_a_posted_comment_is_still_remembered():
+    old = (STORED.with_name("comment-1") / "comment.md").read_text(encoding="utf-8")
+    report = from_json((STORED / "report.json").read_bytes())
+    mended = replace(report, head=Revision("HEAD", "f" * 40), findings=(), skipped=())
+    assert "resolved: `required-param-added at src/shop/cart.py:4`" in comment_text(mended, "", old=old)

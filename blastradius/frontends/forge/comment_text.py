@@ -2,6 +2,7 @@
 
 import re
 
+from blastradius.frontends.forge.comment_memory import memory_in
 from blastradius.frontends.render import markdown_report
 from blastradius.frontends.render.remarks import review_remarks
 from blastradius.model.grades import Level
@@ -9,21 +10,26 @@ from blastradius.model.report import Report
 
 MARKER = "<!-- blastradius -->"
 
-_TASK = re.compile(r"^- \[([ xX])\] (`[^`\n]+`)", re.MULTILINE)
+_TASK = re.compile(r"^- \[([ xX])\] \[?(`[^`\n]+`)", re.MULTILINE)
 
 
 def deserves_comment(report: Report, level: Level) -> bool:
     return report.has_findings(level) or bool(review_remarks(report))
 
 
-def comment_text(report: Report, files_url: str, max_bytes: int = markdown_report.MAX_BYTES) -> str:
-    """The marker opens the first line, which makes that line HTML; the verdict stands in it too."""
+def comment_text(
+    report: Report, files_url: str, max_bytes: int = markdown_report.MAX_BYTES, old: str = ""
+) -> str:
+    """The text that replaces `old`. The marker opens the first line, which makes that line HTML."""
     clean = "" if deserves_comment(report, "warning") or not report.changed_files else " This patch is clean."
     first_line = f"{MARKER}<h3>{markdown_report.title(report)}{clean}</h3>"
-    return f"{first_line}\n\n{markdown_report.body(report, files_url, max_bytes)}".rstrip()
+    memory = memory_in(old).after(report)
+    last_line = memory.line(max_bytes // 3)
+    body = markdown_report.body(report, files_url, max_bytes - len(last_line), memory.news(report))
+    return f"{first_line}\n\n{_with_ticks_of(old, body)}\n{last_line}".rstrip()
 
 
-def with_ticks_of(old: str, new: str) -> str:
+def _with_ticks_of(old: str, new: str) -> str:
     """The new text, with the targets still ticked that a reviewer had ticked."""
     ticked = {name for mark, name in _TASK.findall(old) if mark != " "}
-    return _TASK.sub(lambda task: f"- [x] {task[2]}" if task[2] in ticked else task[0], new)
+    return _TASK.sub(lambda task: task[0].replace("[ ]", "[x]", 1) if task[2] in ticked else task[0], new)

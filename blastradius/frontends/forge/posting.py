@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 
-from blastradius.frontends.forge.comment_text import MARKER, comment_text, deserves_comment, with_ticks_of
+from blastradius.frontends.forge.comment_text import MARKER, comment_text, deserves_comment
 from blastradius.frontends.forge.host import Comment, Host, Outdated
 from blastradius.frontends.forge.http import TRIES, Api, Refused, Unanswered
 from blastradius.frontends.render.markdown_report import MAX_BYTES
@@ -63,7 +63,7 @@ class _Thread:
         max_bytes = MAX_BYTES
         for attempt in range(TRIES - 1):
             ours = self._ours()
-            text = comment_text(report, self.host.files_url, max_bytes)
+            text = self._text(ours, report, max_bytes)
             try:
                 return self._write(ours, report, text, create)
             except Unanswered:
@@ -73,7 +73,11 @@ class _Thread:
                     max_bytes = len(text.encode()) // 3
                 elif refusal.status != 404 or not ours:  # else someone has just deleted our comment
                     raise
-        return self._write(self._ours(), report, comment_text(report, self.host.files_url, max_bytes), create)
+        ours = self._ours()
+        return self._write(ours, report, self._text(ours, report, max_bytes), create)
+
+    def _text(self, ours: list[Comment], report: Report, max_bytes: int) -> str:
+        return comment_text(report, self.host.files_url, max_bytes, ours[0].body if ours else "")
 
     def _ours(self) -> list[Comment]:
         """Anyone can paste the marker, and other tools may share our account: both must fit."""
@@ -95,7 +99,6 @@ class _Thread:
         for duplicate in surplus:  # left by two jobs that ran at once
             with suppress(Refused):
                 self.api.send("DELETE", duplicate.url)
-        text = with_ticks_of(kept.body, text)
         if text == kept.body.replace("\r\n", "\n").rstrip():
             return "the comment is up to date."
         self.api.send(self.host.update_method, kept.url, {"body": text}, repeatable=False)

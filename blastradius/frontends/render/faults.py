@@ -64,5 +64,10 @@ def signature_diff(change: Change) -> list[tuple[str, str]]:
     return [(sign, " ".join(signature.split())) for sign, signature in sides if signature]
 
 
+def moves_contract(change: Change) -> bool:
+    """Whether there is more to say of it than that it is new or was edited, which any diff shows."""
+    return change.kind in ("renamed", "moved") or _signature_moved(change)
+
+
 def _signature_moved(change: Change) -> bool:
     return change.kind != "added" and change.old_signature != change.new_signature

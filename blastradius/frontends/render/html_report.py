@@ -7,18 +7,19 @@ from typing import Any
 
 import jinja2
 
-from blastradius.frontends.render import wording
-from blastradius.frontends.render.faults import Fault, faults_of, signature_diff
-from blastradius.frontends.render.html_graph import graph_data
+from blastradius.frontends.render import text_report, wording
+from blastradius.frontends.render.html_graph import Graph
+from blastradius.frontends.render.html_topics import sections
 from blastradius.frontends.render.safe_text import plain
 from blastradius.model.report import Report
 
+# They become one module, in this order.
+_SCRIPTS = ("elements", "report", "address", "subgraph", "layout", "graph", "list", "details", "keys", "main")
+
 
 def render(report: Report) -> str:
-    assets = files("blastradius.frontends.render") / "html"
-    style, script, template = (
-        (assets / name).read_text(encoding="utf-8") for name in ("page.css", "page.js", "page.html")
-    )
+    style = _asset("page.css")
+    script = "\n".join(_asset(f"script/{name}.js") for name in _SCRIPTS)
     environment = jinja2.Environment(
         autoescape=True,
         finalize=_inert,
@@ -26,17 +27,18 @@ def render(report: Report) -> str:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    faults = faults_of(report)
-    graph = graph_data(report)
-    page = environment.from_string(template).render(
+    graph = Graph(report)
+    data = {
+        "nodes": list(graph.nodes.values()),
+        "edges": list(graph.edges.values()),
+        "sections": sections(report, graph),
+    }
+    page = environment.from_string(_asset("page.html")).render(
         report=report,
-        faults=faults,
-        graph=graph,
-        numbers={node["id"]: number for number, node in enumerate(graph)},
-        mood=_mood(report, faults),
+        data=_inert(data),
+        text=text_report.render(report).splitlines(),
+        mood=_mood(report),
         wording=wording,
-        signature_diff=signature_diff,
-        plain=plain,
         style=style,
         script=script,
         policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}",
@@ -44,16 +46,22 @@ def render(report: Report) -> str:
     return page + "\n"
 
 
-def _mood(report: Report, faults: list[Fault]) -> str:
-    if not report.is_complete:
+def _asset(name: str) -> str:
+    return files("blastradius.frontends.render").joinpath(f"html/{name}").read_text(encoding="utf-8")
+
+
+def _mood(report: Report) -> str:
+    if report.has_findings() or not report.is_complete:
         return "error"
-    if faults and faults[0].level != "note":
-        return faults[0].level
-    return "warning" if report.skipped else "good"
+    return "warning" if report.has_findings("warning") or report.skipped else "good"
 
 
 def _inert(value: Any) -> Any:
     """Escaping keeps out markup; this keeps out direction overrides and the like. Our own assets pass."""
+    if isinstance(value, dict):
+        return {key: _inert(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_inert, value))
     return plain(value) if type(value) is str else value
 
 

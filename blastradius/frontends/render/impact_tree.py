@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from blastradius.frontends.render.faults import changes_by_id
@@ -10,6 +10,19 @@ from blastradius.model.report import Change, EntryPoint, Impacted, Report
 
 # The walk stops far short of this; only a forged report goes deeper.
 _MAX_DEPTH = 40
+
+
+def without_route_tables(impacted: Sequence[Impacted]) -> list[Impacted]:
+    """Nor what only such a table leads to."""
+    tables = {one.id for one in impacted if one.is_route_table}
+    return [one for one in impacted if tables.isdisjoint(one.via)]
+
+
+def worth_a_line(report: Report) -> list[Impacted]:
+    """A way up ends at its first entry point. A name alone links only where nothing surer is known."""
+    entries = {entry.id for entry in report.entry_points}
+    near = [one for one in without_route_tables(report.impacted) if entries.isdisjoint(one.via[1:-1])]
+    return [one for one in near if one.confidence != "possible"] or near
 
 
 @dataclass(eq=False)
@@ -33,23 +46,19 @@ class Node:
 
 
 class ImpactTree:
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: Report, impacted: Sequence[Impacted]) -> None:
         self.nodes: dict[str, Node] = {}
         self.roots: list[Node] = []
         self._changes = changes_by_id(report.changes)
-        self._records = {impacted.id: impacted for impacted in report.impacted}
+        self._records = {one.id: one for one in impacted}
         self._entry_points: dict[str, list[EntryPoint]] = {}
         for entry in report.entry_points:
             self._entry_points.setdefault(entry.id, []).append(entry)
-        for impacted in report.impacted:
+        for one in impacted:
             parent = None
-            for id in reversed(impacted.via or (impacted.id,)):
+            for id in reversed(one.via or (one.id,)):
                 parent = self._node(id, parent)
         self._ranked = [self.nodes[id] for id in self._records if id in self.nodes]
-
-    def add(self, id: str, cause: str = "") -> None:
-        """Makes room for a symbol that the walk did not list: under its cause, or else as a root."""
-        self._node(id, self.nodes.get(cause))
 
     def _node(self, id: str, parent: Node | None) -> Node:
         if id not in self.nodes:

@@ -1,16 +1,20 @@
-"""The report as Markdown, for a pull-request comment or a job summary."""
+"""The report as Markdown, for a pull-request comment or a job summary: one screen, and the rest folded."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from dataclasses import dataclass
 
 from blastradius.frontends.render import wording
-from blastradius.frontends.render.entries import entries_of, one_of_each_pattern_first, own_words, remedies
-from blastradius.frontends.render.faults import Fault, signature_diff
+from blastradius.frontends.render.entries import entries_of, one_of_each_pattern_first
+from blastradius.frontends.render.faults import moves_contract
+from blastradius.frontends.render.impact_tree import without_route_tables
+from blastradius.frontends.render.markdown_findings import FindingWriter
+from blastradius.frontends.render.markdown_lists import SEE_ALL, Lists
 from blastradius.frontends.render.mermaid import diagram
-from blastradius.frontends.render.safe_markdown import Permalinks, code, code_block, prose
+from blastradius.frontends.render.reaching_tests import tests_of
+from blastradius.frontends.render.safe_markdown import Permalinks, code, prose
 from blastradius.frontends.render.safe_text import without_log_commands
-from blastradius.frontends.render.wording import listed, name_of
-from blastradius.model.report import Change, Finding, Impacted, Report, Target
+from blastradius.frontends.render.wording import FIRST_TARGETS, listed, name_of
+from blastradius.model.grades import LEVELS
+from blastradius.model.report import EntryPoint, Impacted, Report, Target
 from blastradius.model.text import count
 
 # GitHub refuses a comment of more than 65,536 characters. This leaves room for a marker.
@@ -18,9 +22,20 @@ MAX_BYTES = 65_000
 
 # Each list's length is multiplied by the first of these at which the whole fits.
 _SCALES = (1.0, 0.6, 0.3, 0.15, 0.1)
-_SEE_ALL = "`blastradius analyze --all` shows everything"
+_FAULTS_IN_FULL = 2
+_FAULTS_IN_VIEW = 5
+_ENTRY_POINTS_IN_VIEW = 4
+# These say that the verdict may be wrong, so they are never folded.
+_GRAVE_CAVEATS = ("failure", "skipped")
 
-Item = TypeVar("Item")
+
+@dataclass(frozen=True)
+class News:
+    """Since the last push: the fingerprints that are `new`, and a label for each that is `gone`."""
+
+    since: str = ""
+    new: frozenset[str] = frozenset()
+    gone: tuple[str, ...] = ()
 
 
 def render(report: Report, *, full: bool = False) -> str:
@@ -37,18 +52,20 @@ def title(report: Report) -> str:
     return f"{mark} blastradius: {wording.verdict(report)}"
 
 
-def body(report: Report, files_url: str = "", max_bytes: int | None = MAX_BYTES) -> str:
+def body(
+    report: Report, files_url: str = "", max_bytes: int | None = MAX_BYTES, news: News | None = None
+) -> str:
     """All that follows the title. To fit, it drops the lowest ranks first, and says so."""
     links = Permalinks(report, files_url)
     if max_bytes is None:
-        return _joined(_Writer(report, links, None).sections())
+        return _joined(_Writer(links, Lists(None), news).sections())
     for scale in _SCALES:
-        sections = _Writer(report, links, scale).sections()
+        sections = _Writer(links, Lists(scale), news).sections()
         if len((text := _joined(sections)).encode()) <= max_bytes:
             return text
     while sections and len(text.encode()) > max_bytes:
         sections.pop()
-        text = _joined([*sections, [f"… The rest is not shown, for lack of room; {_SEE_ALL}."]])
+        text = _joined([*sections, [f"… The rest is not shown, for lack of room; {SEE_ALL}."]])
     return text
 
 
@@ -59,147 +76,141 @@ def _joined(sections: list[list[str]]) -> str:
 class _Writer:
     """Each method gives lines. Repository text enters them only through `safe_markdown`."""
 
-    def __init__(self, report: Report, links: Permalinks, scale: float | None) -> None:
-        self.report = report
+    def __init__(self, links: Permalinks, lists: Lists, news: News | None) -> None:
+        self.report = links.report
         self.links = links
-        self.scale = scale
-        self.told: set[str] = set()
+        self.lists = lists
+        self.news = news
+        self.findings = FindingWriter(links, lists, news.new if news else frozenset())
 
     def sections(self) -> list[list[str]]:
-        report = self.report
-        faults = entries_of(report)
+        report, lists, findings = self.report, self.lists, self.findings
+        faults = sorted(
+            entries_of(report), key=lambda fault: (LEVELS.index(fault.level), not findings.is_new(fault))
+        )
         grave = [fault for fault in faults if fault.level != "note"]
-        notes = [fault for fault in faults if fault.level == "note"]
-        in_full = grave[: self._limit(8)]
-        changes = sorted(report.changes, key=lambda change: change.is_test)
+        notes = one_of_each_pattern_first(faults[len(grave) :])
+        brief, rest = grave[_FAULTS_IN_FULL:_FAULTS_IN_VIEW], grave[_FAULTS_IN_VIEW:]
+        caveats = wording.caveats(report, lists.limit(5))
         return [
-            self._summary(),
-            *map(self._fault, in_full),
-            _headed("More errors and warnings", self._list(grave[len(in_full) :], 30, self._brief)),
+            self._news(),
+            _caveats([row for row in wording.caveats(report, lists.limit(2)) if row[0] in _GRAVE_CAVEATS]),
+            *map(findings.in_full, grave[:_FAULTS_IN_FULL]),
+            _headed("Also", [line for one in brief for line in findings.in_brief(one)]),
+            lists.folded(count(len(rest), "more cause"), lists.cut(rest, 30, findings.in_brief)),
             self._silencers(),
-            self._graph(),
-            _headed("What to test", self._list(report.targets, 5, self._target)),
-            self._caveats(),
-            self._folded(count(sum(len(note.places) for note in notes), "note"), notes, 20, self._brief),
-            self._folded(count(len(changes), "changed symbol"), changes, 20, self._change),
-            self._folded(count(len(report.impacted), "impacted symbol"), report.impacted, 30, self._impacted),
-            self._folded(
-                f"{count(len(report.tests), 'test')} found to reach the change",
-                report.tests,
-                20,
-                lambda test: [f"- {code(test)}"],
+            self._entry_points(),
+            _headed("What to test", [f"- [ ] {self._target(one)}" for one in report.targets[:FIRST_TARGETS]]),
+            lists.folded("More on what to test", lists.cut(self._untold_targets(), 8, lambda lines: lines)),
+            lists.folded(
+                count(sum(len(note.places) for note in notes), "note"),
+                lists.cut(notes, 20, findings.in_brief),
             ),
-            self._folded(
-                wording.suppressed_sentence(report),
-                report.suppressed,
-                20,
-                lambda one: [f"- {self._at(one.finding)} {code(one.finding.pattern)} {prose(one.reason)}"],
+            self._radius(),
+            self._suppressed(),
+            lists.folded(
+                wording.LEFT_OUT, _caveats([row for row in caveats if row[0] not in _GRAVE_CAVEATS])
             ),
+            self._summary(),
         ]
 
-    def _limit(self, most: int) -> int | None:
-        return None if self.scale is None else max(round(most * self.scale), 1)
-
-    def _list(self, items: Sequence[Item], most: int, write: Callable[[Item], list[str]]) -> list[str]:
-        shown = items[: self._limit(most)]
-        cut = (
-            [f"- … {len(items) - len(shown):,} more not shown; {_SEE_ALL}"] if len(shown) < len(items) else []
-        )
-        return [line for item in shown for line in write(item)] + cut
-
-    def _folded(
-        self, summary: str, items: Sequence[Item], most: int, write: Callable[[Item], list[str]]
-    ) -> list[str]:
-        lines = self._list(items, most, write)
-        return [f"<details><summary>{summary}</summary>", "", *lines, "", "</details>"] if lines else []
-
-    def _at(self, finding: Finding) -> str:
-        return self.links.to(finding.path, finding.line, finding.side)
-
-    def _summary(self) -> list[str]:
-        report = self.report
-        types = f" Change type: {listed([code(name) for name in report.change_types], 8)}."
-        entries = prose(wording.entry_sentence(report, self._limit(6)))
-        line = f"{code(wording.comparison(report))}: {wording.extent(report)}."
-        return [f"{line}{types if report.change_types else ''} {entries}".rstrip()]
-
-    def _fault(self, fault: Fault) -> list[str]:
-        lines = [f"#### {fault.level.capitalize()}: {prose(fault.message)}", ""]
-        patterns = listed([*map(code, dict.fromkeys(place.pattern for place in fault.places))])
-        about = f"{patterns} at {count(len(fault.places), 'place')}."
-        if change := fault.telling_change:
-            lines.append(f"{about} Cause: {self._named(change)}.")
-            diff = [f"{sign} {signature}" for sign, signature in signature_diff(change)]
-            lines += ["", *code_block("diff", diff)] if diff and change.id not in self.told else []
-            self.told.add(change.id)
-        else:
-            lines.append(about)
-        # A reviewer sees the diff anyway; what lies outside it is what they would miss.
-        places = one_of_each_pattern_first(
-            sorted(fault.places, key=lambda place: place.path in self.report.changed_files)
-        )
-        lines += ["", *self._list(places, 10, lambda place: self._place(place, fault, place in places[:3]))]
-        if remedy := remedies(fault):
-            lines += ["", f"**Fix:** {prose(remedy)}"]
-        return lines
-
-    def _place(self, place: Finding, fault: Fault, with_source: bool) -> list[str]:
-        line = f"- {self._at(place)}"
-        if name_of(place.symbol) not in ("", place.path):
-            line += f" in {code(name_of(place.symbol))}"
-        if place.path not in self.report.changed_files:
-            line += ", **outside the diff**"
-        if place.confidence != "certain":
-            line += f", a {place.confidence} link"
-        if words := own_words(place, fault):
-            line += f": {prose(words)}"
-        source = place.source.strip() if with_source else ""
-        return [line, *(code_block("python", [source], "  ") if source else [])]
-
-    def _brief(self, fault: Fault) -> list[str]:
-        places = listed([self._at(place) for place in fault.places], self._limit(3))
-        return [f"- **{fault.level}** {prose(fault.message)} ({code(fault.pattern)}) at {places}"]
+    def _news(self) -> list[str]:
+        if not (news := self.news):
+            return []
+        # A finding also goes when its file, or that of its cause, can no longer be read.
+        gone = f"{len(news.gone):,} {'no longer found' if self.report.skipped else 'resolved'}"
+        labels = listed([code(label) for label in news.gone if label], 3)
+        parts = [
+            f"{len(news.new):,} new" if news.new else "",
+            f"{gone}{f': {labels}' if labels else ''}" if news.gone else "",
+        ]
+        since = f" ({code(news.since[:7])})" if news.since else ""
+        said = "; ".join(filter(None, parts)) or "no error or warning is new, and none was resolved"
+        return [f"**Since the last push**{since}: {said}."]
 
     def _silencers(self) -> list[str]:
-        lines = self._list(
+        lines = self.lists.cut(
             sorted(self.report.silencers, key=lambda silencer: not silencer.obeyed),
             20,
             lambda one: [f"- {self.links.to(one.path, one.line)}: {prose(wording.silencer_sentence(one))}"],
         )
-        return _headed(wording.SILENCERS, lines)
+        rest = self.lists.folded("The other silencers", lines[3:])
+        return _headed(wording.SILENCERS, [*lines[:3], *(["", *rest] if rest else [])])
 
-    def _graph(self) -> list[str]:
-        graph = diagram(self.report)
-        return _headed("Blast radius", ["```mermaid", graph, "```"] if graph else [])
+    def _entry_points(self) -> list[str]:
+        names = list(map(self._entry_point, wording.entry_points(self.report)))
+        return [f"**The change reaches** {listed(names, _ENTRY_POINTS_IN_VIEW)}."] if names else []
 
-    def _target(self, target: Target) -> list[str]:
-        rows = wording.target_rows(target, self._limit(2))
-        aside = "" if rows else f": {prose(wording.target_line(target))}"
-        return [
-            f"- [ ] {code(name_of(target.id))} at {self.links.to(target.path, target.line)}{aside}",
-            *(f"  - {label.capitalize()}: {prose(text)}" for label, text in rows if text),
+    def _entry_point(self, entry: EntryPoint) -> str:
+        link = self.links.to(entry.path, entry.line, text=entry.label)
+        return link if entry.kind == "route" else f"the {link} {prose(entry.kind)}"
+
+    def _rows(self, target: Target) -> tuple[str, list[tuple[str, str]]]:
+        """What to do, in one sentence; and the rows that this leaves."""
+        rows = wording.untold_rows(self.report, target, self.lists.limit(3))
+        check = next((row for row in rows if row[0] == "check"), None)
+        if check is None:
+            return wording.target_line(target), rows
+        rows.remove(check)
+        if target.recipes or not target.way_in:
+            return check[1], rows
+        return f"run {target.way_in}; {check[1]}", [row for row in rows if row[0] != "run"]
+
+    def _target(self, target: Target) -> str:
+        return f"{self.links.named(target.id, target.path, target.line)}: {prose(self._rows(target)[0])}"
+
+    def _untold_targets(self) -> list[list[str]]:
+        told = []
+        for number, target in enumerate(self.report.targets):
+            rows = [f"  - {label.capitalize()}: {prose(text)}" for label, text in self._rows(target)[1]]
+            if number >= FIRST_TARGETS:
+                told.append([f"- {self._target(target)}", *rows])
+            elif rows:
+                told.append([f"- {code(name_of(target.id))}", *rows])
+        return told
+
+    def _radius(self) -> list[str]:
+        report, lists = self.report, self.lists
+        graph, impacted = diagram(report), without_route_tables(report.impacted)
+        changes = [change for change in report.changes if moves_contract(change) and not change.is_test]
+        entries = wording.entry_points(report)[_ENTRY_POINTS_IN_VIEW:]
+        parts = [
+            ["```mermaid", graph, "```"] if graph else [],
+            _headed("More entry points", lists.cut(entries, 30, lambda one: [f"- {self._entry_point(one)}"])),
+            _headed(
+                "Changed contracts", lists.cut(changes, 20, lambda one: [f"- {self.findings.change(one)}"])
+            ),
+            _headed("Impacted symbols", lists.cut(impacted, 20, self._impacted)),
+            _headed("Tests found to reach it", lists.cut(report.tests, 20, lambda test: [f"- {code(test)}"])),
         ]
-
-    def _caveats(self) -> list[str]:
-        rows = wording.caveats(self.report, self._limit(5))
-        return _headed(
-            "What the analysis left out", [f"- **{label}:** {prose(text)}" for label, text in rows]
-        )
-
-    def _named(self, change: Change) -> str:
-        place = self.links.to(change.path, change.line, "base" if change.kind == "removed" else "head")
-        return f"{code(name_of(change.id))} at {place}: {prose(wording.what_changed(change))}"
-
-    def _change(self, change: Change) -> list[str]:
-        return [f"- {self._named(change)}"]
+        return lists.folded("Blast radius", [line for part in parts if part for line in (*part, "")][:-1])
 
     def _impacted(self, impacted: Impacted) -> list[str]:
-        place = self.links.to(impacted.path, impacted.use_line or impacted.line)
+        named = self.links.named(impacted.id, impacted.path, impacted.use_line or impacted.line)
         way = " → ".join(code(name_of(id)) for id in impacted.via[1:9])
         doubt = f" ({impacted.confidence})" if impacted.confidence != "certain" else ""
-        link = f"{prose(impacted.relation)} {way}{doubt}"
-        tests = wording.tests_reaching(impacted)
-        return [f"- {code(name_of(impacted.id))} at {place} {link}" + (f"; {prose(tests)}" if tests else "")]
+        tests = tests_of(impacted).sentence
+        return [f"- {named} {prose(impacted.relation)} {way}{doubt}{f'; {prose(tests)}' if tests else ''}"]
+
+    def _suppressed(self) -> list[str]:
+        lines = self.lists.cut(
+            self.report.suppressed,
+            20,
+            lambda one: [
+                f"- {self.findings.at(one.finding)} {code(one.finding.pattern)} {prose(one.reason)}"
+            ],
+        )
+        return self.lists.folded(wording.suppressed_sentence(self.report), lines)
+
+    def _summary(self) -> list[str]:
+        report = self.report
+        line = f"{code(wording.comparison(report))}: {wording.extent(report)}."
+        types = listed([code(name) for name in report.change_types], 8)
+        return [f"{line} Change type: {types}." if types else line]
+
+
+def _caveats(rows: list[tuple[str, str]]) -> list[str]:
+    return [f"- **{label}:** {prose(text)}" for label, text in rows]
 
 
 def _headed(heading: str, lines: list[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 
-from blastradius.frontends.render.impact_tree import ImpactTree, Node
+from blastradius.frontends.render.impact_tree import ImpactTree, Node, worth_a_line
 from blastradius.frontends.render.wording import name_of
 from blastradius.model.report import Report
 from blastradius.model.text import clipped, visible
@@ -21,7 +21,7 @@ _NOT_LITERAL = re.compile(r"[^\w ./…]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.|(?<=
 
 def diagram(report: Report) -> str:
     """The best branches that fit. Empty if the change reaches nothing."""
-    tree = ImpactTree(report)
+    tree = ImpactTree(report, worth_a_line(report))
     for most in range(_MAX_NODES, 1, -1):
         shown = tree.best(most)
         text = _flowchart(report, [node for node in tree.nodes.values() if node in shown])
@@ -43,6 +43,11 @@ def _flowchart(report: Report, nodes: list[Node]) -> str:
             rows.append(f"{names[node.parent]} {'-->' if is_certain else '-.->'} {name}")
         if node.entry_points:
             rows.append(f'{name} --> {name}e(["{_label(node.entry_points[0].label)}"])')
+    by_id = {node.id: node for node in nodes}
+    for edge in report.edges:
+        user, used = by_id.get(edge.caller), by_id.get(edge.callee)
+        if user and used and user.parent is not used:
+            rows.append(f"{names[used]} {'-->' if edge.confidence == 'certain' else '-.->'} {names[user]}")
     for style, colours in _STYLES.items():
         if members := [name for node, name in names.items() if styles.get(node.id) == style]:
             rows += [f"classDef {style} {colours}", f"class {','.join(members)} {style}"]

@@ -68,13 +68,9 @@ class Page:
         return f"\x1b[{_CODES[style]}m{shown}\x1b[0m" if self.colour and style and shown.strip() else shown
 
 
-def excerpt(source: str, column: int, end_column: int | None, width: int) -> tuple[str, str]:
-    """The part of a line around a span, and the carets to print under it. No end: the span runs on."""
-    source = source.rstrip()
-    indent = len(source) - len(source.lstrip())
-    start = min(max(column - 1, indent), len(source))
-    end = len(source) if end_column is None else max(end_column - 1, start)
-    before, span, after = map(visible, (source[indent:start], source[start:end], source[end:]))
+def excerpt(source: str, start: int, end: int, width: int) -> tuple[str, str]:
+    """The part of a line around a span, and the carets to print under it."""
+    before, span, after = map(visible, (source[:start], source[start:end], source[end:]))
     if len(before) + len(span) > width and len(before) > width // 3:
         before = "…" + before[-(width // 3) :]
     shown = clipped(before + span + after, width)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from blastradius.frontends.render.entries import one_of_each_pattern_first, own_words, remedies
 from blastradius.frontends.render.faults import Fault, signature_diff
+from blastradius.frontends.render.source_lines import telling_lines
 from blastradius.frontends.render.terminal import WIDTH, Page, excerpt
 from blastradius.frontends.render.wording import SEE_ALL, listed, name_of, place_of, what_changed
 from blastradius.model.report import Change, Finding
@@ -13,24 +14,32 @@ from blastradius.model.text import clipped, count
 _LINES_IN_FULL = 26
 _BRIEF_FAULTS = 5
 _BRIEF_NOTES = 4
+_SOURCE_LINES = 3
 _LABEL = "  {:<7}"
 _INDENT = _LABEL.format("")
 
 
 def write_faults(page: Page, faults: Sequence[Fault]) -> None:
+    """The errors and warnings."""
     grave = [fault for fault in faults if fault.level != "note"]
-    notes = [fault for fault in faults if fault.level == "note"]
     start = len(page.lines)
     told: set[str] = set()
     places = page.limit(4 if len(grave) == 1 else 2)
     while grave and (page.full or len(page.lines) - start < _LINES_IN_FULL):
         _write_fault(page, grave.pop(0), told, places)
     _write_briefly(page, grave, page.limit(_BRIEF_FAULTS))
+
+
+def write_notes(page: Page, faults: Sequence[Fault]) -> None:
+    """A pattern's further notes mostly say the same of other names, so they are only counted."""
+    notes = [fault for fault in faults if fault.level == "note"]
     if page.full:
+        told: set[str] = set()
         for note in notes:
             _write_fault(page, note, told, None)
     else:
-        _write_briefly(page, one_of_each_pattern_first(notes), _BRIEF_NOTES)
+        most = 2 if len(notes) == 2 else min(len({note.pattern for note in notes}), _BRIEF_NOTES)
+        _write_briefly(page, one_of_each_pattern_first(notes), most)
 
 
 def _write_fault(page: Page, fault: Fault, told: set[str], most: int | None) -> None:
@@ -64,10 +73,10 @@ def _write_place(page: Page, place: Finding, fault: Fault) -> None:
     )
     if words := own_words(place, fault):
         page.paragraph(("", f"{_INDENT}  "), words, most=2)
-    end = place.end_column if place.end_line == place.line else None
-    source, carets = excerpt(place.source, place.column, end, WIDTH - len(_INDENT) - 2)
-    for row in filter(lambda row: row[1], (("", source), (place.level, carets))):
-        page.line(("dim", f"{_INDENT}│ "), row)
+    for line in telling_lines(place, page.limit(_SOURCE_LINES)):
+        source, carets = excerpt(*line, WIDTH - len(_INDENT) - 2)
+        for row in filter(lambda row: row[1], (("", source), (place.level, carets))):
+            page.line(("dim", f"{_INDENT}│ "), row)
 
 
 def _write_cause(page: Page, change: Change, repeated: bool) -> None:

@@ -1,7 +1,9 @@
 """The impact in the text report: each change, and under it the tree of what uses it."""
 
 from blastradius.frontends.render import wording
-from blastradius.frontends.render.impact_tree import ImpactTree, Node
+from blastradius.frontends.render.faults import moves_contract
+from blastradius.frontends.render.impact_tree import ImpactTree, Node, without_route_tables, worth_a_line
+from blastradius.frontends.render.reaching_tests import tests_of
 from blastradius.frontends.render.terminal import WIDTH, Page, Style
 from blastradius.frontends.render.wording import SEE_ALL, listed, name_of
 from blastradius.model.report import Change, Impacted, Report
@@ -9,11 +11,12 @@ from blastradius.model.text import count
 
 
 def write_impact(page: Page, report: Report, most_nodes: int | None, most_others: int | None) -> None:
-    tree = ImpactTree(report)
+    impacted = without_route_tables(report.impacted)
+    tree = ImpactTree(report, impacted if page.full else worth_a_line(report))
     shown = tree.best(most_nodes)
     roots = [root for root in tree.roots if root in shown]
-    drawn = {root.change for root in roots}
-    others = [one for one in report.changes if one not in drawn and (page.full or not one.is_test)]
+    drawn = {root.id for root in roots}
+    others = [one for one in report.changes if one.id not in drawn and (page.full or not one.is_test)]
     if not roots and not others:
         return
     page.heading("Impact", "each change, then what uses it" if roots else "")
@@ -23,11 +26,12 @@ def write_impact(page: Page, report: Report, most_nodes: int | None, most_others
         else:
             page.line("  ", ("bold", name_of(root.id)))
         _write_branches(page, root, shown, "  ")
-    for change in others[:most_others]:
+    telling = others if page.full or not roots else list(filter(moves_contract, others))
+    for change in telling[:most_others]:
         _write_change(page, change, "     ")
     hidden = {
-        "more change": len(others) - len(others[:most_others]),
-        "more impacted symbol": sum(bool(node.impacted) for node in tree.nodes.values() if node not in shown),
+        "more change": len(others) - len(telling[:most_others]),
+        "more impacted symbol": len(impacted) - sum(bool(node.impacted) for node in shown),
     }
     if numbers := listed([count(number, noun) for noun, number in hidden.items() if number]):
         page.line(("dim", f"  … {numbers} ({SEE_ALL})"))
@@ -60,7 +64,9 @@ def write_row(
     page: Page, start: list[tuple[Style, str]], place: str, aside: tuple[Style, str], stem_below: str
 ) -> None:
     """An aside that does not fit goes below, since a line that the terminal wraps breaks the tree."""
-    row: list[tuple[Style, str]] = [*start, ("", "  "), ("place", place)]
+    is_file = place.rpartition(":")[0] == start[-1][1]  # which its place names already
+    row = start[:-1] if is_file else [*start, ("", "  ")]
+    row.append(("place", place))
     if not aside[1] or sum(len(text) for _, text in row) + 2 + len(aside[1]) <= WIDTH:
         page.line(*row, "  ", aside)
     else:
@@ -74,7 +80,7 @@ def _aside(impacted: Impacted, used: Impacted | None) -> str:
     if impacted.confidence != (used.confidence if used else "certain"):
         parts.append(impacted.confidence)
     if used is None or _kind_of_tests(used) != _kind_of_tests(impacted):
-        parts.append(wording.tests_reaching(impacted))
+        parts.append(tests_of(impacted).sentence)
     return ", ".join(filter(None, parts))
 
 

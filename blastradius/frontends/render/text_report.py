@@ -1,22 +1,28 @@
-"""The report for a terminal: verdict, findings, impact and targets, in about two screens."""
+"""The report for a terminal: verdict, causes, entry points and targets, and then the rest."""
+
+from dataclasses import replace
 
 from blastradius.frontends.render import wording
 from blastradius.frontends.render.entries import entries_of
 from blastradius.frontends.render.terminal import Page, Style
-from blastradius.frontends.render.text_findings import write_faults
+from blastradius.frontends.render.text_findings import write_faults, write_notes
 from blastradius.frontends.render.text_impact import write_impact, write_row
 from blastradius.frontends.render.wording import SEE_ALL, listed, name_of
 from blastradius.model.report import Report, Target
+from blastradius.model.text import count
 
 
 def render(report: Report, *, colour: bool = False, full: bool = False) -> str:
     page = Page(colour, full)
     _write_verdict(page, report)
-    write_faults(page, entries_of(report))
+    faults = entries_of(report)
+    write_faults(page, faults)
     _write_silencers(page, report)
     crowded = len(page.lines) > 30
-    write_impact(page, report, page.limit(10 if crowded else 16), page.limit(2 if crowded else 4))
-    _write_targets(page, report, page.limit(2 if crowded else 3))
+    _write_entry_points(page, report, page.limit(2 if crowded else 4))
+    _write_targets(page, report, page.limit(wording.FIRST_TARGETS))
+    write_notes(page, faults)
+    write_impact(page, report, page.limit(6 if crowded else 10), page.limit(2 if crowded else 4))
     _write_caveats(page, report)
     return page.text()
 
@@ -31,8 +37,6 @@ def _write_verdict(page: Page, report: Report) -> None:
     page.paragraph(("", ""), wording.extent(report), "dim")
     if report.environment:
         page.paragraph(("", ""), wording.environment_sentence(report.environment), "dim")
-    if sentence := wording.entry_sentence(report, page.limit(4)):
-        page.paragraph(("", ""), sentence, most=2)
 
 
 def _write_silencers(page: Page, report: Report) -> None:
@@ -43,31 +47,45 @@ def _write_silencers(page: Page, report: Report) -> None:
     for silencer in shown:
         place = f"{silencer.path}:{silencer.line}"
         page.paragraph(("warning", "  ! "), wording.silencer_sentence(silencer), most=2, place=place)
-    if hidden := len(report.silencers) - len(shown):
-        page.line(("dim", f"  … {hidden:,} more ({SEE_ALL})"))
+    _write_rest(page, len(report.silencers) - len(shown))
+
+
+def _write_entry_points(page: Page, report: Report, most: int | None) -> None:
+    entries = wording.entry_points(report)
+    if entries:
+        page.heading("The change reaches")
+    shown = entries if len(entries[:most]) == len(entries) - 1 else entries[:most]
+    for entry in shown:
+        page.line("  ", wording.entry_name(entry), "  ", ("place", f"{entry.path}:{entry.line}"))
+    _write_rest(page, len(entries) - len(shown))
 
 
 def _write_targets(page: Page, report: Report, most: int | None) -> None:
-    if not report.targets:
-        return
-    page.heading("What to test")
+    if report.targets:
+        page.heading("What to test")
     for target in report.targets[:most]:
-        _write_target(page, target)
-    if rest := report.targets[len(report.targets[:most]) :]:
-        names = listed([name_of(target.id) for target in rest], 3)
-        page.paragraph(("", "  "), f"… then {names} ({SEE_ALL})", "dim", most=2)
+        _write_target(page, target, wording.untold_rows(report, target, page.limit(2)))
+    _write_rest(page, len(report.targets) - len(report.targets[:most]))
 
 
-def _write_target(page: Page, target: Target) -> None:
-    rows, place = wording.target_rows(target, page.limit(2)), f"{target.path}:{target.line}"
+def _write_target(page: Page, target: Target, rows: list[tuple[str, str]]) -> None:
+    place = f"{target.path}:{target.line}"
     head: list[tuple[Style, str]] = [("", f"  {target.rank}. "), ("bold", name_of(target.id))]
     write_row(page, head, place, ("dim", "" if rows else wording.target_line(target)), "     ")
     for label, text in rows:
-        if text:
-            page.paragraph(("dim", f"     {label:<7}"), text, most=3 if label == "check" else 2)
+        page.paragraph(("dim", f"     {label:<7}"), text, most=3 if label == "check" else 2)
+
+
+def _write_rest(page: Page, hidden: int) -> None:
+    if hidden:
+        page.line(("dim", f"  … {hidden:,} more ({SEE_ALL})"))
 
 
 def _write_caveats(page: Page, report: Report) -> None:
+    cuts = [notice for notice in report.notices if notice.kind == "cut"]
+    if cuts[1:] and not page.full:  # they differ little, and one remedy lifts them all
+        merged = replace(cuts[0], message=f"{cuts[0].message} ({count(len(cuts) - 1, 'more cut')})")
+        report = replace(report, notices=(*(one for one in report.notices if one.kind != "cut"), merged))
     rows = wording.caveats(report, page.limit(2))
     if report.suppressed:
         rows.append(("accepted", wording.suppressed_sentence(report)))

@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from blastradius.frontends.render.reaching_tests import tally_of_patch
 from blastradius.model.grades import LEVELS
 from blastradius.model.report import (
     UNTESTED,
     Change,
     EntryPoint,
     Finding,
-    Impacted,
     Installed,
     Report,
     Revision,
@@ -21,6 +21,8 @@ from blastradius.model.text import count
 
 SEE_ALL = "--all shows everything"
 SILENCERS = "This patch changes what its own review reports"
+FIRST_TARGETS = 3
+LEFT_OUT = "What the analysis left out"
 
 
 def listed(items: Sequence[str], most: int | None = None) -> str:
@@ -89,7 +91,7 @@ def extent(report: Report) -> str:
     if report.impacted:
         parts.append(f"{len(report.impacted):,} impacted")
     if report.tests:
-        parts.append(f"reached by {count(len(report.tests), 'test')}")
+        parts.append(f"reached by {tally_of_patch(report)}")
     return ", ".join(parts)
 
 
@@ -97,9 +99,12 @@ def entry_name(entry: EntryPoint) -> str:
     return f"`{entry.label}`" if entry.kind == "route" else f"the `{entry.label}` {entry.kind}"
 
 
-def entry_sentence(report: Report, most: int | None) -> str:
-    names = list(dict.fromkeys(map(entry_name, report.entry_points)))
-    return f"The change reaches {listed(names, most)}." if names else ""
+def entry_points(report: Report) -> list[EntryPoint]:
+    """One of each name: a signal has many receivers."""
+    named: dict[str, EntryPoint] = {}
+    for entry in report.entry_points:
+        named.setdefault(entry_name(entry), entry)
+    return list(named.values())
 
 
 def what_changed(change: Change, most: int | None = 3) -> str:
@@ -109,17 +114,6 @@ def what_changed(change: Change, most: int | None = 3) -> str:
         return "; ".join([f"{change.kind} from {old}", *details[:most]])
     hidden = len(change.differences) - len(change.differences[:most])
     return "; ".join([*change.differences[:most], *([f"{hidden} more"] if hidden else [])]) or change.kind
-
-
-def tests_reaching(impacted: Impacted) -> str:
-    """Reachability only: a test that arrives may never take the branch to the change."""
-    tests, whose = impacted.patch_tests, "the patch's test "
-    if not tests:
-        tests, whose = impacted.existing_tests, ""
-    if not tests:
-        return "no test found" if impacted.all_tests_seen else ""
-    test_name = name_of(tests[0]).rpartition("::")[2]
-    return f"reached by {whose}{test_name}" + (f" +{len(tests) - 1}" if tests[1:] else "")
 
 
 def target_rows(target: Target, most: int | None) -> list[tuple[str, str]]:
@@ -143,6 +137,16 @@ def target_rows(target: Target, most: int | None) -> list[tuple[str, str]]:
     if target.test_to_copy:
         return [*rows, ("copy", f"`{target.test_to_copy}`, {target_tests(target)}")]
     return [*rows, ("add to", f"`{target.test_file}`; {target_tests(target)}")]
+
+
+def untold_rows(report: Report, target: Target, most: int | None) -> list[tuple[str, str]]:
+    """The target's rows, without a reason that would repeat an error or a warning."""
+    told = {finding.pattern for finding in report.findings if finding.level != "note"}
+    return [
+        (label, text)
+        for label, text in target_rows(target, most)
+        if text and (label != "why" or told.isdisjoint(target.patterns))
+    ]
 
 
 def target_tests(target: Target) -> str:

@@ -1,4 +1,7 @@
+import json
+import re
 import time
+from base64 import b64encode
 from dataclasses import replace
 
 import pytest
@@ -7,7 +10,7 @@ from blastradius.frontends.forge.comment_text import MARKER
 from blastradius.frontends.forge.job import host_of
 from blastradius.frontends.forge.posting import post
 from blastradius.model.errors import BlastradiusError
-from blastradius.model.report import Notice, Skipped
+from blastradius.model.report import Notice, Skipped, Suppressed
 from tests.frontends.forge.server import STRANGER, TOKEN, Forge, Mishap
 from tests.frontends.render import reports
 from tests.frontends.render.reports import HEAD, ordinary
@@ -215,3 +218,67 @@ def test_a_report_on_a_trial_merge_of_the_present_head_is_posted(forge, tmp_path
     for environment in github, forge.gitlab() | {"CI_MERGE_REQUEST_SOURCE_BRANCH_SHA": "c3" * 20}:
         forge.comments.clear()
         assert Job(environment).post() == "the comment was created."
+
+
+def pushed(forge, number, *findings, **changes):
+    """Posts the report of a push, and gives the comment's line of news."""
+    head = replace(ordinary().head, commit=f"c{number}" * 20)
+    forge.pulls = [{"number": 7, "head": {"sha": head.commit}}]
+    Job(forge.gitlab()).post(ordinary(head=head, findings=findings, **changes))
+    return next((line for line in forge.comments[0]["body"].splitlines() if "last push" in line), "")
+
+
+FIRST, SECOND, THIRD = (reports.finding(fingerprint=f"f{n}", line=n) for n in (1, 2, 3))
+
+
+def test_the_comment_says_what_is_new_and_what_was_resolved(forge):
+    assert pushed(forge, 1, FIRST, SECOND) == ""
+    news = "**Since the last push** (`c1c1c1c`): 1 new; 1 resolved: `required-param-added at shop/cart.py:1`."
+    for _ in "a run", "a second run on the same commit":
+        assert pushed(forge, 2, replace(SECOND, line=20), THIRD) == news
+        assert re.findall(r"New:\*\* \[`(.*?)`", forge.comments[0]["body"]) == ["shop/cart.py:3"]
+    assert forge.writes() == ["POST", "PUT"]
+    assert "no error or warning is new" in pushed(forge, 3, SECOND, THIRD)
+    assert "2 resolved" in pushed(forge, 4)
+
+
+def test_what_was_silenced_lowered_or_not_seen_is_not_called_resolved(forge):
+    pushed(forge, 1, FIRST, SECOND, THIRD)
+    assert pushed(forge, 2, notices=(Notice("failure", "a detector broke"),)) == ""
+    silenced, unread = (Suppressed(FIRST, "comment"),), (Skipped("shop/cart.py", "syntax error"),)
+    news = pushed(forge, 3, replace(SECOND, level="note"), suppressed=silenced, skipped=unread)
+    assert "(`c1c1c1c`): 1 no longer found" in news
+
+
+def remembering(data):
+    return f"{MARKER}\r\n<!-- blastradius memory {b64encode(data.encode()).decode()} -->\r\n"
+
+
+@pytest.mark.parametrize(
+    "old",
+    [
+        f"{MARKER}\n<!-- blastradius memory A -->",
+        remembering("[" * 5000),
+        remembering("[1]"),
+        remembering('{"version": 2, "latest": {"commit": "a", "findings": {"f": "x"}}}'),
+        remembering('{"version": 1, "latest": {"commit": "a", "findings": {"f": 1}}, "earlier": 3}'),
+    ],
+    ids=range(5),
+)
+def test_a_memory_that_cannot_be_read_is_replaced(forge, old):
+    forge.add(old)
+    assert pushed(forge, 1, FIRST) == ""
+    assert "1 new" in pushed(forge, 2, FIRST, SECOND)
+
+
+def test_an_edited_memory_stays_text(forge):
+    push = {"commit": "@all\n/close", "findings": {"f": "--> @octocat\n/merge"}}
+    forge.add(remembering(json.dumps({"version": 1, "latest": push})))
+    assert pushed(forge, 1).endswith(r"(`@all\n/c`): 1 resolved: `--> @octocat\n/merge`.")
+    assert forge.comments[0]["body"].count("@octocat") == 1
+
+
+def test_many_findings_are_remembered_without_their_labels(forge):
+    many = [reports.finding(fingerprint=f"{n:020}", line=n) for n in range(250)]
+    pushed(forge, 1, *many)
+    assert pushed(forge, 2, *many[10:]).endswith(": 10 resolved.")

@@ -5,6 +5,7 @@ from dataclasses import fields, is_dataclass, replace
 from blastradius.model.report import (
     Case,
     Change,
+    Edge,
     Edit,
     EntryPoint,
     Finding,
@@ -49,6 +50,7 @@ def ordinary(**changes):
         new_signature="def rate(kind, region)",
         differences=("parameter 'region' added",),
         changed_lines=(5, 6),
+        diff=("@@ -4 +4 @@", "-def rate(kind):", "+def rate(kind, region):", "     return RATES[kind]"),
     )
     test = Change("tests/test_tax.py::test_rate", "modified", "tests/test_tax.py", 3, 5, "function", True)
     note = finding(
@@ -93,6 +95,7 @@ def ordinary(**changes):
             EntryPoint("route", "POST /orders", CHECKOUT, "shop/views.py", 20),
             EntryPoint("command", "sync", SYNC, "shop/cli.py", 10),
         ),
+        edges=(Edge(TOTAL, RATE, "calls", "certain", 22, "        return net * tax.rate(kind)"),),
     )
     return replace(report, **changes)
 
@@ -102,7 +105,7 @@ def with_everything():
     return ordinary(
         findings=(
             finding(edits=(edit,)),
-            finding(fingerprint="f2", line=30, end_line=31, message="another message"),
+            finding(fingerprint="f2", line=30, end_line=31, message="another message", more_source=(")",)),
             finding(fingerprint="f3", level="warning", pattern="test-removed", side="base", cause="t.py::t"),
             ordinary().findings[1],
         ),

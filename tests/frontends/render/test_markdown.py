@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -6,6 +7,7 @@ from blastradius.frontends.render import markdown_report
 from blastradius.frontends.render.formats import render
 from blastradius.frontends.render.mermaid import diagram
 from blastradius.frontends.render.safe_markdown import prose
+from blastradius.model.report import Edge
 from tests.frontends.render import reports
 from tests.frontends.render.reports import BASE, HEAD, finding, ordinary
 
@@ -17,7 +19,36 @@ def test_findings_link_to_the_side_that_they_are_on():
     assert f"({FILES}/{HEAD}/shop/cart.py#L22) in `Cart.total`, **outside the diff**" in shown
     assert f"({FILES}/{BASE}/shop/cart.py#L22) (in the base)" in shown
     assert "- [ ] `Cart.total`" in shown
-    assert shown.index("```mermaid") < shown.index("<details>") < shown.index("cascade-blindness")
+    assert f"[`POST /orders`]({FILES}/{HEAD}/shop/views.py#L20)" in shown
+
+
+def in_view(markdown):
+    return re.sub(r"(?s)<details>.*?</details>", "", markdown)
+
+
+def test_causes_entry_points_and_targets_are_in_view_and_the_rest_is_folded():
+    shown = render(reports.with_everything(), "markdown")
+    parts = ["2 errors", "legacy/old.py", "now requires", "not obeyed", "The change reaches", "- [ ] `Cart"]
+    assert sorted(parts, key=in_view(shown).index) == parts
+    for folded in "```mermaid", "cascade-blindness", "test_checkout", "the walk stopped", "by a comment":
+        assert folded in shown and folded not in in_view(shown)
+
+
+def test_any_patch_fits_one_screen():
+    shown = in_view(render(replace(reports.huge(), skipped=(), silencers=()), "markdown"))
+    assert len([line for line in shown.splitlines() if line]) <= 22
+    assert shown.count("- [ ]") == 3
+
+
+def test_a_target_does_not_repeat_its_error():
+    target = replace(ordinary().targets[0], reason=f"error at line 22: {finding().message}")
+    for format in "text", "markdown":
+        assert render(ordinary(targets=(target,)), format).count("now requires") == 1
+
+
+def test_the_graph_has_every_edge_among_its_symbols():
+    second = Edge(reports.CHECKOUT, reports.RATE, "calls", "certain", 21)
+    assert diagram(ordinary(edges=(second,))).count("\nn0 --> ") == 2
 
 
 def test_places_outside_the_diff_come_first():
@@ -36,8 +67,9 @@ def test_forty_places_read_as_one_cause():
     shown = render(reports.forty_places(), "markdown")
     assert shown.count("now requires") == 1
     assert "at 40 places" in shown
-    assert "30 more not shown" in shown
-    assert "not shown" not in render(reports.forty_places(), "markdown", full=True)
+    assert "37 more places" in shown
+    assert (in_view(shown).count("shop/m"), shown.count("shop/m")) == (3, 40)
+    assert "not shown" not in render(reports.huge(6, 60), "markdown", full=True)
 
 
 @pytest.mark.parametrize("max_bytes", [65_000, 20_000, 8_000])
@@ -60,3 +92,17 @@ def test_the_graph_stays_within_what_gitlab_draws():
 
 def test_a_revision_keeps_its_exclamation_mark_inside_the_code_span():
     assert prose("give a range such as HEAD^!") == "give a range such as `HEAD^!`"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "written"),
+    [
+        ("when `a` (was `a == b`): stop", "when `a` (was `a == b`): stop"),
+        ("and 2 more (--all shows them)", "and 2 more (`--all` shows them)"),
+        ("GET|POST /a/<b> is open", "`GET|POST /a/<b>` is open"),
+        ("no key 'due on day'; see rate()'s result", "no key `'due on day'`; see `rate()`'s result"),
+        ('expect "no such_row" (3+ tests)', 'expect "no `such_row`" (3+ tests)'),
+    ],
+)
+def test_a_code_span_holds_the_code_and_none_of_the_sentence(sentence, written):
+    assert prose(sentence) == written

@@ -16,20 +16,20 @@ def text(report, **options):
     return render(report, "text", **options)
 
 
-def test_the_verdict_leads_then_findings_impact_and_targets():
+def test_the_verdict_leads_then_causes_entry_points_targets_and_the_rest():
     shown = text(ordinary())
     assert shown.startswith("1 error and 1 note: this patch breaks code in 1 file outside the diff.\n")
     parts = [
-        "reaches `POST /orders` and the `sync` command",
         "shop/cart.py:22:22",
         'return net * tax.rate("book")',
         "- def rate(kind)",
         "+ def rate(kind, region)",
         "Pass the new argument",
+        "The change reaches\n  `POST /orders`  shop/views.py:20\n  the `sync` command",
+        "Run Cart.total without mocking",
         "cascade-blindness",
         "reached by the patch's test test_checkout",
         "likely, no test found",
-        "Run Cart.total without mocking",
     ]
     assert sorted(parts, key=shown.index) == parts
 
@@ -88,7 +88,7 @@ def test_a_renamed_cause_is_found_by_its_old_id():
 def test_any_patch_fits_two_screens_and_says_what_was_cut():
     shown = text(reports.huge())
     assert len(shown.splitlines()) <= 110
-    assert shown.splitlines()[5].startswith("error")
+    assert shown.splitlines()[4].startswith("error")
     for cut in "more errors", "more notes", "more impacted symbols", "--all", "skipped", "blind spot":
         assert cut in shown
     everything = text(reports.huge(), full=True)
@@ -173,3 +173,40 @@ def test_text_and_json_import_nothing_heavy():
 def test_a_changed_file_is_not_named_twice_on_its_line():
     added = Change("new.py::<module>", "added", "new.py", 1, 3, "module")
     assert "  top level  new.py:1  added" in text(Report(changed_files=("new.py",), changes=(added,)))
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "html"])
+def test_a_url_table_is_no_caller(format):
+    table = impacted("shop/urls.py::urlpatterns", reports.CHECKOUT, RATE, is_route_table=True)
+    root = impacted("site/urls.py::routes", *table.via)
+    shown = render(ordinary(impacted=(*ordinary().impacted, table, root)), format, full=True)
+    assert "urls.py" not in shown and "urlpatterns" not in shown
+
+
+def test_the_tree_ends_at_entry_points_and_leaves_namesakes_to_all():
+    menu = impacted("menu.html::<module>", reports.CHECKOUT, reports.TOTAL, RATE)
+    namesake = impacted("bank.py::interest", RATE, confidence="possible")
+    report = ordinary(impacted=(*ordinary().impacted, menu, namesake))
+    assert "menu.html" not in text(report) and "interest" not in text(report)
+    assert "2 more impacted symbols" in text(report)
+    assert text(report, full=True).count("menu.html") == text(report, full=True).count("interest") == 1
+    assert "interest" in text(ordinary(impacted=(namesake,)))
+
+
+@pytest.mark.parametrize(("all_seen", "tally"), [(True, "12 tests"), (False, "12+ tests")])
+def test_a_number_of_tests_says_whether_there_may_be_more(all_seen, tally):
+    tests = tuple(f"t.py::test_{n}" for n in range(12))
+    caller = impacted(reports.TOTAL, RATE, existing_tests=tests[:5], test_count=12, all_tests_seen=all_seen)
+    change = replace(ordinary().changes[0], all_tests_seen=all_seen)
+    shown = text(ordinary(changes=(change,), impacted=(caller,), tests=tests))
+    assert f"impacted, reached by {tally}\n" in shown
+    assert f"reached by test_0 ({tally})" in shown
+
+
+def test_a_call_that_spans_lines_is_shown_at_the_argument_that_is_wrong():
+    arguments = [f"        a{n}={n}," for n in range(6)]
+    place = finding(source="    rate(", column=5, end_line=29, more_source=(*arguments, "    )"))
+    report = ordinary(findings=(replace(place, message="rate() no longer takes 'a4'"),))
+    rows = [row[11:] for row in text(report).splitlines() if row[9:10] == "│"]
+    assert rows == ["rate(", "    …", "    a4=4,", "    ^^", "    …"]
+    assert "`rate( … a4=4, …`" in render(report, "markdown")
