@@ -9,13 +9,18 @@ from blastradius.syntax.symbols import Symbol
 
 _CONTEXT = 2
 _LONGEST_ROW = 200
+# The time to compare grows with the square of the length.
+_MOST_COMPARED = 2000
 
 Line = tuple[int, str]
 
 
 def diff_of(change: SymbolChange, most: int | None) -> tuple[str, ...]:
     """Each hunk starts with `@@ -OLD +NEW @@`: the numbers of its first lines in their files."""
-    rows = list(_rows(_own_lines(change.base), _own_lines(change.head)))
+    old, new = _own_lines(change.base), _own_lines(change.head)
+    if most is not None and min(len(old), len(new)) > _MOST_COMPARED:
+        return (f"\\ {len(new):,} lines, which --all compares",)
+    rows = list(_rows(old, new))
     shown = [clipped(row, _LONGEST_ROW) for row in rows[:most]]
     hidden = len(rows) - len(shown)
     return (*shown, f"\\ {count(hidden, 'more line')}; --all shows them") if hidden else tuple(shown)

@@ -25,6 +25,11 @@ def test_a_long_diff_says_where_it_is_cut():
     assert len(by_name(analyze_files(*sides, unbounded=True).changes)["f"].diff) == 102
 
 
+def test_a_huge_table_is_not_compared():
+    sides = ({"a.py": "TABLE = [\n" + f"    {n},\n" * 2000 + "]\n"} for n in (1, 2))
+    assert analyze_files(*sides).changes[0].diff == ("\\ 2,002 lines, which --all compares",)
+
+
 def test_a_caller_of_two_changes_has_two_edges_and_changes_have_theirs():
     lib = "def net():\n    return {}\n\ndef gross():\n    return net() * {}\n"
     use = {

@@ -17,12 +17,17 @@ let view = viewInAddress();
 
 function viewInAddress() {
   const written = new URLSearchParams(location.hash.slice(1));
-  const read = ([key, first]) => [key, Array.isArray(first) ? written.getAll(key) : written.get(key) ?? first];
+  const read = ([key, first]) => [
+    key,
+    Array.isArray(first) ? written.getAll(key) : (written.get(key) ?? first),
+  ];
   return Object.fromEntries(Object.entries(FIRST_VIEW).map(read));
 }
 
 function addressOf(state) {
-  const pairs = Object.entries(state).flatMap(([key, values]) => present([values]).map((value) => [key, value]));
+  const pairs = Object.entries(state).flatMap(([key, values]) =>
+    present([values]).map((value) => [key, value]),
+  );
   return `#${new URLSearchParams(pairs)}`.replaceAll("%2F", "/").replaceAll("%3A", ":");
 }
 
@@ -32,7 +37,11 @@ function go(changes, { isSmallStep = false } = {}) {
   view = { ...view, ...changes };
   showView();
   if (addressOf(view) === before) return;
-  history[isSmallStep ? "replaceState" : "pushState"](null, "", location.href.split("#")[0] + addressOf(view));
+  history[isSmallStep ? "replaceState" : "pushState"](
+    null,
+    "",
+    location.href.split("#")[0] + addressOf(view),
+  );
 }
 
 const times = (list, key) => list.filter((one) => one === key).length;
@@ -56,7 +65,11 @@ const MORE_ROWS = 50;
 function firstRows(key, items, first, row, needed) {
   const most = items.length === first + 1 ? items.length : first + MORE_ROWS * times(view.more, key);
   const shown = items.filter((item, number) => number < most || item === needed);
-  const list = element("ul", "", shown.map((item) => element("li", "", row(item))));
+  const list = element(
+    "ul",
+    "",
+    shown.map((item) => element("li", "", row(item))),
+  );
   list.dataset.key = key;
   const showMore = () => {
     go({ more: [...view.more, key] }, { isSmallStep: true });

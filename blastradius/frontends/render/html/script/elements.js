@@ -26,10 +26,15 @@ const separated = (items, separator) => present(items).map((item, number) => [nu
 // A name or a path, which may wrap between its parts.
 function code(text, className = "") {
   const parts = text.length > 24 ? text.match(text.includes("/") ? /[^/:]*[/:]*/g : /[^._]*[._]*/g) : [text];
-  return element("code", className, present(parts).map((part, number) => [number > 0 && element("wbr"), part]));
+  return element(
+    "code",
+    className,
+    present(parts).map((part, number) => [number > 0 && element("wbr"), part]),
+  );
 }
 
 // A sentence in which backticks quote code.
-const prose = (text) => text.split(/`([^`]+)`/).map((part, number) => (number % 2 ? code(part, "quoted") : part));
+const prose = (text) =>
+  text.split(/`([^`]+)`/).map((part, number) => (number % 2 ? code(part, "quoted") : part));
 
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;

@@ -39,7 +39,8 @@ function lineOf(link, stops) {
   return line;
 }
 
-const pixels = (sizes) => Object.fromEntries(Object.entries(sizes).map(([name, size]) => [name, `${size}px`]));
+const pixels = (sizes) =>
+  Object.fromEntries(Object.entries(sizes).map(([name, size]) => [name, `${size}px`]));
 
 // Boxes take the size of their text, so that no name is cut: they are measured first, all at once.
 function drawGraph(drawn) {
@@ -47,11 +48,18 @@ function drawGraph(drawn) {
   const svg = document.createElementNS(SVG, "svg");
   svg.setAttribute("aria-hidden", "true");
   byId("graph").replaceChildren(svg, element("div", "", [...boxes.values()]));
-  const sizes = new Map([...boxes].map(([node, box]) => [node, { width: box.offsetWidth + 1, height: box.offsetHeight }]));
-  const links = [...drawn].flatMap((node) => node.users).filter((link) => isDrawable(link) && drawn.has(link.user));
+  const sizes = new Map(
+    [...boxes].map(([node, box]) => [node, { width: box.offsetWidth + 1, height: box.offsetHeight }]),
+  );
+  const links = [...drawn]
+    .flatMap((node) => node.users)
+    .filter((link) => isDrawable(link) && drawn.has(link.user));
   const { slots, routes, width, height } = layOut(sizes, links);
   for (const [node, slot] of slots) {
-    Object.assign(boxes.get(node).style, pixels({ left: slot.x, top: slot.y, width: slot.width, height: slot.height }));
+    Object.assign(
+      boxes.get(node).style,
+      pixels({ left: slot.x, top: slot.y, width: slot.width, height: slot.height }),
+    );
   }
   Object.assign(byId("graph").style, pixels({ width, height }));
   const lines = new Map(links.map((link) => [link, svg.appendChild(lineOf(link, routes.get(link)))]));

@@ -39,7 +39,8 @@ onKeys(byId("list"), {
 
 const slotOf = (node) => drawing.slots.get(node);
 const moveInGraph = (node) => void (node && select(node, {}, { isSmallStep: true }));
-const inReadingOrder = () => [...drawing.slots.keys()].sort((a, b) => slotOf(a).x - slotOf(b).x || slotOf(a).y - slotOf(b).y);
+const inReadingOrder = () =>
+  [...drawing.slots.keys()].sort((a, b) => slotOf(a).x - slotOf(b).x || slotOf(a).y - slotOf(b).y);
 const stepInGraph = (node, step) => moveInGraph(inReadingOrder()[inReadingOrder().indexOf(node) + step]);
 const hasFoldedUsers = (node) => usersOf(node).some((user) => !slotOf(user));
 
@@ -65,7 +66,10 @@ const GRAPH_KEYS = {
   "-": (node) => usersOf(node).length > 0 && fold(node),
 };
 const nodeAt = (target) => [...drawing.buttons].find(([, main]) => main.parentElement.contains(target))[0];
-onKeys(byId("graph"), Object.fromEntries(Object.entries(GRAPH_KEYS).map(([key, act]) => [key, (target) => act(nodeAt(target))])));
+onKeys(
+  byId("graph"),
+  Object.fromEntries(Object.entries(GRAPH_KEYS).map(([key, act]) => [key, (target) => act(nodeAt(target))])),
+);
 
 // On a phone the list may be behind the topic.
 const toList = (focus) => (target) => {

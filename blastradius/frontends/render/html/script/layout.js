@@ -9,7 +9,10 @@ function columnsOf(drawn, below) {
   const visit = (node) => {
     if (!columns.has(node)) {
       columns.set(node, -1);
-      columns.set(node, below(node).reduce((most, used) => Math.max(most, visit(used) + 1), 0));
+      columns.set(
+        node,
+        below(node).reduce((most, used) => Math.max(most, visit(used) + 1), 0),
+      );
     }
     return columns.get(node);
   };
@@ -53,7 +56,9 @@ function layOut(sizes, links) {
   const below = new Map([...sizes.keys()].map((node) => [node, []]));
   for (const link of links) below.get(link.user).push(link.used);
   const columns = columnsOf(sizes.keys(), (node) => below.get(node));
-  const slots = new Map([...sizes].map(([node, size]) => [node, { ...size, column: columns.get(node), next: [] }]));
+  const slots = new Map(
+    [...sizes].map(([node, size]) => [node, { ...size, column: columns.get(node), next: [] }]),
+  );
   const routes = new Map(links.map((link) => [link, stopsOf(slots.get(link.used), slots.get(link.user))]));
   const height = stack([...slots.values()]);
   const widths = [];

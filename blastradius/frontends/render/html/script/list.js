@@ -2,17 +2,39 @@
 
 const MATCHES_AT_FIRST = 10;
 
-const wordsOfPlace = (place) => [`${place.place}:${place.column}`, place.asides, place.message, place.pattern];
+const wordsOfPlace = (place) => [
+  `${place.place}:${place.column}`,
+  place.asides,
+  place.message,
+  place.pattern,
+];
 
 function wordsOf(topic) {
   const node = topic.node;
   const words = node
-    ? [node.id, node.place, node.kind, node.tests?.names, node.uses.map((use) => use.place), node.places.map(wordsOfPlace)]
-    : [topic.title, topic.rows, topic.cause?.id, topic.nodes.map((one) => !topic.isWhole && one.id), topic.places?.map(wordsOfPlace)];
+    ? [
+        node.id,
+        node.place,
+        node.kind,
+        node.tests?.names,
+        node.uses.map((use) => use.place),
+        node.places.map(wordsOfPlace),
+      ]
+    : [
+        topic.title,
+        topic.rows,
+        topic.cause?.id,
+        topic.nodes.map((one) => !topic.isWhole && one.id),
+        topic.places?.map(wordsOfPlace),
+      ];
   return present(words).join(" ").toLowerCase();
 }
 
-const typedWords = (q) => q.toLowerCase().split(/[\s`]+/).filter(Boolean);
+const typedWords = (q) =>
+  q
+    .toLowerCase()
+    .split(/[\s`]+/)
+    .filter(Boolean);
 
 function isShown(topic, show) {
   if (!show) return true;
@@ -31,13 +53,20 @@ function matchesAmong(some, { q, show } = view) {
 function bestMatch(filters) {
   const [matches, typed] = [matchesAmong(topics, filters), typedWords(filters.q).join(" ")];
   const named = typed ? matches.filter((topic) => topic.node?.name.toLowerCase().includes(typed)) : [];
-  return named.find((topic) => topic.node.name.length === typed.length) ?? named[0] ?? matches.find((topic) => !topic.rows) ?? matches[0];
+  return (
+    named.find((topic) => topic.node.name.length === typed.length) ??
+    named[0] ??
+    matches.find((topic) => !topic.rows) ??
+    matches[0]
+  );
 }
 
 // Without a choice, the gravest error or warning, or else the first target, the first note or the whole change.
 function currentTopic() {
   const leads = (topic) => topic.key.startsWith("target:") || (topic.level && topic.level !== "note");
-  return topicsByKey.get(view.about) ?? topics.find(leads) ?? topics.find((topic) => topic.level) ?? topics[0];
+  return (
+    topicsByKey.get(view.about) ?? topics.find(leads) ?? topics.find((topic) => topic.level) ?? topics[0]
+  );
 }
 
 function rowOf(topic) {
@@ -45,8 +74,16 @@ function rowOf(topic) {
   const title = topic.node ? [rank, code(topic.node.name)] : prose(topic.title);
   const aside = topic.node
     ? marks(topic.node)
-    : element("span", "marks", topic.level && [element("span", topic.level, topic.level), " · "], topic.aside);
-  const row = linkToTopic(topic, topic.rows || topic.node?.isEntry ? "topic brief" : "topic", [element("span", "title", title), aside]);
+    : element(
+        "span",
+        "marks",
+        topic.level && [element("span", topic.level, topic.level), " · "],
+        topic.aside,
+      );
+  const row = linkToTopic(topic, topic.rows || topic.node?.isEntry ? "topic brief" : "topic", [
+    element("span", "title", title),
+    aside,
+  ]);
   row.dataset.key = topic.key;
   return row;
 }

@@ -14,7 +14,8 @@ function showView() {
   const selected = nodesById.get(view.node) ?? topic.node;
   const drawn = nodesToDraw(topic, selected);
   document.body.className = view.list || !view.about ? "listing" : "reading";
-  for (const [id, value] of Object.entries({ search: view.q, show: view.show, links: view.links })) byId(id).value = value;
+  for (const [id, value] of Object.entries({ search: view.q, show: view.show, links: view.links }))
+    byId(id).value = value;
   byId("explorer").hidden = drawn.size === 0;
   byId("explorer").classList.toggle("large", Boolean(topic.isWhole));
 
@@ -25,10 +26,14 @@ function showView() {
   // Boxes cannot be measured while a phone shows the list.
   const canMeasure = byId("canvas").offsetWidth > 0;
   whenChanged("topic", topic.key, () => byId("canvas").scrollTo(0, 0));
-  whenChanged("graph", [[...drawn].map((node) => node.id), view.links, view.shut, canMeasure], () => drawGraph(drawn));
+  whenChanged("graph", [[...drawn].map((node) => node.id), view.links, view.shut, canMeasure], () =>
+    drawGraph(drawn),
+  );
   markSelection(selected, selected ?? [...topic.nodes, ...drawn].find((node) => drawn.has(node)));
 
-  whenChanged("details", [topic.key, selected?.id, view.links, view.more], () => drawDetails(topic, selected));
+  whenChanged("details", [topic.key, selected?.id, view.links, view.more], () =>
+    drawDetails(topic, selected),
+  );
   whenChanged("subject", [topic.key, selected?.id], () => byId("details").scrollTo(0, 0));
 }
 

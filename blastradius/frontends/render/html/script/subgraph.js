@@ -5,7 +5,8 @@ const USERS_AT_FIRST = 4;
 const USERS_AT_ONCE = 20;
 
 const isDrawable = (edge) =>
-  !CONFIDENCES.includes(view.links) || CONFIDENCES.indexOf(edge.confidence) <= CONFIDENCES.indexOf(view.links);
+  !CONFIDENCES.includes(view.links) ||
+  CONFIDENCES.indexOf(edge.confidence) <= CONFIDENCES.indexOf(view.links);
 const isFirm = (edge) => isDrawable(edge) && edge.confidence !== "possible";
 const usersOf = (node, fits = isDrawable) => node.users.filter(fits).map((edge) => edge.user);
 const usedBy = (node, fits = isDrawable) => node.uses.filter(fits).map((edge) => edge.used);
@@ -22,7 +23,8 @@ function reach(starts, next) {
 function wayToEntry(start) {
   const above = reach([start], (node) => usersOf(node, isFirm));
   const way = [];
-  for (let step = [...above.keys()].find((node) => node.isEntry); step; step = above.get(step)) way.unshift(step);
+  for (let step = [...above.keys()].find((node) => node.isEntry); step; step = above.get(step))
+    way.unshift(step);
   return way;
 }
 
@@ -39,16 +41,20 @@ function firstNodes(topic) {
   for (const used of topic.node ? usedBy(topic.node, isFirm) : []) offer(wayDown(used), room * 0.8);
   const above = reach(own, (node) => usersOf(node, isFirm).slice(0, USERS_AT_FIRST));
   for (const node of above.keys()) offer([node], room);
-  for (const user of topic.cause ? usersOf(topic.cause, isFirm).slice(0, USERS_AT_FIRST) : []) offer([user], room / 3);
+  for (const user of topic.cause ? usersOf(topic.cause, isFirm).slice(0, USERS_AT_FIRST) : [])
+    offer([user], room / 3);
   return chosen;
 }
 
 function unfoldedNodes(topic) {
   const first = [...firstNodes(topic)];
-  if (view.unfolded === topic.key) return new Set(topic.isWhole ? [...first, ...nodes] : reach(first, usersOf).keys());
+  if (view.unfolded === topic.key)
+    return new Set(topic.isWhole ? [...first, ...nodes] : reach(first, usersOf).keys());
   const isFirst = new Set(first);
   const opened = (node) =>
-    usersOf(node).filter((user) => !isFirst.has(user)).slice(0, USERS_AT_ONCE * times(view.open, node.id));
+    usersOf(node)
+      .filter((user) => !isFirst.has(user))
+      .slice(0, USERS_AT_ONCE * times(view.open, node.id));
   return new Set(reach(first, opened).keys());
 }
 
@@ -57,8 +63,13 @@ function nodesToDraw(topic, selected) {
   const wanted = unfoldedNodes(topic);
   const above = (node) => usersOf(node).filter((user) => wanted.has(user));
   const isShut = (node) => view.shut.includes(node.id);
-  const covered = new Set([...wanted].filter(isShut).flatMap((node) => [...reach([node], above).keys()].slice(1)));
-  const open = reach([...wanted].filter((node) => !covered.has(node)), (node) => (isShut(node) ? [] : above(node)));
+  const covered = new Set(
+    [...wanted].filter(isShut).flatMap((node) => [...reach([node], above).keys()].slice(1)),
+  );
+  const open = reach(
+    [...wanted].filter((node) => !covered.has(node)),
+    (node) => (isShut(node) ? [] : above(node)),
+  );
   const kept = [...wanted].filter((node) => open.has(node));
   return new Set(selected && !open.has(selected) ? [...kept, ...wayDown(selected)] : kept);
 }
