@@ -25,6 +25,8 @@ from benchmarks.measuring import PRODUCT, git
 
 HERE = Path(__file__).parent
 _APPLICATIONS = ("healthchecks", "bookwyrm", "netbox", "saleor", "beets")
+_SETS = ("tuned", "held-out")
+_EACH = 8
 _TEST_PATH = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)")
 
 
@@ -35,6 +37,7 @@ def main() -> None:
         "clones", type=Path, nargs="?", help="the folder that holds a clone of each application"
     )
     parser.add_argument("--product", default=PRODUCT, help="the command of the build to replay")
+    parser.add_argument("--set", choices=_SETS, default=_SETS[0], help="the commits to replay")
     options = parser.parse_args()
     if options.job == "score":
         labels = _rows(HERE / "labels.jsonl")
@@ -44,15 +47,16 @@ def main() -> None:
         parser.error(f"{options.job} needs the folder of clones")
     elif options.job == "select":
         rows = [
-            json.dumps({"application": name, "commit": commit}) + "\n"
+            json.dumps({"set": _SETS[place // _EACH], "application": name, "commit": commit}) + "\n"
             for name in _APPLICATIONS
-            for commit in islice(_commits_with_tests(options.clones / name), 8)
+            for place, commit in enumerate(islice(_commits_with_tests(options.clones / name), _EACH * len(_SETS)))
         ]
         (HERE / "commits.jsonl").write_text("".join(rows), encoding="utf-8")
     else:
         for row in _rows(HERE / "commits.jsonl"):
-            replayed = replay(options.clones / row["application"], row["commit"], options.product)
-            print(json.dumps(row | replayed), flush=True)
+            if row["set"] == options.set:
+                replayed = replay(options.clones / row["application"], row["commit"], options.product)
+                print(json.dumps(row | replayed), flush=True)
 
 
 def replay(clone: Path, commit: str, product: str) -> dict[str, Any]:
