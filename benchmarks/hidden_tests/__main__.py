@@ -49,7 +49,9 @@ def main() -> None:
         rows = [
             json.dumps({"set": _SETS[place // _EACH], "application": name, "commit": commit}) + "\n"
             for name in _APPLICATIONS
-            for place, commit in enumerate(islice(_commits_with_tests(options.clones / name), _EACH * len(_SETS)))
+            for place, commit in enumerate(
+                islice(_commits_with_tests(options.clones / name), _EACH * len(_SETS))
+            )
         ]
         (HERE / "commits.jsonl").write_text("".join(rows), encoding="utf-8")
     else:

@@ -63,7 +63,7 @@ def frames_from(program: Program, function: Symbol, depth: int = _DEPTH) -> list
     for frame in frames:
         above = [outer.function for outer in frame.upward()]
         for call in calls_in(program, frame.function) if frame.depth < depth else ():
-            for callee, arguments in _run_by(program, call):
+            for callee, arguments in run_by(program, call):
                 if callee in above:
                     continue
                 if len(frames) >= program.cuts.limits.many:
@@ -81,7 +81,7 @@ def calls_in(program: Program, function: Symbol) -> list[ast.Call]:
 
 
 @memoized
-def _run_by(program: Program, call: ast.Call) -> list[tuple[Symbol, Arguments]]:
+def run_by(program: Program, call: ast.Call) -> list[tuple[Symbol, Arguments]]:
     found = [(callee.symbol, callee.arguments) for callee in program.callees(call, _INFERENCE_DEPTH)]
     if not found and isinstance(call.func, ast.Attribute):
         found = _run_indirectly(program, call, call.func)

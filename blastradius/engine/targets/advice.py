@@ -15,8 +15,8 @@ from blastradius.syntax.symbols import Symbol
 
 _NEAREST_TESTS = 5
 _MOST_RECIPES = 2
-# So many targets have test files read for them.
-_WITH_EXAMPLES = 3
+# So many targets have further files read for them.
+_SEARCHED = 3
 
 
 @dataclass
@@ -52,13 +52,13 @@ def described(
     via = reached.via if reached else [symbol, *filter(None, [candidate.cause])]
     change = patch.change_of(symbol)
     cases = tuple(cases_of(patch, change)) if change and change.head is symbol else ()
-    way = way_in(program, impact, symbol, cases[0].line if cases else 0, entry_points)
+    way = way_in(program, impact, symbol, cases[0].line if cases else 0, entry_points, rank <= _SEARCHED)
     tests = closest_first(impact.tests_reaching(symbol), symbol)
     recipes = _recipes(patch, candidate, cases)
     model, file = (tests[0], tests[0].path) if tests else (None, "")
     if not tests and (cases or recipes):
         file = file_for(program, symbol)
-        model = example_in(program, file, symbol) if rank <= _WITH_EXAMPLES else None
+        model = example_in(program, file, symbol) if rank <= _SEARCHED else None
     return Target(
         symbol.id,
         rank,
@@ -66,7 +66,7 @@ def described(
         symbol.line,
         tuple(dict.fromkeys(finding.pattern for finding in candidate.findings)),
         reason="; ".join(dict.fromkeys(candidate.reasons)),
-        check=_check(patch, symbol, way, recipes, cases, via[-1]),
+        check=_check(patch, symbol, way, recipes, cases, via[-1] if reached else symbol),
         reach=reach(program, impact, symbol, entry_points),
         signature=signature_text(symbol) or "",
         via=tuple(step.id for step in via),
@@ -98,7 +98,9 @@ def _check(
     patch: Patch, symbol: Symbol, way: str, recipes: Sequence[str], cases: Sequence[Case], cause: Symbol
 ) -> str:
     """All the advice as one text."""
-    sentences = [f"{way} {case.condition}".rstrip() + f": expect {case.outcome}." for case in cases]
+    openings = [f"{way} {case.condition}".rstrip() for case in cases[:1]]
+    openings += [case.condition[:1].upper() + case.condition[1:] or "Also" for case in cases[1:]]
+    sentences = [f"{opening}: expect {case.outcome}." for opening, case in zip(openings, cases, strict=True)]
     change = patch.change_of(cause)
     unmocked = f", without mocking {cause.qualname}" if cause is not symbol else ""
     edit = f", so that `{brief(change.added[0])}` runs" if change and change.added and cause.function else ""

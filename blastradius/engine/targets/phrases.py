@@ -1,17 +1,18 @@
-"""Code as parts of a sentence: a condition, and what one edit replaced."""
+"""Code as parts of a sentence: a message, and what one edit replaced."""
 
 import ast
+import re
 from collections.abc import Sequence
+from itertools import islice
 
 from blastradius.model.text import clipped
-from blastradius.syntax.nodes import string_of
-from blastradius.syntax.structure import structure_key
+from blastradius.syntax.nodes import dotted, string_of
+from blastradius.syntax.structure import head_nodes, structure_key
 
 _LONGEST = 70
 _MOST_PARTS = 3
-_OPPOSITES: dict[type, type] = {ast.Is: ast.IsNot, ast.Eq: ast.NotEq, ast.In: ast.NotIn, ast.Lt: ast.GtE}
-_OPPOSITES |= {ast.Gt: ast.LtE}
-_OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
+# In code that is taken apart to find what differs.
+_MOST_NODES = 400
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 
@@ -27,15 +28,13 @@ def _code(nodes: Sequence[ast.AST]) -> str:
         return "…"
 
 
-def holding(test: ast.expr, outcome: bool) -> str:
-    """The test as it must come out."""
-    if outcome:
-        return quoted(test)
-    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
-        return quoted(test.operand)
-    if isinstance(test, ast.Compare) and len(test.ops) == 1:
-        return quoted(ast.Compare(test.left, [_OPPOSITES[type(test.ops[0])]()], test.comparators))
-    return quoted(ast.UnaryOp(ast.Not(), test))
+def fits_a_line(node: ast.AST) -> bool:
+    """Whether `quoted` shows all of it."""
+    return not _is_large([node], _LONGEST) and len(_code([node])) <= _LONGEST
+
+
+def _is_large(nodes: Sequence[ast.AST], most: int) -> bool:
+    return any(islice((inner for node in nodes for inner in ast.walk(node)), most, None))
 
 
 def message_in(node: ast.AST) -> str:
@@ -66,16 +65,63 @@ def replacement(old: ast.AST, new: ast.AST) -> str:
         old, new = gone[0], come[0]
 
 
+def new_filters(old: ast.AST, new: ast.AST) -> list[ast.expr]:
+    """The tests that the statement's comprehensions gained, if they lost none."""
+    before, now = (
+        {
+            structure_key(test): test
+            for node in head_nodes(side)
+            if isinstance(node, ast.comprehension)
+            for test in node.ifs
+        }
+        for side in (old, new)
+    )
+    had_loop = any(isinstance(node, ast.comprehension) for node in head_nodes(old))
+    return [now[key] for key in now if key not in before] if had_loop and before.keys() < now.keys() else []
+
+
 def _instead(gone: Sequence[ast.AST], come: Sequence[ast.AST]) -> str:
     before, now = _code(gone[:_MOST_PARTS]), _code(come[:_MOST_PARTS])
+    if max(len(before), len(now)) > _LONGEST:
+        before, now = _differing_pieces(gone, come) or _without_shared_start(before, now)
+    old, new = (f"`{clipped(text, _LONGEST)}`" for text in (before, now))
+    if not before or not now:
+        return f"with {new}" if now else f"without {old}"
+    return f"with {new} in place of {old}" if new != old else ""
+
+
+def _without_shared_start(before: str, now: str) -> tuple[str, str]:
     same = next((at for at, pair in enumerate(zip(before, now, strict=False)) if len({*pair}) > 1), 0)
-    shared = now.rfind(".", 0, same) if len(gone) == len(come) == 1 else 0
-    if shared > 0 and max(len(before), len(now)) > _LONGEST:
-        before, now = f"…{before[shared:]}", f"…{now[shared:]}"
-    before, now = (f"`{clipped(text, _LONGEST)}`" for text in (before, now))
-    if not gone or not come:
-        return f"with {now}" if come else f"without {before}"
-    return f"with {now} in place of {before}" if now != before else ""
+    shared = max(now.rfind(mark, 0, same) for mark in ".( ")
+    return (f"…{before[shared:]}", f"…{now[shared:]}") if shared > 0 else (before, now)
+
+
+def _differing_pieces(gone: Sequence[ast.AST], come: Sequence[ast.AST]) -> tuple[str, str] | None:
+    """None unless the two sides share some pieces and differ in others."""
+    if _is_large([*gone, *come], _MOST_NODES):
+        return None
+    old, new = _pieces(gone), _pieces(come)
+    before, now = (", ".join(_smallest(*sides)[:_MOST_PARTS]) for sides in ((old, new), (new, old)))
+    return (before, now) if (before or now) and not {*old}.isdisjoint(new) else None
+
+
+def _pieces(nodes: Sequence[ast.AST]) -> list[str]:
+    """The parts that can be read by themselves: keywords, comparisons, and calls without their receivers."""
+    found = []
+    for node in (inner for outer in nodes for inner in ast.walk(outer)):
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and not dotted(node.func):
+            found.append(f".{node.func.attr}({_code([*node.args, *node.keywords])})")
+        elif isinstance(node, ast.Call | ast.keyword | ast.Compare):
+            found.append(_code([node]))
+    return found
+
+
+def _smallest(pieces: list[str], others: list[str]) -> list[str]:
+    """The pieces that the other side lacks, and that hold no other such piece. A keyword stays whole."""
+    own = [piece for piece in dict.fromkeys(pieces) if piece not in others]
+    named = [piece for piece in own if re.match(r"\w+=[^=]", piece) and len(piece) <= _LONGEST]
+    own = [piece for piece in own if not any(piece in whole for whole in named if whole != piece)]
+    return [piece for piece in own if not any(inner in piece for inner in own if inner != piece)]
 
 
 def _parts(node: ast.AST) -> list[ast.AST]:

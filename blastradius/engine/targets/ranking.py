@@ -10,7 +10,7 @@ from blastradius.diff.impact.walk import Reached
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.engine.targets.advice import Candidate, described
-from blastradius.engine.targets.cases import cases_of
+from blastradius.engine.targets.cases import cases_of, is_routine
 from blastradius.model.report import UNTESTED, EntryPoint, Finding, Target
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.nodes import last_name
@@ -37,7 +37,7 @@ def ranked_targets(
     def candidate(symbol: Symbol) -> Candidate:
         return candidates.setdefault(symbol, Candidate(symbol))
 
-    edits = {edit: _gist(edit) for edit in patch.source_changes if edit.head and _is_testable(edit)}
+    edits = {edit: _gist(edit) for edit in patch.source_changes if edit.head and _is_testable(patch, edit)}
     repeats = Counter(filter(None, edits.values()))
     for change, gist in edits.items():
         _weigh_change(candidate(change.symbol), change, impact, repeats[gist])
@@ -64,8 +64,9 @@ def ranked_targets(
         ):
             target.reasons.append(f"it is {_lines(target.symbol)} lines long")
     ranked = sorted(candidates.values(), key=lambda candidate: (-candidate.score, candidate.symbol.id))
+    told: dict[object, Symbol] = {}
     for part in (slice(_RISKIEST), slice(_RISKIEST, most)):
-        ranked[part] = sorted(ranked[part], key=lambda candidate: _turn(patch, impact, candidate))
+        ranked[part] = sorted(ranked[part], key=lambda candidate: _turn(patch, impact, candidate, told))
     targets = [
         described(patch, impact, candidate, rank, entry_points)
         for rank, candidate in enumerate(ranked[:most], 1)
@@ -73,17 +74,26 @@ def ranked_targets(
     return targets, len(ranked)
 
 
-def _turn(patch: Patch, impact: Impact, candidate: Candidate) -> tuple[bool, ...]:
-    """Faults first, the plainest tests next, then what the patch's tests reach, and last mere neighbours."""
+def _turn(patch: Patch, impact: Impact, candidate: Candidate, told: dict[object, Symbol]) -> tuple[bool, ...]:
+    """Faults first, the plainest tests next, and last what the patch's tests reach.
+
+    `told` holds the first symbol with each warning and each set of outcomes: a second one says little.
+    """
     symbol, findings = candidate.symbol, candidate.findings
-    if any(finding.level != "note" for finding in findings):
+    faults = [finding for finding in findings if finding.level != "note"]
+    if any(
+        fault.level == "error" or told.setdefault((fault.pattern, fault.cause), symbol) is symbol
+        for fault in faults
+    ):
         return ()
     change = patch.change_of(symbol)
     cases = cases_of(patch, change) if change and change.head is symbol else []
     is_neighbour = not (change or findings or symbol in impact.walk.reached)
     is_covered = impact.patch_tests_reaching(symbol) and UNTESTED.isdisjoint(one.pattern for one in findings)
     is_refusal = any(case.outcome.startswith("status 4") for case in cases[:1])
-    return is_neighbour, bool(is_covered), not is_refusal, not cases
+    is_repeat = told.setdefault(tuple(case.outcome for case in cases), symbol) is not symbol
+    is_minor = not cases or is_repeat or is_routine(patch, symbol)
+    return bool(is_covered and not faults), is_neighbour, not is_refusal, not (cases or faults), is_minor
 
 
 def _is_namesake_or_wrapper(impact: Impact, reached: Reached) -> bool:
@@ -91,10 +101,12 @@ def _is_namesake_or_wrapper(impact: Impact, reached: Reached) -> bool:
     return bool(reached.link and (reached.link.is_go_between or impact.walk.is_by_common_name(reached.link)))
 
 
-def _is_testable(change: SymbolChange) -> bool:
+def _is_testable(patch: Patch, change: SymbolChange) -> bool:
     symbol = change.symbol
     if not change.changes_behaviour or (symbol.kind == "variable" and symbol.is_special):
         return False
+    if symbol.kind == "variable" and change.kind == "added" and symbol.owner:
+        return bool(patch.counterpart(symbol.owner) and cases_of(patch, change))
     return (
         symbol.kind == "function" or change.kind != "added" or (symbol.kind == "class" and not symbol.members)
     )
@@ -130,7 +142,8 @@ def _weigh_change(candidate: Candidate, change: SymbolChange, impact: Impact, re
     size = len(change.added) + len(change.dropped)
     points = (5.0 if change.symbol.kind == "function" else 1.5) + min(log2(1 + size), 5) / 2
     if change.kind == "added":
-        candidate.add(points - 0.5, "it is new")
+        is_field = change.symbol.kind == "variable" and change.symbol.owner
+        candidate.add(points + (1.5 if is_field else -0.5), "it is new")
     else:
         edited = (
             f"{len(change.added)} of its statements are new or edited"

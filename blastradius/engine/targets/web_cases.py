@@ -1,10 +1,11 @@
-"""Test cases of a web application: whom a route newly turns away, and which rows it writes."""
+"""Test cases of a web application: whom a route newly turns away."""
 
 import ast
 from collections.abc import Iterator
 
 from blastradius.diff.patch import Patch
-from blastradius.frameworks.orm.writes import Write, write_of, writes_reached
+from blastradius.frameworks.deeds import deed_of_write
+from blastradius.frameworks.orm.writes import writes_reached
 from blastradius.frameworks.web.guards import guards_in
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.routes import routes_of
@@ -15,8 +16,6 @@ from blastradius.syntax.nodes import last_name
 from blastradius.syntax.qualified import real_name
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
-
-_DONE = {"create": "created", "update": "updated", "delete": "deleted", "upsert": "created or updated"}
 
 
 def new_refusals(patch: Patch, handler: Symbol) -> Iterator[Case]:
@@ -37,24 +36,11 @@ def new_refusals(patch: Patch, handler: Symbol) -> Iterator[Case]:
                 who, answer = "without logging in", "status 401 or a redirect to the login page"
             else:
                 continue
-            writes = [
-                write
-                for _, write in writes_reached(patch.head, handler)
-                if write.kind in _DONE and write.model
+            deeds = [
+                *filter(None, (deed_of_write(write) for _, write in writes_reached(patch.head, handler)))
             ]
-            unwritten = f", and no {_row(writes[0])}" if writes and new.has_write_method else ""
+            unwritten = f", and no {deeds[0].thing} {deeds[0].done}" if deeds and new.has_write_method else ""
             yield Case(who, answer + unwritten, handler.line)
-
-
-def row_written(program: Program, call: ast.Call) -> str:
-    """What the call stores, as in "a `Task` row created"; empty if it is no write to a known model."""
-    write = write_of(program, call)
-    return f"a {_row(write)}" if write and write.model and write.kind in _DONE else ""
-
-
-def _row(write: Write) -> str:
-    assert write.model
-    return f"`{write.model.name}` row {_DONE[write.kind]}"
 
 
 def _around(program: Program, route: Route) -> list[ast.expr]:

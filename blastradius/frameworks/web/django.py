@@ -166,6 +166,12 @@ class Django(WebFramework):
     def other_paths(self, program: Program, route: Route) -> list[str]:
         return _spelled_paths(program, route)
 
+    def usual_paths(self, program: Program, route: Route) -> list[str]:
+        paths = super().usual_paths(program, route)
+        if not route.path.startswith(f"/{HOLE}") or not _may_be_empty(program, route.layers[-1]):
+            return paths
+        return [path.replace(HOLE, "", path.startswith(f"/{HOLE}")) for path in paths]
+
     def is_atomic(self, program: Program, route: Route) -> bool:
         if any(refers_to(node, "django.non_atomic_requests") for node in view_decorators(program, route)):
             return False
@@ -206,6 +212,19 @@ def _spelled_paths(program: Program, route: Route) -> list[str]:
     if refers_to(route.layers[0], *_BY_REGEX) and not written.endswith(("$", r"\Z")):
         paths += [other_slash(path) for path in paths if not path.endswith("/")]
     return paths
+
+
+@memoized
+def _may_be_empty(program: Program, entry: ast.Call) -> bool:
+    """Whether the entry starts with a variable or a setting for which the empty string is written."""
+    pattern = argument(entry, "route", 0)
+    first = getattr(pattern.values[0], "value", None) if isinstance(pattern, ast.JoinedStr) else pattern
+    if not isinstance(first, ast.Name | ast.Attribute):
+        return False
+    table, name = module_of(entry), real_name(first)
+    own = table.symbol(name) if isinstance(first, ast.Name) else None
+    values = values_given(own) if own else setting(program, name, table.path)
+    return any(string_of(node) == "" for value in values for node in ast.walk(value))
 
 
 def _captured(program: Program, entry: ast.Call) -> Arguments:

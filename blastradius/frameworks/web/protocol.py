@@ -165,6 +165,10 @@ class WebFramework(Protocol):
         """The paths besides its own that the route answers, without a redirect."""
         return []
 
+    def usual_paths(self, program: Program, route: Route) -> list[str]:
+        """The paths that it answers where the deployment adds no prefix of its own."""
+        return [route.path, *self.other_paths(program, route)]
+
     def sent_status(self, program: Program, route: Route, answer: ast.AST, code: int) -> int | None:
         """The status that the client gets for an answer which stands for `code`; None if that is unknown."""
         return code

@@ -132,3 +132,207 @@ class Tokens(ImportView):
 urlpatterns = [path("circuits/", Circuits.as_view()), path("tokens/", Tokens.as_view())]
 """
     assert first(template, [1], [2]).targets[0].way_in == "`POST /tokens/`"
+
+
+def test_what_the_patch_tests_comes_after_a_mere_neighbour_too():
+    source = "def ship(box):\n    return weigh(box, {})\ndef weigh(box, unit):\n    return box / unit\n"
+    test = {"test_lib.py": "from lib import ship\ndef test_ship():\n    assert ship(1)\n"}
+    report = analyze_files({"lib.py": source.format(1)}, {"lib.py": source.format(2)} | test)
+    assert [target.id for target in report.targets] == ["lib.py::weigh", "lib.py::ship"]
+    assert (
+        "without mocking" not in report.targets[0].check
+    )  # it is called by the change, and does not call it
+
+
+def test_copies_of_one_edit_make_room_for_another():
+    twin = "def {0}(n):\n    n += {{0}}\n    if n > 9: raise ValueError('over {{0}} items')\n"
+    source = twin.format("a") + twin.format("b") + "def z():\n    return {0}\n"
+    assert [target.id[-1] for target in first(source, [1], [2]).targets] == ["a", "z", "b"]
+
+
+STORE = """
+import os
+def erase(path):
+    os.remove(path)
+def tidy(job, items):
+    {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "condition", "outcome"),
+    [
+        ("pass", "erase(job.log)", "", "a file deleted by `erase(job.log)`"),
+        (
+            "erase(job.log)",
+            "if job.is_running: return\n    erase(job.log)",
+            "when `job.is_running`",
+            "no file deleted by `erase()`",
+        ),
+        (
+            "if job.is_running: return\n    os.remove(job.log)",
+            "os.remove(job.log)",
+            "when `job.is_running`",
+            "the file `job.log` deleted, which was skipped before",
+        ),
+        (
+            "job.size = len(items)",
+            "if items: job.size = len(items)",
+            "when `not items`",
+            "`job.size` left as it was",
+        ),
+        (
+            "if job.old: raise KeyError",
+            "if job.old and items: raise KeyError",
+            "when `job.old` and `not items`",
+            "no `KeyError`",
+        ),
+        ("if job.old: return 1", "if job.old or items: return 1", "when `items`", "the result `1`"),
+        (
+            "return [n for n in items]",
+            "return [n for n in items if n > 0]",
+            "",
+            "without the items for which `n <= 0`",
+        ),
+        (
+            "pass",
+            "kind = job.get('kind')\n    if kind == 'x': raise KeyError",
+            "when `job.get('kind') == 'x'`",
+            "`KeyError`",
+        ),
+        (
+            "pass",
+            "old = job.size\n    job.grow()\n    if old != job.size: raise KeyError",
+            "when `old != job.size`",
+            "`KeyError`",
+        ),
+        (
+            "n = min(items)\n    data = {'size': n}\n    return data",
+            "n = max(items)\n    data = {'size': n}\n    return data",
+            "",
+            "`size` in the result computed with `max` in place of `min`",
+        ),
+        (
+            "try: job.run()\n    except OSError: return 0",
+            "try: job.run()\n    except (OSError, KeyError): return 0",
+            "when `run()` raises `KeyError`",
+            "the result `0`",
+        ),
+    ],
+)
+def test_edit_is_told_by_what_it_changes_for_the_caller(before, after, condition, outcome):
+    case = first(STORE, [before], [after]).targets[0].cases[0]
+    assert case.condition == condition and case.outcome.endswith(outcome)
+
+
+def test_error_that_the_function_catches_itself_is_not_expected():
+    body = "try:\n        {}\n        return job.cached\n    except KeyError:\n        return job.load()"
+    target = first(STORE, [body.format("pass")], [body.format("if items: raise KeyError")]).targets[0]
+    assert "expect `KeyError`" not in target.check
+
+
+def test_check_that_only_moved_is_not_called_gone():
+    check = "if not job: raise KeyError"
+    target = first(STORE, [check], [f"look(job)\ndef look(job):\n    {check}"]).targets
+    assert not any("no longer" in one.check for one in target)
+
+
+def test_function_that_is_registered_as_a_command_or_listener_names_it():
+    template = """
+from app import Subcommand
+class Plugin:
+    def commands(self):
+        self.register_listener("saved", self.sync)
+        command = Subcommand("push")
+        command.func = self.push
+    def push(self):
+        self.sync()
+    def sync(self):
+        return {}
+"""
+    way = first(template, [1], [2]).targets[0].way_in
+    assert way == "`Plugin().sync()`, or the `saved` event or the `push` command above it"
+
+
+SITE = """
+import django_filters
+from django import forms
+from django.db import models
+from django.urls import include, path
+from django.views.generic import FormView
+class Order(models.Model):
+    state = models.CharField(max_length=9)
+    def close(self, why):
+        self.state = why
+        self.save()
+class OrderForm(forms.Form):
+    def clean(self):
+        {clean}
+class OrderFilter(django_filters.FilterSet):
+    {field}
+    class Meta:
+        fields = [{names}]
+class Edit(FormView):
+    form_class = OrderForm
+    template_name = {page}
+def close(request):
+    why = "done"
+    {choice}
+    Order.objects.get().close(why)
+prefix = ""
+if DEPLOYED:
+    prefix = BASE
+pages = [path("edit/", Edit.as_view()), path("close/", close)]
+urlpatterns = [path(prefix, include(pages))]
+"""
+
+
+@pytest.mark.parametrize(
+    ("edit", "check"),
+    [
+        (
+            {"clean": "raise forms.ValidationError({'state': 'is too late'})"},
+            "`OrderForm(data).is_valid()`, or `POST /edit/` above it: "
+            'expect `forms.ValidationError` for `state` "is too late".',
+        ),
+        (
+            {"field": "status = django_filters.CharFilter(field_name='state')"},
+            "`OrderFilter(params, queryset).qs`: "
+            "expect only the rows that match the parameter `status` in `state`.",
+        ),
+        (
+            {"page": "'b.html'"},
+            "`GET /edit/`: expect `template_name` with `'b.html'` in place of `'a.html'`.",
+        ),
+        (
+            {"names": "'id', 'state'"},
+            "`OrderFilter(params, queryset).qs`: expect only the rows that match the parameter `state`.",
+        ),
+        (
+            {"choice": "if request.GET.get('lost'): why = 'lost'"},
+            "`GET /close/` when `request.GET.get('lost')`: "
+            "expect `self.state` set to `why` and saved by `close()`, with `why = 'lost'`.",
+        ),
+    ],
+)
+def test_web_code_is_entered_as_its_users_enter_it(edit, check):
+    parts = {"clean": "pass", "field": "pass", "names": "'id'", "choice": "pass", "page": "'a.html'"}
+    report = analyze_files({"lib.py": SITE.format(**parts)}, {"lib.py": SITE.format(**parts | edit)})
+    assert report.targets[0].check == check
+
+
+def test_helper_of_several_mutations_names_them():
+    template = """
+import graphene
+urlpatterns = []
+def _clean(name):
+    {}
+class Rename(graphene.Mutation):
+    def mutate(self, info, name):
+        _clean(name)
+class Create(graphene.Mutation):
+    def mutate(self, info, name):
+        _clean(name)
+"""
+    way = first(template, ["pass"], ["if not name: raise ValueError"]).targets[0].way_in
+    assert way == "the GraphQL mutation `Rename` or `Create`"
