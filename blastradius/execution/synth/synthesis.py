@@ -91,7 +91,7 @@ class Synthesizer:
 
     def run(self, seconds: float, generator: Sequence[str] = ()) -> Synthesis:
         """`seconds` bounds the search for inputs; verifying the tests comes on top."""
-        report, targets = self._report, targets_for(self._report, self._program)
+        report, targets = self._report, targets_for(self._report, self._program, self._environment.revisions)
         notices = [notice for notice in report.notices if notice.kind == "failure"]
         if targets[_MOST_TARGETS:]:
             message = f"the best {_MOST_TARGETS} of {len(targets):,} targets and near callers were tried"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from blastradius.execution.verify.revisions import Revisions
 from blastradius.model.grades import at_least
 from blastradius.model.report import Change, Finding, Report
 from blastradius.semantic.program import Program
@@ -45,7 +46,7 @@ class SynthTarget:
         return "_".join(["test", *map(str.lower, re.findall(r"[A-Z]*[^\W_A-Z]+|[A-Z]+", subject)), ending])
 
 
-def targets_for(report: Report, program: Program) -> list[SynthTarget]:
+def targets_for(report: Report, program: Program, revisions: Revisions) -> list[SynthTarget]:
     """Best first: what holds a fault, what changed, the other targets, near callers, changed data."""
     faults = [
         finding
@@ -71,7 +72,7 @@ def targets_for(report: Report, program: Program) -> list[SynthTarget]:
     return [
         SynthTarget(
             symbol,
-            program.layout.module_name(symbol.path),
+            revisions.module_name(symbol.path),
             changes.get(symbol.id),
             tuple(fault for fault in faults if fault.symbol == symbol.id),
             frozenset(

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import sys
-from functools import cached_property
+from functools import cache, cached_property
 from posixpath import basename, dirname, join
 
 from blastradius.model.report import Side
@@ -23,6 +24,7 @@ class Revisions:
         self._files = {**comparison.base.files, **comparison.head.files}
         self._python_files = python_files(self._files, settings)
         self.layout = Layout(self._python_files, settings, comparison.head)
+        self._is_namespace = cache(self._tests_import_through)
 
     def combined(self, code: Side, tests: Side) -> Snapshot:
         """One side, with the other's tests, test data and pytest settings in place of its own."""
@@ -73,13 +75,16 @@ class Revisions:
             folder = dirname(folder)
         return folder
 
+    def module_name(self, path: str) -> str:
+        """The name under which the tests import the file."""
+        above = self.layout.root_of(path)[len(self._root_of(path)) :].strip("/")
+        return ".".join(filter(None, [above, self.layout.module_name(path)]))
+
     @cached_property
     def import_roots(self) -> tuple[list[str], list[str]]:
         """Those that go before the installed packages, and those of examples and the like, which go after."""
-        changed = [self.layout.root_of(path) for path in self._changed_sources]
-        others = sorted(
-            {self.layout.root_of(path) for path in self._packages}, key=lambda root: (len(root), root)
-        )
+        changed = map(self._root_of, self._changed_sources)
+        others = sorted({*map(self._root_of, self._packages)}, key=lambda root: (len(root), root))
         named = [root.strip("/") for root in self._settings.import_roots]
         first = dict.fromkeys([*named, *changed, *(root for root in others if "/" not in root), ""])
         return list(first), [root for root in others if root not in first]
@@ -87,8 +92,8 @@ class Revisions:
     @cached_property
     def own_modules(self) -> list[str]:
         """The modules that must never come from anywhere but the scratch copy."""
-        packages = [path for path in self._packages if self.layout.root_of(path) in self.import_roots[0]]
-        names = {self.layout.module_name(path) for path in (*self._changed_sources, *packages)}
+        packages = [path for path in self._packages if self._root_of(path) in self.import_roots[0]]
+        names = {self.module_name(path) for path in (*self._changed_sources, *packages)}
         return sorted(name for name in names if name.partition(".")[0] not in sys.stdlib_module_names)
 
     @cached_property
@@ -106,6 +111,23 @@ class Revisions:
             for path in self._python_files
             if basename(path) == "__init__.py" and not self.layout.is_test(path)
         ]
+
+    def _root_of(self, path: str) -> str:
+        root = self.layout.root_of(path)
+        return dirname(root) if self._is_namespace(root) else root
+
+    def _tests_import_through(self, folder: str) -> bool:
+        """Then it is a package without `__init__.py`. On the import path, its modules would hide others."""
+        if folder in ("", *self._settings.import_roots) or basename(folder) in ("src", "lib"):
+            return False
+        if self.layout.project_of(join(folder, "_")) == folder:
+            return False
+        head, name = self.snapshots["head"], re.escape(basename(folder))
+        if basename(folder) in self.layout.packages_in(folder):
+            return False
+        tests = [path for path in self._python_files if path in head.files and self.layout.is_test(path)]
+        statement = re.compile(rf"(?m)^(from|import) {name}[. ]".encode())
+        return any(map(statement.search, head.read_many(tests)))
 
     def _sets_up_pytest(self, path: str) -> bool:
         if basename(path) not in _SHARED_FILES:

@@ -6,7 +6,7 @@ from textwrap import dedent
 
 import pytest
 
-from tests.execution.verify.support import BEFORE, CHANGE, FIX, SITE, by_name, verdicts
+from tests.execution.verify.support import BEFORE, CHANGE, FIX, SHALLOW, SITE, by_name, verdicts
 
 HALVED = {"site/shop/models.py": SITE["site/shop/models.py"].replace("// 2", "/ 2")}
 CASES = """
@@ -87,3 +87,17 @@ def test_test_cases_need_no_pytest(repo, bare_python):
     repo.commit({**FIX, "tests/test_half.py": dedent(case)})
     done = repo.json("verify", CHANGE, "--python", bare_python, "--repeat", "0")
     assert verdicts(done) == {"test_odd": "proves-change"}
+
+
+def test_a_package_without_init_file_hides_no_library(repo):
+    plugins = {
+        "plugs/random.py": "raise SystemExit('this is a plug-in')\n",
+        "plugs/dice/__init__.py": "import random\n\ndef sides():\n    return random.choice([4])\n",
+        "tests/test_dice.py": "from plugs.dice import sides\n\ndef test_it():\n    assert sides() == 6\n",
+        "tests/test_hidden.py": "import importlib.util\n\ndef test_top():\n"
+        "    assert not importlib.util.find_spec('dice')\n",
+    }
+    repo.commit(plugins)
+    repo.commit({"plugs/dice/__init__.py": plugins["plugs/dice/__init__.py"].replace("4", "6")})
+    done = repo.json("verify", CHANGE, "--test", "tests", "--repeat", 0, *SHALLOW)
+    assert verdicts(done) == {"test_it": "proves-change", "test_top": "passes-both"}
