@@ -47,7 +47,7 @@ def bare_fixtures(
         request = request_in(f"{recipe.client}.{method}({arguments})")
         yield RequestFixture(request, (), "def {name}(self):", recipe.test_class, (), dict(recipe.imports))
         return
-    for maker in _applications(recipe.application, program):
+    for maker in (maker for name in recipe.applications for maker in _applications(name, program)):
         client = recipe.client.format(maker.name + "()" * (maker.kind == "function"))
         imports = {maker.name: f"from {program.layout.module_name(maker.path)} import {maker.name}"}
         yield RequestFixture(

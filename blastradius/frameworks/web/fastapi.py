@@ -57,8 +57,8 @@ class FastAPI(RouterFramework):
     client_recipe = ClientRecipe(
         "TestClient({}.app)",
         "TestClient({})",
-        "FastAPI",
-        {"TestClient": "from fastapi.testclient import TestClient"},
+        ("FastAPI", "Starlette"),
+        {"TestClient": "from starlette.testclient import TestClient"},
     )
 
     def routes(self, program: Program, view: View, layers: Layers) -> Iterator[Route]:

@@ -57,7 +57,7 @@ class Flask(RouterFramework):
     url_errors = ("BuildError",)
     builds_query = True
     server_names = ("flask.Blueprint",)
-    client_recipe = ClientRecipe("{}.application.test_client()", "{}.test_client()", "Flask")
+    client_recipe = ClientRecipe("{}.application.test_client()", "{}.test_client()", ("Flask",))
 
     def routes(self, program: Program, view: View, layers: Layers) -> Iterator[Route]:
         call, symbol = layers[0], view.symbol

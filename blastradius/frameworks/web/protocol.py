@@ -32,9 +32,9 @@ class ClientRecipe(NamedTuple):
 
     # A client without credentials, made from the client `{}`.
     anonymous: str
-    # A client for the application `{}`, which the class `application` builds.
+    # A client for the application `{}`, which one of the classes `applications` builds.
     client: str
-    application: str = ""
+    applications: tuple[str, ...] = ()
     imports: Mapping[str, str] = {}
     # The head of the test's class, where that brings the client.
     test_class: str = ""

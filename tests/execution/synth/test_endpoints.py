@@ -167,3 +167,24 @@ def test_a_fastapi_project_that_keeps_its_data_in_memory(repo):
     synthesis = synthesize(repo)
     assert verdicts(synthesis) == {"test_place_writes_once_if_repeated": "regression"}
     assert any("POST /quotes was seen to write" in it["reason"] for it in synthesis["untested"])
+
+
+def test_a_starlette_project_gets_no_import_of_fastapi(repo):
+    app = """
+        from starlette.applications import Starlette
+        from starlette.responses import Response
+
+        app = Starlette()
+        ORDERS = []
+    """
+    routes = """
+        async def place(request):
+            ORDERS.append(1)
+            return Response()
+
+        app.add_route("/orders", place, methods=["POST"])
+    """
+    commit_additions(repo, {"shop.py": app}, {"shop.py": routes})
+    synthesis = synthesize(repo)
+    assert verdicts(synthesis) == {"test_place_writes_once_if_repeated": "regression"}
+    assert not any("fastapi" in (repo.path / file).read_text() for file in synthesis["files"])
