@@ -113,6 +113,13 @@ def test_what_set_up_calls_is_reached_by_the_tests_of_its_class():
         ("def total():\n    return rate()", ""),
         ("def total(items):\n    return map(rate, items)", "rate is handed on"),
         ("import lib\nclass Job(lib.Task):\n    def on_error(self): rate()", "Job.on_error may be called"),
+        ("class Cart:\n    def total(self): rate()\ndef fill(): Cart()", ""),
+        ("import lib\nclass Cart:\n    def total(self): rate()\nlib.register(Cart)", "Cart is handed on"),
+        (
+            "class A:\n    def get(self): rate()\nclass B(A): ...\nBACKENDS = ['shop.cart.B']",
+            "A is handed on",
+        ),
+        ("PREFIX = 'do_'\nclass Shell:\n    def do_sum(self): rate()", "Shell.do_sum may be looked up"),
         ("def f0(): rate()\n" + "".join(f"def f{n + 1}(): f{n}()\n" for n in range(9)), "the search was cut"),
     ],
 )
@@ -120,6 +127,25 @@ def test_no_test_found_is_said_only_where_nothing_could_hide_one(user, why):
     target, report = rate_after({"shop/cart.py": f"from shop.tax import rate\n{user}\n"})
     assert target.tests_unknown.startswith(why) and bool(target.tests_unknown) == bool(why)
     assert ("; no test found" in text_report.render(report)) == (not why)
+
+
+@pytest.mark.parametrize(
+    ("others", "may_be_run"),
+    [
+        ({}, False),
+        ({"pyproject.toml": "[project.optional-dependencies]\ntax = ['requests']\n"}, False),
+        ({"tests/test_a.py": "def test_it(app):\n    app.load('tax')\n"}, True),
+        ({"shop/defaults.yaml": "plugins: [tax]\n"}, True),
+        ({"shop/apps.py": ""}, True),
+        ({"main.py": "import pkgutil\nfound = pkgutil.iter_modules(['shop'])\n"}, True),
+    ],
+)
+def test_no_test_runs_a_module_that_nothing_names(others, may_be_run):
+    plugin = "import lib\n@lib.listens\ndef rate():\n    return {}\n"
+    report = analyze_files(
+        others | {"shop/tax.py": plugin.format(1)}, others | {"shop/tax.py": plugin.format(2)}
+    )
+    assert bool(report.targets[0].tests_unknown) == may_be_run
 
 
 def test_request_to_an_unknown_url_is_named():

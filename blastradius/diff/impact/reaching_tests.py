@@ -1,5 +1,6 @@
 """Which tests arrive at a symbol over the walk's edges, and what may hide others."""
 
+import ast
 from itertools import islice
 
 from blastradius.diff.impact.dependents import Dependent
@@ -7,9 +8,12 @@ from blastradius.diff.impact.walk import Walk
 from blastradius.frameworks.commands import command_name
 from blastradius.frameworks.references.indirect import unknown_request
 from blastradius.frameworks.testing.collection import looks_like_test
+from blastradius.frameworks.testing.loading import is_never_loaded
 from blastradius.frameworks.web.routes import routes_of
 from blastradius.semantic.definitions import source_of
 from blastradius.semantic.references.uses import Budget
+from blastradius.syntax.ancestry import parent
+from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.symbols import Symbol
 
 _DEPTH = 6
@@ -70,6 +74,8 @@ class ReachingTests:
 
     def gap(self, symbol: Symbol) -> str:
         """Why tests may reach the symbol although they were not found; empty if nothing was in the way."""
+        if symbol.path in self._program.files and is_never_loaded(self._program, symbol.path):
+            return ""
         if symbol not in self._walk.reached:
             return "its callers were not searched"
         above = self.above(symbol)
@@ -118,7 +124,23 @@ class ReachingTests:
             (is_hook or is_registered) and is_unexplained
         ):
             return f"{name} may be called without being named"
+        prefix, underscore, _ = symbol.name.partition("_")
+        if prefix and underscore and program.files.containing(f"{prefix}_", WordContext.AFTER_QUOTE):
+            return f"{name} may be looked up by its prefix"
+        if is_unexplained and symbol.owner and self._is_handed_on(symbol.owner):
+            return f"{symbol.owner.name} is handed on, and its methods may be called elsewhere"
         return ""
+
+    def _is_handed_on(self, cls: Symbol) -> bool:
+        """Whether the class, a subclass or a new instance goes to code that we may not see."""
+        program, limits = self._program, self._program.cuts.limits
+        for member in (cls, *program.classes.subclasses(cls, limits.few)):
+            uses, unsearched, _ = program.search(
+                member, Budget(*limits.walk.further_step, follows_values=False)
+            )
+            if unsearched or any(use.kind == "string" or _is_passed(use.call or use.node) for use in uses):
+                return True
+        return False
 
     def _running(self, user: Symbol) -> list[Symbol]:
         """The test that holds this test code or, for a helper, the tests of its class or file that use it."""
@@ -145,3 +167,7 @@ class ReachingTests:
         lines = islice(module.lines_with(helper.name, "." if owner else ""), _MOST_HELPED)
         users = [module.symbol_at(line) for line in lines if f"{helper.name}(" in module.lines[line - 1]]
         return own + [test for test in users if not owner or test.owner is owner]
+
+
+def _is_passed(node: ast.AST) -> bool:
+    return isinstance(parent(node), ast.Call | ast.keyword | ast.List | ast.Tuple | ast.Dict)
