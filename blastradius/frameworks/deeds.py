@@ -1,9 +1,10 @@
 """What a call leaves behind for a test to see: rows, files, mails, requests and tasks."""
 
-import ast
-from typing import NamedTuple
+from __future__ import annotations
 
-from blastradius.frameworks.orm.writes import Write, write_of
+import ast
+from typing import TYPE_CHECKING, NamedTuple
+
 from blastradius.frameworks.web.routes import has_routes
 from blastradius.semantic.call_tree import Frame, calls_in, run_by
 from blastradius.semantic.memo import memoized
@@ -11,6 +12,9 @@ from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import ancestors
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.qualified import key_of, real_name
+
+if TYPE_CHECKING:
+    from blastradius.frameworks.orm.writes import Write
 
 _DEPTH = 3
 _MOST_FUNCTIONS = 8
@@ -59,7 +63,11 @@ def own_deed(program: Program, call: ast.Call) -> Deed | None:
         thing, done, position = _DEEDS[key]
         given = dict(enumerate([getattr(call.func, "value", None), *call.args], -1))
         return Deed(thing, done, None if position is None else given.get(position))
-    return deed_of_write(write_of(program, call)) if has_routes(program) else None
+    if not has_routes(program):
+        return None
+    from blastradius.frameworks.orm.writes import write_of
+
+    return deed_of_write(write_of(program, call))
 
 
 @memoized
