@@ -1,13 +1,17 @@
 """Replays commits without their tests, and prints the first three targets beside the hidden tests.
 
 `select` writes commits.jsonl by this rule. Of each application, walk the first parents from the tip in
-findings/histories.jsonl, past the commits that the findings benchmark uses. Take the first eight that add a
-`def test...`, and change one to five other Python files by at most 200 lines.
+findings/histories.jsonl, past the commits that the findings benchmark uses. Take those that add a
+`def test...`, and change one to five other Python files by at most 200 lines. The first eight are `tuned`:
+targets were developed on them. The next eight are `held-out`.
 
 `replay` prints what a labeller needs. A commit is a hit if one of the first three targets names both the way
 in that an added test takes (the route, command, task or function that it calls) and the outcome that this
-test asserts (the status, exception, value or field). "Assert on the result" names no outcome. `score` counts
-the hits of labels.jsonl, which is model-labelled: a row for each commit and build of blastradius.
+test asserts (the status, exception, value or field). "Assert on the result" names no outcome. A statement
+is wrong if it is false of the changed code; a condition that is only incomplete is not counted.
+
+`score` counts both in labels.jsonl, which is model-labelled: a row for each held-out commit and each of two
+builds. The two outputs for a commit were labelled side by side, in random order and without their builds.
 """
 
 import argparse
@@ -15,7 +19,6 @@ import json
 import re
 import shlex
 import subprocess
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -41,8 +44,10 @@ def main() -> None:
     options = parser.parse_args()
     if options.job == "score":
         labels = _rows(HERE / "labels.jsonl")
-        for build, total in Counter(label["build"] for label in labels).items():
-            print(f"{build}: {sum(label['hit'] for label in labels if label['build'] == build)} of {total}")
+        for build in dict.fromkeys(label["build"] for label in labels):
+            own = [label for label in labels if label["build"] == build]
+            hits, wrong = (sum(label[field] for label in own) for field in ("hit", "wrong"))
+            print(f"{build}: {hits} of {len(own)}, with {wrong} wrong statements")
     elif options.clones is None:
         parser.error(f"{options.job} needs the folder of clones")
     elif options.job == "select":
