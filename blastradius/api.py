@@ -20,11 +20,12 @@ def analyze(
     deep: bool = False,
     cache: bool = True,
     python: str | os.PathLike[str] | None = None,
+    fetch: bool = False,
 ) -> Report:
     """What `blastradius analyze` reports. `diff` is the text of a patch, not a file name.
 
     Raises `BlastradiusError` where the command would exit with status 2 for bad input.
     """
     spec = ChangeSpec(change, staged, diff.encode() if isinstance(diff, str) else diff, base)
-    with Workspace(Path(repo), cache, python=python) as workspace:
+    with Workspace(Path(repo), cache, python=python, fetch=fetch) as workspace:
         return workspace.analyze(workspace.compare(spec), Options(deep=deep))

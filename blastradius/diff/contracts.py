@@ -6,8 +6,9 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from blastradius.model.text import quoted
 from blastradius.syntax.ancestry import is_generator, statement_of
-from blastradius.syntax.signatures import Kind, Param, Signature
+from blastradius.syntax.signatures import Bound, Kind, Param, Signature
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
@@ -131,6 +132,18 @@ def call_style(function: Symbol) -> str:
     if is_generator(function):
         return "an async generator" if is_async else "a generator"
     return "a coroutine function" if is_async else "a plain function"
+
+
+def misfit(signature: Signature, faults: Bound) -> str:
+    """Why arguments do not fit, to follow the callee's name."""
+    if faults.unexpected:
+        return f"takes no keyword {quoted(faults.unexpected)}"
+    if faults.repeated:
+        return f"gets {quoted(faults.repeated)} both by position and by keyword"
+    if faults.missing:
+        return f"requires {quoted(faults.missing)}, which the call does not pass"
+    most = len(signature.positional)
+    return f"takes {most} positional argument{'s' * (most != 1)}, and the call passes {most + faults.surplus}"
 
 
 def signature_text(symbol: Symbol) -> str | None:

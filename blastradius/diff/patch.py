@@ -1,9 +1,11 @@
 """Both revisions and what differs between them: the one thing that a detector is given."""
 
+from __future__ import annotations
+
 import ast
 from collections.abc import Hashable, Iterator
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from blastradius.diff.bodies import Alignment
 from blastradius.diff.pairing import Pairing
@@ -15,6 +17,9 @@ from blastradius.syntax.ancestry import ancestors, chunks_of, holder_of, module_
 from blastradius.syntax.nodes import start
 from blastradius.syntax.structure import head_key, head_nodes, structure_key
 from blastradius.syntax.symbols import Module, Symbol
+
+if TYPE_CHECKING:
+    from blastradius.storage.packages.fetcher import Fetcher
 
 N = TypeVar("N", bound=ast.AST)
 
@@ -35,6 +40,8 @@ class Patch:
         # What the patch adds that made an analysis lower or drop a finding, for the report.
         self.silencers: list[Silencer] = []
         self.replay: Replay | None = None
+        # Set where the user allows downloads.
+        self.fetcher: Fetcher | None = None
         self.memo: dict[object, tuple[object, list[str]]] = {}
         self.cuts = head.cuts
         for program in (base, head):

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from blastradius.diff.dependencies.gate import bumps_in
 from blastradius.diff.impact.patch_impact import Impact, impact_of
 from blastradius.diff.patch import Patch
 from blastradius.engine import blind_spots
@@ -17,7 +18,7 @@ from blastradius.engine.targets.ranking import ranked_targets
 from blastradius.frameworks.entries import entry_points
 from blastradius.model.grades import LEVELS
 from blastradius.model.limits import UNLIMITED, Limits
-from blastradius.model.report import EntryPoint, Finding, Notice, Report, Revision
+from blastradius.model.report import Dependency, EntryPoint, Finding, Notice, Report, Revision
 from blastradius.storage.snapshot.tree import Comparison
 
 _MOST_IMPACTED = 100
@@ -40,9 +41,15 @@ class Options(NamedTuple):
 
 
 def report_on(
-    patch: Patch, comparison: Comparison, options: Options, review: Callable[[Sequence[Finding]], Review]
+    patch: Patch,
+    comparison: Comparison,
+    options: Options,
+    review: Callable[[Sequence[Finding]], Review],
+    elsewhere: Sequence[Finding] = (),
 ) -> Report:
-    reviewed = review(detect(patch, options.hears_witness) if patch.changed_paths else [])
+    """`elsewhere` are the findings in downstream checkouts."""
+    reviewed = review([*detect(patch, options.hears_witness), *elsewhere] if patch.changed_paths else [])
+    dependencies = _dependencies(patch, options)
     impact = impact_of(patch)
     ways_in = _entry_points(patch, impact)
     most_targets = None if options.unbounded else _MOST_TARGETS
@@ -76,7 +83,18 @@ def report_on(
         ),
         environment=patch.head.environment.record() if patch.head.environment else None,
         edges=edge_records(patch, impact, impacted),
+        dependencies=dependencies,
     )
+
+
+def _dependencies(patch: Patch, options: Options) -> tuple[Dependency, ...]:
+    if not (bumps := bumps_in(patch)):
+        return ()
+    from blastradius.engine.dependencies import dependency_records, unchecked_notices
+
+    records = dependency_records(patch, bumps, options.unbounded)
+    patch.notices += unchecked_notices(records)
+    return tuple(records)
 
 
 def _change_types(findings: Sequence[Finding]) -> tuple[str, ...]:

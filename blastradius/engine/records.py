@@ -47,7 +47,7 @@ def _change_record(patch: Patch, change: SymbolChange) -> Change:
         symbol.path,
         symbol.line,
         symbol.end_line,
-        _symbol_kind(symbol),
+        symbol_kind(symbol),
         is_test=patch.head.is_test(symbol),
         old_id=base.id if base and base.id != symbol.id else None,
         old_signature=signature_text(base) if base else None,
@@ -122,7 +122,7 @@ def _with_tests(record: Tested, symbol: Symbol, impact: Impact) -> Tested:
     )
 
 
-def _symbol_kind(symbol: Symbol) -> SymbolKind:
+def symbol_kind(symbol: Symbol) -> SymbolKind:
     if symbol.kind == "function":
         return "method" if symbol.owner else "function"
     if symbol.kind == "variable":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from functools import cached_property, partial
 from pathlib import Path
@@ -16,7 +17,7 @@ from blastradius.engine.policy.loading import settings_for
 from blastradius.engine.policy.review import review
 from blastradius.model.limits import UNLIMITED, Limits
 from blastradius.model.progress import Progress, silent
-from blastradius.model.report import Notice, Report
+from blastradius.model.report import Finding, Notice, Report
 from blastradius.model.settings import Settings
 from blastradius.rules.catalog import plugins
 from blastradius.semantic.loader import Loader
@@ -42,7 +43,15 @@ class Workspace:
         progress: Progress = silent,
         python: str | os.PathLike[str] | None = None,
         recording: Path | None = None,
+        fetch: bool = False,
+        downstream: Sequence[Path] = (),
     ) -> None:
+        self._downstream = downstream
+        self._fetcher = None
+        if fetch:
+            from blastradius.storage.packages.fetcher import Fetcher
+
+            self._fetcher = Fetcher(use_cache, progress)
         self._recording_file = recording
         self._recording = None if recording is None else read_recording(recording)
         self._named_environment = None if python is None else named_environment(python)
@@ -85,6 +94,7 @@ class Workspace:
         if options.deep:
             self._deepen(head)
         patch = Patch(base, head, comparison.changed_paths(), options.walks)
+        patch.fetcher = self._fetcher
         if drift and self._recording:
             near = base if drift.head is comparison.base else head
             patch.replay = Replay(self._recording, Patch(recorded[0], near, drift.changed_paths()), unseen)
@@ -103,7 +113,7 @@ class Workspace:
             trust=options.trust,
             repository=self.repository,
         )
-        return report_on(patch, comparison, options, judge)
+        return report_on(patch, comparison, options, judge, self._in_checkouts(patch, comparison, options))
 
     def program(self, snapshot: Snapshot, deep: bool = False) -> Program:
         (program,) = self._programs(
@@ -122,6 +132,18 @@ class Workspace:
 
     def without_recording(self, comparison: Comparison) -> Comparison:
         return without_file(self._recording_file, comparison, self.repository.root)
+
+    def _in_checkouts(self, own: Patch, comparison: Comparison, options: Options) -> list[Finding]:
+        if not self._downstream:
+            return []
+        from blastradius.engine.downstream import downstream_findings, read_checkouts
+
+        def patch_of(joined: Comparison) -> Patch:
+            base, head = Program.of([joined.base, joined.head], own.settings, self._loader, options.limits)
+            return Patch(base, head, own.changed_paths, walks=False)
+
+        checkouts = read_checkouts(self._downstream, self.repository)
+        return list(downstream_findings(checkouts, own, comparison, patch_of))
 
     def _drift(self, comparison: Comparison) -> tuple[Comparison | None, list[str]]:
         if self._recording is None or self._recording_file is None:

@@ -74,7 +74,7 @@ def _of_first_version(program: Program, cls: Symbol, record: Record) -> dict[str
 
 
 def _is_first_version(program: Program, cls: Symbol) -> bool:
-    from blastradius.semantic.requirements import is_held_below
+    from blastradius.semantic.packages.requirements import is_held_below
 
     is_named = any(".v1." in base for base in program.classes.outside_bases(cls))
     return is_named or is_held_below(program, "pydantic", 2)

@@ -9,6 +9,9 @@ MAX_NESTING = 2500
 MAX_FILE_MARKS = 1_000_000
 # For a file whose syntax is newer than the Python that blastradius runs on.
 MAX_NEWER_SYNTAX_BYTES = 2**20
+# For `--fetch`: one wheel as it is downloaded, and the Python files in it.
+MAX_WHEEL_BYTES = 256 * 2**20
+MAX_RELEASE_BYTES = 256 * 2**20
 
 Tier = Literal["few", "some", "many"]
 NO_LIMIT = 10**9

@@ -124,6 +124,8 @@ class Finding:
     lowered_from: Level | None = None
     # Where the place spans lines: those that follow `source`.
     more_source: tuple[str, ...] = ()
+    # For a place in a `--downstream` checkout: that folder's name. `path` then starts with `@NAME/`.
+    checkout: str = ""
 
 
 @dataclass(frozen=True)
@@ -218,6 +220,26 @@ class Installed:
 
 
 @dataclass(frozen=True)
+class Dependency:
+    """A pin that moved. `old` and `new` are as the project writes them; the releases are as read."""
+
+    package: str
+    path: str
+    line: int
+    old: str
+    new: str
+    # Which of the two releases the project's uses were held against.
+    checked: Literal["both", "new", "none"]
+    summary: str
+    old_release: str = ""
+    new_release: str = ""
+    # The first imports of it, as `PATH:LINE`.
+    users: tuple[str, ...] = ()
+    # The definitions that the project uses and that differ. Their paths start with `../site-packages/`.
+    changes: tuple[Change, ...] = ()
+
+
+@dataclass(frozen=True)
 class Report:
     """Everything that `analyze` found. Lists run best first."""
 
@@ -239,6 +261,7 @@ class Report:
     notices: tuple[Notice, ...] = ()
     environment: Installed | None = None
     edges: tuple[Edge, ...] = ()
+    dependencies: tuple[Dependency, ...] = ()
 
     @property
     def is_complete(self) -> bool:

@@ -1,6 +1,6 @@
 """Small helpers for the words of messages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 def count(number: int, noun: str) -> str:
@@ -14,6 +14,12 @@ def clipped(text: str, most: int) -> str:
 def some(names: Sequence[str], most: int = 3) -> str:
     """`a, b, c`, or `a, b, c and 7 more`."""
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def quoted(names: Iterable[str]) -> str:
+    """`'a'`, `'a' and 'b'`, `'a', 'b' and 'c'`."""
+    *others, last = [f"'{name}'" for name in names]
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def visible(text: str) -> str:

@@ -37,6 +37,7 @@ _MODULES = {
         "unresolved_names",
     ],
     "database": ["conflict", "drift", "uncascaded", "unsafe"],
+    "dependencies": ["missing", "moved_pins"],
     "exceptions": ["exception_types", "swallowed_errors"],
     "omissions": ["blindness", "unfixed_twins", "untested_boundaries", "untested_errors"],
     "side_effects": ["lost_events", "stale_caches"],

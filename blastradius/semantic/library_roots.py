@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from blastradius.storage.snapshot.tree import Snapshot
 
 
-class LibraryRoots:
-    """The trees lie at `../1`, `../2` and so on, so that no path of theirs is one of the project's."""
+def library_folder(number: int = 0) -> str:
+    """Where a tree lies: above the repository, so that no path of it is one of the project's."""
+    return f"../site-packages{number or ''}"
 
+
+class LibraryRoots:
     def __init__(self, trees: Sequence[Snapshot] = ()) -> None:
         self.by_folder = {
-            f"../{number}": tree.mounted(f"../{number}") for number, tree in enumerate(trees, 1)
+            library_folder(number): tree.mounted(library_folder(number)) for number, tree in enumerate(trees)
         }
 
     def holding(self, path: str) -> Snapshot | None:

@@ -2,6 +2,7 @@
 
 import builtins
 import re
+from collections.abc import Callable
 from posixpath import join
 
 from blastradius.semantic.files import Files
@@ -32,6 +33,8 @@ class Names:
         # Imports that look like the project's own, as (importer, module), and whether each was found.
         self.own_imports: dict[tuple[str, str], bool] = {}
         self._globals: dict[tuple[Module, str], Referents] = {}
+        # Asked for a member that no statement of a module binds, as one that it loads lazily.
+        self.unwritten: Callable[[ModuleValue, str], Referents] = lambda holder, name: ()
 
     def global_name(self, module: Module, name: str, before_line: int | None = None) -> Referents:
         """A name as the module's code sees it: at a line while the module loads, or else afterwards."""
@@ -68,17 +71,17 @@ class Names:
             and (inner := self._layout.at(join(holder.stem, name)))
         ):
             return (inner,)
-        return found
+        return (found in ((), (UNKNOWN,)) and self.unwritten(holder, name)) or found
 
     def has_unwritten_names(self, holder: ModuleValue) -> bool:
         """Whether the module can have members that no statement of it spells out."""
-        if not holder.path:
-            return False
+        module = self._files.module(holder.path) if holder.path else None
+        return module is not None and bool(module.symbol("__getattr__") or self.makes_names(holder))
+
+    def makes_names(self, holder: ModuleValue) -> bool:
+        """Whether the file's code may bind names that it computes."""
         if holder.path not in self._is_dynamic:
-            module = self._files.module(holder.path)
-            self._is_dynamic[holder.path] = bool(
-                module.symbol("__getattr__") or _MAKES_NAMES.search(module.text)
-            )
+            self._is_dynamic[holder.path] = bool(_MAKES_NAMES.search(self._files.module(holder.path).text))
         return self._is_dynamic[holder.path]
 
     def follow(

@@ -217,7 +217,7 @@ class Program:
     def callees(self, call: ast.Call, depth: int = FULL_DEPTH) -> list[Callee]:
         """What the call resolves to, overrides aside. `certain` means that it can be nothing but these."""
         values = [value for value in self.values(call.func, depth) if value is not NONE]
-        found = [self._callees_of(value, Arguments.of(call)) for value in values]
+        found = [self.callees_of(value, Arguments.of(call)) for value in values]
         confidence: Confidence = "certain" if all(found) else "likely"
         callees = {callee.symbol: callee for several in found for callee in several}
         return [
@@ -258,9 +258,10 @@ class Program:
             return use._replace(confidence="likely")
         return use if any(use.target in self.classes.overridden(definition) for definition in named) else None
 
-    def _callees_of(self, value: Value, arguments: Arguments) -> list[Callee]:
+    def callees_of(self, value: Value, arguments: Arguments) -> list[Callee]:
+        """What calling one value with these arguments runs."""
         if isinstance(value, Partial):
-            return self._callees_of(value.target, arguments.after(Arguments.of(value.call, skip=1)))
+            return self.callees_of(value.target, arguments.after(Arguments.of(value.call, skip=1)))
         if isinstance(value, Function):
             return [Callee(value.symbol, "certain", arguments.after(held_arguments(value)), value.receiver)]
         if not isinstance(value, ClassValue | Instance):

@@ -52,7 +52,7 @@ def test_a_class_inherits_across_roots():
 
 @pytest.mark.parametrize(
     ("module", "callees"),
-    [("spaced.inner", ["../2/spaced/inner.py::go"]), ("kit.hidden", []), ("shop.extra", [])],
+    [("spaced.inner", ["../site-packages1/spaced/inner.py::go"]), ("kit.hidden", []), ("shop.extra", [])],
 )
 def test_the_first_root_that_has_a_package_answers_for_all_of_it(module, callees):
     (program,) = programs({**PROJECT, "main.py": f"from {module} import go\ngo()"})
@@ -61,7 +61,8 @@ def test_the_first_root_that_has_a_package_answers_for_all_of_it(module, callees
 
 
 @pytest.mark.parametrize(
-    ("symbol", "user"), [("../2/core.py::Base.save", "submit"), ("shop/jobs.py::nightly", "start")]
+    ("symbol", "user"),
+    [("../site-packages1/core.py::Base.save", "submit"), ("shop/jobs.py::nightly", "start")],
 )
 def test_users_are_searched_for_in_the_project_alone(symbol, user):
     (program,) = programs(PROJECT)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from blastradius.semantic.requirements import is_held_below, requirements
+from blastradius.semantic.packages.requirements import is_held_below, requirements
 from tests.cases import programs, snapshot
 
 
@@ -24,7 +24,7 @@ def project(path, text):
 )
 def test_each_kind_of_file_gives_its_requirements_and_nothing_else(path, text):
     program = project(path, text)
-    assert [asked.name.lower() for asked in requirements(program)] == ["pydantic"]
+    assert [pin.package for pin in requirements(program)] == ["pydantic"]
     assert is_held_below(program, "pydantic", 2)
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
+from blastradius.diff.dependencies.gate import bumps_in
 from blastradius.diff.impact.dependents import Dependent, Step, step_from
 from blastradius.diff.impact.reaching_tests import ReachingTests
 from blastradius.diff.impact.recorded_tests import RecordedTests
@@ -21,6 +22,7 @@ from blastradius.semantic.memo import memoized
 from blastradius.semantic.references.reference import TextReference
 from blastradius.semantic.references.uses import Budget, Use
 from blastradius.syntax.ancestry import chunks_of, holder_of
+from blastradius.syntax.nodes import FunctionNode
 from blastradius.syntax.symbols import Symbol
 
 _NO_WALK = Bounds(first_chunks=0, further_chunks=0)
@@ -131,6 +133,8 @@ class Impact:
             if is_template(head, path):
                 holder = head if path in head.snapshot.files else self._patch.base
                 yield holder.files.any_file(path).scope, 0.4, None
+        for definition, dependents in _users_of_packages(self._patch).items():
+            yield definition, 0.8, partial(_given_step, dependents)
         for change in self._patch.source_changes:
             symbol = change.symbol
             if symbol.name in _NEVER_READ or not (change.changes_behaviour or change.kind != "modified"):
@@ -197,3 +201,21 @@ class Impact:
         users = {holder_of(node): node for node in nodes if holder_of(node) is not module.scope}
         uses = [(user, Use(module.scope, node, "reference", "certain")) for user, node in users.items()]
         return Step([Dependent(user, "uses an import of", use) for user, use in uses], 0, len(uses))
+
+
+def _users_of_packages(patch: Patch) -> dict[Symbol, list[Dependent]]:
+    """By each definition of a library that a bump changes."""
+    found: dict[Symbol, dict[Symbol, Dependent]] = {}
+    for node, verdict in (use for bump in bumps_in(patch) for use in bump.uses):
+        definition = verdict.old or verdict.new
+        if definition and verdict.outcome != "same":
+            use = Use(definition, node, "reference", "certain" if verdict.is_proved else "likely")
+            relation = "overrides" if isinstance(node, FunctionNode) else "uses"
+            found.setdefault(definition, {}).setdefault(
+                holder_of(node), Dependent(holder_of(node), relation, use)
+            )
+    return {definition: list(users.values()) for definition, users in found.items()}
+
+
+def _given_step(dependents: list[Dependent], budget: Budget) -> Step:
+    return Step(dependents, 0, 0)

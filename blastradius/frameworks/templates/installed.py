@@ -86,10 +86,10 @@ def outside_apps(program: Program, user: str) -> list[str] | None:
 
 @memoized
 def _package_folders(program: Program, user: str) -> frozenset[str]:
-    from blastradius.semantic.requirements import requirements  # its parser is slow to import
+    from blastradius.semantic.packages.requirements import requirements  # its parser is slow to import
 
     apps = outside_apps(program, user) or []
-    required = [requirement.name.lower().replace("-", "_") for requirement in requirements(program)]
+    required = [pin.package.replace("-", "_") for pin in requirements(program)]
     extensions = [name for name in required if name.startswith(("django", "flask", "drf", "quart"))]
     found = {"rest_framework"} if program.files.containing("rest_framework") else set()
     for name in (*apps, *extensions):

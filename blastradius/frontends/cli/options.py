@@ -74,6 +74,9 @@ Recording = Annotated[
     Path | None,
     typer.Option("--recording", metavar="FILE", help="Use what `record` wrote: which test runs which code."),
 ]
+Fetch = Annotated[
+    bool, typer.Option("--fetch", help="Download and read the wheels of packages whose pins the patch moves.")
+]
 PlainFormat = Annotated[TextOrJson, typer.Option("--format", help="The form of the result.")]
 
 

@@ -28,24 +28,18 @@ _CLEAR_SCREEN = "\x1b[H\x1b[2J"
 
 
 def report_until_stopped(
-    repo: Path,
-    use_cache: bool,
+    open_workspace: Callable[[], Workspace],
     spec: Callable[[], ChangeSpec],
     options: Options,
     format: str,
     output: Path | None,
-    python: str | None,
-    recording: Path | None,
 ) -> None:
     """Until Ctrl-C, or until the reader of standard output has gone."""
     if format not in ("text", "json") and output is None:
         raise BlastradiusError(
             f"--watch cannot print {format} reports in a row. Add --output FILE, or use --format json."
         )
-    with (
-        suppress(KeyboardInterrupt),
-        Workspace(repo, use_cache, python=python, recording=recording) as workspace,
-    ):
+    with suppress(KeyboardInterrupt), open_workspace() as workspace:
         reader, shown = os.fstat(sys.stdout.fileno()), None
         for report in _reports(workspace, spec, options, output):
             text = _text(report, format, output, options.unbounded)

@@ -197,7 +197,7 @@ def _misspelled_packages(patch: Patch, before: Module | None, module: Module) ->
 
 
 def _is_known_package(patch: Patch, top: str) -> bool:
-    from blastradius.semantic.requirements import requirements_on
+    from blastradius.semantic.packages.requirements import requirements_on
 
     modules = patch.base.files.modules(sorted(patch.base.files.containing(top, WordContext.BARE)))
     is_imported = any(

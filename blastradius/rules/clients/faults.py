@@ -17,10 +17,10 @@ from blastradius.frameworks.clients.script_files import importers, is_script
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.routes import routes_of
 from blastradius.model.report import Edit
+from blastradius.model.text import quoted
 from blastradius.rules.clients.lost_addresses import lost_address
 from blastradius.rules.shared.evidence import Evidence, edit
 from blastradius.rules.shared.spelling import slip_of
-from blastradius.rules.shared.wording import quoted
 from blastradius.semantic.definitions import source_of
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import source_containing

@@ -9,10 +9,10 @@ from blastradius.frameworks.templates.forms import Field, Form, forms_in, routes
 from blastradius.frameworks.templates.outline import Word
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.routes import routes_of
+from blastradius.model.text import quoted
 from blastradius.rules.clients.form_suspects import LostWord, lost_words
 from blastradius.rules.shared.evidence import Evidence, edit
 from blastradius.rules.shared.spelling import is_spelled, slip_of
-from blastradius.rules.shared.wording import quoted
 from blastradius.semantic.definitions import source_of
 from blastradius.semantic.program import Program
 from blastradius.syntax.symbols import Symbol

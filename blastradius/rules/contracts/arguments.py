@@ -3,13 +3,15 @@
 import ast
 from collections.abc import Callable, Iterator
 
+from blastradius.diff.contracts import misfit
 from blastradius.diff.patch import Patch
 from blastradius.model.report import Edit
+from blastradius.model.text import quoted
 from blastradius.rules.contracts.call_faults import CallFault, call_faults
-from blastradius.rules.contracts.call_messages import evidence_of, misfit, renamed_keywords
+from blastradius.rules.contracts.call_messages import evidence_of, renamed_keywords
 from blastradius.rules.contracts.call_search import broken_decorations
 from blastradius.rules.shared.evidence import Evidence, detector, edit
-from blastradius.rules.shared.wording import pronoun, quoted
+from blastradius.rules.shared.wording import pronoun
 from blastradius.syntax.ancestry import module_of, parent, span_of, text_of
 
 

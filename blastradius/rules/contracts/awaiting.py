@@ -3,8 +3,8 @@
 import ast
 
 from blastradius.model.report import Edit
-from blastradius.rules.contracts.rewrites import awaited
 from blastradius.rules.shared.evidence import edit
+from blastradius.rules.shared.rewrites import awaited
 from blastradius.syntax.ancestry import parent, scope_of, span_of, text_of
 
 

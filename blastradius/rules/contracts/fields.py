@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from blastradius.diff.contracts import SignatureDiff
 from blastradius.diff.patch import Patch
 from blastradius.model.grades import Level
+from blastradius.model.text import quoted
 from blastradius.rules.contracts.call_faults import call_faults
 from blastradius.rules.contracts.call_messages import evidence_of, renamed_keywords
 from blastradius.rules.contracts.lost_names import Lost, lost_names, stale_references
 from blastradius.rules.contracts.replacements import replacements
 from blastradius.rules.shared.evidence import Evidence, detector
-from blastradius.rules.shared.wording import pronoun, quoted
+from blastradius.rules.shared.wording import pronoun
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.memo import memoized
 from blastradius.syntax.ancestry import module_of

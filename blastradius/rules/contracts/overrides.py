@@ -3,31 +3,30 @@
 import ast
 from collections.abc import Iterator
 
-from blastradius.diff.contracts import SignatureDiff, call_style
+from blastradius.diff.contracts import SignatureDiff, call_style, misfit
 from blastradius.diff.patch import Patch
 from blastradius.model.grades import Level
-from blastradius.rules.contracts.abstract_methods import (
-    enforces,
-    is_abstract,
-    is_called_anew,
-    is_required,
-    names_abc,
-    open_duties,
-)
-from blastradius.rules.contracts.call_messages import misfit
+from blastradius.model.text import quoted
 from blastradius.rules.contracts.call_search import contract_diffs, usual_arguments
 from blastradius.rules.contracts.call_sites import Site, site_of
 from blastradius.rules.contracts.callables import method_targets, targets_at
 from blastradius.rules.contracts.replacements import Replacement
 from blastradius.rules.shared.evidence import Evidence, detector
-from blastradius.rules.shared.wording import quoted
+from blastradius.semantic.abstract_methods import (
+    enforces,
+    is_abstract,
+    is_required,
+    names_abc,
+    open_duties,
+)
 from blastradius.semantic.expected_errors import expects, is_excused
 from blastradius.semantic.fixtures import is_fixture
 from blastradius.semantic.inference.exclusion import is_excluded
 from blastradius.semantic.inference.values import Instance
 from blastradius.semantic.program import SHALLOW, Program
+from blastradius.semantic.reachability import is_unconditional
 from blastradius.semantic.references.links import CONSTRUCTORS
-from blastradius.syntax.ancestry import call_of, module_of, nodes_in
+from blastradius.syntax.ancestry import call_of, module_of, nodes_in, symbol_of
 from blastradius.syntax.nodes import last_name
 from blastradius.syntax.signatures import Arguments, Signature
 from blastradius.syntax.symbols import Symbol
@@ -192,7 +191,7 @@ def _unimplemented(patch: Patch, cls: Symbol) -> Iterator[Evidence]:
     is_enforced = any(is_abstract(duty) for duty in duties) and enforces(head, cls)
     was_abstract = earlier is None or any(map(is_abstract, open_duties(patch.base, earlier)))
     if not is_enforced and (
-        was_abstract or not any(earlier and is_called_anew(patch, duty, earlier) for duty in duties)
+        was_abstract or not any(earlier and _is_called_anew(patch, duty, earlier) for duty in duties)
     ):
         return
     built = [use.node for use in head.uses(cls, lambda node: call_of(node) is not None) if use.call]
@@ -208,3 +207,16 @@ def _unimplemented(patch: Patch, cls: Symbol) -> Iterator[Evidence]:
     is_partial = head.is_test(cls) and not is_enforced
     level: Level = "error" if is_enforced else "warning"
     yield Evidence(cls, message, duties[0], at_most=level, often_unwanted=is_partial)
+
+
+def _is_called_anew(patch: Patch, duty: Symbol, earlier: Symbol) -> bool:
+    """Whether a method that the base's class already inherited now goes through it, whatever its input."""
+    was_inherited = duty.owner and patch.counterpart(duty.owner) in patch.base.classes.lineage(earlier)
+    return bool(was_inherited) and any(
+        symbol_of(node).owner is duty.owner
+        and patch.counterpart(symbol_of(node))
+        and is_unconditional(node)
+        and not expects(patch.head, node, "NotImplementedError")
+        for node in duty.module.mentions(duty.name, ".")
+        if isinstance(node, ast.Attribute)
+    )

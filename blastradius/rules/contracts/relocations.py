@@ -6,8 +6,8 @@ import re
 from blastradius.diff.patch import Patch
 from blastradius.model.report import Edit
 from blastradius.rules.contracts.lost_names import Lost, Stale
-from blastradius.rules.contracts.rewrites import with_import_moved
 from blastradius.rules.shared.evidence import edit
+from blastradius.rules.shared.rewrites import import_moved
 from blastradius.syntax.ancestry import chunk_of, module_of, parent, span_of, text_of
 from blastradius.syntax.nodes import import_source, string_of
 from blastradius.syntax.symbols import Symbol
@@ -50,18 +50,15 @@ def _moved_import(patch: Patch, alias: ast.alias, old: Symbol, new: Symbol) -> t
     home, span, text = patch.head.layout.module_name(new.path), span_of(statement), text_of(statement)
     if not any(value.path == new.path for value in patch.head.layout.find(home, span.path)):
         return ()
-    mended: str | None = None
-    indent = module_of(alias).lines[span.line - 1][: span.column - 1]
     written = import_source(statement)
     if old.kind != "module":
         stays = any(value.path == new.path for value in patch.head.layout.find(written, span.path))
-        mended = with_import_moved(text, indent, alias.name, written if stays else home, new.name)
-    elif any(value.path == old.path for value in patch.base.layout.find(written, span.path)):
-        if all(new.module.symbol(name.name) for name in statement.names):
-            mended = text.replace(f"from {written} ", f"from {home} ", 1)
-    elif "." in home:
-        mended = with_import_moved(text, indent, alias.name, *home.rsplit(".", 1))
-    return (edit(span, text, mended),) if mended and mended != text else ()
+        return import_moved(alias, written if stays else home, new.name)
+    if not any(value.path == old.path for value in patch.base.layout.find(written, span.path)):
+        return import_moved(alias, *home.rsplit(".", 1)) if "." in home else ()
+    mended = text.replace(f"from {written} ", f"from {home} ", 1)
+    has_all = all(new.module.symbol(name.name) for name in statement.names)
+    return (edit(span, text, mended),) if has_all and mended != text else ()
 
 
 def successor(patch: Patch, lost: Lost) -> Symbol | None:

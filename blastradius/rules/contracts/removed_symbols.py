@@ -98,7 +98,7 @@ def _is_registered_name(patch: Patch, stale: Stale) -> bool:
 
 def _is_installed(patch: Patch, package: str) -> bool:
     """As after the project dropped its own copy of a library."""
-    from blastradius.semantic.requirements import requirements_on
+    from blastradius.semantic.packages.requirements import requirements_on
 
     return bool(requirements_on(patch.head, package))
 

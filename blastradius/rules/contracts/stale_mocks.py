@@ -7,15 +7,14 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from blastradius.diff.contracts import SignatureDiff
+from blastradius.diff.contracts import SignatureDiff, misfit
 from blastradius.diff.patch import Patch
-from blastradius.rules.contracts.call_messages import misfit
+from blastradius.model.text import quoted
 from blastradius.rules.contracts.call_results import style_of
 from blastradius.rules.contracts.call_search import contract_diffs, usual_arguments
 from blastradius.rules.contracts.call_sites import site_of
 from blastradius.rules.contracts.replacements import Replacement
 from blastradius.rules.shared.evidence import Evidence, detector
-from blastradius.rules.shared.wording import quoted
 from blastradius.semantic.definitions import returned_values
 from blastradius.semantic.shapes.results import result_uses
 from blastradius.semantic.shapes.returns import keeps_result, returned_shapes, shapes_of

@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Iterator
 
+from blastradius.diff.contracts import misfit
 from blastradius.diff.patch import Patch
-from blastradius.rules.contracts.call_messages import misfit
 from blastradius.rules.contracts.callables import Target, constructors_of, method_targets
 from blastradius.rules.contracts.overrides import is_replaced
 from blastradius.rules.shared.evidence import Evidence, detector

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from blastradius.diff.patch import Patch
 from blastradius.frameworks.orm.migration_paths import migration_paths
 from blastradius.model.grades import Level
+from blastradius.model.text import quoted
 from blastradius.rules.shared.evidence import Evidence, detector
-from blastradius.rules.shared.wording import quoted
 
 if TYPE_CHECKING:
     from blastradius.frameworks.orm.protocol import Migration

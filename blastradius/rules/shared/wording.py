@@ -1,12 +1,6 @@
 """Phrases that several detectors put into their messages."""
 
-from collections.abc import Iterable, Sequence
-
-
-def quoted(names: Iterable[str]) -> str:
-    """`'a'`, `'a' and 'b'`, `'a', 'b' and 'c'`."""
-    *others, last = [f"'{name}'" for name in names]
-    return f"{', '.join(others)} and {last}" if others else last
+from collections.abc import Sequence
 
 
 def pronoun(names: Sequence[str]) -> str:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from blastradius.diff.patch import Patch
 from blastradius.frameworks.signals import LISTENER_DECORATORS
+from blastradius.model.text import quoted
 from blastradius.rules.shared.evidence import Evidence, detector
-from blastradius.rules.shared.wording import quoted
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import source_containing
 from blastradius.syntax.ancestry import call_of, nodes_in, text_of

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
+from blastradius.model.text import quoted
 from blastradius.rules.shared.evidence import Evidence, detector
-from blastradius.rules.shared.wording import quoted
 from blastradius.semantic.layout import nearest_first
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_texts

@@ -12,9 +12,9 @@ from blastradius.frameworks.templates.installed import (
 )
 from blastradius.frameworks.templates.outline import Invocation, Load, Template
 from blastradius.frameworks.templates.tags import Registration, Vocabulary, registered_in
+from blastradius.model.text import quoted
 from blastradius.rules.shared.evidence import Evidence
 from blastradius.rules.shared.spelling import closest, slip_of
-from blastradius.rules.shared.wording import quoted
 from blastradius.rules.templates.faults import Fault, Loss, Wanted, introduced, only_one
 from blastradius.semantic.program import Program
 from blastradius.syntax.signatures import Arguments, Signature

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from blastradius.diff.patch import Patch
 from blastradius.model.report import Side
+from blastradius.model.text import quoted
 from blastradius.rules.shared.evidence import Evidence, detector
-from blastradius.rules.shared.wording import quoted
 from blastradius.rules.test_tampering.pairs import edits_tests, is_collected, touched_tests
 from blastradius.syntax.ancestry import Span
 from blastradius.syntax.symbols import Symbol

@@ -8,8 +8,8 @@ from difflib import get_close_matches
 
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
+from blastradius.model.text import quoted
 from blastradius.rules.shared.evidence import Evidence, detector
-from blastradius.rules.shared.wording import quoted
 from blastradius.rules.values.changed_results import stale_callers
 from blastradius.rules.values.key_reads import KeyRead, reads_among, written_keys
 from blastradius.semantic.definitions import decorators_of

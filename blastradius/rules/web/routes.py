@@ -11,9 +11,9 @@ from blastradius.frameworks.web.routes import all_routes, routes_of
 from blastradius.frameworks.web.supported import FRAMEWORKS
 from blastradius.frameworks.web.url_paths import parameters
 from blastradius.model.report import Edit
+from blastradius.model.text import quoted
 from blastradius.rules.shared.evidence import Evidence, detector, edit
 from blastradius.rules.shared.route_changes import cause_of, former_routes, route_changes
-from blastradius.rules.shared.wording import quoted
 from blastradius.semantic.constants import text
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.sources import sources_of

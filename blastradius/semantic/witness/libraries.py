@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from functools import cache
 
+from blastradius.semantic.library_roots import library_folder
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.witness.staging import Stage
@@ -25,7 +26,7 @@ class Libraries:
         trees = [InstalledTree(InstalledFiles(folder, self._is_hidden)) for folder in self._folders]
         # For vetting only: the other rules rely on a library being `External`.
         self.program = project.with_libraries(trees)
-        self._trees = [tree.mounted(f"../{number}").installed for number, tree in enumerate(trees, 1)]
+        self._trees = [tree.mounted(library_folder(number)).installed for number, tree in enumerate(trees)]
         self._plugins = cache(self._plugins_of)
         self.disagreement = cache(self._disagreement)
 
@@ -62,11 +63,11 @@ class Libraries:
         """Why the installed version of a top-level package is not the project's, if it is not."""
         from packaging.version import InvalidVersion
 
-        from blastradius.semantic.requirements import requirements_on
+        from blastradius.semantic.packages.requirements import requirements_on
 
         environment = self._project.environment
         for found in environment.distributions() if environment else ():
-            asked = [one.specifier for one in requirements_on(self._project, found.name) if one.specifier]
+            asked = [pin.allowed for pin in requirements_on(self._project, found.name) if pin.allowed]
             try:
                 fits = not asked or any(one.contains(found.version, prereleases=True) for one in asked)
             except InvalidVersion:

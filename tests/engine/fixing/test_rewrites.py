@@ -3,7 +3,7 @@ import itertools
 
 import pytest
 
-from blastradius.rules.contracts.rewrites import awaited, with_import_moved
+from blastradius.rules.shared.rewrites import awaited, with_import_moved
 
 
 @pytest.mark.parametrize(

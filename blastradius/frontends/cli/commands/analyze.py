@@ -13,6 +13,7 @@ from blastradius.frontends.cli.exit_status import exit_as
 from blastradius.frontends.cli.options import Threshold, Trusted
 from blastradius.frontends.cli.streams import emit, progress_bar, wants_colour
 from blastradius.model.errors import BlastradiusError
+from blastradius.model.progress import silent
 
 
 class Format(StrEnum):
@@ -44,6 +45,11 @@ def analyze(
     watch: Annotated[bool, typer.Option("--watch", help="Report again whenever the result changes.")] = False,
     python: shared.Python = None,
     recording: shared.Recording = None,
+    fetch: shared.Fetch = False,
+    downstream: Annotated[
+        list[Path] | None,
+        typer.Option("--downstream", metavar="DIR", help="Check this checkout's uses too. Repeatable."),
+    ] = None,
     no_cache: shared.NoCache = False,
 ) -> None:
     """Say what a patch changes, reaches and breaks, and what to test."""
@@ -53,14 +59,15 @@ def analyze(
     from blastradius.storage.snapshot.selection import compare
 
     read_spec = partial(shared.change_spec, change, staged, diff, base)
+    inputs = python, recording, fetch, downstream or ()
     if watch:
-        from blastradius.engine.workspace import Options
+        from blastradius.engine.workspace import Options, Workspace
         from blastradius.frontends.cli.watch import report_until_stopped
 
         if diff == "-":
             raise BlastradiusError("--watch cannot read standard input again. Give --diff a file.")
-        options = Options(trust.value, deep, everything)
-        report_until_stopped(repo, not no_cache, read_spec, options, format.value, output, python, recording)
+        opening = partial(Workspace, repo, not no_cache, silent, *inputs)
+        report_until_stopped(opening, read_spec, Options(trust.value, deep, everything), format.value, output)
         return
     spec = read_spec()
     with ExitStack() as opened:
@@ -70,7 +77,7 @@ def analyze(
         from blastradius.engine.workspace import Options, Workspace
 
         progress = opened.enter_context(progress_bar())
-        workspace = opened.enter_context(Workspace(repository, not no_cache, progress, python, recording))
+        workspace = opened.enter_context(Workspace(repository, not no_cache, progress, *inputs))
         report = workspace.analyze(
             workspace.without_recording(comparison), Options(trust.value, deep, everything)
         )

@@ -59,6 +59,7 @@ def comment(
     output: options.Output = None,
     repo: options.Repo = Path(),
     python: options.Python = None,
+    fetch: options.Fetch = False,
     no_cache: options.NoCache = False,
 ) -> None:
     """Create or update the one comment on a pull or merge request.
@@ -81,7 +82,7 @@ def comment(
     if host and not (saved or is_named):
         change = host.change()
     spec = options.change_spec(change, staged, diff, base)
-    report = _opened(saved) if saved else _analyzed(spec, repo, trust, no_cache, python)
+    report = _opened(saved) if saved else _analyzed(spec, repo, trust, no_cache, python, fetch)
     if dry_run:
         emit(comment_text(report, host.files_url if host else "") + "\n", output)
     else:
@@ -108,9 +109,12 @@ def _opened(file: Path) -> Report:
 
 
 def _analyzed(
-    spec: ChangeSpec, repo: Path, trust: options.Trusted, no_cache: bool, python: str | None
+    spec: ChangeSpec, repo: Path, trust: options.Trusted, no_cache: bool, python: str | None, fetch: bool
 ) -> Report:
     from blastradius.engine.workspace import Options, Workspace
 
-    with progress_bar() as progress, Workspace(repo, not no_cache, progress, python) as workspace:
+    with (
+        progress_bar() as progress,
+        Workspace(repo, not no_cache, progress, python, fetch=fetch) as workspace,
+    ):
         return workspace.analyze(workspace.compare(spec), Options(trust=trust.value))

@@ -31,6 +31,7 @@ def fix(
     dry_run: DryRun = False,
     fail_on: options.FailOn = options.Threshold.error,
     python: options.Python = None,
+    fetch: options.Fetch = False,
     no_cache: options.NoCache = False,
 ) -> None:
     """Apply the suggested edits to the working tree.
@@ -45,7 +46,10 @@ def fix(
     from blastradius.frontends.render.safe_text import plain
 
     spec = options.change_spec(change, staged, diff, base)
-    with progress_bar() as progress, Workspace(repo, not no_cache, progress, python) as workspace:
+    with (
+        progress_bar() as progress,
+        Workspace(repo, not no_cache, progress, python, fetch=fetch) as workspace,
+    ):
         repository = workspace.repository
         original = workspace.compare(spec)
         outcome = fix_in_memory(

@@ -6,6 +6,10 @@ import ast
 import re
 from typing import TYPE_CHECKING
 
+from blastradius.model.report import Edit
+from blastradius.rules.shared.evidence import edit
+from blastradius.syntax.ancestry import module_of, parent, span_of, text_of
+
 if TYPE_CHECKING:
     import libcst
 
@@ -86,3 +90,19 @@ def _without_name(before: str, after: str, is_bracketed: bool, keep_comment: boo
         gap = "  " if after.startswith("#") else ""
         return before.rstrip(" " if comma else " ,") + gap + after, ""
     return before + after, ""
+
+
+def import_moved(alias: ast.alias, new_module: str, new_name: str) -> tuple[Edit, ...]:
+    """The edit that takes one name of a `from` import from another module."""
+    statement = parent(alias)
+    if not isinstance(statement, ast.ImportFrom):
+        return ()
+    span, text = span_of(statement), text_of(statement)
+    indent = module_of(alias).lines[span.line - 1][: span.column - 1]
+    mended = with_import_moved(text, indent, alias.name, new_module, new_name)
+    return (edit(span, text, mended),) if mended and mended != text else ()
+
+
+def keyword_renamed(keyword: ast.keyword, new_name: str) -> Edit:
+    span, name = span_of(keyword), keyword.arg or ""
+    return edit(span._replace(end_line=span.line, end_column=span.column + len(name)), name, new_name)

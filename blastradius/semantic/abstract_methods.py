@@ -2,12 +2,8 @@
 
 import ast
 
-from blastradius.diff.patch import Patch
 from blastradius.semantic.definitions import decorated_source_of
-from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.program import Program
-from blastradius.semantic.reachability import is_unconditional
-from blastradius.syntax.ancestry import symbol_of
 from blastradius.syntax.nodes import is_prose
 from blastradius.syntax.qualified import refers_to
 from blastradius.syntax.symbols import Symbol
@@ -53,16 +49,3 @@ def names_abc(cls: Symbol) -> bool:
     keywords = [keyword.value for keyword in getattr(cls.node, "keywords", ())]
     written = [*getattr(cls.node, "bases", ()), *keywords]
     return any(refers_to(node, "abc.ABC", "abc.ABCMeta", "typing.Protocol") for node in written)
-
-
-def is_called_anew(patch: Patch, duty: Symbol, earlier: Symbol) -> bool:
-    """Whether a method that the base's class already inherited now goes through it, whatever its input."""
-    was_inherited = duty.owner and patch.counterpart(duty.owner) in patch.base.classes.lineage(earlier)
-    return bool(was_inherited) and any(
-        symbol_of(node).owner is duty.owner
-        and patch.counterpart(symbol_of(node))
-        and is_unconditional(node)
-        and not expects(patch.head, node, "NotImplementedError")
-        for node in duty.module.mentions(duty.name, ".")
-        if isinstance(node, ast.Attribute)
-    )

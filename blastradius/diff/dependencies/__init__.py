@@ -1,0 +1,1 @@
+"""A pin that moved: the two releases, and the project's uses held against both."""

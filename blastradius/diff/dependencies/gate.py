@@ -1,0 +1,20 @@
+"""The way in for everything else. Most patches touch no pin, and so never load the parsers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from blastradius.diff.patch import Patch
+from blastradius.semantic.packages.listings import listings, may_list_packages
+
+if TYPE_CHECKING:
+    from blastradius.diff.dependencies.bumps import Bump
+
+
+def bumps_in(patch: Patch) -> list[Bump]:
+    paths = [path for path in patch.changed_paths if may_list_packages(path)]
+    if not any(path in listings(side) for side in (patch.base, patch.head) for path in paths):
+        return []
+    from blastradius.diff.dependencies.bumps import bumps_of
+
+    return bumps_of(patch)

@@ -1,0 +1,88 @@
+"""Whether code is written for more than one release, or for a package that may be absent."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from blastradius.semantic.definitions import decorators_of, results, values_given
+from blastradius.semantic.expected_errors import expects
+from blastradius.semantic.program import Program
+from blastradius.syntax.ancestry import ancestors, statement_of, symbol_of
+from blastradius.syntax.flow import assigned_expressions, conditions_at, runs_on_import
+from blastradius.syntax.handlers import CATCH_ALL, handler_of, handlers_around
+from blastradius.syntax.qualified import qualified_name, real_name
+from blastradius.syntax.symbols import Symbol
+
+_MISFITS = {"ImportError", "ModuleNotFoundError", "AttributeError", "TypeError"}
+_PROBES = {"hasattr", "getattr", "find_spec", "signature", "getfullargspec", "dir", "importorskip"}
+_VERSION = re.compile(r"__version\w*__|\w*VERSION\w*|version_info|(?:get|parse)_version|\w*Version")
+_DEEPEST_NAME = 3
+
+
+def is_guarded(program: Program, node: ast.AST, error: str) -> bool:
+    """By a handler, a look at the version or a probe: around it, or around each call of its function."""
+    if _is_guarded_here(program, node, error):
+        return True
+    function = symbol_of(node)
+    if function.kind != "function" or function.decorators or program.is_test(function):
+        return False
+    found = program.uses_within(function, "few")
+    uses = [use for use in found if use.kind != "import"]
+    return bool(uses) and not found.is_cut and all(_is_guarded_here(program, use.node, error) for use in uses)
+
+
+def _is_guarded_here(program: Program, node: ast.AST, error: str) -> bool:
+    errors = ("ImportError", "ModuleNotFoundError") if error == "ImportError" else (error,)
+    if expects(program, node, *errors):
+        return True
+    is_loading = isinstance(node, ast.alias) or runs_on_import(node)
+    if is_loading and any(handler.names & {*CATCH_ALL} for handler in handlers_around(node)):
+        return True
+    for child, above in ancestors(node):
+        # A fallback runs only where the first choice failed, and `else` only where that worked.
+        is_after = isinstance(above, ast.Try) and child in above.orelse
+        clauses = above.handlers if isinstance(above, ast.Try) and is_after else [above]
+        for clause in (clause for clause in clauses if isinstance(clause, ast.ExceptHandler)):
+            if (handler := handler_of(clause)) and handler.names & _MISFITS:
+                return True
+    return any(_asks_about_release(program, test, _DEEPEST_NAME) for test in _tests_around(node))
+
+
+def _tests_around(node: ast.AST) -> Iterator[ast.expr]:
+    yield from (test for test, _ in conditions_at(node))
+    for child, above in ancestors(node):
+        if isinstance(above, ast.If) and child is not above.test:
+            yield above.test
+    holder: Symbol | None = symbol_of(node)
+    while holder:
+        yield from (mark for mark in decorators_of(holder) if "skip" in real_name(mark))
+        holder = holder.parent
+
+
+def _asks_about_release(program: Program, test: ast.expr, depth: int) -> bool:
+    for part in ast.walk(test):
+        if isinstance(part, ast.Call) and real_name(part) in _PROBES:
+            return True
+        if not isinstance(part, ast.Name | ast.Attribute):
+            continue
+        if _VERSION.fullmatch(real_name(part)) or qualified_name(part).endswith(".version"):
+            return True
+        named = program.named(part) if depth else []
+        if any(_is_set_by_trying(symbol) for symbol in named):
+            return True
+        behind = [value for symbol in named for value in (*values_given(symbol), *_results(symbol))]
+        behind += assigned_expressions(part) if depth and isinstance(part, ast.Name) else []
+        if any(_asks_about_release(program, value, depth - 1) for value in behind):
+            return True
+    return False
+
+
+def _results(symbol: Symbol) -> list[ast.expr]:
+    return results(symbol) if symbol.function else []
+
+
+def _is_set_by_trying(symbol: Symbol) -> bool:
+    """As the flag or the None that a failed import leaves."""
+    nodes = [node for binding in symbol.bindings if binding.conditional and (node := binding.node)]
+    above = [outer for node in nodes for _, outer in ancestors(statement_of(node))]
+    return any(isinstance(outer, ast.Try) for outer in above)

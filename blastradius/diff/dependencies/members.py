@@ -1,0 +1,206 @@
+"""Whether a library's module or class has a name, in one view."""
+
+import ast
+import builtins
+import re
+import sys
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from blastradius.diff.dependencies.hooks import hook_reply
+from blastradius.diff.dependencies.view import ANY_NEW_PACKAGE, View
+from blastradius.semantic.classes import UNSEEN
+from blastradius.semantic.definitions import decorated_source_of
+from blastradius.semantic.inference.values import UNKNOWN, ClassValue, External, Instance, ModuleValue, Super
+from blastradius.semantic.names import symbols_among
+from blastradius.semantic.witness.stubs import standard_names
+from blastradius.syntax.symbols import Module, Symbol
+
+Holder = ModuleValue | ClassValue | Instance | Super
+
+_SETS_BY_NAME = re.compile(r"\bsetattr\(|__dict__|\bvars\(|\blocals\(\)")
+_MAKES_MODULES = re.compile(r"\bsys\.modules\b|\bmeta_path\b|__path__")
+
+
+class Member(NamedTuple):
+    state: Literal["found", "missing", "unknown"]
+    # Its definition, or the module that it is.
+    symbol: Symbol | None = None
+    module: ModuleValue | None = None
+    # For a name that the library takes from another package: what it is called there.
+    outside: str = ""
+    # Whether nothing that we cannot read could supply a missing one.
+    is_sure: bool = True
+    is_deprecated: bool = False
+
+
+class Lookup(NamedTuple):
+    """How far a dotted name leads through modules: `member` is what its first `length` parts name."""
+
+    member: Member
+    length: int
+    holder: ModuleValue | None
+
+
+_UNKNOWN = Member("unknown")
+
+
+def member_of(view: View, holder: Holder, name: str) -> Member:
+    if isinstance(holder, ModuleValue):
+        return _of_module(view, holder, name)
+    if isinstance(holder, Super):
+        found = _of_class(view, holder.receiver._replace(exact=True), name, holder.after)
+        return found._replace(is_sure=False)  # a subclass may put another class behind this one
+    return _of_class(view, holder, name)
+
+
+def look_up(view: View, parts: Sequence[str], modules: int, importer: str) -> Lookup:
+    """The first `modules` parts are imported, and so must be files; the others are attributes."""
+    holder, member = None, _UNKNOWN
+    for length, part in enumerate(parts, 1):
+        if length > modules and holder:
+            member = _of_module(view, holder, part)
+        else:
+            found = view.program.layout.find(".".join(parts[:length]), importer)
+            member = _as_imported(view, found[0]) if found else _without_file(view, holder, part)
+        if member.state != "found" or member.module is None or length == len(parts):
+            return Lookup(member, length, holder)
+        holder = member.module
+    return Lookup(member, 0, None)
+
+
+def _as_imported(view: View, value: ModuleValue) -> Member:
+    module = view.program.module(value.path)
+    if module is None:
+        return Member("found", module=value)
+    state: Literal["found", "missing"] = "missing" if _runs(module, "raise", ast.Raise) else "found"
+    warns = _runs(module, "DeprecationWarning", ast.Expr)
+    return Member(state, module.scope, value, is_deprecated=warns)
+
+
+def _runs(module: Module, word: str, kind: type[ast.stmt]) -> bool:
+    """Whether a statement with the word stands at the top of the module, under no condition."""
+    outline = module.outline
+    loose = set(module.chunks_with(word)) - module.function_chunks
+    chunks = [module.chunk(number) for number in sorted(loose) if not outline.chunk_scopes[number]]
+    return any(
+        isinstance(statement, kind) and not isinstance(getattr(statement, "value", None), ast.Constant)
+        for chunk in chunks
+        for statement in chunk.statements
+    )
+
+
+def _without_file(view: View, holder: ModuleValue | None, name: str) -> Member:
+    if holder is None or not holder.path:
+        view.wanted.add(ANY_NEW_PACKAGE)  # another package may have taken over this part of the namespace
+        return Member("missing", is_sure=holder is None)
+    text = view.program.files.module(holder.path).text
+    makes_modules = _MAKES_MODULES.search(text) and (re.search(rf"\b{name}\b", text) or "meta_path" in text)
+    return _UNKNOWN if makes_modules or not holder.is_package else Member("missing")
+
+
+def _of_module(view: View, holder: ModuleValue, name: str) -> Member:
+    program = view.program
+    referents, module = program.names.member(holder, name), program.module(holder.path)
+    if modules := [referent for referent in referents if isinstance(referent, ModuleValue)]:
+        return _as_imported(view, modules[0])
+    if module is None:
+        return _without_file(view, holder, name)
+    is_written = bool(module.symbol(name) or program.names.starred(module, name) not in ((), (UNKNOWN,)))
+    reply = None if is_written else hook_reply(program, module.symbol("__getattr__"), name)
+    if is_written or referents not in ((), (UNKNOWN,)) or (reply and reply.is_given):
+        symbol = next(reversed(symbols_among(referents)), None)
+        outside = next((referent.name for referent in referents if isinstance(referent, External)), "")
+        view.wanted.update(filter(None, [outside.partition(".")[0]]))
+        return Member("found", symbol, outside=outside, is_deprecated=bool(reply and reply.warns))
+    if name.startswith("__") or module.outline.problem:
+        return _UNKNOWN
+    if reply and reply.is_refused and reply.is_singled_out:
+        return Member("missing")
+    if referents or (reply and not reply.is_refused):
+        return _by_stub(view, module, name)
+    is_spelled = any(_may_give(view, other, name) for other in (module, *_imported_by(view, module)))
+    if program.names.makes_names(holder) and is_spelled:
+        return _by_stub(view, module, name)
+    if _may_give(view, module, name) or _is_set_from_outside(view, holder.stem.rpartition("/")[2], name):
+        return _UNKNOWN
+    is_described = module.path.endswith(".pyi") or program.names.makes_names(holder)
+    return Member("missing", is_sure=not is_described or not view.holding(name))
+
+
+def _by_stub(view: View, module: Module, name: str) -> Member:
+    """Where the source cannot tell, a stub beside it says what the module has."""
+    stub = view.program.module(f"{module.path}i")
+    if stub is None or stub.outline.problem or stub.symbol("__getattr__"):
+        return _UNKNOWN
+    referents = view.program.names.member(ModuleValue.of(stub.path), name)
+    if stub.symbol(name) or symbols_among(referents):
+        return Member("found")
+    return _UNKNOWN if referents or name.startswith("_") else Member("missing", is_sure=False)
+
+
+def _imported_by(view: View, module: Module) -> list[Module]:
+    sources = {source.partition(":")[0] for _, source, _ in module.outline.loads}
+    found = [value for source in sorted(sources) for value in view.program.layout.find(source, module.path)]
+    return [other for value in found if (other := view.program.module(value.path))]
+
+
+def _may_give(view: View, module: Module, name: str) -> bool:
+    """Whether it binds the name in some scope, or has it in a string that it may make a name from."""
+    is_dynamic = view.program.names.makes_names(ModuleValue.of(module.path))
+    if is_dynamic and (module.named(name) or re.search(rf"""["']{name}["']""", module.text)):
+        return True
+    return any(isinstance(mention, ast.Global | ast.NamedExpr) for mention in module.mentions(name))
+
+
+def _is_set_from_outside(view: View, holder: str, name: str) -> bool:
+    pattern = rf"""(?<!\bself)(?<!\bcls)(?<=\w)\.{name}[ \t]*=(?!=)|setattr\(.*["']{name}["']"""
+    return any(not holder or holder in module.text for module in view.modules_matching(name, pattern))
+
+
+def _of_class(view: View, holder: Instance | ClassValue, name: str, after: Symbol | None = None) -> Member:
+    program, cls = view.program, holder.symbol
+    classes = program.classes
+    if (symbol := classes.lookup(cls, name, after)) or any(name in it.stores for it in classes.lineage(cls)):
+        return Member("found", symbol)
+    metaclass = classes.metaclass(cls)
+    makers = [metaclass] if isinstance(metaclass, Symbol) else []
+    if name.startswith("__") or hasattr(type, name) or any(classes.has(maker, name) for maker in makers):
+        return _UNKNOWN
+    for asked in [cls] if isinstance(holder, Instance) else makers:
+        reply = hook_reply(program, classes.lookup(asked, "__getattr__"), name)
+        if reply and reply.is_given:
+            return Member("found", is_deprecated=reply.warns)
+        if classes.lookup(asked, "__getattribute__") or (reply and not reply.is_refused):
+            return _UNKNOWN
+    if [base for base in classes.outside_bases(cls) if _outside_may_have(view, base, name)]:
+        return _UNKNOWN
+    sources = [decorated_source_of(base) for base in (*classes.lineage(cls), *makers)]
+    if any(re.search(rf"""["']{name}["']""", source) for source in sources):
+        return _UNKNOWN
+    if _is_set_from_outside(view, "", name) or (not holder.exact and _subclass_has(view, cls, name)):
+        return _UNKNOWN
+    is_filled = any(map(_SETS_BY_NAME.search, sources)) or any(it.decorators for it in classes.lineage(cls))
+    return Member("missing", is_sure=not is_filled or not view.holding(name))
+
+
+def _outside_may_have(view: View, base: str, name: str) -> bool:
+    package, last = base.partition(".")[0], base.rpartition(".")[2]
+    if package == "builtins":
+        return hasattr(getattr(builtins, last, None), name)
+    if package in sys.stdlib_module_names:
+        return name in standard_names(base.rpartition(".")[0]) or name in ("name", "value")
+    if base == UNSEEN:
+        return bool(view.holding(name))
+    view.wanted.add(package)
+    return True
+
+
+def _subclass_has(view: View, cls: Symbol, name: str) -> bool:
+    """A value that is declared as a class may be of any class below it."""
+    classes = view.program.classes
+    modules = view.modules_matching(name, rf"\.{name}\b[^\n(]*=|def {name}\b|^[ \t]+{name}[ \t]*[:=]")
+    others = [other for module in modules for other in module.symbols_of_kind("class")]
+    return any(
+        (other.member(name) or name in other.stores) and classes.is_subclass(other, cls) for other in others
+    ) or any(classes.has(below, name) for below in classes.subclasses(cls))

@@ -1,0 +1,200 @@
+"""Finds the uses that a bump may touch, and has each judged.
+
+Every name that the project imports or reads from a module is looked up in both releases, unparsed. Only
+what may break is then parsed everywhere; what merely changed, in as many places as a limit allows.
+"""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator, Set
+from functools import cache
+from itertools import zip_longest
+from typing import NamedTuple
+
+from blastradius.diff.contracts import SignatureDiff
+from blastradius.diff.dependencies.delta import Delta, delta_of
+from blastradius.diff.dependencies.fitting import signatures_of
+from blastradius.diff.dependencies.guards import is_guarded
+from blastradius.diff.dependencies.names import Views, judge_dotted
+from blastradius.diff.dependencies.overrides import judge_subclasses
+from blastradius.diff.dependencies.spellings import spellings_in
+from blastradius.diff.dependencies.uses import judge, judge_path
+from blastradius.diff.dependencies.verdict import Judged, Verdict
+from blastradius.diff.dependencies.view import View
+from blastradius.semantic.packages.import_names import importers_of
+from blastradius.syntax.ancestry import in_annotation, module_of, parent, statement_of, symbol_of
+from blastradius.syntax.facts.words import WordContext
+from blastradius.syntax.flow import is_for_type_checkers, is_reachable
+from blastradius.syntax.nodes import string_of
+from blastradius.syntax.qualified import real_name
+from blastradius.syntax.symbols import Module, Symbol
+
+# Chunks that may hold a break get this many times the room of those that may hold a mere change.
+_ROOM_FOR_BREAKS = 10
+
+
+class Survey(NamedTuple):
+    uses: list[Judged]
+    # A verdict for each name that the project spells, whether or not a use of it was parsed.
+    names: list[Verdict]
+
+
+class _Place(NamedTuple):
+    module: Module
+    chunk: int
+    # Empty for every name in the chunk.
+    word: str = ""
+
+
+def survey(views: Views, top_levels: Set[str], paths: set[str]) -> Survey:
+    """`paths` are the files that the pins speak for."""
+    program = views.new.program
+    importers = [module for module in importers_of(program, top_levels) if module.path in paths]
+    program.files.read_ahead(module.path for module in importers)
+    delta = delta_of(views.old, views.new) if views.old else Delta(set(), set(), set(), set(), [])
+    names, risky, changed = _spelled(views, delta, importers, top_levels)
+    ranks = {module.path: rank for rank, module in enumerate(importers)}
+
+    def holding(words: Iterable[str], context: WordContext) -> list[list[str]]:
+        """For each word, itself and then its files. The rarest words come first."""
+        found = {word: paths & program.files.containing(word, context) for word in words}
+        return [
+            [word, *sorted(found[word], key=lambda path: (ranks.get(path, len(ranks)), path))]
+            for word in sorted(filter(found.get, found), key=lambda word: (len(found[word]), word))
+        ]
+
+    def places(words: Iterable[str], context: WordContext) -> Iterator[_Place]:
+        after = "." if context is WordContext.AFTER_DOT else "(,"
+        for word, *its_paths in holding(words, context):
+            for module in map(program.files.module, its_paths):
+                yield from (_Place(module, number, word) for number in module.chunks_with(word, after))
+
+    starred = [module for module in importers if module.outline.star_imports]
+    risky += [
+        _Place(it, number, word)
+        for it in starred
+        for word in sorted(delta.risky)
+        if word in it.text
+        for number in it.chunks_with(word)
+    ]
+    urgent = (*risky, *places(delta.keywords, WordContext.BARE), *places(delta.risky, WordContext.AFTER_DOT))
+    everything = (_Place(it, number) for it in importers for number in range(len(it.outline.chunk_ends)))
+    most = program.cuts.limits.many
+    nodes = dict.fromkeys(_nodes(views.new, urgent, most * _ROOM_FOR_BREAKS, "uses that may be broken"), True)
+    further = (changed, places(delta.edited - delta.risky, WordContext.AFTER_DOT), everything)
+    for several in further:
+        nodes = (
+            dict.fromkeys(_nodes(views.new, several, most // 2, "uses of changed packages"), False) | nodes
+        )
+    uses = [
+        Judged(node, verdict)
+        for node, is_urgent in nodes.items()
+        if (verdict := judge(views, node, is_urgent))
+    ]
+    uses += _dotted_strings(views, top_levels, paths)
+    uses += judge_subclasses(views.old, views.new, delta, paths) if views.old else ()
+    return Survey(list(filter(None, (_as_it_runs(views.new, use) for use in uses))), names)
+
+
+def _spelled(
+    views: Views, delta: Delta, importers: list[Module], top_levels: Set[str]
+) -> tuple[list[Verdict], list[_Place], list[_Place]]:
+    """The verdicts on the spelled names, the places of those that may break, and of those that changed."""
+    verdicts: dict[object, Verdict | None] = {}
+    risky: list[_Place] = []
+    changed: dict[str, list[_Place]] = {}
+    may_break = cache(lambda verdict: _may_break(views, delta, verdict))
+    for module in importers:
+        for parts, modules, words in dict.fromkeys(spellings_in(module, top_levels)):
+            if (parts, modules) not in verdicts:
+                verdicts[parts, modules] = judge_dotted(views, parts, modules, module.path)
+            if (verdict := verdicts[parts, modules]) is None:
+                continue
+            word = words[verdict.name.count(".")]
+            if may_break(verdict) or verdict.outcome != "same":
+                found = risky if may_break(verdict) else changed.setdefault(verdict.name, [])
+                found += [_Place(module, number, word) for number in module.chunks_with(word)]
+    in_turns = [place for turn in zip_longest(*changed.values()) for place in turn if place]
+    return list(filter(None, verdicts.values())), risky, in_turns
+
+
+def _may_break(views: Views, delta: Delta, verdict: Verdict) -> bool:
+    if verdict.outcome in ("broken", "deprecated"):
+        return True
+    if not (views.old and verdict.old and verdict.new):
+        return False
+    old, new = (
+        _called(view, symbol) for view, symbol in ((views.old, verdict.old), (views.new, verdict.new))
+    )
+    before, after = signatures_of(views.old, old), signatures_of(views.new, new)
+    if len(before) != 1 or len(after) != 1:
+        return bool(after) and new.name in delta.risky
+    diff = SignatureDiff.between(before[0], after[0])
+    return diff.may_break_calls or (not new.is_special and new.name in delta.risky)
+
+
+def _called(view: View, symbol: Symbol) -> Symbol:
+    is_plain_class = symbol.kind == "class" and not symbol.decorators
+    return (is_plain_class and view.program.classes.lookup(symbol, "__init__")) or symbol
+
+
+def _nodes(view: View, places: Iterable[_Place], most_chunks: int, what: str) -> Iterator[ast.AST]:
+    opened: set[tuple[Module, int]] = set()
+    for module, number, word in places:
+        opened.add((module, number))
+        if len(opened) > most_chunks:
+            view.program.cuts.record(what)
+            return
+        chunk = module.chunk(number)
+        if not word:
+            yield from (node for nodes in chunk.named.values() for node in nodes)
+            continue
+        yield from chunk.named.get(word, ())
+        keywords = [node for node in chunk.nodes if type(node) is ast.keyword and node.arg == word]
+        yield from (call.func for call in map(parent, keywords) if isinstance(call, ast.Call))
+
+
+def _dotted_strings(views: Views, top_levels: Set[str], paths: set[str]) -> Iterator[Judged]:
+    """Paths that a framework imports, as in settings. Only one that led somewhere before is such a path."""
+    files = views.new.program.files
+    for top in sorted(top_levels) if views.old else ():
+        for module in files.modules(sorted(paths & files.containing(top, WordContext.AFTER_QUOTE))):
+            for text in sorted(set(re.findall(rf"""["']({top}(?:[.:]\w+)+)["']""", module.text))):
+                parts = re.split("[.:]", text)
+                verdict = judge_path(views, parts, 1, module.path)
+                if verdict and verdict.outcome == "broken" and verdict.text != "does not exist":
+                    strings = [
+                        node for number in module.chunks_with(text) for node in module.chunk(number).strings
+                    ]
+                    found = [
+                        node for node in strings if string_of(node) == text and not _names_a_logger(node)
+                    ]
+                    yield from (Judged(node, verdict._replace(is_proved=False)) for node in found)
+
+
+def _names_a_logger(node: ast.AST) -> bool:
+    above = parent(node)
+    return real_name(above) == "getLogger" or (
+        isinstance(above, ast.Dict) and "handlers" in ast.unparse(above)
+    )
+
+
+def _as_it_runs(view: View, use: Judged) -> Judged | None:
+    """A use that never runs, or only with a release that it fits, breaks nothing."""
+    node, verdict = use
+    if verdict.outcome not in ("broken", "deprecated"):
+        return use
+    if not is_reachable(node) or is_guarded(view.program, node, verdict.raises):
+        return None
+    if verdict.outcome == "broken" and (is_for_type_checkers(node) or _is_unevaluated(node)):
+        return Judged(
+            node, verdict._replace(outcome="changed", text=f"{verdict.text}; only type checkers read this")
+        )
+    return use
+
+
+def _is_unevaluated(node: ast.AST) -> bool:
+    if not in_annotation(node):
+        return False
+    is_local = isinstance(statement_of(node), ast.AnnAssign) and symbol_of(node).kind == "function"
+    return is_local or "__future__:annotations" in module_of(node).outline.imports

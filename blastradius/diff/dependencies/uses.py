@@ -1,0 +1,211 @@
+"""Holds one node of the project against both releases."""
+
+import ast
+import builtins
+import re
+from collections.abc import Sequence
+
+from blastradius.diff.dependencies.calls import judge_call
+from blastradius.diff.dependencies.members import Holder, look_up, member_of
+from blastradius.diff.dependencies.names import Views, compared, judge_dotted, with_new_home
+from blastradius.diff.dependencies.verdict import Verdict
+from blastradius.diff.dependencies.view import View
+from blastradius.frameworks.members import assigned_on
+from blastradius.semantic.inference.values import (
+    NONE,
+    UNKNOWN,
+    ClassValue,
+    External,
+    Instance,
+    ModuleValue,
+    Super,
+    Values,
+    is_informative,
+)
+from blastradius.semantic.library_roots import is_library
+from blastradius.semantic.sources import sources_of
+from blastradius.syntax.ancestry import call_of, module_of, parent
+from blastradius.syntax.facts.words import WordContext
+from blastradius.syntax.nodes import import_source
+from blastradius.syntax.symbols import Symbol
+
+_PLAIN_RESULT = re.compile(r"builtins\.(str|bytes|int|float|bool)\(\)")
+
+
+def judge(views: Views, node: ast.AST, asks_callers: bool) -> Verdict | None:
+    """None if it is no use of a library in view. `asks_callers` lets a parameter be what they pass."""
+    if isinstance(node, ast.alias):
+        return _import(views, node)
+    if isinstance(node, ast.Attribute):
+        return _attribute(views, node, asks_callers)
+    return _name(views, node) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) else None
+
+
+def judge_path(views: Views, parts: Sequence[str], modules: int, importer: str) -> Verdict | None:
+    """`judge_dotted`, with the new home of a name that is gone."""
+    verdict = judge_dotted(views, parts, modules, importer)
+    if verdict and verdict.outcome == "broken" and views.old and verdict.name.count(".") == len(parts) - 1:
+        return with_new_home(views, verdict, look_up(views.old, parts, modules, importer).member)
+    return verdict
+
+
+def _import(views: Views, alias: ast.alias) -> Verdict | None:
+    statement, importer = parent(alias), module_of(alias).path
+    source = import_source(statement) if isinstance(statement, ast.ImportFrom) else alias.name
+    parts = source.split(".")
+    if source.startswith(".") or views.new.program.layout.is_first_party(source, importer):
+        return None
+    named = [alias.name] if isinstance(statement, ast.ImportFrom) and alias.name != "*" else []
+    verdict = judge_path(views, [*parts, *named], len(parts), importer)
+    if verdict is None or verdict.outcome not in ("broken", "deprecated"):
+        return None
+    if named and views.old and verdict.name != f"{source}.{alias.name}":  # the whole module went
+        before = look_up(views.old, [*parts, *named], len(parts), importer).member
+        moved = with_new_home(views, verdict._replace(name=alias.name), before)
+        return verdict._replace(new_home=moved.new_home)
+    return verdict
+
+
+def _name(views: Views, node: ast.Name) -> Verdict | None:
+    before, after = (view.program.values(node) if view else () for view in views)
+    if verdict := judge_call(views, node, before, after):
+        return verdict
+    old, new = (_library_symbol(view, node) for view in views)
+    if views.old and old and not new and not module_of(node).symbol(node.id):  # it came by `import *`
+        if after == (UNKNOWN,) and not views.new.holding(node.id):
+            return Verdict("broken", old.path, node.id, "is gone", old, raises="NameError")
+    if new is None:
+        return None
+    holder = ModuleValue.of(new.path)
+    earlier = member_of(views.old, ModuleValue.of(old.path), old.name) if views.old and old else None
+    return compared(views, earlier, member_of(views.new, holder, new.name), new.path, new.name)
+
+
+def _library_symbol(view: View | None, node: ast.Name) -> Symbol | None:
+    named = view.program.named(node) if view else []
+    return next((symbol for symbol in reversed(named) if is_library(symbol.path)), None)
+
+
+def _attribute(views: Views, node: ast.Attribute, asks_callers: bool) -> Verdict | None:
+    receivers = [_receivers(view, node.value, asks_callers) if view else () for view in views]
+    before, after = (
+        _holders(view, values) if view else [] for view, values in zip(views, receivers, strict=True)
+    )
+    if not before and not after:
+        return _on_plain_result(views, node, receivers) or _by_name_alone(views, node, receivers)
+    # Often only one release says what a function returns. A module that is gone is reported at its import.
+    if views.old and not is_informative(receivers[1]):
+        after = [moved for holder in before if (moved := _translated(views.new, holder))]
+    if views.old and not is_informative(receivers[0]):
+        before = [moved for holder in after if (moved := _translated(views.old, holder))]
+    if not after or (views.old and not before):
+        return _on_plain_result(views, node, receivers)
+    name = node.attr
+    now = min((member_of(views.new, holder, name) for holder in after), key=lambda it: it.state == "missing")
+    earlier = [member_of(views.old, holder, name) for holder in before] if views.old else []
+    then = min(earlier, key=lambda it: it.state != "found", default=None)
+    is_module = isinstance(after[0], ModuleValue)
+    if then and then.state != "found" and not is_module:
+        return None
+    if now.state == "found" and isinstance(node.ctx, ast.Load):
+        values = [
+            tuple(
+                value
+                for holder in holders
+                for value in view.program.inference.plain.attribute(holder, name, 5)
+            )
+            for view, holders in zip(views, (before, after), strict=True)
+            if view
+        ]
+        called = judge_call(views, node, values[0] if views.old else (), values[-1])
+        if called and not (now.is_deprecated and called.outcome != "broken"):
+            return called
+    path, owner = _place_of(views.new, after[0])
+    verdict = compared(views, then, now, path, f"{owner}.{name}")
+    if verdict is None or verdict.outcome != "broken":
+        return verdict or None
+    if not isinstance(node.ctx, ast.Load):
+        is_idle = not is_module and not views.new.holding(name) and _is_only_set(views.new, name)
+        text = "is gone, so setting it has no effect"
+        return verdict._replace(text=text, is_proved=False) if is_idle else None
+    if assigned_on(views.new.program, name) and not _is_only_set_on_self(views.new, name):
+        return None
+    known = [value for value in receivers[1] if value is not NONE]
+    if any(is_informative((value,)) and value not in after for value in known):
+        return None
+    is_known = len(known) == len(after) or not views.new.holding(name)
+    verdict = verdict._replace(is_proved=verdict.is_proved and is_known and (is_module or bool(views.old)))
+    return with_new_home(views, verdict, then) if is_module and then else verdict
+
+
+def _receivers(view: View, node: ast.expr, asks_callers: bool) -> Values:
+    values = view.program.values(node)
+    return view.program.inference.values(node) if asks_callers and not is_informative(values) else values
+
+
+def _holders(view: View, values: Values) -> list[Holder]:
+    """The libraries' modules, and the classes that are or extend one of theirs."""
+    found: list[Holder] = [it for it in values if isinstance(it, ModuleValue) and is_library(it.stem)]
+    for value in values:
+        if isinstance(value, Instance | ClassValue | Super):
+            cls = value.receiver.symbol if isinstance(value, Super) else value.symbol
+            found += [value] * any(is_library(base.path) for base in view.program.classes.lineage(cls))
+    return found
+
+
+def _translated(view: View, holder: Holder) -> Holder | None:
+    if isinstance(holder, Instance | ClassValue) and (cls := view.counterpart(holder.symbol)):
+        return type(holder)(cls, False) if cls.kind == "class" else None
+    return None
+
+
+def _place_of(view: View, holder: Holder) -> tuple[str, str]:
+    if isinstance(holder, ModuleValue):
+        return holder.path or holder.stem, view.program.layout.module_name(holder.path or f"{holder.stem}.py")
+    cls = holder.receiver.symbol if isinstance(holder, Super) else holder.symbol
+    base = next(base for base in view.program.classes.lineage(cls) if is_library(base.path))
+    return base.path, base.name
+
+
+def _is_only_set(view: View, name: str) -> bool:
+    modules = view.program.files.modules(view.program.files.containing(name, WordContext.AFTER_DOT))
+    mentions = [node for module in modules for node in module.mentions(name, ".")]
+    return not any(isinstance(getattr(node, "ctx", None), ast.Load) for node in mentions)
+
+
+def _is_only_set_on_self(view: View, name: str) -> bool:
+    """What a class sets on itself is among its members, and says nothing of other objects."""
+    return all(getattr(receiver, "id", "") == "self" for receiver in assigned_on(view.program, name))
+
+
+def _on_plain_result(views: Views, node: ast.Attribute, receivers: list[Values]) -> Verdict | None:
+    """A function that now says it returns text or a number, which lacks the attribute."""
+    kinds = [_PLAIN_RESULT.fullmatch(it.name) if isinstance(it, External) else None for it in receivers[1]]
+    if len(kinds) != 1 or not kinds[0] or receivers[0] == receivers[1] or not views.old:
+        return None
+    (source, *others), kind = sources_of(views.new.program, node.value), kinds[0][1]
+    if others or hasattr(getattr(builtins, kind), node.attr) or not isinstance(source, ast.Call):
+        return None
+    callees = views.new.program.callees(source)
+    if len(callees) != 1 or not is_library((new := callees[0].symbol).path):
+        return None
+    text = f"returns {kind} now, which has no '{node.attr}'"
+    return Verdict("broken", new.path, f"{new.qualname}()", text, views.old.counterpart(new), new, False)
+
+
+def _by_name_alone(views: Views, node: ast.Attribute, receivers: list[Values]) -> Verdict | None:
+    """A method that is called on something unknown, and whose telling name only the old release has."""
+    name, program = node.attr, views.new.program
+    is_telling = "_" in name.strip("_") or len(name) > 6
+    if not views.old or not is_telling or not call_of(node) or is_informative(receivers[1]):
+        return None
+    if views.new.holding(name) or program.files.containing(name, WordContext.DEFINED):
+        return None
+    old = next((symbol for symbol in views.old.definitions(name) if symbol.is_method), None)
+    top = old and program.layout.module_name(old.path).partition(".")[0]
+    is_imported = any(re.split("[.:]", source)[0] == top for source in module_of(node).outline.imports)
+    if old is None or not is_imported or assigned_on(program, name):
+        return None
+    return Verdict(
+        "broken", old.path, old.qualname, "is gone, and this looks like a call of it", old, None, False
+    )

@@ -1,0 +1,1 @@
+"""Pins that moved or went, and packages that were never listed."""
