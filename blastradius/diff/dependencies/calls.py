@@ -18,6 +18,7 @@ from blastradius.semantic.inference.values import (
 from blastradius.semantic.library_roots import is_library
 from blastradius.semantic.program import Callee
 from blastradius.syntax.ancestry import call_of, decorated_by, parent
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.signatures import Arguments
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
@@ -30,16 +31,20 @@ def judge_call(views: Views, node: ast.expr, before: Values, after: Values) -> V
         return None
     arguments = Arguments.of(call) if call else Arguments((None,))
     callees = _callees(views.new, after, arguments)
-    earlier = _callees(views.old, before, arguments) if views.old else []
-    if not callees or (views.old and not earlier):
+    if not callees:
         return None
+    earlier = (
+        [it for value in before for it in views.old.program.callees_of(value, arguments)] if views.old else []
+    )
     fits = [(callee, fit_of(views.new, callee)) for callee in callees]
     were = [fit_of(views.old, callee) for callee in earlier] if views.old else []
     if any(fit.fault for fit in were):
         return None
+    if any(fit.refusal for fit in were):
+        fits = [(callee, fit._replace(refusal=None)) for callee, fit in fits]
     # One class may have both `__new__` and `__init__`; several values are alternatives.
     is_one = sum(is_informative((value,)) for value in after) == 1
-    failing = [(callee, fit) for callee, fit in fits if fit.fault]
+    failing = [(callee, fit) for callee, fit in fits if fit.failure]
     callee, fit = failing[0] if failing and (is_one or len(failing) == len(fits)) else fits[0]
     was = next((it for it in were if it.function.name == fit.function.name), were[0] if were else None)
     is_built = isinstance(callee.receiver, ClassValue) and (
@@ -50,8 +55,8 @@ def judge_call(views: Views, node: ast.expr, before: Values, after: Values) -> V
     verdict = Verdict(
         "broken", fit.function.path, f"{name}()", old=old or (was and was.function), new=fit.function
     )
-    if fit.fault and (is_one or len(failing) == len(fits)):
-        return _misfit(views, verdict, callee, fit, len(after) == 1 and bool(views.old))
+    if fit.failure and (is_one or len(failing) == len(fits)):
+        return _misfit(views, verdict, callee, fit, len(after) == 1 and bool(were))
     if fit.is_deprecated and not any(it.is_deprecated for it in were):
         return verdict._replace(
             outcome="deprecated", text="is deprecated" + " now" * bool(was) + ", as called here"
@@ -89,7 +94,7 @@ def _misfit(views: Views, verdict: Verdict, callee: Callee, fit: Fit, is_only_va
     known = {structure_key(decorator) for decorator in decorators_of(old)}
     if not is_plain and any(structure_key(decorator) not in known for decorator in decorators_of(new)):
         return verdict._replace(
-            outcome="deprecated", text=f"{fit.fault}, unless its new decorator allows for it"
+            outcome="deprecated", text=f"{fit.failure}, unless its new decorator allows for it"
         )
     if callee.receiver and not callee.receiver.exact and _override_takes(views.new, callee):
         return None
@@ -101,8 +106,9 @@ def _misfit(views: Views, verdict: Verdict, callee: Callee, fit: Fit, is_only_va
         if before.name in fit.unexpected and after.name not in passed and after.takes_keyword
         if structure_key(before.default) == structure_key(after.default)
     ]
+    raises = real_name(getattr(fit.refusal, "exc", None)) or "TypeError"
     is_proved = is_only_value and callee.confidence == "certain" and (is_plain or bool(fit.unexpected))
-    return verdict._replace(text=fit.fault, is_proved=is_proved, raises=fit.raises, renamed=tuple(renamed))
+    return verdict._replace(text=fit.failure, is_proved=is_proved, raises=raises, renamed=tuple(renamed))
 
 
 def _override_takes(view: View, callee: Callee) -> bool:
@@ -116,7 +122,7 @@ def _override_takes(view: View, callee: Callee) -> bool:
         other is not callee.symbol
         and other.owner
         and program.classes.is_subclass(other.owner, callee.receiver.symbol)
-        and not fit_of(view, callee._replace(symbol=other)).fault
+        and not fit_of(view, callee._replace(symbol=other)).failure
         for other in others
     )
 

@@ -13,15 +13,16 @@ from blastradius.model.text import quoted
 from blastradius.semantic.definitions import decorated_source_of, decorators_of
 from blastradius.semantic.inference.values import ClassValue, Function, Super
 from blastradius.semantic.program import Callee
-from blastradius.semantic.reachability import given_by, outcome_for
+from blastradius.semantic.reachability import given_by, is_unconditional, outcome_for
 from blastradius.syntax.ancestry import ancestors, chunk_of, is_within, nodes_in, parent
-from blastradius.syntax.flow import conditions_at, is_reachable
-from blastradius.syntax.nodes import FunctionNode, start
+from blastradius.syntax.flow import assigned_expressions, can_finish, conditions_at, is_reachable
+from blastradius.syntax.nodes import FunctionNode, dotted, is_none, outcome_of, start, string_of
 from blastradius.syntax.qualified import real_name
 from blastradius.syntax.signatures import Arguments, Kind, Param, Signature
 from blastradius.syntax.symbols import Symbol
 
 _DEPRECATION = re.compile(r"(?i)deprecat|RemovedIn|FutureWarning")
+_RETIREMENT = re.compile(r"(?i)remov|deprecat|no longer|supported|renamed|instead|NotImplemented|moved")
 _DEEPEST_FORWARD = 6
 _SELF = Param("self", Kind.POSITIONAL_ONLY)
 
@@ -33,7 +34,12 @@ class Fit(NamedTuple):
     fault: str = ""
     unexpected: tuple[str, ...] = ()
     is_deprecated: bool = False
-    raises: str = "TypeError"
+    # Where the arguments bind: the statement that is sure to raise for them.
+    refusal: ast.stmt | None = None
+
+    @property
+    def failure(self) -> str:
+        return self.fault or (f"fails at `{brief(self.refusal)}`" if self.refusal else "")
 
 
 def signatures_of(view: View, symbol: Symbol) -> list[Signature]:
@@ -69,9 +75,8 @@ def fit_of(view: View, callee: Callee, depth: int = 0) -> Fit:
     if symbol.function is None or len(signatures) != 1:
         return fit
     source = decorated_source_of(symbol)
-    for refusal in nodes_in(symbol, ast.Raise) if "raise" in source else ():
-        if _always_runs(refusal, symbol, arguments) and not _is_left_to_subclasses(refusal, callee):
-            return fit._replace(fault=f"raises {brief(refusal.exc)}", raises=real_name(refusal.exc))
+    if refusal := _refusal(view, callee._replace(symbol=symbol, arguments=arguments)):
+        return fit._replace(refusal=refusal)
     warnings = (
         [call for call in nodes_in(symbol, ast.Call) if _warns(call)] if _DEPRECATION.search(source) else []
     )
@@ -98,6 +103,22 @@ def _constructor(view: View, callee: Callee) -> Symbol:
     return callee.symbol
 
 
+def _refusal(view: View, callee: Callee) -> ast.stmt | None:
+    """A function that always raises counts only if it speaks of removal: for `abort`, that is its job."""
+    function, source = callee.symbol, decorated_source_of(callee.symbol)
+    is_retired = _RETIREMENT.search(source) and not function.name.startswith("deprecat")
+    for statement in nodes_in(function, ast.Raise, ast.Expr) if is_retired or "raise" in source else ():
+        if isinstance(statement, ast.Raise):
+            ends = not _is_left_to_subclasses(statement, callee)
+        else:
+            is_call = is_retired and isinstance(getattr(statement, "value", None), ast.Call)
+            ends = bool(is_call) and not can_finish([statement], view.program.flow(statement))
+        is_meant = is_retired or not is_unconditional(statement)
+        if ends and is_meant and _always_runs(statement, function, callee.arguments):
+            return statement
+    return None
+
+
 def _marks_all(decorator: ast.expr) -> bool:
     name = real_name(decorator).lower()
     return "deprecat" in name and not re.search("arg|param|kw|option|alias|positional", name)
@@ -115,18 +136,45 @@ def _always_runs(node: ast.AST, function: Symbol, arguments: Arguments) -> bool:
     if not is_reachable(node) or not all(isinstance(block, ast.If) for block in blocks):
         return False
     given = given_by(function, arguments)
-    tests = [*conditions_at(node), *_tests_of(node, blocks)]
-    if not all(outcome_for(test, given) is outcome for test, outcome in tests):
+
+    def decided(test: ast.expr) -> bool | None:
+        def of_operand(operand: ast.expr) -> bool | None:
+            by_value = outcome_for(operand, given)
+            return _by_rest_keywords(operand, function, arguments) if by_value is None else by_value
+
+        return outcome_of(test, of_operand)
+
+    if not all(decided(test) is outcome for test, outcome in _tests_of(node, blocks)):
         return False
     earlier = [exit for exit in nodes_in(function, ast.Return, ast.Yield) if start(exit) < start(node)]
     return all(
-        any(outcome_for(test, given) is (not outcome) for test, outcome in conditions_at(exit))
-        for exit in earlier
+        any(decided(test) is (not outcome) for test, outcome in conditions_at(exit)) for exit in earlier
     )
 
 
+def _by_rest_keywords(test: ast.expr, function: Symbol, arguments: Arguments) -> bool | None:
+    """The outcome of `"size" in kwargs`, and of a test for None of what `kwargs.pop("size", None)` gave."""
+    rest = function.function and function.function.args.kwarg
+    if not rest or not isinstance(test, ast.Compare) or arguments.unpacks_keywords:
+        return None
+    passed = {name for name, value in arguments.keywords if not is_none(value)}
+    operator, right = test.ops[0], test.comparators[0]
+    if (
+        isinstance(operator, ast.In | ast.NotIn)
+        and dotted(right) == rest.arg
+        and (key := string_of(test.left))
+    ):
+        return True if key in passed and isinstance(operator, ast.In) else None
+    sources = assigned_expressions(test.left) if isinstance(test.left, ast.Name) else [test.left]
+    if len(sources) != 1 or not isinstance(taken := sources[0], ast.Call) or not taken.args:
+        return None
+    is_taken = (
+        dotted(taken.func) in (f"{rest.arg}.pop", f"{rest.arg}.get") and string_of(taken.args[0]) in passed
+    )
+    return True if is_taken and isinstance(operator, ast.IsNot) and is_none(right) else None
+
+
 def _tests_of(node: ast.AST, blocks: list[ast.stmt]) -> Iterator[tuple[ast.expr, bool]]:
-    """Whole, since the flow index has no condition for one side of an `or`."""
     for block in blocks:
         if isinstance(block, ast.If):
             yield block.test, any(is_within(node, statement) for statement in block.body)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from blastradius.diff.dependencies.tables import holds
+from blastradius.diff.dependencies.tables import keys_of
 from blastradius.semantic.definitions import values_given
 from blastradius.semantic.inference.calls import held_arguments
 from blastradius.semantic.inference.values import Function, ModuleValue
@@ -42,14 +42,12 @@ def hook_reply(program: Program, hook: Symbol | None, name: str) -> Reply | None
     if hook is None:
         return None
     run = _Run(program, name)
-    made = next(iter(values_given(hook)), None)
     values = program.inference.plain.of_referents(program.names.follow(hook), 4)
     functions = [value.symbol for value in values if isinstance(value, Function)]
     if len(functions) != 1 or functions[0].function is None:
         return Reply(False, False, False, False, None)
-    known = run.passed(made, {})[1] if isinstance(made, ast.Call) else {}
     asked = Signature.of(functions[0].function).positional[-1:]
-    run.call(functions[0], known | dict.fromkeys(asked, name), True, 0)
+    run.call(functions[0], run.enclosed([hook]) | dict.fromkeys(asked, name), True, 0)
     returned = [symbol for node in run.returns if node for symbol in program.named(node)]
     return Reply(
         not run.returns,
@@ -77,7 +75,12 @@ class _Run:
         if function.function is None or self._block(function.function.body, known, is_sure, depth):
             self.returns.append(None)
 
-    def passed(self, call: ast.Call, known: _Known) -> tuple[Symbol | None, _Known]:
+    def enclosed(self, variables: list[Symbol]) -> _Known:
+        """For a function that a factory made: what the factory was given."""
+        made = [value for variable in variables for value in values_given(variable)]
+        return self._passed(made[0], {})[1] if made and isinstance(made[0], ast.Call) else {}
+
+    def _passed(self, call: ast.Call, known: _Known) -> tuple[Symbol | None, _Known]:
         """The library's function that the call runs, and what its parameters hold."""
         value, *others = self._program.values(call.func, 2)
         if others or not isinstance(value, Function) or value.symbol.function is None:
@@ -136,9 +139,9 @@ class _Run:
         if node:
             self._value(node, known)
         if isinstance(node, ast.Call) and depth < _DEEPEST_CALL:
-            function, inner = self.passed(node, known)
+            function, inner = self._passed(node, known)
             if function and self._name in inner.values():
-                self.call(function, inner, is_sure, depth + 1)
+                self.call(function, self.enclosed(self._program.named(node.func)) | inner, is_sure, depth + 1)
                 return
         self.returns.append(node)
         # A hook without a case for the name hands it on to something else, which may lack it.
@@ -180,6 +183,8 @@ class _Run:
             if is_there is False:
                 raise _Absent
             return _ENTRY if is_there else _UNKNOWN
+        if _is_namespace(node):
+            return node
         if isinstance(node, ast.Call):
             return self._result(node, known)
         return node if isinstance(node, ast.Dict | ast.Set | ast.List | ast.Tuple) else _UNKNOWN
@@ -213,11 +218,17 @@ class _Run:
     def _holds(self, table: ast.expr, key: object, known: _Known) -> bool | None:
         if not isinstance(key, str):
             return None
-        if refers_to(table, "builtins.globals"):  # what is there never gets to the hook
-            return False
         written = self._value(table, known) if isinstance(table, ast.Name) else table
-        is_there, is_spelled = (
-            holds(self._program, written, key) if isinstance(written, ast.expr) else (None, False)
-        )
-        self.is_singled_out |= is_spelled
-        return is_there
+        if not isinstance(written, ast.expr):
+            return None
+        if _is_namespace(written):
+            return False
+        keys = list(keys_of(self._program, written))
+        sureness = [is_sure for its_key, is_sure in keys if its_key == key]
+        self.is_singled_out |= bool(sureness)
+        return True if any(sureness) else None if sureness or any(it is None for it, _ in keys) else False
+
+
+def _is_namespace(node: ast.expr) -> bool:
+    """What is in it never gets to the hook."""
+    return refers_to(node, "builtins.globals", "builtins.vars", ".__dict__")

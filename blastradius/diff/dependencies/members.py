@@ -19,7 +19,9 @@ from blastradius.syntax.symbols import Module, Symbol
 Holder = ModuleValue | ClassValue | Instance | Super
 
 _SETS_BY_NAME = re.compile(r"\bsetattr\(|__dict__|\bvars\(|\blocals\(\)")
-_MAKES_MODULES = re.compile(r"\bsys\.modules\b|\bmeta_path\b|__path__")
+_MAKES_MODULES = re.compile(
+    r"\bsys\.modules(?:\[.*\] *=(?!=)|\.(?:update|setdefault))|\bmeta_path\b|__path__(?: \+?= |\.)"
+)
 
 
 class Member(NamedTuple):
@@ -117,15 +119,30 @@ def _of_module(view: View, holder: ModuleValue, name: str) -> Member:
         return _UNKNOWN
     if reply and reply.is_refused and reply.is_singled_out:
         return Member("missing")
-    if referents or (reply and not reply.is_refused):
+    unseen = [
+        source for source in module.outline.star_imports if not program.layout.find(source, module.path)
+    ]
+    view.wanted.update(source.partition(".")[0] for source in unseen)
+    is_open = bool(referents) or program.names.makes_names(holder)
+    givers = (
+        [it for it in (module, *_imported_by(view, module)) if _may_give(view, it, name)] if is_open else []
+    )
+    if givers and all(map(_makes_tombstones, givers)):
+        return Member("missing", is_sure=False)
+    if unseen or givers or (reply and not reply.is_refused):
         return _by_stub(view, module, name)
-    is_spelled = any(_may_give(view, other, name) for other in (module, *_imported_by(view, module)))
-    if program.names.makes_names(holder) and is_spelled:
-        return _by_stub(view, module, name)
+    if referents and _by_stub(view, module, name).state == "found":  # compiled code gives it
+        return Member("found")
     if _may_give(view, module, name) or _is_set_from_outside(view, holder.stem.rpartition("/")[2], name):
         return _UNKNOWN
     is_described = module.path.endswith(".pyi") or program.names.makes_names(holder)
-    return Member("missing", is_sure=not is_described or not view.holding(name))
+    return Member("missing", is_sure=not referents and not (is_described and view.holding(name)))
+
+
+def _makes_tombstones(module: Module) -> bool:
+    """Whether it defines a stand-in for removed names: a class that raises as soon as it is used."""
+    hooks = [symbol.function for symbol in module.named("__call__")]
+    return any(hook and isinstance(hook.body[0], ast.Raise) and len(hook.body) == 1 for hook in hooks)
 
 
 def _by_stub(view: View, module: Module, name: str) -> Member:
@@ -167,21 +184,36 @@ def _of_class(view: View, holder: Instance | ClassValue, name: str, after: Symbo
     makers = [metaclass] if isinstance(metaclass, Symbol) else []
     if name.startswith("__") or hasattr(type, name) or any(classes.has(maker, name) for maker in makers):
         return _UNKNOWN
-    for asked in [cls] if isinstance(holder, Instance) else makers:
-        reply = hook_reply(program, classes.lookup(asked, "__getattr__"), name)
-        if reply and reply.is_given:
-            return Member("found", is_deprecated=reply.warns)
-        if classes.lookup(asked, "__getattribute__") or (reply and not reply.is_refused):
-            return _UNKNOWN
+    asked = cls if isinstance(holder, Instance) else next(iter(makers), None)
+    hook = classes.lookup(asked, "__getattr__") if asked else None
+    reply = hook_reply(program, hook, name)
+    if reply and reply.is_given:
+        return Member("found", is_deprecated=reply.warns)
+    # One that serves data, such as a table's columns, does not stand in for a member that went.
+    may_answer = bool(reply and not reply.is_refused)
+    hands_on = bool(hook and reply and (reply.is_singled_out or "getattr(" in decorated_source_of(hook)))
+    if (may_answer and hands_on) or (asked and classes.lookup(asked, "__getattribute__")):
+        return _UNKNOWN
     if [base for base in classes.outside_bases(cls) if _outside_may_have(view, base, name)]:
         return _UNKNOWN
-    sources = [decorated_source_of(base) for base in (*classes.lineage(cls), *makers)]
-    if any(re.search(rf"""["']{name}["']""", source) for source in sources):
+    family = [*classes.lineage(cls), *makers]
+    if any(_lists_as_text(base, name) for base in family):
         return _UNKNOWN
+    sources = map(decorated_source_of, family)
     if _is_set_from_outside(view, "", name) or (not holder.exact and _subclass_has(view, cls, name)):
         return _UNKNOWN
     is_filled = any(map(_SETS_BY_NAME.search, sources)) or any(it.decorators for it in classes.lineage(cls))
-    return Member("missing", is_sure=not is_filled or not view.holding(name))
+    return Member("missing", is_sure=not may_answer and not (is_filled and view.holding(name)))
+
+
+def _lists_as_text(cls: Symbol, name: str) -> bool:
+    """As a slot, a field or a method to make: in a variable, a decorator or a method that sets by name."""
+    search = re.compile(rf"""["']{name}["']""").search
+    if not search(source := decorated_source_of(cls)):
+        return False
+    parts = [(member.kind, decorated_source_of(member)) for member in cls.members]
+    listing = [text for kind, text in parts if kind == "variable" or _SETS_BY_NAME.search(text)]
+    return any(map(search, [source.partition(f"class {cls.name}")[0], *listing]))
 
 
 def _outside_may_have(view: View, base: str, name: str) -> bool:

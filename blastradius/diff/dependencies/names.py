@@ -49,10 +49,12 @@ def compared(views: Views, before: Member | None, after: Member, path: str, name
     if before and before.state == "missing":
         return None
     was_there = bool(before and before.state == "found")
+    is_proved = after.state == "missing" and after.is_sure
     if after.state == "unknown" and not (old and old.main and not views.new.holding(last)):
         return None
+    if not was_there and not is_proved:
+        return None
     text = "raises as it is imported" if after.module else "is gone" if was_there else "does not exist"
-    is_proved = after.state == "missing" and after.is_sure
     return verdict._replace(outcome="broken", text=text, is_proved=is_proved, new=None)
 
 
@@ -63,7 +65,7 @@ def with_new_home(views: Views, verdict: Verdict, before: Member) -> Verdict:
         home, _, its_name = before.outside.rpartition(".")
         return verdict._replace(new_home=home) if its_name == name else verdict
     new = views.new.counterpart(old) if old and old.main and old.name == name else None
-    if new is None or old is None or views.old is None or new.kind != old.kind or "/tests/" in new.path:
+    if new is None or old is None or views.old is None or "/tests/" in new.path:
         return verdict
     earlier = views.old.program.symbol(new.id)
     if earlier and earlier.kind != "import" and earlier.id != old.id:

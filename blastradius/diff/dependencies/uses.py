@@ -96,8 +96,8 @@ def _attribute(views: Views, node: ast.Attribute, asks_callers: bool) -> Verdict
     # Often only one release says what a function returns. A module that is gone is reported at its import.
     if views.old and not is_informative(receivers[1]):
         after = [moved for holder in before if (moved := _translated(views.new, holder))]
-    if views.old and not is_informative(receivers[0]):
-        before = [moved for holder in after if (moved := _translated(views.old, holder))]
+    if views.old:
+        before += [moved for holder in after if (moved := _translated(views.old, holder))]
     if not after or (views.old and not before):
         return _on_plain_result(views, node, receivers)
     name = node.attr
@@ -105,8 +105,6 @@ def _attribute(views: Views, node: ast.Attribute, asks_callers: bool) -> Verdict
     earlier = [member_of(views.old, holder, name) for holder in before] if views.old else []
     then = min(earlier, key=lambda it: it.state != "found", default=None)
     is_module = isinstance(after[0], ModuleValue)
-    if then and then.state != "found" and not is_module:
-        return None
     if now.state == "found" and isinstance(node.ctx, ast.Load):
         values = [
             tuple(
@@ -120,6 +118,8 @@ def _attribute(views: Views, node: ast.Attribute, asks_callers: bool) -> Verdict
         called = judge_call(views, node, values[0] if views.old else (), values[-1])
         if called and not (now.is_deprecated and called.outcome != "broken"):
             return called
+    if then and then.state != "found" and not is_module:
+        return None
     path, owner = _place_of(views.new, after[0])
     verdict = compared(views, then, now, path, f"{owner}.{name}")
     if verdict is None or verdict.outcome != "broken":

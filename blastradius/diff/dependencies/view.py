@@ -5,13 +5,15 @@ import sys
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 
+from blastradius.diff.bodies import overlap
 from blastradius.diff.dependencies.hooks import hook_reply
 from blastradius.semantic.inference.values import ModuleValue
 from blastradius.semantic.library_roots import is_library, library_folder
-from blastradius.semantic.names import Referents
+from blastradius.semantic.names import Referents, symbols_among
 from blastradius.semantic.program import Program
 from blastradius.storage.packages.release import Release
 from blastradius.storage.snapshot.tree import Snapshot
+from blastradius.syntax.signatures import Signature
 from blastradius.syntax.symbols import Module, Symbol
 
 # Among the wanted: whatever the new release requires and the old one did not.
@@ -56,8 +58,13 @@ class View:
             cls = self.counterpart(symbol.owner)
             return cls and self.program.classes.lookup(cls, symbol.name)
         here = self.program.names.member(ModuleValue.of(symbol.path), symbol.name)
-        found = [found for referent in here if (found := getattr(referent, "symbol", None))]
-        return found[-1] if found else self.only_definition(symbol.name)
+        if found := symbols_among(here):
+            return found[-1]
+        namesake = self.only_definition(symbol.name)
+        is_alike = (
+            namesake and namesake.kind == symbol.kind and overlap(_parts(symbol), _parts(namesake)) >= 0.5
+        )
+        return namesake if is_alike else None
 
     def only_definition(self, name: str) -> Symbol | None:
         """The one definition at the top of a file. A stub counts only where there is no source."""
@@ -93,3 +100,9 @@ class View:
             return program.names.member(holder._replace(path=stub), name)
         symbol = reply.returned or (self.only_definition(name) if reply.is_given else None)
         return program.names.follow(symbol) if symbol else ()
+
+
+def _parts(symbol: Symbol) -> set[str]:
+    """The names of its parameters or its members."""
+    params = Signature.of(symbol.function).params if symbol.function else symbol.members
+    return {part.name for part in params}
