@@ -3,6 +3,7 @@
     -- PATH --          a file that both revisions have
     -- base: PATH --    its text before the patch
     -- head: PATH --    its text after the patch
+    -- wheel: NAME==VERSION/PATH --    a file of a release, which can then be fetched
 
 A line of the head that ends in `#! PATTERN` must get that finding, and `#! PATTERN LEVEL` at that level.
 `check` also replays the case in disguise (see `disguises`).
@@ -11,6 +12,8 @@ A line of the head that ends in `#! PATTERN` must get that finding, and `#! PATT
 import re
 from functools import partial
 from textwrap import dedent
+
+from packaging.version import Version
 
 from blastradius.diff.patch import Patch
 from blastradius.engine.pipeline import Options, report_on
@@ -21,6 +24,7 @@ from blastradius.rules.catalog import entries
 from blastradius.semantic.loader import Loader
 from blastradius.semantic.program import Program
 from blastradius.storage.cache.store import Cache
+from blastradius.storage.packages.release import Release, Unavailable
 from blastradius.storage.snapshot.tree import Comparison, Snapshot
 from tests.disguises import Project, among_decoys, behind_aliases, in_renamed_folders
 
@@ -29,13 +33,12 @@ _MARK = re.compile(r"\s*#! ([a-z-]+)(?: (error|warning|note))?$")
 
 class Case:
     def __init__(self, text):
-        self.base, self.head, self.marks = {}, {}, []
+        self.base, self.head, self.marks, self.wheels = {}, {}, [], {}
         sides, path = [], None
         for line in dedent(text).split("\n"):
-            if header := re.fullmatch(r"-- (base: |head: )?(.+) --", line):
-                sides = {"base: ": [self.base], "head: ": [self.head], None: [self.base, self.head]}[
-                    header[1]
-                ]
+            if header := re.fullmatch(r"-- (base: |head: |wheel: )?(.+) --", line):
+                own = {"base: ": self.base, "head: ": self.head, "wheel: ": self.wheels}
+                sides = [own[header[1]]] if header[1] else [self.base, self.head]
                 path = header[2]
                 for side in sides:
                     side[path] = ""
@@ -45,6 +48,27 @@ class Case:
                 line = line[: mark.start()]
             for side in sides:
                 side[path] += line + "\n"
+
+
+class Shelf:
+    """The releases of a case, handed out as a `Fetcher` would. `tests/index.py` has the real thing."""
+
+    def __init__(self, wheels):
+        self.files = {}
+        for name, text in wheels.items():
+            release, _, path = name.partition("/")
+            self.files.setdefault(tuple(release.split("==")), {})[path] = text
+
+    def fetch(self, orders):
+        return {order: self._release(order) for order in orders}
+
+    def _release(self, order):
+        versions = [version for package, version in self.files if package == order.package]
+        if not (allowed := list(order.allowed.filter(versions))):
+            return Unavailable("there is no such wheel")
+        files = dict(self.files[order.package, (version := max(allowed, key=Version))])
+        metadata = f"Version: {version}\n{files.pop('METADATA', '')}"
+        return Release(metadata, {path: text.encode() for path, text in files.items()})
 
 
 def snapshot(files):
@@ -63,19 +87,20 @@ def program(text):
     return programs(snapshot(Case(text).head))[0]
 
 
-def analyze_files(base, head, **options):
+def analyze_files(base, head, wheels=None, **options):
     comparison = Comparison(snapshot(base), snapshot(head))
     patch = Patch(
         *programs(comparison.base, comparison.head, limits=Options(**options).limits),
         comparison.changed_paths(),
     )
+    patch.fetcher = Shelf(wheels) if wheels else None
     judge = partial(review, comparison=comparison, settings=patch.settings, trust="head")
     return report_on(patch, comparison, Options(**options), judge)
 
 
 def analyze(text, **options):
     case = Case(text)
-    return analyze_files(case.base, case.head, **options)
+    return analyze_files(case.base, case.head, case.wheels, **options)
 
 
 def check(pattern, text):
@@ -83,7 +108,7 @@ def check(pattern, text):
     case = Case(text)
     # The type checker takes longer than all the rest, so it hears only the cases about code and types.
     hears_witness = entries.entry(pattern).change_type in ("broken-code", "contract-change", "type-widening")
-    report = analyze_files(case.base, case.head, hears_witness=hears_witness)
+    report = analyze_files(case.base, case.head, case.wheels, hears_witness=hears_witness)
     assert report.is_complete and not report.skipped
     marked = {pattern, *(mark[0] for mark in case.marks)}
     judged = _judged(report, marked, {})
@@ -95,7 +120,7 @@ def check(pattern, text):
             path: f"# shifted\n{text}" if path.endswith(".py") else text for path, text in side.items()
         }
         assert not analyze_files(side, shifted).findings
-    _check_disguised(Project(case.base, case.head, {}), marked, judged)
+    _check_disguised(Project(case.base, case.head, {}), marked, judged, case.wheels)
     return report
 
 
@@ -107,14 +132,14 @@ def _judged(report, marked, origins):
     )
 
 
-def _check_disguised(project, marked, expected):
+def _check_disguised(project, marked, expected, wheels):
     """One replay under all disguises. Only if that differs are they put on one by one, to name the cause."""
     stages = {}
     for disguise in (behind_aliases, in_renamed_folders, among_decoys):
         project = stages[disguise] = disguise(project)
 
     def replay(project, hears_witness=True):
-        report = analyze_files(project.base, project.head, hears_witness=hears_witness)
+        report = analyze_files(project.base, project.head, wheels, hears_witness=hears_witness)
         assert report.is_complete
         return report, _judged(report, marked, project.origins)
 

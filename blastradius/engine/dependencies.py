@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from blastradius.diff.bodies import Body
 from blastradius.diff.contracts import signature_text
-from blastradius.diff.dependencies.bumps import Bump
+from blastradius.diff.dependencies.bumps import UNUSED, Bump
 from blastradius.diff.dependencies.verdict import OUTCOMES, Verdict
 from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
@@ -30,7 +31,7 @@ def dependency_records(patch: Patch, bumps: Sequence[Bump], unbounded: bool) -> 
 
 
 def unchecked_notices(records: Sequence[Dependency]) -> Iterator[Notice]:
-    if names := [record.package for record in records if record.checked == "none"]:
+    if names := [record.package for record in records if record.checked in ("none", "unused")]:
         yield Notice("blind-spot", f"the uses of {some(names)} were not checked against the new release")
 
 
@@ -48,13 +49,19 @@ def _record(patch: Patch, bump: Bump, unbounded: bool) -> Dependency:
         line_of(patch.head, move.new),
         move.old.written,
         move.new.written,
-        "both" if old and new else "new" if bump.views else "none",
+        _checked(bump),
         f"{_chosen(bump)}{_summary(bump)}",
         old,
         new,
         tuple(users),
         tuple(_changes(bump, unbounded)),
     )
+
+
+def _checked(bump: Bump) -> Literal["both", "new", "none", "unused"]:
+    if not isinstance(bump.pair.new, Release):
+        return "unused" if bump.pair.new is UNUSED else "none"
+    return "both" if isinstance(bump.pair.old, Release) else "new"
 
 
 def _gravest(bump: Bump) -> list[Verdict]:
@@ -87,9 +94,8 @@ def _chosen(bump: Bump) -> str:
 
 def _summary(bump: Bump) -> str:
     old, new = bump.pair.old, bump.pair.new
-    imported = f" It is imported in {count(len(bump.importers), 'file')}." if bump.importers else ""
     if not isinstance(new, Release):
-        return f"Not checked: {new}.{imported}"
+        return f"Not checked: {new}."
     if bump.views is None:
         return "That is one release, so nothing moved."
     outcomes = _outcomes(bump)

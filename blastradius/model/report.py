@@ -228,8 +228,8 @@ class Dependency:
     line: int
     old: str
     new: str
-    # Which of the two releases the project's uses were held against.
-    checked: Literal["both", "new", "none"]
+    # Which of the two releases the project's uses were held against; `unused` if it has none.
+    checked: Literal["both", "new", "none", "unused"]
     summary: str
     old_release: str = ""
     new_release: str = ""

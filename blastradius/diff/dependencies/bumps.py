@@ -23,6 +23,7 @@ from blastradius.syntax.symbols import Module
 
 # How often a survey is made again with the further packages that it asked for.
 _MOST_ROUNDS = 3
+UNUSED = Unavailable("the project does not import it")
 
 
 class Bump(NamedTuple):
@@ -54,9 +55,8 @@ class Bump(NamedTuple):
 @memoized
 def bumps_of(patch: Patch) -> list[Bump]:
     """With the pins that the patch drops or adds, which are not surveyed."""
-    with patch.cuts.asked_by("dependency-break"):
-        projects = groupby(moves_of(patch), lambda move: move.home)
-        return [bump for _, moves in projects for bump in _bumps(patch, list(moves))]
+    projects = groupby(moves_of(patch), lambda move: move.home)
+    return [bump for _, moves in projects for bump in _bumps(patch, list(moves))]
 
 
 def _bumps(patch: Patch, moves: list[Move]) -> Iterator[Bump]:
@@ -67,8 +67,7 @@ def _bumps(patch: Patch, moves: list[Move]) -> Iterator[Bump]:
         if not gathering.fetch_wanted(wanted):
             break
         surveys = _surveys(patch, gathering)
-    unused = Unavailable("the project does not import it")
-    pairs = {move.package: Pair(move, unused, unused) for move in moves} | gathering.pairs
+    pairs = {move.package: Pair(move, UNUSED, UNUSED) for move in moves} | gathering.pairs
     for package, pair in pairs.items():
         if pair.move not in moves and package not in surveys:
             continue

@@ -17,4 +17,5 @@ def bumps_in(patch: Patch) -> list[Bump]:
         return []
     from blastradius.diff.dependencies.bumps import bumps_of
 
-    return bumps_of(patch)
+    with patch.cuts.asked_by("the moved pins"):  # and not each of the many that ask
+        return bumps_of(patch)

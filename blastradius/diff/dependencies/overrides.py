@@ -118,7 +118,13 @@ def _orphaned(old: View, new: View, method: Symbol, base: Symbol) -> Verdict | N
         return None
     has_successor = any(_overridden(new, member) and not _overridden(old, member) for member in cls.members)
     is_heir = any(is_library(above.path) for above in classes.lineage(cls))
-    if has_successor or not is_heir or not _calls_of(old, name):
+    # While both forms work, the new one calls the old. A class that has both was called by the new one.
+    callers = [symbol_of(call) for call in _calls_of(old, name)]
+    if (
+        has_successor
+        or not is_heir
+        or all(caller.is_method and cls.member(caller.name) for caller in callers)
+    ):
         return None
     text = "is gone, so nothing calls this override any more"
     return Verdict("broken", base.path, f"{base.qualname}()", text, base, None, False)

@@ -89,6 +89,8 @@ def _safe(patch: Patch, recorded: Recorded | None = None, unseen: Sequence[str] 
     others = [path for path in (*patch.changed_paths, *unseen) if path not in readable]
     others = [path for path in others if program.module(path) not in whole]
     closure = Closure(program, recorded)
+    if patch.fetcher:
+        others = _without_bumps(patch, closure, others)
     replayed = _add_recorded(patch, closure, recorded, others) if recorded else []
     for symbol in (
         symbol for module in whole for symbol in (module.scope, *module.symbols_of_kind("function"))
@@ -129,6 +131,15 @@ def _safe(patch: Patch, recorded: Recorded | None = None, unseen: Sequence[str] 
         tests += opaque
         reasons.append("a custom collector makes tests that calls cannot trace: its folder is selected")
     return Selection(tuple(tests), tuple(reasons))
+
+
+def _without_bumps(patch: Patch, closure: Closure, others: list[str]) -> list[str]:
+    from blastradius.engine.selection.bumped import traced_bumps
+
+    paths, users = traced_bumps(patch)
+    for user in users:
+        closure.add(user)
+    return [path for path in others if path not in paths]
 
 
 def _is_redefined(change: SymbolChange) -> bool:

@@ -29,7 +29,7 @@ def diagnostics_of(
     findings: Sequence[Finding], report: Report, places: Places
 ) -> dict[str, list[types.Diagnostic]]:
     """By path."""
-    changes = changes_by_id(report.changes)
+    changes = changes_by_id(report)
     found: dict[str, list[types.Diagnostic]] = defaultdict(list)
     for finding in findings:
         found[finding.path].append(_at_place(finding, changes.get(finding.cause), places))

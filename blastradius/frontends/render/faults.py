@@ -1,6 +1,5 @@
 """Groups findings by cause, so that forty broken calls read as one fault with forty places."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from blastradius.model.grades import LEVELS, Level
@@ -40,7 +39,7 @@ class Fault:
 
 def faults_of(report: Report) -> list[Fault]:
     """Gravest first; within a level, the faults of one cause stand together, in the report's order."""
-    changes = changes_by_id(report.changes)
+    changes = changes_by_id(report)
     groups: dict[tuple[Level, str, str], list[Finding]] = {}
     cause_order: dict[str, int] = {}
     for finding in report.findings:
@@ -50,9 +49,10 @@ def faults_of(report: Report) -> list[Fault]:
     return sorted(faults, key=lambda fault: (LEVELS.index(fault.level), cause_order[fault.cause]))
 
 
-def changes_by_id(changes: Iterable[Change]) -> dict[str, Change]:
-    """A renamed or moved symbol answers to its old id too."""
-    current = {change.id: change for change in changes}
+def changes_by_id(report: Report) -> dict[str, Change]:
+    """A renamed or moved symbol answers to its old id too. The libraries' definitions are among them."""
+    in_packages = (change for moved in report.dependencies for change in moved.changes)
+    current = {change.id: change for change in (*report.changes, *in_packages)}
     return {change.old_id: change for change in current.values() if change.old_id} | current
 
 

@@ -32,7 +32,7 @@ class Graph:
         self.nodes: dict[str, Json] = {}
         self.edges: dict[tuple[str, str], Json] = {}
         self._report = report
-        self._changes = changes_by_id(report.changes)
+        self._changes = changes_by_id(report)
         for change in report.changes:
             if not change.is_test:
                 self._node(change.id)

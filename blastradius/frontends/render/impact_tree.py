@@ -49,7 +49,7 @@ class ImpactTree:
     def __init__(self, report: Report, impacted: Sequence[Impacted]) -> None:
         self.nodes: dict[str, Node] = {}
         self.roots: list[Node] = []
-        self._changes = changes_by_id(report.changes)
+        self._changes = changes_by_id(report)
         self._records = {one.id: one for one in impacted}
         self._entry_points: dict[str, list[EntryPoint]] = {}
         for entry in report.entry_points:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from blastradius.frontends.render import wording
+from blastradius.frontends.render import dependencies, wording
 from blastradius.frontends.render.entries import entries_of, one_of_each_pattern_first
 from blastradius.frontends.render.faults import moves_contract
 from blastradius.frontends.render.impact_tree import without_route_tables
@@ -25,6 +25,7 @@ _SCALES = (1.0, 0.6, 0.3, 0.15, 0.1)
 _FAULTS_IN_FULL = 2
 _FAULTS_IN_VIEW = 5
 _ENTRY_POINTS_IN_VIEW = 4
+_PINS_IN_VIEW = 4
 # These say that the verdict may be wrong, so they are never folded.
 _GRAVE_CAVEATS = ("failure", "skipped")
 
@@ -47,7 +48,7 @@ def title(report: Report) -> str:
     if report.has_findings():
         mark = "❌"
     else:
-        doubtful = report.has_findings("warning") or not report.is_complete or report.skipped
+        doubtful = report.has_findings("warning") or not report.is_complete or wording.has_gaps(report)
         mark = "⚠️" if doubtful or report.silencers else "✅"
     return f"{mark} blastradius: {wording.verdict(report)}"
 
@@ -99,6 +100,7 @@ class _Writer:
             _headed("Also", [line for one in brief for line in findings.in_brief(one)]),
             lists.folded(count(len(rest), "more cause"), lists.cut(rest, 30, findings.in_brief)),
             self._silencers(),
+            self._dependencies(),
             self._entry_points(),
             _headed("What to test", [f"- [ ] {self._target(one)}" for one in report.targets[:FIRST_TARGETS]]),
             lists.folded("More on what to test", lists.cut(self._untold_targets(), 8, lambda lines: lines)),
@@ -136,6 +138,16 @@ class _Writer:
         )
         rest = self.lists.folded("The other silencers", lines[3:])
         return _headed(wording.SILENCERS, [*lines[:3], *(["", *rest] if rest else [])])
+
+    def _dependencies(self) -> list[str]:
+        lines = self.lists.cut(
+            dependencies.dependency_rows(self.report),
+            30,
+            lambda row: [f"- {self.links.to(row[0].path, row[0].line, text=row[1])}: {prose(row[2])}"],
+        )
+        lines += [f"- {prose(unused)}"] if (unused := dependencies.unused_sentence(self.report)) else []
+        rest = self.lists.folded("The other pins", lines[_PINS_IN_VIEW:])
+        return _headed(dependencies.HEADING, [*lines[:_PINS_IN_VIEW], *(["", *rest] if rest else [])])
 
     def _entry_points(self) -> list[str]:
         names = list(map(self._entry_point, wording.entry_points(self.report)))

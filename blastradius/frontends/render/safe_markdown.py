@@ -49,7 +49,8 @@ class Permalinks:
         linkable = (
             not {"", ".", ".."}.intersection(path.split("/")) and "]" not in path + text and len(path) < 500
         )
-        if self.files_url and linkable and re.fullmatch(r"[0-9a-f]{40,64}", commit):
+        is_elsewhere = path.startswith("@")  # in a downstream checkout
+        if self.files_url and linkable and not is_elsewhere and re.fullmatch(r"[0-9a-f]{40,64}", commit):
             label = f"[{label}]({self.files_url}/{commit}/{url_path(path)}#L{line})"
         return label + (" (in the base)" if side == "base" else "")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from blastradius.frontends.render import wording
+from blastradius.frontends.render import dependencies, wording
 from blastradius.frontends.render.entries import entries_of
 from blastradius.frontends.render.terminal import Page, Style
 from blastradius.frontends.render.text_findings import write_faults, write_notes
@@ -18,6 +18,7 @@ def render(report: Report, *, colour: bool = False, full: bool = False) -> str:
     faults = entries_of(report)
     write_faults(page, faults)
     _write_silencers(page, report)
+    _write_dependencies(page, report)
     crowded = len(page.lines) > 30
     _write_entry_points(page, report, page.limit(2 if crowded else 4))
     _write_targets(page, report, page.limit(wording.FIRST_TARGETS))
@@ -28,7 +29,7 @@ def render(report: Report, *, colour: bool = False, full: bool = False) -> str:
 
 
 def _write_verdict(page: Page, report: Report) -> None:
-    style: Style = "warning" if report.has_findings("warning") or report.skipped else "good"
+    style: Style = "warning" if report.has_findings("warning") or wording.has_gaps(report) else "good"
     page.line(
         ("error" if report.has_findings() or not report.is_complete else style, wording.verdict(report))
     )
@@ -48,6 +49,18 @@ def _write_silencers(page: Page, report: Report) -> None:
         place = f"{silencer.path}:{silencer.line}"
         page.paragraph(("warning", "  ! "), wording.silencer_sentence(silencer), most=2, place=place)
     _write_rest(page, len(report.silencers) - len(shown))
+
+
+def _write_dependencies(page: Page, report: Report) -> None:
+    if report.dependencies:
+        page.heading(dependencies.HEADING)
+    rows = dependencies.dependency_rows(report)
+    for moved, label, sentence in rows[: page.limit(5)]:
+        page.line("  ", ("bold", label), "  ", ("place", f"{moved.path}:{moved.line}"))
+        page.paragraph(("", "    "), sentence, most=3)
+    _write_rest(page, len(rows) - len(rows[: page.limit(5)]))
+    if unused := dependencies.unused_sentence(report):
+        page.paragraph(("", "  "), unused, "dim")
 
 
 def _write_entry_points(page: Page, report: Report, most: int | None) -> None:

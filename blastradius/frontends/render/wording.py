@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from blastradius.frontends.render.dependencies import unchecked_sentence
 from blastradius.frontends.render.reaching_tests import tally_of_patch
 from blastradius.model.grades import LEVELS
 from blastradius.model.report import (
@@ -50,6 +51,7 @@ def verdict(report: Report) -> str:
     if not report.is_complete:
         return f"The analysis is incomplete: {found or 'no findings'} so far, and more may be hidden."
     unread = f" {count(len(report.skipped), 'file')} could not be read." if report.skipped else ""
+    unread += unchecked_sentence(report)
     if levels["error"]:
         files = {finding.path for finding in report.findings if finding.level == "error"}
         untouched = len(files.difference(report.changed_files))
@@ -66,6 +68,11 @@ def verdict(report: Report) -> str:
     if report.head.label == "index":
         return "Nothing is staged, so nothing was checked."
     return "Nothing changed, so nothing was checked."
+
+
+def has_gaps(report: Report) -> bool:
+    """Whether a changed file or a moved pin went unchecked, so that no finding is no good news."""
+    return bool(report.skipped or unchecked_sentence(report))
 
 
 def comparison(report: Report) -> str:

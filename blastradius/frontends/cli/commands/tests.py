@@ -31,6 +31,7 @@ def tests(
         Runner, typer.Option(help="Arguments for pytest, or labels for manage.py test.")
     ] = Runner.pytest,
     recording: shared.Recording = None,
+    fetch: shared.Fetch = False,
     format: shared.PlainFormat = TextOrJson.text,
     output: shared.Output = None,
     no_cache: shared.NoCache = False,
@@ -43,7 +44,7 @@ def tests(
     spec = shared.change_spec(change, staged, diff, base)
     with (
         progress_bar() as progress,
-        Workspace(repo, not no_cache, progress, recording=recording) as workspace,
+        Workspace(repo, not no_cache, progress, recording=recording, fetch=fetch) as workspace,
     ):
         comparison = workspace.compare(spec)
         patch = workspace.patch(comparison)
