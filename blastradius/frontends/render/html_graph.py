@@ -1,13 +1,14 @@
-"""The graph of the HTML page: each symbol, file and entry point that the report names, and their links."""
+"""The graph of the HTML page: each symbol, file, package and entry point of the report, and their links."""
 
 from itertools import pairwise
 from typing import Any
 
 from blastradius.frontends.render import wording
+from blastradius.frontends.render.dependencies import dependency_rows
 from blastradius.frontends.render.faults import changes_by_id, signature_diff
 from blastradius.frontends.render.impact_tree import without_route_tables
 from blastradius.frontends.render.reaching_tests import Tests, tests_of
-from blastradius.model.report import Change, Edge, EntryPoint, Finding, Report, Target
+from blastradius.model.report import Change, Dependency, Edge, EntryPoint, Finding, Report, Target
 
 Json = dict[str, Any]
 
@@ -36,6 +37,8 @@ class Graph:
         for change in report.changes:
             if not change.is_test:
                 self._node(change.id)
+        for moved, label, sentence in dependency_rows(report):
+            self._add_package(moved, label, sentence)
         self._add_impact()
         for entry in report.entry_points:
             self._add_entry_point(entry)
@@ -72,6 +75,20 @@ class Graph:
             "source": edge.source.strip(),
         }
 
+    def _add_package(self, moved: Dependency, label: str, sentence: str) -> None:
+        """It leads to its definitions that differ or, without any, to the files that import it."""
+        id = f"package {moved.package} {moved.path}:{moved.line}"
+        facts = {"name": label, "place": f"{moved.path}:{moved.line}", "summary": sentence}
+        self.nodes[id] = {"id": id, "kind": "package", "changed": "moved", "isPackage": True, **facts}
+        for change in moved.changes:
+            node = self._node(change.id)
+            node |= {"kind": f"in {moved.package}", "toward": id, "tests": None}
+            self._link(Edge(change.id, id, "is part of", "certain", change.line))
+        for place in () if moved.changes else moved.users:
+            importer = f"{place.rpartition(':')[0]}::<module>"
+            self._node(importer).setdefault("toward", id)
+            self._link(Edge(importer, id, "imports", "certain", 0), place)
+
     def _add_impact(self) -> None:
         for impacted in without_route_tables(self._report.impacted):
             node = self._node(impacted.id)
@@ -101,7 +118,10 @@ class Graph:
         known = self.edges.get((node["id"], cause))
         if finding.level != "note" or not known:
             relation = known["relation"] if known else "is affected by"
-            self._link(Edge(node["id"], cause, relation, finding.confidence, finding.line, finding.source))
+            self._link(
+                Edge(node["id"], cause, relation, finding.confidence, finding.line, finding.source),
+                finding.path,
+            )
         if "changed" not in node and (finding.level != "note" or "toward" not in node):
             node["toward"] = cause
 
@@ -110,7 +130,7 @@ class Graph:
         rows = wording.target_rows(target, None) or [("why", target.reason), ("run", target.way_in)]
         node["target"] = {"rank": target.rank, "rows": [row for row in rows if row[1]]}
         node["place"] = f"{target.path}:{target.line}"
-        if not node.get("tests", {}).get("names"):
+        if not (node.get("tests") or {}).get("names"):
             node |= _test_facts(tests_of(target))
         if is_new and target.via[1:]:
             node["toward"] = target.via[-1]

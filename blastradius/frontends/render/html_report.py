@@ -53,7 +53,7 @@ def _asset(name: str) -> str:
 def _mood(report: Report) -> str:
     if report.has_findings() or not report.is_complete:
         return "error"
-    return "warning" if report.has_findings("warning") or report.skipped else "good"
+    return "warning" if report.has_findings("warning") or wording.has_gaps(report) else "good"
 
 
 def _inert(value: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from blastradius.frontends.render import wording
+from blastradius.frontends.render import dependencies, wording
 from blastradius.frontends.render.entries import entries_of, own_words, remedies
 from blastradius.frontends.render.faults import Fault
 from blastradius.frontends.render.html_graph import Graph, Json, holder_id
@@ -18,13 +18,19 @@ def sections(report: Report, graph: Graph) -> list[Json]:
     nodes = list(graph.nodes.values())
     reach = Counter(impacted.via[-1] for impacted in report.impacted if impacted.via)
     reach.update(entry.id for entry in report.entry_points)
-    changed = sorted((node for node in nodes if "changed" in node), key=lambda node: -reach[node["id"]])
+    packages = [node for node in nodes if "isPackage" in node]
+    changed = [node for node in nodes if "changed" in node and "isPackage" not in node]
+    changed.sort(key=lambda node: -reach[node["id"]])
     others = [node for node in nodes if "changed" not in node and "isEntry" not in node]
     targets = [{"key": f"target:{target.id}", "node": target.id} for target in report.targets]
-    leading = [*(id for fault in grave for id in fault["nodes"]), *(node["id"] for node in changed)]
+    leading = [
+        *(id for fault in grave for id in fault["nodes"]),
+        *(node["id"] for node in changed + packages),
+    ]
     listed = [
         ("", 2, [_whole(report, list(dict.fromkeys(leading))), *_left_out(report)]),
         ("Errors and warnings", 10, grave),
+        (dependencies.HEADING, 4, _symbols(packages)),
         ("What to test", 3, targets),
         ("Entry points", 4, _symbols([node for node in nodes if "isEntry" in node])),
         ("Notes", 2, [fault for fault in faults if fault["level"] == "note"]),
@@ -55,7 +61,8 @@ def _fault(report: Report, graph: Graph, fault: Fault) -> Json:
 def _place(report: Report, place: Finding, fault: Fault) -> Json:
     asides = {
         "in the base": place.side == "base",
-        "outside the diff": place.path not in report.changed_files,
+        f"in the checkout {place.checkout}": bool(place.checkout),
+        "outside the diff": not place.checkout and place.path not in report.changed_files,
         f"a {place.confidence} link": place.confidence != "certain",
     }
     return {
@@ -89,6 +96,8 @@ def _whole(report: Report, leading: list[str]) -> Json:
 
 def _left_out(report: Report) -> list[Json]:
     rows = wording.caveats(report)
+    if unused := dependencies.unused_sentence(report):
+        rows.append(("pins", unused))
     for one in report.suppressed:
         place = wording.place_of(one.finding)
         rows.append(("accepted", f"`{place}` {one.finding.pattern}, by {one.by}. {one.reason}"))

@@ -27,3 +27,8 @@ class Lists:
     def folded(summary: str, lines: list[str]) -> list[str]:
         """The summary is HTML, so it must hold no text from the repository."""
         return [f"<details><summary>{summary}</summary>", "", *lines, "", "</details>"] if lines else []
+
+    @classmethod
+    def rest_folded(cls, summary: str, lines: list[str], in_view: int) -> list[str]:
+        rest = cls.folded(summary, lines[in_view:])
+        return [*lines[:in_view], *(["", *rest] if rest else [])]

@@ -26,6 +26,7 @@ _FAULTS_IN_FULL = 2
 _FAULTS_IN_VIEW = 5
 _ENTRY_POINTS_IN_VIEW = 4
 _PINS_IN_VIEW = 4
+_SILENCERS_IN_VIEW = 3
 # These say that the verdict may be wrong, so they are never folded.
 _GRAVE_CAVEATS = ("failure", "skipped")
 
@@ -136,8 +137,7 @@ class _Writer:
             20,
             lambda one: [f"- {self.links.to(one.path, one.line)}: {prose(wording.silencer_sentence(one))}"],
         )
-        rest = self.lists.folded("The other silencers", lines[3:])
-        return _headed(wording.SILENCERS, [*lines[:3], *(["", *rest] if rest else [])])
+        return _headed(wording.SILENCERS, Lists.rest_folded("The other silencers", lines, _SILENCERS_IN_VIEW))
 
     def _dependencies(self) -> list[str]:
         lines = self.lists.cut(
@@ -146,8 +146,7 @@ class _Writer:
             lambda row: [f"- {self.links.to(row[0].path, row[0].line, text=row[1])}: {prose(row[2])}"],
         )
         lines += [f"- {prose(unused)}"] if (unused := dependencies.unused_sentence(self.report)) else []
-        rest = self.lists.folded("The other pins", lines[_PINS_IN_VIEW:])
-        return _headed(dependencies.HEADING, [*lines[:_PINS_IN_VIEW], *(["", *rest] if rest else [])])
+        return _headed(dependencies.HEADING, Lists.rest_folded("The other pins", lines, _PINS_IN_VIEW))
 
     def _entry_points(self) -> list[str]:
         names = list(map(self._entry_point, wording.entry_points(self.report)))

@@ -48,7 +48,8 @@ def tests_of(record: Change | Impacted | Target) -> Tests:
 def tally_of_patch(report: Report) -> str:
     """How many tests reach any of the changes."""
     changes = [change for change in report.changes if not change.is_test and change.kind != "removed"]
-    return _tally(len(report.tests), all(change.all_tests_seen for change in changes))
+    seen = [change.all_tests_seen for change in changes] + [one.all_tests_seen for one in report.impacted]
+    return _tally(len(report.tests), bool(seen) and all(seen))
 
 
 def _tally(number: int, is_whole: bool) -> str:

@@ -5,6 +5,7 @@ from dataclasses import fields, is_dataclass, replace
 from blastradius.model.report import (
     Case,
     Change,
+    Dependency,
     Edge,
     Edit,
     EntryPoint,
@@ -101,6 +102,9 @@ def ordinary(**changes):
 
 
 def with_everything():
+    attach = replace(
+        ordinary().changes[0], id="../site-packages/clip.py::attach", path="../site-packages/clip.py"
+    )
     edit = Edit("shop/cart.py", 22, 31, 22, 35, "kind", "category")
     return ordinary(
         findings=(
@@ -111,6 +115,9 @@ def with_everything():
         ),
         suppressed=(Suppressed(finding(fingerprint="f4", path="shop/old.py"), "comment", "dead code"),),
         silencers=(Silencer("comment", "shop/old.py", 7, "ignore[required-param-added] dead code", False),),
+        dependencies=(
+            Dependency("clip", "pins.txt", 1, "==1", "==2", "both", "1 changed inside.", changes=(attach,)),
+        ),
         skipped=(Skipped("legacy/old.py", "syntax error at line 3"),),
         notices=(Notice("blind-spot", "getattr hides a call"), Notice("cut", "the walk stopped at depth 4")),
     )
@@ -163,7 +170,7 @@ PAYLOADS = (
 
 def hostile(payload):
     """Every free string of a full report holds the payload, at its start and at its end."""
-    fixed = {"level", "confidence", "side", "symbol_kind", "by"}
+    fixed = {"level", "confidence", "side", "symbol_kind", "by", "checked"}
 
     def poisoned(value):
         if isinstance(value, tuple):

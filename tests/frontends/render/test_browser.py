@@ -11,7 +11,7 @@ from blastradius.frontends.render.formats import render
 from blastradius.frontends.render.json_report import from_json, to_json
 from blastradius.frontends.render.mermaid import diagram
 from blastradius.model.report import Edge
-from tests.cases import analyze_files
+from tests.cases import analyze, analyze_files
 from tests.frontends.render import reports
 from tests.frontends.render.tools import tool
 
@@ -152,6 +152,38 @@ def test_the_graph_has_every_edge_and_routes_and_templates_as_nodes(page, show, 
     # net to gross, both to tax, tax to basket, and basket to its route and its template
     assert page.locator("#graph path").count() == 6
     assert page.evaluate("[...document.querySelectorAll('.node')].every(n => n.scrollWidth <= n.clientWidth)")
+
+
+BUMP = """
+-- base: requirements.txt --
+stapler==1.0
+-- head: requirements.txt --
+stapler==2.0
+-- wheel: stapler==1.0/stapler.py --
+def bind(pages):
+    return pages
+-- wheel: stapler==2.0/stapler.py --
+def bind(pages):
+    return sorted(pages)
+-- office.py --
+import stapler
+
+def booklet(pages):
+    return stapler.bind(pages)
+"""
+
+
+def test_a_package_leads_to_its_changed_definitions_or_else_to_its_importers(page, show):
+    report = analyze(BUMP)
+    show(report)
+    assert heading(page).startswith("stapler") and names(page)[1:] == ["bind", "booklet"]
+    assert report.dependencies[0].summary in page.inner_text("#details")
+    box(page, "bind").click()
+    assert "+    return sorted(pages)" in page.locator(".diff .added").all_text_contents()
+    show(
+        replace(reports.clean(), dependencies=(replace(report.dependencies[0], checked="none", changes=()),))
+    )
+    assert names(page)[1:] == ["office.py"]
 
 
 def test_each_symbol_has_its_tests_or_says_that_they_were_not_searched(page, show, shop):

@@ -28,7 +28,15 @@ def in_view(markdown):
 
 def test_causes_entry_points_and_targets_are_in_view_and_the_rest_is_folded():
     shown = render(reports.with_everything(), "markdown")
-    parts = ["2 errors", "legacy/old.py", "now requires", "not obeyed", "The change reaches", "- [ ] `Cart"]
+    parts = [
+        "2 errors",
+        "legacy/old.py",
+        "now requires",
+        "not obeyed",
+        "1 changed inside.",
+        "The change reaches",
+        "- [ ] `Cart",
+    ]
     assert sorted(parts, key=in_view(shown).index) == parts
     for folded in "```mermaid", "cascade-blindness", "test_checkout", "the walk stopped", "by a comment":
         assert folded in shown and folded not in in_view(shown)

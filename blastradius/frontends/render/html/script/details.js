@@ -122,17 +122,14 @@ function nodeDetails(node) {
   ];
   const userRow = (link) => [linkToNode(link.user), doubtOf(link), " ", marks(link.user)];
   const way = wayDown(node).slice(1);
+  const summary = element("span", "", prose(node.summary ?? node.changed ?? ""));
   const uses = node.uses
     .filter(isDrawable)
     .sort((a, b) => (b.used === node.toward) - (a.used === node.toward));
   const used = headed("What it uses", rowsOf(`uses:${node.id}`, uses, useOf));
   return [
     element("h2", "", code(node.name)),
-    element(
-      "p",
-      "",
-      separated([code(node.place, "quiet"), node.kind && chip(node.kind), node.summary ?? node.changed], " "),
-    ),
+    element("p", "", separated([code(node.place, "quiet"), node.kind && chip(node.kind), summary], " ")),
     columns(
       "",
       [
@@ -154,7 +151,10 @@ function nodeDetails(node) {
               ),
             ),
         ),
-        headed("Used by", rowsOf(`users:${node.id}`, node.users.filter(isDrawable), userRow)),
+        headed(
+          node.isPackage ? "What it reaches" : "Used by",
+          rowsOf(`users:${node.id}`, node.users.filter(isDrawable), userRow),
+        ),
         node.changed && used,
       ],
     ),

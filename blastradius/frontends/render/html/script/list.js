@@ -61,9 +61,12 @@ function bestMatch(filters) {
   );
 }
 
-// Without a choice, the gravest error or warning, or else the first target, the first note or the whole change.
+// Without a choice, the gravest error or warning, or else the first package that differs, target or note.
 function currentTopic() {
-  const leads = (topic) => topic.key.startsWith("target:") || (topic.level && topic.level !== "note");
+  const leads = (topic) =>
+    (topic.node?.isPackage && topic.node.users.some((link) => link.user.changed)) ||
+    topic.key.startsWith("target:") ||
+    (topic.level && topic.level !== "note");
   return (
     topicsByKey.get(view.about) ?? topics.find(leads) ?? topics.find((topic) => topic.level) ?? topics[0]
   );
