@@ -10,9 +10,9 @@ from collections.abc import Iterable
 from blastradius.diff.impact.dependents import step_from
 from blastradius.engine.selection import doctests, suite
 from blastradius.engine.selection.arguments import holders
-from blastradius.engine.selection.importers import importers
 from blastradius.engine.selection.recorded import Recorded
 from blastradius.engine.selection.steps import Instances, Node, Steps, is_registered
+from blastradius.frameworks.loading import is_loaded_at_start
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.uses import UNBOUNDED
 from blastradius.syntax.symbols import Symbol
@@ -26,6 +26,8 @@ class Closure:
     def __init__(self, program: Program, recorded: Recorded | None = None) -> None:
         self._recorded = recorded
         self._redefined: set[Symbol] = set()
+        # Files that a framework loads, with no code of the project to say for which tests.
+        self._ambient: set[Symbol] = set()
         self.reasons: list[str] = []
         self._program = program
         self._steps = Steps(program)
@@ -77,7 +79,12 @@ class Closure:
             and instances.kind == "module"
             and not masks[instances] & ~selected
         ]
-        if widest := next(
+        if ambient := next((symbol for symbol in loaded if symbol in self._ambient), None):
+            self.reasons.append(
+                f"the change reaches {ambient.path}, which a framework loads by itself: "
+                "every test is selected"
+            )
+        elif widest := next(
             (symbol for symbol in loaded if masks[symbol] and not self._program.is_test(symbol)), None
         ):
             self.reasons.append(
@@ -94,17 +101,15 @@ class Closure:
             if node in self._onward:
                 continue
             if isinstance(node, Symbol) and node.kind == "module":
-                self._own_tests[node] = [*suite.run_with(program, node.path), *self._examples(node)]
-                self._onward[node] = [
-                    program.files.module(importer).scope for importer in importers(program, node.path)
-                ]
+                self._own_tests[node] = [*self._loading(node), *self._examples(node)]
+                self._onward[node] = [] if node in self._ambient else list(self._steps.onward(node))
             elif isinstance(node, Symbol) and self._is_settled(node):
                 self._own_tests[node], self._onward[node] = suite.served_by(program, node), []
             else:
                 self._own_tests[node] = suite.served_by(program, node) if isinstance(node, Symbol) else []
                 self._onward[node] = list(dict.fromkeys(self._steps.onward(node)))
                 files.update(
-                    instances.path for instances in self._onward[node] if isinstance(instances, Symbol)
+                    it.path for it in self._onward[node] if isinstance(it, Symbol) and not program.is_test(it)
                 )
                 is_plain = not self._own_tests[node] and node not in self._redefined
                 if is_plain and (needed := self._steps.needed_by(node)):
@@ -116,6 +121,15 @@ class Closure:
                 self._onward[node] += self._recorded.onward(node)
             pending += self._onward[node]
         return not pending
+
+    def _loading(self, module: Symbol) -> list[str]:
+        """The tests for which the runner or a framework loads the file."""
+        program, path = self._program, module.path
+        if path in program.files and (self._recorded or not is_loaded_at_start(program, path)):
+            return suite.run_with(program, path)
+        self._ambient.add(module)
+        everything = suite.tests_in(program, suite.EVERYTHING)
+        return [test for test in everything if not program.layout.are_apart(test, path)]
 
     def _is_settled(self, symbol: Symbol) -> bool:
         return self._recorded is not None and self._recorded.settles(symbol) and symbol not in self._redefined

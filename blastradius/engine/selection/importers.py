@@ -1,10 +1,17 @@
 """Which files run a module's top-level code by importing it."""
 
+import re
+
+from blastradius.semantic.constants import HOLE, text
 from blastradius.semantic.inference.values import ModuleValue
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
-from blastradius.syntax.nodes import string_of
-from blastradius.syntax.symbols import Module
+from blastradius.semantic.word_search import calls_named
+from blastradius.syntax.ancestry import holder_of
+from blastradius.syntax.nodes import argument, string_of
+from blastradius.syntax.symbols import Module, Symbol
+
+_IMPORT_BY_NAME = ("import_module", "__import__")
 
 
 @memoized
@@ -38,3 +45,22 @@ def _imports(program: Program, module: Module, wanted: ModuleValue, name: str) -
             ):
                 return True
     return False
+
+
+def computing_importers(program: Program, path: str) -> list[Symbol]:
+    """The code that imports a module by a name which it puts together, where that name can be this one's."""
+    name = program.layout.module_name(path)
+    return [symbol for pattern, symbol in _computed_imports(program) if pattern.search(name)]
+
+
+@memoized
+def _computed_imports(program: Program) -> list[tuple[re.Pattern[str], Symbol]]:
+    naming = {path for word in _IMPORT_BY_NAME for path in program.files.containing(word)}
+    found = []
+    for module in program.files.modules(sorted(naming)):
+        for call in calls_named(module, *_IMPORT_BY_NAME):
+            written = text(program, argument(call, "name", 0))
+            if HOLE in written and re.search(r"\w", written):
+                pattern = ".+".join(map(re.escape, written.lstrip(".").split(HOLE)))
+                found.append((re.compile(rf"(?:^|\.){pattern}(?:\.|$)"), holder_of(call)))
+    return found

@@ -5,11 +5,21 @@ import re
 from collections.abc import Iterator
 from posixpath import dirname
 from typing import NamedTuple
+from unittest import TestCase
 
 from blastradius.diff.impact.dependents import Dependent, step_from
 from blastradius.engine.selection import suite
-from blastradius.frameworks.templates.reach import reach_of
-from blastradius.frameworks.testing.collection import looks_like_test
+from blastradius.engine.selection.importers import computing_importers, importers
+from blastradius.frameworks.commands import command_name
+from blastradius.frameworks.loading import is_admin_page, is_own_to_model, is_url_table, settings_modules
+from blastradius.frameworks.orm.migration_paths import is_in_history
+from blastradius.frameworks.orm.models import model_of
+from blastradius.frameworks.templates.reach import renderers
+from blastradius.frameworks.templates.tags import library_name, registered_in
+from blastradius.frameworks.testing.collection import is_test_class, looks_like_test
+from blastradius.frameworks.web.request_ends import requests_ending_at
+from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.routes import routes_of
 from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.fixtures import fixture_name, is_fixture
 from blastradius.semantic.inference.decorators import KEEP_THE_RESULT
@@ -20,8 +30,18 @@ from blastradius.semantic.pytest_settings import Collection
 from blastradius.semantic.references.escapes import is_handed_outside
 from blastradius.semantic.references.links import CONSTRUCTORS
 from blastradius.semantic.references.receiver_guessing import COMMON_NAMES
-from blastradius.semantic.references.uses import UNBOUNDED, Use
-from blastradius.syntax.ancestry import call_of, holder_of, nodes_in, parent, statement_of, symbol_of
+from blastradius.semantic.references.uses import UNBOUNDED, Budget, Use
+from blastradius.semantic.word_search import calls_named
+from blastradius.syntax.ancestry import (
+    call_of,
+    chunk_of,
+    holder_of,
+    is_within,
+    nodes_in,
+    parent,
+    statement_of,
+    symbol_of,
+)
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.flow import conditions_at
 from blastradius.syntax.nodes import dotted, is_prose, string_of, targets_of, uncalled
@@ -31,6 +51,9 @@ from blastradius.syntax.symbols import Symbol
 # A special method is covered through its class, so its operands need no wide search.
 _NEAR = UNBOUNDED._replace(source_files=1, test_files=0)
 _DUCK_METHODS = COMMON_NAMES | {"dumps", "loads", "dump", "default", "fileno", "emit", "filter", "handle"}
+_TEST_CASES = ("TestCase", "SimpleTestCase", "TransactionTestCase", "APITestCase")
+# What a runner calls on a class of tests.
+_OF_TEST_CASES = {*dir(TestCase), "setup", "teardown", "setup_method", "teardown_method", "runTest"}
 _ONLY_COMPARE = (
     "isinstance",
     "issubclass",
@@ -61,22 +84,51 @@ class Steps:
         if isinstance(node, Instances):
             yield from self._makers(node.cls)
             return
-        if node.is_local and node.parent and self._program.is_test(node):
+        program = self._program
+        if node.kind == "module":
+            yield from self._loaders(node)
+            return
+        if node.is_local and node.parent and program.is_test(node):
             yield node.parent  # it cannot run unless the test or fixture around it does
             return
-        if looks_like_test(self._program, node) and self._is_named_once(node):
+        if looks_like_test(program, node) and self._is_named_once(node):
             return
         is_operator = node.is_method and node.is_special and node.name not in CONSTRUCTORS
-        step = step_from(self._program, node, _NEAR if is_operator else UNBOUNDED)
-        self.cost += step.cost
-        yield from self.named_by(step.dependents)
-        if node.kind == "function" and not self._program.is_test(node):
+        dependents = self._dependents(node, _NEAR if is_operator else UNBOUNDED)
+        yield from self._through(node, dependents)
+        if node.kind == "function" and not program.is_test(node):
             yield from self._quoting(node)
         if is_fixture(node):
             yield from self._also_requesting(node)
-        in_code = [dependent for dependent in step.dependents if dependent.use.node]
-        if node.parent and self._may_be_called_unseen(node, in_code):
+        if dependents and node.kind == "function" and is_own_to_model(program, node):
+            yield from self._declaring(node)
+        elif node.parent and self._may_be_called_unseen(node, dependents):
             yield Instances(node.owner) if node.owner and node.kind == "function" else node.parent
+
+    def _loaders(self, module: Symbol) -> Iterator[Symbol]:
+        program = self._program
+        yield from (program.files.module(path).scope for path in importers(program, module.path))
+        yield from computing_importers(program, module.path)
+        yield from filter(command_name, module.module.named("handle"))
+
+    def _dependents(self, symbol: Symbol, budget: Budget) -> list[Dependent]:
+        step = step_from(self._program, symbol, budget)
+        self.cost += step.cost
+        return step.dependents
+
+    def _through(self, symbol: Symbol, dependents: list[Dependent]) -> Iterator[Symbol]:
+        """The dependents, but for those that stand between other symbols and their callers as well."""
+        program = self._program
+        routes = routes_of(program, symbol, in_tests=True) if dependents else []
+        is_page, is_helper = is_admin_page(program, symbol), _is_test_helper(program, symbol)
+        is_served = is_page
+        for dependent in dependents:
+            if _is_entry_for(program, routes, dependent) or (is_page and dependent.symbol.kind == "module"):
+                is_served = True
+            elif not (_only_wraps(program, dependent) or (is_helper and dependent.confidence == "possible")):
+                yield from self.named_by([dependent])
+        if is_served:
+            yield from map(holder_of, requests_ending_at(program, routes))
 
     def named_by(self, dependents: list[Dependent]) -> Iterator[Symbol]:
         for dependent in dependents:
@@ -85,13 +137,13 @@ class Steps:
             elif isinstance(use := dependent.use, Use) and not _runs_only_as_script(use):
                 yield from [dependent.carrier] if dependent.carrier else self._assigned_fields(dependent, use)
             elif use.origin == "template" and use.kind != "link":  # it runs whenever the page is rendered
-                yield from (render.user for render in reach_of(self._program, use.span.path).renders)
+                yield from renderers(self._program, use.span.path)
 
     def needed_by(self, node: Node) -> Instances | None:
         """The instances without which a method cannot run, if every way to make one can be seen."""
         if isinstance(node, Instances) or not node.is_method or node.owner is None or node.is_local:
             return None
-        if takes_class(node) or "staticmethod" in node.decorators or node.name in CONSTRUCTORS:
+        if not _takes_instance(node) or node.name in CONSTRUCTORS:
             return None
         return None if self._is_made_unseen(node.owner) else Instances(node.owner)
 
@@ -109,17 +161,21 @@ class Steps:
         is_test_class = bool(suite.served_by(program, cls))
         if is_test_class or self._is_made_unseen(cls):
             yield cls
-            if cls.parent and not is_test_class and (cls.is_local or not program.uses(cls)):
+            is_found_unseen = not (is_test_class or is_admin_page(program, cls))
+            if cls.parent and is_found_unseen and (cls.is_local or not program.uses(cls)):
                 yield cls.parent
-        step = step_from(program, cls, UNBOUNDED)
-        self.cost += step.cost
+        dependents = self._dependents(cls, UNBOUNDED)
         yield from self._quoting(cls)
         making = {holder_of(use.node) for use in program.uses(cls) if _may_construct(use)}
-        for dependent in step.dependents:
-            if dependent.use.kind == "inherit":
-                yield Instances(dependent.symbol)
-            elif (dependent.carrier or dependent.symbol) in making or dependent.use.kind == "call":
-                yield from self.named_by([dependent])
+        yield from (Instances(it.symbol) for it in dependents if it.use.kind == "inherit")
+        yield from self._through(
+            cls,
+            [
+                it
+                for it in dependents
+                if it.use.kind == "call" or (it.use.kind != "inherit" and (it.carrier or it.symbol) in making)
+            ],
+        )
 
     def _is_made_unseen(self, cls: Symbol) -> bool:
         """Whether a framework, a registry or a test runner may build instances."""
@@ -132,8 +188,9 @@ class Steps:
         is_named = any(use.kind == "inherit" or _may_construct(use) for use in program.uses(cls))
         return bool(outside or is_registered or has_hook or not is_named)
 
-    def _may_be_called_unseen(self, symbol: Symbol, dependents: list[Dependent]) -> bool:
+    def _may_be_called_unseen(self, symbol: Symbol, everywhere: list[Dependent]) -> bool:
         program, owner = self._program, symbol.owner
+        dependents = [dependent for dependent in everywhere if dependent.use.node]
         is_test_code = program.is_test(symbol) or program.layout.is_test_file(symbol.path)
         if looks_like_test(program, symbol) or (is_test_code and suite.served_by(program, symbol)):
             return False
@@ -142,23 +199,32 @@ class Steps:
         if symbol.is_local and not owner:
             return True
         if owner is None:
+            if is_admin_page(program, symbol):
+                return False
+            if symbol.path in settings_modules(program):
+                return True
+            if _tag_names(program, symbol) and len(dependents) < len(everywhere):
+                return False
             is_test_data = symbol.kind == "variable" and program.is_test(symbol)
             return is_registered(symbol) or not (dependents or is_test_data)
+        if _is_test_helper(program, symbol) and symbol.name not in _OF_TEST_CASES:
+            return {it.confidence for it in dependents} != {"certain"} or _calls_super(symbol)
         if (
             symbol.is_special
             or program.is_test(symbol)
             or all(dependent.confidence == "possible" for dependent in dependents)
         ):
             return True
-        if not program.classes.outside_bases(owner):
-            is_public = not symbol.name.startswith("_")
-            return is_public and (symbol.name in _DUCK_METHODS or _is_handed_outside(program, owner))
-        # A base class that we cannot read may call it. That is unlikely for what the project calls by itself.
         is_own = any(
             dependent.confidence == "certain" and not program.is_test(dependent.symbol)
             for dependent in dependents
         )
-        return not is_own or any(refers_to(call, "builtins.super") for call in nodes_in(symbol, ast.Call))
+        if not program.classes.outside_bases(owner):
+            if symbol.name.startswith("_") or (is_own and not _takes_instance(symbol)):
+                return False
+            return symbol.name in _DUCK_METHODS or _is_handed_outside(program, owner)
+        # A base class that we cannot read may call it. That is unlikely for what the project calls by itself.
+        return not is_own or _calls_super(symbol)
 
     def _also_requesting(self, fixture: Symbol) -> Iterator[Symbol]:
         """Steps of scenarios, and tests whose names do not begin with `test`, are given fixtures too."""
@@ -176,15 +242,92 @@ class Steps:
     def _quoting(self, symbol: Symbol) -> Iterator[Symbol]:
         """Templates and generated code in strings call things too."""
         name = symbol.name
-        if name in COMMON_NAMES or symbol.is_special or symbol.is_local:
-            return
-        spelled = re.compile(rf"\.{re.escape(name)}\b" if symbol.owner else rf"\b{re.escape(name)}\(")
-        for module in self._program.files.modules(sorted(self._program.files.containing(name))):
-            for string in (
-                constant for number in module.chunks_with(name) for constant in module.chunk(number).strings
-            ):
-                if spelled.search(string_of(string) or "") and not is_prose(statement_of(string)):
-                    yield holder_of(string)
+        for tag in _tag_names(self._program, symbol):
+            yield from self._strings(tag, rf"(?:\{{%|\|)\s*{re.escape(tag)}\b")
+        if not (name in COMMON_NAMES or symbol.is_special or symbol.is_local):
+            spelled = rf"\.{re.escape(name)}\b" if symbol.owner else rf"\b{re.escape(name)}\("
+            yield from self._strings(name, spelled)
+
+    def _declaring(self, method: Symbol) -> Iterator[Symbol]:
+        """A serializer, a table or an admin page reads what one of its strings or its own fields names."""
+        name, files = method.name, self._program.files
+        for holder in self._strings(name, rf"(?:^|__){re.escape(name)}(?:$|\.|__)"):
+            yield from [holder] if holder.kind == "variable" and holder.owner else _looking_up(holder)
+        for module in files.modules(sorted(files.containing(name, WordContext.BARE))):
+            yield from (it for it in module.named(name) if _is_declared_field(self._program, it))
+
+    def _strings(self, word: str, pattern: str) -> Iterator[Symbol]:
+        """The holders of the strings that match, but for prose, settings, migrations and modules' paths."""
+        program = self._program
+        paths = program.files.containing(word) - settings_modules(program)
+        for module in program.files.modules(sorted(path for path in paths if not is_in_history(path))):
+            for string in (it for number in module.chunks_with(word) for it in module.chunk(number).strings):
+                text = string_of(string) or ""
+                if re.search(pattern, text) and not is_prose(statement_of(string)):
+                    found, rest = program.names.dotted_path(text, module.path)
+                    if rest or not found or "." not in text:
+                        yield holder_of(string)
+
+
+def _is_declared_field(program: Program, symbol: Symbol) -> bool:
+    """Whether a library's base class may fill the field from another object."""
+    if symbol.kind != "variable" or symbol.owner is None or model_of(program, symbol.owner):
+        return False
+    return any(not base.startswith("typing") for base in program.classes.outside_bases(symbol.owner))
+
+
+def _looking_up(holder: Symbol) -> list[Symbol]:
+    """The code that may take a string of this function or constant for the name of an attribute."""
+    users = [holder_of(call) for call in calls_named(holder.module, "getattr", "attrgetter", "methodcaller")]
+    readers = [holder, *map(holder_of, holder.module.mentions(holder.name))]
+    return [user for user in users if user in readers]
+
+
+def _is_entry_for(program: Program, routes: list[Route], dependent: Dependent) -> bool:
+    """Whether it is the line of a URL table that declares one of the routes."""
+    node = dependent.use.node
+    if not routes or node is None or not is_url_table(program, dependent.symbol.path):
+        return False
+    return any(is_within(node, route.layers[0]) for route in routes)
+
+
+def _only_wraps(program: Program, dependent: Dependent) -> bool:
+    """Whether a decorator of the function returns it in the function's place, and keeps it nowhere else."""
+    wrapper, decorator = dependent.symbol, dependent.symbol
+    if not (dependent.is_go_between and wrapper.is_local and wrapper.node):
+        return False
+    while decorator.is_local and decorator.parent:
+        decorator = decorator.parent
+    written = map(uncalled, decorators_of(dependent.use.target))
+    mentions = [node for node in chunk_of(wrapper.node).named[wrapper.name] if isinstance(node, ast.Name)]
+    return (
+        all(isinstance(parent(node), ast.Return | ast.Attribute) for node in mentions)
+        and all(name == "wraps" for name in wrapper.decorators)
+        and any(decorator in program.named(node) for node in written if isinstance(node, ast.expr))
+    )
+
+
+def _is_test_helper(program: Program, symbol: Symbol) -> bool:
+    """Whether it is a plain method of a class that holds tests, or of a base of such classes."""
+    owner = symbol.owner
+    if owner is None or not symbol.is_method or symbol.is_special or symbol.decorators:
+        return False
+    return program.classes.inherits(owner, *_TEST_CASES) or is_test_class(program, owner)
+
+
+def _tag_names(program: Program, function: Symbol) -> list[str]:
+    """The names under which templates use the function as a tag or a filter."""
+    is_tag = function.kind == "function" and function.decorators and library_name(function.path)
+    entries = registered_in(program, function.module) if is_tag else []
+    return [entry.name for entry in entries if entry.function is function and entry.name]
+
+
+def _takes_instance(member: Symbol) -> bool:
+    return not (takes_class(member) or "staticmethod" in member.decorators)
+
+
+def _calls_super(method: Symbol) -> bool:
+    return any(refers_to(call, "builtins.super") for call in nodes_in(method, ast.Call))
 
 
 @memoized

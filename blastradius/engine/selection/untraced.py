@@ -49,10 +49,10 @@ def views_of_template(program: Program, path: str) -> list[Symbol]:
     """All the code that renders the template; none if it is no template, or may also be rendered unseen."""
     if not is_template(program, path):
         return []
-    from blastradius.frameworks.templates.reach import reach_of
+    from blastradius.frameworks.templates.reach import renderers
 
-    reach = reach_of(program, path)
-    return [] if reach.untraced else [render.user for render in reach.renders]
+    found = renderers(program, path)
+    return found if all(user.path in program.files for user in found) else []
 
 
 def _reading(program: Program, path: str) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from blastradius.frameworks.templates.locations import has_engine, template_paths
 from blastradius.frameworks.web.routes import routes_of
 from blastradius.model.grades import Confidence
-from blastradius.semantic.inference.values import UNKNOWN, ClassValue, Instance
+from blastradius.semantic.inference.values import UNKNOWN, ClassValue, External, Instance
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.reference import Kind, TextReference
 from blastradius.semantic.references.uses import Budget
@@ -78,7 +78,9 @@ def member_reads(program: Program, symbol: Symbol, budget: Budget) -> Iterator[T
                 classes = [holder.symbol for holder in holders if isinstance(holder, Instance | ClassValue)]
                 related = program.classes.is_subclass
                 is_ours = any(related(cls, symbol.owner) or related(symbol.owner, cls) for cls in classes)
-                if is_ours or (UNKNOWN in holders and (budget.is_complete or program.is_rare_name(name))):
+                # What a library gives, as for a foreign key, may be one of ours too.
+                is_open = budget.is_complete and any(it is UNKNOWN or type(it) is External for it in holders)
+                if is_ours or is_open or (UNKNOWN in holders and program.is_rare_name(name)):
                     kind: Kind = "call" if symbol.is_method and not symbol.is_property else "reference"
                     yield _reference(
                         program, symbol, read.words[at].span, kind, "likely" if is_ours else "possible"

@@ -1,16 +1,17 @@
 """From a template to the Python code that renders it, and from Python code to the templates that use it."""
 
 import re
-from collections.abc import Iterator
 from posixpath import dirname
 from typing import NamedTuple
 
-from blastradius.frameworks.templates.index import inclusions_of, paths_spelling, template_at
+from blastradius.frameworks.templates.index import inclusions_of, paths_spelling
 from blastradius.frameworks.templates.locations import template_names
 from blastradius.frameworks.templates.renders import Render, renders_of
 from blastradius.model.limits import NO_LIMIT
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import source_modules
+from blastradius.syntax.symbols import Symbol
 
 
 class Reach(NamedTuple):
@@ -33,19 +34,45 @@ def reach_of(program: Program, path: str, most_templates: int = NO_LIMIT) -> Rea
         holders = [inclusion.name.span.path for inclusion in inclusions_of(program, current)]
         renders += own
         pending += [holder for holder in dict.fromkeys(holders) if holder not in pending]
-        if not (own or holders) or (most_templates == NO_LIMIT and _may_be_computed(program, current)):
+        if not (own or holders) or (most_templates == NO_LIMIT and _composers(program, current)):
             untraced.append(current)
     return Reach(renders, untraced, 0)
 
 
-def _may_be_computed(program: Program, path: str) -> bool:
-    """Whether some code puts a name together that starts as the template's does."""
-    return any(any(_beginnings(program, name)) for name in template_names(program, path))
+@memoized
+def renderers(program: Program, path: str) -> list[Symbol]:
+    """All the code that renders the template, also under a name that it puts together.
+
+    Where a template on the way is rendered by nothing that we see, that template stands in the list.
+    """
+    found: list[Symbol] = []
+    pending = [path]
+    for current in pending:
+        users = [render.user for render in renders_of(program, current)] + _composers(program, current)
+        holders = [inclusion.name.span.path for inclusion in inclusions_of(program, current)]
+        holders += [user.path for user in users if user.path not in program.files]
+        pending += [holder for holder in dict.fromkeys(holders) if holder not in pending]
+        found += [user for user in users if user.path in program.files]
+        found += [] if users or holders else [program.files.any_file(current).scope]
+    return list(dict.fromkeys(found))
 
 
-def _beginnings(program: Program, name: str) -> Iterator[bool]:
-    first = re.split(r"\W", dirname(name) or name)[0]
+def _composers(program: Program, path: str) -> list[Symbol]:
+    """The code and the templates that put a name together which starts as the template's does."""
+    return [
+        symbol
+        for name in template_names(program, path)
+        for beginning, symbol in _beginnings(program, re.split(r"\W", dirname(name) or name)[0])
+        if name.startswith(beginning)
+    ]
+
+
+@memoized
+def _beginnings(program: Program, first: str) -> list[tuple[str, Symbol]]:
     computed = rf"""["']({re.escape(first)}[-\w/]*)(?:\{{|%[s(]|["']\s*(?:\+|~|\|add))"""
-    texts = [module.text for module in source_modules(program, first)]
-    texts += [template_at(program, path).text for path in paths_spelling(program, [first])]
-    return (name.startswith(start) for text in texts for start in re.findall(computed, text))
+    files = [*source_modules(program, first), *map(program.files.any_file, paths_spelling(program, [first]))]
+    return [
+        (found[1], file.symbol_at(file.text.count("\n", 0, found.start()) + 1))
+        for file in files
+        for found in re.finditer(computed, file.text)
+    ]
