@@ -3,11 +3,13 @@
 import re
 from typing import NamedTuple
 
+from blastradius.diff.contracts import SignatureDiff, call_style
 from blastradius.diff.dependencies.view import View
 from blastradius.semantic.definitions import decorated_source_of
+from blastradius.syntax.signatures import Signature
 from blastradius.syntax.symbols import Module, Symbol
 
-_WORD = re.compile(r"[^\W\d]\w*")
+_PARAMETER = re.compile(r"""[(,#\n]\s*["']?(\w+)["']?\s*(?=[:=,)])""")
 _HEAD = re.compile(r"(?s).*?\b(?:def|class) .*?:[ \t]*(?:#[^\n]*|\.\.\.)?(?:\n|$)")
 _KEY = re.compile(r"""(?:\.(?:pop|get)\(|\[)["'](\w+)["']|["'](\w+)["'] in """)
 _ALARM = re.compile(r"\braise\b|(?i:deprecat)|RemovedIn|FutureWarning")
@@ -45,29 +47,43 @@ def delta_of(old: View, new: View) -> Delta:
 
 
 def _compare(delta: Delta, views: tuple[View, View], before: Module, after: Module | None) -> None:
+    is_package = before.path.endswith("/__init__.py")
     for symbol in before.symbols():
-        if symbol.is_local:
+        if symbol.is_local or (symbol.kind == "import" and not is_package):
             continue
-        twin = after.symbol(symbol.qualname) if after else None
+        twin, was = after.symbol(symbol.qualname) if after else None, decorated_source_of(symbol)
         if twin is None or twin.kind != symbol.kind:
-            delta.risky.add(symbol.name)
-            delta.risky.update(symbol.stores)
-            delta.keywords.update(_keywords(decorated_source_of(symbol)) if symbol.kind == "function" else ())
-            delta.keywords.update([symbol.name] if symbol.owner else ())  # a record's field
-        elif symbol.kind != "import" and (was := decorated_source_of(symbol)) != (
-            now := decorated_source_of(twin)
-        ):
-            if symbol.kind == "class":
-                delta.risky.update(symbol.stores.keys() - twin.stores.keys())
-                delta.risky.update(_lost_with_bases(views, symbol, twin) if _head(was) != _head(now) else ())
-                continue
+            delta.risky.update([symbol.name, *symbol.stores] if not symbol.is_special else ())
+            if symbol.name == "__init__" and (heir := views[1].counterpart(symbol)):
+                delta.keywords.update(_keywords(was) - _keywords(decorated_source_of(heir)))
+            is_field = symbol.kind == "variable" and symbol.owner and symbol.owner.decorators
+            delta.keywords.update([symbol.name] if is_field else ())
+        elif symbol.kind == "import" or was == (now := decorated_source_of(twin)):
+            continue
+        elif symbol.kind == "class":
+            delta.risky.update(symbol.stores.keys() - twin.stores.keys())
+            delta.risky.update(_lost_with_bases(views, symbol, twin) if _head(was) != _head(now) else ())
+        else:
             delta.edited.add(symbol.name)
             if symbol.kind == "function":
                 delta.keywords.update(_keywords(was) - _keywords(now))
-                if _head(was) != _head(now) or len(_ALARM.findall(now)) > len(_ALARM.findall(was)):
+                is_alarmed = len(_ALARM.findall(now)) > len(_ALARM.findall(was))
+                if is_alarmed or (_head(was) != _head(now) and _takes_less(symbol, twin)):
                     delta.risky.add(symbol.name)
             if symbol.name == "__getattr__" or (symbol.kind == "variable" and not symbol.owner):
                 delta.risky.update(_strings(was) - _strings(now))  # a table of lazy or exported names
+
+
+def _takes_less(old: Symbol, new: Symbol) -> bool:
+    """Whether the new head may refuse a call, or give it something else."""
+    if (
+        not (old.function and new.function)
+        or call_style(old) != call_style(new)
+        or old.decorators != new.decorators
+    ):
+        return True
+    diff = SignatureDiff.between(Signature.of(old.function), Signature.of(new.function))
+    return diff.may_break_calls or bool(diff.changed_defaults)
 
 
 def _lost_with_bases(views: tuple[View, View], old: Symbol, new: Symbol) -> set[str]:
@@ -88,10 +104,10 @@ def _head(source: str) -> str:
 
 
 def _keywords(source: str) -> set[str]:
-    """What a function may take by keyword: the words of its head, and the keys that it reads from `**`."""
+    """What a function may take by keyword: the names in its head, and the keys that it reads from `**`."""
     head = _head(source)
     keys = ["".join(key) for key in _KEY.findall(source)] if "**" in head else []
-    return {*_WORD.findall(head), *keys}
+    return {*_PARAMETER.findall(head), *keys} - {"self", "cls"}
 
 
 def _strings(source: str) -> set[str]:

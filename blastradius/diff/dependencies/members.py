@@ -56,6 +56,14 @@ def member_of(view: View, holder: Holder, name: str) -> Member:
     return _of_class(view, holder, name)
 
 
+def may_have(view: View, holder: Holder, name: str) -> bool:
+    """False where `member_of` cannot find it, which takes far longer to tell missing from unknown."""
+    if isinstance(holder, ModuleValue):
+        return True
+    classes, cls = view.program.classes, (holder.receiver if isinstance(holder, Super) else holder).symbol
+    return classes.has(cls, name) or classes.has(cls, "__getattr__")
+
+
 def look_up(view: View, parts: Sequence[str], modules: int, importer: str) -> Lookup:
     """The first `modules` parts are imported, and so must be files; the others are attributes."""
     holder, member = None, _UNKNOWN

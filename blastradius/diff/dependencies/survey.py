@@ -6,9 +6,9 @@ what may break is then parsed everywhere; what merely changed, in as many places
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterator, Set
 from functools import cache
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from blastradius.diff.contracts import SignatureDiff
@@ -17,6 +17,7 @@ from blastradius.diff.dependencies.fitting import signatures_of
 from blastradius.diff.dependencies.guards import is_guarded
 from blastradius.diff.dependencies.names import Views, judge_dotted
 from blastradius.diff.dependencies.overrides import judge_subclasses
+from blastradius.diff.dependencies.places import Place, Places, first_places, nodes_at, places_of
 from blastradius.diff.dependencies.spellings import spellings_in
 from blastradius.diff.dependencies.uses import judge, judge_path
 from blastradius.diff.dependencies.verdict import Judged, Verdict
@@ -29,21 +30,11 @@ from blastradius.syntax.nodes import string_of
 from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Module, Symbol
 
-# Chunks that may hold a break get this many times the room of those that may hold a mere change.
-_ROOM_FOR_BREAKS = 10
-
 
 class Survey(NamedTuple):
     uses: list[Judged]
     # A verdict for each name that the project spells, whether or not a use of it was parsed.
     names: list[Verdict]
-
-
-class _Place(NamedTuple):
-    module: Module
-    chunk: int
-    # Empty for every name in the chunk.
-    word: str = ""
 
 
 def survey(views: Views, top_levels: Set[str], paths: set[str]) -> Survey:
@@ -53,44 +44,14 @@ def survey(views: Views, top_levels: Set[str], paths: set[str]) -> Survey:
     program.files.read_ahead(module.path for module in importers)
     delta = delta_of(views.old, views.new) if views.old else Delta(set(), set(), set(), set(), [])
     names, risky, changed = _spelled(views, delta, importers, top_levels)
-    ranks = {module.path: rank for rank, module in enumerate(importers)}
-
-    def holding(words: Iterable[str], context: WordContext) -> list[list[str]]:
-        """For each word, itself and then its files. The rarest words come first."""
-        found = {word: paths & program.files.containing(word, context) for word in words}
-        return [
-            [word, *sorted(found[word], key=lambda path: (ranks.get(path, len(ranks)), path))]
-            for word in sorted(filter(found.get, found), key=lambda word: (len(found[word]), word))
-        ]
-
-    def places(words: Iterable[str], context: WordContext) -> Iterator[_Place]:
-        after = "." if context is WordContext.AFTER_DOT else "(,"
-        for word, *its_paths in holding(words, context):
-            for module in map(program.files.module, its_paths):
-                yield from (_Place(module, number, word) for number in module.chunks_with(word, after))
-
-    starred = [module for module in importers if module.outline.star_imports]
-    risky += [
-        _Place(it, number, word)
-        for it in starred
-        for word in sorted(delta.risky)
-        if word in it.text
-        for number in it.chunks_with(word)
-    ]
-    urgent = (*risky, *places(delta.keywords, WordContext.BARE), *places(delta.risky, WordContext.AFTER_DOT))
-    everything = (_Place(it, number) for it in importers for number in range(len(it.outline.chunk_ends)))
-    most = program.cuts.limits.many
-    nodes = dict.fromkeys(_nodes(views.new, urgent, most * _ROOM_FOR_BREAKS, "uses that may be broken"), True)
-    further = (changed, places(delta.edited - delta.risky, WordContext.AFTER_DOT), everything)
-    for several in further:
-        nodes = (
-            dict.fromkeys(_nodes(views.new, several, most // 2, "uses of changed packages"), False) | nodes
-        )
-    uses = [
-        Judged(node, verdict)
-        for node, is_urgent in nodes.items()
-        if (verdict := judge(views, node, is_urgent))
-    ]
+    places = Places(program, importers, paths)
+    suspect = places.starred(delta.risky), places.reading(delta.risky), places.passing(delta.keywords)
+    nodes = dict.fromkeys(nodes_at(chain(risky, *suspect)), True)
+    for further in (changed, places.reading(delta.edited - delta.risky), places.everywhere()):
+        nearest = first_places(program, further, program.cuts.limits.many // 2, "uses of what merely changed")
+        nodes = dict.fromkeys(nodes_at(nearest), False) | nodes
+    judged = ((node, judge(views, node, is_urgent)) for node, is_urgent in nodes.items())
+    uses = [Judged(node, verdict) for node, verdict in judged if verdict]
     uses += _dotted_strings(views, top_levels, paths)
     uses += judge_subclasses(views.old, views.new, delta, paths) if views.old else ()
     return Survey(list(filter(None, (_as_it_runs(views.new, use) for use in uses))), names)
@@ -98,11 +59,11 @@ def survey(views: Views, top_levels: Set[str], paths: set[str]) -> Survey:
 
 def _spelled(
     views: Views, delta: Delta, importers: list[Module], top_levels: Set[str]
-) -> tuple[list[Verdict], list[_Place], list[_Place]]:
+) -> tuple[list[Verdict], list[Place], Iterator[Place]]:
     """The verdicts on the spelled names, the places of those that may break, and of those that changed."""
     verdicts: dict[object, Verdict | None] = {}
-    risky: list[_Place] = []
-    changed: dict[str, list[_Place]] = {}
+    risky: list[Place] = []
+    changed: dict[str, list[Iterator[Place]]] = {}
     may_break = cache(lambda verdict: _may_break(views, delta, verdict))
     for module in importers:
         for parts, modules, words in dict.fromkeys(spellings_in(module, top_levels)):
@@ -111,10 +72,12 @@ def _spelled(
             if (verdict := verdicts[parts, modules]) is None:
                 continue
             word = words[verdict.name.count(".")]
-            if may_break(verdict) or verdict.outcome != "same":
-                found = risky if may_break(verdict) else changed.setdefault(verdict.name, [])
-                found += [_Place(module, number, word) for number in module.chunks_with(word)]
-    in_turns = [place for turn in zip_longest(*changed.values()) for place in turn if place]
+            if may_break(verdict):
+                risky += places_of(module, word)
+            elif verdict.outcome != "same":
+                changed.setdefault(verdict.name, []).append(places_of(module, word))
+    each = map(chain.from_iterable, changed.values())
+    in_turns = (place for turn in zip_longest(*each) for place in turn if place)
     return list(filter(None, verdicts.values())), risky, in_turns
 
 
@@ -136,22 +99,6 @@ def _may_break(views: Views, delta: Delta, verdict: Verdict) -> bool:
 def _called(view: View, symbol: Symbol) -> Symbol:
     is_plain_class = symbol.kind == "class" and not symbol.decorators
     return (is_plain_class and view.program.classes.lookup(symbol, "__init__")) or symbol
-
-
-def _nodes(view: View, places: Iterable[_Place], most_chunks: int, what: str) -> Iterator[ast.AST]:
-    opened: set[tuple[Module, int]] = set()
-    for module, number, word in places:
-        opened.add((module, number))
-        if len(opened) > most_chunks:
-            view.program.cuts.record(what)
-            return
-        chunk = module.chunk(number)
-        if not word:
-            yield from (node for nodes in chunk.named.values() for node in nodes)
-            continue
-        yield from chunk.named.get(word, ())
-        keywords = [node for node in chunk.nodes if type(node) is ast.keyword and node.arg == word]
-        yield from (call.func for call in map(parent, keywords) if isinstance(call, ast.Call))
 
 
 def _dotted_strings(views: Views, top_levels: Set[str], paths: set[str]) -> Iterator[Judged]:

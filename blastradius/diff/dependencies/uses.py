@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from blastradius.diff.dependencies.calls import judge_call
-from blastradius.diff.dependencies.members import Holder, look_up, member_of
+from blastradius.diff.dependencies.members import Holder, look_up, may_have, member_of
 from blastradius.diff.dependencies.names import Views, compared, judge_dotted, with_new_home
 from blastradius.diff.dependencies.verdict import Verdict
 from blastradius.diff.dependencies.view import View
@@ -101,6 +101,9 @@ def _attribute(views: Views, node: ast.Attribute, asks_callers: bool) -> Verdict
     if not after or (views.old and not before):
         return _on_plain_result(views, node, receivers)
     name = node.attr
+    if views.old and not any(may_have(views.old, it, name) for it in before):
+        if not any(may_have(views.new, it, name) for it in after):
+            return None  # as a model's manager, which neither release spells
     now = min((member_of(views.new, holder, name) for holder in after), key=lambda it: it.state == "missing")
     earlier = [member_of(views.old, holder, name) for holder in before] if views.old else []
     then = min(earlier, key=lambda it: it.state != "found", default=None)
