@@ -1,5 +1,8 @@
+import os
+
 import pytest
 
+from tests.index import Index
 from tests.support import Repo
 
 
@@ -19,3 +22,16 @@ def isolated_environment(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def repo(tmp_path):
     return Repo.create(tmp_path / "project")
+
+
+@pytest.fixture
+def index(tmp_path, monkeypatch):
+    """The only place from which pip can get anything."""
+    for name in [name for name in os.environ if name.startswith("PIP_") or name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    served = Index(tmp_path / "index")
+    settings = {"CONFIG_FILE": os.devnull, "INDEX_URL": served.url, "RETRIES": "0", "NO_CACHE_DIR": "1"}
+    for name, value in settings.items():
+        monkeypatch.setenv(f"PIP_{name}", value)
+    yield served
+    served.close()

@@ -3,7 +3,9 @@
 A checkout's files are laid into both revisions under `@NAME/`, where every rule finds them as users.
 """
 
+import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,11 +16,13 @@ from blastradius.model.errors import BlastradiusError
 from blastradius.model.report import Finding, Notice
 from blastradius.model.text import count, some
 from blastradius.semantic.layout import PYTHON_SUFFIXES
+from blastradius.storage.snapshot.disk import Disk
 from blastradius.storage.snapshot.repository import Repository
-from blastradius.storage.snapshot.tree import Comparison
+from blastradius.storage.snapshot.tree import CUT_BYTES, Comparison
 
 # They mark a folder as a project's root. Their content is the checkout's own affair.
 _MARKERS = ("pyproject.toml", "setup.cfg")
+_READ = (*PYTHON_SUFFIXES, *_MARKERS)
 # What another project's code can show. The other kinds judge the patch's own routes, migrations and tests.
 _KINDS = ("contract-change", "type-widening", "broken-code")
 
@@ -67,27 +71,31 @@ def downstream_findings(
 def _read(place: Path, name: str, library: Repository) -> Checkout:
     if not place.is_dir():
         raise BlastradiusError(f"{place} is no folder. Give --downstream a checkout that uses this project.")
-    try:
-        repository = Repository.open(place)
-    except BlastradiusError as error:
+    is_clone = (place / ".git").exists()
+    if place == library.root.resolve() or (not is_clone and place.is_relative_to(library.root.resolve())):
         raise BlastradiusError(
-            f"{place} is no git checkout. Give --downstream a clone, or run `git init` there."
-        ) from error
-    with repository:
-        if repository.root == library.root:
-            raise BlastradiusError(
-                f"{place} is a part of the analyzed repository. Give --downstream a checkout of its own."
-            )
-        tree, inside = repository.working_tree(), repository.prefix
-        paths = [
-            path
-            for path in tree.files
-            if path.startswith(inside) and path.endswith((*PYTHON_SUFFIXES, *_MARKERS))
-        ]
-        files = {path[len(inside) :]: content for path, content in tree.read_available(paths)}
-    return Checkout(
-        name, {path: b"" if path.endswith(_MARKERS) else content for path, content in files.items()}
-    )
+            f"{place} is a part of the analyzed repository. Give --downstream a checkout of its own."
+        )
+    files = _in_clone(place) if is_clone else _in_folder(place)
+    return Checkout(name, {path: b"" if path.endswith(_MARKERS) else files[path] for path in files})
+
+
+def _in_clone(place: Path) -> dict[str, bytes]:
+    with Repository.open(place) as repository:
+        tree = repository.working_tree()
+        return dict(tree.read_available([path for path in tree.files if path.endswith(_READ)]))
+
+
+def _in_folder(place: Path) -> dict[str, bytes]:
+    """Without hidden folders and environments, which git would have been told to ignore."""
+    disk, found = Disk(place), {}
+    for folder, inner, names in os.walk(place):
+        inner[:] = [] if "pyvenv.cfg" in names else sorted(name for name in inner if not name.startswith("."))
+        for path in (Path(folder, name).relative_to(place).as_posix() for name in sorted(names)):
+            with suppress(OSError):
+                if path.endswith(_READ) and (content := disk.read(path, CUT_BYTES)) is not None:
+                    found[path] = content
+    return found
 
 
 def _account(checkout: Checkout, patch: Patch) -> Iterator[Notice]:

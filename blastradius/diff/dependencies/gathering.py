@@ -79,7 +79,10 @@ class Gathering:
         if required.package in self._moves:
             return True
         before, after = required.old, required.new
-        return bool(before and after and before.allowed != after.allowed) and self._is_named(required.package)
+        if not before or not after or before.allowed == after.allowed:
+            return False
+        is_forced = after.floor is not None and not before.allowed.contains(after.floor, prereleases=True)
+        return is_forced or self._is_named(required.package)
 
     def _hosts_of(self, move: Move) -> list[Move]:
         """The packages that the project imports and that build on this one, as Flask does on Werkzeug."""
