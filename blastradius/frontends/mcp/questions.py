@@ -10,12 +10,13 @@ from blastradius.engine.graph.callers import callers_named
 from blastradius.engine.selection.select import select_tests
 from blastradius.engine.workspace import Workspace
 from blastradius.frontends.mcp.answer import Answer, bounded
-from blastradius.frontends.render import wording
+from blastradius.frontends.render import dependencies, wording
 from blastradius.frontends.render.faults import faults_of, signature_diff
 from blastradius.model.errors import BlastradiusError
-from blastradius.model.report import Report
+from blastradius.model.report import Impacted, Report, Target
 from blastradius.model.text import count
 from blastradius.rules.catalog import entries
+from blastradius.semantic.layout import PYTHON_SUFFIXES
 from blastradius.storage.snapshot.selection import ChangeSpec
 from blastradius.storage.snapshot.tree import Comparison
 
@@ -31,6 +32,7 @@ class Questions:
 
         Without arguments it compares HEAD with the working tree. `change` is as for git diff: REV, A..B or
         A...B. `staged` reads the index. `diff` is the text of a patch, tried in memory on HEAD.
+        It also reads templates, scripts, configuration and moved pins.
         An error is proved; a warning needs a look.
         """
         workspace, spec = self._workspace(), ChangeSpec(change or None, staged, diff.encode() or None)
@@ -47,6 +49,11 @@ class Questions:
         answer = Answer(*opening)
         answer.page("findings", list(_finding_rows(report)), offset)
         answer.aside("changed", (f"{change.id}: {wording.what_changed(change)}" for change in report.changes))
+        answer.aside("dependencies", _dependency_lines(report))
+        answer.aside(
+            "templates, scripts and configuration reached",
+            (_use(user) for user in report.impacted if not user.path.endswith(PYTHON_SUFFIXES)),
+        )
         answer.aside("entry points reached", map(wording.entry_name, report.entry_points))
         answer.aside(
             "silenced",
@@ -58,10 +65,11 @@ class Questions:
         return answer.text()
 
     def list_callers(self, symbol: str, depth: int = 1, rev: str = "", offset: int = 0) -> str:
-        """List who calls or uses a function, class or constant, tests included, nearest first.
+        """List who uses a function, class, constant, template or route, nearest first.
 
-        `symbol` is an id (shop/tax.py::rate), a dotted name or FILE:LINE. `depth` (1 to 5) follows the
-        callers' callers. `rev` reads a revision in place of the working tree.
+        Tests, templates, scripts and configuration are among the users. `symbol` is an id
+        (shop/tax.py::rate), a dotted name, FILE:LINE, a template's name, a URL name or a route's path.
+        `depth` (1 to 5) follows the callers' callers. `rev` reads a revision in place of the working tree.
         """
         if not 1 <= depth <= _DEEPEST:
             raise BlastradiusError(f"depth must be from 1 to {_DEEPEST}, not {depth}.")
@@ -70,38 +78,20 @@ class Questions:
         found = callers_named(program, symbol, workspace.repository.prefix, depth)
         unseen = "no caller found; a framework, a template or code elsewhere may still call it"
         answer = Answer(found.symbol if found.callers else f"{found.symbol}: {unseen}")
-        rows = [
-            [
-                f"{caller.id} line {caller.use_line} {caller.relation} "
-                f"{wording.name_of(caller.via[1])} ({caller.confidence})"
-            ]
-            for caller in found.callers
-        ]
-        answer.page("callers", rows, offset)
+        answer.page("callers", [[_use(caller)] for caller in found.callers], offset)
         answer.aside("entry points reached", map(wording.entry_name, found.entry_points))
         answer.aside("limits of this answer", _limits(Report(skipped=found.skipped, notices=found.notices)))
         return answer.text()
 
     def get_targets(self, change: str = "", staged: bool = False, offset: int = 0) -> str:
-        """Say which tests to write for a change: which symbols, best first, and what to assert.
+        """Say which tests to write for a change: which symbols, best first, how to run each, what to expect
+        in each case, which test to copy and which file to add to.
 
         `change` and `staged` are as for analyze_change.
         """
         report = self._report(ChangeSpec(change or None, staged))
         answer = Answer(f"{wording.comparison(report)}: {count(len(report.targets), 'target')}")
-        rows = [
-            [
-                f"{target.id} line {target.line}",
-                f"why: {target.reason}",
-                target.reach and f"reach: {target.reach}",
-                f"check: {target.check}",
-                f"existing tests: {wording.listed(target.existing_tests, 3) or wording.target_tests(target)}",
-                target.test_to_copy and f"copy: {target.test_to_copy}",
-                target.test_file and f"add to: {target.test_file}",
-            ]
-            for target in report.targets
-        ]
-        answer.page("targets", rows, offset)
+        answer.page("targets", list(map(_target_row, report.targets)), offset)
         answer.aside("limits of this answer", _limits(report))
         return answer.text()
 
@@ -164,6 +154,34 @@ def _finding_rows(report: Report) -> Iterator[list[str]]:
                 row += [f"{'was' if sign == '-' else 'now'}: {text}" for sign, text in signatures]
                 row.append(fault.remedy and f"fix: {fault.remedy}")
             yield row
+
+
+def _use(user: Impacted) -> str:
+    return (
+        f"{user.id} line {user.use_line} {user.relation} {wording.name_of(user.via[1])} ({user.confidence})"
+    )
+
+
+def _target_row(target: Target) -> list[str]:
+    checks = [text for label, text in wording.target_rows(target, None) if label == "check"]
+    return [
+        f"{target.id} line {target.line}",
+        f"why: {target.reason}",
+        f"run: {target.way_in}",
+        target.reach and f"reach: {target.reach}",
+        *(f"check: {check}" for check in checks or [target.check]),
+        f"existing tests: {wording.listed(target.existing_tests, 3) or wording.target_tests(target)}",
+        target.test_to_copy and f"copy: {target.test_to_copy}",
+        target.test_file and f"add to: {target.test_file}",
+    ]
+
+
+def _dependency_lines(report: Report) -> Iterator[str]:
+    """No tool takes the flag that allows downloads, so the agent hears whose it is."""
+    for moved, label, sentence in dependencies.dependency_rows(report):
+        line = f"{label} ({moved.path}:{moved.line}): {sentence}"
+        yield line.replace("--fetch", "a server that the user starts with --fetch")
+    yield from filter(None, [dependencies.unused_sentence(report)])
 
 
 def _limits(report: Report) -> Iterator[str]:

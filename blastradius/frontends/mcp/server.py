@@ -9,15 +9,16 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cache, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from mcp import types
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
 
 from blastradius.engine.workspace import Workspace
 from blastradius.frontends.mcp.answer import bounded
 from blastradius.frontends.mcp.questions import Questions
+from blastradius.frontends.render.wording import listed
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.version import VERSION
 from blastradius.rules.catalog import plugins
@@ -34,13 +35,34 @@ _INSTRUCTIONS = (
 Tool = Callable[..., str]
 
 
-def serve(folder: Path, use_cache: bool, isolation: Isolation | None, python: str | None) -> None:
+class _Server(MCPServer):
+    """The SDK drops an argument that it does not know, and would so answer another question."""
+
+    async def list_tools(self) -> list[types.Tool]:
+        tools = await super().list_tools()
+        for tool in tools:
+            tool.input_schema = {**tool.input_schema, "additionalProperties": False}
+        return tools
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], *rest: Any, **options: Any) -> Any:
+        for tool in await self.list_tools():
+            known = list(tool.input_schema["properties"])
+            if tool.name == name and (unknown := [repr(key) for key in arguments if key not in known]):
+                raise ToolError(
+                    bounded(f"{name} has no argument {listed(unknown, 3)}. It takes {listed(known)}.")
+                )
+        return await super().call_tool(name, arguments, *rest, **options)
+
+
+def serve(
+    folder: Path, use_cache: bool, isolation: Isolation | None, python: str | None, fetch: bool
+) -> None:
     """Without `isolation`, no tool that runs the project's code exists."""
     plugins.distrust(folder)
-    server = MCPServer("blastradius", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
+    server = _Server("blastradius", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
     turn = threading.Lock()
 
-    def offer(annotations: ToolAnnotations, *tools: Tool) -> None:
+    def offer(annotations: types.ToolAnnotations, *tools: Tool) -> None:
         for tool in tools:
             description = " ".join((inspect.getdoc(tool) or "").split())
             server.add_tool(
@@ -49,10 +71,12 @@ def serve(folder: Path, use_cache: bool, isolation: Isolation | None, python: st
 
     with ExitStack() as opened:
         # Opened by the first question, so that a wrong folder is an answer and not a server that died.
-        workspace = cache(lambda: opened.enter_context(Workspace(folder, use_cache, python=python)))
+        workspace = cache(
+            lambda: opened.enter_context(Workspace(folder, use_cache, python=python, fetch=fetch))
+        )
         asking = Questions(workspace)
         offer(
-            ToolAnnotations(read_only_hint=True, open_world_hint=False),
+            types.ToolAnnotations(read_only_hint=True, open_world_hint=fetch),
             asking.analyze_change,
             asking.list_callers,
             asking.get_targets,
@@ -63,7 +87,9 @@ def serve(folder: Path, use_cache: bool, isolation: Isolation | None, python: st
             from blastradius.frontends.mcp.experiments import Experiments
 
             running = Experiments(workspace, isolation)
-            offer(ToolAnnotations(read_only_hint=False), running.verify_change, running.synthesize_tests)
+            offer(
+                types.ToolAnnotations(read_only_hint=False), running.verify_change, running.synthesize_tests
+            )
         server.run()
 
 

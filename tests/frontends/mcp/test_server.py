@@ -2,10 +2,12 @@ import asyncio
 import os
 import re
 import sys
+import zipfile
 
 import pytest
 from mcp import Client, StdioServerParameters, stdio_client
 
+from tests.frontends.nursery import APP, SITE
 from tests.support import PRODUCT, install
 
 TAX = "def rate(kind):\n    return len(kind)\n"
@@ -73,6 +75,9 @@ def test_tools_answer_side_by_side_and_follow_the_working_tree(shop):
         assert "no pattern" in await ask("explain_pattern", fails=True, pattern="nope")
         assert "offset 9" in await ask("select_tests", fails=True, offset=9)
         assert "verify_change" in await ask("verify_change", fails=True)
+        refused = await ask("analyze_change", fails=True, base="main", fetch=True)
+        assert "no argument 'base' and 'fetch'. It takes change, staged, diff and offset." in refused
+        assert all(it.input_schema["additionalProperties"] is False for it in tools.values())
 
     converse(shop.path, conversation)
 
@@ -129,3 +134,46 @@ def test_the_environment_is_read_without_the_permission_to_run(shop, tmp_path):
         assert "- error tax.py:1 [library-api-misuse]" in report and "did you mean 'fetch'?" in report
 
     converse(shop.path, conversation, "--python", str(venv))
+
+
+def test_targets_and_users_outside_python_reach_the_agent(repo):
+    repo.commit(SITE)
+    repo.write(
+        {"app.py": APP.replace("return 5", "if self.age > 3:\n            return 0\n        return 5")}
+    )
+
+    async def conversation(ask, _):
+        targets = await ask("get_targets")
+        assert "run: `Plant().price()`" in targets and "when `self.age > 3`: expect the result `0`" in targets
+        assert "copy: tests/test_app.py::test_price" in targets and "add to: tests/test_app.py" in targets
+        assert "- templates/plant.html::<module> line 1 calls Plant.price" in await ask("analyze_change")
+        assert "- static/plants.js::<module> line 1" in await ask("list_callers", symbol="/plants")
+        assert "- app.py::show line 22 renders" in await ask("list_callers", symbol="plant.html")
+        assert "- Procfile::<module> line 1" in await ask("list_callers", symbol="app.app")
+
+    converse(repo.path, conversation)
+
+
+def test_a_bump_is_named_and_fetched_only_if_the_user_allows_it(repo, tmp_path, monkeypatch):
+    for version, parameters in ("1.0", "url"), ("2.0", "url, timeout"):
+        with zipfile.ZipFile(tmp_path / f"kit-{version}-py3-none-any.whl", "w") as wheel:
+            wheel.writestr("kit.py", f"def get({parameters}):\n    return url\n")
+            about = f"kit-{version}.dist-info"
+            wheel.writestr(f"{about}/METADATA", f"Metadata-Version: 2.1\nName: kit\nVersion: {version}\n")
+            wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any\n")
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    repo.commit({"requirements.txt": "kit==1.0\n", "feed.py": "import kit\n\nkit.get('feed')\n"})
+    repo.write({"requirements.txt": "kit==2.0\n"})
+
+    async def without(ask, _):
+        report = await ask("analyze_change")
+        assert "1 moved pin went unchecked" in report and "the user starts with --fetch" in report
+
+    async def allowed(ask, tools):
+        report = await ask("analyze_change")
+        assert "- error feed.py:3 [dependency-break]" in report and "(requirements.txt:1): " in report
+        assert tools["analyze_change"].annotations.open_world_hint
+
+    converse(repo.path, without)
+    converse(repo.path, allowed, "--fetch")

@@ -31,6 +31,7 @@ def mcp(
     repo: shared.Repo = Path(),
     allow_run: AllowRun = False,
     python: Python = None,
+    fetch: shared.Fetch = False,
     env: running.Env = None,
     copy: running.Copy = None,
     sandbox: running.Sandbox = None,
@@ -59,4 +60,4 @@ def mcp(
         python = None  # a wrapper, or one that only the sandbox has: it can be run, but not read
 
     await_client("your coding agent")
-    serve(repo, not no_cache, isolation if allow_run else None, python)
+    serve(repo, not no_cache, isolation if allow_run else None, python, fetch)
