@@ -8,6 +8,7 @@ import tokenize
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from blastradius.semantic.layout import PYTHON_SUFFIXES
 from blastradius.storage.snapshot.tree import Snapshot
 from blastradius.syntax.facts.outline import UnreadableError
 from blastradius.syntax.facts.reading import read
@@ -76,19 +77,21 @@ class _State:
 
     def content(self, path: str, buffer: Buffer, disk: Snapshot) -> bytes | None:
         """None leaves the file on disk in place."""
+        is_python = path.endswith(PYTHON_SUFFIXES)
         if buffer.text != self._newest or self._good is None:
-            self._take(buffer)
+            self._take(buffer, is_python)
         if disk.files.get(path) != self._blob:
             self._blob, self._on_disk = disk.files.get(path), text_in(disk, path)
-        if self._good is None:
+        # Without a coding line there is no telling how the editor read a file that we cannot decode.
+        if self._good is None or (not is_python and self._blob and self._on_disk is None):
             return None
         # A saved buffer stays saved when a checkout replaces the file, and must not undo that checkout.
         self._is_saved |= self._good == self._on_disk
         return None if self._is_saved and self.parses else encoded(self._good)
 
-    def _take(self, buffer: Buffer) -> None:
+    def _take(self, buffer: Buffer, is_python: bool) -> None:
         unseen = [text for text in buffer.texts if text is buffer.text or text not in self._examined]
-        good = next(filter(_parses, unseen), None)
+        good = next(filter(_parses, unseen), None) if is_python else buffer.text
         self._newest, self._examined, self._is_saved = buffer.text, set(buffer.texts), False
         self.parses = good == buffer.text
         if good is not None:

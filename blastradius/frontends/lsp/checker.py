@@ -9,6 +9,7 @@ from pathlib import Path
 
 from blastradius.diff.patch import Patch
 from blastradius.engine.fixing.plan import plan_edits
+from blastradius.engine.policy.loading import SETTINGS_FILES
 from blastradius.engine.workspace import Options, Workspace
 from blastradius.frontends.lsp.buffers import Buffer, Overlay, encoded
 from blastradius.model.errors import BlastradiusError
@@ -59,10 +60,12 @@ class Checker:
             self._commits = base.id, head.id
         on_disk, before = self._on_disk, self._comparison
         # What is on disk and yet not listed is ignored by git, such as a library in .venv.
+        # Settings count once they are saved, since half of one would stop the analysis.
         ours = {
             path: buffer
             for path, buffer in buffers.items()
             if path in on_disk.head.files or not (repository.root / path).exists()
+            if not path.endswith(SETTINGS_FILES)
         }
         edited = on_disk.head.overlaid(self._overlay.contents(ours, on_disk.head), "the editor")
         self._comparison = Comparison(on_disk.base, edited, on_disk.notices, on_disk.skipped)
@@ -95,6 +98,13 @@ class Checker:
             return encoded(buffer.text) if buffer else self.workspace.repository.read_working_file(path)
 
         return plan_edits(findings, outcome.patch.head.snapshot, present).fixed
+
+    def branches(self) -> list[str]:
+        """Local and remote ones, the latest first."""
+        listed = self.workspace.repository.git(
+            "for-each-ref", "--sort=-committerdate", "--format=%(refname:short)", "refs/heads", "refs/remotes"
+        )
+        return listed.decode(errors="replace").splitlines()
 
     def _resolved_base(self, head: Resolved) -> Resolved:
         revisions = self.workspace.repository.revisions

@@ -1,16 +1,19 @@
-"""Above each changed function: its callers, and the tests that reach it."""
+"""Above each changed function or template: its callers, and the tests that reach it."""
 
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lsprotocol import types
 
 from blastradius.diff.impact.patch_impact import impact_of
 from blastradius.diff.patch import Patch
+from blastradius.frameworks.templates.locations import is_template
 from blastradius.frontends.lsp.places import Places
 from blastradius.frontends.render.safe_text import plain
+from blastradius.frontends.render.wording import name_of
 from blastradius.model.text import count
 from blastradius.syntax.symbols import Symbol
 
@@ -34,9 +37,7 @@ def lenses_of(patch: Patch, places: Places) -> dict[str, list[Lens]]:
     """By path. The walk is bounded, so a count that it may have cut says so."""
     impact = impact_of(patch)
     found: dict[str, list[Lens]] = defaultdict(list)
-    for symbol in (change.head for change in patch.source_changes):
-        if symbol is None or symbol.kind != "function" or symbol not in impact.walk.reached:
-            continue
+    for symbol in filter(impact.walk.reached.__contains__, _changed(patch)):
         dependents = [
             dependent
             for dependent in impact.dependents_of(symbol)
@@ -66,6 +67,15 @@ def lenses_of(patch: Patch, places: Places) -> dict[str, list[Lens]]:
     return dict(found)
 
 
+def _changed(patch: Patch) -> Iterator[Symbol]:
+    for change in patch.source_changes:
+        if change.head and change.head.kind == "function":
+            yield change.head
+    for path in patch.changed_paths:
+        if path in patch.head.snapshot.files and is_template(patch.head, path):
+            yield patch.head.files.any_file(path).scope
+
+
 def _counted(number: int, noun: str, is_partial: bool) -> str:
     if not number:
         return f"no {noun} found nearby" if is_partial else f"no {noun} found"
@@ -74,6 +84,6 @@ def _counted(number: int, noun: str, is_partial: bool) -> str:
 
 def _destinations(lines: dict[Symbol, int]) -> dict[str, tuple[str, int]]:
     return {
-        plain(f"{symbol.qualname} ({symbol.path}:{line})"): (symbol.path, line)
+        plain(f"{name_of(symbol.id)} ({symbol.path}:{line})"): (symbol.path, line)
         for symbol, line in lines.items()
     }

@@ -24,12 +24,11 @@ class Paths:
         self._spelled = next((path for path in (folder, *folder.parents) if path.resolve() == root), root)
 
     def path(self, uri: str) -> str | None:
-        """None for anything but Python source in the repository."""
+        """None for anything but a file of the working tree."""
         name = to_fs_path(uri)
         file = Path(os.path.realpath(name)) if name and "\0" not in name else None
-        if file and file.suffix in (".py", ".pyi") and file.is_relative_to(self._root):
-            return file.relative_to(self._root).as_posix()
-        return None
+        inside = file.relative_to(self._root) if file and file.is_relative_to(self._root) else None
+        return inside.as_posix() if inside and ".git" not in inside.parts else None
 
     def uri(self, path: str) -> str:
         return (self._spelled / path).as_uri()

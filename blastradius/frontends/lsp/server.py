@@ -5,12 +5,15 @@ from __future__ import annotations
 import asyncio
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import redirect_stdout
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol, lsp_method
 from pygls.uris import to_fs_path
 
 from blastradius.frontends.lsp.actions import with_versions
@@ -19,10 +22,28 @@ from blastradius.frontends.lsp.diagnostics import SOURCE
 from blastradius.frontends.lsp.lenses import SHOW
 from blastradius.frontends.lsp.publisher import popup_text
 from blastradius.frontends.lsp.session import Session
+from blastradius.frontends.render.wording import listed
 from blastradius.model.version import VERSION
 
 _MOST_CHOICES = 20
 _WATCHED = "**/*.{py,pyi,toml}"
+# Beyond the protocol, for the views of editors/vscode.
+OUTLINE = "blastradius/outline"
+PAGE = "blastradius/page"
+BRANCHES = "blastradius/branches"
+PLACES = "blastradius/places"
+
+
+class _Protocol(LanguageServerProtocol):
+    @lsp_method(types.INITIALIZE)
+    def lsp_initialize(self, params: types.InitializeParams) -> Generator[Any, Any, types.InitializeResult]:
+        result: types.InitializeResult = yield from super().lsp_initialize(params)
+        # pygls claims several folders. Told the truth, an editor starts a server for each repository.
+        folders = types.WorkspaceFoldersServerCapabilities(supported=False)
+        result.capabilities.workspace = types.WorkspaceOptions(workspace_folders=folders)
+        if _has_views(params):  # it runs the lenses' command itself, for all of its servers
+            result.capabilities.execute_command_provider = None
+        return result
 
 
 class Server(LanguageServer):
@@ -30,7 +51,9 @@ class Server(LanguageServer):
 
     def __init__(self, folder: Path | None, base: str, use_cache: bool, python: str | None) -> None:
         # pygls applies increments to lines that it also splits at form feeds, so whole texts are safer.
-        super().__init__(SOURCE, VERSION, text_document_sync_kind=types.TextDocumentSyncKind.Full)
+        super().__init__(
+            SOURCE, VERSION, text_document_sync_kind=types.TextDocumentSyncKind.Full, protocol_cls=_Protocol
+        )
         self.folder = folder
         self.base = base
         self.use_cache = use_cache
@@ -49,6 +72,9 @@ def serve(folder: Path | None, base: str, use_cache: bool, python: str | None) -
     server.feature(types.TEXT_DOCUMENT_CODE_ACTION, kinds)(_actions)
     server.feature(types.CODE_ACTION_RESOLVE)(_resolved)
     server.command(SHOW)(_show)
+    server.feature(PAGE)(_page)
+    server.feature(BRANCHES)(_branches)
+    server.feature(PLACES)(_places)
     wire = sys.stdout.buffer
     with redirect_stdout(sys.stderr):  # a plug-in's `print` must not land in a message
         server.start_io(sys.stdin.buffer, wire)
@@ -56,8 +82,16 @@ def serve(folder: Path | None, base: str, use_cache: bool, python: str | None) -
         server.session.close()
 
 
+def _options(params: types.InitializeParams) -> dict[str, object]:
+    return params.initialization_options if isinstance(params.initialization_options, dict) else {}
+
+
+def _has_views(params: types.InitializeParams) -> bool:
+    return _options(params).get("views") is True
+
+
 def _initialize(ls: Server, params: types.InitializeParams) -> None:
-    options = params.initialization_options if isinstance(params.initialization_options, dict) else {}
+    options = _options(params)
     uris = [*(folder.uri for folder in params.workspace_folders or ()), params.root_uri]
     root = next((name for uri in uris if uri and (name := to_fs_path(uri))), params.root_path or ".")
     python = ls.python
@@ -65,6 +99,8 @@ def _initialize(ls: Server, params: types.InitializeParams) -> None:
         python = os.path.join(root, os.path.expanduser(str(chosen)))
     base = str(options.get("base") or ls.base)
     ls.session = Session(ls, ls.folder or Path(root), base, ls.use_cache, python)
+    if _has_views(params):
+        ls.session.on_outline = lambda rows: ls.protocol.notify(OUTLINE, {"rows": list(map(asdict, rows))})
 
 
 def _initialized(ls: Server, _: types.InitializedParams) -> None:
@@ -150,6 +186,11 @@ async def _present_actions(ls: Server, uri: str, asked: types.Range) -> list[typ
 async def _show(ls: Server, key: str) -> None:
     """The protocol has no list of places to show, so the user picks one and the editor opens it."""
     destinations = await ls.session.destinations(key)
+    window = ls.client_capabilities.window
+    if not (window and window.show_document and window.show_document.support):
+        message = popup_text(f"{key}: {listed(list(destinations), _MOST_CHOICES) or 'none found'}")
+        ls.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
+        return
     labels = list(destinations)[:_MOST_CHOICES]
     if len(labels) > 1:
         cut = (
@@ -164,6 +205,18 @@ async def _show(ls: Server, key: str) -> None:
         await ls.window_show_document_async(
             types.ShowDocumentParams(place.uri, take_focus=True, selection=place.range)
         )
+
+
+async def _page(ls: Server, _: object) -> str | None:
+    return await ls.session.page()
+
+
+async def _branches(ls: Server, _: object) -> list[str]:
+    return await ls.session.branches()
+
+
+async def _places(ls: Server, params: Any) -> list[types.Location]:
+    return list((await ls.session.destinations(params.key)).values())
 
 
 _HANDLERS: dict[str, Callable[..., None]] = {

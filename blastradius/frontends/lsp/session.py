@@ -22,8 +22,11 @@ from blastradius.frontends.lsp.buffers import Buffer
 from blastradius.frontends.lsp.checker import Checker, Outcome
 from blastradius.frontends.lsp.diagnostics import diagnostics_of
 from blastradius.frontends.lsp.lenses import Lens, lenses_of
+from blastradius.frontends.lsp.outline import Row, outline_of
 from blastradius.frontends.lsp.places import Paths, Places
 from blastradius.frontends.lsp.publisher import Publisher
+from blastradius.frontends.render.formats import render
+from blastradius.frontends.render.safe_text import plain
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.report import Finding
 from blastradius.rules.catalog.entries import entry
@@ -54,6 +57,8 @@ class Session:
     ) -> None:
         # By URI.
         self.buffers: dict[str, Buffer] = {}
+        # Hears of each whole analysis, and of each failure.
+        self.on_outline: Callable[[list[Row]], None] | None = None
         self._server = server
         self._folder = folder
         self._checker = Checker(folder, base, use_cache, python)
@@ -105,6 +110,14 @@ class Session:
         found = {label: place for lens in lenses for label, place in lens.destinations.items()}
         return await self._aside(lambda: {label: places.line(*place) for label, place in found.items()})
 
+    async def page(self) -> str | None:
+        """The HTML report, or None while nothing is checked."""
+        shown = await self._latest()
+        return await self._aside(partial(render, shown.outcome.report, "html")) if shown else None
+
+    async def branches(self) -> list[str]:
+        return await self._aside(self._checker.branches)
+
     async def actions(self, uri: str, asked: types.Range) -> list[types.CodeAction]:
         """Those that fit the buffers and the disk at the moment of the answer."""
         if not await self._actions_as_last_seen(uri, asked):
@@ -113,15 +126,19 @@ class Session:
         return await self._actions_as_last_seen(uri, asked)
 
     async def _actions_as_last_seen(self, uri: str, asked: types.Range) -> list[types.CodeAction]:
-        while not self._settled.is_set():
-            await self._settled.wait()
-        shown, buffers, path = self._shown, self._by_path(), self._paths and self._paths.path(uri)
+        shown = await self._latest()
+        buffers, path = self._by_path(), self._paths and self._paths.path(uri)
         if shown is None or not path:
             return []
         fixable = partial(self._checker.fixable, outcome=shown.outcome, buffers=buffers)
         actions = actions_for(shown.findings, path, asked, self._places(shown.outcome, buffers), fixable)
         found = await self._aside(lambda: list(actions))
         return found if buffers == self._by_path() else []
+
+    async def _latest(self) -> Shown | None:
+        while not self._settled.is_set():
+            await self._settled.wait()
+        return self._shown
 
     async def _round_or_retry(self) -> None:
         try:
@@ -153,6 +170,9 @@ class Session:
             self._shown = await self._aside(partial(self._wholly, self._shown, buffers))
             self._publish(self._shown, buffers)
             self._refresh_lenses()
+            if self.on_outline:
+                outcome = self._shown.outcome
+                self.on_outline(outline_of(outcome.report, self._places(outcome, buffers)))
         elif rescan and not is_new and gc.get_count()[1]:
             gc.collect()  # earlier analyses are cycles, which the command line's thresholds would keep
 
@@ -199,6 +219,8 @@ class Session:
         """What is on show may no longer be true, so it goes, and the user hears why."""
         self._shown, self._must_rescan = None, True
         self._publisher.warn([f"nothing is checked: {message}"])
+        if self.on_outline:
+            self.on_outline([Row("error", "Nothing is checked", plain(message))])
         if self._paths:
             self._publisher.publish({}, self._paths, self._by_path())
 

@@ -19,12 +19,17 @@ class Editor(LanguageClient):
         self.published = defaultdict(list)
         self.popups = []
         self.shown = []
+        self.outlines = []
         self.versions = {}
         self.exit_status = None
 
         @self.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
         def published(params):
             self.published[params.uri].append(params)
+
+        @self.feature("blastradius/outline")
+        def outlined(params):
+            self.outlines.append(params.rows)
 
         @self.feature(types.WINDOW_SHOW_MESSAGE)
         def popped_up(params):
@@ -91,18 +96,19 @@ class Editor(LanguageClient):
 
 
 @asynccontextmanager
-async def editing(root, *flags, options=None, encoding=None, **capabilities):
+async def editing(root, *flags, options=None, encoding=None, opens_files=True, **capabilities):
     editor = Editor(root)
     await editor.start_io(*PRODUCT, "lsp", *flags)
     general = types.GeneralClientCapabilities(position_encodings=encoding and [encoding])
+    window = types.WindowClientCapabilities(show_document=types.ShowDocumentClientCapabilities(opens_files))
     start = types.InitializeParams(
-        types.ClientCapabilities(general=general, **capabilities),
+        types.ClientCapabilities(general=general, window=window, **capabilities),
         root_uri=root.as_uri(),
         initialization_options=options,
     )
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):
-            await editor.initialize_async(start)
+            editor.offered = (await editor.initialize_async(start)).capabilities
             editor.initialized(types.InitializedParams())
             yield editor
     finally:

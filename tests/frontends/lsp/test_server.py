@@ -5,6 +5,7 @@ import pytest
 from lsprotocol import types
 
 from tests.frontends.lsp.editor import editing
+from tests.frontends.nursery import APP, PAGE, SCRIPT, SITE
 from tests.support import install
 
 TAX = "def rate(kind):\n    return len(kind)\n"
@@ -285,3 +286,67 @@ async def test_unsaved_text_is_held_against_the_environment_after_our_own_errors
         (error,) = [shown for shown in editor.errors("tax.py") if shown.code == "library-api-misuse"]
         fix = (await editor.actions("tax.py", error.range))[0]
         assert applied(slip, fix.edit.changes[editor.uri("tax.py")]) == slip.replace("timeot", "timeout")
+
+
+@in_a_loop
+async def test_a_plain_editor_is_promised_one_folder_and_sent_only_what_it_announced(shop):
+    shop.write({"tax.py": WIDER})
+    async with editing(shop.path, opens_files=False) as editor:
+        assert editor.offered.workspace.workspace_folders.supported is False
+        tests = (await editor.lenses("tax.py"))[1].command
+        await editor.workspace_execute_command_async(
+            types.ExecuteCommandParams(tests.command, tests.arguments)
+        )
+        assert editor.popups == ["blastradius: tests of tax.py::rate: test_bill (tests/test_bill.py:3)"]
+        assert not editor.shown and not editor.outlines
+
+
+@in_a_loop
+async def test_unsaved_templates_and_scripts_are_marked_fixed_and_counted(repo):
+    repo.commit({**SITE, "templates/old.html": "<p>caf\xe9</p>".encode("latin-1")})
+    page, script = "templates/plant.html", "static/plants.js"
+    async with editing(repo.path) as editor:
+        editor.open("blastradius.toml", "exclude = [")
+        editor.open("templates/old.html", "<p>caf\xe9</p>")
+        for path in ("app.py", page, script):
+            editor.open(path)
+        editor.type("app.py", APP.replace("def price", "def cost").replace('"name"', '"title"'))
+        for path, text, old, new in (page, PAGE, "price", "cost"), (script, SCRIPT, ".name", ".title"):
+            editor.type(path, f"\n{text}")
+            await editor.settle()
+            (mark,) = editor.diagnostics(path)
+            (action,) = await editor.actions(path, mark.range)
+            mended = applied(f"\n{text}", action.edit.changes[editor.uri(path)])
+            assert mended == f"\n{text}".replace(old, new)
+            editor.type(path, mended)
+            await editor.settle()
+            assert not editor.diagnostics(path)
+        assert (await editor.lenses(page))[0].command.title == "1 caller"
+        assert not await editor.lenses("templates/old.html") and not editor.popups
+
+
+@in_a_loop
+async def test_an_editor_with_views_gets_the_outline_the_page_and_the_places(shop):
+    shop.git("branch", "old")
+    async with editing(shop.path, options={"views": True}) as editor:
+        assert editor.offered.execute_command_provider is None
+        editor.open("tax.py")
+        editor.type("tax.py", WIDER)
+        await editor.settle()
+        verdict, findings, radius, targets = editor.outlines[-1]
+        assert verdict.kind == "error" and verdict.label.startswith("2 errors")
+        assert [findings.label, radius.label, targets.label] == ["Findings", "Radius", "Tests to write"]
+        (change,) = radius.children
+        users = {(it.label, it.uri, it.line) for it in change.children}
+        assert users == {("bill", editor.uri("bill.py"), 3), ("total", editor.uri(CART_PATH), 3)}
+
+        ask = editor.protocol.send_request_async
+        assert "<h1>2 errors" in await ask("blastradius/page", None)
+        assert sorted(await ask("blastradius/branches", None)) == ["main", "old"]
+        (test,) = await ask("blastradius/places", {"key": "tests of tax.py::rate"})
+        assert (test["uri"], test["range"]["start"]["line"]) == (editor.uri("tests/test_bill.py"), 2)
+
+        editor.save("blastradius.toml", "not toml")
+        assert await ask("blastradius/page", None) is None
+        (failure,) = editor.outlines[-1]
+        assert failure.label == "Nothing is checked" and "blastradius.toml" in failure.detail
