@@ -1,6 +1,7 @@
 """Every public name, one a line. `python -m tests.released.surface` prints what names.txt should hold."""
 
 import inspect
+import json
 import re
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from blastradius.engine.selection.select import Selection
 from blastradius.execution.synth.synthesis import Synthesis
 from blastradius.execution.verify.verification import Verification
 from blastradius.frontends.cli.app import build_app
+from blastradius.frontends.lsp import server
 from blastradius.frontends.mcp.experiments import Experiments
 from blastradius.frontends.mcp.questions import Questions
 from blastradius.model.settings import Settings
@@ -46,6 +48,7 @@ def public_names():
         *_python(),
         *_tools(),
         *_recipes(),
+        *_editor(),
     }
 
 
@@ -98,6 +101,13 @@ def _recipes():
     for file in (ROOT / "blastradius").rglob("*.py"):
         read = re.findall(r'environ\.get\("(BLASTRADIUS_\w+)', file.read_text(encoding="utf-8"))
         yield from (f"variable {name}" for name in read)
+
+
+def _editor():
+    yield from (f"lsp {it}" for it in (server.OUTLINE, server.PAGE, server.BRANCHES, server.PLACES))
+    added = json.loads((ROOT / "editors/vscode/package.json").read_text(encoding="utf-8"))["contributes"]
+    yield from (f"vscode setting {name}" for name in added["configuration"]["properties"])
+    yield from (f"vscode command {it['command']}" for it in added["commands"])
 
 
 if __name__ == "__main__":
