@@ -12,7 +12,7 @@ inputs:
     description: "Keep one comment on the pull request up to date. Needs `pull-requests: write`."
     default: "true"
   sarif:
-    description: "Upload the findings to code scanning. Needs `security-events: write`."
+    description: "Upload the findings to code scanning. Needs `security-events: write` and, in a private repository, `actions: read`."
     default: "false"
   cache:
     description: Restore and save the analysis cache.
@@ -23,6 +23,9 @@ inputs:
   python:
     description: The project's environment or interpreter, relative to `project`. Its packages are read, never run.
     default: ""
+  fetch:
+    description: Download and read the wheels of packages whose pins the patch moves, as the job's pip is configured.
+    default: "false"
   report:
     description: Post this saved JSON report and analyze nothing, as the second workflow for forks does.
     default: ""
@@ -54,13 +57,17 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         PYTHONPATH: ""
       run: |
-        venv="$RUNNER_TEMP/blastradius/venv"
-        "$PYTHON" -I -m venv --without-pip "$venv"
-        "$PYTHON" -I -m pip --python "$venv/bin/python" install --quiet --disable-pip-version-check \
+        folder="$RUNNER_TEMP/blastradius"
+        mkdir -p "$folder"
+        # That Python finds its own library only in a hosted runner's tool cache. The job's steps stay as they are.
+        printf 'export LD_LIBRARY_PATH=%q"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"\n' "${PYTHON%/bin/*}/lib" >"$folder/env"
+        source "$folder/env"
+        "$PYTHON" -I -m venv --without-pip "$folder/venv"
+        "$PYTHON" -I -m pip --python "$folder/venv/bin/python" install --quiet --disable-pip-version-check \
           --constraint "$GITHUB_ACTION_PATH/requirements.lock" "$GITHUB_ACTION_PATH"
 
     - if: inputs.cache == 'true' && inputs.report == ''
-      uses: actions/cache@v4
+      uses: actions/cache@v5
       with:
         path: ${{ runner.temp }}/blastradius/cache
         key: blastradius-${{ runner.os }}-${{ github.sha }}
@@ -74,6 +81,8 @@ runs:
       env:
         BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
         HEAD: ${{ github.event.pull_request.head.sha || github.event.merge_group.head_sha }}
+        TARGET: ${{ github.event.pull_request.base.ref }}
+        FETCH: ${{ inputs.fetch }}
         ENVIRONMENT: ${{ inputs.python }}
         SARIF: ${{ inputs.sarif }}
         TOKEN: ${{ inputs.token }}
@@ -81,9 +90,16 @@ runs:
         PYTHONPATH: ""
       run: |
         folder="$RUNNER_TEMP/blastradius"
-        if [ -z "$HEAD" ]; then
-          echo "This event has no patch to analyze. Filling the cache for later pull requests."
-          exec "$folder/venv/bin/blastradius" cache warm --rev HEAD
+        source "$folder/env"
+
+        # In a container the checkout belongs to another user, and actions/checkout trusts it only for its own step.
+        if ! git rev-parse --git-dir >/dev/null 2>&1; then
+          top=$(pwd -P)
+          while [ -n "$top" ] && [ ! -e "$top/.git" ]; do top=${top%/*}; done
+          rm -f "$folder/gitconfig"
+          git config --file "$folder/gitconfig" include.path "${GIT_CONFIG_GLOBAL:-$HOME/.gitconfig}"
+          git config --file "$folder/gitconfig" safe.directory "$top"
+          export GIT_CONFIG_GLOBAL="$folder/gitconfig"
         fi
 
         # The empty value drops a header that the checkout left, since the server refuses two.
@@ -92,20 +108,39 @@ runs:
           login=$(printf 'x-access-token:%s' "$TOKEN" | base64 | tr -d '\n')
           GIT_CONFIG_COUNT=2 GIT_CONFIG_KEY_0="$key" GIT_CONFIG_VALUE_0="" \
             GIT_CONFIG_KEY_1="$key" GIT_CONFIG_VALUE_1="Authorization: Basic $login" \
-            git fetch --quiet --no-tags --no-recurse-submodules "$@" origin "$BASE" "$HEAD"
+            git fetch --quiet --no-tags --no-recurse-submodules origin "$@"
         }
-        if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
-          fetch --unshallow
-        elif ! git merge-base "$BASE" "$HEAD" >/dev/null 2>&1; then
-          fetch
+        is_partial=$(git config remote.origin.promisor || true)
+        if [ -z "$HEAD" ]; then
+          echo "This event has no patch to analyze. Filling the cache for later pull requests."
+          if [ "$is_partial" = true ]; then fetch --refetch --no-filter "$(git rev-parse HEAD)"; fi
+          exec "$folder/venv/bin/blastradius" cache warm --rev HEAD
         fi
 
+        if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
+          fetch --unshallow "$BASE" "$HEAD"
+        elif ! git merge-base "$BASE" "$HEAD" >/dev/null 2>&1; then
+          fetch "$BASE" "$HEAD"
+        fi
+        # The event names the target as it once was. One that has merged the head would leave nothing to compare.
+        base=$BASE
+        if [ -n "$TARGET" ]; then
+          if ! fetch "+refs/heads/$TARGET:refs/remotes/origin/$TARGET"; then
+            echo "::warning::The target could not be fetched. What reached it lately is not checked."
+          elif ! git merge-base --is-ancestor "$HEAD" "origin/$TARGET"; then
+            base=origin/$TARGET
+          fi
+        fi
+        if [ "$is_partial" = true ]; then fetch --refetch --no-filter "$(git rev-parse "$base")" "$HEAD"; fi
+
+        arguments=("$base...$HEAD" --merge --trust base --fail-on never)
+        if [ -n "$ENVIRONMENT" ]; then arguments+=("--python=$ENVIRONMENT"); fi
+        if [ "$FETCH" = true ]; then arguments+=(--fetch); fi
         # An incomplete analysis exits 2 but leaves a report. The next step shows it, and then fails.
         analyze() {
           rm -f "$folder/report.$1"
-          "$folder/venv/bin/blastradius" analyze "$BASE...$HEAD" --trust base --fail-on never \
-            ${ENVIRONMENT:+"--python=$ENVIRONMENT"} \
-            --format "$1" --output "$folder/report.$1" || [ -s "$folder/report.$1" ]
+          "$folder/venv/bin/blastradius" analyze "${arguments[@]}" --format "$1" --output "$folder/report.$1" ||
+            [ -s "$folder/report.$1" ]
         }
         analyze json
         echo "report=$folder/report.json" >>"$GITHUB_OUTPUT"
@@ -121,6 +156,7 @@ runs:
         GITHUB_TOKEN: ${{ inputs.token }}
         PYTHONPATH: ""
       run: |
+        source "$RUNNER_TEMP/blastradius/env"
         arguments=(--report "$REPORT" --fail-on "$FAIL_ON")
         if [ "$POST" != true ]; then arguments+=(--no-post); fi
         "$RUNNER_TEMP/blastradius/venv/bin/blastradius" comment "${arguments[@]}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from blastradius.diff.dependencies.gate import bumps_in
@@ -63,7 +64,7 @@ def report_on(
         )
         if whole > shown
     ]
-    return Report(
+    report = Report(
         base=Revision(comparison.base.label, comparison.base.commit),
         head=Revision(comparison.head.label, comparison.head.commit),
         change_types=_change_types(reviewed.findings),
@@ -85,6 +86,17 @@ def report_on(
         edges=edge_records(patch, impact, impacted),
         dependencies=dependencies,
     )
+    return _with_merged_lines(report, comparison)
+
+
+def _with_merged_lines(report: Report, comparison: Comparison) -> Report:
+    if not (origins := comparison.origins):
+        return report
+    placed = (report.findings, report.changes, report.impacted, report.targets, report.entry_points)
+    paths = {
+        record.path for records in (*placed, report.silencers, report.dependencies) for record in records
+    }
+    return replace(report, merged_lines=tuple(lines for path in sorted(paths) for lines in origins(path)))
 
 
 def _dependencies(patch: Patch, options: Options) -> tuple[Dependency, ...]:

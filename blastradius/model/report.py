@@ -240,6 +240,18 @@ class Dependency:
 
 
 @dataclass(frozen=True)
+class MergedLines:
+    """Lines of a file under `--merge`, which start at `side_line` of `side_path` in that side's commit."""
+
+    path: str
+    line: int
+    end_line: int
+    side: Side
+    side_path: str
+    side_line: int
+
+
+@dataclass(frozen=True)
 class Report:
     """Everything that `analyze` found. Lists run best first."""
 
@@ -262,6 +274,8 @@ class Report:
     environment: Installed | None = None
     edges: tuple[Edge, ...] = ()
     dependencies: tuple[Dependency, ...] = ()
+    # For the files named above that the head's commit lacks or has otherwise. The first that fits counts.
+    merged_lines: tuple[MergedLines, ...] = ()
 
     @property
     def is_complete(self) -> bool:

@@ -49,6 +49,9 @@ Diff = Annotated[
 Base = Annotated[
     str | None, typer.Option("--base", metavar="REV", help="What --diff applies to (default: HEAD).")
 ]
+Merge = Annotated[
+    bool, typer.Option("--merge", help="For TARGET...BRANCH: compare the target with the merge of the two.")
+]
 Repo = Annotated[Path, typer.Option("--repo", metavar="DIR", help="The repository, or a folder in it.")]
 Rev = Annotated[
     str | None, typer.Option("--rev", metavar="REV", help="Read this revision, not the working tree.")
@@ -80,10 +83,12 @@ Fetch = Annotated[
 PlainFormat = Annotated[TextOrJson, typer.Option("--format", help="The form of the result.")]
 
 
-def change_spec(change: str | None, staged: bool, diff: str | None, base: str | None) -> ChangeSpec:
+def change_spec(
+    change: str | None, staged: bool, diff: str | None, base: str | None, merge: bool = False
+) -> ChangeSpec:
     from blastradius.storage.snapshot.selection import ChangeSpec
 
-    return ChangeSpec(change, staged, None if diff is None else _read_patch(diff), base)
+    return ChangeSpec(change, staged, None if diff is None else _read_patch(diff), base, merge)
 
 
 def _read_patch(name: str) -> bytes:

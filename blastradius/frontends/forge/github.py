@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlencode
 
-from blastradius.frontends.forge.host import Comment, Host, Outdated, dig
+from blastradius.frontends.forge.host import Comment, Host, Outdated, Request, dig
 from blastradius.frontends.forge.http import Api, Refused
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.report import Report
@@ -53,11 +53,11 @@ class GitHub(Host):
         """Under `workflow_run` the job belongs to the default branch, not to the pull request."""
         return bool(dig(self._event, "workflow_run", "head_sha"))
 
-    def change(self) -> str:
+    def request(self) -> Request:
         base, head = (dig(self._event, "pull_request", side, "sha") for side in ("base", "head"))
         if not (base and head):
             raise BlastradiusError("this run is not for a pull request. Give a CHANGE, or --report FILE.")
-        return f"{base}...{head}"
+        return Request(base, head, dig(self._event, "pull_request", "base", "ref"))
 
     def headers(self) -> dict[str, str]:
         return {"Authorization": f"Bearer {self.token}", "Accept": "application/vnd.github+json"}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from blastradius.frontends.forge.host import Comment, Host, dig
+from blastradius.frontends.forge.host import Comment, Host, Request, dig
 from blastradius.frontends.forge.http import Api
 from blastradius.model.report import Report
 
@@ -32,10 +32,16 @@ class GitLab(Host):
         source = self._first_set("CI_MERGE_REQUEST_SOURCE_PROJECT_ID")
         return source not in ("", self._first_set("CI_MERGE_REQUEST_PROJECT_ID"))
 
-    def change(self) -> str:
-        # The second variable is set only where HEAD is a trial merge.
+    def request(self) -> Request:
+        # The commits of both branches are named only where HEAD is a trial merge.
         head = self._first_set("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") or "HEAD"
-        return f"{self.variable('CI_MERGE_REQUEST_DIFF_BASE_SHA')}..{head}"
+        if merged_into := self._first_set("CI_MERGE_REQUEST_TARGET_BRANCH_SHA"):
+            return Request(merged_into, head, "")
+        is_in_target_project = self._first_set("CI_MERGE_REQUEST_PROJECT_ID") == self._first_set(
+            "CI_PROJECT_ID"
+        )
+        target = self._first_set("CI_MERGE_REQUEST_TARGET_BRANCH_NAME") if is_in_target_project else ""
+        return Request(self.variable("CI_MERGE_REQUEST_DIFF_BASE_SHA"), head, target)
 
     def headers(self) -> dict[str, str]:
         return {"PRIVATE-TOKEN": self.token}

@@ -16,6 +16,15 @@ class Comment:
     body: str
 
 
+@dataclass(frozen=True)
+class Request:
+    """`base` is a commit of the target, maybe an old one. `target` names the branch, if it may have moved."""
+
+    base: str
+    head: str
+    target: str
+
+
 class Outdated(Exception):
     """The request has moved on since the report was made, so the report must not be posted there."""
 
@@ -45,8 +54,7 @@ class Host(ABC):
         """Whether this run is expected to lack the right to write."""
 
     @abstractmethod
-    def change(self) -> str:
-        """The request's range, as `analyze` takes it."""
+    def request(self) -> Request: ...
 
     @abstractmethod
     def headers(self) -> dict[str, str]: ...

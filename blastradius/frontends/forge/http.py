@@ -1,8 +1,11 @@
 """Requests to a forge: bounded retries, rate limits, paging, and a token that stays on its own host."""
 
+import os
 import re
+import ssl
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -39,7 +42,10 @@ class Api:
         self._sleep = sleep
         self._waited = 0.0
         self._client = httpx.Client(
-            headers={"User-Agent": f"blastradius/{VERSION}", **headers}, timeout=30, follow_redirects=False
+            headers={"User-Agent": f"blastradius/{VERSION}", **headers},
+            timeout=30,
+            follow_redirects=False,
+            verify=_trusted_authorities(),
         )
 
     def close(self) -> None:
@@ -86,6 +92,9 @@ class Api:
                 raise BlastradiusError(f"{url} is no address of an API. Check CI's variables.") from error
             except httpx.HTTPError as error:
                 failure = self._scrubbed(f"{method} {url} got no answer ({error or type(error).__name__})")
+                if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                    advice = "Set SSL_CERT_FILE to a PEM file with the authority that signed its certificate."
+                    raise BlastradiusError(f"{failure}. {advice}") from None
                 raise Unanswered(f"{failure}. Run the job again.") from None
             wait = _wait_asked_by(response)
             if wait is None:
@@ -118,6 +127,20 @@ class Api:
 
     def _scrubbed(self, text: str) -> str:
         return text.replace(self._token, "***")
+
+
+def _trusted_authorities() -> ssl.SSLContext:
+    """The public ones, the system's, and those by which the runner itself reaches a company's server."""
+    try:
+        context = httpx.create_ssl_context()
+    except OSError as error:
+        raise BlastradiusError(f"cannot read SSL_CERT_FILE ({error}). Set it to a PEM file.") from error
+    context.load_default_certs()
+    for name in "CI_SERVER_TLS_CA_FILE", "NODE_EXTRA_CA_CERTS":
+        if file := os.environ.get(name):
+            with suppress(OSError):  # it may be set for a host that this container cannot see
+                context.load_verify_locations(file)
+    return context
 
 
 def _wait_asked_by(response: httpx.Response) -> float | None:

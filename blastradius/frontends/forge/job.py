@@ -10,6 +10,7 @@ from blastradius.frontends.render import markdown_report
 from blastradius.frontends.render.formats import render
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.report import Report
+from blastradius.storage.snapshot.repository import Repository
 
 # A larger summary is dropped whole.
 _MAX_SUMMARY_BYTES = 2**20
@@ -22,6 +23,17 @@ def host_of(environment: Mapping[str, str]) -> Host | None:
     if environment.get("GITHUB_ACTIONS") or environment.get("GITHUB_EVENT_PATH"):
         return GitHub(environment)
     return None
+
+
+def request_range(host: Host, repo: Path) -> str:
+    """TARGET...HEAD. Events name the target as it once was, so the clone's own copy counts if it is later."""
+    request = host.request()
+    target = f"origin/{request.target}"
+    with Repository.open(repo) as repository:
+        leads_to = repository.revisions.leads_to
+        # A target that holds the head has merged it, and would leave nothing to compare.
+        is_later = request.target and leads_to(request.base, target) and not leads_to(request.head, target)
+    return f"{target if is_later else request.base}...{request.head}"
 
 
 def log_text(host: Host | None, report: Report) -> str:

@@ -47,6 +47,8 @@ class Source:
                 "--source must name the git repository of blastradius, without credentials. "
                 f"Write {PLACEHOLDER} or https://HOST/{PLACEHOLDER}."
             )
+        if found["repository"].startswith("OWNER/") or found["ref"] == "REF":
+            raise BlastradiusError(f"in {PLACEHOLDER}, replace OWNER with an account and REF with a commit.")
         return cls(found["server"] or "https://github.com", found["repository"], found["ref"] or "main")
 
     @property
@@ -79,18 +81,22 @@ def settings_text() -> str:
     return _TEMPLATES.get_template("settings.toml").render()
 
 
+def github_templates(forks: bool) -> dict[str, str]:
+    second = {".github/workflows/blastradius-comment.yml": "github-comment.yml"} if forks else {}
+    return {".github/workflows/blastradius.yml": "github.yml", **second}
+
+
 def github_files(source: Source, *, forks: bool, project: str, default_branch: str) -> dict[str, str]:
     """By path from the repository's root. `project` is the project's folder there, or empty."""
-    templates = {".github/workflows/blastradius.yml": "github.yml"}
-    if forks:
-        templates[".github/workflows/blastradius-comment.yml"] = "github-comment.yml"
     values = {
         "source": source,
         "forks": forks,
         "project": project and json.dumps(project),
         "branches": json.dumps([default_branch] if default_branch else ["main", "master"]),
     }
-    return {path: _TEMPLATES.get_template(name).render(values) for path, name in templates.items()}
+    return {
+        path: _TEMPLATES.get_template(name).render(values) for path, name in github_templates(forks).items()
+    }
 
 
 def gitlab_files(source: Source, placement: Placement, *, project: str) -> dict[str, str]:

@@ -1,16 +1,19 @@
 """Writes the settings and the CI files into a repository, and overwrites nothing."""
 
-import re
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
 
 from blastradius.engine.policy.loading import SETTINGS_FILES, settings_file
 from blastradius.frontends.forge.gitlab_placement import placement_in
+from blastradius.frontends.forge.installation import https_address, installed_source, origin_of
 from blastradius.frontends.forge.recipes import (
     GITLAB_JOB,
     PLACEHOLDER,
     Source,
     github_files,
+    github_templates,
     gitlab_files,
     settings_text,
 )
@@ -18,7 +21,9 @@ from blastradius.model.errors import BlastradiusError
 from blastradius.storage.snapshot.repository import Repository
 
 
-def set_up(repository: Repository, forge: str | None, source: str | None, forks: bool) -> Iterator[str]:
+def set_up(
+    repository: Repository, forge: str | None, source: str | None, forks: bool, ask: Callable[[str], str]
+) -> Iterator[str]:
     """Says what it does as it goes, and then what is left for the user to do."""
     if not repository.has_work_tree:
         raise BlastradiusError(
@@ -27,48 +32,82 @@ def set_up(repository: Repository, forge: str | None, source: str | None, forks:
     forge = forge or ("gitlab" if (repository.root / ".gitlab-ci.yml").exists() else "github")
     if forks and forge != "github":
         raise BlastradiusError("--forks is for GitHub. A fork on GitLab runs its own pipeline; leave it out.")
-    listed = repository.git("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/origin/HEAD")
-    branch, project = listed.decode(errors="replace").strip(), repository.prefix.rstrip("/")
-    origin = Source.parse(source or PLACEHOLDER)
-    if forge == "github":
-        advice = _advice_on_host(repository, origin)
-        files = github_files(origin, forks=forks, project=project, default_branch=branch)
-    else:
-        placement = placement_in(repository, branch)
-        advice = (
-            f"To do: add `include: [{{local: {GITLAB_JOB}}}]` to .gitlab-ci.yml.",
-            "To do: for the comment, set the masked CI variable GITLAB_TOKEN to a token with the api scope.",
-            *placement.advice,
-        )
-        files = gitlab_files(origin, placement, project=project)
+    named = Source.parse(source) if source else None
+    files: dict[str, str] = {}
+    advice: list[str] = []
+    paths = list(github_templates(forks)) if forge == "github" else [GITLAB_JOB]
+    if named or not all(os.path.lexists(repository.root / path) for path in paths):
+        origin = named or _usable_installation(repository, forge) or _asked_for(ask)
+        files, advice = _recipe(repository, forge, origin, forks)
+        if not named:
+            advice.insert(
+                0, f"Note: CI installs from {origin.url} at {origin.ref}, so it must be able to read that."
+            )
     if settings := _settings_in_force(repository):
         yield f"kept   {settings}, which already holds settings"
     else:
-        files = {f"{repository.prefix}{SETTINGS_FILES[0]}": settings_text(), **files}
-    unfinished = []
-    for path, text in files.items():
-        created = _create(repository.root, path, text)
+        settings = f"{repository.prefix}{SETTINGS_FILES[0]}"
+        paths, files = [settings, *paths], {settings: settings_text(), **files}
+    for path in paths:
+        created = path in files and _create(repository.root, path, files[path])
         yield f"wrote  {path}" if created else f"kept   {path}, which already exists"
-        if created and not source and path.endswith(".yml"):
-            unfinished.append(path)
-    for path in unfinished:
-        yield f"To do: in {path}, replace OWNER and REF with the repository and the commit to install from."
     yield from advice
 
 
-def _advice_on_host(repository: Repository, source: Source) -> tuple[str, ...]:
+def _recipe(
+    repository: Repository, forge: str, source: Source, forks: bool
+) -> tuple[dict[str, str], list[str]]:
+    """The files, and what is left for the user to do or to know."""
+    listed = repository.git("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/origin/HEAD")
+    branch, project = listed.decode(errors="replace").strip(), repository.prefix.rstrip("/")
+    if forge == "github":
+        advice = list(_advice_on_host(repository, source, forks))
+        return github_files(source, forks=forks, project=project, default_branch=branch), advice
+    placement = placement_in(repository, branch)
+    return gitlab_files(source, placement, project=project), [
+        f"To do: add `include: [{{local: {GITLAB_JOB}}}]` to .gitlab-ci.yml.",
+        "To do: for the comment, set the masked CI variable GITLAB_TOKEN to a token with the api scope.",
+        *placement.advice,
+    ]
+
+
+def _usable_installation(repository: Repository, forge: str) -> Source | None:
+    source = installed_source()
+    return source if source and (forge != "github" or _can_be_an_action(repository, source)) else None
+
+
+def _asked_for(ask: Callable[[str], str]) -> Source:
+    if answer := ask(f"Which git repository should CI install blastradius from ({PLACEHOLDER}, or a URL)? "):
+        return Source.parse(answer)
+    raise BlastradiusError(
+        "this copy of blastradius was not installed from a git repository that your CI can use, so nothing "
+        f"was written. Name one with --source {PLACEHOLDER}, or --source URL@REF."
+    )
+
+
+def _own_host(repository: Repository) -> str:
+    return urlsplit(https_address(origin_of(repository))).hostname or ""
+
+
+def _can_be_an_action(repository: Repository, source: Source) -> bool:
     """`uses:` has no host. It names whoever has that name on the server that runs the workflow."""
-    if source.host == "github.com":
-        return ()
-    remote = repository.git("ls-remote", "--get-url", "origin").decode(errors="replace")
-    own_host = re.match(r"(?:[\w+]+://)?(?:[^/]*@)?([\w.-]+)[:/]", remote)
-    if not own_host or own_host[1].lower() != source.host:
+    return source.host in ("github.com", _own_host(repository))
+
+
+def _advice_on_host(repository: Repository, source: Source, forks: bool) -> Iterator[str]:
+    if not _can_be_an_action(repository, source):
         raise BlastradiusError(
             f"a workflow cannot name an action on {source.host}: `uses: {source.action}` would run whatever "
             "has that name on your GitHub server. Copy blastradius to that server, and give --source "
             f"{PLACEHOLDER}."
         )
-    return (f"Note: run this workflow only on {source.host}. Elsewhere {source.action} is someone else's.",)
+    if source.host != "github.com":
+        yield f"Note: run this workflow only on {source.host}. Elsewhere {source.action} is someone else's."
+    if forks and (host := _own_host(repository)) not in ("", "github.com") and not host.endswith(".ghe.com"):
+        yield (
+            f"Note: if {host} is a GitHub Enterprise Server, check that it runs upload-artifact v6 and "
+            "download-artifact v7. If not, delete both workflows and run this again without --forks."
+        )
 
 
 def _settings_in_force(repository: Repository) -> str | None:

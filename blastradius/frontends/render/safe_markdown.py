@@ -7,6 +7,7 @@ everywhere but in code. So whatever is not a plain word goes into a code span.
 import re
 from dataclasses import dataclass
 
+from blastradius.frontends.render.merged_lines import committed_place
 from blastradius.frontends.render.safe_text import url_path
 from blastradius.frontends.render.wording import name_of
 from blastradius.model.report import Report, Side
@@ -43,6 +44,7 @@ class Permalinks:
     files_url: str = ""
 
     def to(self, path: str, line: int, side: Side = "head", text: str = "") -> str:
+        path, line, side = committed_place(self.report, path, line, side)
         label = code(text or f"{path}:{line}")
         commit = (self.report.base if side == "base" else self.report.head).commit or ""
         # A forged path could climb to another repository, and `]:` would start a link definition.

@@ -63,7 +63,7 @@ class Repository:
 
     def revision(self, rev: str | Resolved, near: Resolved | None = None) -> Snapshot:
         resolved = self.revisions.resolve(rev) if isinstance(rev, str) else rev
-        return self._stored(resolved.label, self._listing(resolved.id, near and near.id), resolved.commit)
+        return self.stored(resolved.label, self._listing(resolved.id, near and near.id), resolved.commit)
 
     def index(self, near: Resolved | None = None) -> Snapshot:
         """What a commit would hold now. A file with unresolved conflicts is skipped, and stays unchanged."""
@@ -78,7 +78,7 @@ class Repository:
             for name, status, _ in differences
             if status == "U"
         )
-        return self._stored("index", anchor.updated(staged), skipped=conflicts)
+        return self.stored("index", anchor.updated(staged), skipped=conflicts)
 
     def working_tree(self, near: Resolved | None = None) -> Snapshot:
         """The files as they are now, with the untracked ones that git does not ignore."""
@@ -86,6 +86,13 @@ class Repository:
 
         tree = self._anchor("working tree", near)
         return scan(self._git, self._blobs, self._location, tree, partial(self._listing, tree))
+
+    def stored(
+        self, label: str, listing: Listing, commit: str | None = None, skipped: tuple[Skipped, ...] = ()
+    ) -> Snapshot:
+        """A snapshot of blobs that git holds."""
+        reader = partial(self._blobs.read, limit=CUT_BYTES)
+        return Snapshot(label, listing, reader, commit, whole_reader=self._blobs.read, skipped=skipped)
 
     def holds(self, ids: Sequence[str]) -> set[str]:
         """Those of the objects that are in the repository."""
@@ -112,12 +119,6 @@ class Repository:
                 "Name commits, as in main...feature, or run blastradius in a checkout."
             )
         return (near or self.revisions.resolve("HEAD")).id
-
-    def _stored(
-        self, label: str, listing: Listing, commit: str | None = None, skipped: tuple[Skipped, ...] = ()
-    ) -> Snapshot:
-        reader = partial(self._blobs.read, limit=CUT_BYTES)
-        return Snapshot(label, listing, reader, commit, whole_reader=self._blobs.read, skipped=skipped)
 
     def _listing(self, tree: str, near: str | None = None) -> Listing:
         """Derived from another tree's where possible, since a diff skips the folders that are equal."""

@@ -87,6 +87,10 @@ class Revisions:
             f"To compare their files, use {left.label}..{right.label}."
         )
 
+    def leads_to(self, earlier: str, later: str) -> bool:
+        """Whether both commits are there, and the first is the second or one of its ancestors."""
+        return self._git.ask("merge-base", "--is-ancestor", "--end-of-options", earlier, later) is not None
+
     def commits(self, revisions: str, limit: int | None) -> list[Commit]:
         left, dots, right = split_range(revisions)
         ends = [self.commit(right).id, f"^{self.commit(left).id}"] if dots else [self.commit(left).id]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from blastradius.model.errors import BlastradiusError
@@ -18,12 +19,16 @@ _ONE_COMMIT = re.compile(r"(.+)\^(?:!|-([1-9]\d?)?)")
 
 
 class ChangeSpec(NamedTuple):
-    """`revisions` is REV, REV^!, A..B or A...B. `base` is the revision that `patch` applies to."""
+    """`revisions` is REV, REV^!, A..B or A...B. `base` is the revision that `patch` applies to.
+
+    With `merge`, A...B compares A with the merge of B into it.
+    """
 
     revisions: str | None = None
     staged: bool = False
     patch: bytes | None = None
     base: str | None = None
+    merge: bool = False
 
 
 def compare(repository: Repository, spec: ChangeSpec) -> Comparison:
@@ -33,7 +38,7 @@ def compare(repository: Repository, spec: ChangeSpec) -> Comparison:
 
         return _annotated(compare_patch(repository, spec.patch, spec.base), "the patch changes no file")
     if spec.revisions and _names_two_sides(spec.revisions):
-        return _compare_commits(repository, spec.revisions)
+        return _compare_commits(repository, spec.revisions, spec.merge)
     base = repository.revisions.resolve(spec.revisions or "HEAD")
     if spec.staged:
         head = repository.index(near=base)
@@ -67,13 +72,15 @@ def _refuse_conflicts(spec: ChangeSpec) -> None:
             f"--base only says what --diff applies to. To compare with {spec.base}, "
             f"give it as the change: {spec.base} or {spec.base}...HEAD."
         )
+    if spec.merge and split_range(spec.revisions or "")[1] != "...":
+        raise BlastradiusError("--merge needs a target and a branch. Give them as in main...HEAD.")
     if spec.staged and spec.revisions and _names_two_sides(spec.revisions):
         raise BlastradiusError(
             f"--staged compares one revision with the index, but {spec.revisions} names two. Drop either."
         )
 
 
-def _compare_commits(repository: Repository, text: str) -> Comparison:
+def _compare_commits(repository: Repository, text: str, merge: bool) -> Comparison:
     revisions = repository.revisions
     left, dots, right = split_range(text)
     notices: tuple[Notice, ...] = ()
@@ -87,6 +94,12 @@ def _compare_commits(repository: Repository, text: str) -> Comparison:
                 f"{left} and {right} have several merge bases; as git diff does, this uses {base.id[:12]}"
             )
             notices = (Notice("info", message),)
+        if merge and base.id not in (other.id, head.id):
+            from blastradius.storage.snapshot.merge import compare_merge
+
+            merged = compare_merge(repository, base, other, head)
+            nothing = f"{other.label} already holds what {head.label} changes"
+            return _annotated(replace(merged, notices=(*merged.notices, *notices)), nothing)
     else:
         one_commit = _ONE_COMMIT.fullmatch(text)
         assert one_commit is not None
@@ -113,7 +126,7 @@ def _annotated(comparison: Comparison, nothing: str) -> Comparison:
     if base.files == head.files and not skipped and all(notice.kind == "info" for notice in unseen):
         modes = sorted(base.executables ^ head.executables)
         unseen.append(Notice("info", f"only file modes changed: {some_of(modes)}" if modes else nothing))
-    return Comparison(base, head, (*unseen, *head.notices), skipped)
+    return replace(comparison, notices=(*unseen, *head.notices), skipped=skipped)
 
 
 def _beyond_files(comparison: Comparison) -> Iterator[Notice]:

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from blastradius.model.errors import BlastradiusError
 from blastradius.model.limits import MAX_FILE_BYTES
-from blastradius.model.report import Notice, Skipped
+from blastradius.model.report import MergedLines, Notice, Skipped
 from blastradius.storage.snapshot.listing import EXECUTABLE, REGULAR, Entry, Listing
 
 # Yields the bytes of each (path, blob id), in the order asked.
@@ -157,6 +157,8 @@ class Comparison:
     head: Snapshot
     notices: tuple[Notice, ...] = ()
     skipped: tuple[Skipped, ...] = ()
+    # Where the head is a merge: which commit holds each line of the file at a path.
+    origins: Callable[[str], Iterator[MergedLines]] | None = None
 
     def changed_paths(self) -> list[str]:
         return list(self._changed_paths)

@@ -24,10 +24,10 @@ def forge():
 
 @pytest.fixture
 def broken_branch(repo):
-    """The commits of a request whose target has moved on, and which breaks a caller outside its diff."""
+    """The commits of a request that breaks a caller outside its diff, and one that its target has gained."""
     files = {"tax.py": "def rate(kind):\n    return 1\n", "cart.py": "import tax\n\ntax.rate('book')\n"}
     start = repo.commit(files)
-    base = repo.commit({"later.py": "def later():\n    pass\n"})
+    base = repo.commit({"later.py": "import tax\n\n\ndef later():\n    tax.rate('pen')\n"})
     repo.git("checkout", "-q", "-b", "feature", start)
     repo.commit({"tax.py": "def rate(kind, region):\n    return region\n"})
     return {"start": start, "base": base, "head": repo.commit({"README": "words\n"})}

@@ -20,6 +20,7 @@ from tests.support import Repo, install
 PROJECT = Path(__file__).parents[3]
 SHIPPED = ("blastradius", "catalog", "sample_repos", "pyproject.toml", "README.md", "LICENSE")
 INSTALL = "Install blastradius"
+SOURCE = "acme/blastradius@v1"
 
 
 @pytest.fixture(scope="module")
@@ -46,8 +47,11 @@ def dependencies(tmp_path):
 def python(dependencies, tmp_path):
     """A Python that lends the dependencies to the virtual environment that the action makes."""
     site = sysconfig.get_path("purelib", "venv", {"base": tmp_path / "blastradius/venv"})
-    script = tmp_path / "python"
-    script.write_text(f'#!/bin/sh\n"{sys.executable}" "$@" && echo "{dependencies}" >"{site}/lent.pth"\n')
+    script = tmp_path / "bin/python"
+    script.parent.mkdir()
+    needs_library = f'[ "${{LD_LIBRARY_PATH%%:*}}" = "{tmp_path}/lib" ]'  # as on a self-hosted runner
+    lend = f'echo "{dependencies}" >"{site}/lent.pth"'
+    script.write_text(f'#!/bin/sh\n{needs_library} && "{sys.executable}" "$@" && {lend}\n')
     script.chmod(0o755)
     return script
 
@@ -68,18 +72,19 @@ def shallow_checkout(repo, broken_branch, tmp_path):
 
 def action_inputs(repo, workflow):
     (job,) = yaml.safe_load((repo.path / ".github/workflows" / workflow).read_text())["jobs"].values()
-    return next(step["with"] for step in job["steps"] if step["uses"].startswith("OWNER/"))
+    return next(step["with"] for step in job["steps"] if step["uses"] == SOURCE)
 
 
 def test_the_action_in_a_shallow_clone(
     published, shallow_checkout, broken_branch, forge, repo, python, tmp_path
 ):
     def runner(event_name, event):
-        environment = forge.github(tmp_path, event) | {"PYTHONPATH": "."}
+        environment = forge.github(tmp_path, event) | {"PYTHONPATH": ".", "PIP_COMPILE": "0"}
         return Runner(published, shallow_checkout.path, tmp_path, python, environment, event_name, event)
 
     head = broken_branch["head"]
-    event = {"pull_request": {"number": 7, "base": {"sha": broken_branch["base"]}, "head": {"sha": head}}}
+    stale = {"sha": broken_branch["start"], "ref": "main"}
+    event = {"pull_request": {"number": 7, "base": stale, "head": {"sha": head}}}
     environment = install(tmp_path / "the env", {"kit.py": ""})
     job = runner("pull_request", event).run({"sarif": True, "python": str(environment)})
     assert job.status == 1, job.log
@@ -88,13 +93,15 @@ def test_the_action_in_a_shallow_clone(
     assert TOKEN not in job.log
     assert f"{head}/cart.py#L3" in (tmp_path / "summary.md").read_text()
     assert f"{head}/cart.py#L3" in forge.comments[0]["body"]
+    assert f"{broken_branch['base']}/later.py#L5" in forge.comments[0]["body"]
+    assert list((tmp_path / "blastradius/venv").glob("lib/*/site-packages/pip")), "--fetch needs it"
     assert any(Path(job.used["actions/cache"]["path"]).iterdir())
     sarif = json.loads(Path(job.used["github/codeql-action/upload-sarif"]["sarif_file"]).read_text())
     assert sarif["runs"][0]["results"][0]["ruleId"] == "required-param-added"
 
     # The two workflows for forks: the first posts nothing, the second posts what the first saved.
     forge.comments.clear()
-    repo.run("init", "--forks")
+    repo.run("init", "--source", SOURCE, "--forks")
     first = runner("pull_request", event).run(action_inputs(repo, "blastradius.yml"), skip=[INSTALL])
     assert (first.status, forge.comments) == (1, []), first.log
     (tmp_path / "untrusted").mkdir()
@@ -108,6 +115,38 @@ def test_the_action_in_a_shallow_clone(
     push = runner("push", {"ref": "refs/heads/main"}).run({}, skip=[INSTALL])
     assert push.status == 0, push.log
     assert "no patch to analyze" in push.log
+
+    # As in a container: a partial clone of the branch alone, which belongs to another user.
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("config", "--file", tmp_path / "gitconfig", "safe.directory", repo.path / ".git")
+    only_branch = ["--depth=1", "--filter=blob:none", "--branch=feature"]
+    repo.git("clone", "-q", *only_branch, repo.path.as_uri(), tmp_path / "partial")
+    contained = runner("pull_request", event)
+    contained.workspace = tmp_path / "partial"
+    contained.environment["GIT_TEST_ASSUME_DIFFERENT_OWNER"] = "1"
+    contained.environment["GIT_CONFIG_GLOBAL"] = str(tmp_path / "gitconfig")
+    contained.run({}, skip=[INSTALL])
+    assert (contained.status, "::error file=later.py" in contained.log) == (1, True), contained.log
+
+
+def test_the_recipes_pass_fetch_on(repo, broken_branch, forge, tmp_path):
+    command = tmp_path / "blastradius/venv/bin/blastradius"
+    command.parent.mkdir(parents=True)
+    command.write_text('#!/bin/sh\necho "$@"\n')
+    command.chmod(0o755)
+    (tmp_path / "blastradius/env").touch()
+    repo.run("init", "--source", SOURCE, "--forge", "gitlab")
+    job = yaml.safe_load((repo.path / ".gitlab/ci/blastradius.yml").read_text())["blastradius"]
+    event = {"pull_request": {side: {"sha": broken_branch[side]} for side in ("base", "head")}}
+    for is_on in False, True:
+        action = Runner(
+            PROJECT, repo.path, tmp_path, "", forge.github(tmp_path, event), "pull_request", event
+        )
+        assert action.run({"fetch": True} if is_on else {}, skip=[INSTALL]).log.count("--fetch") == is_on
+        variables = job["variables"] | ({"BLASTRADIUS_FETCH": "true"} if is_on else {})
+        variables |= {"PATH": str(command.parent), "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": "main"}
+        log = subprocess.check_output([shutil.which("bash"), "-ec", *job["script"]], env=variables, text=True)
+        assert log.count("--fetch") == 2 * is_on
 
 
 def test_the_hook_under_pre_commit(published, dependencies, repo, tmp_path, monkeypatch):
@@ -135,11 +174,11 @@ def test_the_hook_under_pre_commit(published, dependencies, repo, tmp_path, monk
 
 @pytest.mark.parametrize("token", [TOKEN, ""])
 def test_the_gitlab_jobs_script(repo, broken_branch, forge, token):
-    repo.run("init", "--forge", "gitlab")
+    repo.run("init", "--source", SOURCE, "--forge", "gitlab")
     job = yaml.safe_load((repo.path / ".gitlab/ci/blastradius.yml").read_text())["blastradius"]
-    environment = (
-        os.environ | forge.gitlab() | {"GITLAB_TOKEN": token, "PROJECT": job["variables"]["PROJECT"]}
-    )
+    own = {"GITLAB_TOKEN": token, "CI_PROJECT_ID": "5", "PROJECT": "the group's own"}
+    environment = job["variables"] | os.environ | forge.gitlab() | own
+    repo.git("remote", "add", "origin", str(repo.path))
     environment["PATH"] = f"{sysconfig.get_path('scripts')}{os.pathsep}{environment['PATH']}"
 
     def quality_after(status, **variables):
@@ -148,14 +187,17 @@ def test_the_gitlab_jobs_script(repo, broken_branch, forge, token):
         assert done.returncode == status, done.stderr
         return json.loads((repo.path / job["artifacts"]["reports"]["codequality"]).read_text())
 
-    entries = quality_after(1, CI_MERGE_REQUEST_DIFF_BASE_SHA=broken_branch["start"])
+    detached = {"DIFF_BASE_SHA": broken_branch["start"], "TARGET_BRANCH_NAME": "main"}
+    entries = quality_after(1, **{f"CI_MERGE_REQUEST_{name}": value for name, value in detached.items()})
     assert entries[0]["location"] == {"path": "cart.py", "lines": {"begin": 3}}
+    assert entries[1]["location"]["path"] == "later.py"
+    if not token:  # a pipeline for merged results
+        assert quality_after(1, CI_MERGE_REQUEST_TARGET_BRANCH_SHA=broken_branch["base"]) == entries
     assert len(forge.comments) == bool(token)
     assert quality_after(0, CI_MERGE_REQUEST_IID="") == []
 
     # A branch pipeline finds its base and its request by itself.
     forge.comments.clear()
-    repo.git("remote", "add", "origin", str(repo.path))
     branch = {"CI_COMMIT_BRANCH": "feature", "CI_DEFAULT_BRANCH": "main", "CI_PROJECT_PATH": "o/r"}
     assert (
         quality_after(1, CI_MERGE_REQUEST_IID="", CI_OPEN_MERGE_REQUESTS="o/r!7,o/r!8", **branch) == entries
@@ -180,19 +222,23 @@ def test_the_recipes_install_the_locked_versions(repo, tmp_path):
 
 def test_every_library_that_we_call_has_an_upper_bound():
     required = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["dependencies"]
-    assert {line.partition(">")[0] for line in required if "<" not in line} == {"hypothesis", "pytest"}
+    only_run = {"hypothesis", "pip", "pytest"}
+    assert {line.partition(">")[0] for line in required if "<" not in line} == only_run
+    locked = {line.partition("==")[0] for line in (PROJECT / "requirements.lock").read_text().splitlines()}
+    assert {line.partition(">")[0] for line in required} <= locked
 
 
 @pytest.mark.parametrize("options", [[], ["--forks"]])
 def test_actionlint_accepts_the_workflows(repo, options):
     """Through a local path, so that it checks the workflows' inputs against action.yml too."""
     actionlint = tool("ACTIONLINT", "actionlint")
-    repo.run("init", *options)
+    repo.run("init", "--source", SOURCE, *options)
     repo.write({"action/action.yml": (PROJECT / "action.yml").read_bytes()})
     workflows = list((repo.path / ".github/workflows").iterdir())
     assert len(workflows) == 1 + len(options)
-    for source in "OWNER/blastradius@REF", "./action":
+    assert "merge_group:" in (repo.path / ".github/workflows/blastradius.yml").read_text()
+    for source in SOURCE, "./action":
         for workflow in workflows:
-            workflow.write_text(workflow.read_text().replace("OWNER/blastradius@REF", source))
+            workflow.write_text(workflow.read_text().replace(SOURCE, source))
         done = subprocess.run([actionlint], cwd=repo.path, capture_output=True, encoding="utf-8")
         assert (done.returncode, done.stdout) == (0, "")

@@ -35,6 +35,7 @@ def analyze(
     staged: shared.Staged = False,
     diff: shared.Diff = None,
     base: shared.Base = None,
+    merge: shared.Merge = False,
     repo: shared.Repo = Path(),
     format: Annotated[Format, typer.Option("--format", help="The form of the report.")] = Format.text,
     output: shared.Output = None,
@@ -58,7 +59,7 @@ def analyze(
     from blastradius.storage.snapshot.repository import Repository
     from blastradius.storage.snapshot.selection import compare
 
-    read_spec = partial(shared.change_spec, change, staged, diff, base)
+    read_spec = partial(shared.change_spec, change, staged, diff, base, merge)
     inputs = python, recording, fetch, downstream or ()
     if watch:
         from blastradius.engine.workspace import Options, Workspace

@@ -34,11 +34,12 @@ def register(app: typer.Typer) -> None:
 def comment(
     change: Annotated[
         str | None,
-        typer.Argument(metavar="[CHANGE]", help="As for analyze. Without it, the range of CI's request."),
+        typer.Argument(metavar="[CHANGE]", help="As for analyze. Without it, the merge of CI's request."),
     ] = None,
     staged: options.Staged = False,
     diff: options.Diff = None,
     base: options.Base = None,
+    merge: options.Merge = False,
     saved: Annotated[
         Path | None, typer.Option("--report", metavar="FILE", help="Use this JSON report; analyze nothing.")
     ] = None,
@@ -68,7 +69,7 @@ def comment(
     GITHUB_TOKEN or GITLAB_TOKEN.
     """
     from blastradius.frontends.forge.comment_text import comment_text
-    from blastradius.frontends.forge.job import host_of, log_text, write_summary
+    from blastradius.frontends.forge.job import host_of, log_text, request_range, write_summary
     from blastradius.frontends.forge.posting import post
 
     host = host_of(os.environ)
@@ -80,8 +81,8 @@ def comment(
     if saved and is_named:
         raise BlastradiusError("--report stands in for a CHANGE. Give only one of them.")
     if host and not (saved or is_named):
-        change = host.change()
-    spec = options.change_spec(change, staged, diff, base)
+        change, merge = request_range(host, repo), True
+    spec = options.change_spec(change, staged, diff, base, merge)
     report = _opened(saved) if saved else _analyzed(spec, repo, trust, no_cache, python, fetch)
     if dry_run:
         emit(comment_text(report, host.files_url if host else "") + "\n", output)

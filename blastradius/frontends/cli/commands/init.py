@@ -1,5 +1,6 @@
 """`blastradius init`: settings and a CI job for a repository."""
 
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -23,7 +24,9 @@ def init(
     source: Annotated[
         str | None,
         typer.Option(
-            "--source", metavar="SOURCE", help="Where CI installs from: OWNER/blastradius@REF, or a git URL."
+            "--source",
+            metavar="SOURCE",
+            help="Where CI installs from: OWNER/blastradius@REF, or a git URL (default: as this copy was).",
         ),
     ] = None,
     forge: Annotated[
@@ -41,5 +44,13 @@ def init(
     from blastradius.storage.snapshot.repository import Repository
 
     with Repository.open(repo) as repository:
-        for line in set_up(repository, forge, source, forks):
+        for line in set_up(repository, forge, source, forks, _ask):
             emit(plain(line) + "\n")
+
+
+def _ask(question: str) -> str:
+    """Nothing where nobody can answer."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return ""
+    print(question, end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip()

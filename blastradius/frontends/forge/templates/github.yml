@@ -2,6 +2,8 @@ name: blastradius
 
 on:
   pull_request:
+  # A merge queue waits for each required check to run here too.
+  merge_group:
   # This fills the cache that pull requests start from.
   push:
     branches: <<branches>>
@@ -27,6 +29,8 @@ jobs:
       - uses: <<source.action>>
         with:
           fail-on: error
+          # Set this to check dependency bumps against the wheels of both releases.
+          fetch: false
 <% if project %>
           project: <<project>>
 <% endif %>

@@ -12,7 +12,9 @@ blastradius:
   variables:
     GIT_DEPTH: "0"
     BLASTRADIUS_CACHE_DIR: $CI_PROJECT_DIR/.blastradius-cache
-    PROJECT: <<project or ".">>
+    BLASTRADIUS_PROJECT: <<project or ".">>
+    # Set this to "true" to check dependency bumps against the wheels of both releases.
+    BLASTRADIUS_FETCH: "false"
   cache:
     key: blastradius
     paths: [.blastradius-cache]
@@ -25,28 +27,39 @@ blastradius:
       pip install --quiet --constraint "$source/requirements.lock" "<<source.requirement>>"
   script:
     - |
-      range= request=$CI_MERGE_REQUEST_IID
-      if [ -n "$request" ]; then
-        range="$CI_MERGE_REQUEST_DIFF_BASE_SHA..${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-HEAD}"
+      # Moves the base up to the target's latest commit, unless that has merged the head already.
+      follow() {
+        git fetch --quiet --no-tags "$1" "+refs/heads/$2:refs/remotes/target/$2" || return
+        if [ -z "$base" ] || ! git merge-base --is-ancestor "$head" "target/$2"; then
+          base=target/$2
+        fi
+      }
+      base=$CI_MERGE_REQUEST_TARGET_BRANCH_SHA head=${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-HEAD}
+      request=$CI_MERGE_REQUEST_IID
+      if [ -n "$request" ] && [ -z "$base" ]; then
+        base=$CI_MERGE_REQUEST_DIFF_BASE_SHA remote=origin
+        if [ "$CI_MERGE_REQUEST_PROJECT_ID" != "$CI_PROJECT_ID" ]; then remote=$CI_MERGE_REQUEST_PROJECT_URL.git; fi
+        GIT_TERMINAL_PROMPT=0 follow "$remote" "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" ||
+          echo "The target could not be fetched. What reached it since the branch left it is not checked."
       elif [ -n "$CI_COMMIT_BRANCH" ] && [ "$CI_COMMIT_BRANCH" != "$CI_DEFAULT_BRANCH" ]; then
-        git fetch --quiet --no-tags origin "refs/heads/$CI_DEFAULT_BRANCH"
-        range="$(git rev-parse FETCH_HEAD)...HEAD"
+        follow origin "$CI_DEFAULT_BRANCH"
         case "$CI_OPEN_MERGE_REQUESTS" in
           "$CI_PROJECT_PATH!"*) request=${CI_OPEN_MERGE_REQUESTS%%,*}; request=${request##*!} ;;
         esac
       fi
-      if [ -z "$range" ]; then
+      if [ -z "$base" ]; then
         # A merge request shows Code Quality only if the target branch has a report to compare with.
         echo '[]' > blastradius-quality.json
-        blastradius cache warm --repo "$PROJECT" --rev HEAD
+        blastradius cache warm --repo "$BLASTRADIUS_PROJECT" --rev HEAD
       else
+        set -- "$base...$head" --merge --repo "$BLASTRADIUS_PROJECT" --trust base
+        if [ "$BLASTRADIUS_FETCH" = true ]; then set -- "$@" --fetch; fi
         # If this fails, so does the next command, after it has said so in the comment.
-        blastradius analyze "$range" --repo "$PROJECT" --trust base --fail-on never \
-          --format gitlab --output blastradius-quality.json || true
+        blastradius analyze "$@" --fail-on never --format gitlab --output blastradius-quality.json || true
         if [ -n "$GITLAB_TOKEN" ] && [ -n "$request" ]; then
-          blastradius comment "$range" --repo "$PROJECT" --trust base --pr "$request"
+          blastradius comment "$@" --pr "$request"
         else
-          blastradius comment "$range" --repo "$PROJECT" --trust base --no-post
+          blastradius comment "$@" --no-post
         fi
       fi
   artifacts:
