@@ -5,20 +5,17 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from blastradius.diff.dependencies.moves import Choice, Move, choices, pins_at
+from blastradius.diff.dependencies.moves import Move, choices, pins_at
 from blastradius.diff.dependencies.view import ANY_NEW_PACKAGE
 from blastradius.diff.patch import Patch
 from blastradius.semantic.packages.import_names import all_outside_imports, is_named_after, may_provide
 from blastradius.semantic.packages.pin import Pin
-from blastradius.semantic.python_versions import oldest_python
 from blastradius.storage.packages.fetcher import Fetcher, Order
 from blastradius.storage.packages.release import Release, Unavailable
 from blastradius.syntax.facts.words import WordContext
 
-_ASSUMED_PYTHON = 3, 12
 _MOST_HOSTS = 3
 
 
@@ -115,15 +112,9 @@ class Gathering:
 
     def _plan(self, move: Move) -> list[tuple[Order | None, str]]:
         pins = move.old or move.pin, move.new or move.pin
-        newest = Choice(
-            SpecifierSet(f"=={it}") if (it := pins[1].version) else pins[1].allowed,
-            "" if it else "the newest release",
-        )
-        chosen = (newest, newest) if pins[0].allowed == pins[1].allowed else choices(*pins)
-        python = "{}.{}".format(*oldest_python(self._patch.head, move.pin.path) or _ASSUMED_PYTHON)
         return [
-            (None if pin.origin else Order(move.package, allowed, pin.hashes, python if why else ""), why)
-            for pin, (allowed, why) in zip(pins, chosen, strict=True)
+            (None if pin.origin else Order(move.package, allowed, pin.hashes), why)
+            for pin, (allowed, why) in zip(pins, choices(*pins), strict=True)
         ]
 
     def _installed(self, move: Move) -> Pair:

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 
 from blastradius.semantic.definitions import decorators_of, results, values_given
 from blastradius.semantic.expected_errors import expects
+from blastradius.semantic.inference.values import External
 from blastradius.semantic.program import Program
-from blastradius.syntax.ancestry import ancestors, statement_of, symbol_of
+from blastradius.syntax.ancestry import ancestors, parent, statement_of, symbol_of
 from blastradius.syntax.flow import assigned_expressions, conditions_at, runs_on_import
 from blastradius.syntax.handlers import CATCH_ALL, handler_of, handlers_around
+from blastradius.syntax.nodes import is_true
 from blastradius.syntax.qualified import qualified_name, real_name
 from blastradius.syntax.symbols import Symbol
 
@@ -45,7 +47,22 @@ def _is_guarded_here(program: Program, node: ast.AST, error: str) -> bool:
         for clause in (clause for clause in clauses if isinstance(clause, ast.ExceptHandler)):
             if (handler := handler_of(clause)) and handler.names & _MISFITS:
                 return True
-    return any(_asks_about_release(program, test, _DEEPEST_NAME) for test in _tests_around(node))
+    passed = [test for test, outcome in conditions_at(node) if _flag(program, test) is outcome]
+    tests = [test for test in _tests_around(node) if test not in passed]
+    return any(_asks_about_release(program, test, _DEEPEST_NAME) for test in tests)
+
+
+def _flag(program: Program, test: ast.expr) -> bool | None:
+    """For the flag that an optional import sets: whether that import works with the releases in view."""
+    node = next((flag.bindings[0].node for flag in program.named(test)), None)
+    attempt = parent(statement := statement_of(node)) if node else None
+    if not isinstance(attempt, ast.Try) or statement not in (*attempt.body, *attempt.orelse):
+        return None
+    imports = [it for it in attempt.body if isinstance(it, ast.Import | ast.ImportFrom)]
+    given = [program.inference.named_by(alias) for it in imports for alias in it.names]
+    if not given or not (statement in imports or is_true(getattr(statement, "value", None))):
+        return None
+    return None if any(isinstance(value, External) for found in given for value in found) else all(given)
 
 
 def _tests_around(node: ast.AST) -> Iterator[ast.expr]:

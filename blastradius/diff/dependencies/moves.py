@@ -96,10 +96,10 @@ def is_in(folder: str, path: str) -> bool:
 def choices(old: Pin, new: Pin) -> tuple[Choice, Choice]:
     """An installer takes a range's newest release. Where the ceiling stays, only the oldest ones differ."""
     before, after = (Choice(pin.allowed, "the newest release") for pin in (old, new))
-    if not old.ceiling or old.ceiling == new.ceiling:
+    if old.allowed != new.allowed and (not old.ceiling or old.ceiling == new.ceiling):
         below = Choice(old.allowed & f"<{new.floor}", "the last excluded release") if new.floor else before
         before = _oldest(old) or below
-    if old.ceiling == new.ceiling:
+    if old.allowed != new.allowed and old.ceiling == new.ceiling:
         after = _oldest(new) or after
     return _exact(old) or before, _exact(new) or after
 

@@ -98,8 +98,16 @@ class View:
             return ()
         if (stub := f"{holder.path}i") in self.sources and program.files.module(stub).symbol(name):
             return program.names.member(holder._replace(path=stub), name)
-        symbol = reply.returned or (self.only_definition(name) if reply.is_given else None)
+        symbol = reply.returned or (self._loaded_by(holder, name) if reply.is_given else None)
         return program.names.follow(symbol) if symbol else ()
+
+    def _loaded_by(self, holder: ModuleValue, name: str) -> Symbol | None:
+        """Its one definition, if the module loads things by name and a string has its place."""
+        symbol, text = self.only_definition(name), self.program.files.module(holder.path).text
+        if symbol is None or not re.search("import_module|__import__", text):
+            return None
+        parts = "|".join(self.program.layout.module_name(symbol.path).split(".")[1:])
+        return symbol if re.search(rf"""["'][\w.]*\b(?:{parts})\b[\w.:]*["']""", text) else None
 
 
 def _parts(symbol: Symbol) -> set[str]:

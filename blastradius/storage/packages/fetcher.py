@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -27,12 +28,10 @@ class Order(NamedTuple):
     allowed: SpecifierSet
     # As `sha256:HEX`. If there are any, the wheel must have one of them.
     hashes: frozenset[str] = frozenset()
-    # For a range: the Python that its release must support. Empty for one version.
-    python: str = ""
 
     @property
     def key(self) -> str:
-        return f"order {self.package}{self.allowed} {self.python}"
+        return f"order {self.package}{self.allowed}"
 
 
 class _Wheel(NamedTuple):
@@ -78,12 +77,13 @@ def _stored(cache: Cache, order: Order) -> _Wheel | None:
 
 
 def _is_old(order: Order, wheel: _Wheel) -> bool:
-    return bool(order.python) and time.time() - wheel.fetched_at > _RANGE_SECONDS
+    is_range = not re.fullmatch(r"==[^*,]+", str(order.allowed))
+    return is_range and time.time() - wheel.fetched_at > _RANGE_SECONDS
 
 
 def _downloaded(order: Order) -> _Wheel:
     with TemporaryDirectory(prefix="blastradius-wheel-") as folder:
-        file = download(order.package, order.allowed, order.python, Path(folder))
+        file = download(order.package, order.allowed, Path(folder))
         hashes = []
         for algorithm in _ALGORITHMS:
             with file.open("rb") as stream:

@@ -14,19 +14,22 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from blastradius.model.limits import MAX_WHEEL_BYTES
 from blastradius.storage.packages.release import Unavailable
 
-_COMMAND = "-P -m pip download -vv --no-deps --only-binary=:all: --no-input --disable-pip-version-check"
+_COMMAND = ["-P", "-m", "pip", "download", "-vv", "--no-input", "--disable-pip-version-check"]
+_ONE_WHEEL = ["--no-deps", "--only-binary=:all:", "--ignore-requires-python"]
 # These settings are about what the user installs, and would forbid the release that is on its way out.
 _OVERRULED = {"PIP_CONSTRAINT": os.devnull, "PIP_REQUIRE_HASHES": "0", "PIP_REQUIRE_VIRTUALENV": "0"}
 _SECONDS_BETWEEN_LOOKS = 0.1
 
 
-def download(package: str, allowed: SpecifierSet, python: str, folder: Path) -> Path:
-    """The newest allowed wheel for this Python or, without one, for any. `folder` must be empty."""
-    options = ["--python-version", python] if python else ["--ignore-requires-python"]
-    log = _run([*options, f"{package}{allowed}"], folder)
+def download(package: str, allowed: SpecifierSet, folder: Path) -> Path:
+    """The newest allowed wheel, for whichever Python. `folder` must be empty."""
+    log = _run([f"{package}{allowed}"], folder)
     # Its Python files are the same on every platform, so a wheel that cannot be installed here will do.
-    if not any(folder.glob("*.whl")) and (elsewhere := _other_platform(log, package, allowed)):
-        log = _run(["--ignore-requires-python", *elsewhere], folder)
+    here = [parse_wheel_filename(wheel.name)[1] for wheel in folder.glob("*.whl")]
+    if elsewhere := _other_platform(log, package, allowed & f">{here[0]}" if here else allowed):
+        for older in folder.glob("*.whl"):
+            older.unlink()
+        log = _run(elsewhere, folder)
     if wheel := next(folder.glob("*.whl"), None):
         return wheel
     if re.search(r"Could not fetch URL .*: (?!404)|Retrying \(|[Cc]onnection (?:error|broken)", log):
@@ -39,7 +42,7 @@ def download(package: str, allowed: SpecifierSet, python: str, folder: Path) -> 
 def _run(arguments: list[str], folder: Path) -> str:
     """pip starts in the empty folder, where no file of the analyzed repository can configure it."""
     environment = os.environ | _OVERRULED | dict.fromkeys(("TMPDIR", "TEMP"), str(folder))
-    command = [sys.executable, *_COMMAND.split(), *arguments]
+    command = [sys.executable, *_COMMAND, *_ONE_WHEEL, *arguments]
     with (
         (folder / "log").open("wb") as log,
         subprocess.Popen(
@@ -70,7 +73,8 @@ def _other_platform(log: str, package: str, allowed: SpecifierSet) -> list[str]:
             passed += [
                 (version, int(python[2]), int(python[3] or 0), "linux" in tag.platform, python[1], str(tag))
                 for tag in tags
-                if its_package == package and version in allowed
+                if its_package == package
+                and allowed.contains(version, prereleases=allowed.prereleases or False)
                 if (python := re.fullmatch(r"([a-z]+)(\d)(\d*)", tag.interpreter))
             ]
     if not passed:

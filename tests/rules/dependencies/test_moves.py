@@ -85,3 +85,15 @@ def test_a_transitive_pin_that_nothing_imports_is_not_fetched_and_not_called_saf
     base, head = ({"requirements.txt": f"kit==1.0\nwire=={it}\n"} for it in ("1.0", "2.0"))
     (moved,) = moves(base, head, wheels={"wire==1.0/wire.py": "", "wire==2.0/wire.py": ""})
     assert (moved.checked, moved.new_release) == ("unused", "")
+
+
+def test_a_namesake_elsewhere_in_the_package_is_no_new_home():
+    shim = "import datetime\ndef __getattr__(name):\n    if name == 'utc':\n        return datetime.UTC\n"
+    wheels = {"kit==1.0/kit/zones.py": shim + "    raise AttributeError(name)\n", "kit==2.0/kit/zones.py": ""}
+    wheels |= {f"kit=={version}/kit/filters.py": "def utc(value): ...\n" for version in ("1.0", "2.0")}
+    base, head = (
+        {"requirements.txt": f"kit=={version}\n", "a.py": "from kit.zones import utc\n"}
+        for version in ("1.0", "2.0")
+    )
+    (finding,) = analyze_files(base, head, wheels).findings
+    assert (finding.message, finding.edits) == ("kit 1.0 → 2.0: kit.zones.utc is gone", ())
