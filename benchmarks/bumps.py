@@ -1,6 +1,6 @@
 """Replays real commits that moved a pin, with `--fetch` and with nothing but their changes to the pins.
 
-bumps.jsonl lists two kinds. `adapted` commits also changed Python code; their subject names the package,
+bumps.jsonl lists them. Some commits also changed Python code; their subject names the package,
 and they are not about a linter, stubs or the project's own version. Each is model-labelled from its diff,
 before any run, by what the old code does with the new release: `name` if a name or an argument is gone,
 `behaviour` if it fails or goes wrong in another way, `nothing` if it still works. `alone` commits changed
@@ -13,12 +13,12 @@ whose pin moved, which takes no download.
 from __future__ import annotations
 
 import argparse
+import gc
 import json
-import re
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.measuring import git
+from benchmarks.measuring import edited_lines
 from blastradius.engine.workspace import Options, Workspace
 from blastradius.model.report import Finding, Report
 from blastradius.semantic.packages.listings import listings
@@ -33,6 +33,7 @@ def main() -> None:
     parser.add_argument("clones", type=Path, nargs="+")
     parser.add_argument("--labels", nargs="+", default=["name", "behaviour", "nothing", "alone"])
     options = parser.parse_args()
+    gc.set_threshold(200_000)  # syntax trees make the usual collections slow
     rows = [json.loads(line) for line in LIST.read_text(encoding="utf-8").splitlines()]
     counts: Counter[tuple[str, str]] = Counter()
     for clone in (clone.resolve() for clone in options.clones):
@@ -48,7 +49,7 @@ def main() -> None:
 
 def replay(workspace: Workspace, clone: Path, commit: str) -> list[str]:
     """Prints the commit's errors and warnings, and answers with what it counts for."""
-    report, edited = _pins_alone(workspace, commit), _edited_lines(clone, commit)
+    report, edited = _pins_alone(workspace, commit), edited_lines(clone, commit)
     loud = [finding for finding in report.findings if finding.level != "note"]
     imports = [user.rpartition(":") for moved in report.dependencies for user in moved.users]
     facts = {
@@ -78,18 +79,6 @@ def _pins_alone(workspace: Workspace, commit: str) -> Report:
     }
     comparison = Comparison(whole.base, whole.base.overlaid(pins, "pins alone"))
     return workspace.analyze(comparison, Options(walks=False, hears_witness=False))
-
-
-def _edited_lines(clone: Path, commit: str) -> set[tuple[str, int]]:
-    """The base's lines that the commit changes, or adds something after."""
-    found, path = set(), ""
-    for line in git(clone, "diff", "-U0", "--no-renames", f"{commit}^!", "--", "*.py").split("\n"):
-        if line.startswith("--- a/"):
-            path = line.removeprefix("--- a/")
-        elif hunk := re.match(r"@@ -(\d+)(?:,(\d+))?", line):
-            first = int(hunk[1])
-            found |= {(path, number) for number in range(first, first + max(int(hunk[2] or 1), 1))}
-    return found
 
 
 def _is_at(finding: Finding, lines: set[tuple[str, int]]) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -32,7 +33,7 @@ class Cost(NamedTuple):
 
 def git(repo: Path, *arguments: str) -> str:
     return subprocess.run(
-        ["git", "-C", str(repo), *arguments], check=True, capture_output=True, text=True
+        ["git", "-C", str(repo), *arguments], check=True, capture_output=True, errors="replace"
     ).stdout
 
 
@@ -40,6 +41,18 @@ def commits_touching(repo: Path, count: int, *paths: str) -> list[str]:
     """The newest ones along first parents, oldest first."""
     listed = git(repo, "rev-list", "--first-parent", "--min-parents=1", f"-{count}", "HEAD", "--", *paths)
     return listed.split()[::-1]
+
+
+def edited_lines(clone: Path, commit: str) -> set[tuple[str, int]]:
+    """The base's lines that the commit changes, or adds something after."""
+    found, path = set(), ""
+    for line in git(clone, "diff", "-U0", "--no-renames", f"{commit}^!", "--", "*.py").split("\n"):
+        if line.startswith("--- a/"):
+            path = line.removeprefix("--- a/")
+        elif hunk := re.match(r"@@ -(\d+)(?:,(\d+))?", line):
+            first = int(hunk[1])
+            found |= {(path, number) for number in range(first, first + max(int(hunk[2] or 1), 1))}
+    return found
 
 
 def measured(
