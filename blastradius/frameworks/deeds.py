@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 _DEPTH = 3
 _MOST_FUNCTIONS = 8
+# What the manager of a relation does, which leaves the rows at both ends as they are.
+_LINKED = {"add": "added", "set": "replaced", "remove": "removed", "clear": "removed"}
 _WRITTEN = {"create": "created", "update": "updated", "delete": "deleted", "upsert": "created or updated"}
 # The thing, what is done to it, and the position of the argument that names it; -1 is the receiver.
 _DEEDS: dict[str, tuple[str, str, int | None]] = {
@@ -53,6 +55,8 @@ class Deed(NamedTuple):
 def deed_of_write(write: Write | None) -> Deed | None:
     """None unless the write stores a row of a known model."""
     if write and write.model and write.kind in _WRITTEN:
+        if write.style == "direct" and (links := _LINKED.get(real_name(write.call))):
+            return Deed("link between rows", links)
         return Deed(f"`{write.model.name}` row", _WRITTEN[write.kind])
     return None
 

@@ -81,7 +81,7 @@ def hook_of(program: Program, method: Symbol, cls: Symbol | None = None) -> Hook
 def filled_in(hook: Hook, cls: Symbol, field: str) -> Hook:
     """The hook with its trigger written for the class."""
     trigger = hook.trigger.format(cls=cls.name, field=field, FIELD=field.upper())
-    meta = cls.member("Meta")
+    meta = cls.member("Meta") if hook.base != FILTER_SET.base else None  # whose `abstract` means nothing
     is_base = re.search(r"^(Base|Abstract)[A-Z]|(Base|Mixin)$", cls.name) or (
         meta and meta.member("abstract")
     )

@@ -55,5 +55,7 @@ def declared_field(program: Program, variable: Symbol) -> DeclaredField | None:
 def _qualified(outcome: str, call: ast.Call) -> str:
     if is_true(argument(call, "write_only")):
         return f"no {outcome}"
+    if last_name(call) == "ManyToManyField" and "stored" in outcome:
+        return "a row that is then added to `{field}` read back from it"
     column = string_of(argument(call, "field_name")) or ""
     return f"{outcome} in `{column}`" if column.isidentifier() else outcome

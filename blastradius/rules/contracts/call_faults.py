@@ -108,6 +108,12 @@ def _silent(call: CallComparison, old: Target, diff: SignatureDiff) -> dict[str,
 
 def _displaced(old: Target, new: Target, diff: SignatureDiff) -> list[str]:
     was, now = old.bound, new.bound
+    # One argument that is named like its new parameter shows that the call was written for the new order.
+    pairs = zip(was.by_position, now.by_position, strict=False)
+    if any(
+        before != after == last_name(now.given[after]) and not diff.old.get(after) for before, after in pairs
+    ):
+        return []
     found = []
     for before, after in zip(was.by_position, now.by_position, strict=False):
         is_other = diff.renamed.get(before, before) != after and (diff.new.get(before) or diff.old.get(after))

@@ -262,6 +262,7 @@ from django.urls import include, path
 from django.views.generic import FormView
 class Order(models.Model):
     state = models.CharField(max_length=9)
+    tags = models.ManyToManyField("self")
     def close(self, why):
         self.state = why
         self.save()
@@ -309,6 +310,10 @@ urlpatterns = [path(prefix, include(pages))]
             "`OrderFilter(params, queryset).qs`: expect only the rows that match the parameter `state`.",
         ),
         (
+            {"clean": "Order.objects.get().tags.add(1)"},
+            "`OrderForm(data).is_valid()`, or `POST /edit/` above it: expect a link between rows added.",
+        ),
+        (
             {"choice": "if request.GET.get('lost'): why = 'lost'"},
             "`GET /close/` when `request.GET.get('lost')`: "
             "expect `self.state` set to `why` and saved by `close()`, with `why = 'lost'`.",
@@ -336,3 +341,25 @@ class Create(graphene.Mutation):
 """
     way = first(template, ["pass"], ["if not name: raise ValueError"]).targets[0].way_in
     assert way == "the GraphQL mutation `Rename` or `Create`"
+
+
+@pytest.mark.parametrize(
+    ("base", "field", "check"),
+    [
+        (
+            "models.Model",
+            "tags = models.ManyToManyField('self')",
+            "`Order(...).save()` (in a subclass): "
+            "expect a row that is then added to `tags` read back from it.",
+        ),
+        (
+            "django_filters.FilterSet",
+            "state = django_filters.CharFilter()",
+            "`Order(params, queryset).qs`: expect only the rows that match the parameter `state`.",
+        ),
+    ],
+)
+def test_a_new_field_of_a_class_that_is_marked_abstract(base, field, check):
+    imports = "import django_filters\nfrom django.db import models\nurlpatterns = []\n"
+    template = f"{imports}class Order({base}):\n    {{}}\n    class Meta:\n        abstract = True\n"
+    assert first(template, ["pass"], [field]).targets[0].check == check
