@@ -19,7 +19,7 @@ from blastradius.syntax.symbols import Symbol
 
 # Past either, the answer is nearly every test, and following on would take minutes.
 _MOST_CHUNKS = 100_000
-_MOST_FILES = 250
+_MOST_FILES = 400
 
 
 class Closure:
@@ -96,6 +96,9 @@ class Closure:
     def _explore(self) -> bool:
         program, pending = self._program, deque(self._starts)
         files: set[str] = set()
+        everything = set(suite.tests_in(program, suite.EVERYTHING))
+        # The nodes whose tests are all selected, since no method on the way needs an instance.
+        unconditional = set(pending)
         while pending and self._steps.cost < _MOST_CHUNKS and len(files) < _MOST_FILES:
             node = pending.popleft()
             if node in self._onward:
@@ -108,9 +111,7 @@ class Closure:
             else:
                 self._own_tests[node] = suite.served_by(program, node) if isinstance(node, Symbol) else []
                 self._onward[node] = list(dict.fromkeys(self._steps.onward(node)))
-                files.update(
-                    it.path for it in self._onward[node] if isinstance(it, Symbol) and not program.is_test(it)
-                )
+                files.update(it.path for it in self._onward[node] if isinstance(it, Symbol))
                 is_plain = not self._own_tests[node] and node not in self._redefined
                 if is_plain and (needed := self._steps.needed_by(node)):
                     self._needed[node] = needed
@@ -120,6 +121,12 @@ class Closure:
                 self._own_tests[node] = [*self._own_tests[node], *self._recorded.tests(node)]
                 self._onward[node] += self._recorded.onward(node)
             pending += self._onward[node]
+            if node in unconditional and node not in self._needed:
+                unconditional.update(self._onward[node])
+                if 0 < len(everything) <= len(own := self._own_tests[node]) and everything.issubset(own):
+                    for rest in pending:  # they can add no test
+                        self._onward.setdefault(rest, [])
+                    return True
         return not pending
 
     def _loading(self, module: Symbol) -> list[str]:
@@ -160,7 +167,7 @@ class Closure:
                 mask = _any_of(masks[instances] for instances in self._onward[node])
                 if node in self._needed:
                     mask &= masks[self._needed[node]]
-                mask |= _any_of(within[test] for test in self._own_tests[node])
+                mask |= _any_of(within[test] for test in self._own_tests.get(node, ()))
                 is_growing |= mask != masks[node]
                 masks[node] = mask
         return masks

@@ -125,7 +125,9 @@ class Steps:
         for dependent in dependents:
             if _is_entry_for(program, routes, dependent) or (is_page and dependent.symbol.kind == "module"):
                 is_served = True
-            elif not (_only_wraps(program, dependent) or (is_helper and dependent.confidence == "possible")):
+            elif dependent.confidence == "possible" and (is_helper or is_in_history(dependent.symbol.path)):
+                continue  # a migration has only stand-ins for the project's classes
+            elif not _only_wraps(program, dependent):
                 yield from self.named_by([dependent])
         if is_served:
             yield from map(holder_of, requests_ending_at(program, routes))
