@@ -1,7 +1,6 @@
 """What can make a symbol run: its dependents, and a stand-in for whatever may call it unseen."""
 
 import ast
-import re
 from collections.abc import Iterator
 from posixpath import dirname
 from typing import NamedTuple
@@ -10,18 +9,18 @@ from unittest import TestCase
 from blastradius.diff.impact.dependents import Dependent, step_from
 from blastradius.engine.selection import suite
 from blastradius.engine.selection.importers import computing_importers, importers
+from blastradius.engine.selection.mentions import declaring, quoting, tag_names
 from blastradius.frameworks.commands import command_name
 from blastradius.frameworks.loading import is_admin_page, is_own_to_model, is_url_table, settings_modules
 from blastradius.frameworks.orm.migration_paths import is_in_history
-from blastradius.frameworks.orm.models import model_of
 from blastradius.frameworks.templates.reach import renderers
-from blastradius.frameworks.templates.tags import library_name, registered_in
 from blastradius.frameworks.testing.collection import is_test_class, looks_like_test
 from blastradius.frameworks.web.request_ends import requests_ending_at
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.routes import routes_of
 from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.fixtures import fixture_name, is_fixture
+from blastradius.semantic.inference.attributes import is_task
 from blastradius.semantic.inference.decorators import KEEP_THE_RESULT
 from blastradius.semantic.inference.values import takes_class
 from blastradius.semantic.memo import memoized
@@ -31,7 +30,6 @@ from blastradius.semantic.references.escapes import is_handed_outside
 from blastradius.semantic.references.links import CONSTRUCTORS
 from blastradius.semantic.references.receiver_guessing import COMMON_NAMES
 from blastradius.semantic.references.uses import UNBOUNDED, Budget, Use
-from blastradius.semantic.word_search import calls_named
 from blastradius.syntax.ancestry import (
     call_of,
     chunk_of,
@@ -44,7 +42,7 @@ from blastradius.syntax.ancestry import (
 )
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.flow import conditions_at
-from blastradius.syntax.nodes import dotted, is_prose, string_of, targets_of, uncalled
+from blastradius.syntax.nodes import dotted, targets_of, uncalled
 from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.symbols import Symbol
 
@@ -53,7 +51,7 @@ _NEAR = UNBOUNDED._replace(source_files=1, test_files=0)
 _DUCK_METHODS = COMMON_NAMES | {"dumps", "loads", "dump", "default", "fileno", "emit", "filter", "handle"}
 _TEST_CASES = ("TestCase", "SimpleTestCase", "TransactionTestCase", "APITestCase")
 # What a runner calls on a class of tests.
-_OF_TEST_CASES = {*dir(TestCase), "setup", "teardown", "setup_method", "teardown_method", "runTest"}
+_OF_TEST_CASES = re.compile("|".join([r"(?i)\w*(set_?up|tear_?down)\w*", "runTest", *dir(TestCase)]))
 _ONLY_COMPARE = (
     "isinstance",
     "issubclass",
@@ -97,11 +95,13 @@ class Steps:
         dependents = self._dependents(node, _NEAR if is_operator else UNBOUNDED)
         yield from self._through(node, dependents)
         if node.kind == "function" and not program.is_test(node):
-            yield from self._quoting(node)
+            yield from quoting(program, node)
+        if node.parent is node.module.scope and node.kind != "variable" and not node.name.startswith("_"):
+            yield from computing_importers(program, node.path)
         if is_fixture(node):
             yield from self._also_requesting(node)
         if dependents and node.kind == "function" and is_own_to_model(program, node):
-            yield from self._declaring(node)
+            yield from declaring(program, node)
         elif node.parent and self._may_be_called_unseen(node, dependents):
             yield Instances(node.owner) if node.owner and node.kind == "function" else node.parent
 
@@ -116,18 +116,19 @@ class Steps:
         self.cost += step.cost
         return step.dependents
 
-    def _through(self, symbol: Symbol, dependents: list[Dependent]) -> Iterator[Symbol]:
+    def _through(self, symbol: Symbol, dependents: list[Dependent]) -> Iterator[Node]:
         """The dependents, but for those that stand between other symbols and their callers as well."""
         program = self._program
         routes = routes_of(program, symbol, in_tests=True) if dependents else []
-        is_page, is_helper = is_admin_page(program, symbol), _is_test_helper(program, symbol)
-        is_served = is_page
+        is_served = is_page = is_admin_page(program, symbol)
         for dependent in dependents:
             if _is_entry_for(program, routes, dependent) or (is_page and dependent.symbol.kind == "module"):
                 is_served = True
-            elif dependent.confidence == "possible" and (is_helper or is_in_history(dependent.symbol.path)):
-                continue  # a migration has only stand-ins for the project's classes
-            elif not _only_wraps(program, dependent):
+            elif dependent.confidence != "possible":
+                yield from () if _only_wraps(program, dependent) else self.named_by([dependent])
+            elif symbol.owner and (routes or _is_test_helper(program, symbol)):
+                yield Instances(symbol.owner)  # these are few and all seen, while `get` is a common name
+            elif not is_in_history(dependent.symbol.path):  # a migration has only stand-ins for our classes
                 yield from self.named_by([dependent])
         if is_served:
             yield from map(holder_of, requests_ending_at(program, routes))
@@ -167,16 +168,13 @@ class Steps:
             if cls.parent and is_found_unseen and (cls.is_local or not program.uses(cls)):
                 yield cls.parent
         dependents = self._dependents(cls, UNBOUNDED)
-        yield from self._quoting(cls)
+        yield from quoting(program, cls)
+        yield from computing_importers(program, cls.path)
         making = {holder_of(use.node) for use in program.uses(cls) if _may_construct(use)}
         yield from (Instances(it.symbol) for it in dependents if it.use.kind == "inherit")
+        others = [it for it in dependents if it.use.kind != "inherit"]
         yield from self._through(
-            cls,
-            [
-                it
-                for it in dependents
-                if it.use.kind == "call" or (it.use.kind != "inherit" and (it.carrier or it.symbol) in making)
-            ],
+            cls, [it for it in others if it.use.kind == "call" or (it.carrier or it.symbol) in making]
         )
 
     def _is_made_unseen(self, cls: Symbol) -> bool:
@@ -205,12 +203,14 @@ class Steps:
                 return False
             if symbol.path in settings_modules(program):
                 return True
-            if _tag_names(program, symbol) and len(dependents) < len(everywhere):
+            if tag_names(program, symbol) and len(dependents) < len(everywhere):
                 return False
+            if is_task(symbol) and dependents:
+                return False  # whoever queues it, also by its name, is a dependent
             is_test_data = symbol.kind == "variable" and program.is_test(symbol)
             return is_registered(symbol) or not (dependents or is_test_data)
-        if _is_test_helper(program, symbol) and symbol.name not in _OF_TEST_CASES:
-            return {it.confidence for it in dependents} != {"certain"} or _calls_super(symbol)
+        if _is_test_helper(program, symbol) and not _OF_TEST_CASES.fullmatch(symbol.name):
+            return not any(it.confidence == "certain" for it in dependents) or _calls_super(symbol)
         if (
             symbol.is_special
             or program.is_test(symbol)
@@ -240,49 +240,6 @@ class Steps:
             yield from (
                 user for user in users if _is_step(user) or program.layout.is_test_name(user.name, user.path)
             )
-
-    def _quoting(self, symbol: Symbol) -> Iterator[Symbol]:
-        """Templates and generated code in strings call things too."""
-        name = symbol.name
-        for tag in _tag_names(self._program, symbol):
-            yield from self._strings(tag, rf"(?:\{{%|\|)\s*{re.escape(tag)}\b")
-        if not (name in COMMON_NAMES or symbol.is_special or symbol.is_local):
-            spelled = rf"\.{re.escape(name)}\b" if symbol.owner else rf"\b{re.escape(name)}\("
-            yield from self._strings(name, spelled)
-
-    def _declaring(self, method: Symbol) -> Iterator[Symbol]:
-        """A serializer, a table or an admin page reads what one of its strings or its own fields names."""
-        name, files = method.name, self._program.files
-        for holder in self._strings(name, rf"(?:^|__){re.escape(name)}(?:$|\.|__)"):
-            yield from [holder] if holder.kind == "variable" and holder.owner else _looking_up(holder)
-        for module in files.modules(sorted(files.containing(name, WordContext.BARE))):
-            yield from (it for it in module.named(name) if _is_declared_field(self._program, it))
-
-    def _strings(self, word: str, pattern: str) -> Iterator[Symbol]:
-        """The holders of the strings that match, but for prose, settings, migrations and modules' paths."""
-        program = self._program
-        paths = program.files.containing(word) - settings_modules(program)
-        for module in program.files.modules(sorted(path for path in paths if not is_in_history(path))):
-            for string in (it for number in module.chunks_with(word) for it in module.chunk(number).strings):
-                text = string_of(string) or ""
-                if re.search(pattern, text) and not is_prose(statement_of(string)):
-                    found, rest = program.names.dotted_path(text, module.path)
-                    if rest or not found or "." not in text:
-                        yield holder_of(string)
-
-
-def _is_declared_field(program: Program, symbol: Symbol) -> bool:
-    """Whether a library's base class may fill the field from another object."""
-    if symbol.kind != "variable" or symbol.owner is None or model_of(program, symbol.owner):
-        return False
-    return any(not base.startswith("typing") for base in program.classes.outside_bases(symbol.owner))
-
-
-def _looking_up(holder: Symbol) -> list[Symbol]:
-    """The code that may take a string of this function or constant for the name of an attribute."""
-    users = [holder_of(call) for call in calls_named(holder.module, "getattr", "attrgetter", "methodcaller")]
-    readers = [holder, *map(holder_of, holder.module.mentions(holder.name))]
-    return [user for user in users if user in readers]
 
 
 def _is_entry_for(program: Program, routes: list[Route], dependent: Dependent) -> bool:
@@ -315,13 +272,6 @@ def _is_test_helper(program: Program, symbol: Symbol) -> bool:
     if owner is None or not symbol.is_method or symbol.is_special or symbol.decorators:
         return False
     return program.classes.inherits(owner, *_TEST_CASES) or is_test_class(program, owner)
-
-
-def _tag_names(program: Program, function: Symbol) -> list[str]:
-    """The names under which templates use the function as a tag or a filter."""
-    is_tag = function.kind == "function" and function.decorators and library_name(function.path)
-    entries = registered_in(program, function.module) if is_tag else []
-    return [entry.name for entry in entries if entry.function is function and entry.name]
 
 
 def _takes_instance(member: Symbol) -> bool:

@@ -21,6 +21,7 @@ def timed(get_response):
 from django.urls import path
 from shop import views
 urlpatterns = [path("cart/", views.cart), path("help/", views.faq), path("pay/", views.pay)]
+urlpatterns += [path("terms/", views.Terms.as_view())]
 -- shop/guards.py --
 def guarded(view):
     def wrapper(request):
@@ -29,6 +30,7 @@ def guarded(view):
     return wrapper
 -- shop/views.py --
 from django.shortcuts import redirect, render
+from django.views import View
 from shop.guards import guarded
 from shop.models import Item
 @guarded
@@ -37,6 +39,9 @@ def cart(request):
 @guarded
 def faq(request):
     return 'faq view'
+class Terms(View):
+    def get(self, request):
+        return 'terms page'
 def pay(request):
     return redirect("/cart/")
 -- shop/models.py --
@@ -61,8 +66,15 @@ class OwnerAdmin(admin.ModelAdmin):
         return 'admin rows'
 -- shop/mail.py --
 from django.template.loader import render_to_string
+from shop.queue import app
+@app.task
+def remind():
+    return 'reminded'
 def send(kind):
     return render_to_string(f"mails/{kind}.html")
+-- shop/queue.py --
+from celery import Celery
+app = Celery()
 -- shop/templatetags/money.py --
 from django import template
 register = template.Library()
@@ -103,6 +115,10 @@ class Site(TestCase):
         self.client.post("/pay/", follow=True)
     def test_admin(self):
         self.client.get("/admin/shop/owner/")
+    def test_terms(self):
+        self.client.get("/terms/")
+    def test_task(self):
+        mail.remind.delay()
     def test_mail(self):
         mail.send("paid")
     def test_owner(self):
@@ -110,8 +126,8 @@ class Site(TestCase):
     def test_command(self):
         call_command("sweep")
 -- tests/test_apart.py --
-def test_apart():
-    assert not {}.get("a")
+def test_apart(table):
+    assert not table.get("a")
 """
 UNPLACED = "test_follow test_admin"
 CART = f"test_cart test_options test_redirect {UNPLACED}"
@@ -131,6 +147,8 @@ def after_editing(words, files=SITE):
     [
         ("cart view", CART),
         ("'greeting", CART),
+        ("terms page", f"test_terms {UNPLACED}"),
+        ("'reminded", "test_task"),
         ("admin rows", UNPLACED),
         ("'initials", UNPLACED),
         ("in euros", "test_mail"),
@@ -196,9 +214,12 @@ def load(name, hook):
 def other(): ...
 -- test_core.py --
 import core
+from plugs.tidy import start
+def test_start():
+    start()
 def test_load(name, hook):
     core.load(name, hook)
 def test_other():
     core.other()
 """
-    assert after_editing("'tidied", files).tests == ("test_core.py::test_load",)
+    assert after_editing("'tidied", files).tests == ("test_core.py::test_start", "test_core.py::test_load")
