@@ -54,7 +54,7 @@ class SuiteFile:
         for top in self.body:
             owner = top if isinstance(top, ast.ClassDef) else None
             for node in owner.body if owner else [top]:
-                if isinstance(node, FunctionNode) and _holds(node, line):
+                if isinstance(node, FunctionNode) and holds(node, line):
                     return owner, node
         return None
 
@@ -90,13 +90,13 @@ class SuiteFile:
         *earlier, statement = _statements_up_to(found[1].body, line) or [ast.Pass()]
         managers = list(_managers_around(found[1], statement))
         given = {node.arg for node in ast.walk(found[1].args) if isinstance(node, ast.arg)}
-        for expression in _evaluated_in(statement):
+        for expression in evaluated_in(statement):
             wanted, setup = names_in(ast.Tuple([expression, *managers])), list[ast.stmt]()
             for before in reversed(earlier):
                 if not _is_import(before) and _touched_by(before) & wanted:
                     setup.insert(0, before)
                     is_replaced = isinstance(before, ast.Assign)
-                    wanted = (wanted - _bound_by(before) if is_replaced else wanted) | names_in(before)
+                    wanted = (wanted - bound_by(before) if is_replaced else wanted) | names_in(before)
             borrowed = self.needed_by(wanted)
             setup[:0] = borrowed.statements
             imports = borrowed.imports | {
@@ -117,7 +117,7 @@ def names_in(node: ast.AST) -> set[str]:
         if isinstance(inner, ast.Name) and isinstance(inner.ctx, ast.Load)
     }
     if isinstance(node, ast.AugAssign):
-        return names | _bound_by(node)
+        return names | bound_by(node)
     return names | parameters_in(node) if is_fixture(node) else names
 
 
@@ -135,11 +135,11 @@ def _is_import(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Import | ast.ImportFrom)
 
 
-def _holds(statement: ast.stmt, line: int) -> bool:
+def holds(statement: ast.stmt, line: int) -> bool:
     return first_line(statement) <= line <= (statement.end_lineno or 0)
 
 
-def _bound_by(statement: ast.stmt) -> set[str]:
+def bound_by(statement: ast.stmt) -> set[str]:
     if isinstance(statement, DefinitionNode):
         return {statement.name}
     return {target.id for target in targets_of(statement) if isinstance(target, ast.Name)}
@@ -147,7 +147,7 @@ def _bound_by(statement: ast.stmt) -> set[str]:
 
 def _touched_by(statement: ast.stmt) -> set[str]:
     """The names that a statement binds, or whose object it changes, as `cart.add(...)` may."""
-    touched = _bound_by(statement)
+    touched = bound_by(statement)
     if isinstance(statement, DefinitionNode):
         return touched
     changed = [statement.value] if isinstance(statement, ast.Expr) else targets_of(statement)
@@ -162,7 +162,7 @@ def _touched_by(statement: ast.stmt) -> set[str]:
 def _statements_up_to(block: list[ast.stmt], line: int) -> list[ast.stmt]:
     """What runs before the line, and last the simple statement on it."""
     for index, statement in enumerate(block):
-        if _holds(statement, line):
+        if holds(statement, line):
             inner = next(
                 filter(None, (_statements_up_to(block, line) for block in blocks(statement))), [statement]
             )
@@ -177,14 +177,14 @@ def _managers_around(test: FunctionNode, statement: ast.stmt) -> Iterator[ast.ex
     """Those that set the fixture, not those that check."""
     for node in ast.walk(test):
         if isinstance(node, ast.With) and any(statement in ast.walk(step) for step in node.body):
-            yield from (item.context_expr for item in node.items if not _is_check(item.context_expr))
+            yield from (item.context_expr for item in node.items if not is_check(item.context_expr))
 
 
-def _is_check(node: ast.AST) -> bool:
+def is_check(node: ast.AST) -> bool:
     return last_name(node).startswith(("assert", "raises", "warns", "subTest"))
 
 
-def _evaluated_in(node: ast.AST | None) -> Iterator[ast.expr]:
+def evaluated_in(node: ast.AST | None) -> Iterator[ast.expr]:
     """The computations that a statement checks, without the checking."""
     parts: list[ast.expr] = []
     match node:
@@ -196,9 +196,9 @@ def _evaluated_in(node: ast.AST | None) -> Iterator[ast.expr]:
             parts = [node.left, *node.comparators]
         case ast.BoolOp():
             parts = node.values
-        case ast.Call() if _is_check(node):
+        case ast.Call() if is_check(node):
             parts = node.args
         case ast.Call() | ast.BinOp() | ast.UnaryOp() | ast.Attribute() | ast.Subscript() | ast.ListComp():
             yield node
     for part in parts:
-        yield from _evaluated_in(part)
+        yield from evaluated_in(part)

@@ -14,7 +14,7 @@ _IMPORTS = {
     "patch": "from unittest.mock import patch",
     "StringIO": "from io import StringIO",
 }
-_ASSERTIONS = {ast.Eq: "assertEqual", ast.Is: "assertIs"}
+_ASSERTIONS = {ast.Eq: "assertEqual", ast.Is: "assertIs", ast.In: "assertIn", ast.NotIn: "assertNotIn"}
 _PRINTED = "capsys.readouterr().out"
 _SETS_VARIABLE = "monkeypatch.setenv"
 
@@ -36,12 +36,12 @@ def as_method(draft: Draft, stem: str, runner: str) -> Draft:
         draft,
         owner=f"class {name}ChangeTests({base}):",
         header="\n".join(header),
-        body=tuple(_without_pytest(line) for line in draft.body if line not in settings),
+        body=tuple(without_pytest(line) for line in draft.body if line not in settings),
         imports={**_IMPORTS, **draft.imports, base: f"from {module} import {base}"},
     )
 
 
-def _without_pytest(statement: str) -> str:
+def without_pytest(statement: str) -> str:
     statement = statement.replace(_PRINTED, "printed.getvalue()")
     if statement.startswith("with "):
         return statement.replace("pytest.raises(", "self.assertRaises(")

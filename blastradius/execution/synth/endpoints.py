@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -13,6 +12,7 @@ from blastradius.execution.synth.made_up_requests import bare_fixtures, request_
 from blastradius.execution.synth.recording import Recording
 from blastradius.execution.synth.request_fixtures import RequestFixture, request_fixture_of
 from blastradius.execution.synth.storage import Storage, storage_of
+from blastradius.execution.synth.surroundings import nested
 from blastradius.execution.synth.targets import SynthTarget
 from blastradius.execution.synth.trial import Trial
 from blastradius.execution.verify.verdicts import Verdict
@@ -176,11 +176,7 @@ class _Plan:
 
     def _draft(self, ending: str, about: str, checks: list[str], accepted: tuple[Verdict, ...]) -> Draft:
         fixture, target = self.fixture, self.endpoint.target
-        body, indent = [], ""
-        for statement in (*fixture.setup, *checks):
-            body.append(textwrap.indent(statement, indent))
-            indent += "    " * statement.endswith(":")
-        imports = {**self.recipe.imports, **fixture.imports, **self.storage.imports, **_IMPORTS}
+        imports = {**self.recipe.imports, **fixture.around.imports, **self.storage.imports, **_IMPORTS}
         action = self.endpoint.method if target.symbol.kind == "class" else ""
         name, example = (
             target.test_name(f"{action}_{ending}" if action else ending),
@@ -191,12 +187,12 @@ class _Plan:
             "endpoint",
             name,
             about,
-            tuple(body),
+            nested((*fixture.setup, *checks)),
             accepted,
             imports,
-            fixture.header,
-            fixture.helpers,
-            fixture.owner,
+            fixture.around.header,
+            fixture.around.helpers,
+            fixture.around.owner,
             example=example,
             appendix=self.storage.helpers,
         )

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from blastradius.execution.synth.request_fixtures import RequestFixture, request_in
+from blastradius.execution.synth.surroundings import Surroundings
 from blastradius.frameworks.web.protocol import ClientRecipe
 from blastradius.frameworks.web.route_record import Route
 from blastradius.frameworks.web.url_paths import outline
@@ -45,13 +46,15 @@ def bare_fixtures(
     """Through a client of our own making, for a project whose tests have none."""
     if recipe.test_class:
         request = request_in(f"{recipe.client}.{method}({arguments})")
-        yield RequestFixture(request, (), "def {name}(self):", recipe.test_class, (), dict(recipe.imports))
+        yield RequestFixture(
+            request, (), Surroundings(recipe.imports, "def {name}(self):", (), recipe.test_class)
+        )
         return
     for maker in (maker for name in recipe.applications for maker in _applications(name, program)):
         client = recipe.client.format(maker.name + "()" * (maker.kind == "function"))
         imports = {maker.name: f"from {program.layout.module_name(maker.path)} import {maker.name}"}
         yield RequestFixture(
-            request_in(f"client.{method}({arguments})"), (f"client = {client}",), imports=imports
+            request_in(f"client.{method}({arguments})"), (f"client = {client}",), Surroundings(imports)
         )
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from blastradius.execution.synth.drafts import Draft
 from blastradius.execution.synth.prober import Prober
-from blastradius.execution.synth.probes import Difference, Observation
+from blastradius.execution.synth.probes import Difference, Kind, Observation
 from blastradius.execution.synth.search import SECONDS_FOR_A_SEED
 from blastradius.execution.synth.targets import SynthTarget
 from blastradius.model.report import Side
@@ -84,8 +84,8 @@ def draft_of(pin: Pin) -> Draft:
     return Draft(
         pin.target,
         "contract" if faults and pin.found.kind == "regression" else "differential",
-        _name(pin),
-        _about(pin),
+        name_of(pin.target, pin.found.kind, pin.side),
+        about(pin.found, pin.found.kind, next(iter(pin.views), "")),
         (*variables, *probe.setup, *checks),
         ("regression",) if pin.side == "base" else ("proves-change",),
         imports,
@@ -119,22 +119,21 @@ def _checks(call: str, views: list[tuple[str, str]]) -> list[str]:
     return [f"result = {call}" if uses_result else call, *asserts]
 
 
-def _name(pin: Pin) -> str:
+def name_of(target: SynthTarget, kind: Kind, side: Side) -> str:
     endings = {"regression": "still_returns", "fix": "no_longer_raises"}
-    ending = endings.get(pin.found.kind, "keeps_its_result" if pin.side == "base" else "has_a_new_result")
-    return pin.target.test_name(ending)
+    return target.test_name(endings.get(kind, "keeps_its_result" if side == "base" else "has_a_new_result"))
 
 
-def _about(pin: Pin) -> str:
-    base, head = (_outcome(observation, pin.views[:1]) for observation in (pin.found.base, pin.found.head))
-    if pin.found.kind == "value-changed":
+def about(found: Difference, kind: Kind, view: str) -> str:
+    base, head = (_outcome(observation, view) for observation in (found.base, found.head))
+    if kind == "value-changed":
         return f"The result changed from {base} to {head}. Confirm which is meant."
-    if pin.found.kind == "fix":
+    if kind == "fix":
         return f"A fix: base raised {base}, and head returns."
     return f"A regression: base returned, and head raises {head}."
 
 
-def _outcome(observation: Observation, views: list[str]) -> str:
+def _outcome(observation: Observation, view: str) -> str:
     if observation.raised:
         return clipped(observation.raised.message, 2 * _SHOWN).rstrip(".")
-    return clipped(observation.literal(views[0]) or "", _SHOWN)
+    return clipped(observation.literal(view) or "a return", _SHOWN)

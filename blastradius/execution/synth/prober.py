@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from blastradius.execution.synth.placement import Placement
@@ -23,7 +24,7 @@ class Prober:
     ) -> None:
         self._environment = environment
         self._placement = placement
-        self._side: Side = side
+        self.side: Side = side
         self._hash_seed = hash_seed
         self._guest: Guest | None = None
         self._starts = 0
@@ -59,7 +60,9 @@ class Prober:
             "seed": seed,
             "is_later": is_later,
         }
-        answer = self._ask(request, seconds)
+        return self._observation(self._ask(request, seconds))
+
+    def _observation(self, answer: Event) -> Observation:
         wrapper, wrapper_imports = answer.get("wrapper", ("{}", {}))
         raised = answer.get("raised")
         if raised:
@@ -90,25 +93,24 @@ class Prober:
             guest.send({**request, "seconds": seconds})
             return guest.receive(self._deadline(seconds))
         except StoppedError as error:
-            self._failure = f"the project does not load on {self._side}: {error}"
+            self._failure = f"the project does not load on {self.side}: {error}"
             self.close()
             return {"unfit": self._failure}
 
     def _start(self) -> Guest:
         self._starts += 1
-        folder = self._environment.copy_of(self._side, "head") / self._placement.existing_folder
-        runner = self._placement.runner
-        job = {
-            "arguments": [str(folder)],
-            "runner": runner.kind,
-            "probes": {"prelude": self._placement.prelude_lines},
-        }
-        project = self._environment.revisions.project_of(self._placement.existing_folder)
-        home = runner.folder if runner.kind == "django" else project
-        guest = self._guest = self._environment.start(self._side, home, job, self._hash_seed)
+        home, job = self._job(self._environment.copy_of(self.side, "head"))
+        guest = self._guest = self._environment.start(self.side, home, job, self._hash_seed)
         if guest.receive(self._deadline(0))["event"] != "listening":
             raise StoppedError(guest.complaint() or "the runner ended early")
         return guest
+
+    def _job(self, root: Path) -> tuple[str, dict[str, object]]:
+        """Where the runner starts, and what it is to do."""
+        runner, folder = self._placement.runner, self._placement.existing_folder
+        home = runner.folder if runner.kind == "django" else self._environment.revisions.project_of(folder)
+        probes = {"prelude": self._placement.prelude_lines}
+        return home, {"arguments": [str(root / folder)], "runner": runner.kind, "probes": probes}
 
     def _deadline(self, seconds: float) -> float:
         return time.monotonic() + seconds + max(self._environment.isolation.seconds, _SECONDS_TO_IMPORT)

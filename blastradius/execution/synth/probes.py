@@ -15,13 +15,13 @@ Place = tuple[str, int]
 Environment = tuple[tuple[str, str], ...]
 # Each name with the statement that binds it. A star import is its own key.
 Imports = Mapping[str, str]
+# So is this, without which borrowed annotations may name what only a type checker imports.
+FUTURE = "from __future__ import annotations"
 
 
 def needed_imports(imports: Imports, code: str) -> dict[str, str]:
     words = set(re.findall(r"(?<![\w.])\w+", code))
-    return {
-        name: line for name, line in imports.items() if name.partition(".")[0] in words or line.endswith("*")
-    }
+    return {name: line for name, line in imports.items() if name.partition(".")[0] in words or name == line}
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Difference:
         if base.unfit or head.unfit:
             return None
         if base.raised and head.raised:  # only a failure that head means is worth a test
-            return found if base.ending != head.ending and head.ending not in _ACCIDENTS else None
+            return found if base.ending != head.ending and head.ending not in ACCIDENTS else None
         return found if base.raised or head.raised or found.differing_views else None
 
     @property
@@ -121,4 +121,4 @@ class Difference:
         return [view for view in shared if self.base.literal(view) != self.head.literal(view)]
 
 
-_ACCIDENTS = ("TypeError", "AttributeError", "IndexError", "KeyError", "RecursionError", "UnboundLocalError")
+ACCIDENTS = ("TypeError", "AttributeError", "IndexError", "KeyError", "RecursionError", "UnboundLocalError")

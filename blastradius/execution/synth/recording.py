@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import time
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from math import ceil
@@ -11,11 +11,14 @@ from math import ceil
 from blastradius.execution.synth.probes import Origin, Place, Probe
 from blastradius.execution.synth.targets import SynthTarget
 from blastradius.execution.verify.choice import edited_base_tests, own_tests
+from blastradius.execution.verify.revisions import Revisions
 from blastradius.execution.verify.run_environment import Event, RunEnvironment
 from blastradius.execution.verify.runs import Run, file_of, run_tests
 from blastradius.model.report import Report, Side
+from blastradius.syntax.vocabulary import snake_case
 
 _MOST_FILES = 8
+_MOST_GUESSED = 3
 _MOST_TESTS = 80
 _TESTS_PER_TARGET = 8
 _BASE_SHARE = 0.3
@@ -27,6 +30,8 @@ class Recording:
 
     probes: dict[str, dict[Probe, bool]] = field(default_factory=lambda: defaultdict(dict))
     visits: dict[str, dict[Place, bool]] = field(default_factory=lambda: defaultdict(dict))
+    # The visits to any target, with the test that made them.
+    tests: dict[tuple[str, Place], bool] = field(default_factory=dict)
 
 
 def changed_lines(report: Report, in_tests: bool) -> set[Place]:
@@ -53,10 +58,10 @@ def record(
 
         watched = {"targets": qualnames, "changed": changed if side == "head" else {}}
         plugins = {"recording": watched, "in_order_asked": True}
-        environment.copy_of(side, side)
-        deadline = time.monotonic() + seconds * share
         run_tests(
-            environment, Run(side, side, 0, plugins, ("--assert=plain",), listen, deadline), _first_few(tests)
+            environment,
+            Run(side, side, 0, plugins, ("--assert=plain",), listen, seconds * share),
+            _first_few(tests),
         )
 
     own = own_tests(report, environment.revisions)
@@ -66,11 +71,30 @@ def record(
         for target in nearest_first
         for test in target.existing_tests[: ceil(_TESTS_PER_TARGET * target.weight)]
     ]
-    run("head", [*own, *existing, *report.tests], 1 - _BASE_SHARE)
+    guessed = _files_named_like(targets, environment.revisions)
+    run("head", [*own, *existing, *guessed, *report.tests], 1 - _BASE_SHARE)
     # What the patch took out of its tests may be the very input that it breaks.
     if any(_loses_lines(environment, path) for path in environment.revisions.changed_test_paths):
         run("base", edited_base_tests(report, environment.revisions, list(report.tests)), _BASE_SHARE)
     return recording
+
+
+def _files_named_like(targets: list[SynthTarget], revisions: Revisions) -> list[str]:
+    """Test files with a set-up, by the rare words that their paths share with the changed symbols.
+
+    The analysis names only the nearest tests, and none that arrive through a plug-in or a registry.
+    """
+    head = revisions.snapshots["head"]
+    words = {path: _words_in(path) for path in head.files if revisions.layout.is_test_file(path)}
+    counts = Counter(word for found in words.values() for word in found)
+    wanted = {word for target in targets if target.change for word in _words_in(target.id)}
+    scores = {path: sum(1 / counts[word] for word in found & wanted) for path, found in words.items()}
+    best = sorted(filter(scores.get, scores), key=lambda path: -scores[path])[:_MOST_GUESSED]
+    return [path for path in best if re.search(rb"def test\w*\(\s*\w", head.read(path))]
+
+
+def _words_in(name: str) -> set[str]:
+    return {*re.findall(r"[a-z]{3,}", snake_case(name))} - {"test", "tests"}
 
 
 def _loses_lines(environment: RunEnvironment, path: str) -> bool:
@@ -88,6 +112,7 @@ def _note(recording: Recording, event: Event, place: Place | None, origin: Origi
     target_id, reaches, written = event["target"], event["reaches"], event["probe"]
     if place:
         recording.visits[target_id][place] = reaches or recording.visits[target_id].get(place, False)
+        recording.tests[event["test"], place] = reaches or recording.tests.get((event["test"], place), False)
     if written:
         variables = tuple(sorted(written["variables"].items()))
         probe = Probe(written["call"], tuple(written["setup"]), variables, written["imports"], origin)

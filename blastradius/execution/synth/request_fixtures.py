@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import ast
-import copy
-from dataclasses import dataclass, field, replace
-from posixpath import dirname
+from dataclasses import dataclass, replace
 
-from blastradius.execution.synth.borrowing import SuiteFile, is_fixture, names_in, parameters_in
+from blastradius.execution.synth.borrowing import SuiteFile
 from blastradius.execution.synth.placement import Placement
-from blastradius.execution.synth.probes import Imports
-from blastradius.syntax.nodes import FunctionNode, last_name
+from blastradius.execution.synth.surroundings import Surroundings, surroundings_of
+from blastradius.syntax.nodes import last_name
 
 _BODY_KEYWORDS = ("json", "data", "content", "content_type", "format", "files", "params")
 
@@ -20,11 +18,8 @@ class RequestFixture:
     """`request` is a call such as `client.post(...)`; `statement` is the test's line that held it."""
 
     request: ast.Call
-    setup: tuple[str, ...] = ()
-    header: str = "def {name}():"
-    owner: str = ""
-    helpers: tuple[str, ...] = ()
-    imports: Imports = field(default_factory=dict)
+    setup: tuple[str, ...]
+    around: Surroundings
     statement: str = ""
 
     @property
@@ -67,16 +62,8 @@ def request_fixture_of(request: ast.Call, path: str, placement: Placement) -> Re
     setup, statement = _lead_up(file, test.body, request.lineno)
     if statement is None:
         return None
-    members = [step for step in owner.body if not file.is_test(step)] if owner else []
-    parts: list[ast.AST] = [test, *members, *([*owner.bases, *owner.decorator_list] if owner else [])]
-    helpers, imports = _surroundings(file, parameters_in(test).union(*map(names_in, parts)), placement)
-    imports |= {name: line for step in test.body for name, line in file.imports_in(step)}
-    decorators = [f"@{ast.unparse(decorator)}" for decorator in test.decorator_list]
-    header = "\n".join([*decorators, f"def {{name}}({ast.unparse(test.args)}):"])
-    owner_text = _without_tests(owner, members) if owner else ""
-    return RequestFixture(
-        request, tuple(setup), header, owner_text, helpers, imports, file.text_of(statement)
-    )
+    around = surroundings_of(file, owner, test, placement)
+    return RequestFixture(request, tuple(setup), around, file.text_of(statement))
 
 
 def _lead_up(file: SuiteFile, block: list[ast.stmt], line: int) -> tuple[list[str], ast.stmt | None]:
@@ -95,26 +82,3 @@ def _only_checks(statement: ast.stmt) -> bool:
     """A docstring, or an assertion that calls nothing and so prepares nothing."""
     is_inert = not any(isinstance(node, ast.Call | ast.NamedExpr) for node in ast.walk(statement))
     return is_inert and isinstance(statement, ast.Assert | ast.Expr)
-
-
-def _without_tests(owner: ast.ClassDef, members: list[ast.stmt]) -> str:
-    bare = copy.copy(owner)
-    bare.body = members or [ast.Expr(ast.Constant(f"Prepared like {owner.name}."))]
-    return ast.unparse(bare).replace(":\n\n", ":\n", 1)
-
-
-def _surroundings(
-    file: SuiteFile, names: set[str], placement: Placement
-) -> tuple[tuple[str, ...], dict[str, str]]:
-    """The definitions that a test needs from its file, and from conftest files that ours will not see."""
-    helpers: list[str] = []
-    imports: dict[str, str] = {}
-    for source in (file, *placement.unseen_conftests(dirname(file.path))):
-        automatic = [step for step in source.body if is_fixture(step) and "autouse=True" in ast.unparse(step)]
-        names |= {"pytestmark", *(step.name for step in automatic if isinstance(step, FunctionNode))}
-        borrowed = source.needed_by(names)
-        texts = [source.text_of(step) for step in borrowed.statements]
-        helpers[:0] = [text for text in texts if text not in placement.prelude_lines]
-        imports = borrowed.imports | imports
-        names |= {name for step in borrowed.statements for name in names_in(step)}
-    return tuple(helpers), imports

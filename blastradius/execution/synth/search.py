@@ -58,9 +58,6 @@ class Search:
         self.is_over = False
         self._sides = sides
         self._traced = sorted({target.symbol.path, *(path for path, _ in sides.changed)})
-        self._own = {
-            (target.symbol.path, line) for line in range(target.symbol.line, target.symbol.end_line + 1)
-        }
         self._wanted = sides.changed & {(target.symbol.path, line) for line in _statement_lines(target)}
         self._pending = self._probes(seeds, seed_values)
         self._tried: set[Probe] = set()
@@ -178,7 +175,7 @@ class Search:
         runs_change = bool(head.lines & self._sides.changed)
         self._compared += 1
         self._reached += runs_change
-        watched = self._own | (self._sides.touched or self._sides.changed)
+        watched = self.target.places | (self._sides.touched or self._sides.changed)
         path = head.lines & watched, head.ending, base.ending, probe.is_direct
         if path not in self._paths or not probe.is_varied:
             self._corpus[probe] = (0 if head.raised else 2) + runs_change + 2 * bool(found)
@@ -215,7 +212,7 @@ class Search:
 
     def _enters(self, head: Observation) -> bool:
         fails_to_import = head.raised is not None and head.raised.on_import
-        return not self.target.symbol.function or fails_to_import or bool(head.lines & self._own)
+        return not self.target.symbol.function or fails_to_import or bool(head.lines & self.target.places)
 
     def _observe_head(self, probe: Probe) -> Observation:
         return self._observe(self._sides.head, probe, self._traced)

@@ -18,6 +18,7 @@ from blastradius.execution.synth.prompt import prompt_for
 from blastradius.execution.synth.recording import record
 from blastradius.execution.synth.targets import SynthTarget, targets_for
 from blastradius.execution.synth.trial import Trial
+from blastradius.execution.synth.variants.search import variant_drafts
 from blastradius.execution.synth.writing import Sheet, node_of, sheets_of
 from blastradius.execution.verify.guest.selectors import selects
 from blastradius.execution.verify.run_environment import RunEnvironment
@@ -31,6 +32,8 @@ from blastradius.semantic.program import Program
 _MOST_TARGETS = 20
 _MOST_GENERATED = 8
 _RECORDING_SHARE = 0.35
+# Of the time that is left after the recording.
+_VARIANTS_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -124,6 +127,11 @@ class Synthesizer:
         drafts = migration_drafts(targets, self._program)
         served = {endpoint.target.id for endpoint in endpoints} | {draft.target.id for draft in drafts}
         comparable = [target for target in targets if target.id not in served]
+        left = max(deadline - time.monotonic(), seconds * (1 - _RECORDING_SHARE))
+        drafts += variant_drafts(
+            self._environment, self._placement, targets, recording, left * _VARIANTS_SHARE, self._progress
+        )
+        deadline = max(deadline, time.monotonic() + left * (1 - _VARIANTS_SHARE))
         differential = Differential(self._environment, self._report, self._placement, self._progress)
         for found, untested in (
             differential.drafts(comparable, self._program, recording, deadline),
@@ -131,6 +139,8 @@ class Synthesizer:
         ):
             drafts += found
             self._untested += untested
+        varied = {draft.target.id for draft in drafts if draft.strategy == "differential"} - served
+        self._untested = [untested for untested in self._untested if untested.target not in varied]
         return drafts
 
     def _keep(self, sheets: list[Sheet]) -> None:

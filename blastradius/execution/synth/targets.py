@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
+from blastradius.execution.synth.probes import Place
 from blastradius.execution.verify.revisions import Revisions
 from blastradius.model.grades import at_least
 from blastradius.model.report import Change, Finding, Report
@@ -40,6 +42,18 @@ class SynthTarget:
         if self.is_central:
             return 1 if self.symbol.function else 0.2
         return 0.5 / max(self.distance, 1) ** 2
+
+    @cached_property
+    def places(self) -> frozenset[Place]:
+        return frozenset(
+            (self.symbol.path, line) for line in range(self.symbol.line, self.symbol.end_line + 1)
+        )
+
+    @cached_property
+    def changed_places(self) -> frozenset[Place]:
+        return frozenset(
+            (self.symbol.path, line) for line in (self.change.changed_lines if self.change else ())
+        )
 
     def test_name(self, ending: str) -> str:
         subject = self.symbol.qualname if self.symbol.main else f"import_{self.module}"

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from blastradius.execution.synth.cases import as_method
 from blastradius.execution.synth.drafts import Draft
 from blastradius.execution.synth.placement import Placement
-from blastradius.execution.synth.probes import needed_imports
+from blastradius.execution.synth.probes import FUTURE, needed_imports
 from blastradius.execution.synth.style import Style
 from blastradius.execution.verify.verdicts import Result
 from blastradius.model.text import visible
@@ -60,14 +60,18 @@ def text_of(sheet: Sheet, results: Mapping[str, Result], prelude: list[str], sty
     """`results` are by node; before the verification there are none."""
     imports = {line for draft in sheet.drafts for line in draft.imports.values()} - set(prelude)
     path = sheet.drafts[0].target.symbol.path
-    top = [_docstring(f"Tests for {path}, written by `blastradius synth`.", ""), "\n".join(prelude)]
+    top = [
+        _docstring(f"Tests for {path}, written by `blastradius synth`.", ""),
+        FUTURE * (FUTURE in imports),
+        "\n".join(prelude),
+    ]
     blocks = list(dict.fromkeys(helper for draft in sheet.drafts for helper in draft.helpers))
     for owner in dict.fromkeys(draft.owner for draft in sheet.drafts):
         tests = [
             _test(draft, results.get(node_of(draft)), style) for draft in sheet.drafts if draft.owner == owner
         ]
         blocks += [owner + "\n" * (2 - owner.endswith(":")) + "\n\n".join(tests)] if owner else tests
-    head = "\n\n".join(filter(None, [*top, *_import_blocks(imports, style.is_first_party)]))
+    head = "\n\n".join(filter(None, [*top, *_import_blocks(imports - {FUTURE}, style.is_first_party)]))
     return style.quoted("\n\n\n".join([head, *blocks, *sheet.drafts[0].appendix]) + "\n")
 
 

@@ -37,6 +37,8 @@ class Outcomes:
 
     tests: dict[str, Outcome] = field(default_factory=dict)
     unreached: dict[str, Outcome] = field(default_factory=dict)
+    # When the first test began.
+    started: float = inf
 
     def of(self, test: str) -> Outcome:
         above = (outcome for node, outcome in self.unreached.items() if selects(node, test))
@@ -53,7 +55,8 @@ class Run:
     plugins: Mapping[str, object] = field(default_factory=dict)
     options: tuple[str, ...] = ()
     listener: Callable[[Event], None] = lambda _: None
-    deadline: float = inf
+    # For all tests together. It counts from the first, since creating a test database can take any time.
+    seconds: float = inf
 
 
 def file_of(selector: str) -> str:
@@ -66,7 +69,7 @@ def run_tests(environment: RunEnvironment, run: Run, selectors: Sequence[str]) -
     choice = RunnerChoice(environment.shown(run.side, run.tests_from), environment.revisions.layout)
     present = [selector for selector in selectors if (root / file_of(selector)).exists()]
     pending = list(choice.groups(present, environment.revisions.project_of).items())
-    while pending and time.monotonic() < run.deadline:
+    while pending and time.monotonic() < outcomes.started + run.seconds:
         runner, wanted = pending.pop(0)
         again = _Session(environment, run, outcomes, wanted).attempt(root, runner, choice)
         pending[:0] = [(runner, batch) for batch in again if batch]
@@ -135,7 +138,7 @@ class _Session:
         return max(self._environment.isolation.seconds, 0 if self._running else _LEAST_SECONDS_TO_IMPORT)
 
     def _deadline(self) -> float:
-        return min(time.monotonic() + self._seconds(), self._run.deadline)
+        return min(time.monotonic() + self._seconds(), self._outcomes.started + self._run.seconds)
 
     def _take(self, event: Event) -> None:
         match event["event"]:
@@ -147,6 +150,7 @@ class _Session:
                 self._collected = event["tests"]
             case "started":
                 self._running = event["test"]
+                self._outcomes.started = min(self._outcomes.started, time.monotonic())
             case "ended":
                 self._running = ""
                 self._outcomes.tests[event["test"]] = self._outcome_in(event)

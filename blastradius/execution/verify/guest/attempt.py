@@ -58,7 +58,7 @@ class Attempt:
                     set_tracer(None)
             answer: dict[str, Any] = {"views": self._views(result, printed.getvalue())}
         except BaseException as error:
-            answer = self._raised(error)
+            answer = raised_by(error, self._copy, self._stage, re.escape(request["name"]))
         if guard.refused or self._copy.stray_import():
             answer = {"unfit": f"it {guard.refused}" if guard.refused else self._copy.stray_import()}
         lines, seen = sorted(tracer.lines), sorted(influences.seen)
@@ -93,21 +93,22 @@ class Attempt:
             views.update(views_of(name, self._names[name], scratch, depth=1))
         return {**views, **views_of("capsys.readouterr().out", printed, scratch, depth=1)}
 
-    def _raised(self, error: BaseException) -> dict[str, Any]:
-        """A probe that does not even fit this side says nothing about its behaviour."""
-        frames, message = frames_in(error, self._copy), first_line_of(error)
-        callee = rf"\b{re.escape(self._request['name'])}" if frames else ""
-        is_misbound = isinstance(error, TypeError) and re.search(callee + _MISBOUND, message)
-        is_absent = not frames and isinstance(error, (ImportError, NameError, AttributeError, SyntaxError))
-        is_unfair = not isinstance(error, Exception) or isinstance(error, MemoryError)
-        if is_misbound or is_absent or is_unfair or self._stage == "setup":
-            return {"unfit": message}
-        writer = Writer()
-        for kind in type(error).__mro__:
-            try:
-                name = writer.name_of(kind)
-            except UnwritableError:
-                continue
-            break
-        raised = {"name": name, "imports": writer.imports, "message": message, "frames": frames}
-        return {"raised": {**raised, "on_import": self._stage == "imports"}}
+
+def raised_by(error: BaseException, copy: OwnCopy, stage: str, name: str) -> dict[str, Any]:
+    """A probe that does not even fit this side says nothing about its behaviour. `name` is a pattern."""
+    frames, message = frames_in(error, copy), first_line_of(error)
+    callee = rf"\b{name}" if frames else ""
+    is_misbound = isinstance(error, TypeError) and re.search(callee + _MISBOUND, message)
+    is_absent = not frames and isinstance(error, (ImportError, NameError, AttributeError, SyntaxError))
+    is_unfair = not isinstance(error, Exception) or isinstance(error, MemoryError)
+    if is_misbound or is_absent or is_unfair or stage == "setup":
+        return {"unfit": message}
+    writer = Writer()
+    for kind in type(error).__mro__:
+        try:
+            written = writer.name_of(kind)
+        except UnwritableError:
+            continue
+        break
+    raised = {"name": written, "imports": writer.imports, "message": message, "frames": frames}
+    return {"raised": {**raised, "on_import": stage == "imports"}}

@@ -33,10 +33,15 @@ class Guard:
 
     def __init__(self, writable: str) -> None:
         self.refused = ""
+        self.is_on = True
         self._writable = writable
         sys.addaudithook(self._audit)
+        if "pycurl" in sys.modules:  # it raises no audit event
+            vars(sys.modules["pycurl"])["Curl"] = lambda: self._refuse("uses the network")
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if not self.is_on:
+            return
         if event in _OUTWARD:
             self._refuse("uses the network" if event.startswith("socket") else "starts or signals a process")
         elif event == "open" and arguments[2] & _WRITING:

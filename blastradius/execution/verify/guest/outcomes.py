@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Generator
+import re
+from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
 import pytest
@@ -111,6 +112,33 @@ class InsteadOfTests:
     def pytest_collection(self) -> bool:
         self._work()
         return True
+
+
+class Rehearsing:
+    """Runs the collected tests as often, and in such order, as `turns` names them."""
+
+    def __init__(self, turns: Callable[[dict[str, Any]], Iterator[str]], copy: OwnCopy) -> None:
+        self._turns = turns
+        self._copy = copy
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> bool:
+        items = {node_id(item, self._copy): item for item in session.items if hasattr(item, "function")}
+        for name in self._turns({name: (item.function, _parameters(item)) for name, item in items.items()}):
+            item = items[name]
+            if item.cls:  # a new instance, as in a first run
+                vars(item).pop("_instance", None)
+                vars(item).pop("_obj", None)
+            # Only what belongs to the session is kept for the next.
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=session)
+        return True
+
+
+def _parameters(item: Any) -> dict[str, Any]:
+    marks = [mark for mark in item.iter_markers("parametrize") if mark.args and "indirect" not in mark.kwargs]
+    names = re.findall(r"\w+", repr([mark.args[0] for mark in marks]))
+    values = item.callspec.params if hasattr(item, "callspec") else {}
+    return {name: value for name, value in values.items() if name in names}
 
 
 class Observing:

@@ -33,9 +33,13 @@ class Recorder(Observer):
         for path, qualnames in targets.items():
             file = os.path.join(copy.root, path)
             with suppress(OSError, SyntaxError, ValueError), open(file, "rb") as source:
+                starts = tuple(f"{qualname}." for qualname in qualnames)
                 found = _functions(ast.parse(source.read()), "")
-                self._targets[file] = {place: qualname for place, qualname in found if qualname in qualnames}
+                self._targets[file] = {
+                    place: qualname for place, qualname in found if f"{qualname}.".startswith(starts)
+                }
         self._changed = {os.path.join(copy.root, path): frozenset(lines) for path, lines in changed.items()}
+        self._test = ""
         self._test_code: object = None
         self._test_frame: FrameType | None = None
         self._environment: dict[str, str] = {}
@@ -45,6 +49,11 @@ class Recorder(Observer):
 
     def collected(self) -> None:
         self._environment = dict(os.environ)
+
+    @contextmanager
+    def around_test(self, test: str) -> Iterator[None]:
+        self._test = test
+        yield
 
     @contextmanager
     def around_call(self, function: Any) -> Iterator[None]:
@@ -83,11 +92,13 @@ class Recorder(Observer):
                 self._changed_hits += 1
             elif event == "return":
                 reaches = self._changed_hits > hits_before
-                path = (target, place, reaches, frozenset(lines), call and call["call"])
+                path = (self._test, target, place, reaches, frozenset(lines), call and call["call"])
                 if path not in self._seen:
                     self._seen.add(path)
                     written = call if is_early else self._written(frame, target, arguments)
-                    self._channel.send("call", target=target, place=place, reaches=reaches, probe=written)
+                    self._channel.send(
+                        "call", test=self._test, target=target, place=place, reaches=reaches, probe=written
+                    )
             return in_frame
 
         return in_frame

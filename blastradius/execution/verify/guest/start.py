@@ -55,12 +55,17 @@ def _limit(kind: int, most: int) -> None:
 def _run_test_cases(channel: Channel, copy: OwnCopy, job: dict[str, Any]) -> int:
     from . import django_probes
     from .unit_outcomes import UnitOutcomes
-    from .unit_runners import Follower, run_django, run_unittest
+    from .unit_runners import Follower, label_of, run_django, run_unittest
 
     channel.send("ready")
     sys.path.insert(0, job["folder"])
     run = run_django if job["runner"] == "django" else run_unittest
     try:
+        if "rehearsal" in job:
+            from .rehearsal import Rehearsal, RehearsingFollower
+
+            follower = RehearsingFollower(Rehearsal(channel, copy, **job["rehearsal"]), copy.root)
+            return run([label_of(file) for file in job["arguments"]], follower)
         if "probes" not in job:
             outcomes = UnitOutcomes(channel, copy, job, _observers(channel, copy, job))
             return run(outcomes.labels, outcomes)
@@ -75,8 +80,12 @@ def _run_test_cases(channel: Channel, copy: OwnCopy, job: dict[str, Any]) -> int
 
 
 def _plugins(channel: Channel, copy: OwnCopy, job: dict[str, Any]) -> list[object]:
-    from .outcomes import InsteadOfTests, Observing, Outcomes
+    from .outcomes import InsteadOfTests, Observing, Outcomes, Rehearsing
 
+    if "rehearsal" in job:
+        from .rehearsal import Rehearsal
+
+        return [Rehearsing(Rehearsal(channel, copy, **job["rehearsal"]).turns, copy)]
     if "probes" in job:
         return [InsteadOfTests(_prober(channel, copy, job))]
     outcomes = Outcomes(channel, copy, job["tests"], job["done"], "in_order_asked" in job)

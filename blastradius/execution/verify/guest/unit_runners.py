@@ -6,7 +6,7 @@ import os
 import runpy
 import sys
 import unittest
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from .imports import after_import
@@ -24,7 +24,7 @@ class Follower:
     def built(self) -> None:
         """The tests are loaded. Databases are set up after this."""
 
-    def choose(self, tests: list[Any]) -> list[Any]:
+    def choose(self, tests: list[Any]) -> Iterable[Any]:
         return tests
 
     def approach(self, test: Any) -> None: ...
@@ -107,12 +107,17 @@ def _follow_suites(follower: Follower) -> None:
 
 
 class _FollowedSuite(unittest.TestSuite):
-    def __init__(self, tests: list[Any], follower: Follower) -> None:
-        super().__init__(tests)
+    """It takes each test only when the one before has run."""
+
+    _cleanup = False
+
+    def __init__(self, tests: Iterable[Any], follower: Follower) -> None:
+        super().__init__()
+        self._chosen = tests
         self._follower = follower
 
     def __iter__(self) -> Iterator[Any]:
-        for test in super().__iter__():
+        for test in self._chosen:
             self._follower.approach(test)
             yield test
             self._follower.leave(test)

@@ -54,16 +54,19 @@ def _parts(expression: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _literal(value: Any, scratch: str) -> tuple[str, dict[str, str]] | None:
+    literal = literal_of(value)
+    return literal if literal and _is_clean(literal[0], scratch) else None
+
+
+def literal_of(value: Any) -> tuple[str, dict[str, str]] | None:
+    """The source of plain data that equals the value, and the imports that it needs."""
     writer = Writer(sorts_keys=True)
     try:
         source = writer.source(value)
     except Exception:
         return None
     is_plain = not writer.setup and all(line.split()[1] in _PLAIN_MODULES for line in writer.imports.values())
-    is_equal_to_itself = "float('nan')" not in source
-    return (
-        (source, writer.imports) if is_plain and is_equal_to_itself and _is_clean(source, scratch) else None
-    )
+    return (source, writer.imports) if is_plain and "float('nan')" not in source else None
 
 
 def _is_clean(text: str, scratch: str) -> bool:
