@@ -1,6 +1,7 @@
 """What can make a symbol run: its dependents, and a stand-in for whatever may call it unseen."""
 
 import ast
+import re
 from collections.abc import Iterator
 from posixpath import dirname
 from typing import NamedTuple
