@@ -57,6 +57,10 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         PYTHONPATH: ""
       run: |
+        if [ "$RUNNER_OS" = Windows ]; then
+          echo "::error::This action needs a Linux or macOS runner. Set runs-on: ubuntu-latest."
+          exit 2
+        fi
         folder="$RUNNER_TEMP/blastradius"
         mkdir -p "$folder"
         # That Python finds its own library only in a hosted runner's tool cache. The job's steps stay as they are.

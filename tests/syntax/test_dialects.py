@@ -35,6 +35,11 @@ NEWER = [
     "try: pass\nexcept* A, B:hit(1)",
     "\f\ndef f[T](): hit(1)\n\f\n\fdef g[T](): hit(2)",
     "def f[T]():\n\tif x:\n\t\treturn f'{d['k']}', hit(1)",
+    "lazy import a; hit(1)\nif x: lazy from.b import c; hit(2)\nlazy = hit(3)\nlazy \\\n  import d",
+    "x = [*hit(1) for a in hit(2)], {*a.b for a in c}, f(*hit(3) for a in b), [*a, hit(4)]",
+    "x = {**hit(1) for a, b in c}, {\n  **{**a for a in hit(2)}\n  for b in c}, hit(3)",
+    "def f[T](): return{**hit(1) for a in b}, '[*a for a in b]', hit(2)",
+    "match x:\n    case +1 | [\n  +2.5, -1+2j]: hit(1)",
 ]
 OLDER = [
     'print "a", hit(1)',

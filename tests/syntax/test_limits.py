@@ -3,6 +3,7 @@
 import json
 import resource
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -66,6 +67,15 @@ def test_past_a_limit_the_file_is_skipped_whatever_the_cache_holds(repo):
     assert reasons.keys() == TOO_MUCH.keys()
     assert [path for path, (_, cause) in TOO_MUCH.items() if cause not in reasons[path]] == []
     assert [it["path"] for it in report["findings"] if it["level"] == "error"] == ["app.py"]
+
+
+def test_a_long_chain_is_skipped_on_a_stack_as_small_as_on_windows(repo):
+    repo.commit({"lib.py": BEFORE})
+    repo.write({"sum.py": "x = a" + " + a" * 30_000})
+    small_stack = partial(resource.setrlimit, resource.RLIMIT_STACK, (2_000_000, 2_000_000))
+    command = [*PRODUCT, "analyze", "--format", "json"]
+    done = subprocess.run(command, cwd=repo.path, capture_output=True, preexec_fn=small_stack)
+    assert "nested" in json.loads(done.stdout)["skipped"][0]["reason"]
 
 
 def test_the_limit_lies_at_the_same_depth_in_a_worker_and_deep_in_the_stack():

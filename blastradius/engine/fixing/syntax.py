@@ -1,21 +1,17 @@
 """Checks that edited source is still Python, without running it."""
 
-import threading
 import warnings
-from concurrent.futures import ThreadPoolExecutor
 
-_STACK_BYTES = 255 * 2**20  # libcst's native parser overflows an ordinary stack on deep expressions
+from blastradius.syntax.facts.python315 import python315_splices
+from blastradius.syntax.facts.source import on_deep_stack
+from blastradius.syntax.facts.splices import spliced
 
 
 def breaks_syntax(before: str, after: str) -> bool:
     """libcst knows newer syntax than this Python; the compiler knows `await` outside `async def`."""
-    previous = threading.stack_size(_STACK_BYTES)
-    try:
-        with ThreadPoolExecutor(1) as pool:
-            if not pool.submit(_parses, after).result():
-                return True
-    finally:
-        threading.stack_size(previous)
+    before, after = (spliced(text, python315_splices(text)) for text in (before, after))
+    if not on_deep_stack(_parses, after):
+        return True
     return not _compiles(after) and _compiles(before)
 
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from blastradius.engine.workspace import Workspace
 from blastradius.execution.record.assembly import Assembly, Results
 from blastradius.execution.verify.guest.suite_trace import JOB_VARIABLE
-from blastradius.execution.verify.isolation import Isolation
+from blastradius.execution.verify.isolation import Isolation, refuse_windows
 from blastradius.execution.verify.revisions import Revisions
 from blastradius.execution.verify.run_environment import boot_command
 from blastradius.execution.verify.runner_choice import RunnerChoice
@@ -33,6 +33,7 @@ class Recorded(NamedTuple):
 
 
 def record_suite(workspace: Workspace, python: str | None, output: Path) -> Recorded:
+    refuse_windows()
     repository = workspace.repository
     root = repository.root.resolve()
     if output.is_dir() or not os.access(output.absolute().parent, os.W_OK):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import platform
 import shlex
 import shutil
 import site
@@ -74,3 +75,12 @@ def words_of(command: str, option: str) -> list[str]:
             f"{option} {command!r} names no program that exists. Install it or fix the path."
         )
     return [os.path.abspath(program), *words[1:]]
+
+
+def refuse_windows() -> None:
+    """Running tests rests on process groups, `fork` and resource limits."""
+    if platform.system() == "Windows":
+        raise BlastradiusError(
+            "verify, synth and record run the project's code, which works only on Linux and macOS. "
+            "On Windows, run them in WSL."
+        )

@@ -174,8 +174,6 @@ class RunEnvironment:
 def open_bench(
     repository: Path, prefix: str, revisions: Revisions, isolation: Isolation
 ) -> Iterator[RunEnvironment]:
-    if os.name != "posix":
-        raise BlastradiusError("running project code needs process groups, which Windows lacks. Use WSL.")
     with scratch_folder() as scratch, ExitStack() as stack:
         environment = RunEnvironment(scratch, repository.resolve(), prefix, revisions, isolation)
         stack.callback(environment.end_guests)

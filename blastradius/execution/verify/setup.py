@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from blastradius.diff.patch import Patch
 from blastradius.engine.workspace import Workspace
-from blastradius.execution.verify.isolation import Isolation
+from blastradius.execution.verify.isolation import Isolation, refuse_windows
 from blastradius.execution.verify.revisions import Revisions
 from blastradius.execution.verify.run_environment import RunEnvironment, open_bench
 from blastradius.model.report import Report
@@ -18,6 +18,7 @@ from blastradius.storage.snapshot.selection import ChangeSpec
 def open_change(
     workspace: Workspace, spec: ChangeSpec, isolation: Isolation
 ) -> Iterator[tuple[RunEnvironment, Report, Patch]]:
+    refuse_windows()
     comparison = workspace.compare(spec)
     patch = workspace.patch(comparison)
     report = workspace.report(patch, comparison)

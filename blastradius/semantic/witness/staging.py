@@ -11,12 +11,15 @@ from blastradius.semantic.import_order import packages_above
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.storage.snapshot.listing import stays_inside
+from blastradius.syntax.facts.splices import spliced
 
 # Imports away from the checked files. What lies further is unknown to the checker, and so never wrong.
 _HOPS = 3
 _IMPORT = re.compile(
-    rb"(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)|.*)|import[ \t]+([\w., \t]+))"
+    rb"(?m)^[ \t]*(?:lazy[ \t]+)?"
+    rb"(?:from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)|.*)|import[ \t]+([\w., \t]+))"
 )
+_MAY_UNPACK_IN_COMPREHENSION = re.compile(rb"[(\[{]\s*+\*++[\w.]*+(?![,:)]).{0,200}?\s++(?:async )?for\s")
 _NAME = re.compile(rb"[\w.]+")
 
 
@@ -58,7 +61,19 @@ def stage_for(program: Program, paths: Sequence[str]) -> Stage:
     # As at run time, the standard library is not hidden by a file of the same name.
     tops = {f"{root}/{name}".lstrip("/") for root in roots for name in sys.stdlib_module_names}
     hiding = {path for path in contents if re.sub(r"(/__init__)?\.pyi?$", "", path) in tops}
-    return Stage({path: contents[path] for path in contents if path not in hiding}, list(roots))
+    return Stage(
+        {path: _as_understood(contents[path]) for path in contents if path not in hiding}, list(roots)
+    )
+
+
+def _as_understood(content: bytes) -> bytes:
+    """The checker parses `{**table for ...}`, but gives it the type that it would have without the stars."""
+    if not _MAY_UNPACK_IN_COMPREHENSION.search(content):
+        return content
+    from blastradius.syntax.facts.python315 import python315_splices
+
+    text = content.decode(errors="surrogateescape")
+    return spliced(text, python315_splices(text)).encode(errors="surrogateescape")
 
 
 def _imported(

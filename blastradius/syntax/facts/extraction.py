@@ -172,7 +172,7 @@ class _Extraction:
         for alias in statement.names:
             name, source = imported(statement, alias)
             self._found.imports.append(alias.name if isinstance(statement, ast.Import) else source)
-            if scope.kind == "module":
+            if scope.kind == "module" and not getattr(statement, "is_lazy", False):
                 self._loads.append((statement.lineno, self._found.imports[-1], conditional))
             if name == "*":
                 self._found.star_imports.append(source.removesuffix(":*"))

@@ -6,11 +6,9 @@ This module runs in an isolated worker, because libcst is slow to import and can
 import ast
 import re
 import sys
-import threading
 import zlib
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import accumulate, islice
 
@@ -19,25 +17,20 @@ from libcst.metadata import MetadataWrapper, PositionProvider
 
 from blastradius.model.limits import MAX_NESTING
 from blastradius.syntax.facts.outline import TypeParameters, UnreadableError
-from blastradius.syntax.facts.source import parse
-from blastradius.syntax.facts.splices import Splice, blank, compact, spliced
+from blastradius.syntax.facts.source import on_deep_stack, parse
+from blastradius.syntax.facts.splices import RARE_LETTERS, Splice, blank, compact, spliced
 
-_STACK_BYTES = 128 * 2**20
 _BEFORE_DEFINITION = re.compile(r"(?<=\n\n)(?=def |async def |class |@)")
 _Generic = cst.FunctionDef | cst.ClassDef | cst.TypeAlias
 _Field = cst.FormattedStringExpression
 _TEMPLATE_PREFIX = re.compile(r"""\b(r?)t(?=r?['"])""", re.I)
-# Letters that may start a name, and that no real code uses as one.
-_RARE_LETTERS = range(0x20000, 0x2A6D7)
 
 
 def rewrite(text: str) -> tuple[str, list[TypeParameters]] | int:
     """The older text and the type parameters that it lacks, or else the line of a syntax error."""
     sys.setrecursionlimit(10 * MAX_NESTING)
-    threading.stack_size(_STACK_BYTES)
     try:
-        with ThreadPoolExecutor(1) as deep_stack:
-            return deep_stack.submit(lambda: _Rewrite(text).result()).result()
+        return on_deep_stack(lambda source: _Rewrite(source).result(), text)
     except cst.ParserSyntaxError as error:
         stated = re.search(r"error at (\d+):\d+", error.message)  # libcst 1.8's `raw_line` may be one too far
         return int(stated[1]) if stated else error.raw_line
@@ -154,9 +147,7 @@ class _Rewrite:
         digest = zlib.crc32("".join(map(str.strip, written.split("\n"))).encode())
         # Right after a keyword, as in `return"a" t"b"`, a letter would join it.
         name = (
-            " "
-            if self._text[start - 1 : start].isalpha()
-            else chr(_RARE_LETTERS[digest % len(_RARE_LETTERS)])
+            " " if self._text[start - 1 : start].isalpha() else chr(RARE_LETTERS[digest % len(RARE_LETTERS)])
         )
         splices = [Splice.at(0, name + "("), Splice.at(end - start - 1, ")")]
         for number, field in enumerate(fields):

@@ -3,11 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from blastradius.syntax.facts.splices import Splice, blank
+from blastradius.syntax.facts.splices import Splice, blank, masked
 
-_STRING_OR_COMMENT = re.compile(
-    r"""#.*|(['"])\1\1(?:\\[\s\S]|[^\\])*?\1\1\1|(['"])(?:\\[\s\S]|(?!\2)[^\\\n])*+\2"""
-)
 _STATEMENT = r"(?:^|[;:])[ \t]*+"
 _PRINT = re.compile(
     rf"""{_STATEMENT}(print|exec)\b(?=[ \t]*+(?!(?:if|in|is|and|or|for|else)\b)[\w"`{{\[~\\])""", re.M
@@ -30,12 +27,8 @@ _WIDE_A = "\N{FULLWIDTH LATIN SMALL LETTER A}"
 
 def python2_splices(text: str) -> list[Splice]:
     """Empty if nothing in the text looks like Python 2."""
-    code = _STRING_OR_COMMENT.sub(_masked, text)
+    code = masked(text)
     return [*_statements(code), *_expressions(code)]
-
-
-def _masked(found: re.Match[str]) -> str:
-    return (" " if found[0].startswith("#") else '"') * len(found[0])
 
 
 def _statements(code: str) -> Iterator[Splice]:

@@ -58,7 +58,8 @@ def _read_text(text: str) -> Reading:
 
 
 def _read_refused(text: str, refusal: SyntaxError) -> Reading:
-    from blastradius.syntax.facts.python2 import python2_splices  # its patterns take a while to compile
+    from blastradius.syntax.facts.python2 import python2_splices  # their patterns take a while to compile
+    from blastradius.syntax.facts.python315 import python315_splices
 
     line = refusal.lineno or 1
     place = line, refusal.offset or 1
@@ -66,7 +67,9 @@ def _read_refused(text: str, refusal: SyntaxError) -> Reading:
     if conflict := re.search(_CONFLICT, text):
         line = _line_at(text, conflict.start())
         raise invalid(f"merge conflict markers at line {line}", line)
-    # First, because `except Error, name:` is valid again since 3.14, with another meaning.
+    if splices := python315_splices(text):
+        return _with_lazy_imports(_read_text(spliced(text, splices)), text)
+    # Before libcst, because `except Error, name:` is valid again since 3.14, with another meaning.
     if splices := python2_splices(text):
         older = spliced(text, splices)
         try:
@@ -92,8 +95,17 @@ def _read_refused(text: str, refusal: SyntaxError) -> Reading:
     raise UnreadableError(reason, (*place, complaint, "Python 2" not in reason))
 
 
+def _with_lazy_imports(reading: Reading, written: str) -> Reading:
+    """Marks them as the parser of 3.15 does."""
+    lines = written.split("\n")
+    for node in ast.walk(reading.tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            vars(node)["is_lazy"] = b"lazy" in lines[node.lineno - 1].encode()[: node.col_offset].split()[-1:]
+    return reading._replace(is_rewritten=True)
+
+
 def _is_too_new(text: str, line: int, complaint: str) -> bool:
-    """Lazy imports and unpacking in comprehensions, which only a host of 3.15 or later reads."""
+    """What the rewrite missed, as in the field of an f-string. Only a host of 3.15 or later reads it."""
     if sys.version_info >= (3, 15):
         return False
     refused = "".join(text.split("\n")[line - 1 : line])

@@ -2,20 +2,25 @@
 
 import ast
 import sys
+import threading
 import unicodedata
 import warnings
+from collections.abc import Callable
 from io import BytesIO
 from tokenize import detect_encoding
+from typing import TypeVar
 
 from blastradius.model.limits import MAX_FILE_BYTES, MAX_NESTING
 from blastradius.syntax.facts.notebooks import code_cells, is_notebook, laid_out
 from blastradius.syntax.facts.outline import UnreadableError, invalid
 
-__all__ = ["TOO_DEEP", "UnreadableError", "decode", "normalized", "parse", "parse_from"]
+__all__ = ["TOO_DEEP", "UnreadableError", "decode", "normalized", "on_deep_stack", "parse", "parse_from"]
 
 TOO_DEEP = f"nested more deeply than the limit of {MAX_NESTING:,} levels"
 # `ast.unparse` takes up to four frames for each level of a tree.
 _FRAMES = 5 * MAX_NESTING
+_STACK_BYTES = 255 * 2**20
+_Result = TypeVar("_Result")
 # Up to about this many, blank lines above a text cost less than renumbering its nodes.
 _BLANK_LINES_PER_CHARACTER = 10
 
@@ -63,7 +68,7 @@ def parse(text: str) -> ast.Module:
         raise invalid(f"holds a null byte at line {line}", line)
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
+            return on_deep_stack(ast.parse, text) if _may_overflow(text) else ast.parse(text)
     except SyntaxError as error:
         if error.msg.startswith(("too many nested parentheses", "too many levels of indentation")):
             raise UnreadableError(f"nested too deeply for Python's parser at line {error.lineno}") from None
@@ -74,3 +79,22 @@ def parse(text: str) -> ast.Module:
         raise UnreadableError(TOO_DEEP) from error
     except MemoryError as error:  # also how the parser says that its own stack is full
         raise UnreadableError("nested too deeply, or too large, for Python's parser") from error
+
+
+def _may_overflow(text: str) -> bool:
+    """Python 3.11 holds a chain of operators against the recursion limit, and not against the real stack."""
+    if sys.version_info >= (3, 12) or len(text) < 4 * MAX_NESTING:
+        return False
+    return sum(map(text.count, "+-*/%@&|^<>.([")) > 2 * MAX_NESTING
+
+
+def on_deep_stack(read: Callable[[str], _Result], text: str) -> _Result:
+    """Native parsers overflow an ordinary stack on deep expressions."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    previous = threading.stack_size(_STACK_BYTES)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(read, text).result()
+    finally:
+        threading.stack_size(previous)

@@ -4,6 +4,11 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+# Letters that may start a name, and that no real code uses as one.
+RARE_LETTERS = range(0x20000, 0x2A6D7)
+
+_STRING_OR_COMMENT = r"""#.*|(['"])\1\1(?:\\[\s\S]|[^\\])*?\1\1\1|(['"])(?:\\[\s\S]|(?!\2)[^\\\n])*+\2"""
+
 
 class Splice(NamedTuple):
     start: int
@@ -29,6 +34,13 @@ def spliced(text: str, splices: Iterable[Splice]) -> str:
 def blank(text: str) -> str:
     """The text with a space for each character, line ends aside."""
     return re.sub(r"[^\n]", " ", text)
+
+
+def masked(text: str) -> str:
+    """The text with each comment blank, and each string all quotes."""
+    return re.sub(
+        _STRING_OR_COMMENT, lambda found: (" " if found[0][0] == "#" else '"') * len(found[0]), text
+    )
 
 
 def compact(code: str) -> str:

@@ -129,6 +129,13 @@ def test_the_action_in_a_shallow_clone(
     assert (contained.status, "::error file=later.py" in contained.log) == (1, True), contained.log
 
 
+def test_the_action_refuses_a_windows_runner(tmp_path):
+    job = Runner(
+        PROJECT, tmp_path, tmp_path, "", {"GITHUB_TOKEN": "", "RUNNER_OS": "Windows"}, "push", {}
+    ).run({})
+    assert (job.status, "ubuntu-latest" in job.log) == (2, True)
+
+
 def test_the_recipes_pass_fetch_on(repo, broken_branch, forge, tmp_path):
     command = tmp_path / "blastradius/venv/bin/blastradius"
     command.parent.mkdir(parents=True)

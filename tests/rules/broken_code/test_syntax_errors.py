@@ -38,12 +38,38 @@ def test_a_file_that_was_broken_before_is_no_finding(text):
 
 
 @pytest.mark.skipif(sys.version_info >= (3, 15), reason="this Python reads them")
-@pytest.mark.parametrize("text", ["lazy import json\n", "flat = [*row for row in rows]\n"])
-def test_newer_syntax_is_said_to_be_so(text):
-    report = analyze_files({"tax.py": GOOD}, {"tax.py": GOOD + text})
+def test_newer_syntax_that_cannot_be_read_is_said_to_be_so():
+    report = analyze_files({"tax.py": GOOD}, {"tax.py": GOOD + "flat = f'{[*row for row in rows]}'\n"})
     (finding,) = report.findings
     assert finding.level == "warning"
     assert "3.15" in finding.message and "3.15" in report.skipped[0].reason
+
+
+def test_a_broken_call_among_the_syntax_of_python_315_is_found_and_fixed(repo):
+    cart = """
+        lazy import tax
+        class Row:
+            pass
+        def total(rows: list[list[str]], tables: list[dict[str, str]]):
+            merged = {**table for table in tables}
+            words = [*row for row in [[Row()], [Row()]]]
+            return [key.upper() + merged[key].upper() for key in merged], words[0], tax.rate(kind="book")
+    """
+    repo.commit({"tax.py": "def rate(kind):\n    return kind\n"})
+    repo.write({"cart.py": cart})
+    assert repo.run("analyze", "--fail-on", "warning").returncode == 0
+    repo.commit({"tax.py": "def rate(kind):\n    return kind\n"})
+    repo.write({"tax.py": "def rate(sort):\n    return sort\n"})
+    assert [(one["level"], one["line"]) for one in repo.json("analyze")["findings"]] == [("error", 7)]
+    repo.run("fix")
+    assert 'tax.rate(sort="book")' in (repo.path / "cart.py").read_text()
+
+
+@pytest.mark.parametrize(("keyword", "patterns"), [("lazy ", []), ("", ["import-cycle"])])
+def test_a_lazy_import_closes_no_cycle(keyword, patterns):
+    base = {"a.py": "lazy import json\nfrom b import B\nA = 1\n", "b.py": "B = 1\n"}
+    report = analyze_files(base, base | {"b.py": f"{keyword}from a import A\nB = 1\n"}, hears_witness=False)
+    assert ([finding.pattern for finding in report.findings], report.skipped) == (patterns, ())
 
 
 def test_a_fixture_is_a_warning_unless_something_imports_it():
