@@ -49,7 +49,7 @@ def _imports(program: Program, module: Module, wanted: ModuleValue, name: str) -
 
 def computing_importers(program: Program, path: str) -> list[Symbol]:
     """The code that imports a module by a name which it puts together, where that name can be this one's."""
-    name = program.layout.module_name(path)
+    name = ModuleValue.of(path).stem.replace("/", ".")
     return [symbol for pattern, symbol in _computed_imports(program) if pattern.search(name)]
 
 

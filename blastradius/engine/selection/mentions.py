@@ -7,13 +7,15 @@ from blastradius.frameworks.loading import settings_modules
 from blastradius.frameworks.orm.migration_paths import is_in_history
 from blastradius.frameworks.orm.models import model_of
 from blastradius.frameworks.templates.tags import library_name, registered_in
+from blastradius.semantic.constants import HOLE, text
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.references.receiver_guessing import COMMON_NAMES
 from blastradius.semantic.word_search import calls_named
 from blastradius.syntax.ancestry import holder_of, statement_of
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import is_prose, string_of
-from blastradius.syntax.symbols import Symbol
+from blastradius.syntax.symbols import Module, Symbol
 
 
 def tag_names(program: Program, function: Symbol) -> list[str]:
@@ -42,15 +44,27 @@ def declaring(program: Program, method: Symbol) -> Iterator[Symbol]:
         yield from (it for it in module.named(name) if _is_declared_field(program, it))
 
 
+def is_looked_up(program: Program, method: Symbol) -> bool:
+    """Whether a file of its class or of a base puts such a name together, as a visitor does."""
+    classes = program.classes.lineage(method.owner) if method.owner else []
+    return any(method.name.startswith(_computed_prefixes(program, cls.module)) for cls in classes)
+
+
+@memoized
+def _computed_prefixes(program: Program, module: Module) -> tuple[str, ...]:
+    names = [text(program, call.args[1]) for call in calls_named(module, "getattr") if call.args[1:]]
+    return tuple(name.partition(HOLE)[0] for name in names if name.find(HOLE) > 0)
+
+
 def _strings(program: Program, word: str, pattern: str) -> Iterator[Symbol]:
     """The holders of the strings that match, but for prose, settings, migrations and modules' paths."""
     paths = program.files.containing(word) - settings_modules(program)
     for module in program.files.modules(sorted(path for path in paths if not is_in_history(path))):
         for string in (it for number in module.chunks_with(word) for it in module.chunk(number).strings):
-            text = string_of(string) or ""
-            if re.search(pattern, text) and not is_prose(statement_of(string)):
-                found, rest = program.names.dotted_path(text, module.path)
-                if rest or not found or "." not in text:
+            written = string_of(string) or ""
+            if re.search(pattern, written) and not is_prose(statement_of(string)):
+                found, rest = program.names.dotted_path(written, module.path)
+                if rest or not found or "." not in written:
                     yield holder_of(string)
 
 

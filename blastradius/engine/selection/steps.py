@@ -10,7 +10,7 @@ from unittest import TestCase
 from blastradius.diff.impact.dependents import Dependent, step_from
 from blastradius.engine.selection import suite
 from blastradius.engine.selection.importers import computing_importers, importers
-from blastradius.engine.selection.mentions import declaring, quoting, tag_names
+from blastradius.engine.selection.mentions import declaring, is_looked_up, quoting, tag_names
 from blastradius.frameworks.commands import command_name
 from blastradius.frameworks.loading import is_admin_page, is_own_to_model, is_url_table, settings_modules
 from blastradius.frameworks.orm.migration_paths import is_in_history
@@ -216,6 +216,7 @@ class Steps:
             symbol.is_special
             or program.is_test(symbol)
             or all(dependent.confidence == "possible" for dependent in dependents)
+            or is_looked_up(program, symbol)
         ):
             return True
         is_own = any(

@@ -223,3 +223,25 @@ def test_other():
     core.other()
 """
     assert after_editing("'tidied", files).tests == ("test_core.py::test_start", "test_core.py::test_load")
+
+
+def test_method_of_a_visitor_is_run_by_more_than_its_written_callers():
+    files = """
+-- walk.py --
+from typing import Callable
+class Visitor:
+    def method_for(self, node) -> Callable:
+        return getattr(self, f"visit_{node}")
+    def visit(self, node):
+        return self.method_for(node)()
+class Printer(Visitor):
+    def visit_leaf(self):
+        return 'a leaf'
+-- test_walk.py --
+from walk import Printer
+def test_direct():
+    Printer().visit_leaf()
+def test_walk(node):
+    Printer().visit(node)
+"""
+    assert "test_walk.py::test_walk" in after_editing("a leaf", files).tests
