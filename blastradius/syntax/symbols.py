@@ -67,6 +67,11 @@ class Symbol:
     def __repr__(self) -> str:
         return self.id
 
+    @property
+    def spoken(self) -> str:
+        """What a sentence calls it: its qualified name or, for a whole file, the path."""
+        return self.qualname if self.main else self.path
+
     def _main_binding(self) -> Binding | None:
         if len(self.bindings) < 2:
             return self.bindings[0] if self.bindings else None

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from blastradius.diff.dependencies.gathering import Gathering, Pair, requirements_of, top_levels_of
 from blastradius.diff.dependencies.moves import Move, governs, moves_of
-from blastradius.diff.dependencies.names import Views
 from blastradius.diff.dependencies.survey import Survey, survey
 from blastradius.diff.dependencies.verdict import Judged, Verdict
-from blastradius.diff.dependencies.view import View
+from blastradius.diff.dependencies.view import View, Views
 from blastradius.diff.patch import Patch
+from blastradius.model.report import Notice
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.packages.import_names import (
     all_outside_imports,
@@ -70,6 +70,9 @@ def _bumps(patch: Patch, moves: list[Move]) -> Iterator[Bump]:
     pairs = {move.package: Pair(move, UNUSED, UNUSED) for move in moves} | gathering.pairs
     for package, pair in pairs.items():
         if pair.move not in moves and package not in surveys:
+            if isinstance(pair.new, Unavailable):
+                message = f"what a moved package takes from {package} was not checked: {pair.new}"
+                patch.notices.append(Notice("blind-spot", message))
             continue
         tops = top_levels_of(pair) or _guessed_names(patch, package)
         importers = [it for it in importers_of(patch.head, tops) if governs(patch.head, pair.move, it.path)]

@@ -4,9 +4,8 @@ import ast
 
 from blastradius.diff.contracts import SignatureDiff, brief
 from blastradius.diff.dependencies.fitting import Fit, fit_of, signatures_of
-from blastradius.diff.dependencies.names import Views
 from blastradius.diff.dependencies.verdict import Verdict
-from blastradius.diff.dependencies.view import View
+from blastradius.diff.dependencies.view import View, Views
 from blastradius.semantic.definitions import decorators_of
 from blastradius.semantic.inference.values import (
     ClassValue,
@@ -30,38 +29,39 @@ def judge_call(views: Views, node: ast.expr, before: Values, after: Values) -> V
     if call is None and decorated_by(node) is None:
         return None
     arguments = Arguments.of(call) if call else Arguments((None,))
-    callees = _callees(views.new, after, arguments)
-    if not callees:
-        return None
-    earlier = (
-        [it for value in before for it in views.old.program.callees_of(value, arguments)] if views.old else []
-    )
-    fits = [(callee, fit_of(views.new, callee)) for callee in callees]
-    were = [fit_of(views.old, callee) for callee in earlier] if views.old else []
-    if any(fit.fault for fit in were):
+    fits = [(callee, fit_of(views.new, callee)) for callee in _callees(views.new, after, arguments)]
+    were = _earlier_fits(views.old, before, arguments) if views.old and fits else []
+    if not fits or any(fit.fault for fit in were):
         return None
     if any(fit.refusal for fit in were):
         fits = [(callee, fit._replace(refusal=None)) for callee, fit in fits]
-    # One class may have both `__new__` and `__init__`; several values are alternatives.
-    is_one = sum(is_informative((value,)) for value in after) == 1
+    # One class may have both `__new__` and `__init__`, where several values are alternatives.
     failing = [(callee, fit) for callee, fit in fits if fit.failure]
-    callee, fit = failing[0] if failing and (is_one or len(failing) == len(fits)) else fits[0]
-    was = next((it for it in were if it.function.name == fit.function.name), were[0] if were else None)
-    is_built = isinstance(callee.receiver, ClassValue) and (
-        callee.symbol.is_special or callee.symbol.kind == "class"
-    )
-    name = callee.receiver.symbol.name if callee.receiver and is_built else callee.symbol.qualname
-    old = views.old.counterpart(fit.function) if views.old and fit.function is not callee.symbol else None
-    verdict = Verdict(
-        "broken", fit.function.path, f"{name}()", old=old or (was and was.function), new=fit.function
-    )
-    if fit.failure and (is_one or len(failing) == len(fits)):
-        return _misfit(views, verdict, callee, fit, len(after) == 1 and bool(were))
+    is_one = sum(is_informative((value,)) for value in after) == 1
+    if failing and (is_one or len(failing) == len(fits)):
+        callee, fit = failing[0]
+        return _misfit(views, _about(views, callee, fit, were), callee, fit, len(after) == 1 and bool(were))
+    callee, fit = fits[0]
+    verdict = _about(views, callee, fit, were)
     if fit.is_deprecated and not any(it.is_deprecated for it in were):
         return verdict._replace(
-            outcome="deprecated", text="is deprecated" + " now" * bool(was) + ", as called here"
+            outcome="deprecated", text=f"is deprecated{' now' * bool(were)}, as called here"
         )
-    return _restyled(views, verdict, node, callee) if was else None
+    return _restyled(views, verdict, node, callee) if were else None
+
+
+def _earlier_fits(view: View, values: Values, arguments: Arguments) -> list[Fit]:
+    return [fit_of(view, callee) for value in values for callee in view.program.callees_of(value, arguments)]
+
+
+def _about(views: Views, callee: Callee, fit: Fit, were: list[Fit]) -> Verdict:
+    """A verdict with the callee's name and both its definitions, and as yet without words."""
+    symbol, new = callee.symbol, fit.function
+    is_built = isinstance(callee.receiver, ClassValue) and (symbol.is_special or symbol.kind == "class")
+    name = callee.receiver.symbol.name if callee.receiver and is_built else symbol.qualname
+    earlier = sorted((it.function for it in were), key=lambda function: function.name != new.name)
+    old = views.old.counterpart(new) if views.old and new is not symbol else None
+    return Verdict("broken", new.path, f"{name}()", old=old or next(iter(earlier), None), new=new)
 
 
 def _callees(view: View, values: Values, arguments: Arguments) -> list[Callee]:

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 def bumps_in(patch: Patch) -> list[Bump]:
+    if not patch.walks and not patch.fetcher:  # an editor's first answer cannot wait for a lock file
+        return []
     paths = [path for path in patch.changed_paths if may_list_packages(path)]
     if not any(path in listings(side) for side in (patch.base, patch.head) for path in paths):
         return []

@@ -101,10 +101,10 @@ def _runs(module: Module, word: str, kind: type[ast.stmt]) -> bool:
 
 
 def _without_file(view: View, holder: ModuleValue | None, name: str) -> Member:
-    if holder is None or not holder.path:
+    text = view.program.files.module(holder.path).text if holder and holder.path else ""
+    if holder is None or not holder.path or re.search("extend_path|declare_namespace", text):
         view.wanted.add(ANY_NEW_PACKAGE)  # another package may have taken over this part of the namespace
         return Member("missing", is_sure=holder is None)
-    text = view.program.files.module(holder.path).text
     makes_modules = _MAKES_MODULES.search(text) and (re.search(rf"\b{name}\b", text) or "meta_path" in text)
     return _UNKNOWN if makes_modules or not holder.is_package else Member("missing")
 

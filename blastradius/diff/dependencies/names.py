@@ -2,20 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from blastradius.diff.dependencies.members import Member, look_up
 from blastradius.diff.dependencies.verdict import Verdict, differs
-from blastradius.diff.dependencies.view import View
+from blastradius.diff.dependencies.view import View, Views
 from blastradius.semantic.inference.values import ModuleValue
 from blastradius.semantic.library_roots import is_library
 from blastradius.syntax.symbols import Symbol
-
-
-class Views(NamedTuple):
-    # None where only the new release could be had.
-    old: View | None
-    new: View
 
 
 def judge_dotted(views: Views, parts: Sequence[str], modules: int, importer: str) -> Verdict | None:

@@ -15,13 +15,13 @@ from blastradius.diff.contracts import SignatureDiff
 from blastradius.diff.dependencies.delta import Delta, delta_of
 from blastradius.diff.dependencies.fitting import signatures_of
 from blastradius.diff.dependencies.guards import is_guarded
-from blastradius.diff.dependencies.names import Views, judge_dotted
+from blastradius.diff.dependencies.names import judge_dotted
 from blastradius.diff.dependencies.overrides import judge_subclasses
 from blastradius.diff.dependencies.places import Place, Places, first_places, nodes_at, places_of
 from blastradius.diff.dependencies.spellings import spellings_in
 from blastradius.diff.dependencies.uses import judge, judge_path
 from blastradius.diff.dependencies.verdict import Judged, Verdict
-from blastradius.diff.dependencies.view import View
+from blastradius.diff.dependencies.view import View, Views
 from blastradius.semantic.packages.import_names import importers_of
 from blastradius.syntax.ancestry import in_annotation, module_of, parent, statement_of, symbol_of
 from blastradius.syntax.facts.words import WordContext

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 
 from blastradius.diff.dependencies.calls import judge_call
 from blastradius.diff.dependencies.members import Holder, look_up, may_have, member_of
-from blastradius.diff.dependencies.names import Views, compared, judge_dotted, with_new_home
+from blastradius.diff.dependencies.names import compared, judge_dotted, with_new_home
 from blastradius.diff.dependencies.verdict import Verdict
-from blastradius.diff.dependencies.view import View
+from blastradius.diff.dependencies.view import View, Views
 from blastradius.frameworks.members import assigned_on
+from blastradius.semantic.inference.evaluator import FULL_DEPTH
 from blastradius.semantic.inference.values import (
     NONE,
     UNKNOWN,
@@ -21,12 +22,13 @@ from blastradius.semantic.inference.values import (
     Super,
     Values,
     is_informative,
+    union,
 )
 from blastradius.semantic.library_roots import is_library
 from blastradius.semantic.sources import sources_of
 from blastradius.syntax.ancestry import call_of, module_of, parent
 from blastradius.syntax.facts.words import WordContext
-from blastradius.syntax.nodes import import_source
+from blastradius.syntax.nodes import dotted, import_source
 from blastradius.syntax.symbols import Symbol
 
 _PLAIN_RESULT = re.compile(r"builtins\.(str|bytes|int|float|bool)\(\)")
@@ -88,57 +90,67 @@ def _library_symbol(view: View | None, node: ast.Name) -> Symbol | None:
 
 def _attribute(views: Views, node: ast.Attribute, asks_callers: bool) -> Verdict | None:
     receivers = [_receivers(view, node.value, asks_callers) if view else () for view in views]
-    before, after = (
-        _holders(view, values) if view else [] for view, values in zip(views, receivers, strict=True)
-    )
-    if not before and not after:
-        return _on_plain_result(views, node, receivers) or _by_name_alone(views, node, receivers)
-    # Often only one release says what a function returns. A module that is gone is reported at its import.
-    if views.old and not is_informative(receivers[1]):
-        after = [moved for holder in before if (moved := _translated(views.new, holder))]
-    if views.old:
-        before += [moved for holder in after if (moved := _translated(views.old, holder))]
+    before, after = _paired_holders(views, *receivers)
     if not after or (views.old and not before):
-        return _on_plain_result(views, node, receivers)
+        return _on_plain_result(views, node, receivers) or _by_name_alone(views, node, receivers)
     name = node.attr
-    if views.old and not any(may_have(views.old, it, name) for it in before):
-        if not any(may_have(views.new, it, name) for it in after):
-            return None  # as a model's manager, which neither release spells
+    sides = [(view, holders) for view, holders in zip(views, (before, after), strict=True) if view]
+    if views.old and not any(may_have(view, holder, name) for view, holders in sides for holder in holders):
+        return None  # as a model's manager, which neither release spells
     now = min((member_of(views.new, holder, name) for holder in after), key=lambda it: it.state == "missing")
+    if now.state == "found" and isinstance(node.ctx, ast.Load):
+        values = [_values_of(view, holders, name) for view, holders in sides]
+        called = judge_call(views, node, values[0] if views.old else (), values[-1])
+        if called and (called.outcome == "broken" or not now.is_deprecated):
+            return called
     earlier = [member_of(views.old, holder, name) for holder in before] if views.old else []
     then = min(earlier, key=lambda it: it.state != "found", default=None)
     is_module = isinstance(after[0], ModuleValue)
-    if now.state == "found" and isinstance(node.ctx, ast.Load):
-        values = [
-            tuple(
-                value
-                for holder in holders
-                for value in view.program.inference.plain.attribute(holder, name, 5)
-            )
-            for view, holders in zip(views, (before, after), strict=True)
-            if view
-        ]
-        called = judge_call(views, node, values[0] if views.old else (), values[-1])
-        if called and not (now.is_deprecated and called.outcome != "broken"):
-            return called
     if then and then.state != "found" and not is_module:
         return None
     path, owner = _place_of(views.new, after[0])
     verdict = compared(views, then, now, path, f"{owner}.{name}")
     if verdict is None or verdict.outcome != "broken":
-        return verdict or None
+        return verdict
     if not isinstance(node.ctx, ast.Load):
-        is_idle = not is_module and not views.new.holding(name) and _is_only_set(views.new, name)
-        text = "is gone, so setting it has no effect"
-        return verdict._replace(text=text, is_proved=False) if is_idle else None
-    if assigned_on(views.new.program, name) and not _is_only_set_on_self(views.new, name):
+        return None if is_module else _set_in_vain(views.new, verdict, name)
+    verdict = _read_in_vain(views, verdict, name, receivers[1], after)
+    return with_new_home(views, verdict, then) if verdict and is_module and then else verdict
+
+
+def _paired_holders(views: Views, old: Values, new: Values) -> tuple[list[Holder], list[Holder]]:
+    """Often only one release says what a function returns, and then speaks for both."""
+    after = _holders(views.new, new)
+    if views.old is None:
+        return [], after
+    before = _holders(views.old, old)
+    if not is_informative(new):
+        after = [moved for holder in before if (moved := _translated(views.new, holder))]
+    return [*before, *(moved for holder in after if (moved := _translated(views.old, holder)))], after
+
+
+def _values_of(view: View, holders: list[Holder], name: str) -> Values:
+    return union(view.program.inference.plain.attribute(holder, name, FULL_DEPTH) for holder in holders)
+
+
+def _set_in_vain(view: View, verdict: Verdict, name: str) -> Verdict | None:
+    is_idle = not view.holding(name) and _is_only_set(view, name)
+    return verdict._replace(text="is gone, so setting it has no effect", is_proved=False) if is_idle else None
+
+
+def _read_in_vain(
+    views: Views, verdict: Verdict, name: str, receivers: Values, holders: list[Holder]
+) -> Verdict | None:
+    """Unless the project supplies the attribute itself, or the receiver may be something else."""
+    # What a class sets on itself is among its members, and says nothing of other objects.
+    if any(dotted(receiver) != "self" for receiver in assigned_on(views.new.program, name)):
         return None
-    known = [value for value in receivers[1] if value is not NONE]
-    if any(is_informative((value,)) and value not in after for value in known):
+    others = tuple(value for value in receivers if value is not NONE and value not in holders)
+    if is_informative(others):
         return None
-    is_known = len(known) == len(after) or not views.new.holding(name)
-    verdict = verdict._replace(is_proved=verdict.is_proved and is_known and (is_module or bool(views.old)))
-    return with_new_home(views, verdict, then) if is_module and then else verdict
+    is_known = not others or not views.new.holding(name)
+    has_control = bool(views.old) or isinstance(holders[0], ModuleValue)
+    return verdict._replace(is_proved=verdict.is_proved and is_known and has_control)
 
 
 def _receivers(view: View, node: ast.expr, asks_callers: bool) -> Values:
@@ -176,11 +188,6 @@ def _is_only_set(view: View, name: str) -> bool:
     return not any(isinstance(getattr(node, "ctx", None), ast.Load) for node in mentions)
 
 
-def _is_only_set_on_self(view: View, name: str) -> bool:
-    """What a class sets on itself is among its members, and says nothing of other objects."""
-    return all(getattr(receiver, "id", "") == "self" for receiver in assigned_on(view.program, name))
-
-
 def _on_plain_result(views: Views, node: ast.Attribute, receivers: list[Values]) -> Verdict | None:
     """A function that now says it returns text or a number, which lacks the attribute."""
     kinds = [_PLAIN_RESULT.fullmatch(it.name) if isinstance(it, External) else None for it in receivers[1]]
@@ -199,8 +206,10 @@ def _on_plain_result(views: Views, node: ast.Attribute, receivers: list[Values])
 def _by_name_alone(views: Views, node: ast.Attribute, receivers: list[Values]) -> Verdict | None:
     """A method that is called on something unknown, and whose telling name only the old release has."""
     name, program = node.attr, views.new.program
+    if is_informative(receivers[1]) or (views.old and _holders(views.old, receivers[0])):
+        return None
     is_telling = "_" in name.strip("_") or len(name) > 6
-    if not views.old or not is_telling or not call_of(node) or is_informative(receivers[1]):
+    if not views.old or not is_telling or not call_of(node):
         return None
     if views.new.holding(name) or program.files.containing(name, WordContext.DEFINED):
         return None

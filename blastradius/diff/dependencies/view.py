@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
+from typing import NamedTuple
 
 from blastradius.diff.bodies import overlap
 from blastradius.diff.dependencies.hooks import hook_reply
@@ -108,6 +109,12 @@ class View:
             return None
         parts = "|".join(self.program.layout.module_name(symbol.path).split(".")[1:])
         return symbol if re.search(rf"""["'][\w.]*\b(?:{parts})\b[\w.:]*["']""", text) else None
+
+
+class Views(NamedTuple):
+    # None where only the new release could be had.
+    old: View | None
+    new: View
 
 
 def _parts(symbol: Symbol) -> set[str]:

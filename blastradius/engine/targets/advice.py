@@ -102,6 +102,6 @@ def _check(
     openings += [case.condition[:1].upper() + case.condition[1:] or "Also" for case in cases[1:]]
     sentences = [f"{opening}: expect {case.outcome}." for opening, case in zip(openings, cases, strict=True)]
     change = patch.change_of(cause)
-    unmocked = f", without mocking {cause.qualname}" if cause is not symbol else ""
+    unmocked = f", without mocking {cause.spoken}" if cause is not symbol else ""
     edit = f", so that `{brief(change.added[0])}` runs" if change and change.added and cause.function else ""
     return " ".join([*recipes, *sentences]) or f"Go through {way}{unmocked}{edit}."

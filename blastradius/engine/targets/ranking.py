@@ -164,8 +164,8 @@ def _weigh_change(candidate: Candidate, change: SymbolChange, impact: Impact, re
 def _weigh_impact(candidate: Candidate, reached: Reached, impact: Impact) -> None:
     assert reached.link and reached.toward
     changed, toward = reached.via[-1], reached.toward.symbol
-    how = f"it {reached.link.relation} {toward.qualname}"
-    how += ", which changed" if toward is changed else f", which leads to the change in {changed.qualname}"
+    how = f"it {reached.link.relation} {toward.spoken}"
+    how += ", which changed" if toward is changed else f", which leads to the change in {changed.spoken}"
     candidate.add(
         4 * reached.score * _substance(reached.symbol),
         how if reached.confidence == "certain" else f"{how} ({reached.confidence})",

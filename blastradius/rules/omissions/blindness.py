@@ -31,7 +31,7 @@ def cascade_blindness(patch: Patch) -> Iterator[Evidence]:
         )
         for caller in patch.cuts.first(blind.values(), "few", f"untested callers of {change.head.qualname}"):
             changed = f"{change.head.name}()" if change.head.kind == "function" else change.head.name
-            message = f"{changed} changed, and {tests} {caller.symbol.qualname}, which {caller.relation} it"
+            message = f"{changed} changed, and {tests} {caller.symbol.spoken}, which {caller.relation} it"
             if impact.patch_tests and (gap := impact.reaching.gap(caller.symbol)):
                 message += f" ({gap})"
             at = caller.use.call or caller.use.node if isinstance(caller.use, Use) else caller.use.span

@@ -363,3 +363,11 @@ def test_a_new_field_of_a_class_that_is_marked_abstract(base, field, check):
     imports = "import django_filters\nfrom django.db import models\nurlpatterns = []\n"
     template = f"{imports}class Order({base}):\n    {{}}\n    class Meta:\n        abstract = True\n"
     assert first(template, ["pass"], [field]).targets[0].check == check
+
+
+def test_a_template_is_called_by_its_path():
+    view = "from django.shortcuts import render\ndef page(request):\n    return render(request, 'a.html')\n"
+    base, head = ({"views.py": view, "templates/a.html": text} for text in ("old", "new"))
+    assert (
+        analyze_files(base, head).targets[0].reason.startswith("it renders templates/a.html, which changed")
+    )

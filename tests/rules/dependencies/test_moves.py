@@ -97,3 +97,18 @@ def test_a_namesake_elsewhere_in_the_package_is_no_new_home():
     )
     (finding,) = analyze_files(base, head, wheels).findings
     assert (finding.message, finding.edits) == ("kit 1.0 → 2.0: kit.zones.utc is gone", ())
+
+
+def test_a_base_class_that_cannot_be_had_is_said_aloud():
+    wheels = {
+        "kit==1.0/kit.py": "class Request:\n    is_xhr = False\n",
+        "kit==2.0/METADATA": "Requires-Dist: wire",
+    }
+    wheels["kit==2.0/kit.py"] = "import wire\nclass Request(wire.Message): ...\n"
+    base, head = (
+        {"requirements.txt": f"kit=={version}\n", "a.py": "import kit\nkit.Request().is_xhr\n"}
+        for version in ("1.0", "2.0")
+    )
+    report = analyze_files(base, head, wheels)
+    assert not report.has_findings("error")
+    assert any("takes from wire was not checked" in notice.message for notice in report.notices)
