@@ -199,7 +199,7 @@ def _of_class(view: View, holder: Instance | ClassValue, name: str, after: Symbo
         return Member("found", is_deprecated=reply.warns)
     # One that serves data, such as a table's columns, does not stand in for a member that went.
     may_answer = bool(reply and not reply.is_refused)
-    hands_on = bool(hook and reply and (reply.is_singled_out or "getattr(" in decorated_source_of(hook)))
+    hands_on = bool(hook and reply and (reply.is_singled_out or _may_proxy(hook)))
     if (may_answer and hands_on) or (asked and classes.lookup(asked, "__getattribute__")):
         return _UNKNOWN
     if [base for base in classes.outside_bases(cls) if _outside_may_have(view, base, name)]:
@@ -212,6 +212,11 @@ def _of_class(view: View, holder: Instance | ClassValue, name: str, after: Symbo
         return _UNKNOWN
     is_filled = any(map(_SETS_BY_NAME.search, sources)) or any(it.decorators for it in classes.lineage(cls))
     return Member("missing", is_sure=not may_answer and not (is_filled and view.holding(name)))
+
+
+def _may_proxy(hook: Symbol) -> bool:
+    forwards = r"(?<!_)getattr\b|attrgetter|(?<!object)(?<!super\(\))\.__getattr"
+    return hook.function is None or re.search(forwards, decorated_source_of(hook)) is not None
 
 
 def _lists_as_text(cls: Symbol, name: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from itertools import islice
 from posixpath import basename, dirname
 from typing import TYPE_CHECKING
 
@@ -47,15 +48,16 @@ def _dropped(patch: Patch, bump: Bump, bumps: list[Bump]) -> Iterator[Evidence]:
     is_doubtful = path not in patch.head.snapshot.files or _adds_unknown_package(bumps)
     if any(package in other.requires for other in bumps if other.move.new):
         return
-    for module in bump.importers:
-        for top in sorted(bump.top_levels & outside_imports(patch.head, module)):
-            for node in (
-                () if _is_provided(patch, module, top, bumps) else _unguarded(patch.head, module, top)
-            ):
-                message = f"{package} was dropped from {path}, and this still imports '{top}'"
-                yield Evidence(
-                    node, message, f"{path}::{package}", at_most="note" if is_doubtful else "warning"
-                )
+    imports = (
+        (top, node)
+        for module in bump.importers
+        for top in sorted(bump.top_levels & outside_imports(patch.head, module))
+        if not _is_provided(patch, module, top, bumps)
+        for node in _unguarded(patch.head, module, top)
+    )
+    for top, node in islice(imports, 1 if is_doubtful else None):
+        message = f"{package} was dropped from {path}, and this still imports '{top}'"
+        yield Evidence(node, message, f"{path}::{package}", at_most="note" if is_doubtful else "warning")
 
 
 def _never_listed(patch: Patch, base: Module | None, head: Module, bumps: list[Bump]) -> Iterator[Evidence]:
