@@ -17,7 +17,7 @@ NEVER_IN_REQUESTS = "{if: $CI_MERGE_REQUEST_IID, when: never}, {when: always}"
 def init(repo, config, included=""):
     repo.write({".gitlab-ci.yml": config, "ci/more.yml": included})
     with Repository.open(repo.path) as repository:
-        said = "\n".join(set_up(repository, None, "acme/blastradius@v1", False))
+        said = "\n".join(set_up(repository, None, "acme/blastradius@v1", False, input))
     file = repo.path / ".gitlab/ci/blastradius.yml"
     job = yaml.safe_load(file.read_text())["blastradius"]
     file.unlink()

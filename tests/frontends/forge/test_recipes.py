@@ -210,6 +210,10 @@ def test_the_gitlab_jobs_script(repo, broken_branch, forge, token):
         quality_after(1, CI_MERGE_REQUEST_IID="", CI_OPEN_MERGE_REQUESTS="o/r!7,o/r!8", **branch) == entries
     )
     assert len(forge.comments) == bool(token)
+    if token:  # a release branch is not merged
+        assert (
+            quality_after(1, CI_MERGE_REQUEST_IID="", CI_COMMIT_REF_PROTECTED="true", **branch) == entries[:1]
+        )
 
 
 def test_the_recipes_install_the_locked_versions(repo, tmp_path):

@@ -46,6 +46,8 @@ blastradius:
         case "$CI_OPEN_MERGE_REQUESTS" in
           "$CI_PROJECT_PATH!"*) request=${CI_OPEN_MERGE_REQUESTS%%,*}; request=${request##*!} ;;
         esac
+        # A release branch is not on its way into the default branch, so their merge says nothing.
+        if [ "$CI_COMMIT_REF_PROTECTED" = true ] && [ -z "$request" ]; then base=$(git merge-base "$base" HEAD); fi
       fi
       if [ -z "$base" ]; then
         # A merge request shows Code Quality only if the target branch has a report to compare with.
