@@ -6,7 +6,7 @@ import time
 from contextlib import closing
 
 from blastradius.execution.synth.drafts import Draft, Untested
-from blastradius.execution.synth.drawing import keep_files_in
+from blastradius.execution.synth.expressions import telling_texts
 from blastradius.execution.synth.pinning import Pin, draft_of, settle
 from blastradius.execution.synth.placement import Placement
 from blastradius.execution.synth.prober import Prober
@@ -42,7 +42,6 @@ class Differential:
         self, targets: list[SynthTarget], program: Program, recording: Recording, deadline: float
     ) -> tuple[list[Draft], list[Untested]]:
         self._deadline = deadline
-        keep_files_in(self._environment.scratch)
         with (
             closing(self._prober("head")) as head,
             closing(self._prober("base")) as base,
@@ -94,7 +93,11 @@ class Differential:
         self, targets: list[SynthTarget], program: Program, recording: Recording, sides: Sides
     ) -> list[Search]:
         edited = changed_lines(self._report, in_tests=True)
-        seed_values = SeedValues(program, [target.symbol for target in targets if target.change])
+        seed_values = SeedValues(
+            program,
+            [target.symbol for target in targets if target.change],
+            telling_texts(self._environment.revisions),
+        )
         seeds = [seeds_of(target, recording, self._placement, edited) for target in targets]
         for target, probes in sorted(zip(targets, seeds, strict=True), key=lambda pair: not pair[0].change):
             for probe in probes:

@@ -11,6 +11,7 @@ from blastradius.execution.synth.prober import Prober
 from blastradius.execution.synth.probes import Difference, Kind, Observation
 from blastradius.execution.synth.search import SECONDS_FOR_A_SEED
 from blastradius.execution.synth.targets import SynthTarget
+from blastradius.execution.verify.guest.elsewhen import MOMENTS
 from blastradius.model.report import Side
 from blastradius.model.text import clipped
 
@@ -43,7 +44,7 @@ class Pin:
         )
         self.influences |= again.influences
         self.views = [view for view in self.views if again.literal(view) == self.expected.literal(view)]
-        if self.influences & {"clock", "host"}:  # these are the same in every repeat
+        if "host" in self.influences:  # it is the same in every repeat
             self.views = [view for view in self.views if view == _TYPE]
         self.is_steady &= again.ending == self.expected.ending and bool(self.views or again.raised)
 
@@ -53,10 +54,9 @@ def settle(pin: Pin, prober: Prober, has_time: Callable[[], bool]) -> None:
     for seed in range(1, _RUNS_WITH_CHANCE + 1):
         if seed == 1 or (pin.is_steady and "chance" in pin.influences and (seed < 4 or has_time())):
             pin.repeat(prober, seed)
-    if (
-        pin.is_steady and "clock" in pin.influences
-    ):  # whether it raises may hang on a date that has yet to pass
-        pin.repeat(prober, 1, is_later=True)
+    for moment in range(1, MOMENTS + 1):  # its outcome may hang on a date that has yet to come
+        if pin.is_steady and "clock" in pin.influences:
+            pin.repeat(prober, moment, is_later=True)
 
 
 def draft_of(pin: Pin) -> Draft:

@@ -35,8 +35,9 @@ class Fragment(NamedTuple):
 
 
 class SeedValues:
-    def __init__(self, program: Program, changed: list[Symbol]) -> None:
+    def __init__(self, program: Program, changed: list[Symbol], telling: list[str]) -> None:
         self._program = program
+        self._telling = telling
         self._changed = [value for symbol in changed for value in self._edges_in(symbol)]
         self._passed: list[Literal] = []
         # By the name of a parameter, and by the name of a class.
@@ -46,7 +47,7 @@ class SeedValues:
     def literals_for(self, target: SynthTarget) -> dict[type, list[Literal]]:
         """By type, the most promising first."""
         by_type: dict[type, dict[Literal, None]] = defaultdict(dict)
-        for value in (*self._edges_in(target.symbol), *self._changed, *_USUAL, *self._passed):
+        for value in (*self._telling, *self._edges_in(target.symbol), *self._changed, *_USUAL, *self._passed):
             if not isinstance(value, str | bytes) or len(value) <= _LONGEST_TEXT:
                 by_type[type(value)][value] = None
         by_type[float].update(

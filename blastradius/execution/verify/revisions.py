@@ -52,7 +52,7 @@ class Revisions:
         head = self.snapshots["head"].files
         tests = [path for path in self._python_files if path in head and self.layout.is_test_file(path)]
         tests = [test for test in tests if self.layout.is_test(test)]
-        near = next(iter(self._changed_sources), "")
+        near = next(iter(self.changed_sources), "")
         changed = set(self.changed_paths)
         return dirname(
             min(
@@ -64,7 +64,7 @@ class Revisions:
 
     @property
     def source_folder(self) -> str:
-        return dirname(next(iter(self._changed_sources), ""))
+        return dirname(next(iter(self.changed_sources), ""))
 
     def project_of(self, path: str) -> str:
         """The folder from which a developer would run this test."""
@@ -83,7 +83,7 @@ class Revisions:
     @cached_property
     def import_roots(self) -> tuple[list[str], list[str]]:
         """Those that go before the installed packages, and those of examples and the like, which go after."""
-        changed = map(self._root_of, self._changed_sources)
+        changed = map(self._root_of, self.changed_sources)
         others = sorted({*map(self._root_of, self._packages)}, key=lambda root: (len(root), root))
         named = [root.strip("/") for root in self._settings.import_roots]
         first = dict.fromkeys([*named, *changed, *(root for root in others if "/" not in root), ""])
@@ -93,11 +93,11 @@ class Revisions:
     def own_modules(self) -> list[str]:
         """The modules that must never come from anywhere but the scratch copy."""
         packages = [path for path in self._packages if self._root_of(path) in self.import_roots[0]]
-        names = {self.module_name(path) for path in (*self._changed_sources, *packages)}
+        names = {self.module_name(path) for path in (*self.changed_sources, *packages)}
         return sorted(name for name in names if name.partition(".")[0] not in sys.stdlib_module_names)
 
     @cached_property
-    def _changed_sources(self) -> list[str]:
+    def changed_sources(self) -> list[str]:
         return [
             path
             for path in self.changed_paths

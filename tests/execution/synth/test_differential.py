@@ -210,3 +210,11 @@ def test_a_change_that_nothing_calls_is_tried_through_the_patchs_tests(repo):
     test = "from dot import Dot\n\ndef test_is_slim():\n    assert not hasattr(Dot(), '__dict__')\n"
     repo.commit({"dot.py": "class Dot:\n    __slots__ = ()\n    x = 0\n", "tests/test_dot.py": test})
     assert [it["verdict"] for it in synthesize(repo)["results"]] == ["proves-change"]
+
+
+def test_an_edited_regular_expression_supplies_the_input(repo):
+    code = "import re\n\ndef is_span(text: str):\n    return bool(re.fullmatch(r'{}', text))\n"
+    repo.commit({"spans.py": code.format(r"[+|-]\d+days")})
+    repo.commit({"spans.py": code.format(r"[+-]\d+days")})
+    (result,) = synthesize(repo)["results"]
+    assert result["verdict"] == "proves-change" and "|" in result["example"]

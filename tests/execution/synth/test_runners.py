@@ -62,6 +62,12 @@ def test_nothing_is_pinned_that_hangs_on_the_date_the_zone_or_the_host(repo):
 
         def stamp():
             raise KeyError
+
+        def is_workday():
+            return ""
+
+        def record():
+            return {"made": datetime.now().isoformat(), "id": "None"}
     """
     after = """
         import socket
@@ -80,8 +86,15 @@ def test_nothing_is_pinned_that_hangs_on_the_date_the_zone_or_the_host(repo):
 
         def stamp():
             return datetime.now().isoformat()
+
+        def is_workday():
+            return str(date.today().weekday() < 5)
+
+        def record():
+            return {"made": datetime.now().isoformat(), "id": None}
     """.replace("YEAR", str(date.today().year))
     repo.commit({"when.py": before})
     repo.commit({"when.py": after})
     done = synthesize(repo)
-    assert [result["target"] for result in done["results"]] == ["when.py::stamp"]
+    assert sorted(result["target"] for result in done["results"]) == ["when.py::record", "when.py::stamp"]
+    assert 'assert result["id"] is None' in (repo.path / done["files"][0]).read_text()

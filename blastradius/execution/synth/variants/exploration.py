@@ -16,6 +16,7 @@ from blastradius.execution.synth.variants.variations import Hints, Settable, var
 _PATIENCE = 600
 # The factor in turns for taking a new path, and again for running a new line of the change.
 _FAVOUR = 4
+_NEAREST_WORDS = 4
 
 
 class Take(NamedTuple):
@@ -50,6 +51,7 @@ class Exploration:
         self._leads: list[_Lead] = []
         self._covered: set[Place] = set()
         self._paths: set[frozenset[Place]] = set()
+        self._tried: set[object] = set()
         self._stale = 0
 
     def steps(self, scenes: list[Scene]) -> Iterator[None]:
@@ -68,11 +70,13 @@ class Exploration:
                 self._leads.remove(lead)
 
     def _open(self, scene: Scene) -> None:
-        head, answer = self._head.play(scene, scene.probe, self._hints.words)
+        hinted = self._hints.words
+        words = list(dict.fromkeys([*hinted[:_NEAREST_WORDS], *scene.prepared, *hinted]))
+        head, answer = self._head.play(scene, scene.probe, words)
         if not head.unfit and (case := scene.with_parameters(answer["parameters"], answer["imports"])):
             named = {*self._hints.names, *(root.rpartition(".")[2] for root in case.roots)}
             settable = [Settable(*it) for it in answer["settable"] if it[0].rpartition(".")[2] in named]
-            settable.sort(key=lambda it: self._hints.words.index(it.name))
+            settable.sort(key=lambda it: words.index(it.name))
             self._note(case, case.probe, head, answer.get("done", 0), settable)
 
     def _note(
@@ -86,7 +90,15 @@ class Exploration:
         if has_new_line or not probe.is_varied or (is_new_path and not head.raised):
             cost = (1 if path & self._changed else 2) / _FAVOUR ** (is_new_path + has_new_line)
             spent = min((lead.spent for lead in self._leads), default=0) + cost
-            self._leads.append(_Lead(scene, settable, variations(probe, settable, self._hints), cost, spent))
+            self._leads.append(_Lead(scene, settable, self._untried(probe, path, settable), cost, spent))
         self._stale *= not has_new_line
         self._covered |= path
         self._paths.add(path)
+
+    def _untried(self, probe: Probe, path: frozenset[Place], settable: list[Settable]) -> Iterator[Probe]:
+        """Tests that take one path would mostly learn the same from the same variation."""
+        for varied in variations(probe, settable, self._hints):
+            variation = path, frozenset(probe.setup).symmetric_difference(varied.setup), varied.call
+            if variation not in self._tried:
+                self._tried.add(variation)
+                yield varied

@@ -15,6 +15,7 @@ from blastradius.execution.synth.borrowing import (
     evaluated_in,
     holds,
     is_check,
+    names_in,
     parameters_in,
 )
 from blastradius.execution.synth.placement import Placement
@@ -44,6 +45,12 @@ class Scene:
     # The test's variables and fixtures, and the attributes of `self` that it names.
     roots: tuple[str, ...]
     parameters: tuple[tuple[str, str | None], ...] = ()
+
+    @property
+    def prepared(self) -> list[str]:
+        """The attributes that the set-up of the test's class gives its objects."""
+        members = [step for step in self.owner.body if not self.file.is_test(step)] if self.owner else []
+        return re.findall(r"self\.\w+\.(\w+) = ", "\n".join(map(ast.unparse, members)))
 
     def with_parameters(self, sources: Mapping[str, str | None], imports: Imports) -> Scene | None:
         """With this case's parameters as statements, to be varied. None if one cannot be written down."""
@@ -91,6 +98,8 @@ def scene_at(test: str, file: SuiteFile, line: int) -> Scene | None:
         after = []
     after += [it for it in rest if it not in after and _RELOADS.fullmatch(ast.unparse(it))]
     setup = [statement for statement in lead if not _checks(statement)]
+    read = {name for node in (call, *setup) for name in names_in(node)}
+    setup[:0] = [it for it in file.body if _is_sample(it) and bound_by(it) & read]  # here they can be varied
     asked = [part for statement in rest if _checks(statement) for part in evaluated_in(statement)]
     return Scene(
         test,
@@ -139,6 +148,11 @@ def _checks(statement: ast.stmt) -> bool:
         isinstance(node, ast.Assert) or (isinstance(node, ast.Call) and is_check(node))
         for node in ast.walk(statement)
     )
+
+
+def _is_sample(statement: ast.stmt) -> bool:
+    """Whether it gives a name to a literal, also a trimmed or encoded one."""
+    return isinstance(statement, ast.Assign) and not names_in(statement.value)
 
 
 def _roots(function: ast.FunctionDef, statements: list[ast.stmt]) -> Iterator[str]:

@@ -13,6 +13,7 @@ from functools import partial
 from itertools import islice
 
 from blastradius.execution.synth.drafts import Draft
+from blastradius.execution.synth.expressions import telling_texts
 from blastradius.execution.synth.placement import Placement
 from blastradius.execution.synth.probes import ACCIDENTS, Difference, Observation, Place
 from blastradius.execution.synth.recording import Recording
@@ -23,6 +24,7 @@ from blastradius.execution.synth.variants.finds import Find, draft_of
 from blastradius.execution.synth.variants.rehearser import Rehearser, Stage
 from blastradius.execution.synth.variants.scenes import Scene, scene_at
 from blastradius.execution.synth.variants.variations import Hints
+from blastradius.execution.verify.guest.elsewhen import MOMENTS
 from blastradius.execution.verify.run_environment import RunEnvironment
 from blastradius.execution.verify.runner_choice import RunnerChoice
 from blastradius.model.progress import Progress
@@ -51,7 +53,7 @@ def variant_drafts(
     revisions = environment.revisions
     choice = RunnerChoice(revisions.snapshots["head"], revisions.layout)
     runner, files = next(iter(choice.groups([it.file.path for it in scenes], revisions.project_of).items()))
-    hints = Hints(revisions, changed)
+    hints = Hints(revisions, changed, telling_texts(revisions))
     stage = Stage(runner, sorted({*files}), sorted({target.symbol.path for target in changed}), hints.names)
     rehearser = partial(Rehearser, environment, placement, stage)
 
@@ -69,7 +71,8 @@ def variant_drafts(
     for side in sorted({find.side for find in finds}):
         with closing(rehearser(side, is_elsewhere=True)) as elsewhere:
             for find in finds:
-                if find.side == side and find.sort not in kept and (steady := _repeated(find, elsewhere)):
+                is_wanted = find.side == side and find.sort not in kept
+                if is_wanted and (steady := _repeated(find, elsewhere, MOMENTS)):
                     kept[find.sort] = steady
     return [draft_of(find, placement) for find in kept.values()]
 
@@ -129,8 +132,8 @@ def _find_in(take: Take, base: Observation, targets: list[SynthTarget]) -> Find 
     return Find(target, take, found, kind, side, checks) if checks or base.ending != head.ending else None
 
 
-def _repeated(find: Find, rehearser: Rehearser) -> Find | None:
-    """With the checks that come out the same in another run on this side."""
+def _repeated(find: Find, rehearser: Rehearser, times: int = 1) -> Find | None:
+    """With the checks that come out the same in further runs on this side."""
     again, found = rehearser.play(find.take.scene, find.take.probe)[0], find.difference
     before = found.base if rehearser.side == "base" else found.head
     checks = tuple(check for check in find.checks if check.holds_for(again) == check.holds_for(before))
@@ -139,4 +142,7 @@ def _repeated(find: Find, rehearser: Rehearser) -> Find | None:
             it for it in checks if it.operator != "==" or again.literal(it.view) == before.literal(it.view)
         )
     is_steady = again.ending == before.ending and (checks or found.base.ending != found.head.ending)
-    return find._replace(checks=checks) if is_steady else None
+    if not is_steady:
+        return None
+    find = find._replace(checks=checks)
+    return _repeated(find, rehearser, times - 1) if times > 1 else find

@@ -21,8 +21,8 @@ T = TypeVar("T")
 
 _MOST_HINTS = 6
 _MOST_WORDS = 40
-# Markup, wildcards, quotes and letters beyond ASCII in one text, so that one run tries them all.
-_ODD = "<b>É & 'x' *_%\"\\ (1)"
+# Markup, wildcards, quotes, brackets and letters beyond ASCII in one text, so that one run tries them all.
+_ODD = "<b>É & 'x' *_%\"\\ [i] (1)"
 _LONG = 300
 # Without these a variant would reach what the test keeps it from.
 _SHIELDS = re.compile(rf"patch|setattr|{ENTER}")
@@ -40,7 +40,7 @@ class Settable(NamedTuple):
 class Hints:
     """Names and literals: of the conditions around the change, of its lines, and of its functions."""
 
-    def __init__(self, revisions: Revisions, targets: list[SynthTarget]) -> None:
+    def __init__(self, revisions: Revisions, targets: list[SynthTarget], telling: list[str]) -> None:
         conditions = [condition for target in targets for condition in _conditions_in(target)]
         edited = "\n".join([*conditions, *_edited_lines(revisions)])
         functions = [source_of(target.symbol) for target in targets if target.symbol.function]
@@ -48,7 +48,7 @@ class Hints:
         quoted = (
             found[1] or found[2] for found in re.finditer(r""""([^"\n]{1,60})"|'([^'\n]{1,60})'""", text)
         )
-        self.texts = list(dict.fromkeys(quoted))
+        self.texts = list(dict.fromkeys([*telling, *quoted]))
         self.numbers = list(dict.fromkeys(map(int, re.findall(r"(?<![\w.])\d{1,12}\b", edited))))
         self.words = list(
             dict.fromkeys(re.findall(r"""[."']([A-Za-z]\w*)\b(?!\()(?<!\Wid)(?<!\Wpk)""", text))
@@ -64,14 +64,15 @@ class Hints:
         if isinstance(value, int | float):
             return [0, *(number + step for number in numbers for step in (1, 0)), -1, None, 2**63, "x"]
         if isinstance(value, bytes):
-            return [b"", value + b"\xff\x00", value * _LONG]
+            return [value + _ODD.encode(), b"", value + b"\xff\x00", value + b"a" * _LONG]
         joined = (value.replace(" ", f" {text}", 1) if " " in value else value + text for text in texts)
         odd = [
-            "",
             f"{value}{_ODD}",
+            "",
             None,
             value + "a" * _LONG,
-            f" {value.swapcase()}\n",
+            value.swapcase(),
+            f" {value}\n",
             1,
             [value],
             value[:-1],
@@ -131,11 +132,10 @@ def _conditions_in(target: SynthTarget) -> Iterator[str]:
 
 
 def _edited_lines(revisions: Revisions) -> Iterator[str]:
-    for path in revisions.changed_paths:
-        if path.endswith(".py") and not revisions.layout.is_test(path):
-            before, after = (
-                snapshot.read(path).decode(errors="replace").split("\n") if path in snapshot.files else []
-                for snapshot in revisions.snapshots.values()
-            )
-            for lines, others in ((after, {*before}), (before, {*after})):
-                yield from (line for line in lines if line not in others)
+    for path in revisions.changed_sources:
+        before, after = (
+            snapshot.read(path).decode(errors="replace").split("\n") if path in snapshot.files else []
+            for snapshot in revisions.snapshots.values()
+        )
+        for lines, others in ((after, {*before}), (before, {*after})):
+            yield from (line for line in lines if line not in others)

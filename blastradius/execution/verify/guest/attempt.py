@@ -46,7 +46,7 @@ class Attempt:
         try:
             exec("\n".join(request["imports"]), self._names)
             if request["is_later"]:
-                move_clock_ahead([self._names])
+                move_clock_ahead([self._names], lambda: request["seed"])
             self._stage = "setup"
             set_tracer(tracer if request["traced"] else None)
             sys.setprofile(influences if request["seed"] else None)

@@ -7,9 +7,13 @@ import os
 import socket
 import sys
 import time
+from collections.abc import Callable
 from typing import Any
 
 _AHEAD = datetime.timedelta(days=50 * 365 + 100, hours=7)
+# So many steps from there come to every day of the week, and go round the year and the clock.
+MOMENTS = 7
+_STEP = datetime.timedelta(days=53, hours=3, minutes=19)
 _LONGEST_RUN = 24 * 3600
 # Fourteen and three quarter hours east, so that it is nobody's own zone.
 _ZONE = "FAR-14:45"
@@ -33,13 +37,13 @@ def move_to_another_host() -> None:
     _replace({id(real): lambda *_, answer=answer: answer for real, answer in answers.items()}, [])
 
 
-def move_clock_ahead(namespaces: list[dict[str, Any]]) -> None:
+def move_clock_ahead(namespaces: list[dict[str, Any]], moment: Callable[[], int]) -> None:
     """Replaces the clocks under every name that a module, or one of these namespaces, has for them."""
     real_time, real_datetime, started = time.time, datetime.datetime, time.time()
 
     def ahead() -> datetime.timedelta:
         """A test that sets the clock itself keeps its date."""
-        return _AHEAD * (0 <= real_time() - started < _LONGEST_RUN)
+        return (_AHEAD + _STEP * (moment() % MOMENTS)) * (0 <= real_time() - started < _LONGEST_RUN)
 
     class SameAsBase(type):
         def __instancecheck__(cls, value: object) -> bool:

@@ -27,24 +27,26 @@ _STAND_IN = eval(f"lambda *positional, **named: {_BODY}(positional, named)").__c
 
 
 class Rehearsal:
-    """With `is_elsewhere`, everything happens on another host, in another zone and decades later."""
+    """With `is_elsewhere`, it runs on another host, in another zone and each time at another date."""
 
     def __init__(self, channel: Channel, copy: OwnCopy, is_elsewhere: bool) -> None:
         self._channel = channel
         self._copy = copy
         self._is_elsewhere = is_elsewhere
         self._answer: dict[str, Any] = {}
+        self._turn = 0
 
     def turns(self, tests: dict[str, tuple[Any, dict[str, Any]]]) -> Iterator[str]:
         """Names the test that the runner is to run next. Each comes with its function and its parameters."""
         if self._is_elsewhere:
             move_to_another_host()
             move_to_another_zone()
-            move_clock_ahead([])
+            move_clock_ahead([], lambda: self._turn)
         guard = Guard(os.path.realpath(os.environ["TMPDIR"]))
         guard.is_on = False
         self._channel.send("listening")
         while request := self._channel.receive():
+            self._turn += 1
             self._answer = {"unfit": "the test could not be set up"}
             wrapped, parameters = tests.get(request["test"], (None, {}))
             function = inspect.unwrap(wrapped)
@@ -61,7 +63,7 @@ class Rehearsal:
         def body(positional: tuple[Any, ...], named: dict[str, Any]) -> None:
             given = signature.bind(*positional, **named).arguments
             tracer = LineTracer(self._copy.root, request["traced"])
-            random.seed(self._is_elsewhere)
+            random.seed(self._turn * self._is_elsewhere)
             signal.signal(signal.SIGALRM, _interrupt)
             signal.setitimer(signal.ITIMER_REAL, request["seconds"])
             guard.refused, guard.is_on = "", True
