@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import resource
 import subprocess
 import sys
 import threading
@@ -73,6 +74,12 @@ def measured(
         threading.Thread(target=watch, daemon=True).start()
     status = process.wait()
     return Cost(time.perf_counter() - started, peak[0], status)
+
+
+def processor_seconds() -> float:
+    """Of all child processes that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def analyzed(repo: Path, change: str, cache: Path, weigh: bool = False) -> Cost:

@@ -9,7 +9,6 @@ from __future__ import annotations
 import argparse
 import json
 import re
-import resource
 import shlex
 import shutil
 import subprocess
@@ -19,7 +18,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measuring import git
+from benchmarks.measuring import git, processor_seconds
 from blastradius.model.settings import Settings
 from blastradius.semantic.layout import Layout
 from blastradius.storage.snapshot.tree import Snapshot
@@ -111,11 +110,6 @@ def details(synthesis: Any) -> list[str]:
         for result in synthesis["results"]
     ]
     return tests or [f"    {target['target']}: {target['reason']}" for target in synthesis["untested"][:3]]
-
-
-def processor_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 if __name__ == "__main__":
