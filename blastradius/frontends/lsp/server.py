@@ -68,7 +68,7 @@ def serve(folder: Path | None, base: str, use_cache: bool, python: str | None) -
     for method, handler in _HANDLERS.items():
         server.feature(method)(handler)
     server.feature(types.TEXT_DOCUMENT_CODE_LENS)(_lenses)
-    kinds = types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix])
+    kinds = types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix], resolve_provider=True)
     server.feature(types.TEXT_DOCUMENT_CODE_ACTION, kinds)(_actions)
     server.feature(types.CODE_ACTION_RESOLVE)(_resolved)
     server.command(SHOW)(_show)

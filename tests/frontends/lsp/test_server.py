@@ -256,6 +256,7 @@ async def test_an_action_is_checked_again_when_it_is_chosen(shop):
         text_document=types.TextDocumentClientCapabilities(code_action=lazy),
         workspace=types.WorkspaceClientCapabilities(workspace_edit=versioned),
     ) as editor:
+        assert editor.offered.code_action_provider.resolve_provider  # or no editor would ask for the edit
         editor.open("tax.py")
         editor.open(CART_PATH)
         editor.type("tax.py", RENAMED)
