@@ -14,6 +14,7 @@ export async function activate(context: ExtensionContext): Promise<void> {
   const log = window.createOutputChannel("blastradius", { log: true });
   const python = await pythonExtension();
   const servers = new Servers(context.workspaceState, log, python);
+  const tree = new Tree();
   const reports = new Reports(servers);
   const update = () => servers.update();
   const restart = () => servers.stop().then(update);
@@ -21,9 +22,10 @@ export async function activate(context: ExtensionContext): Promise<void> {
     log,
     showBase(servers),
     window.createTreeView("blastradius.radius", {
-      treeDataProvider: new Tree(servers),
+      treeDataProvider: tree,
       showCollapseAll: true,
     }),
+    servers.onDidChange(() => tree.show(servers.all)),
     servers.onDidChange(() => reports.refresh()),
     commands.registerCommand("blastradius.chooseBase", () => chooseBase(servers)),
     commands.registerCommand("blastradius.openReport", () => reports.open()),

@@ -1,7 +1,8 @@
 // The view of the change's findings, radius and targets.
 
+import { isDeepStrictEqual } from "node:util";
 import {
-  type Event,
+  EventEmitter,
   Range,
   ThemeColor,
   ThemeIcon,
@@ -11,7 +12,7 @@ import {
   Uri,
 } from "vscode";
 import type { Row } from "./protocol";
-import type { Servers } from "./servers";
+import type { Server } from "./server";
 
 const ICONS: Readonly<Record<string, ThemeIcon>> = {
   error: new ThemeIcon("error", new ThemeColor("problemsErrorIcon.foreground")),
@@ -30,17 +31,22 @@ const ICONS: Readonly<Record<string, ThemeIcon>> = {
 const OPEN_AT_FIRST = ["folder", "section", "error", "warning", "change"];
 
 export class Tree implements TreeDataProvider<Row> {
-  readonly onDidChangeTreeData: Event<void>;
+  private top: readonly Row[] = [];
+  private readonly changed = new EventEmitter<void>();
+  readonly onDidChangeTreeData = this.changed.event;
 
-  constructor(private readonly servers: Servers) {
-    this.onDidChangeTreeData = servers.onDidChange;
+  show(servers: readonly Server[]): void {
+    const top =
+      servers.length === 1
+        ? servers.flatMap((server) => server.rows)
+        : servers.map((server) => ({ kind: "folder", label: server.folder.name, children: server.rows }));
+    if (isDeepStrictEqual(top, this.top)) return;
+    this.top = top;
+    this.changed.fire();
   }
 
   getChildren(parent?: Row): Row[] {
-    if (parent) return [...(parent.children ?? [])];
-    const { all } = this.servers;
-    if (all.length === 1) return all.flatMap((server) => server.rows);
-    return all.map((server) => ({ kind: "folder", label: server.folder.name, children: server.rows }));
+    return [...(parent ? (parent.children ?? []) : this.top)];
   }
 
   getTreeItem(row: Row): TreeItem {
