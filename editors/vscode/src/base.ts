@@ -23,6 +23,7 @@ export async function chooseBase(servers: Servers): Promise<void> {
   const other: QuickPickItem = { label: "Another revision…", alwaysShow: true };
   const choices = server
     .branches()
+    .catch(() => [])
     .then((branches): QuickPickItem[] => [
       { label: "HEAD", description: "your uncommitted work" },
       ...branches.map((name) => ({ label: `${name}...`, description: "all since the merge base with it" })),

@@ -1,11 +1,13 @@
 // One `blastradius lsp` process, and the last that it said of its repository.
 
+import { setTimeout } from "node:timers/promises";
 import { type CodeLens, commands, type LogOutputChannel, Uri, type WorkspaceFolder, window } from "vscode";
 import { LanguageClient, type LanguageClientOptions, State } from "vscode-languageclient/node";
 import { BRANCHES, OUTLINE, PAGE, PLACES, type Row } from "./protocol";
 
 export const PEEK = "blastradius.peek";
 
+const START_MILLISECONDS = 10_000;
 const HOW_TO_INSTALL =
   "Run `pipx install .` in a clone of blastradius, or `pipx install git+URL`. " +
   "Always install by path or git URL: the package of that name on PyPI is another project.";
@@ -23,6 +25,7 @@ export interface Launch {
 export class Server {
   rows: readonly Row[] = [{ kind: "busy", label: "Analyzing…" }];
   private client: LanguageClient | undefined;
+  private starting: Promise<void> | undefined;
 
   constructor(
     readonly folder: WorkspaceFolder,
@@ -52,8 +55,10 @@ export class Server {
     });
     this.log.info(`${this.launch.root}: starting ${command}`);
     try {
-      await client.start();
+      this.starting = client.start();
+      await this.starting;
     } catch {
+      if (!this.client) return;
       this.fail("The command did not start", `Its output says why. To install it anew: ${HOW_TO_INSTALL}`);
       return;
     }
@@ -66,16 +71,18 @@ export class Server {
   async stop(): Promise<void> {
     const client = this.client;
     this.client = undefined;
-    // The client kills a process that does not answer, and then rejects.
+    // The client cannot shut down in the middle of its start.
+    await Promise.race([Promise.allSettled([this.starting]), setTimeout(START_MILLISECONDS)]);
+    // It kills a process that does not answer, and then rejects.
     await client?.dispose().catch((error: unknown) => this.log.warn(String(error)));
   }
 
   async page(): Promise<string | null> {
-    return this.client?.isRunning() ? this.client.sendRequest(PAGE) : null;
+    return this.client?.isRunning() ? this.client.sendRequest(PAGE, {}) : null;
   }
 
   async branches(): Promise<string[]> {
-    return this.client?.isRunning() ? this.client.sendRequest(BRANCHES) : [];
+    return this.client?.isRunning() ? this.client.sendRequest(BRANCHES, {}) : [];
   }
 
   private clientOptions(): LanguageClientOptions {

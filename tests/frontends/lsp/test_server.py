@@ -342,12 +342,12 @@ async def test_an_editor_with_views_gets_the_outline_the_page_and_the_places(sho
         assert users == {("bill", editor.uri("bill.py"), 3), ("total", editor.uri(CART_PATH), 3)}
 
         ask = editor.protocol.send_request_async
-        assert "<h1>2 errors" in await ask("blastradius/page", None)
-        assert sorted(await ask("blastradius/branches", None)) == ["main", "old"]
+        assert "<h1>2 errors" in await ask("blastradius/page", {})
+        assert sorted(await ask("blastradius/branches", {})) == ["main", "old"]
         (test,) = await ask("blastradius/places", {"key": "tests of tax.py::rate"})
         assert (test["uri"], test["range"]["start"]["line"]) == (editor.uri("tests/test_bill.py"), 2)
 
         editor.save("blastradius.toml", "not toml")
-        assert await ask("blastradius/page", None) is None
+        assert await ask("blastradius/page", {}) is None
         (failure,) = editor.outlines[-1]
         assert failure.label == "Nothing is checked" and "blastradius.toml" in failure.detail
