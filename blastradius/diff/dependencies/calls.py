@@ -3,7 +3,7 @@
 import ast
 
 from blastradius.diff.contracts import SignatureDiff, brief
-from blastradius.diff.dependencies.fitting import Fit, fit_of, signatures_of
+from blastradius.diff.dependencies.fitting import Fit, fit_of, left_over, signatures_of
 from blastradius.diff.dependencies.verdict import Verdict
 from blastradius.diff.dependencies.view import View, Views
 from blastradius.semantic.definitions import decorators_of
@@ -139,6 +139,10 @@ def _restyled(views: Views, verdict: Verdict, node: ast.expr, callee: Callee) ->
         )
     if (diff := _signature_diff(views, verdict)) is None:
         return None
+    for name in left_over(new, callee.arguments):
+        if diff.old.get(name) and not views.new.holding(name):
+            text = f"has no parameter '{name}' any more, and nothing in the package reads it"
+            return verdict._replace(text=text, is_proved=False)
     was, now = diff.old.bind(callee.arguments), diff.new.bind(callee.arguments)
     for before, after in zip(
         was.by_position[bool(callee.receiver) :], now.by_position[bool(callee.receiver) :], strict=False

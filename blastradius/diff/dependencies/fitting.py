@@ -16,7 +16,7 @@ from blastradius.semantic.program import Callee
 from blastradius.semantic.reachability import given_by, is_unconditional, outcome_for
 from blastradius.syntax.ancestry import ancestors, chunk_of, is_within, nodes_in, parent
 from blastradius.syntax.flow import assigned_expressions, can_finish, conditions_at, is_reachable
-from blastradius.syntax.nodes import FunctionNode, dotted, is_none, outcome_of, start, string_of
+from blastradius.syntax.nodes import FunctionNode, dotted, is_none, is_prose, outcome_of, start, string_of
 from blastradius.syntax.qualified import real_name
 from blastradius.syntax.signatures import Arguments, Kind, Param, Signature
 from blastradius.syntax.symbols import Symbol
@@ -82,13 +82,19 @@ def fit_of(view: View, callee: Callee, depth: int = 0) -> Fit:
     )
     if any(_always_runs(call, symbol, arguments) for call in warnings):
         fit = fit._replace(is_deprecated=True)
-    rest = [name for name, _ in arguments.keywords if not signatures[0].get(name)]
-    rest = [name for name in rest if not re.search(rf"""["']{name}["']""", source)]
+    rest = left_over(symbol, arguments)
     if rest and depth < _DEEPEST_FORWARD and (onward := _forwarded(view, callee, symbol, rest)):
         inner = fit_of(view, onward, depth + 1)
         if unknown := tuple(name for name in inner.unexpected if name in rest):
             return Fit(inner.function, f"takes no keyword {quoted(unknown)}", unknown)
     return fit
+
+
+def left_over(function: Symbol, arguments: Arguments) -> list[str]:
+    """The keywords that land in its `**kwargs`, and that its own code does not ask for."""
+    signature = Signature.of(function.function) if function.function else Signature(())
+    rest = [name for name, _ in arguments.keywords if not signature.get(name)]
+    return [name for name in rest if not re.search(rf"""["']{name}["']""", decorated_source_of(function))]
 
 
 def _constructor(view: View, callee: Callee) -> Symbol:
@@ -105,9 +111,15 @@ def _constructor(view: View, callee: Callee) -> Symbol:
 
 def _refusal(view: View, callee: Callee) -> ast.stmt | None:
     """A function that always raises counts only if it speaks of removal: for `abort`, that is its job."""
-    function, source = callee.symbol, decorated_source_of(callee.symbol)
-    is_retired = _RETIREMENT.search(source) and not function.name.startswith("deprecat")
-    for statement in nodes_in(function, ast.Raise, ast.Expr) if is_retired or "raise" in source else ():
+    function = callee.symbol
+    source = decorated_source_of(function)
+    if "raise" not in source and not _RETIREMENT.search(source):
+        return None
+    texts = [
+        ast.unparse(it) for it in nodes_in(function, ast.Raise, ast.Expr, ast.Assign) if not is_prose(it)
+    ]
+    is_retired = any(map(_RETIREMENT.search, texts)) and not function.name.startswith("deprecat")
+    for statement in nodes_in(function, ast.Raise, ast.Expr):
         if isinstance(statement, ast.Raise):
             ends = not _is_left_to_subclasses(statement, callee)
         else:
@@ -153,8 +165,15 @@ def _always_runs(node: ast.AST, function: Symbol, arguments: Arguments) -> bool:
 
 
 def _by_rest_keywords(test: ast.expr, function: Symbol, arguments: Arguments) -> bool | None:
-    """The outcome of `"size" in kwargs`, and of a test for None of what `kwargs.pop("size", None)` gave."""
+    """The outcome of `kwargs`, of `"size" in kwargs`, and of `kwargs.pop("size", None) is not None`."""
     rest = function.function and function.function.args.kwarg
+    if rest and dotted(test) == rest.arg:
+        uses = [
+            use
+            for use in chunk_of(test).named[rest.arg]
+            if isinstance(use, ast.Name) and start(use) < start(test)
+        ]
+        return True if left_over(function, arguments) and all(map(_takes_one_key, uses)) else None
     if not rest or not isinstance(test, ast.Compare) or arguments.unpacks_keywords:
         return None
     passed = {name for name, value in arguments.keywords if not is_none(value)}

@@ -95,7 +95,7 @@ class Gathering:
         for pair in list(self.pairs.values()):
             before, after = (requirements_of(it, pair.move.pin.path) for it in (pair.old, pair.new))
             for package in sorted((before.keys() | after.keys()) - self.pairs.keys()):
-                own = [pin for pin in self._pins[1].get(package, ()) if pin.version]
+                own = sorted(self._pins[1].get(package, ()), key=lambda pin: pin.version is None)
                 old, new = (own[0], own[0]) if own else (before.get(package), after.get(package))
                 move = self._moves.get(package) or Move(package, self._home, old or new, new or old)
                 yield move, package not in before

@@ -114,6 +114,11 @@ def _attribute(views: Views, node: ast.Attribute, asks_callers: bool) -> Verdict
         return verdict
     if not isinstance(node.ctx, ast.Load):
         return None if is_module else _set_in_vain(views.new, verdict, name)
+    # Where the old release's class still has it, the annotation may lie, as that of a proxy does.
+    if any(member_of(views.new, it, name).state != "missing" for it in _moved_on(views.new, before, after)):
+        calls = [it for it in sources_of(views.new.program, node.value) if isinstance(it, ast.Call)]
+        is_result = any(not is_library(module_of(call).path) for call in calls)
+        return verdict._replace(is_proved=False) if is_result else None
     verdict = _read_in_vain(views, verdict, name, receivers[1], after)
     return with_new_home(views, verdict, then) if verdict and is_module and then else verdict
 
@@ -127,6 +132,15 @@ def _paired_holders(views: Views, old: Values, new: Values) -> tuple[list[Holder
     if not is_informative(new):
         after = [moved for holder in before if (moved := _translated(views.new, holder))]
     return [*before, *(moved for holder in after if (moved := _translated(views.old, holder)))], after
+
+
+def _moved_on(view: View, before: list[Holder], after: list[Holder]) -> list[Holder]:
+    """The classes that the receiver had and no longer has, as the new release defines them."""
+    now = {holder.symbol for holder in after if isinstance(holder, Instance | ClassValue)}
+    moved = (_translated(view, holder) for holder in before)
+    return [
+        holder for holder in moved if isinstance(holder, Instance | ClassValue) and holder.symbol not in now
+    ]
 
 
 def _values_of(view: View, holders: list[Holder], name: str) -> Values:

@@ -48,8 +48,11 @@ class View:
         return [symbol for symbol in found if not symbol.is_local]
 
     def modules_matching(self, word: str, pattern: str) -> Iterator[Module]:
+        """Those in which a line has the word and fits the pattern."""
         search = re.compile(pattern.encode(), re.MULTILINE).search
-        return (self.program.files.module(path) for path in self.holding(word) if search(self.sources[path]))
+        return (
+            self.program.files.module(path) for path, lines in self.holding(word).items() if search(lines)
+        )
 
     def counterpart(self, symbol: Symbol) -> Symbol | None:
         """This view's definition for another's: in the same place, re-exported there, or the one namesake."""
@@ -73,11 +76,20 @@ class View:
         found = [symbol for symbol in found if symbol.path.endswith(".py")] or found
         return found[0] if len(found) == 1 else None
 
-    def _holding(self, word: str) -> list[str]:
-        """The files that spell the word, without the libraries' own tests."""
-        spelled = word.encode()
-        search = re.compile(rb"%b\b(?<!\w%b)" % (re.escape(spelled), re.escape(spelled))).search
-        return [path for path, content in self._shipped if spelled in content and search(content)]
+    def _holding(self, word: str) -> dict[str, bytes]:
+        """By file, the lines that spell the word. The libraries' own tests are left out."""
+        spelled = re.escape(word.encode())
+        finder = re.compile(rb"%b\b(?<!\w%b).*" % (spelled, spelled))
+        return {
+            path: b"\n".join(lines)
+            for path, text in self._shipped
+            if word.encode() in text
+            if (
+                lines := [
+                    text[text.rfind(b"\n", 0, it.start()) + 1 : it.end()] for it in finder.finditer(text)
+                ]
+            )
+        }
 
     @cached_property
     def _shipped(self) -> list[tuple[str, bytes]]:
