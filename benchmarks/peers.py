@@ -30,23 +30,23 @@ def timed(source: Path, package: str, home: Path, scratch: Path, unit: float) ->
     def said(figure: float) -> str:
         return f"{figure:.2f} B" if figure < _TIME_LIMIT * 0.97 else f"stopped at {_TIME_LIMIT} B"
 
-    graph = _installed(home, "code-review-graph")
+    graph = installed(home, "code-review-graph")
     detect = [graph, "detect-changes", "--base", "HEAD~1"]
     yield "code-review-graph, cold", said(ratio(first, [graph, "build", "--skip-flows"], detect))
     updates = [ratio(commit, [graph, "update", "--skip-flows"], detect) for commit in later]
     yield "code-review-graph, warm", said(statistics.median(updates))
 
-    mypy = [_installed(home, "mypy"), "--ignore-missing-imports", "--check-untyped-defs", "-p", package]
+    mypy = [installed(home, "mypy"), "--ignore-missing-imports", "--check-untyped-defs", "-p", package]
     yield f"mypy on {package}/, cold", said(ratio(first, mypy))
     yield f"mypy on {package}/, warm", said(statistics.median(ratio(commit, mypy) for commit in later))
 
-    griffe = [_installed(home, "griffe"), "check", package, "--against", "HEAD~1"]
+    griffe = [installed(home, "griffe"), "check", package, "--against", "HEAD~1"]
     yield "griffe check (keeps no cache)", said(ratio(first, griffe))
-    pyan = [_installed(home, "pyan3"), *git(repo, "ls-files", f"{package}/*.py").split(), "--uses", "--dot"]
+    pyan = [installed(home, "pyan3"), *git(repo, "ls-files", f"{package}/*.py").split(), "--uses", "--dot"]
     yield f"pyan3 on {package}/ (keeps no cache)", said(ratio(first, pyan))
 
 
-def _installed(home: Path, name: str) -> str:
+def installed(home: Path, name: str) -> str:
     program = home.resolve() / name / "bin" / name
     if not program.exists():
         subprocess.run([sys.executable, "-m", "venv", home / name], check=True)

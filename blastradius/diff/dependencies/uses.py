@@ -218,7 +218,7 @@ def _on_plain_result(views: Views, node: ast.Attribute, receivers: list[Values])
 
 
 def _by_name_alone(views: Views, node: ast.Attribute, receivers: list[Values]) -> Verdict | None:
-    """A method that is called on something unknown, and whose telling name only the old release has."""
+    """A method that is called on something unknown, and whose telling name only a public class had."""
     name, program = node.attr, views.new.program
     if is_informative(receivers[1]) or (views.old and _holders(views.old, receivers[0])):
         return None
@@ -227,7 +227,8 @@ def _by_name_alone(views: Views, node: ast.Attribute, receivers: list[Values]) -
         return None
     if views.new.holding(name) or program.files.containing(name, WordContext.DEFINED):
         return None
-    old = next((symbol for symbol in views.old.definitions(name) if symbol.is_method), None)
+    methods = (symbol for symbol in views.old.definitions(name) if symbol.owner and symbol.function)
+    old = next((method for method in methods if not method.qualname.startswith("_")), None)
     top = old and program.layout.module_name(old.path).partition(".")[0]
     is_imported = any(re.split("[.:]", source)[0] == top for source in module_of(node).outline.imports)
     if old is None or not is_imported or assigned_on(program, name):
