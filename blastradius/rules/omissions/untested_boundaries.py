@@ -13,7 +13,7 @@ from blastradius.semantic.definitions import declared_value
 from blastradius.semantic.program import Program
 from blastradius.syntax.ancestry import parent, symbol_of
 from blastradius.syntax.edited_code import nodes_among
-from blastradius.syntax.nodes import ORDERINGS, dotted
+from blastradius.syntax.nodes import ORDERINGS, dotted, last_name
 from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.structure import structure_key
 
@@ -31,6 +31,8 @@ def boundary_untested(patch: Patch) -> Iterator[Evidence]:
             continue
         tests = [nodes_of_test(patch, test) for test in covering]
         limits = {side: number for side in sides if (number := number_of(patch.head, side)) is not None}
+        if len(limits) > 1:  # a field's default is no limit beside a written one
+            limits = {side: it for side, it in limits.items() if not last_name(side).islower()} or limits
         missed = [
             number
             for side, number in limits.items()

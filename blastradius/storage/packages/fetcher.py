@@ -47,10 +47,11 @@ class Fetcher:
     def __init__(self, use_cache: bool, progress: Progress) -> None:
         self._use_cache = use_cache
         self._progress = progress
-        self._known: dict[Order, Release | Unavailable] = {}
+        self._known: dict[Order, Release] = {}
 
     def fetch(self, orders: Iterable[Order]) -> dict[Order, Release | Unavailable]:
-        wanted = list(dict.fromkeys(orders))
+        """A failure is not remembered: a server that is asked again may be back online."""
+        wanted, failures = list(dict.fromkeys(orders)), dict[Order, Unavailable]()
         with Cache.open("releases 1", self._use_cache) as cache, ThreadPoolExecutor(_AT_ONCE) as pool:
             stored = {order: _stored(cache, order) for order in wanted if order not in self._known}
             self._known |= {order: wheel.release for order, wheel in stored.items() if wheel}
@@ -61,12 +62,12 @@ class Fetcher:
                 try:
                     wheel = pending.result()
                 except Unavailable as reason:
-                    self._known.setdefault(order, reason)
+                    failures[order] = reason
                 else:
                     self._known[order] = wheel.release
                     cache.save(wheel.hashes[0], wheel.release.encode())
                     cache.save(order.key, json.dumps([wheel.hashes, wheel.fetched_at]).encode())
-        return {order: self._known[order] for order in wanted}
+        return {order: self._known.get(order) or failures[order] for order in wanted}
 
 
 def _stored(cache: Cache, order: Order) -> _Wheel | None:

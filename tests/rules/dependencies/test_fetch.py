@@ -6,7 +6,9 @@ import tarfile
 import pytest
 
 import blastradius
+from blastradius.engine.workspace import Workspace
 from blastradius.storage.packages import pip, release
+from blastradius.storage.snapshot.selection import ChangeSpec
 from tests.index import Index
 from tests.support import install
 
@@ -192,3 +194,12 @@ def test_a_package_that_cannot_be_had_is_named_as_unchecked(repo, index, monkeyp
     assert (moved.checked, moved.users) == ("none", ("a.py:1",)) and reason in moved.summary
     assert any(notice.kind == "blind-spot" and "kit" in notice.message for notice in report.notices)
     assert "secret" not in repr(report) and not any(path.endswith(".gz") for path in index.requests)
+
+
+def test_a_workspace_that_is_kept_asks_again_after_a_failure(repo, index):
+    bump(repo, {"a.py": BROKEN}, f"kit @ {index.url}old.whl\n")
+    with Workspace(repo.path, fetch=True) as workspace:
+        comparison = workspace.compare(ChangeSpec(None, False, None, None))
+        assert workspace.analyze(comparison).dependencies[0].checked == "none"
+        index.publish("kit", "2.0", NEW)
+        assert workspace.analyze(comparison).dependencies[0].checked == "new"

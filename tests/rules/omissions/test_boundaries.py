@@ -63,3 +63,10 @@ from tests.diff_cases import cases, check_diff
 """)
 def test_boundary_untested(case):
     check_diff("boundary-untested", case)
+
+
+def test_the_limit_is_the_written_number_and_not_the_fields_default():
+    code = "class Pet:\n    age = 1\n    def is_old(self):\n        return self.age {} 3\n"
+    base, head = ({"pet.py": code.format(sign)} for sign in (">=", ">"))
+    said = [it.message for it in analyze_files(base, head).findings if it.pattern == "boundary-untested"]
+    assert said == ["no test was found that uses a value at the limit 3"]
