@@ -1,12 +1,18 @@
-"""The oldest Python that a project says it runs on."""
+"""The oldest Python that a project says it runs on, and the modules that come with any."""
 
 import re
+import sys
 from posixpath import join
 
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_text
 from blastradius.semantic.program import Program
 
+# With those that came or went since 3.11, so that the answer does not hang on the Python that we run on.
+STANDARD_MODULES = sys.stdlib_module_names | set(
+    "aifc annotationlib asynchat asyncore audioop cgi cgitb chunk compression crypt distutils imghdr imp "
+    "lib2to3 mailcap msilib nis nntplib ossaudiodev pipes smtpd sndhdr spwd sunau telnetlib uu xdrlib".split()
+)
 _DECLARATIONS = {
     "pyproject.toml": r"""(?m)^(?:requires-)?python\s*=\s*["'][^"']*?(?:>=?|[~=]=|[~^])\s*3\.(\d+)""",
     "setup.cfg": r"python_requires\s*=\s*[>~]=\s*3\.(\d+)",

@@ -18,7 +18,7 @@ _MODEL = (
     "|clean_fields|full_clean|a?refresh_from_db|from_db|validate_unique|validate_constraints|add_to_class"
     "|get_constraints|get_deferred_fields|serializable_value|prepare_database_save|(date|unique)_error_message"
     r"|_(meta|state|order|(default|base)_manager|\w+_cache|(check|get|set|do|is|perform|prepare|parse|save)_\w+)"
-    r"|_validate_\w+"
+    r"|_(validate|assign)_\w+"
 )
 _BASE_USER = _Base(
     f"{_MODEL}|is_active|is_anonymous|is_authenticated|REQUIRED_FIELDS|USERNAME_FIELD|backend|natural_key"

@@ -81,7 +81,7 @@ def _never_listed(patch: Patch, base: Module | None, head: Module, bumps: list[B
         is_doubtful = any(not any(may_provide(package, it) for it in imported) for package in listed)
         for node in _unguarded(program, head, top)[:1]:
             message = f"'{top}' is imported here for the first time, and no listed package goes by that name"
-            yield Evidence(node, message, top, often_unwanted=is_doubtful)
+            yield Evidence(node, message, top, gives_way=True, often_unwanted=is_doubtful)
 
 
 def _listed(program: Program, module: Module) -> set[str]:

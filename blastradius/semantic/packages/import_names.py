@@ -1,11 +1,11 @@
 """Which of the project's imports lead to which package."""
 
 import re
-import sys
 from collections.abc import Iterable
 
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.python_versions import STANDARD_MODULES
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.symbols import Module
 
@@ -43,7 +43,7 @@ def installed_names(program: Program, package: str) -> frozenset[str]:
 def outside_imports(program: Program, module: Module) -> set[str]:
     """The top-level names that the file imports from neither the project nor the standard library."""
     tops = {re.split("[.:]", source)[0] for source in module.outline.imports} - {"", "__main__"}
-    foreign = tops - sys.stdlib_module_names
+    foreign = tops - STANDARD_MODULES
     return {top for top in foreign if not program.layout.is_first_party(top, module.path)}
 
 

@@ -10,6 +10,7 @@ import os, platform, signal, sys
 platform.system = lambda: "Windows"
 sys.modules.update(dict.fromkeys(["fcntl", "grp", "pwd", "resource", "termios"]))
 del os.fork, os.killpg, os.O_NOFOLLOW, os.O_NONBLOCK, signal.SIGHUP
+os.supports_dir_fd.clear()
 from blastradius.frontends.cli.main import main
 main()
 """

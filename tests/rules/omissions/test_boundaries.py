@@ -1,5 +1,6 @@
 """Limits and the tests at their edges."""
 
+from tests.cases import analyze_files
 from tests.diff_cases import cases, check_diff
 
 

@@ -2,7 +2,6 @@
 
 import ast
 import re
-import sys
 from collections.abc import Iterator
 
 from blastradius.diff.patch import Patch
@@ -23,6 +22,7 @@ from blastradius.rules.shared.misspellings import correction
 from blastradius.semantic.expected_errors import expects, expects_missing, is_excused
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
+from blastradius.semantic.python_versions import STANDARD_MODULES
 from blastradius.semantic.shapes.checks import is_shape_checked
 from blastradius.semantic.shapes.faults import failure
 from blastradius.semantic.shapes.results import result_uses
@@ -152,9 +152,9 @@ def _member_verdict(program: Program, complaint: Complaint) -> Verdict | None:
     """For the standard library, whose stubs leave private names out. Our own rules judge the project's."""
     module, name = complaint.name, _spelled(complaint.node)
     # A stub also leaves out the modules that a module imports.
-    is_imported_there = name in sys.stdlib_module_names and complaint.diagnostic.kind != "missing-import"
+    is_imported_there = name in STANDARD_MODULES and complaint.diagnostic.kind != "missing-import"
     is_private = name.startswith("_") or "._" in f".{module}" or module.startswith(_WITHOUT_STUBS)
-    if is_private or is_imported_there or module.partition(".")[0] not in sys.stdlib_module_names:
+    if is_private or is_imported_there or module.partition(".")[0] not in STANDARD_MODULES:
         return None
     is_relative = getattr(statement_of(complaint.node), "level", 0)
     if is_relative or program.layout.is_first_party(module, module_of(complaint.node).path):
