@@ -25,6 +25,8 @@ from blastradius.syntax.symbols import Symbol
 
 # These only say "look here", which any other finding about the same cause and caller says better.
 _GENERAL = ("cascade-blindness",)
+# Of two findings that give way the earlier stays, and a misspelled name says more than an unlisted one.
+_LAST = (*_GENERAL, "dependency-missing")
 _WITNESS = "what types show"
 _LONGEST_SOURCE = 400
 _MORE_SOURCE_LINES = 20
@@ -50,7 +52,7 @@ def detect(patch: Patch, hears_witness: bool = True) -> list[Finding]:
         with _surviving(patch, _WITNESS), patch.cuts.asked_by(_WITNESS):
             testimony = running.enter_context(witness(patch)) if hears_witness else list
         # General ones last, so that `--deep` spends its questions on the edges that decide a finding.
-        for pattern in sorted(detectors, key=lambda pattern: pattern in _GENERAL):
+        for pattern in sorted(detectors, key=lambda pattern: pattern in _LAST):
             run(pattern, partial(_labelled, pattern, detectors[pattern], patch))
         run(_WITNESS, testimony)
     findings = _without_echoes(found)
