@@ -64,3 +64,10 @@ def test_every_format_names_the_checkout(library, tmp_path, format):
 def test_a_folder_that_is_no_other_checkout_is_refused(library, folder, cause):
     done = library.run("analyze", "--downstream", folder)
     assert done.returncode == 2 and cause in done.stderr and "Traceback" not in done.stderr
+
+
+def test_the_baseline_accepts_a_checkouts_findings(library, tmp_path):
+    options = "--downstream", checkout(tmp_path, "mailer", {"a.py": USER})
+    assert library.run("baseline", *options).returncode == 0
+    report = library.json("analyze", *options)
+    assert not report["findings"] and "mailer" in {it["finding"]["checkout"] for it in report["suppressed"]}

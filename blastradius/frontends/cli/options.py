@@ -80,6 +80,10 @@ Recording = Annotated[
 Fetch = Annotated[
     bool, typer.Option("--fetch", help="Download and read the wheels of packages whose pins the patch moves.")
 ]
+Downstream = Annotated[
+    list[Path] | None,
+    typer.Option("--downstream", metavar="DIR", help="Check this checkout's uses too. Repeatable."),
+]
 PlainFormat = Annotated[TextOrJson, typer.Option("--format", help="The form of the result.")]
 
 

@@ -73,6 +73,8 @@ def test_breaks_are_shown_with_both_definitions_and_fixed_without_the_network(re
     assert "- send(body, verify=True)" in done.stdout and "+ send(body, verify_tls=True)" in done.stdout
 
     index.requests.clear()
+    assert "Accepted" in repo.run("baseline", "--fetch").stdout
+    repo.write({"blastradius-baseline.json": None})
     assert repo.run("fix", "--fetch").returncode == 0
     assert not index.requests
     fixed = (repo.path / "a.py").read_text()

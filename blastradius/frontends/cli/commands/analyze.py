@@ -47,10 +47,7 @@ def analyze(
     python: shared.Python = None,
     recording: shared.Recording = None,
     fetch: shared.Fetch = False,
-    downstream: Annotated[
-        list[Path] | None,
-        typer.Option("--downstream", metavar="DIR", help="Check this checkout's uses too. Repeatable."),
-    ] = None,
+    downstream: shared.Downstream = None,
     no_cache: shared.NoCache = False,
 ) -> None:
     """Say what a patch changes, reaches and breaks, and what to test."""

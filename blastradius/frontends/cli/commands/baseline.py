@@ -24,6 +24,8 @@ def baseline(
     repo: options.Repo = Path(),
     reason: Reason = "",
     python: options.Python = None,
+    fetch: options.Fetch = False,
+    downstream: options.Downstream = None,
     no_cache: options.NoCache = False,
 ) -> None:
     """Accept a change's findings by adding them to the baseline file."""
@@ -36,7 +38,10 @@ def baseline(
     from blastradius.model.text import count
 
     spec = options.change_spec(change, staged, diff, base)
-    with progress_bar() as progress, Workspace(repo, not no_cache, progress, python) as workspace:
+    with (
+        progress_bar() as progress,
+        Workspace(repo, not no_cache, progress, python, None, fetch, downstream or ()) as workspace,
+    ):
         repository = workspace.repository
         if not repository.has_work_tree:
             raise BlastradiusError(
