@@ -49,19 +49,20 @@ def _run(arguments: list[str], folder: Path) -> str:
             command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
         ) as process,
     ):
-        while process.poll() is None and _largest_in(folder) <= MAX_WHEEL_BYTES:
+        while process.poll() is None and not _holds_too_much(folder):
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_SECONDS_BETWEEN_LOOKS)
+        is_stopped = process.poll() is None
         process.kill()
-    if _largest_in(folder) > MAX_WHEEL_BYTES:
+    if is_stopped or _holds_too_much(folder):
         raise Unavailable(f"its wheel is larger than {MAX_WHEEL_BYTES >> 20} MiB")
     return (folder / "log").read_text(encoding="utf-8", errors="replace")
 
 
-def _largest_in(folder: Path) -> int:
+def _holds_too_much(folder: Path) -> bool:
     with suppress(OSError):  # pip moves its files about
-        return max(file.stat().st_size for file in folder.rglob("*"))
-    return 0
+        return any(file.stat().st_size > MAX_WHEEL_BYTES for file in folder.rglob("*"))
+    return False
 
 
 def _other_platform(log: str, package: str, allowed: SpecifierSet) -> list[str]:

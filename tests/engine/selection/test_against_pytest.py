@@ -12,6 +12,8 @@ import pytest
 from tests.cases import Case
 
 SHAPES = re.split(r"^== .*\n", Path(__file__).with_name("shapes.txt").read_text(), flags=re.MULTILINE)[1:]
+if pytest.version_tuple < (8, 3):  # which cannot collect a project that has an abstract test class
+    SHAPES = [shape for shape in SHAPES if "abstractmethod" not in shape]
 RATES = "def low():\n    return {}\ndef high():\n    return {}\n"
 SETTINGS = """[pytest]
 pythonpath = .

@@ -158,6 +158,7 @@ def test_the_recipes_pass_fetch_on(repo, broken_branch, forge, tmp_path):
 
 def test_the_hook_under_pre_commit(published, dependencies, repo, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(dependencies))
+    monkeypatch.setenv("VIRTUALENV_NO_PERIODIC_UPDATE", "1")  # a download that would outlive the test
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
     hooks = Repo(published)
     hooks.git("init", "-q")

@@ -1,6 +1,7 @@
 """`--fetch`, through pip and an index on loopback."""
 
 import io
+import random
 import tarfile
 
 import pytest
@@ -162,7 +163,7 @@ def with_the_index_down(index, monkeypatch):
 
 
 def with_a_wheel_past_the_limit(index, monkeypatch):
-    index.place("kit", "kit-2.0-py3-none-any.whl").write_bytes(bytes(3 * 2**20))
+    index.publish("kit", "2.0", {"kit/data.bin": random.Random(0).randbytes(2 * 2**20).hex()})
     monkeypatch.setattr(pip, "MAX_WHEEL_BYTES", 2**20)
     return "kit==2.0\n", "larger than 1 MiB"
 
