@@ -12,9 +12,10 @@ from blastradius.frameworks.records import record_of
 from blastradius.model.text import quoted
 from blastradius.semantic.definitions import decorated_source_of, decorators_of
 from blastradius.semantic.inference.values import ClassValue, Function, Super
-from blastradius.semantic.program import Callee
+from blastradius.semantic.memo import memoized
+from blastradius.semantic.program import Callee, Program
 from blastradius.semantic.reachability import given_by, is_unconditional, outcome_for
-from blastradius.syntax.ancestry import ancestors, chunk_of, is_within, nodes_in, parent
+from blastradius.syntax.ancestry import ancestors, chunk_of, is_within, nodes_in, parent, text_of
 from blastradius.syntax.flow import assigned_expressions, can_finish, conditions_at, is_reachable
 from blastradius.syntax.nodes import FunctionNode, dotted, is_none, is_prose, outcome_of, start, string_of
 from blastradius.syntax.qualified import real_name
@@ -74,13 +75,9 @@ def fit_of(view: View, callee: Callee, depth: int = 0) -> Fit:
         return fit._replace(fault=misfit(signatures[0], bounds[0]), unexpected=bounds[0].unexpected)
     if symbol.function is None or len(signatures) != 1:
         return fit
-    source = decorated_source_of(symbol)
     if refusal := _refusal(view, callee._replace(symbol=symbol, arguments=arguments)):
         return fit._replace(refusal=refusal)
-    warnings = (
-        [call for call in nodes_in(symbol, ast.Call) if _warns(call)] if _DEPRECATION.search(source) else []
-    )
-    if any(_always_runs(call, symbol, arguments) for call in warnings):
+    if any(_always_runs(call, symbol, arguments) for call in _warnings(view.program, symbol)):
         fit = fit._replace(is_deprecated=True)
     rest = left_over(symbol, arguments)
     if rest and depth < _DEEPEST_FORWARD and (onward := _forwarded(view, callee, symbol, rest)):
@@ -110,25 +107,30 @@ def _constructor(view: View, callee: Callee) -> Symbol:
 
 
 def _refusal(view: View, callee: Callee) -> ast.stmt | None:
-    """A function that always raises counts only if it speaks of removal: for `abort`, that is its job."""
-    function = callee.symbol
-    source = decorated_source_of(function)
-    if "raise" not in source and not _RETIREMENT.search(source):
-        return None
-    texts = [
-        ast.unparse(it) for it in nodes_in(function, ast.Raise, ast.Expr, ast.Assign) if not is_prose(it)
-    ]
-    is_retired = any(map(_RETIREMENT.search, texts)) and not function.name.startswith("deprecat")
-    for statement in nodes_in(function, ast.Raise, ast.Expr):
-        if isinstance(statement, ast.Raise):
-            ends = not _is_left_to_subclasses(statement, callee)
-        else:
-            is_call = is_retired and isinstance(getattr(statement, "value", None), ast.Call)
-            ends = bool(is_call) and not can_finish([statement], view.program.flow(statement))
-        is_meant = is_retired or not is_unconditional(statement)
-        if ends and is_meant and _always_runs(statement, function, callee.arguments):
+    for statement in _dead_ends(view.program, callee.symbol):
+        is_left = isinstance(statement, ast.Raise) and _is_left_to_subclasses(statement, callee)
+        if not is_left and _always_runs(statement, callee.symbol, callee.arguments):
             return statement
     return None
+
+
+@memoized
+def _dead_ends(program: Program, function: Symbol) -> list[ast.stmt]:
+    """A function that always raises counts only if it speaks of removal: for `abort`, that is its job."""
+    source = decorated_source_of(function)
+    if "raise" not in source and not _RETIREMENT.search(source):
+        return []
+    steps = [step for step in nodes_in(function, ast.Raise, ast.Expr, ast.Assign) if not is_prose(step)]
+    speaks_of_it = any(_RETIREMENT.search(text_of(step)) for step in steps)
+    if not speaks_of_it or function.name.startswith("deprecat"):
+        return [step for step in steps if isinstance(step, ast.Raise) and not is_unconditional(step)]
+    return [step for step in steps if not can_finish([step], program.flow(step))]
+
+
+@memoized
+def _warnings(program: Program, function: Symbol) -> list[ast.Call]:
+    is_spoken_of = _DEPRECATION.search(decorated_source_of(function))
+    return [call for call in nodes_in(function, ast.Call) if _warns(call)] if is_spoken_of else []
 
 
 def _marks_all(decorator: ast.expr) -> bool:

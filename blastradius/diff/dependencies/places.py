@@ -52,7 +52,7 @@ class Places:
 
     def _nearest(self, word: str, modules: Iterable[Module], after: str) -> Iterator[Place]:
         found = (place for module in modules for place in places_of(module, word, after))
-        return first_places(self._program, found, self._program.cuts.limits.many * 2, f"uses of '{word}'")
+        return first_places(self._program, found, self._program.cuts.limits.many, f"uses of '{word}'")
 
     def _holding(self, words: Iterable[str], context: WordContext) -> Iterator[tuple[str, Iterator[Module]]]:
         files = self._program.files

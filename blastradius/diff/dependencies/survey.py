@@ -46,11 +46,15 @@ def survey(views: Views, top_levels: Set[str], paths: set[str]) -> Survey:
     names, risky, changed = _spelled(views, delta, importers, top_levels)
     places = Places(program, importers, paths)
     suspect = places.starred(delta.risky), places.reading(delta.risky), places.passing(delta.keywords)
-    nodes = dict.fromkeys(nodes_at(chain(risky, *suspect)), True)
+    most = program.cuts.limits.many
+    nearest = first_places(program, chain(*suspect), 4 * most, "uses of common names that may be broken")
+    # Asking a parameter's callers is the costly step, and goes to the rarest words.
+    nodes = {node: rank < most for rank, node in enumerate(nodes_at(nearest))}
+    nodes = dict.fromkeys(nodes_at(risky), False) | nodes
     for further in (changed, places.reading(delta.edited - delta.risky), places.everywhere()):
-        nearest = first_places(program, further, program.cuts.limits.many // 2, "uses of what merely changed")
+        nearest = first_places(program, further, most // 2, "uses of what merely changed")
         nodes = dict.fromkeys(nodes_at(nearest), False) | nodes
-    judged = ((node, judge(views, node, is_urgent)) for node, is_urgent in nodes.items())
+    judged = ((node, judge(views, node, asks_callers)) for node, asks_callers in nodes.items())
     uses = [Judged(node, verdict) for node, verdict in judged if verdict]
     uses += _dotted_strings(views, top_levels, paths)
     uses += judge_subclasses(views.old, views.new, delta, paths) if views.old else ()

@@ -89,7 +89,10 @@ def _library_symbol(view: View | None, node: ast.Name) -> Symbol | None:
 
 
 def _attribute(views: Views, node: ast.Attribute, asks_callers: bool) -> Verdict | None:
-    receivers = [_receivers(view, node.value, asks_callers) if view else () for view in views]
+    received = _receivers(views.new, node.value, asks_callers)
+    if is_informative(received) and not _holders(views.new, received) and not _plain_kind(received):
+        return None
+    receivers = [_receivers(views.old, node.value, asks_callers) if views.old else (), received]
     before, after = _paired_holders(views, *receivers)
     if not after or (views.old and not before):
         return _on_plain_result(views, node, receivers) or _by_name_alone(views, node, receivers)
@@ -202,12 +205,22 @@ def _is_only_set(view: View, name: str) -> bool:
     return not any(isinstance(getattr(node, "ctx", None), ast.Load) for node in mentions)
 
 
+def _plain_kind(values: Values) -> str:
+    """`str` for what can only be text, and so on."""
+    found = (
+        _PLAIN_RESULT.fullmatch(values[0].name)
+        if len(values) == 1 and isinstance(values[0], External)
+        else None
+    )
+    return found[1] if found else ""
+
+
 def _on_plain_result(views: Views, node: ast.Attribute, receivers: list[Values]) -> Verdict | None:
     """A function that now says it returns text or a number, which lacks the attribute."""
-    kinds = [_PLAIN_RESULT.fullmatch(it.name) if isinstance(it, External) else None for it in receivers[1]]
-    if len(kinds) != 1 or not kinds[0] or receivers[0] == receivers[1] or not views.old:
+    kind = _plain_kind(receivers[1])
+    if not kind or receivers[0] == receivers[1] or not views.old:
         return None
-    (source, *others), kind = sources_of(views.new.program, node.value), kinds[0][1]
+    source, *others = sources_of(views.new.program, node.value)
     if others or hasattr(getattr(builtins, kind), node.attr) or not isinstance(source, ast.Call):
         return None
     callees = views.new.program.callees(source)
