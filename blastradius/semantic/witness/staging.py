@@ -15,8 +15,9 @@ from blastradius.syntax.facts.splices import spliced
 
 # Imports away from the checked files. What lies further is unknown to the checker, and so never wrong.
 _HOPS = 3
+# It starts with a line end, which is searched for far faster than the start of a line.
 _IMPORT = re.compile(
-    rb"(?m)^[ \t]*(?:lazy[ \t]+)?"
+    rb"\n[ \t]*+(?=[fil])(?:lazy[ \t]+)?"
     rb"(?:from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)|.*)|import[ \t]+([\w., \t]+))"
 )
 _MAY_UNPACK_IN_COMPREHENSION = re.compile(rb"[(\[{]\s*+\*++[\w.]*+(?![,:)]).{0,200}?\s++(?:async )?for\s")
@@ -61,9 +62,8 @@ def stage_for(program: Program, paths: Sequence[str]) -> Stage:
     # As at run time, the standard library is not hidden by a file of the same name.
     tops = {f"{root}/{name}".lstrip("/") for root in roots for name in sys.stdlib_module_names}
     hiding = {path for path in contents if re.sub(r"(/__init__)?\.pyi?$", "", path) in tops}
-    return Stage(
-        {path: _as_understood(contents[path]) for path in contents if path not in hiding}, list(roots)
-    )
+    contents |= {path: _as_understood(contents[path]) for path in paths if path in contents}
+    return Stage({path: contents[path] for path in contents if path not in hiding}, list(roots))
 
 
 def _as_understood(content: bytes) -> bytes:
@@ -87,7 +87,7 @@ def _imported(
         if layout.root_of(importer) == layout.root_of(checked) and layout.is_package(dirname(importer))
         else importer
     )
-    for source, names, plain in _IMPORT.findall(content):
+    for source, names, plain in _IMPORT.findall(b"\n" + content):
         for written in map(bytes.decode, [source] if source else _NAME.findall(plain)):
             if written.partition(".")[0] not in sys.stdlib_module_names:
                 yield from _files_of(program, written, importer if written[0] == "." else peer, names)
