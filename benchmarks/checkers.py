@@ -42,6 +42,7 @@ def _seconds(clone: Path, commit: str, programs: dict[str, str]) -> dict[str, fl
         warmed(clone, f"{commit}^", scratch / "warm")
         found = {cache: analyzed(clone, change, scratch / cache).seconds for cache in ("warm", "cold")}
         git(scratch, "clone", "-q", "--shared", "--no-checkout", str(clone), "tree")
+        git(scratch / "tree", "sparse-checkout", "set", "--no-cone", "*.py", "*.pyi")
         for side in (f"{commit}^", commit):
             git(scratch / "tree", "checkout", "-q", "--force", side)
             for name in (
