@@ -5,13 +5,15 @@ import re
 from blastradius.frontends.forge.comment_memory import memory_in
 from blastradius.frontends.render import markdown_report
 from blastradius.frontends.render.remarks import review_remarks
-from blastradius.frontends.render.wording import has_gaps
+from blastradius.frontends.render.wording import mood
 from blastradius.model.grades import Level
 from blastradius.model.report import Report
 
 MARKER = "<!-- blastradius -->"
 
-_TASK = re.compile(r"^- \[([ xX])\] \[?(`[^`\n]+`)", re.MULTILINE)
+_TASK = re.compile(
+    r"^- \[(?P<mark>[ xX])\] (?:`(?P<name>[^`\n]+)` at )?\[?`(?P<path>[^`\n]+):\d+`", re.MULTILINE
+)
 
 
 def deserves_comment(report: Report, level: Level) -> bool:
@@ -24,7 +26,7 @@ def comment_text(
     report: Report, files_url: str, max_bytes: int = markdown_report.MAX_BYTES, old: str = ""
 ) -> str:
     """The text that replaces `old`. The marker opens the first line, which makes that line HTML."""
-    is_clean = report.changed_files and not (deserves_comment(report, "warning") or has_gaps(report))
+    is_clean = report.changed_files and mood(report) == "good" and not deserves_comment(report, "warning")
     clean = " This patch is clean." if is_clean else ""
     first_line = f"{MARKER}<h3>{markdown_report.title(report)}{clean}</h3>"
     memory = memory_in(old).after(report)
@@ -34,6 +36,10 @@ def comment_text(
 
 
 def _with_ticks_of(old: str, new: str) -> str:
-    """The new text, with the targets still ticked that a reviewer had ticked."""
-    ticked = {name for mark, name in _TASK.findall(old) if mark != " "}
-    return _TASK.sub(lambda task: task[0].replace("[ ]", "[x]", 1) if task[2] in ticked else task[0], new)
+    """The new text, with the targets still ticked that a reviewer had ticked, wherever their lines moved."""
+    ticked = {task.group("name", "path") for task in _TASK.finditer(old) if task["mark"] != " "}
+
+    def as_before(task: re.Match[str]) -> str:
+        return task[0].replace("[ ]", "[x]", 1) if task.group("name", "path") in ticked else task[0]
+
+    return _TASK.sub(as_before, new)

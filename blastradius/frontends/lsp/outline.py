@@ -35,10 +35,8 @@ def outline_of(report: Report, places: Places) -> list[Row]:
         "Tests to write": rows.targets(),
         wording.LEFT_OUT: (rows.row("remark", text, label) for label, text in wording.caveats(report)),
     }
-    mood = "warning" if report.has_findings("warning") or wording.has_gaps(report) else "good"
-    mood = "error" if report.has_findings() or not report.is_complete else mood
     return [
-        rows.row(mood, wording.verdict(report), wording.comparison(report)),
+        rows.row(wording.mood(report), wording.verdict(report), wording.comparison(report)),
         *(Row("section", title, children=found) for title, made in sections.items() if (found := list(made))),
     ]
 

@@ -37,7 +37,6 @@ def render(report: Report) -> str:
         report=report,
         data=_inert(data),
         text=text_report.render(report).splitlines(),
-        mood=_mood(report),
         wording=wording,
         style=style,
         script=script,
@@ -48,12 +47,6 @@ def render(report: Report) -> str:
 
 def _asset(name: str) -> str:
     return files("blastradius.frontends.render").joinpath(f"html/{name}").read_text(encoding="utf-8")
-
-
-def _mood(report: Report) -> str:
-    if report.has_findings() or not report.is_complete:
-        return "error"
-    return "warning" if report.has_findings("warning") or wording.has_gaps(report) else "good"
 
 
 def _inert(value: Any) -> Any:

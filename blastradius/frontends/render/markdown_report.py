@@ -27,8 +27,7 @@ _FAULTS_IN_VIEW = 5
 _ENTRY_POINTS_IN_VIEW = 4
 _PINS_IN_VIEW = 4
 _SILENCERS_IN_VIEW = 3
-# These say that the verdict may be wrong, so they are never folded.
-_GRAVE_CAVEATS = ("failure", "skipped")
+_MARKS = {"error": "❌", "warning": "⚠️", "good": "✅"}
 
 
 @dataclass(frozen=True)
@@ -46,12 +45,7 @@ def render(report: Report, *, full: bool = False) -> str:
 
 def title(report: Report) -> str:
     """It holds no text from the repository."""
-    if report.has_findings():
-        mark = "❌"
-    else:
-        doubtful = report.has_findings("warning") or not report.is_complete or wording.has_gaps(report)
-        mark = "⚠️" if doubtful or report.silencers else "✅"
-    return f"{mark} blastradius: {wording.verdict(report)}"
+    return f"{_MARKS[wording.mood(report)]} blastradius: {wording.verdict(report)}"
 
 
 def body(
@@ -93,10 +87,12 @@ class _Writer:
         grave = [fault for fault in faults if fault.level != "note"]
         notes = one_of_each_pattern_first(faults[len(grave) :])
         brief, rest = grave[_FAULTS_IN_FULL:_FAULTS_IN_VIEW], grave[_FAULTS_IN_VIEW:]
+        # These say that the verdict may be wrong. A blind spot gives way to a fault that was seen.
+        in_view = ("failure", "skipped") if grave else ("failure", "skipped", "blind spot")
         caveats = wording.caveats(report, lists.limit(5))
         return [
             self._news(),
-            _caveats([row for row in wording.caveats(report, lists.limit(2)) if row[0] in _GRAVE_CAVEATS]),
+            _caveats([row for row in wording.caveats(report, lists.limit(2)) if row[0] in in_view]),
             *map(findings.in_full, grave[:_FAULTS_IN_FULL]),
             _headed("Also", [line for one in brief for line in findings.in_brief(one)]),
             lists.folded(count(len(rest), "more cause"), lists.cut(rest, 30, findings.in_brief)),
@@ -111,17 +107,15 @@ class _Writer:
             ),
             self._radius(),
             self._suppressed(),
-            lists.folded(
-                wording.LEFT_OUT, _caveats([row for row in caveats if row[0] not in _GRAVE_CAVEATS])
-            ),
+            lists.folded(wording.LEFT_OUT, _caveats([row for row in caveats if row[0] not in in_view])),
             self._summary(),
         ]
 
     def _news(self) -> list[str]:
         if not (news := self.news):
             return []
-        # A finding also goes when its file, or that of its cause, can no longer be read.
-        gone = f"{len(news.gone):,} {'no longer found' if self.report.skipped else 'resolved'}"
+        # A finding also goes when what gave it was not checked this time.
+        gone = f"{len(news.gone):,} {'no longer found' if wording.has_gaps(self.report) else 'resolved'}"
         labels = listed([code(label) for label in news.gone if label], 3)
         parts = [
             f"{len(news.new):,} new" if news.new else "",

@@ -29,10 +29,7 @@ def render(report: Report, *, colour: bool = False, full: bool = False) -> str:
 
 
 def _write_verdict(page: Page, report: Report) -> None:
-    style: Style = "warning" if report.has_findings("warning") or wording.has_gaps(report) else "good"
-    page.line(
-        ("error" if report.has_findings() or not report.is_complete else style, wording.verdict(report))
-    )
+    page.line((wording.mood(report), wording.verdict(report)))
     types = f", classified as {listed(report.change_types)}" if report.change_types else ""
     page.paragraph(("", ""), wording.comparison(report) + types, "dim")
     page.paragraph(("", ""), wording.extent(report), "dim")

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import Literal
 
 from blastradius.frontends.render.dependencies import unchecked_sentence
 from blastradius.frontends.render.reaching_tests import tally_of_patch
@@ -70,9 +71,17 @@ def verdict(report: Report) -> str:
     return "Nothing changed, so nothing was checked."
 
 
+def mood(report: Report) -> Literal["error", "warning", "good"]:
+    """The verdict's colour."""
+    if report.has_findings() or not report.is_complete:
+        return "error"
+    return "warning" if report.has_findings("warning") or report.silencers or has_gaps(report) else "good"
+
+
 def has_gaps(report: Report) -> bool:
-    """Whether a changed file or a moved pin went unchecked, so that no finding is no good news."""
-    return bool(report.skipped or unchecked_sentence(report))
+    """Whether something went unchecked, so that no finding is no good news."""
+    is_blind = any(notice.kind == "blind-spot" for notice in report.notices)
+    return is_blind or bool(report.skipped or unchecked_sentence(report))
 
 
 def comparison(report: Report) -> str:

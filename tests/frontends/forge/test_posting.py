@@ -66,6 +66,14 @@ def test_a_patch_that_was_not_fully_seen_is_not_clean(forge, doubt):
     assert "is clean" not in forge.comments[0]["body"]
 
 
+def test_a_blind_spot_is_in_view_and_leaves_nothing_clean_or_resolved(forge):
+    pushed(forge, 1, FIRST)
+    news = pushed(forge, 2, notices=(Notice("blind-spot", "the branch conflicts with its target"),))
+    in_view = forge.comments[0]["body"].partition("<details>")[0]
+    assert "1 no longer found" in news
+    assert "⚠️" in in_view and "conflicts with" in in_view and "is clean" not in in_view
+
+
 def test_our_comment_is_found_on_page_three_among_look_alikes(forge, job):
     forge.add(f"{MARKER} pasted", STRANGER)
     forge.add(f"Another workflow quotes {MARKER}")
@@ -78,11 +86,21 @@ def test_our_comment_is_found_on_page_three_among_look_alikes(forge, job):
 
 
 def test_ticks_survive_and_duplicates_go(forge, job):
-    kept = forge.add(f"{MARKER}\r\n- [x] `Cart.total` at an older line")
+    kept = forge.add(f"{MARKER}\r\n- [x] `Cart.total` at `shop/cart.py:3`")
     forge.add(f"{MARKER} from a job that ran at the same time")
     job.post()
     assert forge.comments == [kept]
     assert "- [x] `Cart.total` at [" in kept["body"]
+
+
+def test_a_tick_does_not_spread_to_a_namesake_in_another_file(forge):
+    kept = forge.add(f"{MARKER}\n- [x] `Cart.total` at `shop/cart.py:3`\n- [x] `run.py:9`")
+    (target,) = ordinary().targets
+    others = (
+        replace(target, id=id, path=id.split("::")[0]) for id in ("b.py::Cart.total", "run.py::<module>")
+    )
+    Job(forge.gitlab()).post(ordinary(targets=(target, *others)))
+    assert re.findall(r"(?m)^- \[(.)\]", kept["body"]) == ["x", " ", "x"]
 
 
 @pytest.mark.parametrize("viewer", [None, "github-actions"])
