@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from blastradius.frontends.render.markdown_report import News
+from blastradius.frontends.render.merged_lines import as_committed
 from blastradius.model.report import Report
 
 VERSION = 1
@@ -37,7 +38,7 @@ class Memory:
         """An incomplete report proves nothing gone, so the next push is compared with the last whole one."""
         if not report.is_complete:
             return self
-        grave = [finding for finding in report.findings if finding.level != "note"]
+        grave = [finding for finding in as_committed(report).findings if finding.level != "note"]
         labels = {one.fingerprint: f"{one.pattern} at {one.path}:{one.line}" for one in grave}
         push = Push(report.head.commit or "", labels)
         return Memory(

@@ -44,6 +44,12 @@ def own_words(place: Finding, entry: Fault) -> str:
     return "" if place.message == first.message else ", ".join(_ROUTE.findall(place.message))
 
 
+def doubt(entry: Fault) -> str:
+    """For an entry in one line, which has no room to say this of each place."""
+    is_guess = all(place.confidence == "possible" for place in entry.places)
+    return f"only its name links this to {name_of(entry.cause)}" if is_guess else ""
+
+
 def remedies(entry: Fault) -> str:
     """The first remedy of each pattern in the entry."""
     by_pattern: dict[str, str] = {}

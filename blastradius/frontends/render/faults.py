@@ -49,6 +49,11 @@ def faults_of(report: Report) -> list[Fault]:
     return sorted(faults, key=lambda fault: (LEVELS.index(fault.level), cause_order[fault.cause]))
 
 
+def holder_id(finding: Finding) -> str:
+    """The symbol that holds the place, or else its file."""
+    return finding.symbol or f"{finding.path}::<module>"
+
+
 def changes_by_id(report: Report) -> dict[str, Change]:
     """A renamed or moved symbol answers to its old id too. The libraries' definitions are among them."""
     in_packages = (change for moved in report.dependencies for change in moved.changes)

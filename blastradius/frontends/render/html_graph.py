@@ -3,27 +3,21 @@
 from itertools import pairwise
 from typing import Any
 
+from blastradius.frameworks.templates.locations import may_be_template
 from blastradius.frontends.render import wording
 from blastradius.frontends.render.dependencies import dependency_rows
-from blastradius.frontends.render.faults import changes_by_id, signature_diff
+from blastradius.frontends.render.faults import changes_by_id, holder_id, signature_diff
 from blastradius.frontends.render.impact_tree import without_route_tables
 from blastradius.frontends.render.reaching_tests import Tests, tests_of
 from blastradius.model.report import Change, Dependency, Edge, EntryPoint, Finding, Report, Target
 
 Json = dict[str, Any]
 
-_FILE_KINDS = {
-    "template": (".html", ".htm", ".jinja", ".jinja2", ".j2", ".txt", ".xml"),
-    "client": (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".vue", ".svelte"),
-}
+_CLIENT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".vue", ".svelte")
 
 
 def entry_id(entry: EntryPoint) -> str:
     return f"{entry.kind} {entry.label}"
-
-
-def holder_id(finding: Finding) -> str:
-    return finding.symbol or f"{finding.path}::<module>"
 
 
 class Graph:
@@ -55,7 +49,9 @@ class Graph:
     def _node(self, id: str) -> Json:
         if id not in self.nodes:
             path = id.partition("::")[0]
-            kind = next((kind for kind, suffixes in _FILE_KINDS.items() if path.endswith(suffixes)), "")
+            kind = (
+                "template" if may_be_template(path) else "client" if path.endswith(_CLIENT_SUFFIXES) else ""
+            )
             self.nodes[id] = {"id": id, "name": wording.name_of(id), "place": path, "kind": kind}
             if (change := self._changes.get(id)) and change.id == id:
                 self.nodes[id] |= _change_facts(change)
@@ -64,7 +60,8 @@ class Graph:
         return self.nodes[id]
 
     def _link(self, edge: Edge, path: str = "") -> None:
-        self._node(edge.caller), self._node(edge.callee)
+        for id in edge.caller, edge.callee:
+            self._node(id)
         path = path or edge.caller.partition("::")[0]
         self.edges[edge.caller, edge.callee] = {
             "user": edge.caller,
@@ -126,7 +123,8 @@ class Graph:
             node["toward"] = cause
 
     def _add_target(self, target: Target) -> None:
-        is_new, node = target.id not in self.nodes, self._node(target.id)
+        is_new = target.id not in self.nodes
+        node = self._node(target.id)
         rows = wording.target_rows(target, None) or [("why", target.reason), ("run", target.way_in)]
         node["target"] = {"rank": target.rank, "rows": [row for row in rows if row[1]]}
         node["place"] = f"{target.path}:{target.line}"

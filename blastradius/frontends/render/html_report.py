@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from blastradius.frontends.render import text_report, wording
+from blastradius.frontends.render import formats, wording
 from blastradius.frontends.render.html_graph import Graph
 from blastradius.frontends.render.html_topics import sections
 from blastradius.frontends.render.safe_text import plain
@@ -36,7 +36,7 @@ def render(report: Report) -> str:
     page = environment.from_string(_asset("page.html")).render(
         report=report,
         data=_inert(data),
-        text=text_report.render(report).splitlines(),
+        text=formats.render(report, "text").splitlines(),
         wording=wording,
         style=style,
         script=script,

@@ -4,8 +4,8 @@ from collections import Counter
 
 from blastradius.frontends.render import dependencies, wording
 from blastradius.frontends.render.entries import entries_of, own_words, remedies
-from blastradius.frontends.render.faults import Fault
-from blastradius.frontends.render.html_graph import Graph, Json, holder_id
+from blastradius.frontends.render.faults import Fault, holder_id
+from blastradius.frontends.render.html_graph import Graph, Json
 from blastradius.frontends.render.source_lines import source_lines
 from blastradius.model.report import Finding, Report
 from blastradius.model.text import count

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from blastradius.frontends.render.faults import changes_by_id
+from blastradius.frontends.render.faults import changes_by_id, holder_id
 from blastradius.model.report import Change, EntryPoint, Impacted, Report
 
 # The walk stops far short of this; only a forged report goes deeper.
@@ -46,7 +46,11 @@ class Node:
 
 
 class ImpactTree:
+    """The ways to errors and warnings come first."""
+
     def __init__(self, report: Report, impacted: Sequence[Impacted]) -> None:
+        faulty = {holder_id(finding) for finding in report.findings if finding.level != "note"}
+        impacted = sorted(impacted, key=lambda one: one.id not in faulty)
         self.nodes: dict[str, Node] = {}
         self.roots: list[Node] = []
         self._changes = changes_by_id(report)

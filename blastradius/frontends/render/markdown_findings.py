@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 
-from blastradius.frontends.render.entries import one_of_each_pattern_first, own_words, remedies
+from blastradius.frontends.render.entries import doubt, one_of_each_pattern_first, own_words, remedies
 from blastradius.frontends.render.faults import Fault
 from blastradius.frontends.render.markdown_lists import Lists
 from blastradius.frontends.render.safe_markdown import Permalinks, code, prose
@@ -53,7 +53,8 @@ class FindingWriter:
     def in_brief(self, fault: Fault) -> list[str]:
         places = listed([self.at(place) for place in self._places(fault)], self.lists.limit(3))
         level = f"new {fault.level}" if self.is_new(fault) else fault.level
-        return [f"- **{level}** {prose(fault.message)} ({code(fault.pattern)}) at {places}"]
+        line = f"- **{level}** {prose(fault.message)} ({code(fault.pattern)}) at {places}"
+        return ["; ".join(filter(None, [line, prose(doubt(fault))]))]
 
     def at(self, finding: Finding) -> str:
         return self.links.to(finding.path, finding.line, finding.side)

@@ -1,11 +1,8 @@
 """A merge is no commit that anyone can open, so its lines are shown as those of the branch or the target."""
 
 from dataclasses import replace
-from typing import TypeVar
 
-from blastradius.model.report import Change, EntryPoint, Finding, Impacted, Report, Side, Silencer, Target
-
-_Placed = TypeVar("_Placed", Change, EntryPoint, Impacted, Silencer, Target)
+from blastradius.model.report import Change, Finding, Report, Side, Silencer
 
 
 def committed_place(report: Report, path: str, line: int, side: Side = "head") -> tuple[str, int, Side]:
@@ -15,33 +12,30 @@ def committed_place(report: Report, path: str, line: int, side: Side = "head") -
     return path, line, side
 
 
+def place_name(report: Report, path: str, line: int) -> str:
+    path, line, side = committed_place(report, path, line)
+    return f"{path}:{line}" + (" (in the base)" if side == "base" else "")
+
+
 def as_committed(report: Report) -> Report:
-    """For the formats that name places without linking to them."""
-
-    def line_of(path: str, line: int) -> int:
-        return committed_place(report, path, line)[1]
-
-    def moved(record: _Placed) -> _Placed:
-        path, line, _ = committed_place(report, record.path, record.line)
-        return replace(record, path=path, line=line)
+    """Moves the findings, changes and silencers. Other records have no side, so `place_name` says theirs."""
 
     def finding(one: Finding) -> Finding:
         path, line, side = committed_place(report, one.path, one.line, one.side)
         return replace(one, path=path, line=line, end_line=one.end_line + line - one.line, side=side)
 
     def change(one: Change) -> Change:
-        lines = tuple(line_of(one.path, line) for line in one.changed_lines)
-        return one if one.kind == "removed" else replace(moved(one), changed_lines=lines)
+        path, line, _ = committed_place(report, one.path, one.line)
+        lines = tuple(committed_place(report, one.path, changed)[1] for changed in one.changed_lines)
+        return one if one.kind == "removed" else replace(one, path=path, line=line, changed_lines=lines)
+
+    def silencer(one: Silencer) -> Silencer:
+        path, line, _ = committed_place(report, one.path, one.line)
+        return replace(one, path=path, line=line)
 
     return replace(
         report,
         findings=tuple(map(finding, report.findings)),
         changes=tuple(map(change, report.changes)),
-        impacted=tuple(
-            replace(moved(one), use_line=line_of(one.path, one.use_line)) for one in report.impacted
-        ),
-        targets=tuple(map(moved, report.targets)),
-        entry_points=tuple(map(moved, report.entry_points)),
-        silencers=tuple(map(moved, report.silencers)),
-        merged_lines=(),
+        silencers=tuple(map(silencer, report.silencers)),
     )

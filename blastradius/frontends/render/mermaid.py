@@ -2,6 +2,7 @@
 
 import re
 
+from blastradius.frontends.render.faults import holder_id
 from blastradius.frontends.render.impact_tree import ImpactTree, Node, worth_a_line
 from blastradius.frontends.render.wording import name_of
 from blastradius.model.report import Report
@@ -10,6 +11,7 @@ from blastradius.model.text import clipped, visible
 # Past this many characters GitLab hides a diagram behind a warning.
 _MAX_CHARACTERS = 1900
 _MAX_NODES = 14
+_MAX_LABEL = 44
 _STYLES = {
     "changed": "fill:#ddf4ff,stroke:#0969da,color:#1f2328",
     "warning": "fill:#fff8c5,stroke:#9a6700,color:#1f2328",
@@ -32,12 +34,12 @@ def diagram(report: Report) -> str:
 
 def _flowchart(report: Report, nodes: list[Node]) -> str:
     names = {node: f"n{number}" for number, node in enumerate(nodes)}
-    styles = {node.id: "changed" for node in nodes if node.change}
+    styles = {node.id: "changed" for node in nodes if node.change or not node.parent}
     for level in "warning", "error":
-        styles.update((finding.symbol, level) for finding in report.findings if finding.level == level)
+        styles.update((holder_id(one), level) for one in report.findings if one.level == level)
     rows = ["flowchart LR"]
     for node, name in names.items():
-        rows.append(f'{name}["{_label(name_of(node.id))}"]')
+        rows.append(f'{name}["{_label(_end_of(name_of(node.id)))}"]')
         if node.parent:
             is_certain = node.impacted is None or node.impacted.confidence == "certain"
             rows.append(f"{names[node.parent]} {'-->' if is_certain else '-.->'} {name}")
@@ -54,5 +56,13 @@ def _flowchart(report: Report, nodes: list[Node]) -> str:
     return "\n".join(rows)
 
 
+def _end_of(name: str) -> str:
+    """It is the end that tells the files of a folder apart, or the methods of a class."""
+    return name if len(name) <= _MAX_LABEL else f"…{name[1 - _MAX_LABEL :]}"
+
+
 def _label(text: str) -> str:
-    return _NOT_LITERAL.sub(lambda found: f"#{ord(found[0])};", clipped(visible(text).strip(), 44)) or "?"
+    return (
+        _NOT_LITERAL.sub(lambda found: f"#{ord(found[0])};", clipped(visible(text).strip(), _MAX_LABEL))
+        or "?"
+    )

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from blastradius.frontends.render.entries import one_of_each_pattern_first, own_words, remedies
+from blastradius.frontends.render.entries import doubt, one_of_each_pattern_first, own_words, remedies
 from blastradius.frontends.render.faults import Fault, signature_diff
 from blastradius.frontends.render.source_lines import telling_lines
 from blastradius.frontends.render.terminal import WIDTH, Page, excerpt
@@ -14,6 +14,7 @@ from blastradius.model.text import clipped, count
 _LINES_IN_FULL = 26
 _BRIEF_FAULTS = 5
 _BRIEF_NOTES = 4
+_LONGEST_BRIEF = 240
 _SOURCE_LINES = 3
 _LABEL = "  {:<7}"
 _INDENT = _LABEL.format("")
@@ -110,8 +111,9 @@ def _write_briefly(page: Page, faults: Sequence[Fault], most: int | None) -> Non
         page.line()
     for fault in faults[:most]:
         times = f", {len(fault.places):,} places" if fault.places[1:] else ""
-        text = f"{clipped(fault.message, 160)}  [{fault.pattern}{times}]"
-        page.paragraph((fault.level, f"{fault.level:<9}"), text, place=place_of(fault.places[0]))
+        said = "; ".join(filter(None, [clipped(fault.message, _LONGEST_BRIEF), doubt(fault)]))
+        text = f"{said}  [{fault.pattern}{times}]"
+        page.paragraph((fault.level, f"{fault.level:<9}"), text, most=5, place=place_of(fault.places[0]))
     hidden = [place for fault in faults[len(faults[:most]) :] for place in fault.places]
     if hidden:
         levels = Counter(place.level for place in hidden)

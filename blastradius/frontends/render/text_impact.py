@@ -3,6 +3,7 @@
 from blastradius.frontends.render import wording
 from blastradius.frontends.render.faults import moves_contract
 from blastradius.frontends.render.impact_tree import ImpactTree, Node, without_route_tables, worth_a_line
+from blastradius.frontends.render.merged_lines import place_name
 from blastradius.frontends.render.reaching_tests import tests_of
 from blastradius.frontends.render.terminal import WIDTH, Page, Style
 from blastradius.frontends.render.wording import SEE_ALL, listed, name_of
@@ -25,7 +26,7 @@ def write_impact(page: Page, report: Report, most_nodes: int | None, most_others
             _write_change(page, root.change, "  │  ")
         else:
             page.line("  ", ("bold", name_of(root.id)))
-        _write_branches(page, root, shown, "  ")
+        _write_branches(page, report, root, shown, "  ")
     telling = others if page.full or not roots else list(filter(moves_contract, others))
     for change in telling[:most_others]:
         _write_change(page, change, "     ")
@@ -44,7 +45,7 @@ def _write_change(page: Page, change: Change, stem_below: str) -> None:
     write_row(page, start, f"{change.path}:{change.line}", ("", summary), stem_below)
 
 
-def _write_branches(page: Page, node: Node, shown: set[Node], stem: str) -> None:
+def _write_branches(page: Page, report: Report, node: Node, shown: set[Node], stem: str) -> None:
     children = [child for child in node.children if child in shown]
     for child in children:
         fork, onward = ("└─ ", "   ") if child is children[-1] else ("├─ ", "│  ")
@@ -52,12 +53,12 @@ def _write_branches(page: Page, node: Node, shown: set[Node], stem: str) -> None
         if entries := listed([wording.entry_name(entry) for entry in child.entry_points], 1):
             start.append(("bold", f" ← {entries}"))
         if impacted := child.impacted:
-            place = f"{impacted.path}:{impacted.use_line or impacted.line}"
+            place = place_name(report, impacted.path, impacted.use_line or impacted.line)
             stem_below = stem + onward + ("│  " if shown.intersection(child.children) else "   ")
             write_row(page, start, place, ("dim", _aside(impacted, node.impacted)), stem_below)
         else:
             page.line(*start)
-        _write_branches(page, child, shown, stem + onward)
+        _write_branches(page, report, child, shown, stem + onward)
 
 
 def write_row(

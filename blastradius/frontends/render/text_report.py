@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from blastradius.frontends.render import dependencies, wording
 from blastradius.frontends.render.entries import entries_of
+from blastradius.frontends.render.merged_lines import place_name
 from blastradius.frontends.render.terminal import Page, Style
 from blastradius.frontends.render.text_findings import write_faults, write_notes
 from blastradius.frontends.render.text_impact import write_impact, write_row
@@ -53,7 +54,7 @@ def _write_dependencies(page: Page, report: Report) -> None:
         page.heading(dependencies.HEADING)
     rows = dependencies.dependency_rows(report)
     for moved, label, sentence in rows[: page.limit(5)]:
-        page.line("  ", ("bold", label), "  ", ("place", f"{moved.path}:{moved.line}"))
+        page.line("  ", ("bold", label), "  ", ("place", place_name(report, moved.path, moved.line)))
         page.paragraph(("", "    "), sentence, most=3)
     _write_rest(page, len(rows) - len(rows[: page.limit(5)]))
     if unused := dependencies.unused_sentence(report):
@@ -66,7 +67,8 @@ def _write_entry_points(page: Page, report: Report, most: int | None) -> None:
         page.heading("The change reaches")
     shown = entries if len(entries[:most]) == len(entries) - 1 else entries[:most]
     for entry in shown:
-        page.line("  ", wording.entry_name(entry), "  ", ("place", f"{entry.path}:{entry.line}"))
+        place = place_name(report, entry.path, entry.line)
+        page.line("  ", wording.entry_name(entry), "  ", ("place", place))
     _write_rest(page, len(entries) - len(shown))
 
 
@@ -74,12 +76,13 @@ def _write_targets(page: Page, report: Report, most: int | None) -> None:
     if report.targets:
         page.heading("What to test")
     for target in report.targets[:most]:
-        _write_target(page, target, wording.untold_rows(report, target, page.limit(2)))
+        _write_target(page, report, target)
     _write_rest(page, len(report.targets) - len(report.targets[:most]))
 
 
-def _write_target(page: Page, target: Target, rows: list[tuple[str, str]]) -> None:
-    place = f"{target.path}:{target.line}"
+def _write_target(page: Page, report: Report, target: Target) -> None:
+    rows = wording.untold_rows(report, target, page.limit(2))
+    place = place_name(report, target.path, target.line)
     head: list[tuple[Style, str]] = [("", f"  {target.rank}. "), ("bold", name_of(target.id))]
     write_row(page, head, place, ("dim", "" if rows else wording.target_line(target)), "     ")
     for label, text in rows:
@@ -106,4 +109,4 @@ def _write_caveats(page: Page, report: Report) -> None:
         page.line()
     styles: dict[str, Style] = {"failure": "error", "skipped": "warning", "blind spot": "warning"}
     for label, sentence in rows:
-        page.paragraph((styles.get(label, "dim"), f"{label:<12}"), sentence)
+        page.paragraph((styles.get(label, "dim"), f"{label:<12}"), sentence, most=6)

@@ -66,11 +66,16 @@ def test_a_patch_that_was_not_fully_seen_is_not_clean(forge, doubt):
     assert "is clean" not in forge.comments[0]["body"]
 
 
-def test_a_blind_spot_is_in_view_and_leaves_nothing_clean_or_resolved(forge):
+def test_a_finding_is_not_resolved_by_a_release_that_cannot_be_fetched(forge):
     pushed(forge, 1, FIRST)
-    news = pushed(forge, 2, notices=(Notice("blind-spot", "the branch conflicts with its target"),))
+    unchecked = replace(reports.with_everything().dependencies[0], checked="none")
+    assert "1 no longer found" in pushed(forge, 2, dependencies=(unchecked,))
+
+
+def test_a_blind_spot_is_in_view_and_the_patch_is_not_called_clean(forge):
+    pushed(forge, 1, FIRST)
+    pushed(forge, 2, notices=(Notice("blind-spot", "the branch conflicts with its target"),))
     in_view = forge.comments[0]["body"].partition("<details>")[0]
-    assert "1 no longer found" in news
     assert "⚠️" in in_view and "conflicts with" in in_view and "is clean" not in in_view
 
 

@@ -154,6 +154,11 @@ def test_the_graph_has_every_edge_and_routes_and_templates_as_nodes(page, show, 
     assert page.evaluate("[...document.querySelectorAll('.node')].every(n => n.scrollWidth <= n.clientWidth)")
 
 
+def test_a_requirements_file_is_no_template(page, show):
+    show(reports.ordinary(findings=(reports.finding(cause="requirements.txt::six"),)))
+    assert "template" not in box(page, "six").inner_text()
+
+
 BUMP = """
 -- base: requirements.txt --
 stapler==1.0

@@ -114,3 +114,11 @@ def test_a_revision_keeps_its_exclamation_mark_inside_the_code_span():
 )
 def test_a_code_span_holds_the_code_and_none_of_the_sentence(sentence, written):
     assert prose(sentence) == written
+
+
+def test_the_graph_tells_long_paths_apart_and_colours_templates():
+    layout, page = (f"{'folder/' * 9}{name}.html" for name in ("layout", "page"))
+    including = reports.impacted(f"{page}::<module>", f"{layout}::<module>")
+    drawn = diagram(ordinary(impacted=(including,), findings=(finding(path=page, symbol=""),)))
+    for part in '/layout.html"]', '/page.html"]', "class n0 changed", "class n1 error":
+        assert part in drawn

@@ -7,7 +7,7 @@ import pytest
 
 from blastradius.frontends.render.formats import FORMATS, render
 from blastradius.model.errors import BlastradiusError
-from blastradius.model.report import Change, Notice, Report, Revision
+from blastradius.model.report import Change, MergedLines, Notice, Report, Revision
 from tests.frontends.render import reports
 from tests.frontends.render.reports import RATE, finding, impacted, ordinary
 
@@ -210,3 +210,30 @@ def test_a_call_that_spans_lines_is_shown_at_the_argument_that_is_wrong():
     rows = [row[11:] for row in text(report).splitlines() if row[9:10] == "│"]
     assert rows == ["rate(", "    …", "    a4=4,", "    ^^", "    …"]
     assert "`rate( … a4=4, …`" in render(report, "markdown")
+
+
+@pytest.mark.parametrize("format", ["text", "markdown"])
+def test_the_way_to_an_error_leads_a_cut_tree(format):
+    harmless = [impacted(f"b.py::caller_{n}", "b.py::other") for n in range(50)]
+    shown = render(ordinary(impacted=(*harmless, *ordinary().impacted)), format)
+    assert re.search(r'─ Cart.total |n1\["Cart.total"\]', shown)
+
+
+@pytest.mark.parametrize("format", ["text", "markdown"])
+def test_a_note_says_when_only_a_name_links_it_to_its_cause(format):
+    guess = finding(level="note", confidence="possible")
+    assert "only its name links this to rate" in " ".join(render(ordinary(findings=(guess,)), format).split())
+    assert "only its name" not in render(ordinary(), format)
+
+
+def test_a_long_caveat_keeps_its_remedy():
+    assert "the remedy" in text(ordinary(notices=(Notice("cut", f"for {'a-pattern, ' * 35}the remedy"),)))
+
+
+@pytest.mark.parametrize("format", ["text", "markdown"])
+def test_every_line_that_only_the_target_has_is_marked(format):
+    lines = (MergedLines(path, 1, 99, "base", path, 101) for path in ("shop/cart.py", "shop/views.py"))
+    shown = render(ordinary(merged_lines=tuple(lines)), format)
+    places = re.findall(r"shop/(?:cart|views).py:(\d+)(.*)", shown)
+    assert len(places) > 3
+    assert all(int(line) > 100 and "in the base" in rest for line, rest in places)
