@@ -13,7 +13,7 @@ from blastradius.model.report import Change, Dependency, Edge, EntryPoint, Findi
 
 Json = dict[str, Any]
 
-_CLIENT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".vue", ".svelte")
+_CLIENT_SUFFIXES = (".js", ".jsx", ".mjs", ".ts", ".tsx", ".vue", ".svelte")
 
 
 def entry_id(entry: EntryPoint) -> str:
