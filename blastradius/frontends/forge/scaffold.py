@@ -3,20 +3,18 @@
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
-from urllib.parse import urlsplit
 
 from blastradius.engine.policy.loading import SETTINGS_FILES, settings_file
 from blastradius.frontends.forge.gitlab_placement import placement_in
-from blastradius.frontends.forge.installation import https_address, installed_source, origin_of
 from blastradius.frontends.forge.recipes import (
     GITLAB_JOB,
-    PLACEHOLDER,
     Source,
     github_files,
     github_templates,
     gitlab_files,
     settings_text,
 )
+from blastradius.frontends.forge.source_choice import chosen_source, notes_on_github_host
 from blastradius.model.errors import BlastradiusError
 from blastradius.storage.snapshot.repository import Repository
 
@@ -37,7 +35,7 @@ def set_up(
     advice: list[str] = []
     paths = list(github_templates(forks)) if forge == "github" else [GITLAB_JOB]
     if named or not all(os.path.lexists(repository.root / path) for path in paths):
-        origin = named or _usable_installation(repository, forge) or _asked_for(ask)
+        origin = chosen_source(repository, forge, named, ask)
         files, advice = _recipe(repository, forge, origin, forks)
         if not named:
             advice.insert(
@@ -61,7 +59,7 @@ def _recipe(
     listed = repository.git("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/origin/HEAD")
     branch, project = listed.decode(errors="replace").strip(), repository.prefix.rstrip("/")
     if forge == "github":
-        advice = list(_advice_on_host(repository, source, forks))
+        advice = list(notes_on_github_host(repository, source, forks))
         return github_files(source, forks=forks, project=project, default_branch=branch), advice
     placement = placement_in(repository, branch)
     return gitlab_files(source, placement, project=project), [
@@ -69,45 +67,6 @@ def _recipe(
         "To do: for the comment, set the masked CI variable GITLAB_TOKEN to a token with the api scope.",
         *placement.advice,
     ]
-
-
-def _usable_installation(repository: Repository, forge: str) -> Source | None:
-    source = installed_source()
-    return source if source and (forge != "github" or _can_be_an_action(repository, source)) else None
-
-
-def _asked_for(ask: Callable[[str], str]) -> Source:
-    if answer := ask(f"Which git repository should CI install blastradius from ({PLACEHOLDER}, or a URL)? "):
-        return Source.parse(answer)
-    raise BlastradiusError(
-        "this copy of blastradius was not installed from a git repository that your CI can use, so nothing "
-        f"was written. Name one with --source {PLACEHOLDER}, or --source URL@REF."
-    )
-
-
-def _own_host(repository: Repository) -> str:
-    return urlsplit(https_address(origin_of(repository))).hostname or ""
-
-
-def _can_be_an_action(repository: Repository, source: Source) -> bool:
-    """`uses:` has no host. It names whoever has that name on the server that runs the workflow."""
-    return source.host in ("github.com", _own_host(repository))
-
-
-def _advice_on_host(repository: Repository, source: Source, forks: bool) -> Iterator[str]:
-    if not _can_be_an_action(repository, source):
-        raise BlastradiusError(
-            f"a workflow cannot name an action on {source.host}: `uses: {source.action}` would run whatever "
-            "has that name on your GitHub server. Copy blastradius to that server, and give --source "
-            f"{PLACEHOLDER}."
-        )
-    if source.host != "github.com":
-        yield f"Note: run this workflow only on {source.host}. Elsewhere {source.action} is someone else's."
-    if forks and (host := _own_host(repository)) not in ("", "github.com") and not host.endswith(".ghe.com"):
-        yield (
-            f"Note: if {host} is a GitHub Enterprise Server, check that it runs upload-artifact v6 and "
-            "download-artifact v7. If not, delete both workflows and run this again without --forks."
-        )
 
 
 def _settings_in_force(repository: Repository) -> str | None:

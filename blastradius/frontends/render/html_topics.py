@@ -83,7 +83,7 @@ def _whole(report: Report, leading: list[str]) -> Json:
         ("compared", wording.comparison(report)),
         ("extent", wording.extent(report)),
         ("change types", wording.listed(report.change_types)),
-        ("packages", wording.environment_sentence(report.environment) if report.environment else ""),
+        ("environment", wording.environment(report.environment) if report.environment else ""),
     ]
     facts = {"nodes": leading, "isWhole": True, "rows": [row for row in rows if row[1]]}
     return {

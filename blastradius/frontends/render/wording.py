@@ -89,9 +89,13 @@ def comparison(report: Report) -> str:
 
 
 def environment_sentence(installed: Installed) -> str:
+    return f"environment: {environment(installed)}"
+
+
+def environment(installed: Installed) -> str:
     """Which packages the code was held against."""
     python = f"Python {installed.python}, " if installed.python else ""
-    return f"environment: {python}{count(installed.distributions, 'package')} (digest {installed.digest})"
+    return f"{python}{count(installed.distributions, 'package')} (digest {installed.digest})"
 
 
 def extent(report: Report) -> str:
