@@ -59,6 +59,7 @@ def test_the_patchs_tests_pass_and_a_generated_one_exposes_the_fault(name, tmp_p
     synthesis = synthesize(Repo(tmp_path / name))
     ours = {it["test"].rpartition("::")[2]: it["verdict"] for it in synthesis["results"]}
     assert ours[EXPOSED_BY[name]] == "regression"
+    assert not any("from 404" in it["about"] for it in synthesis["results"])  # a new route is no regression
     outcomes = pytest_outcomes(tmp_path / name)
     assert_verdicts_hold(synthesis, outcomes)
     assert {outcome for test, outcome in outcomes.items() if test not in ours} == {"PASSED"}

@@ -48,7 +48,9 @@ class Differential:
             closing(self._prober("head", _TWIN_HASH_SEED)) as twin,
         ):
             changed = frozenset(changed_lines(self._report, in_tests=False))
-            sides = Sides(base, head, twin, changed, self._touched())
+            functions = [target for target in targets if target.change and target.symbol.function]
+            searched = frozenset(place for target in functions for place in target.places)
+            sides = Sides(base, head, twin, changed, self._touched(), searched)
             searches = self._searches(targets, program, recording, sides)
             seconds = max(deadline - time.monotonic(), 0)
             self._take_turns(searches, seconds)
@@ -57,9 +59,9 @@ class Differential:
         drafts = [draft_of(pin) for pin in pins if pin.is_steady]
         tested = {draft.target.id for draft in drafts}
         return drafts, [
-            Untested(searche.target.id, searche.why_nothing())
-            for searche in searches
-            if searche.target.id not in tested
+            Untested(search.target.id, search.why_nothing())
+            for search in searches
+            if search.target.id not in tested
         ]
 
     def _prober(self, side: Side, hash_seed: int = 0) -> Prober:
@@ -109,9 +111,9 @@ class Differential:
     def _take_turns(self, searches: list[Search], seconds: float) -> None:
         """The search that has had the least of its share goes next."""
         started = time.monotonic()
-        while open_ones := [searche for searche in searches if not searche.is_over]:
+        while open_ones := [search for search in searches if not search.is_over]:
             share = (
-                _SEARCH_SHARE_AFTER_FIND if any(searche.has_finds for searche in searches) else _SEARCH_SHARE
+                _SEARCH_SHARE_AFTER_FIND if any(search.has_finds for search in searches) else _SEARCH_SHARE
             )
             if time.monotonic() - started > seconds * share:
                 return
@@ -127,13 +129,14 @@ class Differential:
             fresh = (
                 difference
                 for difference in group
-                if all(difference.probe.call != pin.found.probe.call for pin in pins)
+                if not any(difference.probe.makes_call_of(pin.found.probe) for pin in pins)
             )
             for found in fresh:
                 now = time.monotonic()
                 pin = self._settled(search, found, sides, now + (deadline - now) / (len(groups) - number))
                 if pin.is_steady:
-                    pins += [pin] * all(pin.found.probe != other.found.probe for other in pins)
+                    if all(pin.found.probe.identity != other.found.probe.identity for other in pins):
+                        pins.append(pin)
                     break
         return pins
 

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis.internal.conjecture import providers
 
 from blastradius.execution.synth.edits import Literal
 from blastradius.execution.synth.probes import Environment, Origin, Probe
@@ -23,9 +24,11 @@ _LETTERS = "abcXYZ019 _-.,:'é"
 _MOST_ITEMS = 3
 
 
-def keep_files_in(scratch: Path) -> None:
-    """Hypothesis would otherwise make a folder in the working directory, which is the user's."""
+def confine_hypothesis(scratch: Path) -> None:
+    # It would make a folder in the working directory, which is the user's.
     set_hypothesis_home_dir(scratch / "hypothesis")
+    # Where we are not in site-packages, it would parse all our modules and draw their constants as inputs.
+    vars(providers)["is_local_module_file"] = lambda _: False
 
 
 def draw(strategy: st.SearchStrategy[T], count: int) -> list[T]:

@@ -42,11 +42,19 @@ class Probe:
     def code(self) -> str:
         return "\n".join([*self.setup, self.call])
 
-    @property
+    @cached_property
     def import_lines(self) -> list[str]:
         """Star imports first, so that they shadow nothing."""
         needed = needed_imports(self.imports, "\n".join([self.code, *self.within]))
         return sorted(needed.values(), key=lambda line: line[-1] != "*")
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Across targets, where one name can stand for functions of several modules."""
+        return self, *sorted(self.import_lines)
+
+    def makes_call_of(self, other: Probe) -> bool:
+        return self.call == other.call and {*self.import_lines} == {*other.import_lines}
 
     @property
     def size(self) -> int:

@@ -36,6 +36,7 @@ class Sides:
     """`twin` is head again, in another process with another hash seed.
 
     `touched` holds every line of the changed functions, or is None if more than their bodies changed.
+    `searched` holds the lines of those changed functions that have a search of their own.
     """
 
     base: Prober
@@ -43,8 +44,9 @@ class Sides:
     twin: Prober
     changed: frozenset[Place]
     touched: frozenset[Place] | None
-    # What came of the tests' own expressions, which many targets share.
-    borrowed: dict[object, Observation] = field(default_factory=dict)
+    searched: frozenset[Place]
+    # Targets share the tests' expressions, and so many of their variants too.
+    observed: dict[object, Observation] = field(default_factory=dict)
 
 
 class Search:
@@ -133,6 +135,8 @@ class Search:
             yield from drawer.probes(_DRAWN, {}, "annotations")
         elif "unfit" in described:
             self._unfit[described["unfit"]] += 1
+        if not (self.target.is_central or self.target.distance or self._reached or self._finds):
+            return  # a callee or a sibling of the change, from which no input leads there
         mutator = Mutator(seed_values.literals_for(self.target), options, imports)
         edges = chain.from_iterable(zip_longest(*map(mutator.at_edges, self._best()[:4])))
         yield from islice(filter(None, edges), _MOST_AT_EDGES // (2 if self._is_satisfied() else 1))
@@ -177,7 +181,8 @@ class Search:
         self._reached += runs_change
         watched = self.target.places | (self._sides.touched or self._sides.changed)
         path = head.lines & watched, head.ending, base.ending, probe.is_direct
-        if path not in self._paths or not probe.is_varied:
+        is_varied_elsewhere = not self.target.symbol.function and head.lines & self._sides.searched
+        if (path not in self._paths or not probe.is_varied) and not is_varied_elsewhere:
             self._corpus[probe] = (0 if head.raised else 2) + runs_change + 2 * bool(found)
         if path not in self._paths and not self._is_satisfied():
             self._stale = 0
@@ -222,15 +227,16 @@ class Search:
 
     def _observe(self, prober: Prober, probe: Probe, traced: list[str]) -> Observation:
         is_real = self.target.is_central and not probe.is_varied and probe.origin != "annotations"
-        shared = prober, probe, *traced
-        if shared in self._sides.borrowed:
-            return self._sides.borrowed[shared]
+        shared = prober, probe.identity, *traced
+        if shared in self._sides.observed:
+            return self._sides.observed[shared]
         seen = prober.observe(
             self.target, probe, SECONDS_FOR_A_SEED if is_real else _SECONDS_OTHERWISE, traced
         )
         self._seconds += seen.seconds
-        if not (probe.is_direct or probe.is_varied):
-            self._sides.borrowed[shared] = seen
+        # A call that does not bind is a misfit for its callee, and a fault of every other target.
+        if not (seen.raised.message if seen.raised else seen.unfit).startswith("TypeError"):
+            self._sides.observed[shared] = seen
         return seen
 
     def _merit(self, found: Difference) -> tuple[object, ...]:

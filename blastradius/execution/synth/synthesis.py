@@ -9,7 +9,7 @@ from pathlib import Path
 
 from blastradius.execution.synth.differential import Differential
 from blastradius.execution.synth.drafts import Draft, Strategy, Untested
-from blastradius.execution.synth.drawing import keep_files_in
+from blastradius.execution.synth.drawing import confine_hypothesis
 from blastradius.execution.synth.endpoints import endpoint_drafts, endpoints_among
 from blastradius.execution.synth.generator import RejectedError, generate
 from blastradius.execution.synth.migrations import migration_drafts
@@ -122,7 +122,7 @@ class Synthesizer:
 
     def _drafts(self, targets: list[SynthTarget], seconds: float) -> list[Draft]:
         deadline = time.monotonic() + seconds
-        keep_files_in(self._environment.scratch)
+        confine_hypothesis(self._environment.scratch)
         self._progress("Recording the arguments of tests", 0, 1)
         recording = record(self._environment, self._report, targets, seconds * _RECORDING_SHARE)
         endpoints = endpoints_among(targets, self._program)

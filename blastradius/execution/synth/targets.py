@@ -8,6 +8,7 @@ from functools import cached_property
 
 from blastradius.execution.synth.probes import Place
 from blastradius.execution.verify.revisions import Revisions
+from blastradius.frameworks.web.routes import routes_of
 from blastradius.model.grades import at_least
 from blastradius.model.report import Change, Finding, Report
 from blastradius.semantic.program import Program
@@ -18,7 +19,10 @@ _FARTHEST_CALLER = 2
 
 @dataclass(frozen=True)
 class SynthTarget:
-    """`change` is None for a caller. `faults` are the errors and warnings that point into the symbol."""
+    """`change` is None for a caller. `faults` are the errors and warnings that point into the symbol.
+
+    `distance` is 0 unless the change reaches it. `is_new_route` says that base does not serve its URL.
+    """
 
     symbol: Symbol
     module: str
@@ -27,6 +31,7 @@ class SynthTarget:
     patterns: frozenset[str]
     existing_tests: tuple[str, ...]
     distance: int
+    is_new_route: bool
 
     @property
     def id(self) -> str:
@@ -82,6 +87,9 @@ def targets_for(report: Report, program: Program, revisions: Revisions) -> list[
         *(impacted.id for impacted in near),
         *(change.id for change in changes.values() if change.symbol_kind != "module"),
     ]
+    # Where something was removed, a new handler may have taken over its URL.
+    only_adds = all(change.kind != "removed" for change in changes.values())
+    new = {change.id for change in changes.values() if change.kind == "added" and only_adds}
     symbols = filter(None, map(program.symbol, dict.fromkeys(ids)))
     return [
         SynthTarget(
@@ -94,6 +102,7 @@ def targets_for(report: Report, program: Program, revisions: Revisions) -> list[
             ),
             tests.get(symbol.id, ()),
             distances.get(symbol.id, 0),
+            symbol.id in new and any(routes_of(program, symbol)),
         )
         for symbol in symbols
         if not program.is_test(symbol) and symbol.kind != "import"

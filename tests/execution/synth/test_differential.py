@@ -218,3 +218,9 @@ def test_an_edited_regular_expression_supplies_the_input(repo):
     repo.commit({"spans.py": code.format(r"[+-]\d+days")})
     (result,) = synthesize(repo)["results"]
     assert result["verdict"] == "proves-change" and "|" in result["example"]
+
+
+def test_namesakes_in_two_modules_each_get_a_test(repo):
+    files = {f"{name}.py": f"def title():\n    return '{name} v1'\n" for name in ("shop", "blog")}
+    commit_edit(repo, files, {"v1": "v2"})
+    assert {it["target"] for it in synthesize(repo)["results"]} == {"shop.py::title", "blog.py::title"}

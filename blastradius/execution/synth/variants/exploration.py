@@ -47,7 +47,9 @@ class Exploration:
         self._hints = hints
         self._changed = {place for target in targets for place in target.changed_places}
         self._touched = {place for target in targets for place in target.places}
+        self._new_routes = {place for target in targets if target.is_new_route for place in target.places}
         self._is_of_bodies = all(target.symbol.function for target in targets)
+        self._changes_data_in_use = _changes_data_in_use(targets)
         self._leads: list[_Lead] = []
         self._covered: set[Place] = set()
         self._paths: set[frozenset[Place]] = set()
@@ -83,11 +85,13 @@ class Exploration:
         self, scene: Scene, probe: Probe, head: Observation, done: int, settable: list[Settable]
     ) -> None:
         path = head.lines & self._touched
-        if head.unfit or (self._is_of_bodies and not path):
+        # Base answers a new route with 404, which is nothing for a test to keep.
+        if head.unfit or path & self._new_routes or (self._is_of_bodies and not path):
             return
         is_new_path, has_new_line = path not in self._paths, bool(path & self._changed - self._covered)
         self.takes.append(Take(scene, probe, head, scene.after[:done], is_new_path))
-        if has_new_line or not probe.is_varied or (is_new_path and not head.raised):
+        is_promising = has_new_line or not probe.is_varied or (is_new_path and not head.raised)
+        if is_promising and (path or self._changes_data_in_use):
             cost = (1 if path & self._changed else 2) / _FAVOUR ** (is_new_path + has_new_line)
             spent = min((lead.spent for lead in self._leads), default=0) + cost
             self._leads.append(_Lead(scene, settable, self._untried(probe, path, settable), cost, spent))
@@ -102,3 +106,13 @@ class Exploration:
             if variation not in self._tried:
                 self._tried.add(variation)
                 yield varied
+
+
+def _changes_data_in_use(targets: list[SynthTarget]) -> bool:
+    """Then a step can meet the change without running a line of it. A new class has no users yet."""
+    added = (target.symbol for target in targets if target.change and target.change.kind == "added")
+    new_classes = [symbol for symbol in added if symbol.kind == "class"]
+    return any(
+        not symbol.function and symbol not in new_classes and symbol.owner not in new_classes
+        for symbol in (target.symbol for target in targets)
+    )

@@ -47,7 +47,8 @@ def variant_drafts(
     seconds: float,
     progress: Progress,
 ) -> list[Draft]:
-    scenes, changed = _scenes(recording, placement), [target for target in targets if target.change]
+    changed = [target for target in targets if target.change]
+    scenes = _scenes(recording, placement, _tests_of_new_routes(recording, changed))
     if not scenes or not changed:
         return []
     revisions = environment.revisions
@@ -77,14 +78,20 @@ def variant_drafts(
     return [draft_of(find, placement) for find in kept.values()]
 
 
-def _scenes(recording: Recording, placement: Placement) -> list[Scene]:
+def _tests_of_new_routes(recording: Recording, targets: list[SynthTarget]) -> set[str]:
+    handlers = tuple(f"{target.id}." for target in targets if target.is_new_route)
+    visited = (visits for symbol, visits in recording.visits.items() if f"{symbol}.".startswith(handlers))
+    places = set[Place]().union(*visited)
+    return {test for test, place in recording.tests if place in places}
+
+
+def _scenes(recording: Recording, placement: Placement, left_out: set[str]) -> list[Scene]:
     """Those that ran a changed line first, and only a few cases of each test."""
     scenes, cases = [], Counter[Place]()
     for test, (path, line) in sorted(recording.tests, key=lambda visit: not recording.tests[visit]):
         cases[path, line] += 1
-        if cases[path, line] <= _CASES_OF_A_TEST and (
-            scene := scene_at(test, placement.suite_file(path), line)
-        ):
+        is_wanted = test not in left_out and cases[path, line] <= _CASES_OF_A_TEST
+        if is_wanted and (scene := scene_at(test, placement.suite_file(path), line)):
             scenes.append(scene)
     return scenes[:_MOST_SCENES]
 
