@@ -14,7 +14,7 @@ from typing import NamedTuple
 from blastradius.engine.workspace import Workspace
 from blastradius.execution.record.assembly import Assembly, Results
 from blastradius.execution.verify.guest.suite_trace import JOB_VARIABLE
-from blastradius.execution.verify.isolation import Isolation, refuse_windows
+from blastradius.execution.verify.isolation import Isolation, lacks_pytest, refuse_windows, search_path
 from blastradius.execution.verify.revisions import Revisions
 from blastradius.execution.verify.run_environment import boot_command
 from blastradius.execution.verify.runner_choice import RunnerChoice
@@ -29,7 +29,7 @@ _SECONDS_TO_END = 5
 
 class Recorded(NamedTuple):
     recording: Recording
-    failed: int
+    has_failures: bool
 
 
 def record_suite(workspace: Workspace, python: str | None, output: Path) -> Recorded:
@@ -42,7 +42,8 @@ def record_suite(workspace: Workspace, python: str | None, output: Path) -> Reco
     before = repository.working_tree()
     commit = repository.revisions.resolve("HEAD").commit
     with scratch_folder() as scratch:
-        results = _run(interpreter, workspace.program(before), root, repository.prefix.rstrip("/"), scratch)
+        status = _run(interpreter, workspace.program(before), root, repository.prefix.rstrip("/"), scratch)
+        results = Results(scratch / "results")
         _refuse_empty(results, interpreter)
         after = repository.working_tree()
         assembly = Assembly(
@@ -51,10 +52,11 @@ def record_suite(workspace: Workspace, python: str | None, output: Path) -> Reco
         files = {path: blob for path, blob in before.files.items() if root / path != output.resolve()}
         recording = assembly.recording(root, commit, files)
     write_recording(recording, output)
-    return Recorded(recording, len(results.subjects("failed")))
+    return Recorded(recording, bool(status or results.subjects("failed")))
 
 
-def _run(interpreter: str, program: Program, root: Path, folder: str, scratch: Path) -> Results:
+def _run(interpreter: str, program: Program, root: Path, folder: str, scratch: Path) -> int:
+    """The exit status, which is 0 unless the runner crashed."""
     snapshot = program.snapshot
     choice = RunnerChoice(snapshot, program.layout)
     runner = choice.for_folder(folder)
@@ -78,7 +80,7 @@ def _run(interpreter: str, program: Program, root: Path, folder: str, scratch: P
     own = {
         JOB_VARIABLE: str(scratch / "job.json"),
         "PYTHONPATH": os.pathsep.join(filter(None, path)),
-        "PATH": os.pathsep.join(filter(None, [os.path.dirname(interpreter), os.environ.get("PATH")])),
+        "PATH": search_path(interpreter),
         "PYTHONDONTWRITEBYTECODE": "1",
     }
     cwd = root / (runner.folder if runner.kind == "django" else folder)
@@ -89,10 +91,9 @@ def _run(interpreter: str, program: Program, root: Path, folder: str, scratch: P
     except OSError as error:
         raise BlastradiusError(f"cannot start {interpreter}: {error.strerror}. Check --python.") from error
     try:
-        suite.wait()
+        return suite.wait()
     finally:
         _end(suite)
-    return Results(scratch / "results")
 
 
 def _end(suite: subprocess.Popen[bytes]) -> None:
@@ -124,10 +125,7 @@ def _refuse_empty(results: Results, interpreter: str) -> None:
             f"{interpreter} has no coverage.py that works ({min(reasons)}). Install `coverage` there."
         )
     if results.events["no-pytest"]:
-        raise BlastradiusError(
-            f"{interpreter} cannot import pytest. "
-            "Install pytest there, or give --python the interpreter that runs the project's tests."
-        )
+        raise lacks_pytest(interpreter)
     if not results.events["ended"]:
         raise BlastradiusError(
             "no test ran, so nothing was recorded; the runner's output is above. "

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from blastradius.model.errors import BlastradiusError
 
-_PASSED_ON = ("PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+_PASSED_ON = ("LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,18 @@ class Isolation:
                 )
             asked[name] = value if is_given else os.environ[name]
         return asked
+
+
+def search_path(interpreter: str) -> str:
+    """The user's `PATH` as it is when the interpreter's environment is active."""
+    return os.pathsep.join(filter(None, [os.path.dirname(interpreter), os.environ.get("PATH")]))
+
+
+def lacks_pytest(interpreter: str, reason: str = "") -> BlastradiusError:
+    return BlastradiusError(
+        f"{interpreter} cannot import pytest{f' ({reason})' if reason else ''}. "
+        "Install pytest there, or give --python the interpreter that runs the project's tests."
+    )
 
 
 def words_of(command: str, option: str) -> list[str]:

@@ -267,6 +267,13 @@ def test_failures_crashes_and_other_processes_under_xdist(repo):
     }
 
 
+@pytest.mark.parametrize("broken", ["import missing_library", "import os\ndef test_b(): os._exit(3)"])
+def test_a_file_that_does_not_load_or_a_crash_is_a_failure(repo, broken):
+    repo.commit({"test_a.py": "def test_a(): pass\n", "test_b.py": broken})
+    done, file = record(repo)
+    assert done.returncode == 1 and file.exists()
+
+
 def test_a_suite_that_cannot_start_leaves_the_old_recording(repo):
     repo.commit({"conftest.py": "import missing_library\n", "test_a.py": "def test_a(): pass\n"})
     repo.path.with_name("recording").write_text("old")

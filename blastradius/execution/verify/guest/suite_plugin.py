@@ -38,6 +38,8 @@ def pytest_make_collect_report(collector: Any) -> Generator[None, Any, None]:
         result = yield
     if result.excinfo or not result.get_result().passed:
         _trace.note("collected", _id_of(collector), collector.nodeid)
+    if result.excinfo or result.get_result().failed:
+        _trace.note("failed", _id_of(collector))
 
 
 def pytest_itemcollected(item: Any) -> None:

@@ -33,10 +33,10 @@ def record(python: running.Python = None, output: Output = None, repo: options.R
 
     output = output or Path(DEFAULT_NAME)
     with Workspace(repo) as workspace:
-        recording, failed = record_suite(workspace, python, output)
+        recording, has_failures = record_suite(workspace, python, output)
     complain(f"recorded {count(len(recording.tests), 'test')} in {output}")
     if partial := recording.partial.bit_count():
         complain(
             f"{partial:,} of them failed, were skipped or did not finish: the static graph selects those"
         )
-    raise typer.Exit(int(bool(failed)))
+    raise typer.Exit(int(has_failures))
