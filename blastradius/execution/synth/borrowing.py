@@ -174,7 +174,7 @@ def _statements_up_to(block: list[ast.stmt], line: int) -> list[ast.stmt]:
 
 
 def _managers_around(test: FunctionNode, statement: ast.stmt) -> Iterator[ast.expr]:
-    """Those that set the fixture, not those that check."""
+    """Those that prepare, not those that check."""
     for node in ast.walk(test):
         if isinstance(node, ast.With) and any(statement in ast.walk(step) for step in node.body):
             yield from (item.context_expr for item in node.items if not is_check(item.context_expr))

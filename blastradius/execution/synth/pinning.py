@@ -107,11 +107,12 @@ def _worth_asserting(pin: Pin) -> list[str]:
     return [best, _TYPE] if best == "result" and is_number and _TYPE in pin.found.differing_views else [best]
 
 
+def equality(view: str, literal: str) -> str:
+    return f"assert {view} {'is' if literal in ('None', 'True', 'False') else '=='} {literal}"
+
+
 def _checks(call: str, views: list[tuple[str, str]]) -> list[str]:
-    asserts = [
-        f"assert {view} {'is' if literal in ('None', 'True', 'False') else '=='} {literal}"
-        for view, literal in views
-    ]
+    asserts = [equality(view, literal) for view, literal in views]
     uses_result = any(re.search(r"(?<![\w.])result\b", view) for view, _ in views)
     is_plain_call = re.fullmatch(r"[\w.]+\(.*\)", call) and not re.search(r"\) (if|or|and) ", call)
     if len(views) == 1 and views[0][0] == "result" and is_plain_call and len(call + asserts[0]) < _ONE_LINE:

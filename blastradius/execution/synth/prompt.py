@@ -47,10 +47,5 @@ def prompt_for(
 
 
 def _diff(revisions: Revisions, path: str) -> str:
-    before, after = (
-        snapshot.read(path).decode(errors="replace").splitlines(keepends=True)
-        if path in snapshot.files
-        else []
-        for snapshot in revisions.snapshots.values()
-    )
+    before, after = (text.splitlines(keepends=True) for text in revisions.texts_of(path))
     return "".join(difflib.unified_diff(before, after, f"base/{path}", f"head/{path}", n=8))

@@ -74,7 +74,7 @@ def record(
     guessed = _files_named_like(targets, environment.revisions)
     run("head", [*own, *existing, *guessed, *report.tests], 1 - _BASE_SHARE)
     # What the patch took out of its tests may be the very input that it breaks.
-    if any(_loses_lines(environment, path) for path in environment.revisions.changed_test_paths):
+    if any(_loses_lines(environment.revisions, path) for path in environment.revisions.changed_test_paths):
         run("base", edited_base_tests(report, environment.revisions, list(report.tests)), _BASE_SHARE)
     return recording
 
@@ -97,15 +97,12 @@ def _words_in(name: str) -> set[str]:
     return {*re.findall(r"[a-z]{3,}", snake_case(name))} - {"test", "tests"}
 
 
-def _loses_lines(environment: RunEnvironment, path: str) -> bool:
+def _loses_lines(revisions: Revisions, path: str) -> bool:
     """Whether a line went away, imports aside, or a test may have been switched off."""
     before, after = (
-        {line for line in snapshot.read(path).splitlines() if b"import " not in line}
-        if path in snapshot.files
-        else set()
-        for snapshot in environment.revisions.snapshots.values()
+        {line for line in text.splitlines() if "import " not in line} for text in revisions.texts_of(path)
     )
-    return bool(before - after) or any(b"skip" in line for line in after - before)
+    return bool(before - after) or any("skip" in line for line in after - before)
 
 
 def _note(recording: Recording, event: Event, place: Place | None, origin: Origin) -> None:

@@ -7,10 +7,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice, zip_longest
+from itertools import islice
 
 from blastradius.execution.synth.drawing import Drawer
 from blastradius.execution.synth.edits import Editor
+from blastradius.execution.synth.interleaving import in_turn
 from blastradius.execution.synth.mutation import Mutator
 from blastradius.execution.synth.prober import Prober
 from blastradius.execution.synth.probes import Difference, Observation, Place, Probe
@@ -138,8 +139,8 @@ class Search:
         if not (self.target.is_central or self.target.distance or self._reached or self._finds):
             return  # a callee or a sibling of the change, from which no input leads there
         mutator = Mutator(seed_values.literals_for(self.target), options, imports)
-        edges = chain.from_iterable(zip_longest(*map(mutator.at_edges, self._best()[:4])))
-        yield from islice(filter(None, edges), _MOST_AT_EDGES // (2 if self._is_satisfied() else 1))
+        edges = in_turn(map(mutator.at_edges, self._best()[:4]))
+        yield from islice(edges, _MOST_AT_EDGES // (2 if self._is_satisfied() else 1))
         while self._corpus and self._stale < self._patience():
             self._stale += 1
             yield mutator.at_random(self._best())

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import chain, zip_longest
-
+from blastradius.execution.synth.interleaving import in_turn
 from blastradius.execution.synth.placement import Placement
 from blastradius.execution.synth.probes import Place, Probe
 from blastradius.execution.synth.recording import Recording
@@ -31,5 +30,5 @@ def seeds_of(
             line, "patch-test" if (path, line) in edited else "existing-test"
         )
     )
-    pairs = zip_longest(direct[:_MOST_OF_A_SORT], list(dict.fromkeys(borrowed))[:_MOST_OF_A_SORT])
-    return list(dict.fromkeys(filter(None, chain.from_iterable(pairs))))
+    sorts = direct, list(dict.fromkeys(borrowed))
+    return list(dict.fromkeys(in_turn(probes[:_MOST_OF_A_SORT] for probes in sorts)))

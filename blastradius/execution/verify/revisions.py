@@ -40,6 +40,14 @@ class Revisions:
         }
         return self.snapshots[code].overlaid(laid, self.snapshots[code].label, modes)
 
+    def texts_of(self, path: str) -> tuple[str, str]:
+        """On base and on head. It is empty where the file is absent."""
+        before, after = (
+            snapshot.read(path).decode(errors="replace") if path in snapshot.files else ""
+            for snapshot in self.snapshots.values()
+        )
+        return before, after
+
     @cached_property
     def changed_test_paths(self) -> list[str]:
         return [
@@ -132,5 +140,4 @@ class Revisions:
     def _sets_up_pytest(self, path: str) -> bool:
         if basename(path) not in _SHARED_FILES:
             return basename(path) in _PYTEST_FILES
-        texts = (snapshot.read(path) for snapshot in self.snapshots.values() if path in snapshot.files)
-        return any(header in text for text in texts for header in (b"[tool.pytest", b"pytest]"))
+        return any(header in text for text in self.texts_of(path) for header in ("[tool.pytest", "pytest]"))

@@ -224,3 +224,36 @@ def test_namesakes_in_two_modules_each_get_a_test(repo):
     files = {f"{name}.py": f"def title():\n    return '{name} v1'\n" for name in ("shop", "blog")}
     commit_edit(repo, files, {"v1": "v2"})
     assert {it["target"] for it in synthesize(repo)["results"]} == {"shop.py::title", "blog.py::title"}
+
+
+def test_arguments_whose_usual_spelling_is_no_python(repo):
+    files = {
+        "post.py": """
+            import datetime, enum
+
+            class Zone(datetime.tzinfo):
+                pass
+
+            class Marks(enum.Flag):
+                URGENT = 1
+
+            class Letter:
+                pass
+
+            def stamp(thing):
+                return "v1"
+        """,
+        "tests/test_post.py": """
+            from datetime import datetime
+            from post import Letter, Marks, Zone, stamp
+
+            def test_stamp():
+                letter = Letter()
+                setattr(letter, "from", "me")
+                assert stamp(Marks(0))
+                assert stamp(letter)
+                assert stamp(datetime(2020, 1, 1, tzinfo=Zone()))
+        """,
+    }
+    commit_edit(repo, files, {"v1": "v2"})
+    assert [it["verdict"] for it in written_for(synthesize(repo), "stamp")] == ["proves-change"]

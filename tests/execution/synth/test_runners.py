@@ -4,7 +4,7 @@ import subprocess
 import sys
 from datetime import date
 
-from tests.execution.synth.support import synthesize, written_for
+from tests.execution.synth.support import reason_for, synthesize, written_for
 from tests.execution.verify.support import SITE
 
 VIEW = """
@@ -18,15 +18,17 @@ VIEW = """
         Item.stock()
         return HttpResponse()
 """
+SIZE = "from shop.models import Item\n\ndef size():\n    return 0\n"
 
 
 def test_a_django_site_gets_files_that_its_runner_collects(repo):
-    repo.commit(SITE | {"site/shop/text.py": "def show(n: int):\n    print(n)\n"})
+    repo.commit(SITE | {"site/shop/text.py": "def show(n: int):\n    print(n)\n", "site/shop/size.py": SIZE})
     urls = SITE["site/conf/urls.py"].replace("views\n", "stock, views\n")
     repo.commit(
         {
             "site/shop/models.py": SITE["site/shop/models.py"].replace("// 2", "/ 2"),
             "site/shop/text.py": "def show(n: int):\n    print(n, 'EUR')\n",
+            "site/shop/size.py": SIZE.replace("0", "Item.objects.count()"),
             "site/shop/stock.py": VIEW,
             "site/conf/urls.py": urls.replace("items)]", "items), path('restock/', stock.restock)]"),
         }
@@ -34,6 +36,7 @@ def test_a_django_site_gets_files_that_its_runner_collects(repo):
     done = synthesize(repo, out="site/shop/checks")
     assert {it["verdict"] for name in ("half", "show") for it in written_for(done, name)} == {"proves-change"}
     assert written_for(done, "show") and written_for(done, "restock")
+    assert not written_for(done, "size") and "needs a database" in reason_for(done, "size")
     assert not any("pytest" in (repo.path / file).read_text() for file in done["files"])
     command = [sys.executable, "manage.py", "test", "-v2", "--parallel=1"]
     (repo.path / "site/conf/runner.py").write_text("from django.test.runner import DiscoverRunner as Runner")

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
+from blastradius.execution.synth.pinning import equality
 from blastradius.execution.synth.probes import Observation
 
 _LONGEST_VALUE = 100
@@ -40,9 +41,7 @@ class Check(NamedTuple):
     def statement(self) -> str:
         if self.operator != "==":
             return f"assert {self.literal} {self.operator} {self.view}"
-        return (
-            f"assert {self.view} {'is' if self.literal in ('None', 'True', 'False') else '=='} {self.literal}"
-        )
+        return equality(self.view, self.literal)
 
 
 def telling_apart(expected: Observation, other: Observation) -> list[Check]:

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, zip_longest
-from typing import Any, NamedTuple, TypeVar
+from itertools import chain
+from typing import NamedTuple
 
 from blastradius.execution.synth.borrowing import bound_by, holds
 from blastradius.execution.synth.edits import Editor, Literal, expression
+from blastradius.execution.synth.interleaving import in_turn
 from blastradius.execution.synth.probes import Probe
 from blastradius.execution.synth.targets import SynthTarget
 from blastradius.execution.verify.guest.rehearsal import ENTER
 from blastradius.execution.verify.revisions import Revisions
 from blastradius.semantic.definitions import source_of
-
-T = TypeVar("T")
 
 _MOST_HINTS = 6
 _MOST_WORDS = 40
@@ -77,7 +76,7 @@ class Hints:
             [value],
             value[:-1],
         ]
-        return [*_in_turn([odd, texts, joined])]
+        return [*in_turn([odd, texts, joined])]
 
 
 def variations(probe: Probe, settable: list[Settable], hints: Hints) -> Iterator[Probe]:
@@ -90,11 +89,11 @@ def variations(probe: Probe, settable: list[Settable], hints: Hints) -> Iterator
         slot for slot in editor.slots if slot.is_removable and slot.field != "args" and not _binds(slot.node)
     ]
     kinds = (
-        _in_turn([_settings(probe, attribute, hints) for attribute in settable]),
-        (editor.replaced(*change) for change in _in_turn(literals)),
+        in_turn([_settings(probe, attribute, hints) for attribute in settable]),
+        (editor.replaced(*change) for change in in_turn(literals)),
         chain(map(editor.replaced, removable), _with_new_keys(editor, hints)),
     )
-    return (varied for varied in _in_turn(kinds) if all(line in varied.setup for line in shields))
+    return (varied for varied in in_turn(kinds) if all(line in varied.setup for line in shields))
 
 
 def _binds(node: ast.AST) -> bool:
@@ -120,11 +119,6 @@ def _with_new_keys(editor: Editor, hints: Hints) -> Iterator[Probe]:
                     yield editor.replaced(slot, ast.Dict(keys, values))
 
 
-def _in_turn(sources: Iterable[Iterable[T]]) -> Iterator[T]:
-    absent: Any = object()
-    return (item for row in zip_longest(*sources, fillvalue=absent) for item in row if item is not absent)
-
-
 def _conditions_in(target: SynthTarget) -> Iterator[str]:
     for node in ast.walk(target.symbol.function) if target.symbol.function else ():
         if isinstance(node, ast.If) and any(holds(node, line) for _, line in target.changed_places):
@@ -133,9 +127,6 @@ def _conditions_in(target: SynthTarget) -> Iterator[str]:
 
 def _edited_lines(revisions: Revisions) -> Iterator[str]:
     for path in revisions.changed_sources:
-        before, after = (
-            snapshot.read(path).decode(errors="replace").split("\n") if path in snapshot.files else []
-            for snapshot in revisions.snapshots.values()
-        )
+        before, after = (text.split("\n") for text in revisions.texts_of(path))
         for lines, others in ((after, {*before}), (before, {*after})):
             yield from (line for line in lines if line not in others)

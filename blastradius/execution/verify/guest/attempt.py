@@ -23,6 +23,8 @@ from .views import views_of
 
 _MOST_YIELDED = 20
 _MISBOUND = r"\(\) (missing \d|takes |got (an unexpected|multiple|some positional))"
+# As Django's `SimpleTestCase` and pytest-django refuse it.
+_BARRED_DATABASE = re.compile(r"^\w+: Database .*not allowed")
 
 
 class Attempt:
@@ -101,6 +103,8 @@ def raised_by(error: BaseException, copy: OwnCopy, stage: str, name: str) -> dic
     is_misbound = isinstance(error, TypeError) and re.search(callee + _MISBOUND, message)
     is_absent = not frames and isinstance(error, (ImportError, NameError, AttributeError, SyntaxError))
     is_unfair = not isinstance(error, Exception) or isinstance(error, MemoryError)
+    if _BARRED_DATABASE.search(message):
+        return {"unfit": "it needs a database"}
     if is_misbound or is_absent or is_unfair or stage == "setup":
         return {"unfit": message}
     writer = Writer()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dis
 import os
+import re
 import sys
 from types import CodeType, FrameType
 from typing import Any
@@ -19,6 +20,7 @@ _CHANGED_PATHS = {
     **dict.fromkeys(("os.utime", "shutil.rmtree", "sqlite3.connect"), (0,)),
     **dict.fromkeys(("os.rename", "os.link", "os.symlink", "shutil.move"), (0, 1)),
 }
+_IN_MEMORY = re.compile(r"^(file:)?:memory:|^file:.*[?&]mode=memory")
 _CLOCKS = ("time", "time_ns", "localtime", "gmtime", "ctime", "now", "utcnow", "today")
 _OF_THE_HOST = ("gethostname", "uname", "getlogin", "getuid", "getpwuid", "cpu_count")
 _CHANCES = ("random", "getrandbits", "urandom")
@@ -52,9 +54,7 @@ class Guard:
                 self._check(arguments[position])
 
     def _check(self, path: Any) -> None:
-        if isinstance(path, int) or "memory" in os.fsdecode(path).replace("=", ":").replace("&", ":").split(
-            ":"
-        ):
+        if isinstance(path, int) or _IN_MEMORY.search(os.fsdecode(path)):
             return
         real = os.path.realpath(os.fsdecode(path))
         is_bytecode = "__pycache__" in real.split(os.sep)

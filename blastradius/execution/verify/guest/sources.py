@@ -17,6 +17,7 @@ from typing import Any
 _MOST_PARTS = 200
 _DEEPEST = 12
 _LONGEST_TEXT = 2000
+_OF_TIME = re.compile(r"\b(datetime|zoneinfo)\.(\w+)")
 _Parameter = inspect.Parameter
 
 
@@ -95,7 +96,7 @@ class Writer:
         return ", ".join(written)
 
     def _keywords(self, values: Mapping[str, Any]) -> list[str]:
-        if not all(name.isidentifier() and not keyword.iskeyword(name) for name in values):
+        if not all(map(_is_name, values)):
             raise UnwritableError
         return [f"{name}={self.source(value)}" for name, value in values.items()]
 
@@ -121,11 +122,15 @@ class Writer:
     def _named(self, value: Any) -> str:
         kind = type(value)
         if isinstance(value, enum.Enum):
-            return f"{self.name_of(kind)}.{value.name}"
+            is_member = _is_name(value.name or "")  # a combination of flags is not
+            return self.name_of(kind) + (f".{value.name}" if is_member else f"({self.source(value.value)})")
         if isinstance(value, (type, FunctionType, BuiltinFunctionType)):
             return self.name_of(value)
         if kind.__module__ == "datetime":
-            return re.sub(r"datetime\.(\w+)", lambda found: self.imported("datetime", found[1]), repr(value))
+            zone = getattr(value, "tzinfo", None)
+            if zone is not None and type(zone).__module__ not in ("datetime", "zoneinfo"):
+                raise UnwritableError  # its repr is no source
+            return _OF_TIME.sub(lambda found: self.imported(found[1], found[2]), repr(value))
         if kind.__module__.startswith("pathlib"):
             return f"{self.imported('pathlib', 'Path')}({str(value)!r})"
         if kind.__module__ in ("decimal", "fractions", "uuid"):
@@ -171,6 +176,10 @@ class Writer:
         return name
 
 
+def _is_name(text: str) -> bool:
+    return text.isidentifier() and not keyword.iskeyword(text)
+
+
 def variable_for(class_name: str) -> str:
     name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", class_name.strip("_")).lower()
     is_taken = (
@@ -185,7 +194,7 @@ def public_state(value: Any) -> dict[str, Any]:
     return {
         name: getattr(value, name)
         for name in names
-        if name.isidentifier() and name[0] != "_" and hasattr(value, name)
+        if _is_name(name) and name[0] != "_" and hasattr(value, name)
     }
 
 

@@ -11,7 +11,7 @@ from .sources import Writer, public_state
 
 _DEEPEST = 2
 _MOST_ITEMS = 5
-_PLAIN_MODULES = ("datetime", "decimal", "fractions", "pathlib", "uuid", "collections")
+_PLAIN_MODULES = ("datetime", "zoneinfo", "decimal", "fractions", "pathlib", "uuid", "collections")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
