@@ -62,7 +62,7 @@ class GapMeter:
             lines = [line for line in change.changed_lines if (change.path, line) in executable]
             hit = tuple(line for line in lines if (change.path, line) in executed)
             if lines:
-                changes.append(ChangedLines(change.id, hit, tuple(text for text in lines if text not in hit)))
+                changes.append(ChangedLines(change.id, hit, tuple(line for line in lines if line not in hit)))
         callers = (
             Caller(impacted.id, impacted.use_line, (impacted.path, impacted.use_line) in executed)
             for impacted in self._impacted

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from blastradius.execution.verify.child import Child, StoppedError
-from blastradius.execution.verify.isolation import Isolation
+from blastradius.execution.verify.isolation import Isolation, lacks_pytest, search_path
 from blastradius.execution.verify.revisions import Revisions
 from blastradius.execution.verify.scratch_copy import ScratchCopy
 from blastradius.execution.verify.scratch_folder import scratch_folder
@@ -80,9 +80,8 @@ class RunEnvironment:
         self.brought = [self.path_in_repository(path, "--copy") for path in isolation.copied]
         self._copies: dict[Side, ScratchCopy] = {}
         self._guests: list[Guest] = []
-        (scratch / "pytest.ini").write_text(
-            "[pytest]\n"
-        )  # ends pytest's search for settings above the copies
+        # It ends pytest's search for settings above the copies.
+        (scratch / "pytest.ini").write_text("[pytest]\n")
 
     def path_in_repository(self, written: str, option: str) -> str:
         """A path that the user gave, from the working directory or from the project's root."""
@@ -117,7 +116,7 @@ class RunEnvironment:
     def start(self, side: Side, folder: str, job: Mapping[str, object], hash_seed: int = 0) -> Guest:
         """A guest in the copy that `copy_of` prepared, about to start its runner in `folder`."""
         root = self._copies[side].root
-        cwd = root / (folder if job.get("runner") == "django" else folder or self.prefix)
+        cwd = root / (folder if job["runner"] == "django" else folder or self.prefix)
         cwd.mkdir(parents=True, exist_ok=True)
         own = {
             "HOME": str(self.scratch / f"{side}-home"),
@@ -125,11 +124,8 @@ class RunEnvironment:
             "PYTHONHASHSEED": str(hash_seed),
             **self._asked_for,
         }
-        environment = self.isolation.inherited()
-        environment["PATH"] = os.pathsep.join(
-            filter(None, [os.path.dirname(self._python), os.getenv("PATH")])
-        )
-        guest = Guest(self._command, cwd, environment | own)
+        inherited = {**self.isolation.inherited(), "PATH": search_path(self._python)}
+        guest = Guest(self._command, cwd, inherited | own)
         self._guests.append(guest)
         first_roots, last_roots = self.revisions.import_roots
         setting = {
@@ -164,14 +160,11 @@ class RunEnvironment:
             flags = "--sandbox and --python" if self.isolation.sandbox else "--python and --memory"
             raise BlastradiusError(f"cannot start {self._python}: {said}. Check {flags}.") from error
         if event["event"] != "ready":
-            raise BlastradiusError(
-                f"{self._python} cannot import pytest ({event.get('reason')}). "
-                "Install pytest there, or give --python the interpreter that runs the project's tests."
-            )
+            raise lacks_pytest(self._python, event["reason"])
 
 
 @contextmanager
-def open_bench(
+def open_environment(
     repository: Path, prefix: str, revisions: Revisions, isolation: Isolation
 ) -> Iterator[RunEnvironment]:
     with scratch_folder() as scratch, ExitStack() as stack:

@@ -110,7 +110,7 @@ class _Session:
         if self._running:
             self._outcomes.tests[self._running] = stop
         if self._collected is None:
-            return self._after_failed_start(stop)
+            return self._after_failed_start(stop, runner)
         left = [test for test in self._collected if test not in self._outcomes.tests]
         if len(self._outcomes.tests) > done_before:
             return [left]
@@ -128,11 +128,13 @@ class _Session:
             return Outcome("timed-out", f"no result within {self._seconds():g} s; --timeout allows more")
         except StoppedError as error:
             return Outcome("aborted", str(error))
-        complaint = self._environment.without_scratch(guest.complaint())
-        if not complaint or self._collected is not None:
-            return Outcome("aborted", f"the runner ended early, with status {event['status']}")
+        ended = f"the runner ended early, with status {event['status']}"
+        if self._collected is not None or not event["status"]:
+            return Outcome("aborted", ended)
+        # A conftest, the settings, a system check or a migration failed.
+        complaint = self._environment.without_scratch(guest.complaint()) or ended
         is_import = complaint.startswith(("ImportError", "ModuleNotFoundError"))
-        return Outcome("import-error" if is_import else "aborted", complaint)
+        return Outcome("import-error" if is_import else "error", complaint)
 
     def _seconds(self) -> float:
         return max(self._environment.isolation.seconds, 0 if self._running else _LEAST_SECONDS_TO_IMPORT)
@@ -158,7 +160,7 @@ class _Session:
     def _outcome_in(self, event: Event) -> Outcome:
         return Outcome(event["status"], self._environment.without_scratch(event["detail"]))
 
-    def _after_failed_start(self, stop: Outcome) -> list[list[str]]:
+    def _after_failed_start(self, stop: Outcome, runner: Runner) -> list[list[str]]:
         """Blames the file that was being imported; failing that, tries each folder with its own conftest."""
         if self._collecting and self._collecting not in self._outcomes.unreached:
             self._outcomes.unreached[self._collecting] = stop
@@ -166,7 +168,7 @@ class _Session:
         by_folder = defaultdict(list)
         for selector in self._wanted:
             by_folder[dirname(file_of(selector))].append(selector)
-        if len(by_folder) > 1 and stop.status != "timed-out":
+        if len(by_folder) > 1 and runner.kind != "django" and stop.status != "timed-out":
             return list(by_folder.values())
         self._outcomes.unreached.update(dict.fromkeys(map(file_of, self._wanted), stop))
         return []

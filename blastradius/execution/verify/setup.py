@@ -9,7 +9,7 @@ from blastradius.diff.patch import Patch
 from blastradius.engine.workspace import Workspace
 from blastradius.execution.verify.isolation import Isolation, refuse_windows
 from blastradius.execution.verify.revisions import Revisions
-from blastradius.execution.verify.run_environment import RunEnvironment, open_bench
+from blastradius.execution.verify.run_environment import RunEnvironment, open_environment
 from blastradius.model.report import Report
 from blastradius.storage.snapshot.selection import ChangeSpec
 
@@ -23,7 +23,7 @@ def open_change(
     patch = workspace.patch(comparison)
     report = workspace.report(patch, comparison)
     repository = workspace.repository
-    with open_bench(
+    with open_environment(
         repository.root, repository.prefix, Revisions(comparison, patch.settings), isolation
     ) as environment:
         yield environment, report, patch

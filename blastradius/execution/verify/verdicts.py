@@ -9,7 +9,7 @@ from typing import Literal
 from blastradius.execution.verify.guest.selectors import selects
 from blastradius.execution.verify.run_environment import Event, RunEnvironment
 from blastradius.execution.verify.runs import Outcome, Outcomes, Run, Status, run_tests
-from blastradius.model.progress import Progress, silent
+from blastradius.model.progress import Progress
 from blastradius.model.report import Side
 
 Verdict = Literal["regression", "proves-change", "flaky", "fails-both", "inconclusive", "passes-both"]
@@ -33,14 +33,38 @@ def judge(
     environment: RunEnvironment,
     selectors: Sequence[str],
     on_head: Run,
-    repeats: int = REPEATS,
-    progress: Progress = silent,
+    repeats: int,
+    progress: Progress,
 ) -> list[Result]:
-    """`on_head` is the first run; the others take only its choice of test text."""
+    """Runs head's text of the tests on both sides. `on_head` is the first run."""
     if not selectors:
         return []
-    tests_from = on_head.tests_from
     head = run_tests(environment, _shown(on_head, progress), selectors)
+    return _compared(environment, selectors, head, "head", repeats, progress)
+
+
+def judge_base_tests(
+    environment: RunEnvironment, selectors: Sequence[str], repeats: int, progress: Progress
+) -> tuple[int, list[Result]]:
+    """How many tests of the base passed on either side, and those of them that passed on base alone."""
+    if not selectors:
+        return 0, []
+    head = run_tests(environment, _shown(Run("head", "base"), progress), selectors)
+    if all(head.of(test).status == "passed" for test in _tests_in(selectors, head)):
+        return len(head.tests), []  # whatever base says, they hide no failure
+    results = _compared(environment, selectors, head, "base", repeats, progress)
+    passed = [result for result in results if "passed" in (result.on_base, result.on_head)]
+    return len(passed), [it for it in passed if it.on_base == "passed" and it.verdict != "passes-both"]
+
+
+def _compared(
+    environment: RunEnvironment,
+    selectors: Sequence[str],
+    head: Outcomes,
+    tests_from: Side,
+    repeats: int,
+    progress: Progress,
+) -> list[Result]:
     base = run_tests(environment, _shown(Run("base", tests_from), progress), selectors)
     results = {
         test: _result(test, base.of(test), head.of(test), tests_from)

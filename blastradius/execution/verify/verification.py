@@ -11,7 +11,7 @@ from blastradius.execution.verify.choice import edited_base_tests, named_tests, 
 from blastradius.execution.verify.gap import Gap, GapMeter
 from blastradius.execution.verify.run_environment import RunEnvironment
 from blastradius.execution.verify.runs import Run
-from blastradius.execution.verify.verdicts import REPEATS, Result, judge
+from blastradius.execution.verify.verdicts import REPEATS, Result, judge, judge_base_tests
 from blastradius.model.progress import Progress, silent
 from blastradius.model.report import SCHEMA_VERSION, Notice, Report, Revision
 
@@ -81,11 +81,8 @@ def verify(
     results = judge(environment, [*own, *reached], first, request.repeats, progress)
 
     edited = edited_base_tests(report, environment.revisions, reached) if request.base_tests else []
-    old = judge(environment, edited, Run("head", "base"), request.repeats, progress)
-    old = [result for result in old if result.on_base == "passed"]
-    known = {result.test for result in results if result.verdict == "regression"}
-    results += [result for result in old if result.verdict != "passes-both" and result.test not in known]
+    known = [result.test for result in results if result.verdict == "regression"]
+    ran, old = judge_base_tests(environment, without_covered(edited, known), request.repeats, progress)
+    results += [result for result in old if result.test not in known]
     gap = meter.gap() if own else None
-    return Verification(
-        SCHEMA_VERSION, report.base, report.head, tuple(results), len(old), gap, tuple(notices)
-    )
+    return Verification(SCHEMA_VERSION, report.base, report.head, tuple(results), ran, gap, tuple(notices))

@@ -74,6 +74,13 @@ def test_a_site_that_cannot_start_says_why(repo):
     assert done.returncode == 2 and "SHOP_SECRET" in done.stderr
 
 
+def test_a_patch_that_fails_the_system_checks_is_a_regression(repo):
+    repo.commit(SITE)
+    repo.commit({"site/shop/models.py": SITE["site/shop/models.py"].replace("Integer", "Decimal")})
+    done = repo.run("verify", CHANGE, "--test", "site/shop", "--repeat", 0)
+    assert done.returncode == 1 and "SystemCheckError" in done.stdout
+
+
 def test_test_cases_need_no_pytest(repo, bare_python):
     case = """
         import unittest

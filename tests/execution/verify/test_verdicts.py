@@ -165,3 +165,27 @@ def test_a_change_to_data_alone_runs_the_complete_selection(repo):
     repo.commit({"rate.json": "19", "tests/test_rate.py": test})
     repo.write({"rate.json": "7"})
     assert verdicts(repo.json("verify", "--repeat", 0, *SHALLOW)) == {"test_rate": "regression"}
+
+
+def test_a_patch_that_keeps_the_runner_from_starting_is_a_regression(repo):
+    test = "def test_even(half):\n    assert half(4) == 2\n"
+    conftest = "import pytest\nfrom calc import core\n\n@pytest.fixture\ndef half():\n    return core.half\n"
+    repo.commit({**BEFORE, "tests/conftest.py": conftest, "tests/test_half.py": test})
+    repo.commit({"calc/core.py": BEFORE["calc/core.py"] + "\nLIMIT = int('many')\n"})
+    done = repo.run("verify", CHANGE, "--test", "tests", "--repeat", 0, *SHALLOW)
+    assert done.returncode == 1 and "ValueError: invalid literal" in done.stdout
+
+
+def test_base_tests_that_pass_on_head_are_not_run_on_base(repo, tmp_path):
+    log = tmp_path / "runs"
+    test = f"""
+        from calc.core import half
+
+        def test_even():
+            with open({str(log)!r}, "a") as runs:
+                runs.write(f"old on {{half(1)}};")
+    """
+    repo.commit({**BEFORE, "tests/test_half.py": test})
+    repo.commit({**FIX, "tests/test_half.py": test.replace("old", "new")})
+    assert repo.json("verify", CHANGE, *SHALLOW)["base_tests_run"] == 1
+    assert log.read_text() == "new on 0.5;new on 0;old on 0.5;"

@@ -28,7 +28,7 @@ def main() -> None:
     _limit(resource.RLIMIT_CORE, 0)
     copy = OwnCopy(job["copy"], job["repository"], job["modules"])
     copy.take_over_imports(job["first_roots"], job["last_roots"])
-    runner = job.get("runner", "pytest")
+    runner = job["runner"]
     if runner == "django" or (runner == "unittest" and not find_spec("pytest")):
         status = _run_test_cases(channel, copy, job)
     else:
