@@ -303,13 +303,20 @@ class Layout:
         """Every importable path behind a NUL and a slash. Searching it beats building tables."""
         return "\0/" + "\0/".join([path for path in self._files if path.endswith((".py", ".pyi"))]) + "\0"
 
+    @cached_property
+    def _names(self) -> set[str]:
+        """Of all folders and modules. Most imports name a library, which this rules out without a search."""
+        return set(self._listing.replace(".pyi\0", "").replace(".py\0", "").split("/"))
+
     def _has_folder(self, folder: str) -> bool:
         if isinstance(self._files, InstalledFiles):  # which is never listed whole
             return self._files.has_folder(folder)
-        return not folder or f"\0/{folder}/" in self._listing
+        return not folder or (basename(folder) in self._names and f"\0/{folder}/" in self._listing)
 
     def _holders(self, name: str) -> list[str]:
         """The folders that hold a module or package of this name."""
+        if name not in self._names:
+            return []
         if name not in self._containing:
             listing, found = self._listing, set()
             for match in re.finditer(rf"/{re.escape(name)}(?:/|\.pyi?\0)", listing):
