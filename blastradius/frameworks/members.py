@@ -58,6 +58,18 @@ def lacks(program: Program, holder: Holder, name: str) -> Confidence | None:
     return None if None in found else "likely" if "likely" in found else "certain"
 
 
+def supplies(program: Program, cls: Symbol, name: str) -> bool:
+    """Like `Classes.has`, but for `self.name += 1`, which needs the attribute to be there already."""
+    lineage = program.classes.lineage(cls)
+    return any(base.member(name) for base in lineage) or any(
+        not isinstance(parent(node), ast.AugAssign)
+        for base in lineage
+        for line in base.stores.get(name, ())
+        for node in base.module.chunk_at(line).named.get(name, ())
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+    )
+
+
 def is_meant_to_be_extended(cls: Symbol) -> bool:
     """Whether its name says that subclasses, which we may not see, complete it."""
     return re.search("Mixin|Base|Abstract", cls.name) is not None
@@ -150,7 +162,11 @@ def _module_lacks(program: Program, holder: ModuleValue, name: str) -> bool:
 @memoized
 def _class_lacks(program: Program, cls: Symbol, name: str) -> Confidence | None:
     classes = program.classes
-    if classes.has(cls, name) or hasattr(type, name) or any(classes.lookup(cls, hook) for hook in _HOOKS):
+    if (
+        supplies(program, cls, name)
+        or hasattr(type, name)
+        or any(classes.lookup(cls, hook) for hook in _HOOKS)
+    ):
         return None
     record, metaclass = record_of(program, cls), classes.metaclass(cls)
     if isinstance(metaclass, Symbol) and any(classes.has(metaclass, word) for word in (name, *_HOOKS)):

@@ -7,7 +7,7 @@ from posixpath import basename, dirname
 from typing import NamedTuple
 
 from blastradius.diff.patch import Patch
-from blastradius.frameworks.members import Holder, assigned_on, lacks
+from blastradius.frameworks.members import Holder, assigned_on, lacks, supplies
 from blastradius.model.grades import Confidence
 from blastradius.rules.contracts.missing_names import Missing, is_tolerated, missing_at
 from blastradius.semantic.inference.evaluator import FULL_DEPTH
@@ -116,7 +116,7 @@ def _lost_members(patch: Patch, old: Symbol, new: Symbol) -> Iterator[Lost]:
     kept = {base.id for base in patch.head.classes.lineage(new)[1:]}
     for cls in (base for base in patch.base.classes.lineage(old) if base.id not in kept):
         for name in dict.fromkeys([*(member.name for member in cls.members), *cls.stores]):
-            if not name.startswith("__") and not patch.head.classes.has(new, name):
+            if not name.startswith("__") and not supplies(patch.head, new, name):
                 yield Lost(name, cls.member(name) or cls, new)
 
 
