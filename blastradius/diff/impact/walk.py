@@ -134,8 +134,12 @@ class Walk:
             return _IN_TEXT
         if dependent.confidence != "possible":
             return _WORTH[dependent.confidence]
-        name = dependent.use.target.name
-        is_telling = name.strip("_").count("_") > 1 or self.program.is_rare_name(name)
+        target = dependent.use.target
+        seams = target.name.strip("_").count("_")
+        # Only functions and classes count as namesakes, so every field's name looks rare.
+        is_telling = seams > 1 or (
+            (seams or target.kind != "variable") and self.program.is_rare_name(target.name)
+        )
         return _WORTH["possible"] if is_telling else _BY_COMMON_NAME
 
 

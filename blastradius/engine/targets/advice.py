@@ -7,7 +7,8 @@ from blastradius.diff.contracts import brief, signature_text
 from blastradius.diff.impact.patch_impact import Impact
 from blastradius.diff.patch import Patch
 from blastradius.engine.targets.cases import cases_of
-from blastradius.engine.targets.examples import closest_first, example_in, file_for
+from blastradius.engine.targets.examples import closest_first, most_alike, tests_about
+from blastradius.engine.targets.homes import file_for
 from blastradius.engine.targets.ways_in import reach, way_in
 from blastradius.model.report import Case, EntryPoint, Finding, Target
 from blastradius.rules.catalog import entries
@@ -56,9 +57,12 @@ def described(
     tests = closest_first(impact.tests_reaching(symbol), symbol)
     recipes = _recipes(patch, candidate, cases)
     model, file = (tests[0], tests[0].path) if tests else (None, "")
-    if not tests and (cases or recipes):
-        file = file_for(program, symbol)
-        model = example_in(program, file, symbol) if rank <= _SEARCHED else None
+    if (cases or recipes) and (rank <= _SEARCHED or not tests):
+        file = file_for(program, symbol, [*dict.fromkeys(test.path for test in tests)])
+        if rank <= _SEARCHED:
+            beside = [test for test in tests if test.path == file] or tests_about(program, file, symbol)
+            model = most_alike(beside, symbol, cases)
+            tests.sort(key=lambda test: test is not model)
     return Target(
         symbol.id,
         rank,

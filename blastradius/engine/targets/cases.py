@@ -75,9 +75,10 @@ def cases_of(patch: Patch, change: SymbolChange) -> list[Case]:
     said = " ".join(draft.case.outcome for draft in drafts)
     drafts += _of_dropped(patch, change, said)
     if has_routes(patch.head) and change.heads_changed:
-        from blastradius.engine.targets.web_cases import new_refusals
+        from blastradius.engine.targets.web_cases import new_methods, new_refusals
 
         drafts += [_Draft(REFUSAL + 2, case) for case in new_refusals(patch, symbol)]
+        drafts += [_Draft(ANSWER, case) for case in new_methods(patch, symbol)]
     return _joined(_best_first(drafts))
 
 

@@ -212,7 +212,8 @@ def own_effect(program: Program, function: Symbol, clause: ast.AST) -> Effect | 
 
 
 def _raised(program: Program, function: Symbol, error: ast.expr | None) -> str:
-    if error is None:
+    caught = reaching(error) if isinstance(error, ast.Name) else ()
+    if error is None or any(isinstance(binding, ast.ExceptHandler) for binding in caught):
         return "the exception passed on"
     status = status_of(program, error) if has_routes(program) else None
     is_shown = status and (status != 400 or routes_of(program, function) or answers_errors(program, function))

@@ -11,6 +11,7 @@ from blastradius.diff.patch import Patch
 from blastradius.diff.symbol_change import SymbolChange
 from blastradius.engine.targets.advice import Candidate, described
 from blastradius.engine.targets.cases import cases_of, is_routine
+from blastradius.frameworks.orm.migration_paths import may_be_migration
 from blastradius.model.report import UNTESTED, EntryPoint, Finding, Target
 from blastradius.syntax.edited_code import nodes_among
 from blastradius.syntax.nodes import last_name
@@ -105,11 +106,25 @@ def _is_testable(patch: Patch, change: SymbolChange) -> bool:
     symbol = change.symbol
     if not change.changes_behaviour or (symbol.kind == "variable" and symbol.is_special):
         return False
+    if _only_declares_schema(patch, symbol):
+        return False
     if symbol.kind == "variable" and change.kind == "added" and symbol.owner:
         return bool(patch.counterpart(symbol.owner) and cases_of(patch, change))
     return (
         symbol.kind == "function" or change.kind != "added" or (symbol.kind == "class" and not symbol.members)
     )
+
+
+def _only_declares_schema(patch: Patch, symbol: Symbol) -> bool:
+    """Whether it is a part of a migration that moves no data. What can go wrong there is a finding."""
+    if not may_be_migration(symbol.path):
+        return False
+    from blastradius.frameworks.orm.migrations import all_steps, migration_in
+
+    if not (migration := migration_in(patch.head, symbol.path)):
+        return False
+    steps = all_steps(patch.head, [migration])
+    return symbol.kind != "function" or all(step.kind not in ("data", "unknown") for step in steps)
 
 
 def _subject(patch: Patch, finding: Finding) -> Symbol | None:

@@ -1,4 +1,4 @@
-"""Test cases of a web application: whom a route newly turns away."""
+"""Test cases of a web application: whom a route newly turns away, and which methods it takes."""
 
 import ast
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from blastradius.frameworks.deeds import deed_of_write
 from blastradius.frameworks.orm.writes import writes_reached
 from blastradius.frameworks.web.guards import guards_in
 from blastradius.frameworks.web.route_record import Route
-from blastradius.frameworks.web.routes import routes_of
+from blastradius.frameworks.web.routes import all_routes, routes_of
 from blastradius.frameworks.web.views import view_decorators
 from blastradius.model.report import Case
 from blastradius.semantic.program import Program
@@ -41,6 +41,31 @@ def new_refusals(patch: Patch, handler: Symbol) -> Iterator[Case]:
             ]
             unwritten = f", and no {deeds[0].thing} {deeds[0].done}" if deeds and new.has_write_method else ""
             yield Case(who, answer + unwritten, handler.line)
+
+
+def new_methods(patch: Patch, handler: Symbol) -> Iterator[Case]:
+    """A case for the methods that a route gains at a path which it had, and one for those that it loses."""
+    base = patch.counterpart(handler)
+    before, now = _methods_by_path(patch.base, base), _methods_by_path(patch.head, handler)
+    for path in (path for path in now if path in before):
+        # Another handler may have given a method up to this one, or taken it over.
+        gained = now[path] - _methods_at(patch.base, path) if now[path] - before[path] else set()
+        lost = before[path] - _methods_at(patch.head, path) if before[path] - now[path] else set()
+        for methods, outcome in ((gained, "no longer status 405"), (lost, "status 405")):
+            if methods:
+                yield Case(f"with the method {' or '.join(sorted(methods))}", outcome, handler.line)
+
+
+def _methods_by_path(program: Program, handler: Symbol | None) -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for route in routes_of(program, handler) if handler else ():
+        if not route.takes_any_method:
+            found.setdefault(route.path, set()).update(route.methods)
+    return found
+
+
+def _methods_at(program: Program, path: str) -> set[str]:
+    return {method for route in all_routes(program) if route.path == path for method in route.methods}
 
 
 def _around(program: Program, route: Route) -> list[ast.expr]:

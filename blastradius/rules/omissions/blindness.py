@@ -20,6 +20,7 @@ def cascade_blindness(patch: Patch) -> Iterator[Evidence]:
             if dependent.confidence != "possible"
             and (dependent.use.kind == "call" or dependent.symbol.kind == "function")
             and dependent.symbol is not change.head.parent
+            and (dependent.use.node or dependent.use.origin != "command")  # nobody tests a Procfile
             and not patch.head.is_test(dependent.symbol)
             and not patch.change_of(dependent.symbol)
             and not impact.patch_tests_reaching(dependent.symbol)

@@ -371,3 +371,58 @@ def test_a_template_is_called_by_its_path():
     assert (
         analyze_files(base, head).targets[0].reason.startswith("it renders templates/a.html, which changed")
     )
+
+
+def test_caught_error_that_is_raised_again_is_not_called_by_its_variable():
+    template = "def load(box):\n    try:\n        box.open()\n    except OSError as e:\n        {}\n"
+    assert first(template, ["pass"], ["raise e"]).targets[0].cases[0].outcome == "the exception passed on"
+
+
+@pytest.mark.parametrize(
+    ("methods", "other", "checks"),
+    [
+        ("'GET', 'PUT', 'POST'", "'PATCH'", [("with the method POST", "no longer status 405")]),
+        ("'GET'", "'PATCH'", [("with the method PUT", "status 405")]),
+        ("'GET'", "'PATCH', 'PUT'", []),
+    ],
+)
+def test_route_that_gains_or_loses_a_method(methods, other, checks):
+    template = """
+from flask import Flask
+app = Flask(__name__)
+@app.route("/loans", methods=[{}])
+def loans(): ...
+@app.route("/loans", methods=[{}])
+def renew(): ...
+"""
+    report = first(template, ["'GET', 'PUT'", "'PATCH'"], [methods, other])
+    assert [(case.condition, case.outcome) for target in report.targets for case in target.cases] == checks
+
+
+def test_test_to_copy_is_the_one_that_spells_the_condition():
+    template = "def page(form):\n    if 'leave' in form:\n        return {}\n    return 0\n"
+    tests = """
+from lib import page
+def test_a_page():
+    page([])
+def test_goes():
+    page(["leave"])
+def test_z_page():
+    page(["stay"])
+"""
+    assert first(template, [1], [2], test_lib=tests).targets[0].test_to_copy == "tests/test_lib.py::test_goes"
+
+
+@pytest.mark.parametrize(
+    ("existing", "file"),
+    [
+        (["case/test_case_service", "signal/test_signal_service"], "tests/signal/test_signal_service.py"),
+        (["test_signals_service", "test_case_service"], "tests/test_signals_service.py"),
+        (["test_other"], "tests/test_signal_service.py"),
+    ],
+)
+def test_new_test_belongs_in_the_file_that_mirrors_the_module(existing, file):
+    files = {f"tests/{name}.py": "def test_update(): ...\n" for name in existing}
+    files |= {f"shop/{part}/service.py": "def update():\n    return 1\n" for part in ("case", "signal")}
+    edited = {"shop/signal/service.py": "def update():\n    return 2\n"}
+    assert analyze_files(files, files | edited).targets[0].test_file == file

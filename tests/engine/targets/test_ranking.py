@@ -96,3 +96,26 @@ def test_notes_about_edited_tests_do_not_name_the_patch():
 def test_code_in_a_folder_named_testsuite_is_no_target():
     others = "-- shop/testsuite/basic.py --\nfrom lib import f\ndef check():\n    assert f(1)\n"
     assert list(reasons(edited("def f(x):\n    return {}", "x", "-x", others))) == ["f"]
+
+
+def test_readers_of_a_namesake_are_no_targets_for_a_new_field():
+    files = {"jobs.py": "def run(check):\n    return check.code\n"}
+    report = analyze_files(files, files | {"forms.py": "class LeaveForm:\n    code = ''\n"})
+    assert "jobs.py::run" not in [target.id for target in report.targets]
+
+
+def test_migration_is_a_target_only_if_it_moves_data():
+    def targets(step):
+        text = "from alembic import op\nrevision = 'a'\ndown_revision = None\n"
+        text += f"def upgrade():\n    op.{step}\n"
+        return [target.id for target in analyze_files({}, {"db/versions/a.py": text}).targets]
+
+    assert targets("create_table('loan')") == []
+    assert targets("execute('update loan set due = 1')") == ["db/versions/a.py::upgrade"]
+
+
+def test_script_that_runs_a_changed_command_is_no_untested_caller():
+    files = {"Procfile": "release: python cli.py restore\n"}
+    group = "import click\n@click.group()\ndef cli(): ...\n@cli.command()\ndef restore():\n    print({})\n"
+    report = analyze_files(files | {"cli.py": group.format(1)}, files | {"cli.py": group.format(2)})
+    assert "Procfile" in [reached.path for reached in report.impacted] and not report.findings
