@@ -1,3 +1,3 @@
 """The release number, apart from everything else so that `--version` imports nothing."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
