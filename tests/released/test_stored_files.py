@@ -96,5 +96,5 @@ def test_a_recording_still_selects(repo):
 def test_a_posted_comment_is_still_remembered():
     old = (STORED.with_name("comment-1") / "comment.md").read_text(encoding="utf-8")
     report = from_json((STORED / "report.json").read_bytes())
-    mended = replace(report, head=Revision("HEAD", "f" * 40), findings=(), skipped=())
+    mended = replace(report, head=Revision("HEAD", "f" * 40), findings=(), skipped=(), notices=())
     assert "resolved: `required-param-added at src/shop/cart.py:4`" in comment_text(mended, "", old=old)

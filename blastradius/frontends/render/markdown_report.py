@@ -114,9 +114,8 @@ class _Writer:
     def _news(self) -> list[str]:
         if not (news := self.news):
             return []
-        # A finding also goes when its file or its package can no longer be read.
-        is_unread = self.report.skipped or any(moved.checked == "none" for moved in self.report.dependencies)
-        gone = f"{len(news.gone):,} {'no longer found' if is_unread else 'resolved'}"
+        # A finding also goes when its file, its package or the merge can no longer be read.
+        gone = f"{len(news.gone):,} {'no longer found' if wording.has_gaps(self.report) else 'resolved'}"
         labels = listed([code(label) for label in news.gone if label], 3)
         parts = [
             f"{len(news.new):,} new" if news.new else "",

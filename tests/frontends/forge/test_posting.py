@@ -74,7 +74,8 @@ def test_a_finding_is_not_resolved_by_a_release_that_cannot_be_fetched(forge):
 
 def test_a_blind_spot_is_in_view_and_the_patch_is_not_called_clean(forge):
     pushed(forge, 1, FIRST)
-    pushed(forge, 2, notices=(Notice("blind-spot", "the branch conflicts with its target"),))
+    news = pushed(forge, 2, notices=(Notice("blind-spot", "the branch conflicts with its target"),))
+    assert "1 no longer found" in news
     in_view = forge.comments[0]["body"].partition("<details>")[0]
     assert "⚠️" in in_view and "conflicts with" in in_view and "is clean" not in in_view
 
