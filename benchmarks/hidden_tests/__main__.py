@@ -12,6 +12,8 @@ is wrong if it is false of the changed code; a condition that is only incomplete
 
 `score` counts both in labels.jsonl, which is model-labelled: a row for each held-out commit and each of two
 builds. The two outputs for a commit were labelled side by side, in random order and without their builds.
+
+`places` needs no labels: it counts the commits in which the author added a test to the first proposed file.
 """
 
 import argparse
@@ -35,7 +37,7 @@ _TEST_PATH = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)")
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("job", choices=("select", "replay", "score"))
+    parser.add_argument("job", choices=("select", "replay", "places", "score"))
     parser.add_argument(
         "clones", type=Path, nargs="?", help="the folder that holds a clone of each application"
     )
@@ -60,10 +62,17 @@ def main() -> None:
         ]
         (HERE / "commits.jsonl").write_text("".join(rows), encoding="utf-8")
     else:
-        for row in _rows(HERE / "commits.jsonl"):
-            if row["set"] == options.set:
-                replayed = replay(options.clones / row["application"], row["commit"], options.product)
-                print(json.dumps(row | replayed), flush=True)
+        replays = (
+            row | replay(options.clones / row["application"], row["commit"], options.product)
+            for row in _rows(HERE / "commits.jsonl")
+            if row["set"] == options.set
+        )
+        if options.job == "places":
+            found = list(map(_is_in_place, replays))
+            print(f"{sum(found)} of {len(found)}")
+        else:
+            for replayed in replays:
+                print(json.dumps(replayed), flush=True)
 
 
 def replay(clone: Path, commit: str, product: str) -> dict[str, Any]:
@@ -85,6 +94,14 @@ def replay(clone: Path, commit: str, product: str) -> dict[str, Any]:
         "targets": json.loads(done.stdout)["targets"][:3],
         "hidden": git(clone, "diff", "-U0", *sides, "--", *hidden),
     }
+
+
+def _is_in_place(replayed: dict[str, Any]) -> bool:
+    proposed = next((target["test_file"] for target in replayed["targets"] if target["test_file"]), None)
+    return any(
+        f"+++ b/{proposed}\n" in part and re.search(r"(?m)^\+\s*(async )?def test", part)
+        for part in replayed["hidden"].split("diff --git ")
+    )
 
 
 def _commits_with_tests(clone: Path) -> Iterator[str]:

@@ -38,7 +38,7 @@ def file_for(program: Program, symbol: Symbol, reaching: Sequence[str]) -> str:
         points = (
             (path in alike) + (path in naming) + (path in named) + len(own & subject_words(stem_of(path)))
         )
-        likeness = _MIRROR_POINTS * _likeness(program, symbol.path, path) ** 2
+        likeness = _MIRROR_POINTS * _likeness(symbol.path, path) ** 2
         return points + likeness + _REACHING_POINTS * (path in reaching), shared_depth(path, symbol.path)
 
     known = [*reaching[:_MOST_FILES], *alike, *spelling, *_mirrors_of(program, symbol.path)]
@@ -51,9 +51,9 @@ def subject_words(text: str) -> frozenset[str]:
     return frozenset(word.removesuffix("s") for word in words_of(text)) - _IN_ANY_PATH
 
 
-def _likeness(program: Program, source: str, test: str) -> float:
+def _likeness(source: str, test: str) -> float:
     """The share of words that the paths have in common, the name of the top package aside."""
-    package = program.layout.module_name(source).partition(".")[0]
+    package = dirname(source).removeprefix("src/").partition("/")[0]
     ours, theirs = (subject_words(path) - subject_words(package) for path in (source, test))
     return len(ours & theirs) / len(ours | theirs) if ours else 0
 
@@ -67,7 +67,7 @@ def _mirrors_of(program: Program, source: str) -> list[str]:
         for subject, paths in files_by_subject(program).items()
         if any(word in subject for word in last)
         for path in paths
-        if _likeness(program, source, path) >= _MIRRORS
+        if _likeness(source, path) >= _MIRRORS
     )
 
 

@@ -172,7 +172,8 @@ def untold_rows(report: Report, target: Target, most: int | None) -> list[tuple[
 def target_tests(target: Target) -> str:
     """Whether the test to copy reaches the target, and if not, how sure it is that none does."""
     if target.existing_tests:
-        return "which reaches it"
+        is_one = target.test_to_copy in target.existing_tests
+        return "which reaches it" if is_one else "though only tests elsewhere were found to reach it"
     return f"tests unknown: {target.tests_unknown}" if target.tests_unknown else "no test found"
 
 

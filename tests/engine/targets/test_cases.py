@@ -426,3 +426,31 @@ def test_new_test_belongs_in_the_file_that_mirrors_the_module(existing, file):
     files |= {f"shop/{part}/service.py": "def update():\n    return 1\n" for part in ("case", "signal")}
     edited = {"shop/signal/service.py": "def update():\n    return 2\n"}
     assert analyze_files(files, files | edited).targets[0].test_file == file
+
+
+def test_file_of_a_plugin_is_its_home_even_if_only_a_far_test_reaches_it():
+    files = {
+        "plugs/radio/__init__.py": "def tune():\n    return 1\n",
+        "plugs/radio/play.py": "from plugs.radio import tune\ndef start():\n    return tune()\n",
+        "test/plugins/test_radio.py": "from plugs import radio\ndef test_loads():\n    radio, 'tune'\n",
+        "test/ui/test_menu.py": "from plugs.radio.play import start\ndef test_opens():\n    start()\n",
+    }
+    report = analyze_files(files, files | {"plugs/radio/__init__.py": "def tune():\n    return 2\n"})
+    assert report.targets[0].test_to_copy == "test/plugins/test_radio.py::test_loads"
+    assert "which reaches it" not in " ".join(text_report.render(report).split())
+
+
+def test_prefix_that_is_usually_empty_is_left_out_of_the_entry_point_too():
+    template = """
+import os
+from django.urls import include, path
+prefix = ""
+if "ROOT" in os.environ:
+    prefix = os.environ["ROOT"]
+def ping(request):
+    return {}
+urlpatterns = [path(prefix, include([path("ping/", ping)]))]
+"""
+    report = first(template, [1], [2])
+    assert [entry.label for entry in report.entry_points] == ["GET /ping/"]
+    assert report.targets[0].way_in == "`GET /ping/`"
