@@ -4,10 +4,12 @@ import gzip
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import coverage
 import pytest
 import yaml
 
@@ -349,3 +351,12 @@ def test_the_ci_recipe_selects_with_and_without_a_recording(clone, tmp_path):
             b"test_ops.py" in run.stdout
             and (run.stdout != b"tests/test_ops.py::test_double\n") == selects_negate
         )
+
+
+def test_a_coverage_without_its_c_part_is_announced(repo, tmp_path):
+    shutil.copytree(
+        Path(coverage.__file__).parent, tmp_path / "pure/coverage", ignore=shutil.ignore_patterns("*.so")
+    )
+    repo.commit({"test_a.py": "def test_a(): pass\n"})
+    done, _ = record(repo, PYTHONPATH=str(tmp_path / "pure"))
+    assert done.returncode == 0 and "install `coverage`" in done.stderr

@@ -24,6 +24,7 @@ from .imports import after_import, around_imports
 JOB_VARIABLE = "BLASTRADIUS_RECORD_JOB"
 _STANDARD_LIBRARY = (sysconfig.get_path("stdlib") + os.sep, "<frozen ", os.path.dirname(__file__) + os.sep)
 _SPAWNS = {"subprocess.Popen": 1, "os.posix_spawn": 1, "os.system": 0}
+_SLOW = "blastradius: install `coverage` for {}; without its C part, recording is several times slower"
 
 
 @lru_cache(maxsize=None)
@@ -161,8 +162,11 @@ def _started_coverage(data_file: str, root: str, spare: str) -> Any:
     if coverage.version_info < (5,):
         raise ImportError(f"version {coverage.__version__} has no contexts")
     # The default core of newer Pythons reports a line once, whichever tests run it again.
-    os.environ["COVERAGE_CORE"] = "ctrace" if find_spec("coverage.tracer") else "pytrace"
-    has_greenlets = os.environ["COVERAGE_CORE"] == "ctrace" and find_spec("greenlet")
+    is_compiled = find_spec("coverage.tracer") is not None
+    os.environ["COVERAGE_CORE"] = "ctrace" if is_compiled else "pytrace"
+    if not is_compiled:
+        print(_SLOW.format(sys.executable), file=sys.stderr)
+    has_greenlets = is_compiled and find_spec("greenlet")
     concurrency = ["thread", "greenlet"] if has_greenlets and coverage.version_info >= (6, 2) else None
     measuring = coverage.Coverage(data_file, config_file=False, source=[root], concurrency=concurrency)
     with warnings.catch_warnings():
