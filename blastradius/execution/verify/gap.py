@@ -43,7 +43,8 @@ class GapMeter:
         self._impacted = [
             impacted
             for impacted in report.impacted
-            if impacted.path.endswith(".py") and not revisions.layout.is_test(impacted.path)
+            if impacted.path.endswith(".py")
+            and not (impacted.is_route_table or revisions.layout.is_test(impacted.path))
         ]
         self._lines: dict[str, set[tuple[str, int]]] = {"executable": set(), "executed": set()}
 

@@ -67,6 +67,15 @@ def test_a_django_site_gets_its_settings_runner_and_test_database(repo):
     assert done["gap"]["changes"] == [{"id": "site/shop/models.py::half", "executed": [11], "missed": []}]
 
 
+def test_a_new_url_that_the_patch_tests_is_no_gap(repo):
+    repo.commit(SITE)
+    test = SITE["site/shop/tests.py"].replace('"/items/"', '"/wares/"', 1)
+    urls = SITE["site/conf/urls.py"].replace("items)]", "items), path('wares/', views.items)]")
+    repo.commit({"site/conf/urls.py": urls, "site/shop/tests.py": test})
+    gap = repo.json("verify", CHANGE, "--repeat", 0, "--no-base-tests")["gap"]
+    assert [(len(change["executed"]), change["missed"]) for change in gap["changes"]] == [(1, [])]
+
+
 def test_a_site_that_cannot_start_says_why(repo):
     repo.commit(SITE | {"site/conf/settings.py": "import os\nSECRET_KEY = os.environ['SHOP_SECRET']\n"})
     repo.commit(HALVED)

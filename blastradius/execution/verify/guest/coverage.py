@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import dis
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import CodeType
+from typing import Any
 
 from .channel import Channel
+from .imports import around_imports
 from .own_copy import OwnCopy
 from .selectors import selects
 from .tracing import LineTracer, Observer, set_tracer
@@ -19,9 +22,11 @@ class Coverage(Observer):
         self._channel = channel
         self._copy = copy
         self._tests = tests
+        self._paths = frozenset(paths)
         self._tracer = LineTracer(copy.root, paths)
         channel.send("executable", lines=[(path, line) for path in paths for line in self._lines_of(path)])
         set_tracer(self._tracer)  # from now on, since definitions and constants run on import
+        around_imports(self._importing)
 
     def collected(self) -> None:
         self._flush()
@@ -33,6 +38,18 @@ class Coverage(Observer):
         set_tracer(self._tracer if counts else None)
         yield
         if counts:
+            self._flush()
+
+    @contextmanager
+    def _importing(self, spec: Any) -> Iterator[None]:
+        """A module runs once, for whoever asks first, as Django's system checks do for the URLs."""
+        if sys.gettrace() is not None or self._copy.relative(spec.origin or "") not in self._paths:
+            yield
+            return
+        set_tracer(self._tracer)
+        try:
+            yield
+        finally:
             self._flush()
 
     def _flush(self) -> None:
