@@ -59,17 +59,18 @@ def endpoint_drafts(
     endpoints: list[Endpoint], program: Program, recording: Recording, trial: Trial
 ) -> tuple[list[Draft], list[Untested]]:
     """A trial on head first finds a request that writes, so that no test passes for want of an effect."""
-    plans = [
-        _Plan(endpoint, recipe, fixture, storage_of(endpoint.target, recipe.storage, program))
-        for endpoint in endpoints
-        if (recipe := endpoint.route.framework.client_recipe)
-        for fixture in _fixtures(endpoint, recipe, program, recording, trial)
-    ]
+    by_requests: dict[object, tuple[Endpoint, list[_Plan]]] = {}
+    # A handler under several prefixes is tested once, under the one that the project's tests ask for.
+    for endpoint in sorted(endpoints, key=lambda it: not any(requests_to(program, it.route))):
+        own = _plans(endpoint, program, recording, trial)
+        requests = tuple(plan.fixture.code for plan in own) or endpoint.label
+        by_requests.setdefault((endpoint.target.id, requests), (endpoint, own))
+    plans = [plan for _, own in by_requests.values() for plan in own]
     failures = trial.on_head([plan.controls() for plan in plans])
     plans = [replace(plan, shown=shown) for plan, shown in zip(plans, failures, strict=True)]
     drafts: list[Draft] = []
     untested = []
-    for endpoint in endpoints:
+    for endpoint, _ in by_requests.values():
         own = [plan for plan in plans if plan.endpoint is endpoint]
         best = max(own, key=lambda plan: [not is_shown for is_shown in plan.shown], default=None)
         drafts += best.drafts() if best else []
@@ -79,6 +80,15 @@ def endpoint_drafts(
                 Untested(endpoint.target.id, f"no request to {endpoint.label} was seen to write ({why})")
             )
     return drafts, untested
+
+
+def _plans(endpoint: Endpoint, program: Program, recording: Recording, trial: Trial) -> list[_Plan]:
+    recipe = endpoint.route.framework.client_recipe
+    if recipe is None:
+        return []
+    storage = storage_of(endpoint.target, recipe.storage, program)
+    fixtures = _fixtures(endpoint, recipe, program, recording, trial)
+    return [_Plan(endpoint, recipe, fixture, storage) for fixture in fixtures]
 
 
 def _fixtures(

@@ -13,7 +13,7 @@ from blastradius.execution.synth.targets import SynthTarget
 from blastradius.execution.verify.choice import edited_base_tests, own_tests
 from blastradius.execution.verify.revisions import Revisions
 from blastradius.execution.verify.run_environment import Event, RunEnvironment
-from blastradius.execution.verify.runs import Run, file_of, run_tests
+from blastradius.execution.verify.runs import Outcomes, Run, file_of, run_tests
 from blastradius.model.report import Report, Side
 from blastradius.syntax.vocabulary import snake_case
 
@@ -32,6 +32,8 @@ class Recording:
     visits: dict[str, dict[Place, bool]] = field(default_factory=lambda: defaultdict(dict))
     # The visits to any target, with the test that made them.
     tests: dict[tuple[str, Place], bool] = field(default_factory=dict)
+    # Why none of head's tests could even be loaded.
+    failure: str = ""
 
 
 def changed_lines(report: Report, in_tests: bool) -> set[Place]:
@@ -50,7 +52,7 @@ def record(
         changed[path].append(line)
     edited = changed_lines(report, in_tests=True)
 
-    def run(side: Side, tests: list[str], share: float) -> None:
+    def run(side: Side, tests: list[str], share: float) -> Outcomes:
         def listen(event: Event) -> None:
             if event["event"] == "call":
                 place = tuple(event["place"]) if side == "head" and event["place"] else None
@@ -58,7 +60,7 @@ def record(
 
         watched = {"targets": qualnames, "changed": changed if side == "head" else {}}
         plugins = {"recording": watched, "in_order_asked": True}
-        run_tests(
+        return run_tests(
             environment,
             Run(side, side, 0, plugins, ("--assert=plain",), listen, seconds * share),
             _first_few(tests),
@@ -72,7 +74,9 @@ def record(
         for test in target.existing_tests[: ceil(_TESTS_PER_TARGET * target.weight)]
     ]
     guessed = _files_named_like(targets, environment.revisions)
-    run("head", [*own, *existing, *guessed, *report.tests], 1 - _BASE_SHARE)
+    on_head = run("head", [*own, *existing, *guessed, *report.tests], 1 - _BASE_SHARE)
+    failures = (outcome.detail for outcome in on_head.unreached.values() if outcome.status != "skipped")
+    recording.failure = "" if on_head.tests else next(failures, "")
     # What the patch took out of its tests may be the very input that it breaks.
     if any(_loses_lines(environment.revisions, path) for path in environment.revisions.changed_test_paths):
         run("base", edited_base_tests(report, environment.revisions, list(report.tests)), _BASE_SHARE)

@@ -27,6 +27,10 @@ class RequestFixture:
         assert isinstance(self.request.func, ast.Attribute)
         return ast.unparse(self.request.func.value)
 
+    @property
+    def code(self) -> str:
+        return "\n".join([self.around.owner, self.around.header, *self.setup, ast.unparse(self.request)])
+
     def sent_by(self, client: str) -> str:
         """The same request from another client, with nothing but its address and body."""
         kept = [

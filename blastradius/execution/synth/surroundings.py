@@ -34,7 +34,7 @@ def surroundings_of(
     imports |= {name: line for step in test.body for name, line in file.imports_in(step)}
     decorators = [f"@{ast.unparse(decorator)}" for decorator in test.decorator_list]
     header = "\n".join([*decorators, f"def {{name}}({ast.unparse(test.args)}):"])
-    return Surroundings(imports, header, helpers, _text_of(bare) if bare else "")
+    return Surroundings(imports, header, helpers, _text_of(file, bare) if bare else "")
 
 
 def nested(statements: Iterable[str]) -> tuple[str, ...]:
@@ -48,13 +48,16 @@ def nested(statements: Iterable[str]) -> tuple[str, ...]:
 
 def _without_tests(file: SuiteFile, owner: ast.ClassDef) -> ast.ClassDef:
     bare = copy.copy(owner)
-    members = [step for step in owner.body if not file.is_test(step)]
-    bare.body = members or [ast.Expr(ast.Constant(f"Prepared like {owner.name}."))]
+    bare.body = [step for step in owner.body if not file.is_test(step)]
     return bare
 
 
-def _text_of(cls: ast.ClassDef) -> str:
-    return ast.unparse(cls).replace(":\n\n", ":\n", 1)
+def _text_of(file: SuiteFile, cls: ast.ClassDef) -> str:
+    """Its members keep the layout that the project gave them."""
+    head = copy.copy(cls)
+    head.body = []
+    members = "\n\n".join(map(file.text_of, cls.body)) or f'"""Prepared like {cls.name}."""'
+    return f"{ast.unparse(head)}\n{textwrap.indent(members, '    ')}"
 
 
 def _needed(file: SuiteFile, names: set[str], placement: Placement) -> tuple[tuple[str, ...], dict[str, str]]:
@@ -66,7 +69,7 @@ def _needed(file: SuiteFile, names: set[str], placement: Placement) -> tuple[tup
         names |= {"pytestmark", *(step.name for step in automatic if isinstance(step, FunctionNode))}
         borrowed = source.needed_by(names)
         texts = [
-            _text_of(_without_tests(source, step))  # or they would run a second time
+            _text_of(source, _without_tests(source, step))  # or they would run a second time
             if isinstance(step, ast.ClassDef) and any(map(source.is_test, step.body))
             else source.text_of(step)
             for step in borrowed.statements

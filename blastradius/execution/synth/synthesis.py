@@ -18,7 +18,7 @@ from blastradius.execution.synth.probes import Kind, Origin
 from blastradius.execution.synth.prompt import prompt_for
 from blastradius.execution.synth.recording import record
 from blastradius.execution.synth.targets import SynthTarget, targets_for
-from blastradius.execution.synth.trial import Trial
+from blastradius.execution.synth.trial import Trial, without_place
 from blastradius.execution.synth.variants.search import variant_drafts
 from blastradius.execution.synth.writing import Sheet, node_of, sheets_of
 from blastradius.execution.verify.guest.selectors import selects
@@ -92,14 +92,14 @@ class Synthesizer:
         self._files: dict[str, str] = {}
         self._written: list[Written] = []
         self._untested: list[Untested] = []
+        self._notices = [notice for notice in report.notices if notice.kind == "failure"]
 
     def run(self, seconds: float, generator: Sequence[str] = ()) -> Synthesis:
         """`seconds` bounds the search for inputs; verifying the tests comes on top."""
         report, targets = self._report, targets_for(self._report, self._program, self._environment.revisions)
-        notices = [notice for notice in report.notices if notice.kind == "failure"]
         if targets[_MOST_TARGETS:]:
             message = f"the best {_MOST_TARGETS} of {len(targets):,} targets and near callers were tried"
-            notices.append(Notice("cut", message))
+            self._notices.append(Notice("cut", message))
         del targets[_MOST_TARGETS:]
         if targets:
             self._keep(sheets_of(self._drafts(targets, seconds), self._placement))
@@ -115,16 +115,23 @@ class Synthesizer:
                 f"{test_folder}/conftest.py does not apply in {self._placement.out}, so the files carry "
                 f"copies of what they need from it; with --out {test_folder} they would share it"
             )
-            notices.append(Notice("info", message))
+            self._notices.append(Notice("info", message))
         files = tuple(map(self._placement.shown, self._files))
-        results, untested = tuple(self._written), tuple(self._untested)
-        return Synthesis(SCHEMA_VERSION, report.base, report.head, files, results, untested, tuple(notices))
+        results, untested, notices = tuple(self._written), tuple(self._untested), tuple(self._notices)
+        return Synthesis(SCHEMA_VERSION, report.base, report.head, files, results, untested, notices)
 
     def _drafts(self, targets: list[SynthTarget], seconds: float) -> list[Draft]:
         deadline = time.monotonic() + seconds
         confine_hypothesis(self._environment.scratch)
         self._progress("Recording the arguments of tests", 0, 1)
         recording = record(self._environment, self._report, targets, seconds * _RECORDING_SHARE)
+        if recording.failure:
+            message = (
+                f"the project's tests do not load on head ({recording.failure}), so they gave no inputs. "
+                "Unless the patch is the cause, give --python the interpreter that has the project's "
+                "dependencies, and check --env and --copy."
+            )
+            self._notices.append(Notice("blind-spot", message))
         endpoints = endpoints_among(targets, self._program)
         drafts = migration_drafts(targets, self._program)
         served = {endpoint.target.id for endpoint in endpoints} | {draft.target.id for draft in drafts}
@@ -164,7 +171,8 @@ class Synthesizer:
                         )
                     )
                 else:
-                    why = f"{draft.name} was dropped as {result.verdict}: {draft.doubt or result.reason}"
+                    reason = draft.doubt or without_place(result.reason, self._trial.path_of(sheet.name))
+                    why = f"{draft.name} was dropped as {result.verdict}: {reason}"
                     self._untested.append(Untested(draft.target.id, why.rstrip(": ")))
             if kept:
                 drafts = tuple(draft for draft in sheet.drafts if node_of(draft) in kept)

@@ -73,7 +73,7 @@ def targets_for(report: Report, program: Program, revisions: Revisions) -> list[
         if at_least(finding.level, "warning") and finding.side == "head"
     ]
     changes = {change.id: change for change in report.changes if not change.is_test}
-    near = [impacted for impacted in report.impacted if impacted.distance <= _FARTHEST_CALLER]
+    near = [it for it in report.impacted if it.distance <= _FARTHEST_CALLER and not it.is_route_table]
     tests = {impacted.id: impacted.existing_tests for impacted in near} | {
         target.id: target.existing_tests for target in report.targets
     }

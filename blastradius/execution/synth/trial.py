@@ -71,8 +71,13 @@ class Trial:
         self._environment.extra_files = {}
 
 
+def without_place(reason: str, path: str) -> str:
+    """A line of a file on trial is none that the user could look up."""
+    return re.sub(rf" at {re.escape(path)}:\d+", "", reason)
+
+
 def _failure(outcomes: Outcomes, path: str, draft: Draft) -> str:
     node = f"{path}::{node_of(draft)}"
     cases = [test for test in outcomes.tests if selects(node, test)] or [node]
     failed = (outcome for outcome in map(outcomes.of, cases) if outcome.status != "passed")
-    return next((outcome.detail.partition(f" at {path}")[0] or outcome.status for outcome in failed), "")
+    return next((without_place(outcome.detail, path) or outcome.status for outcome in failed), "")

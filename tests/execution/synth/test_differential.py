@@ -257,3 +257,22 @@ def test_arguments_whose_usual_spelling_is_no_python(repo):
     }
     commit_edit(repo, files, {"v1": "v2"})
     assert [it["verdict"] for it in written_for(synthesize(repo), "stamp")] == ["proves-change"]
+
+
+def test_tests_that_do_not_load_are_said_with_the_remedy(repo):
+    files = {
+        "tags.py": """
+            def make():
+                def middle():
+                    def tag():
+                        return "v1"
+                    return tag()
+                return middle()
+        """,
+        "tests/test_tags.py": "import absent_package\nimport tags\n\ndef test_make():\n    tags.make()\n",
+    }
+    commit_edit(repo, files, {"v1": "v2"})
+    synthesis = synthesize(repo)
+    (notice,) = synthesis["notices"]
+    assert "absent_package" in notice["message"] and "--python" in notice["message"]
+    assert "cannot be called from outside" in reason_for(synthesis, "make.middle.tag")

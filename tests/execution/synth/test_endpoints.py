@@ -3,6 +3,7 @@
 from textwrap import dedent
 
 from tests.execution.synth.support import assert_verdicts_hold, pytest_outcomes, synthesize
+from tests.execution.verify.support import CHANGE, SHALLOW
 
 
 def verdicts(synthesis):
@@ -114,6 +115,46 @@ def test_django_routes_are_told_apart_by_what_they_do(repo, tmp_path):
         "test_careful_is_all_or_nothing": "passes-both",
     }
     assert_verdicts_hold(synthesis, pytest_outcomes(repo.path, tmp_path / "elsewhere"))
+    midway = f"{synthesis['files'][0]}::ClubTests::test_careless_is_all_or_nothing"
+    (result,) = repo.json("verify", CHANGE, "--test", midway, "--repeat", 0, *SHALLOW)["results"]
+    assert result["reason"].startswith(
+        "AssertionError"
+    )  # for the row that stayed, not for the test's transaction
+
+
+def test_a_handler_under_two_prefixes_is_tested_once_in_the_projects_layout(repo):
+    app = """
+        from flask import Flask
+
+        app = Flask(__name__)
+        notes = []
+
+        @app.post("/v1/notes")
+        @app.post("/v2/notes")
+        def add():
+            if len(notes) < 1:
+                notes.append("note")
+            return "", 201
+    """
+    test = """
+        from board import app, notes
+
+        class TestBoard:
+            def setup_method(self):
+                notes.clear()
+                self.client = app.test_client(
+                    use_cookies=False,
+                )
+
+            def test_add(self):
+                assert self.client.post("/v1/notes").status_code == 201
+    """
+    repo.commit({"board.py": app, "tests/test_board.py": test})
+    repo.commit({"board.py": app.replace("len(notes) < 1", "not notes")})
+    done = synthesize(repo)
+    (result,) = done["results"]
+    assert "POST /v1/notes" in result["about"]
+    assert "app.test_client(\n            use_cookies=False,\n" in (repo.path / done["files"][0]).read_text()
 
 
 def test_a_flask_project_without_tests_and_with_a_connection_of_its_own(repo):

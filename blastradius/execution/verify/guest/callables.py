@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import collections.abc
 import enum
-import functools
 import inspect
 import typing
 from contextlib import suppress
@@ -23,9 +22,11 @@ class Callee:
     def __init__(self, module: Any, qualname: str) -> None:
         *self.owners, self.name = qualname.split(".")
         self.module = module
-        self.owner = functools.reduce(getattr, self.owners, module)
-        if self.owners and not isinstance(self.owner, type):
-            raise UnwritableError  # a nested function
+        self.owner = module
+        for owner in self.owners:
+            self.owner = getattr(self.owner, owner)
+            if not isinstance(self.owner, type):
+                raise UnwritableError  # a nested function
         if self.name.startswith("__") and not self.name.endswith("__") and self.owners:
             self.name = f"_{self.owners[-1].lstrip('_')}{self.name}"
         found = inspect.getattr_static(self.owner, self.name)
