@@ -10,7 +10,12 @@ from packaging.utils import canonicalize_name
 from blastradius.diff.dependencies.moves import Move, choices, pins_at
 from blastradius.diff.dependencies.view import ANY_NEW_PACKAGE
 from blastradius.diff.patch import Patch
-from blastradius.semantic.packages.import_names import all_outside_imports, is_named_after, may_provide
+from blastradius.semantic.packages.import_names import (
+    all_outside_imports,
+    is_imported,
+    is_named_after,
+    may_provide,
+)
 from blastradius.semantic.packages.pin import Pin
 from blastradius.storage.packages.fetcher import Fetcher, Order
 from blastradius.storage.packages.release import Release, Unavailable
@@ -35,7 +40,6 @@ class Gathering:
         self._moves = {move.package: move for move in moves}
         self._home = moves[0].home
         self._pins = [pins_at(side, self._home) for side in (patch.base, patch.head)]
-        self._imported = all_outside_imports(patch.head)
         self.pairs: dict[str, Pair] = {}
         if patch.fetcher:
             self._fetch_used(patch.fetcher)
@@ -58,8 +62,12 @@ class Gathering:
         provided = {top for pair in self.pairs.values() for top in top_levels_of(pair)}
         pinned = self._pins[1].keys() - self._moves.keys()
         # Only its wheel tells the name under which a package such as Pillow is imported.
-        if any(not any(is_named_after(it, top) for it in pinned) for top in self._imported - provided):
+        unexplained = all_outside_imports(self._patch.head) - provided
+        if any(not any(is_named_after(it, top) for it in pinned) for top in unexplained):
             self._fetch(fetcher, moves)
+        # A part that a release splits off comes back with a package that the patch adds.
+        added = [move for move in moves if not move.old]
+        self._fetch(fetcher, [it for it in added if any(may_provide(it.package, top) for top in provided)])
         for move in moves:
             if move.old and move.new and not self._is_named(move.package):
                 self._fetch(fetcher, self._hosts_of(move)[:_MOST_HOSTS])
@@ -69,7 +77,7 @@ class Gathering:
     def _is_named(self, package: str) -> bool:
         spelled = package.replace("-", "_")
         in_strings = self._patch.head.files.containing(spelled, WordContext.AFTER_QUOTE)
-        return bool(in_strings - {"setup.py"}) or any(is_named_after(package, top) for top in self._imported)
+        return bool(in_strings - {"setup.py"}) or is_imported(self._patch.head, package)
 
     def _matters(self, required: Move) -> bool:
         """Whether it moves too: by its own pin, or because the new release requires another version."""

@@ -122,13 +122,18 @@ def _home_of(program: Program, listing: str) -> str:
 
 
 def _leading(pins: list[Pin], others: list[Pin]) -> Pin | None:
-    """The pin that the other revision lacks or, if that is a range, the version that fills it."""
+    """The pin that the other revision lacks or, if that is a range, the version or address that fills it."""
     kept = {(other.path, _asked(other)) for other in others}
     moved = [pin for pin in pins if (pin.path, _asked(pin)) not in kept] or pins
     best = max(moved, key=_precision, default=None)
     if best is None or best.version or best.origin:
         return best
-    filling = [pin for pin in pins if pin.version and best.allowed.contains(pin.version, prereleases=True)]
+    filling = [
+        pin
+        for pin in pins
+        if (pin.origin and is_lock(pin.path))
+        or (pin.version and best.allowed.contains(pin.version, prereleases=True))
+    ]
     return max(filling, key=_precision, default=best)
 
 

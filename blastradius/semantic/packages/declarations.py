@@ -12,17 +12,22 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from blastradius.semantic.packages.listings import is_plain_list, logical_lines
+from blastradius.semantic.packages.listings import is_plain_list, listing_text, logical_lines
 from blastradius.semantic.packages.pin import Pin
-from blastradius.semantic.plain_files import file_text, uncommented_lines
+from blastradius.semantic.plain_files import uncommented_lines
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import elements
 from blastradius.semantic.word_search import nodes_near
 from blastradius.syntax.nodes import string_of
 
 _OF_SETUPTOOLS = ("install_requires", "extras_require", "tests_require")
+_ELSEWHERE = ("git", "url", "path", "file", "rev", "ref", "tag", "branch")
 _HASH = re.compile(r"--hash[=\s]+(\w+:\w+)")
-_BY_ADDRESS = re.compile(r"(?:-e\s+|--editable[=\s]+)?(\w[\w+]*://\S+)#egg=([\w.-]+).*")
+_BY_ADDRESS = re.compile(r"(?:-e\s*|--editable[=\s]+)?((?:git\+git@|[\w+]+:/|(?!-)[\w.-]*/)[^\s;]{1,999}).*")
+# What follows a project's name in an address: a commit, a forge's archive, a file's version, or extras.
+_AFTER_NAME = re.compile(
+    r"(?:\.git)?(?:@[^:]*|/(?:archive|tarball|zipball)/.*|-\d[^/]*\.(?:whl|gz|zip)|\[.*|/)?$"
+)
 _POETRY_CLAUSE = re.compile(r"(\^|~(?!=)|[<>=!~]*)\s*(\d[\w.*+!-]*)")
 
 
@@ -31,8 +36,8 @@ def declared_pins(program: Program, path: str) -> Iterator[Pin]:
     for line in _lines(program, path):
         written = re.split(r"\s--\w", line.strip())[0]
         if found := _BY_ADDRESS.fullmatch(written):
-            written = f"{found[2]} @ {found[1]}"
-        with suppress(InvalidRequirement, RecursionError):  # an option of pip's, or a path
+            written = f"{_name_in(found[1])} @ file:{found[1]}"
+        with suppress(InvalidRequirement, RecursionError):  # an option of pip's, or the project itself
             asked = Requirement(written)
             # `===` takes any text, which must not reach pip.
             allowed = SpecifierSet(str(asked.specifier).replace("===", "=="))
@@ -40,12 +45,21 @@ def declared_pins(program: Program, path: str) -> Iterator[Pin]:
             yield Pin(canonicalize_name(asked.name), allowed, path, hashes, asked.url or "")
 
 
+def _name_in(address: str) -> str:
+    """Without an `egg`, pip would build the package to learn its name. Its folder or file mostly has it."""
+    if egg := re.search(r"[#&]egg=([\w.-]+)", address):
+        return egg[1]
+    path = re.sub(r"^[\w+]+://[^/]*|^git\+git@[^:]*:|[#?].*", "", address)
+    return basename(_AFTER_NAME.sub("", path))
+
+
 def _lines(program: Program, path: str) -> Iterable[str]:
     if is_plain_list(path):
         return logical_lines(program, path)
-    name, text = basename(path), file_text(program, path)
+    name = basename(path)
     if name == "setup.py":
         return _in_setup_script(program, path)
+    text = listing_text(program, path)
     if name == "setup.cfg":
         parser = configparser.ConfigParser(interpolation=None, strict=False)
         parser.read_string(text)
@@ -53,7 +67,7 @@ def _lines(program: Program, path: str) -> Iterable[str]:
         return uncommented_lines("\n".join(lists))
     table = tomllib.loads(text)
     if name == "Pipfile":
-        return _in_toml({key: table[key] for key in table if key.endswith("packages")}.values(), True)
+        return _in_toml([table[key] for key in table if key.endswith("packages")], True)
     return _in_toml([table], False)
 
 
@@ -92,7 +106,7 @@ def _in_toml(tables: Iterable[object], is_listing: bool) -> Iterator[str]:
 def _as_requirement(asked: object) -> str:
     """What follows the name, for the `name = "^1.2"` of Poetry and the `name = "==1.2"` of a Pipfile."""
     table = asked if isinstance(asked, dict) else {"version": asked}
-    if address := [str(table[key]) for key in ("git", "url", "path", "file", "rev", "tag") if key in table]:
+    if address := [str(table[key]) for key in _ELSEWHERE if key in table]:
         return f" @ file:{'#'.join(address).replace(' ', '')}"
     # Of alternatives, an installer takes the last.
     written = str(table.get("version", "")).rpartition("|")[2]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import accumulate
 
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
@@ -62,6 +63,19 @@ def all_outside_imports(program: Program) -> set[str]:
         for module in program.files.modules(program.files.blobs)
         for top in outside_imports(program, module)
     }
+
+
+def is_imported(program: Program, package: str) -> bool:
+    """By its name alone. In a shared namespace that is further in, as in `google.cloud.storage`."""
+    return not likely_names(package).isdisjoint(_imported_names(program))
+
+
+@memoized
+def _imported_names(program: Program) -> set[str]:
+    tops = all_outside_imports(program)
+    sources = {it for module in program.files.modules(program.files.blobs) for it in module.outline.imports}
+    paths = [parts for source in sources if (parts := re.split("[.:]", source))[0] in tops]
+    return {_squashed(name) for parts in paths for name in accumulate(parts)}
 
 
 def _squashed(top_level: str) -> str:

@@ -11,7 +11,7 @@ from blastradius.semantic.program import Program
 
 _LOCKS = r"(?:uv|poetry|pdm|Pipfile)\.lock|pylock(?:\.[^./]+)?\.toml"
 _PROJECTS = r"pyproject\.toml|setup\.(?:cfg|py)|Pipfile"
-_LISTS = r"(?:[^/]*(?:requirements|constraints)[^/]*|requirements/[^/]*)\.(?:txt|in|pip|lock)"
+_LISTS = r"(?:[^/]*(?i:requirements|constraints)[^/]*|requirements/(?:[^/]+/)?[^/]*)\.(?:txt|in|pip|lock)"
 _LISTING = re.compile(rf"(?:.*/)?(?:{_LOCKS}|{_PROJECTS}|{_LISTS})")
 _SUFFIXES = (".txt", ".in", ".pip", ".lock", ".toml", ".cfg", "setup.py", "Pipfile")
 _INCLUDE = re.compile(r"\s*(?:-[rc]\s*|--(?:requirement|constraint)[\s=]+)[\"']?(.+?)[\"']?\s*")
@@ -45,11 +45,16 @@ def listings(program: Program) -> dict[str, str]:
     return homes
 
 
-def logical_lines(program: Program, path: str) -> list[str]:
-    """Of a plain list. Windows shells save `pip freeze` as UTF-16, which pip reads too."""
+def listing_text(program: Program, path: str) -> str:
+    """Windows shells save `pip freeze` as UTF-16, which pip reads too."""
     content = program.snapshot.read(path)
-    text = "\n".join(content.decode(json.detect_encoding(content), "replace").splitlines())
-    return "\n".join(uncommented_lines(text)).replace("\\\n", " ").split("\n")
+    return re.sub(r"\r\n?", "\n", content.decode(json.detect_encoding(content), "replace"))
+
+
+def logical_lines(program: Program, path: str) -> list[str]:
+    """Of a plain list: without comments, and with continued lines joined."""
+    lines = uncommented_lines(listing_text(program, path))
+    return "".join(f"{line}\n" for line in lines).replace("\\\n", " ").split("\n")
 
 
 def _includes(program: Program, path: str) -> Iterator[str]:

@@ -10,14 +10,17 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from blastradius.semantic.packages.listings import listing_text
 from blastradius.semantic.packages.pin import Pin
+from blastradius.semantic.program import Program
 
 # The keys under which the formats say that a package is a folder of the project, or comes from an address.
 _OWN = ("editable", "virtual", "directory")
 _ELSEWHERE = ("git", "vcs", "url", "archive", "path", "file", "ref", "revision", "resolved_reference")
 
 
-def locked_pins(path: str, text: str) -> Iterator[Pin]:
+def locked_pins(program: Program, path: str) -> Iterator[Pin]:
+    text = listing_text(program, path)
     if path.endswith("Pipfile.lock"):
         groups = [group for name, group in json.loads(text).items() if name != "_meta"]
         entries = [{"name": name, **entry} for group in groups for name, entry in group.items()]
@@ -27,12 +30,13 @@ def locked_pins(path: str, text: str) -> Iterator[Pin]:
         entries = lock.get("package") or lock.get("packages") or []
         files_apart = lock.get("metadata", {}).get("files", {})  # Poetry before 1.3
     for entry in entries:
-        source = _source(entry)
+        source, package = _source(entry), canonicalize_name(entry["name"], validate=True)
         if any(source.get(key) for key in _OWN) and "git" not in source:
+            yield Pin(package, SpecifierSet(), path, origin="a folder")  # its version selects nothing
             continue
         version = str(entry.get("version", "")).lstrip("=")
         yield Pin(
-            canonicalize_name(entry["name"], validate=True),
+            package,
             SpecifierSet(f"=={Version(version)}" if version else ""),
             path,
             frozenset(_hashes(entry, files_apart.get(entry["name"], []))),

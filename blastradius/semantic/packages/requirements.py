@@ -9,10 +9,9 @@ from packaging.version import Version
 from blastradius.model.limits import MAX_FILE_BYTES
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.packages.declarations import declared_pins
-from blastradius.semantic.packages.listings import is_lock, listings
+from blastradius.semantic.packages.listings import is_lock, listing_text, listings
 from blastradius.semantic.packages.locks import locked_pins
 from blastradius.semantic.packages.pin import Pin
-from blastradius.semantic.plain_files import file_text
 from blastradius.semantic.program import Program
 
 # What the parsers raise for bad text, and what reading a table of another shape does.
@@ -23,8 +22,8 @@ _MALFORMED = (ValueError, configparser.Error, RecursionError, AttributeError, Ke
 def pins_in(program: Program, path: str) -> list[Pin]:
     """Of one of the `listings`. One that does not parse has none, and is in `program.unparsed`."""
     try:
-        if len(text := file_text(program, path)) <= MAX_FILE_BYTES:
-            return list(locked_pins(path, text) if is_lock(path) else declared_pins(program, path))
+        if len(program.snapshot.read(path)) <= MAX_FILE_BYTES:
+            return list((locked_pins if is_lock(path) else declared_pins)(program, path))
     except _MALFORMED:
         pass
     program.unparsed.add(path)
@@ -53,9 +52,13 @@ def is_held_below(program: Program, package: str, major: int) -> bool:
 
 
 def line_of(program: Program, pin: Pin) -> int:
-    """The first line of its file that introduces the package."""
+    """The first line of its file that has the package with this version, or else at all."""
     name = "[-_.]+".join(pin.package.split("-"))
-    start = r'(?:^name = "|^\s*"(?=[\w.-]+": \{))' if is_lock(pin.path) else r"""(?:^[ \t]*|["']|#egg=)"""
-    text = file_text(program, pin.path)
-    found = re.search(rf"(?im){start}{name}(?![\w.-])", text)
-    return text.count("\n", 0, found.end()) + 1 if found else 1
+    if is_lock(pin.path):
+        pattern = rf'(?:^name = "|^[ \t]*"(?=[\w.-]+": \{{)){name}"(.*\n.*)'
+    else:
+        pattern = rf"""(?:^[ \t]*|["'/]|egg=){name}(?![\w.-])(.*)"""
+    text = listing_text(program, pin.path)
+    version = str(pin.version or pin.floor or "")
+    found = min(re.finditer(f"(?im){pattern}", text), key=lambda it: version not in it[1], default=None)
+    return text.count("\n", 0, found.start()) + 1 if found else 1

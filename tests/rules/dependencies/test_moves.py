@@ -10,6 +10,7 @@ USER = {"a.py": "import kit\n"}
 FORMATS = {
     "requirements.txt": "Kit[fast]==VERSION ; python_version > '3'  # pinned\n",
     "requirements/prod.in": "--index-url https://index.invalid\nkit==VERSION \\\n  --hash=sha256:00\n",
+    "requirements/prod/web.txt": "kit==VERSION \\",
     "constraints.txt": "kit===VERSION\r\n",
     "pyproject.toml": '[project]\nversion = "VERSION"\ndependencies = [\n  "kit==VERSION",\n]\n',
     "backend/pyproject.toml": '[tool.poetry.group.dev.dependencies]\nkit = {version = "VERSION"}\n',
@@ -44,6 +45,44 @@ def test_an_included_file_of_any_name_as_windows_saves_it(encoding):
     lists = {"requirements.txt": "-r deps/all.txt\n", "deps/all.txt": "-c pins.txt\n-r ../requirements.txt\n"}
     base, head = ({**lists, "deps/pins.txt": f"kit=={it}\r\n".encode(encoding)} for it in ("1.0", "2.0"))
     assert [(it.path, it.old, it.new) for it in moves(base, head)] == [("deps/pins.txt", "1.0", "2.0")]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "line"),
+    [
+        ("requirements.txt", "wire==1\r\nkit==0.5; python_version < '3'\r\nkit==VERSION\r\n", 3),
+        ("pyproject.toml", '[project]\nkeywords = ["kit"]\ndependencies = ["kit==VERSION"]\n', 3),
+        ("uv.lock", '[[package]]\nname = "kit"\nversion = "0.5"\n' + FORMATS["pdm.lock"], 5),
+        ("Pipfile.lock", FORMATS["Pipfile.lock"], 4),
+    ],
+)
+def test_the_line_is_that_of_the_version_that_moved(path, text, line):
+    base, head = ({path: text.replace("VERSION", it).encode("utf-16")} for it in ("1.0", "2.0"))
+    assert [(it.old, it.new, it.line) for it in moves(base, head)] == [("1.0", "2.0", line)]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("requirements.txt", "git+https://me@forge.invalid/team/kit.git@fix/2"),
+        ("requirements.txt", "-e git+git@forge.invalid:team/all.git#subdirectory=lib&egg=kit[fast]"),
+        ("requirements.txt", "https://forge.invalid/team/kit/archive/main.zip"),
+        ("requirements.txt", "wheels/kit-2.0-py3-none-any.whl ; python_version > '3'"),
+        ("requirements.txt", "-e .\n-e ../kit[fast]"),
+        ("uv.lock", '[[package]]\nname = "kit"\nversion = "2.0"\nsource = { editable = "../kit" }\n'),
+    ],
+)
+def test_a_package_that_now_comes_from_an_address_is_unchecked_and_not_dropped(path, text):
+    report = analyze_files(USER | {"requirements.txt": "kit==1.0\n"}, USER | {path: text})
+    assert not report.findings
+    assert [(it.package, it.new, it.checked) for it in report.dependencies] == [
+        ("kit", "a URL or path", "none")
+    ]
+
+
+def test_a_member_of_the_workspace_is_not_looked_for_in_the_index():
+    lock = '[[package]]\nname = "kit"\nversion = "%d"\nsource = { editable = "libs/kit" }\n'
+    assert not moves(*({"uv.lock": lock % it, "requirements.in": f"kit>={it}\n"} for it in (1, 2)))
 
 
 def test_a_range_that_moves_around_the_locked_version_moves_nothing():
