@@ -3,7 +3,15 @@
 import ast
 
 from blastradius.diff.contracts import SignatureDiff, brief
-from blastradius.diff.dependencies.fitting import Fit, fit_of, left_over, signatures_of
+from blastradius.diff.dependencies.dead_ends import left_over
+from blastradius.diff.dependencies.fitting import (
+    Fit,
+    fit_of,
+    is_key,
+    signatures_of,
+    wrappers_of,
+    wrapping_code,
+)
 from blastradius.diff.dependencies.verdict import Verdict
 from blastradius.diff.dependencies.view import View, Views
 from blastradius.semantic.definitions import decorators_of
@@ -21,6 +29,9 @@ from blastradius.syntax.qualified import real_name
 from blastradius.syntax.signatures import Arguments
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
+
+# Where a call's coroutine is neither awaited nor handed on.
+_NEEDS_THE_RESULT = ast.Expr | ast.Attribute | ast.Subscript | ast.BinOp | ast.Compare | ast.For
 
 
 def judge_call(views: Views, node: ast.expr, before: Values, after: Values) -> Verdict | None:
@@ -77,11 +88,7 @@ def _callees(view: View, values: Values, arguments: Arguments) -> list[Callee]:
 def _is_intercepted(view: View, callee: Callee) -> bool:
     """Whether a metaclass, or a base that we cannot read, may take the call first."""
     receiver, classes = callee.receiver, view.program.classes
-    if (
-        receiver is None
-        or not isinstance(receiver, ClassValue)
-        or callee.symbol.name not in ("__init__", "__new__")
-    ):
+    if not isinstance(receiver, ClassValue) or callee.symbol.name not in ("__init__", "__new__"):
         return False
     metaclass = classes.metaclass(receiver.symbol)
     has_call = isinstance(metaclass, Symbol) and classes.lookup(metaclass, "__call__")
@@ -96,7 +103,7 @@ def _misfit(views: Views, verdict: Verdict, callee: Callee, fit: Fit, is_only_va
         return verdict._replace(
             outcome="deprecated", text=f"{fit.failure}, unless its new decorator allows for it"
         )
-    if callee.receiver and not callee.receiver.exact and _override_takes(views.new, callee):
+    if _is_replaced(views.new, new) or _override_takes(views.new, callee):
         return None
     diff = _signature_diff(views, verdict)
     passed = dict(callee.arguments.keywords)
@@ -107,15 +114,31 @@ def _misfit(views: Views, verdict: Verdict, callee: Callee, fit: Fit, is_only_va
         if structure_key(before.default) == structure_key(after.default)
     ]
     raises = real_name(getattr(fit.refusal, "exc", None)) or "TypeError"
-    is_proved = is_only_value and callee.confidence == "certain" and (is_plain or bool(fit.unexpected))
+    is_clear = (is_plain or bool(fit.unexpected)) and not _may_be_translated(views.new, verdict, fit)
+    is_proved = is_only_value and callee.confidence == "certain" and is_clear
     return verdict._replace(text=fit.failure, is_proved=is_proved, raises=raises, renamed=tuple(renamed))
+
+
+def _may_be_translated(view: View, verdict: Verdict, fit: Fit) -> bool:
+    """Whether a decorator that changes arguments is new, or has the keyword in a table beside it."""
+    code = wrapping_code(view, fit.function)
+    known = {real_name(it) for it in wrappers_of(verdict.old)} if verdict.old else set()
+    return any(
+        it.name not in known or any(is_key(it.module.text, name) for name in fit.unexpected) for it in code
+    )
+
+
+def _is_replaced(view: View, method: Symbol) -> bool:
+    """As by `Client.send = shim(Client.send)`."""
+    owner = method.owner
+    pattern = rf"^[ \t]*{owner.name}\.{method.name} *=(?!=)" if owner else ""
+    return bool(pattern) and any(view.modules_matching(method.name, pattern))
 
 
 def _override_takes(view: View, callee: Callee) -> bool:
     """Whether the receiver may be of a subclass whose own method takes the call."""
     program, name = view.program, callee.symbol.name
-    assert callee.receiver is not None
-    if callee.symbol.is_special:
+    if callee.receiver is None or callee.receiver.exact or callee.symbol.is_special:
         return False
     others = [*view.definitions(name), *program.files.definitions(name)]
     return any(
@@ -133,7 +156,7 @@ def _restyled(views: Views, verdict: Verdict, node: ast.expr, callee: Callee) ->
     assert old and new
     is_async = [isinstance(symbol.node, ast.AsyncFunctionDef) for symbol in (old, new)]
     is_plain = not old.decorators and not new.decorators
-    if call and is_plain and is_async == [False, True] and isinstance(parent(call), ast.Expr):
+    if call and is_plain and is_async == [False, True] and isinstance(parent(call), _NEEDS_THE_RESULT):
         return verdict._replace(
             text="is a coroutine function now, and this call is not awaited", is_proved=False
         )

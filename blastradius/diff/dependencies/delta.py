@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from blastradius.diff.contracts import SignatureDiff, call_style
+from blastradius.diff.dependencies.standard_bases import sure_members
 from blastradius.diff.dependencies.view import View
 from blastradius.semantic.definitions import decorated_source_of
 from blastradius.syntax.signatures import Signature
@@ -88,14 +89,16 @@ def _takes_less(old: Symbol, new: Symbol) -> bool:
 
 def _lost_with_bases(views: tuple[View, View], old: Symbol, new: Symbol) -> set[str]:
     before, after = (
-        {name for base in view.program.classes.lineage(cls) for name in (*base.stores, *_member_names(base))}
+        {name for base in view.program.classes.order(cls) for name in _member_names(base)}
         for view, cls in zip(views, (old, new), strict=True)
     )
     return before - after
 
 
-def _member_names(cls: Symbol) -> list[str]:
-    return [member.name for member in cls.members]
+def _member_names(cls: Symbol | str) -> list[str]:
+    if isinstance(cls, str):
+        return [name for name in sure_members(cls) if not name.startswith("_")]
+    return [*cls.stores, *(member.name for member in cls.members)]
 
 
 def _head(source: str) -> str:

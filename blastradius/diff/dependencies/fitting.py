@@ -2,28 +2,32 @@
 
 import ast
 import re
-from collections.abc import Iterator
-from itertools import takewhile
 from typing import NamedTuple
 
 from blastradius.diff.contracts import brief, misfit
+from blastradius.diff.dependencies.dead_ends import (
+    DEPRECATION,
+    left_over,
+    refusal_of,
+    takes_one_key,
+    warns_of_deprecation,
+)
 from blastradius.diff.dependencies.view import View
 from blastradius.frameworks.records import record_of
 from blastradius.model.text import quoted
 from blastradius.semantic.definitions import decorated_source_of, decorators_of
+from blastradius.semantic.inference.decorators import passes_arguments_on
 from blastradius.semantic.inference.values import ClassValue, Function, Super
-from blastradius.semantic.memo import memoized
-from blastradius.semantic.program import Callee, Program
-from blastradius.semantic.reachability import given_by, is_unconditional, outcome_for
-from blastradius.syntax.ancestry import ancestors, chunk_of, is_within, nodes_in, parent, text_of
-from blastradius.syntax.flow import assigned_expressions, can_finish, conditions_at, is_reachable
-from blastradius.syntax.nodes import FunctionNode, dotted, is_none, is_prose, outcome_of, start, string_of
+from blastradius.semantic.program import Callee
+from blastradius.syntax.ancestry import ancestors, chunk_of, parent
+from blastradius.syntax.nodes import (
+    FunctionNode,
+    uncalled,
+)
 from blastradius.syntax.qualified import real_name
 from blastradius.syntax.signatures import Arguments, Kind, Param, Signature
 from blastradius.syntax.symbols import Symbol
 
-_DEPRECATION = re.compile(r"(?i)deprecat|RemovedIn|FutureWarning")
-_RETIREMENT = re.compile(r"(?i)remov|deprecat|no longer|supported|renamed|instead|NotImplemented|moved")
 _DEEPEST_FORWARD = 6
 _SELF = Param("self", Kind.POSITIONAL_ONLY)
 
@@ -64,20 +68,23 @@ def fit_of(view: View, callee: Callee, depth: int = 0) -> Fit:
     symbol, arguments = _constructor(view, callee), callee.arguments
     signatures = signatures_of(view, symbol)
     # A decorator that spells a keyword takes care of it, as those that rename or retire one do.
-    written = " ".join(map(ast.unparse, decorators_of(symbol)))
-    handled = [name for name, _ in arguments.keywords if re.search(rf"\b{name}\b", written)]
+    written = " ".join(map(ast.unparse, wrappers_of(symbol)))
+    code = " ".join(map(decorated_source_of, wrapping_code(view, symbol))) if arguments.keywords else ""
+    handled = [
+        name for name, _ in arguments.keywords if re.search(rf"\b{name}\b", written) or is_key(code, name)
+    ]
     arguments = arguments._replace(keywords=tuple(it for it in arguments.keywords if it[0] not in handled))
     arguments = arguments._replace(unpacks_keywords=arguments.unpacks_keywords or bool(handled))
     is_marked = any(_marks_all(decorator) for decorator in decorators_of(symbol))
-    fit = Fit(symbol, is_deprecated=is_marked or bool(handled and _DEPRECATION.search(written)))
+    fit = Fit(symbol, is_deprecated=is_marked or bool(handled and DEPRECATION.search(written)))
     bounds = [signature.bind(arguments) for signature in signatures]
     if bounds and not any(bound.fits for bound in bounds):
         return fit._replace(fault=misfit(signatures[0], bounds[0]), unexpected=bounds[0].unexpected)
     if symbol.function is None or len(signatures) != 1:
         return fit
-    if refusal := _refusal(view, callee._replace(symbol=symbol, arguments=arguments)):
+    if refusal := refusal_of(view.program, callee._replace(symbol=symbol, arguments=arguments)):
         return fit._replace(refusal=refusal)
-    if any(_always_runs(call, symbol, arguments) for call in _warnings(view.program, symbol)):
+    if warns_of_deprecation(view.program, symbol, arguments):
         fit = fit._replace(is_deprecated=True)
     rest = left_over(symbol, arguments)
     if rest and depth < _DEEPEST_FORWARD and (onward := _forwarded(view, callee, symbol, rest)):
@@ -87,11 +94,22 @@ def fit_of(view: View, callee: Callee, depth: int = 0) -> Fit:
     return fit
 
 
-def left_over(function: Symbol, arguments: Arguments) -> list[str]:
-    """The keywords that land in its `**kwargs`, and that its own code does not ask for."""
-    signature = Signature.of(function.function) if function.function else Signature(())
-    rest = [name for name, _ in arguments.keywords if not signature.get(name)]
-    return [name for name in rest if not re.search(rf"""["']{name}["']""", decorated_source_of(function))]
+def wrappers_of(symbol: Symbol) -> list[ast.expr]:
+    """Its decorators, and for a constructor those of its class."""
+    owner = symbol.owner if symbol.name == "__init__" else None
+    return [*decorators_of(symbol), *decorators_of(owner)]
+
+
+def wrapping_code(view: View, symbol: Symbol) -> list[Symbol]:
+    """The definitions of those of its decorators that may change the arguments."""
+    inference = view.program.inference
+    changing = [it for it in wrappers_of(symbol) if not passes_arguments_on(inference, it)]
+    return [definition for it in changing for definition in view.program.named(uncalled(it))]
+
+
+def is_key(code: str, name: str) -> bool:
+    """Whether the code looks the name up, as in `options.pop("size")` or `{"size": "width"}`."""
+    return re.search(rf"""(?:pop\(|get\(|\[)["']{name}["']|["']{name}["'](?::| in )""", code) is not None
 
 
 def _constructor(view: View, callee: Callee) -> Symbol:
@@ -106,104 +124,9 @@ def _constructor(view: View, callee: Callee) -> Symbol:
     return callee.symbol
 
 
-def _refusal(view: View, callee: Callee) -> ast.stmt | None:
-    for statement in _dead_ends(view.program, callee.symbol):
-        is_left = isinstance(statement, ast.Raise) and _is_left_to_subclasses(statement, callee)
-        if not is_left and _always_runs(statement, callee.symbol, callee.arguments):
-            return statement
-    return None
-
-
-@memoized
-def _dead_ends(program: Program, function: Symbol) -> list[ast.stmt]:
-    """A function that always raises counts only if it speaks of removal: for `abort`, that is its job."""
-    source = decorated_source_of(function)
-    if "raise" not in source and not _RETIREMENT.search(source):
-        return []
-    steps = [step for step in nodes_in(function, ast.Raise, ast.Expr, ast.Assign) if not is_prose(step)]
-    speaks_of_it = any(_RETIREMENT.search(text_of(step)) for step in steps)
-    if not speaks_of_it or function.name.startswith("deprecat"):
-        return [step for step in steps if isinstance(step, ast.Raise) and not is_unconditional(step)]
-    return [step for step in steps if not can_finish([step], program.flow(step))]
-
-
-@memoized
-def _warnings(program: Program, function: Symbol) -> list[ast.Call]:
-    is_spoken_of = _DEPRECATION.search(decorated_source_of(function))
-    return [call for call in nodes_in(function, ast.Call) if _warns(call)] if is_spoken_of else []
-
-
 def _marks_all(decorator: ast.expr) -> bool:
     name = real_name(decorator).lower()
     return "deprecat" in name and not re.search("arg|param|kw|option|alias|positional", name)
-
-
-def _warns(call: ast.Call) -> bool:
-    name = real_name(call).lower()
-    return ("warn" in name or "deprecat" in name) and bool(_DEPRECATION.search(ast.unparse(call)))
-
-
-def _always_runs(node: ast.AST, function: Symbol, arguments: Arguments) -> bool:
-    """Whether these arguments decide every test on the way to the node, and nothing returns before it."""
-    around = [above for _, above in ancestors(node) if isinstance(above, ast.stmt) and hasattr(above, "body")]
-    blocks = [*takewhile(lambda block: block is not function.node, around)]
-    if not is_reachable(node) or not all(isinstance(block, ast.If) for block in blocks):
-        return False
-    given = given_by(function, arguments)
-
-    def decided(test: ast.expr) -> bool | None:
-        def of_operand(operand: ast.expr) -> bool | None:
-            by_value = outcome_for(operand, given)
-            return _by_rest_keywords(operand, function, arguments) if by_value is None else by_value
-
-        return outcome_of(test, of_operand)
-
-    if not all(decided(test) is outcome for test, outcome in _tests_of(node, blocks)):
-        return False
-    earlier = [exit for exit in nodes_in(function, ast.Return, ast.Yield) if start(exit) < start(node)]
-    return all(
-        any(decided(test) is (not outcome) for test, outcome in conditions_at(exit)) for exit in earlier
-    )
-
-
-def _by_rest_keywords(test: ast.expr, function: Symbol, arguments: Arguments) -> bool | None:
-    """The outcome of `kwargs`, of `"size" in kwargs`, and of `kwargs.pop("size", None) is not None`."""
-    rest = function.function and function.function.args.kwarg
-    if rest and dotted(test) == rest.arg:
-        uses = [
-            use
-            for use in chunk_of(test).named[rest.arg]
-            if isinstance(use, ast.Name) and start(use) < start(test)
-        ]
-        return True if left_over(function, arguments) and all(map(_takes_one_key, uses)) else None
-    if not rest or not isinstance(test, ast.Compare) or arguments.unpacks_keywords:
-        return None
-    passed = {name for name, value in arguments.keywords if not is_none(value)}
-    operator, right = test.ops[0], test.comparators[0]
-    if (
-        isinstance(operator, ast.In | ast.NotIn)
-        and dotted(right) == rest.arg
-        and (key := string_of(test.left))
-    ):
-        return True if key in passed and isinstance(operator, ast.In) else None
-    sources = assigned_expressions(test.left) if isinstance(test.left, ast.Name) else [test.left]
-    if len(sources) != 1 or not isinstance(taken := sources[0], ast.Call) or not taken.args:
-        return None
-    is_taken = (
-        dotted(taken.func) in (f"{rest.arg}.pop", f"{rest.arg}.get") and string_of(taken.args[0]) in passed
-    )
-    return True if is_taken and isinstance(operator, ast.IsNot) and is_none(right) else None
-
-
-def _tests_of(node: ast.AST, blocks: list[ast.stmt]) -> Iterator[tuple[ast.expr, bool]]:
-    for block in blocks:
-        if isinstance(block, ast.If):
-            yield block.test, any(is_within(node, statement) for statement in block.body)
-
-
-def _is_left_to_subclasses(refusal: ast.Raise, callee: Callee) -> bool:
-    is_open = callee.receiver is not None and not callee.receiver.exact
-    return refusal.exc is None or (is_open and real_name(refusal.exc) == "NotImplementedError")
 
 
 def _forwarded(view: View, callee: Callee, function: Symbol, names: list[str]) -> Callee | None:
@@ -215,7 +138,7 @@ def _forwarded(view: View, callee: Callee, function: Symbol, names: list[str]) -
     spread = [
         use for use in uses if isinstance(parent(use), ast.keyword) and not getattr(parent(use), "arg", "")
     ]
-    if len(spread) != 1 or not all(_takes_one_key(use) for use in uses if use is not spread[0]):
+    if len(spread) != 1 or not all(takes_one_key(use) for use in uses if use is not spread[0]):
         return None
     call = next(above for _, above in ancestors(spread[0]) if isinstance(above, ast.Call))
     values = view.program.values(call.func)
@@ -237,14 +160,3 @@ def _forwarded(view: View, callee: Callee, function: Symbol, names: list[str]) -
         if real_name(getattr(call.func, "value", None)) == "super"
         else onward[0]
     )
-
-
-def _takes_one_key(use: ast.Name) -> bool:
-    """As in `kwargs.pop("size", 1)`, `kwargs["size"] = 1` or `"size" in kwargs`."""
-    above = parent(use)
-    if isinstance(above, ast.Attribute) and isinstance(call := parent(above), ast.Call):
-        return all(isinstance(key, ast.Constant) for key in call.args[:1]) and above.attr not in (
-            "items",
-            "keys",
-        )
-    return isinstance(above, ast.Compare) or isinstance(getattr(above, "slice", None), ast.Constant)

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from blastradius.diff.dependencies.members import Member, look_up
+from blastradius.diff.dependencies.member import Member
+from blastradius.diff.dependencies.module_members import look_up, of_module
 from blastradius.diff.dependencies.verdict import Verdict, differs
 from blastradius.diff.dependencies.view import View, Views
 from blastradius.semantic.inference.values import ModuleValue
@@ -76,5 +77,6 @@ def _exporters(view: View, symbol: Symbol) -> list[str]:
     return [
         name
         for name in dotted
-        if any(names.member(it, symbol.name) == own for it in layout.find(name, symbol.path))
+        for module in layout.find(name, symbol.path)
+        if names.member(module, symbol.name) == own and of_module(view, module, symbol.name).state == "found"
     ]

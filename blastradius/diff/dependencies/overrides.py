@@ -15,7 +15,7 @@ from blastradius.semantic.library_roots import is_library
 from blastradius.syntax.ancestry import call_of, module_of, symbol_of
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.flow import conditions_at
-from blastradius.syntax.nodes import string_of
+from blastradius.syntax.nodes import last_name, string_of
 from blastradius.syntax.signatures import RECEIVER, Arguments, Kind, Signature
 from blastradius.syntax.symbols import Symbol
 
@@ -86,7 +86,9 @@ def _reaches(view: View, call: ast.Call, cls: Symbol, base: Symbol) -> bool | No
     if not is_informative(values):
         namesakes = [other.owner for other in view.definitions(base.name) if other.is_method and other.owner]
         root = [base, *classes.overridden(base)][-1].owner or base.owner
-        return True if all(classes.is_subclass(other, root) for other in namesakes) else None
+        if all(classes.is_subclass(other, root) for other in namesakes):
+            return True
+        return False if last_name(call.func.value).replace("_", "") == root.name.lower() else None
     for value in values:
         if (
             isinstance(value, Instance | ClassValue)

@@ -58,7 +58,7 @@ def survey(views: Views, top_levels: Set[str], paths: set[str]) -> Survey:
     uses = [Judged(node, verdict) for node, verdict in judged if verdict]
     uses += _dotted_strings(views, top_levels, paths)
     uses += judge_subclasses(views.old, views.new, delta, paths) if views.old else ()
-    return Survey(list(filter(None, (_as_it_runs(views.new, use) for use in uses))), names)
+    return Survey(list(filter(None, (_as_it_runs(views, use) for use in uses))), names)
 
 
 def _spelled(
@@ -130,12 +130,12 @@ def _names_a_logger(node: ast.AST) -> bool:
     )
 
 
-def _as_it_runs(view: View, use: Judged) -> Judged | None:
+def _as_it_runs(views: Views, use: Judged) -> Judged | None:
     """A use that never runs, or only with a release that it fits, breaks nothing."""
     node, verdict = use
     if verdict.outcome not in ("broken", "deprecated"):
         return use
-    if not is_reachable(node) or is_guarded(view.program, node, verdict.raises):
+    if not is_reachable(node) or is_guarded(views.new.program, node, verdict.raises, views.spell):
         return None
     if verdict.outcome == "broken" and (is_for_type_checkers(node) or _is_unevaluated(node)):
         return Judged(

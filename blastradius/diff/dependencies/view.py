@@ -128,6 +128,9 @@ class Views(NamedTuple):
     old: View | None
     new: View
 
+    def spell(self, word: str) -> bool:
+        return any(view.holding(word) for view in self if view)
+
 
 def _parts(symbol: Symbol) -> set[str]:
     """The names of its parameters or its members."""
