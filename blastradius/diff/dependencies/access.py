@@ -7,6 +7,7 @@ from blastradius.diff.dependencies.dead_ends import refusal_of
 from blastradius.diff.dependencies.guesses import plain_kind
 from blastradius.diff.dependencies.verdict import Verdict
 from blastradius.diff.dependencies.view import View
+from blastradius.semantic.definitions import decorated_source_of
 from blastradius.semantic.inference.values import Function, Instance, Literal, Marker, Values
 from blastradius.semantic.program import Callee
 from blastradius.syntax.ancestry import call_of, chunk_of, decorated_by
@@ -25,9 +26,7 @@ def judge_access(
         return None
     if isinstance(node.ctx, ast.Store):
         was_settable = before is None or before.kind == "variable" or "setter" in _decorators(before)
-        is_refused = _decorators(after) == ["property"] and not new.program.classes.has(
-            holder.symbol, "__setattr__"
-        )
+        is_refused = _is_read_only(new, after, holder)
         return broken._replace(text="is read-only now") if was_settable and is_refused else None
     if before is None:
         return None
@@ -54,6 +53,14 @@ def judge_access(
 
 def _decorators(member: Symbol) -> list[str]:
     return [name for binding in member.bindings for name in binding.decorators]
+
+
+def _is_read_only(view: View, member: Symbol, holder: Instance) -> bool:
+    return (
+        _decorators(member) == ["property"]
+        and not view.program.classes.has(holder.symbol, "__setattr__")
+        and (holder.exact or "NotImplementedError" not in decorated_source_of(member))
+    )
 
 
 def _is_method(member: Symbol) -> bool:

@@ -41,7 +41,10 @@ Holder = ModuleValue | ClassValue | Instance | Super
 def judge_attribute(views: Views, node: ast.Attribute, asks_callers: bool) -> Verdict | None:
     received = _receivers(views.new, node.value, asks_callers)
     if is_informative(received) and not _holders(views.new, received) and not plain_kind(received):
-        return None
+        if not isinstance(received[0], ModuleValue):
+            return None
+        # A module of the project may hand on what it imports.
+        return judge_call(views, node, *(view.program.values(node) if view else () for view in views))
     receivers = [_receivers(views.old, node.value, asks_callers) if views.old else (), received]
     before, after = _paired_holders(views, *receivers)
     if not after or (views.old and not before):

@@ -12,7 +12,7 @@ from blastradius.semantic.program import SHALLOW, Program
 from blastradius.syntax.ancestry import ancestors, parent, statement_of, symbol_of
 from blastradius.syntax.flow import assigned_expressions, conditions_at, runs_on_import
 from blastradius.syntax.handlers import CATCH_ALL, handler_of, handlers_around
-from blastradius.syntax.nodes import is_true, string_of
+from blastradius.syntax.nodes import is_none, is_true, string_of
 from blastradius.syntax.qualified import qualified_name, real_name
 from blastradius.syntax.symbols import Symbol
 
@@ -49,7 +49,8 @@ def _is_guarded_here(program: Program, node: ast.AST, error: str, spells: Spells
     if is_loading and any(handler.names & {*CATCH_ALL} for handler in handlers_around(node)):
         return True
     if any(
-        _tries_the_library(program, attempt, clause, spells) for attempt, clause in _attempts_before(node)
+        _tries_the_library(program, attempt, clause, spells)
+        for attempt, clause in _attempts_before(program, node)
     ):
         return True
     passed = [test for test, outcome in conditions_at(node) if _flag(program, test) is outcome]
@@ -57,10 +58,10 @@ def _is_guarded_here(program: Program, node: ast.AST, error: str, spells: Spells
     return any(_asks_about_release(program, test, spells, _DEEPEST_NAME) for test in tests)
 
 
-def _attempts_before(node: ast.AST) -> Iterator[tuple[ast.Try, ast.ExceptHandler]]:
+def _attempts_before(program: Program, node: ast.AST) -> Iterator[tuple[ast.Try, ast.ExceptHandler]]:
     """A fallback runs only where the first choice failed, and `else` only where that worked."""
     for child, above in ancestors(node):
-        if isinstance(above, ast.Try) and child in above.orelse:
+        if isinstance(above, ast.Try) and child in above.orelse and not _imports_work(program, above):
             yield from ((above, clause) for clause in above.handlers)
         elif isinstance(above, ast.ExceptHandler) and child is not above.type:
             yield from [(attempt, above)] if isinstance(attempt := parent(above), ast.Try) else ()
@@ -96,16 +97,23 @@ def _is_probe(program: Program, call: ast.Call, spells: Spells) -> bool:
 
 
 def _flag(program: Program, test: ast.expr) -> bool | None:
-    """For the flag that an optional import sets: whether that import works with the releases in view."""
-    node = next((flag.bindings[0].node for flag in program.named(test)), None)
+    """For a test of what an optional import sets: its outcome with the releases in view."""
+    if isinstance(test, ast.Compare) and is_none(test.comparators[0]):
+        is_set = _flag(program, test.left)
+        return None if is_set is None else is_set == isinstance(test.ops[0], ast.IsNot | ast.NotEq)
+    node = next((flag.bindings[0].node for flag in program.named(test) if flag.bindings), None)
     attempt = parent(statement := statement_of(node)) if node else None
     if not isinstance(attempt, ast.Try) or statement not in (*attempt.body, *attempt.orelse):
         return None
+    is_flag = isinstance(statement, ast.Import | ast.ImportFrom) or is_true(getattr(statement, "value", None))
+    return _imports_work(program, attempt) if is_flag else None
+
+
+def _imports_work(program: Program, attempt: ast.Try) -> bool | None:
     imports = [it for it in attempt.body if isinstance(it, ast.Import | ast.ImportFrom)]
     given = [program.inference.named_by(alias) for it in imports for alias in it.names]
-    if not given or not (statement in imports or is_true(getattr(statement, "value", None))):
-        return None
-    return None if any(isinstance(value, External) for found in given for value in found) else all(given)
+    is_unseen = not given or any(isinstance(value, External) for found in given for value in found)
+    return None if is_unseen else all(given)
 
 
 def _tests_around(node: ast.AST) -> Iterator[ast.expr]:

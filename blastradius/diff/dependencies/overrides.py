@@ -10,6 +10,7 @@ from blastradius.diff.dependencies.guards import is_guarded
 from blastradius.diff.dependencies.verdict import Judged, Verdict
 from blastradius.diff.dependencies.view import View
 from blastradius.semantic.abstract_methods import enforces, is_abstract, names_abc
+from blastradius.semantic.definitions import decorated_source_of
 from blastradius.semantic.inference.values import ClassValue, Instance, is_informative
 from blastradius.semantic.library_roots import is_library
 from blastradius.syntax.ancestry import call_of, module_of, symbol_of
@@ -96,10 +97,10 @@ def _reaches(view: View, call: ast.Call, cls: Symbol, base: Symbol) -> bool | No
             and classes.is_subclass(cls, value.symbol)
         ):
             caller = symbol_of(call)
-            is_replaced = (
-                value.is_self and caller.is_method and classes.lookup(cls, caller.name) is not caller
-            )
-            return not is_replaced and not any(conditions_at(call))
+            own = classes.lookup(cls, caller.name) if value.is_self and caller.is_method else caller
+            if own is not caller and own and f".{caller.name}(" not in decorated_source_of(own):
+                return None  # the class replaces the caller, and never hands over to it
+            return own is caller and not any(conditions_at(call))
     return None
 
 

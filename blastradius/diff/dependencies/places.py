@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
 from blastradius.semantic.program import Program
@@ -41,6 +41,12 @@ class Places:
             passes = re.compile(rf"{word}(?:=| = [^\n]*[,)]\n)").search
             yield from self._nearest(word, (module for module in modules if passes(module.text)), "(,")
 
+    def calling(self, names: Iterable[str], searched: Set[tuple[Module, str]]) -> Iterator[Place]:
+        """Of what other files of the project hand on: a re-exported name, or a subclass."""
+        for word, modules in self._holding(names, WordContext.BARE, WordContext.AFTER_DOT):
+            callers = (it for it in modules if (it, word) not in searched and f"{word}(" in it.text)
+            yield from self._nearest(word, callers, "")
+
     def starred(self, names: Iterable[str]) -> Iterator[Place]:
         """Bare names, which a `*` may have brought."""
         modules = {module for module in self._importers if module.outline.star_imports}
@@ -54,9 +60,11 @@ class Places:
         found = (place for module in modules for place in places_of(module, word, after))
         return first_places(self._program, found, self._program.cuts.limits.many, f"uses of '{word}'")
 
-    def _holding(self, words: Iterable[str], context: WordContext) -> Iterator[tuple[str, Iterator[Module]]]:
+    def _holding(
+        self, words: Iterable[str], *contexts: WordContext
+    ) -> Iterator[tuple[str, Iterator[Module]]]:
         files = self._program.files
-        found = {word: self._paths & files.containing(word, context) for word in words}
+        found = {word: self._paths & files.containing(word, *contexts) for word in words}
         for word in sorted(filter(found.get, found), key=lambda word: (len(found[word]), word)):
             nearest = sorted(found[word], key=lambda path: (self._ranks.get(path, len(self._ranks)), path))
             yield word, map(files.module, nearest)

@@ -45,7 +45,8 @@ def survey(views: Views, top_levels: Set[str], paths: set[str]) -> Survey:
     delta = delta_of(views.old, views.new) if views.old else Delta(set(), set(), set(), set(), [])
     names, risky, changed = _spelled(views, delta, importers, top_levels)
     places = Places(program, importers, paths)
-    suspect = places.starred(delta.risky), places.reading(delta.risky), places.passing(delta.keywords)
+    suspect = [places.starred(delta.risky), places.reading(delta.risky), places.passing(delta.keywords)]
+    suspect.append(places.calling(_handed_on(views, delta, names), {(it.module, it.word) for it in risky}))
     most = program.cuts.limits.many
     nearest = first_places(program, chain(*suspect), 4 * most, "uses of common names that may be broken")
     # Asking a parameter's callers is the costly step, and goes to the rarest words.
@@ -83,6 +84,16 @@ def _spelled(
     each = map(chain.from_iterable, changed.values())
     in_turns = (place for turn in zip_longest(*each) for place in turn if place)
     return list(filter(None, verdicts.values())), risky, in_turns
+
+
+def _handed_on(views: Views, delta: Delta, verdicts: list[Verdict]) -> Iterator[str]:
+    """The names by which a file can call what takes other arguments, without importing the package."""
+    program = views.new.program
+    for verdict in verdicts:
+        if verdict.new and verdict.outcome != "deprecated" and _may_break(views, delta, verdict):
+            heirs = program.subclasses_within(verdict.new, "some") if verdict.new.kind == "class" else []
+            yield verdict.name.rpartition(".")[2]
+            yield from (heir.name for heir in heirs if not heir.member("__init__"))
 
 
 def _may_break(views: Views, delta: Delta, verdict: Verdict) -> bool:

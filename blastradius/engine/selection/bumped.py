@@ -10,8 +10,10 @@ from blastradius.diff.dependencies.spellings import spellings_in
 from blastradius.diff.dependencies.view import View
 from blastradius.diff.patch import Patch
 from blastradius.semantic.definitions import decorated_source_of
+from blastradius.semantic.memo import memoized
 from blastradius.semantic.packages.listings import is_lock, is_plain_list, listings
 from blastradius.semantic.plain_files import file_text
+from blastradius.semantic.program import Program
 from blastradius.storage.snapshot.installed import ANY_MODULE
 from blastradius.syntax.ancestry import holder_of
 from blastradius.syntax.facts.words import WordContext
@@ -44,12 +46,36 @@ def _is_only_imported(patch: Patch, bump: Bump) -> bool:
     named = (
         patch.head.files.containing(top, WordContext.AFTER_QUOTE) - {"setup.py"} for top in bump.top_levels
     )
-    return bool(bump.importers) and not any(named)
+    return (
+        bool(bump.importers)
+        and not any(named)
+        and not any(_hides_uses(patch, bump, it) for it in bump.importers)
+    )
+
+
+def _hides_uses(patch: Patch, bump: Bump, importer: Module) -> bool:
+    """Whether the package's names get further than the file's imports spell: by `*`, or to other files."""
+    if any(source.partition(".")[0] in bump.top_levels for source in importer.outline.star_imports):
+        return True
+    imports = [it for it in importer.scope.members if it.kind == "import"]
+    taken = {it.name for it in imports if it.main and re.split("[.:]", it.main.detail)[0] in bump.top_levels}
+    return not taken.isdisjoint(_taken_from(patch.head).get(importer.path, ()))
+
+
+@memoized
+def _taken_from(program: Program) -> dict[str, set[str]]:
+    """By file, the names that the project's other files import from it."""
+    found: dict[str, set[str]] = {}
+    for module in program.files.modules(program.files.blobs):
+        for source, _, name in (it.partition(":") for it in module.outline.imports):
+            for origin in program.layout.find(source, module.path) if name else ():
+                found.setdefault(origin.path, set()).add(name)
+    return found
 
 
 def _moves_only_pins(patch: Patch, path: str, bumps: list[Bump]) -> bool:
     if is_lock(path) or is_plain_list(path):
-        return True
+        return path not in patch.base.unparsed | patch.head.unparsed
     before, after = (set(file_text(side, path).split("\n")) for side in (patch.base, patch.head))
     lines = [re.sub(r"[-_.]+", "-", line.lower()) for line in before ^ after]
     return all(any(bump.move.package in line for bump in bumps) for line in lines)

@@ -33,14 +33,14 @@ class Order(NamedTuple):
     def key(self) -> str:
         return f"order {self.package}{self.allowed}"
 
+    def accepts(self, hashes: list[str]) -> bool:
+        return not self.hashes or not self.hashes.isdisjoint(hashes)
+
 
 class _Wheel(NamedTuple):
     hashes: list[str]
     release: Release
     fetched_at: float
-
-    def satisfies(self, order: Order) -> bool:
-        return not order.hashes or not order.hashes.isdisjoint(self.hashes)
 
 
 class Fetcher:
@@ -72,9 +72,8 @@ class Fetcher:
 
 def _stored(cache: Cache, order: Order) -> _Wheel | None:
     hashes, fetched_at = json.loads(cache.load(order.key) or b'[[""], 0]')
-    encoded = cache.load(hashes[0])
-    wheel = _Wheel(hashes, Release.decode(encoded), fetched_at) if encoded else None
-    return wheel if wheel and wheel.satisfies(order) else None
+    encoded = cache.load(hashes[0]) if order.accepts(hashes) else None
+    return _Wheel(hashes, Release.decode(encoded), fetched_at) if encoded else None
 
 
 def _is_old(order: Order, wheel: _Wheel) -> bool:
@@ -85,10 +84,12 @@ def _is_old(order: Order, wheel: _Wheel) -> bool:
 def _downloaded(order: Order) -> _Wheel:
     with TemporaryDirectory(prefix="blastradius-wheel-") as folder:
         file = download(order.package, order.allowed, Path(folder))
-        hashes = []
-        for algorithm in _ALGORITHMS:
-            with file.open("rb") as stream:
-                hashes.append(f"{algorithm}:{hashlib.file_digest(stream, algorithm).hexdigest()}")
-        if order.hashes and order.hashes.isdisjoint(hashes):
+        hashes = [_hash_of(file, algorithm) for algorithm in _ALGORITHMS]
+        if not order.accepts(hashes):
             raise Unavailable(f"the hash of {file.name} is not among those that the project pins")
         return _Wheel(hashes, Release.in_wheel(file), time.time())
+
+
+def _hash_of(file: Path, algorithm: str) -> str:
+    with file.open("rb") as stream:
+        return f"{algorithm}:{hashlib.file_digest(stream, algorithm).hexdigest()}"

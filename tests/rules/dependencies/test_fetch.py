@@ -102,6 +102,20 @@ def test_a_clean_bump_says_what_was_checked_and_has_a_radius(repo, hashes):
     assert "every test is selected" in repo.run("tests").stderr
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"shop.py": "from kit import *\ndef price():\n    return total([1.5])\n"},
+        {"shop.py": "from sums import total\ndef price(): total([])\n", "sums.py": "from kit import total\n"},
+        {"uv.lock": "<<<<<<< HEAD\n"},
+    ],
+)
+def test_every_test_is_selected_where_the_imports_or_the_pins_do_not_tell_all(repo, hashes, files):
+    bump(repo, CLEAN | files)
+    repo.write({path: f"{text}=======\n" for path, text in files.items() if path.endswith(".lock")})
+    assert "every test is selected" in repo.run("tests", "--fetch").stderr
+
+
 def test_without_the_flag_nothing_is_asked_and_nothing_reads_as_safe(repo, index, hashes):
     bump(repo, {"a.py": BROKEN})
     text, comment = repo.run("analyze").stdout, repo.run("comment", "--dry-run").stdout
