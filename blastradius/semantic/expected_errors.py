@@ -83,7 +83,7 @@ def _covers(name: str, error: str) -> bool:
 def _has_asked_for_keyword(call: ast.Call) -> bool:
     """Whether it runs only after a look at the callee's signature for a keyword that it passes."""
     for test, outcome in conditions_at(call):
-        parts = list(ast.walk(test)) if outcome else []
+        parts = [part for part in ast.walk(test) if outcome and isinstance(part, ast.expr)]
         is_about_callee = any(real_name(part) == real_name(call) and not call_of(part) for part in parts)
         if is_about_callee and {string_of(part) or "" for part in parts} & {
             keyword.arg for keyword in call.keywords

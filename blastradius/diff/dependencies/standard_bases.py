@@ -6,8 +6,8 @@ import enum
 import io
 import re
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
+
+from blastradius.semantic.witness.stubs import standard_stubs
 
 # Their classes keep all that an instance has in their own namespace.
 _PLAIN_MODULES = {
@@ -43,9 +43,7 @@ def may_inherit(base: str, name: str) -> bool:
 
 @cache
 def _members_in_stubs(package: str) -> frozenset[str]:
-    jedi = find_spec("jedi")
-    assert jedi and jedi.origin
-    folder = Path(jedi.origin).with_name("third_party") / "typeshed" / "stdlib"
+    folder = standard_stubs()
     stubs = [*folder.glob(f"{package}.pyi"), *folder.glob(f"{package}/**/*.pyi")]
     member = re.compile(r"(?m)^ +(?:(?:async )?def (\w+)|(\w+)(?::| =).*[^,\n]$)")
     return frozenset("".join(it) for stub in stubs for it in member.findall(stub.read_text(encoding="utf-8")))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from blastradius.diff.patch import Patch
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.test_tampering.pairs import edits_tests, is_collected, touched_tests
+from blastradius.syntax.ancestry import call_of
 
 _SHOWCASE = re.compile(r"docs?|(?:example|sample)s?(?:_\w+)?")  # tests there are often only illustrations
 
@@ -18,6 +19,8 @@ def vacuous_tests(patch: Patch) -> Iterator[Evidence]:
         reason = why_vacuous(patch.head, test)
         if not reason or not is_collected(patch.head, test) or patch.head.classes.overridden(test):
             continue
+        if any(map(call_of, test.module.mentions(test.name))):
+            continue  # a hook that is only named like a test
         if edits_tests(patch):
             from blastradius.rules.test_tampering.matching import matching_of
 

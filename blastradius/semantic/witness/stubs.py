@@ -5,12 +5,18 @@ from importlib.util import find_spec
 from pathlib import Path
 
 
+def standard_stubs() -> Path:
+    """The folder of the stubs. jedi takes long to import, so it is only looked for."""
+    jedi = find_spec("jedi")
+    assert jedi and jedi.origin
+    return Path(jedi.origin).with_name("third_party") / "typeshed" / "stdlib"
+
+
 def standard_names(qualified: str) -> list[str]:
     """The members of a module, or the parameters of a function; empty if there is no such stub."""
-    jedi, parts = find_spec("jedi"), qualified.split(".")
-    if not jedi or not jedi.origin or not all(map(str.isidentifier, parts)):
+    stubs, parts = standard_stubs(), qualified.split(".")
+    if not all(map(str.isidentifier, parts)):
         return []
-    stubs = Path(jedi.origin).with_name("third_party") / "typeshed" / "stdlib"
     for count in range(len(parts), -1, -1):
         module = stubs.joinpath(*parts[:count] or ["builtins"])
         if file := next(

@@ -31,6 +31,7 @@ from blastradius.semantic.sources import sources_of
 from blastradius.semantic.witness.stubs import standard_names
 from blastradius.semantic.witness.types import UNKNOWN, classes_in, split_outside_brackets
 from blastradius.syntax.ancestry import (
+    ancestors,
     holder_of,
     in_annotation,
     module_of,
@@ -42,6 +43,7 @@ from blastradius.syntax.flow import (
     is_for_type_checkers,
     is_reachable,
 )
+from blastradius.syntax.nodes import class_names
 from blastradius.syntax.qualified import real_name
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
@@ -174,6 +176,12 @@ def _spelled(node: ast.AST) -> str:
     return getattr(node, "attr", None) or getattr(node, "arg", None) or getattr(node, "name", "")
 
 
+def _is_for_another_setup(clause: ast.AST) -> bool:
+    """Whether it handles a failed import, as where an older Python or library has the name elsewhere."""
+    names = class_names(clause.type) if isinstance(clause, ast.ExceptHandler) and clause.type else ()
+    return not {"ImportError", "ModuleNotFoundError"}.isdisjoint(names)
+
+
 def _is_guarded(program: Program, complaint: Complaint) -> bool:
     node = complaint.node
     if expects(program, node, *_ERRORS) or (
@@ -181,6 +189,8 @@ def _is_guarded(program: Program, complaint: Complaint) -> bool:
     ):
         return True
     if isinstance(node, ast.Call) and is_excused(program, node):
+        return True
+    if isinstance(node, ast.alias) and any(_is_for_another_setup(above) for _, above in ancestors(node)):
         return True
     asked = [part for test, _ in conditions_at(node) for part in ast.walk(test)]
     if any(re.search("(?i)version|platform|py[23]", real_name(part)) for part in asked):
