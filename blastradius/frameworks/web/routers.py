@@ -14,7 +14,7 @@ from blastradius.semantic.definitions import classes_named, decorators_of
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
 from blastradius.semantic.sources import sources_of
-from blastradius.semantic.word_search import calls_named, source_containing, source_modules
+from blastradius.semantic.word_search import calls_named, import_time_calls, source_containing, source_modules
 from blastradius.syntax.ancestry import call_of, decorated_by, defined_by, module_of, parent
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.nodes import argument, dotted, string_of, targets_of, uncalled
@@ -55,7 +55,8 @@ class RouterFramework(WebFramework):
                 yield from self._placed(program, call, view)
 
     def decorated(self, program: Program, symbol: Symbol) -> Iterator[Route]:
-        for call in () if self.decorators.isdisjoint(symbol.decorators) else decorators_of(symbol):
+        written = () if self.decorators.isdisjoint(symbol.decorators) else decorators_of(symbol)
+        for call in (*written, *applied_decorators(program, symbol.module).get(symbol, ())):
             if isinstance(call, ast.Call) and method_of(call) in self.decorators:
                 yield from self._placed(program, call, View(symbol))
 
@@ -133,6 +134,17 @@ def method_of(call: ast.Call) -> str:
 def interceptor_named(program: Program, node: ast.expr) -> Symbol | str:
     """The project's function or class that the node names or calls, or else its dotted name."""
     return next(iter(program.named(uncalled(node))), qualified_name(node) or real_name(node))
+
+
+@memoized
+def applied_decorators(program: Program, module: Module) -> dict[Symbol, list[ast.Call]]:
+    """By view: each `router.post(path)` that its file calls with it, outside functions and without `@`."""
+    found: dict[Symbol, list[ast.Call]] = {}
+    for call in import_time_calls(module, *sorted(ROUTE_DECORATORS)) if ")(" in module.text else ():
+        outer = call_of(call)
+        for view in program.named(outer.args[0]) if outer and outer.args else ():
+            found.setdefault(view, []).append(call)
+    return found
 
 
 @memoized

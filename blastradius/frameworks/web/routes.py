@@ -8,6 +8,7 @@ from functools import partial
 
 from blastradius.frameworks.web.protocol import WebFramework
 from blastradius.frameworks.web.route_record import Route
+from blastradius.frameworks.web.routers import applied_decorators
 from blastradius.frameworks.web.supported import FRAMEWORKS
 from blastradius.frameworks.web.views import code_of
 from blastradius.semantic.cuts import Kept
@@ -140,7 +141,8 @@ def _tables(program: Program, in_tests: bool) -> frozenset[str]:
 
 
 def _decorated(program: Program, symbol: Symbol, in_tests: bool) -> list[Route]:
-    frameworks = frameworks_in(program, in_tests) if symbol.decorators else []
+    is_decorated = symbol.decorators or symbol in applied_decorators(program, symbol.module)
+    frameworks = frameworks_in(program, in_tests) if is_decorated else []
     return _best_read(route for framework in frameworks for route in framework.decorated(program, symbol))
 
 

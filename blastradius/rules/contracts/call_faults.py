@@ -101,9 +101,15 @@ def _silent(call: CallComparison, old: Target, diff: SignatureDiff) -> dict[str,
     mentioned = {constant.value for constant in nodes_in(new.symbol, ast.Constant)}
     swallowed = [name for name, _ in new.arguments.keywords if name in diff.renamed and name not in mentioned]
     return {
-        "params-renamed": [] if new.record else swallowed,
+        "params-renamed": [] if new.record or _hands_up(old, new) else swallowed,
         "param-order-changed": _displaced(old, new, diff) if call.is_unchanged else [],
     }
+
+
+def _hands_up(old: Target, new: Target) -> bool:
+    """Whether an override now stands before the old callee, and passes its other keywords on."""
+    is_override = new.symbol.name == old.symbol.name and new.symbol.qualname != old.symbol.qualname
+    return is_override and any(keyword.arg is None for keyword in nodes_in(new.symbol, ast.keyword))
 
 
 def _displaced(old: Target, new: Target, diff: SignatureDiff) -> list[str]:

@@ -20,9 +20,10 @@ from blastradius.rules.omissions.clones import (
 )
 from blastradius.rules.omissions.small_fixes import Fix, essential, small_fixes
 from blastradius.rules.shared.evidence import Evidence, detector
+from blastradius.semantic.definitions import decorated_source_of
 from blastradius.syntax.ancestry import nodes_in
 from blastradius.syntax.edited_code import calls_among, nodes_among
-from blastradius.syntax.nodes import dotted, last_name, string_of
+from blastradius.syntax.nodes import dotted, string_of
 from blastradius.syntax.symbols import Symbol
 
 _MOST_TOKENS = 600
@@ -178,7 +179,8 @@ def _match(theirs: list[Tokens], ours: list[Tokens]) -> bool:
 
 
 def _delegates(twin: Symbol, function: Symbol) -> bool:
-    calls = [call for call in nodes_in(twin, ast.Call) if last_name(call) == function.name]
-    return twin.name != function.name and any(
-        dotted(call.func) in (function.name, f"self.{function.name}") for call in calls
+    if twin.name == function.name or function.name not in decorated_source_of(twin):
+        return False
+    return any(
+        dotted(call.func) in (function.name, f"self.{function.name}") for call in nodes_in(twin, ast.Call)
     )
