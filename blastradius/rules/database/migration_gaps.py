@@ -4,7 +4,7 @@ import ast
 import re
 
 from blastradius.diff.patch import Patch
-from blastradius.frameworks.orm.migration_paths import is_above
+from blastradius.frameworks.orm.migration_paths import is_above, is_in_history
 from blastradius.frameworks.orm.migrations import all_steps, migrations_of
 from blastradius.frameworks.orm.models import Model, model_of, model_of_table
 from blastradius.frameworks.orm.protocol import Migration, Step, Stored
@@ -64,6 +64,7 @@ def gaps_of(patch: Patch, old: Model | None, new: Model) -> list[str]:
         for change in changes
         if not _is_covered(change, columns, [step for step in fresh if step.table in (table, "")], new)
         and not _is_in_sql(fresh, change.name)
+        and not _is_of_unstored_kind(patch, change, new)
         and not _was_migrated_before(change, [step for step in steps if step.table == table], new)
     ]
 
@@ -114,6 +115,15 @@ def _is_covered(change: ColumnChange, columns: set[str] | None, fresh: list[Step
         return any(step.kind == "constraint" for step in fresh) and not model.orm.migrations.tracks_state
     # The migration may have come first, in an earlier patch.
     return columns is not None and (change.name in columns) == (change.kind == "added")
+
+
+def _is_of_unstored_kind(patch: Patch, change: ColumnChange, model: Model) -> bool:
+    """Whether its class is no part of the ORM, and was in use in its file without any migration naming it."""
+    column = stored_columns(model).get(change.name) if model.orm.migrations.tracks_state else None
+    if not (column and column.call) or model.orm.stored(model.program, column).type:
+        return False
+    users = patch.base.files.containing(real_name(column.call))
+    return model.symbol.path in users and not any(map(is_in_history, users))
 
 
 def _was_migrated_before(change: ColumnChange, steps: list[Step], model: Model) -> bool:

@@ -46,11 +46,15 @@ def _dropped(patch: Patch, bump: Bump, bumps: list[Bump]) -> Iterator[Evidence]:
     package, path = bump.move.package, bump.move.pin.path
     # What went with its whole file may have moved to a format that is not read.
     is_doubtful = path not in patch.head.snapshot.files or _adds_unknown_package(bumps)
+    # A line that only holds a package back is mostly there for one that another package brings along.
+    operators = {clause.operator for clause in bump.move.pin.allowed}
+    is_doubtful |= bool(operators) and operators <= {"<", "<=", "!="}
     if any(package in other.requires for other in bumps if other.move.new):
         return
     imports = (
         (top, node)
         for module in bump.importers
+        if basename(module.path) not in _RUN_BY_TOOLS
         for top in sorted(bump.top_levels & outside_imports(patch.head, module))
         if not _is_provided(patch, module, top, bumps)
         for node in _unguarded(patch.head, module, top)

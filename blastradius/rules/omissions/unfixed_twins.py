@@ -59,6 +59,8 @@ def _may_be_meant(patch: Patch, fix: Fix, twin: Symbol, place: ast.AST) -> bool:
         fix.new
     ):
         return True  # each test prepares what it needs
+    if _only_starts_to_await(fix) and not isinstance(twin.node, ast.AsyncFunctionDef):
+        return True
     is_namesake = are_namesakes(fix.new, twin)
     if is_namesake and type(fix.new.node) is not type(twin.node):
         return False
@@ -67,6 +69,14 @@ def _may_be_meant(patch: Patch, fix: Fix, twin: Symbol, place: ast.AST) -> bool:
         return is_similar or _adds_entries(fix) or len(fix.dropped) + len(fix.added) > _A_REWRITE
     is_novel = any(word not in fix.old.module.text for word in {*words(fix.added)} - _GENERIC)
     return not isinstance(fix.added[0], ast.If) and (is_novel or not is_namesake)
+
+
+def _only_starts_to_await(fix: Fix) -> bool:
+    """Whether each edited line now awaits something, as where a blocking call gives way to its variant."""
+    was, now = (
+        sum(type(node) is ast.Await for node in nodes_among(side)) for side in (fix.dropped, fix.added)
+    )
+    return not was and now == len(fix.dropped) == len(fix.added)
 
 
 def _adds_entries(fix: Fix) -> bool:

@@ -95,8 +95,9 @@ def _holders(program: Program, subject: str) -> frozenset[str]:
 
 
 def _is_run_at_once(function: Symbol, signal: Signal) -> bool:
-    """Whether the task that was queued is now called directly."""
-    return any(real_name(call) == signal.subject for call in nodes_in(function, ast.Call))
+    """Whether the task that was queued is now called directly or, having queued itself, now loops."""
+    is_looping = signal.subject == function.name and bool(nodes_in(function, ast.For, ast.While))
+    return is_looping or any(real_name(call) == signal.subject for call in nodes_in(function, ast.Call))
 
 
 def _is_switched_off(function: Symbol) -> bool:

@@ -47,8 +47,12 @@ def bypasses_in(patch: Patch, paths: list[str]) -> Iterator[Bypass]:
     for path, lines in new.items():
         # A new job, or a run beside the full one, takes nothing away.
         keeps_full_run = _plain_runs(lines) >= max(1, _plain_runs(old.get(path, [])))
-        is_extra = basename(path) not in CONFIG_FILES and (path not in old or keeps_full_run)
-        for number, option, value in _selections(path, lines) if not is_extra else ():
+        for number, option, value in _selections(path, lines):
+            is_for_all_runs = basename(path) in CONFIG_FILES and not (
+                path in old and _is_run(lines[number - 1])
+            )
+            if not is_for_all_runs and (path not in old or keeps_full_run):
+                continue
             if (option, value) not in had and _drops_tests(patch, path, option, value, wanted):
                 written = f"{option} {value}".strip()
                 yield Bypass(path, number, f"`{written}` keeps existing tests from running")

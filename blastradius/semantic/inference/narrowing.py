@@ -22,7 +22,9 @@ from blastradius.syntax.nodes import (
     FunctionNode,
     dotted,
     is_none,
+    last_name,
     passed_values,
+    string_of,
 )
 from blastradius.syntax.qualified import real_name, refers_to
 from blastradius.syntax.structure import structure_key
@@ -96,6 +98,8 @@ def mentions(test: ast.AST, subject: ast.expr) -> bool:
 
 def _is_same(node: ast.AST, subject: ast.expr) -> bool:
     node = node.target if isinstance(node, ast.NamedExpr) else node
+    if isinstance(node, ast.Call) and isinstance(subject, ast.Attribute) and last_name(node) == "getattr":
+        return [*map(string_of, node.args[1:2])] == [subject.attr] and _is_same(node.args[0], subject.value)
     return type(node) is type(subject) and structure_key(node) == structure_key(subject)
 
 
