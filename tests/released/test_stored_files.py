@@ -78,6 +78,15 @@ def test_a_saved_report_opens_whole_fits_the_schema_and_renders():
     assert all("required-param-added" in render(report, format) for format in FORMATS)
 
 
+def test_a_saved_report_of_a_merge_a_bump_and_a_checkout_opens_whole():
+    text = (STORED.with_name("0.2") / "report.json").read_bytes()
+    report, stored = from_json(text), json.loads(text)
+    assert report.edges and report.dependencies and report.merged_lines and holds(to_data(report), stored)
+    jsonschema.validate(stored, json.loads(run("schema").stdout))
+    assert all("dependency-break" in render(report, format) for format in FORMATS)
+    assert "@plugin/extra.py:4" in render(report, "text")
+
+
 def test_a_saved_report_still_becomes_a_comment():
     done = run("comment", "--dry-run", "--report", STORED / "report.json")
     assert done.returncode == 1 and done.stdout.startswith("<!-- blastradius -->")
