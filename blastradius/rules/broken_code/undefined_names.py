@@ -19,6 +19,7 @@ from blastradius.rules.broken_code.edited import (
 )
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.shared.misspellings import correction
+from blastradius.semantic.eager_annotations import evaluates_annotations
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.inference.values import ModuleValue
 from blastradius.semantic.memo import memoized
@@ -67,7 +68,6 @@ _OF_OTHER_HOSTS = frozenset(
 _OF_GETTEXT = ("_", "gettext", "ngettext", "pgettext", "npgettext")
 _MAKES_GLOBALS = r"\bglobals\(\)|\bexec\(|\bglobal_enum\b|sys\.modules\[__|(?m:^(?:locals|vars)\(\))"
 _ASKS_THE_HOST = r"(?i)version|py[23]|python[23]|^(?:globals|locals|vars|dir)$"
-_LAZY_ANNOTATIONS = (3, 14)
 
 
 @detector("undefined-name")
@@ -222,11 +222,7 @@ def _is_evaluated(program: Program, node: ast.Name) -> bool:
     if not in_annotation(node):
         return True
     is_of_local = isinstance(statement, ast.AnnAssign) and symbol_of(statement).kind == "function"
-    is_lazy = (
-        "__future__:annotations" in module.outline.imports
-        or (oldest_python(program, module.path) or ()) >= _LAZY_ANNOTATIONS
-    )
-    return not is_of_local and not is_lazy
+    return not is_of_local and evaluates_annotations(program, module)
 
 
 def _is_expected(program: Program, node: ast.Name) -> bool:

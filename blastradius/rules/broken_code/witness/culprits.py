@@ -55,7 +55,7 @@ def value_verdict(program: Program, complaint: Complaint, classes: list[set[str]
         culprit = _culprit(program, subject, flawed, whole)
         if not culprit or (not is_near_miss and _may_be_misdeclared(program, subject, culprit)):
             return None
-        if _may_be_replaced_by_a_library(program, subject):
+        if _may_be_replaced_by_a_library(program, subject) or _may_be_overloaded(program, subject, culprit):
             return None
         if culprit.startswith("Coroutine") and any(
             isinstance(source, ast.Call) and program.callees(source, SHALLOW)
@@ -221,6 +221,17 @@ def _may_be_replaced_by_a_library(program: Program, subject: ast.expr) -> bool:
         for base in program.classes.outside_bases(holder.symbol)
     ]
     return any(base.partition(".")[0] not in sys.stdlib_module_names for base in bases)
+
+
+def _may_be_overloaded(program: Program, subject: ast.expr, culprit: str) -> bool:
+    """For `term - 1`: where only a subclass has the operator, the checker falls back on the number's."""
+    return is_builtin(culprit) and any(
+        isinstance(value, Instance) and program.classes.subclasses(value.symbol)
+        for source in (subject, *_local_sources(program, subject))
+        if isinstance(source, ast.BinOp)
+        for operand in (source.left, source.right)
+        for value in program.values(operand)
+    )
 
 
 def _local_sources(program: Program, subject: ast.expr) -> list[ast.expr]:

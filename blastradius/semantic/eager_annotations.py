@@ -1,0 +1,40 @@
+"""Whether a module's annotations are evaluated on some Python that it runs on."""
+
+import ast
+
+from blastradius.semantic.memo import memoized
+from blastradius.semantic.program import Program
+from blastradius.semantic.python_versions import oldest_python
+from blastradius.syntax.nodes import unsubscripted
+from blastradius.syntax.qualified import real_name, refers_to
+from blastradius.syntax.symbols import Module
+
+_FIRST_LAZY = (3, 14)
+
+
+@memoized
+def evaluates_annotations(program: Program, module: Module) -> bool:
+    """Not under the future import, nor if the project or the module itself rules the older Pythons out."""
+    if "__future__:annotations" in module.outline.imports:
+        return False
+    if (oldest_python(program, module.path) or ()) >= _FIRST_LAZY:
+        return False
+    statements = (statement for chunk in module.chunks() for statement in chunk.statements)
+    return not any(_ends_import(block[-1]) for one in statements for block in _run_by_older_pythons(one))
+
+
+def _run_by_older_pythons(statement: ast.stmt) -> list[list[ast.stmt]]:
+    match statement:
+        case ast.If(
+            ast.Compare(left, [ast.Lt()], [ast.Tuple([ast.Constant(3), ast.Constant(int(minor)), *_])])
+        ):
+            is_lazy_beyond = refers_to(unsubscripted(left), "sys.version_info") and (3, minor) >= _FIRST_LAZY
+            return [statement.body] if is_lazy_beyond else []
+        case ast.Try([ast.Import([ast.alias("annotationlib")]) | ast.ImportFrom("annotationlib"), *_]):
+            return [handler.body for handler in statement.handlers]
+    return []
+
+
+def _ends_import(statement: ast.stmt) -> bool:
+    is_leaving = isinstance(statement, ast.Expr) and real_name(statement.value) in ("skip", "exit")
+    return is_leaving or isinstance(statement, ast.Raise)
