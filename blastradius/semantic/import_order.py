@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.inference.values import ModuleValue
+from blastradius.semantic.lazy_annotations import is_lazy_annotation
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.program import Program
-from blastradius.syntax.ancestry import ancestors, in_annotation
+from blastradius.syntax.ancestry import ancestors
 from blastradius.syntax.flow import conditions_at, runs_on_import
 from blastradius.syntax.nodes import start
 from blastradius.syntax.symbols import Module
@@ -128,7 +129,6 @@ class Run:
 def _early_attributes(program: Program, path: str) -> list[tuple[ast.Attribute, str]]:
     """Each `module.name` that the file evaluates while it loads, with the path of that module."""
     module, found = program.files.module(path), []
-    is_lazy = "__future__:annotations" in module.outline.imports
     for symbol in module.scope.members:
         if symbol.kind == "import" and any(
             isinstance(value, ModuleValue) for value in program.names.follow(symbol)
@@ -136,7 +136,7 @@ def _early_attributes(program: Program, path: str) -> list[tuple[ast.Attribute, 
             for mention in filter(runs_on_import, module.mentions(symbol.name)):
                 if (
                     not isinstance(mention, ast.Name)
-                    or (is_lazy and in_annotation(mention))
+                    or is_lazy_annotation(program, mention)
                     or any(conditions_at(mention))
                 ):
                     continue

@@ -22,8 +22,9 @@ from blastradius.diff.dependencies.spellings import spellings_in
 from blastradius.diff.dependencies.uses import judge, judge_path
 from blastradius.diff.dependencies.verdict import Judged, Verdict
 from blastradius.diff.dependencies.view import View, Views
+from blastradius.semantic.lazy_annotations import is_lazy_annotation
 from blastradius.semantic.packages.import_names import importers_of
-from blastradius.syntax.ancestry import in_annotation, module_of, parent, statement_of, symbol_of
+from blastradius.syntax.ancestry import parent
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.flow import is_for_type_checkers, is_reachable
 from blastradius.syntax.nodes import string_of
@@ -148,15 +149,10 @@ def _as_it_runs(views: Views, use: Judged) -> Judged | None:
         return use
     if not is_reachable(node) or is_guarded(views.new.program, node, verdict.raises, views.spell):
         return None
-    if verdict.outcome == "broken" and (is_for_type_checkers(node) or _is_unevaluated(node)):
+    if verdict.outcome == "broken" and (
+        is_for_type_checkers(node) or is_lazy_annotation(views.new.program, node)
+    ):
         return Judged(
             node, verdict._replace(outcome="changed", text=f"{verdict.text}; only type checkers read this")
         )
     return use
-
-
-def _is_unevaluated(node: ast.AST) -> bool:
-    if not in_annotation(node):
-        return False
-    is_local = isinstance(statement_of(node), ast.AnnAssign) and symbol_of(node).kind == "function"
-    return is_local or "__future__:annotations" in module_of(node).outline.imports

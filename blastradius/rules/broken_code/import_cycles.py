@@ -10,9 +10,10 @@ from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.import_order import Failure, Run, cycle_through, loads_of, packages_above
 from blastradius.semantic.inference.values import ModuleValue
 from blastradius.semantic.layout import stem_of
+from blastradius.semantic.lazy_annotations import is_lazy_annotation
 from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import search_files
-from blastradius.syntax.ancestry import Span, in_annotation
+from blastradius.syntax.ancestry import Span
 from blastradius.syntax.flow import runs_on_import
 from blastradius.syntax.symbols import Module
 
@@ -49,16 +50,15 @@ def _may_close_a_cycle(patch: Patch, before: Module | None, module: Module) -> b
         symbol.name in early and symbol.bindings[0].line > now[-1].line for symbol in module.scope.members
     ):
         return True
-    is_lazy = "__future__:annotations" in module.outline.imports
     return any(
         isinstance(node, ast.Attribute)
         and runs_on_import(node)
-        and not (is_lazy and in_annotation(node))
+        and not is_lazy_annotation(patch.head, node)
         and not _was_read(before, node)
         and any(isinstance(value, ModuleValue) for value in patch.head.values(node.value, 1))
         for chunk in edited_chunks(patch, module)
         for node in chunk.nodes
-    ) or ("__future__:annotations" in before.outline.imports and not is_lazy)
+    ) or "__future__:annotations" in {*before.outline.imports} - {*module.outline.imports}
 
 
 def _was_read(before: Module, node: ast.Attribute) -> bool:

@@ -19,9 +19,9 @@ from blastradius.rules.broken_code.edited import (
 )
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.shared.misspellings import correction
-from blastradius.semantic.eager_annotations import evaluates_annotations
 from blastradius.semantic.expected_errors import expects
 from blastradius.semantic.inference.values import ModuleValue
+from blastradius.semantic.lazy_annotations import is_lazy_annotation
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_texts
 from blastradius.semantic.program import SHALLOW, Program
@@ -219,10 +219,7 @@ def _is_evaluated(program: Program, node: ast.Name) -> bool:
         return False
     if any(type(above).__name__ in ("TypeVar", "ParamSpec", "TypeVarTuple") for _, above in ancestors(node)):
         return False
-    if not in_annotation(node):
-        return True
-    is_of_local = isinstance(statement, ast.AnnAssign) and symbol_of(statement).kind == "function"
-    return not is_of_local and evaluates_annotations(program, module)
+    return not is_lazy_annotation(program, node)
 
 
 def _is_expected(program: Program, node: ast.Name) -> bool:

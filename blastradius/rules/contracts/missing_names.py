@@ -10,9 +10,10 @@ from blastradius.model.grades import Confidence
 from blastradius.semantic.definitions import declaration
 from blastradius.semantic.expected_errors import expects, expects_missing
 from blastradius.semantic.inference.values import GUESS, NONE, ClassValue, Instance, ModuleValue, Super
+from blastradius.semantic.lazy_annotations import is_lazy_annotation
 from blastradius.semantic.program import SHALLOW, Program
 from blastradius.semantic.shapes.results import is_read
-from blastradius.syntax.ancestry import in_annotation, module_of, parent, symbol_of
+from blastradius.syntax.ancestry import module_of, parent, symbol_of
 from blastradius.syntax.flow import is_for_type_checkers
 from blastradius.syntax.nodes import argument, dotted, import_source, string_of
 from blastradius.syntax.qualified import key_of, keys_in, refers_to
@@ -94,11 +95,9 @@ def is_tolerated(program: Program, node: ast.AST, name: str) -> bool:
     )
 
 
-def never_runs(node: ast.AST) -> bool:
+def never_runs(program: Program, node: ast.AST) -> bool:
     """Whether only a type checker reads the node."""
-    if is_for_type_checkers(node):
-        return True
-    return in_annotation(node) and "__future__:annotations" in module_of(node).outline.imports
+    return is_for_type_checkers(node) or is_lazy_annotation(program, node)
 
 
 def holder_name(program: Program, holder: Holder) -> str:

@@ -11,6 +11,7 @@ from blastradius.rules.contracts.lost_names import Lost, Stale, lost_names, stal
 from blastradius.rules.contracts.missing_names import holder_name, is_looked_up, missing_in_path, never_runs
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.semantic.fixtures import fixture_name, is_fixture
+from blastradius.semantic.program import Program
 from blastradius.semantic.word_search import nodes_near, source_modules
 from blastradius.syntax.ancestry import holder_of, module_of, nodes_in, parent, span_of, symbol_of
 from blastradius.syntax.nodes import dotted, start, string_of, targets_of
@@ -34,7 +35,7 @@ def symbol_removed(patch: Patch) -> Iterator[Evidence]:
     from blastradius.rules.contracts.stale_fields import was_field
 
     for stale in stale_references(patch):
-        lost, level = stale.lost, _level(stale)
+        lost, level = stale.lost, _level(patch.head, stale)
         if level is None or was_field(patch, lost) or _may_be_inherited(patch, stale):
             continue
         if _is_registered_name(patch, stale):
@@ -59,11 +60,11 @@ def _kind(node: ast.AST) -> str:
     return "import" if isinstance(node, ast.alias) else "string" if isinstance(node, ast.Constant) else "code"
 
 
-def _level(stale: Stale) -> Level | None:
+def _level(program: Program, stale: Stale) -> Level | None:
     """None for a string that is only a label, such as a logger's name or a key in a table of old names."""
     node, above = stale.node, parent(stale.node)
     if not isinstance(node, ast.Constant):
-        return "warning" if never_runs(node) else "error"
+        return "warning" if never_runs(program, node) else "error"
     if is_looked_up(node):
         return "error"
     is_key = isinstance(above, ast.Dict) and node in above.keys

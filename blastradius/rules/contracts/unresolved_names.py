@@ -60,7 +60,7 @@ def unresolved_name(patch: Patch) -> Iterator[Evidence]:
         hint, edits = correction(node, name, [member.name for member in owner.members] if owner else [])
         message = f"{'the module ' * is_module}{holder_name(head, holder)} has no '{name}'{hint}"
         # Another distribution can add to a package that has no `__init__.py`.
-        is_sure = owner is not None and not never_runs(node)
+        is_sure = owner is not None and not never_runs(head, node)
         # A row that was fetched may carry whatever its query selected.
         is_sure &= not (is_model and isinstance(holder, Instance) and not holder.exact)
         yield Evidence(
