@@ -183,8 +183,13 @@ def _why_unbound(program: Program, node: ast.Name) -> Reason | None:
         if isinstance(statement := parent(mention), ast.Delete) and not parent(statement)
     ]
     if not above:
-        return "later"
+        return None if all(_only_declares(parent(binding)) for binding in running) else "later"
     return "deleted" if any(max(above) < deletion < number for deletion in deleted) else None
+
+
+def _only_declares(statement: ast.AST | None) -> bool:
+    """`tags: set[str]` says that the name comes from elsewhere."""
+    return isinstance(statement, ast.AnnAssign) and not statement.value
 
 
 def _is_global(binding: ast.AST, name: str) -> bool:
@@ -256,7 +261,7 @@ def _is_set_by_a_loader(program: Program, node: ast.Name) -> bool:
     paths = [path for path in program.files.containing(name) if dirname(path) == dirname(own.path)]
     for module in program.files.modules(sorted(paths)):
         written = [parent(at) for at in module.mentions(name) if binds(at, name) and _is_global(at, name)]
-        if written and all(isinstance(line, ast.AnnAssign) and not line.value for line in written):
+        if written and all(map(_only_declares, written)):
             return True
     return False
 

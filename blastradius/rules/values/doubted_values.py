@@ -12,7 +12,7 @@ from blastradius.semantic.shapes.returns import shapes_of
 from blastradius.semantic.shapes.shape import Shape, has_none
 from blastradius.syntax.ancestry import nodes_in, parent, scope_of
 from blastradius.syntax.flow import conditions_at
-from blastradius.syntax.nodes import dotted, is_none, start
+from blastradius.syntax.nodes import dotted, is_none, start, targets_of
 from blastradius.syntax.symbols import Symbol
 
 
@@ -43,12 +43,32 @@ def _contradicts(program: Program, binding: ast.AST, use: ResultUse, doubts: lis
     if any(test in tests for test, _ in conditions_at(use.node)):
         return True
     is_too_late = start(use.node) < start(doubts[0].node)
-    return (is_too_late or any(map(_opens_branch_for_none, doubts))) and _is_looked_up(program, binding)
+    is_let_through = any(_opens_branch_for_none(doubt) and not _leaves_word(doubt, use) for doubt in doubts)
+    return (is_too_late or is_let_through) and _is_looked_up(program, binding)
 
 
 def _opens_branch_for_none(doubt: ResultUse) -> bool:
     signs = getattr(doubt.by, "ops", None) or [getattr(doubt.by, "op", None)]
     return isinstance(signs[0], ast.Not | ast.Is) and isinstance(parent(doubt.by), ast.If)
+
+
+def _leaves_word(doubt: ResultUse, use: ResultUse) -> bool:
+    """Whether the branch sets or fills a variable, such as `error`, on which the use depends."""
+    written = {
+        dotted(target)
+        for statement in getattr(parent(doubt.by), "body", ())
+        for target in (*targets_of(statement), *_filled_by(statement))
+    }
+    return any(
+        dotted(part) in written - {""} for test, _ in conditions_at(use.node) for part in ast.walk(test)
+    )
+
+
+def _filled_by(statement: ast.stmt) -> list[ast.expr]:
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(holder))) | ast.Assign([ast.Subscript(holder)]):
+            return [holder]
+    return []
 
 
 def _asks_for_none(test: ast.AST) -> bool:

@@ -57,6 +57,8 @@ def value_verdict(program: Program, complaint: Complaint, classes: list[set[str]
             return None
         if _may_be_replaced_by_a_library(program, subject) or _may_be_overloaded(program, subject, culprit):
             return None
+        if _is_descriptor(program, subject, culprit):
+            return None  # the checker saw only its answer to a class, which is itself
         if culprit.startswith("Coroutine") and any(
             isinstance(source, ast.Call) and program.callees(source, SHALLOW)
             for source in sources_of(program, subject)
@@ -232,6 +234,11 @@ def _may_be_overloaded(program: Program, subject: ast.expr, culprit: str) -> boo
         for operand in (source.left, source.right)
         for value in program.values(operand)
     )
+
+
+def _is_descriptor(program: Program, subject: ast.expr, culprit: str) -> bool:
+    cls = class_named(program, subject, culprit)
+    return bool(cls and program.classes.lookup(cls, "__get__"))
 
 
 def _local_sources(program: Program, subject: ast.expr) -> list[ast.expr]:
