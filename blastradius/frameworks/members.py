@@ -15,16 +15,17 @@ from blastradius.frameworks.records import record_of
 from blastradius.model.grades import Confidence
 from blastradius.model.limits import NEAREST_SUBCLASS_FILES
 from blastradius.semantic.classes import UNSEEN
-from blastradius.semantic.definitions import decorated_source_of
+from blastradius.semantic.definitions import decorated_source_of, source_of
 from blastradius.semantic.inference.values import UNKNOWN, ClassValue, Instance, ModuleValue
 from blastradius.semantic.library_roots import is_library
 from blastradius.semantic.memo import memoized
 from blastradius.semantic.plain_files import file_texts
 from blastradius.semantic.program import SHALLOW, Program
 from blastradius.semantic.word_search import calls_named
-from blastradius.syntax.ancestry import call_of, module_of, nodes_in, parent
+from blastradius.syntax.ancestry import call_of, module_of, nodes_in, parent, text_of
 from blastradius.syntax.facts.words import WordContext
-from blastradius.syntax.nodes import argument, last_name, string_of
+from blastradius.syntax.nodes import argument, last_name, passed_values, string_of
+from blastradius.syntax.qualified import real_name
 from blastradius.syntax.symbols import Symbol
 
 if TYPE_CHECKING:
@@ -156,6 +157,8 @@ def _module_lacks(program: Program, holder: ModuleValue, name: str) -> bool:
     # An import that fails is that file's fault, and not the fault of those that import from it.
     if module.symbol(name) or program.names.has_unwritten_names(holder) or holder.path.endswith(".pyi"):
         return False
+    if _is_filled_by_a_helper(program, module.scope, r"(?i)module|__name__"):
+        return False
     return not any(isinstance(mention, ast.Global | ast.NamedExpr) for mention in module.mentions(name))
 
 
@@ -212,8 +215,24 @@ def _may_set(program: Program, cls: Symbol, name: str) -> bool:
         source = re.sub(_READS_ANOTHER, "", source)
     if f"setattr({cls.name}," in cls.module.text or re.search(_SETS_BY_NAME, source):
         return True
+    if (hook := cls.member("__init_subclass__")) and _is_filled_by_a_helper(program, hook, r"\Acls\Z"):
+        return True
     slots = nodes_in(listing, ast.Constant) if (listing := cls.member("__slots__")) else []
     return _is_filled_from_outside(program, cls) or any(name in (string_of(slot) or "") for slot in slots)
+
+
+@memoized
+def _is_filled_by_a_helper(program: Program, code: Symbol, itself: str) -> bool:
+    """Whether the code hands an argument that is spelled like `itself` to a function that sets by name."""
+    return any(
+        callee.symbol.function and re.search(_SETS_BY_NAME, source_of(callee.symbol))
+        for call in nodes_in(code, ast.Call)
+        if isinstance(parent(call), ast.Expr)
+        and any(
+            re.search(itself, spelled(one)) for one in passed_values(call) for spelled in (text_of, real_name)
+        )
+        for callee in program.callees(call, SHALLOW)
+    )
 
 
 @memoized

@@ -61,12 +61,24 @@ def may_be_data(program: Program, path: str) -> bool:
 
 
 def is_imported(program: Program, path: str) -> bool:
-    """Whether any file imports a module of this file's name."""
+    """Whether any file imports a module of this file's name that may be this one."""
     stem = basename(path).rpartition(".")[0]
     importers = program.files.modules(
         sorted(program.files.containing(stem, WordContext.BARE, WordContext.AFTER_DOT))
     )
-    return any(stem in re.split("[.:]", source) for module in importers for source in module.outline.imports)
+    return any(
+        _may_mean(program, named[0], module.path, path)
+        for module in importers
+        for source in module.outline.imports
+        if (named := re.match(rf".*\b{re.escape(stem)}\b", re.sub(r"\.?:", ".", source)))
+    )
+
+
+def _may_mean(program: Program, name: str, importer: str, path: str) -> bool:
+    layout = program.layout
+    if found := layout.find(name, importer):
+        return any(module.path == path for module in found)
+    return layout.is_test(importer) or not layout.is_test(path)
 
 
 def _chunk_texts(module: Module) -> list[str]:

@@ -28,7 +28,7 @@ from blastradius.rules.contracts.replacements import replacements
 from blastradius.semantic.definitions import decorators_of, source_of
 from blastradius.semantic.expected_errors import has_type_ignore, is_excused
 from blastradius.semantic.memo import memoized
-from blastradius.semantic.program import SHALLOW, Callee
+from blastradius.semantic.program import SHALLOW, Callee, Program
 from blastradius.semantic.references.uses import Use
 from blastradius.syntax.ancestry import holder_of, statement_of, text_of
 from blastradius.syntax.edited_code import calls_among
@@ -138,6 +138,8 @@ def _compared(patch: Patch, site: Site, origins: list[Site], leads: list[Use]) -
         is_firm = new.confidence == "certain" or patch.head.is_unique_name(new.symbol.name)
         if not is_explained and (not is_firm or any(target.bound.fits for target in resolved)):
             continue  # with no change to blame, a wrong guess is likelier than a wrong call
+        if not is_explained and _fits_behind_protocol(patch, new, site):
+            continue
         found.append(CallComparison(site, new, old if is_explained else None, faults, False, is_unchanged))
     if not found:
         return None
@@ -208,10 +210,21 @@ def _fits_namesakes(patch: Patch, use: Use, site: Site) -> bool:
     if len(head.files.containing(method.name, WordContext.DEFINED)) < _MANY_NAMESAKES:
         return False
     related = {method, *head.classes.overrides(method), *head.classes.overridden(method)}
+    return _fits_another(head, method, site, related)
+
+
+def _fits_behind_protocol(patch: Patch, new: Target, site: Site) -> bool:
+    """A class may take more than its Protocol says, and the caller may know which class it has."""
+    method = new.symbol
+    is_sketch = method.owner is not None and patch.head.classes.is_protocol(method.owner)
+    return is_sketch and not new.bound.missing and _fits_another(patch.head, method, site, {method})
+
+
+def _fits_another(head: Program, method: Symbol, site: Site, but: set[Symbol]) -> bool:
     return any(
         target.bound.fits
         for other in head.files.definitions(method.name)
-        if other.is_method and other not in related and not head.is_test(other)
+        if other.is_method and other not in but and not head.is_test(other)
         for target in method_targets(head, other, site.arguments)
     )
 

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
+from posixpath import basename
 
 from blastradius.diff.patch import Patch
 from blastradius.frameworks.members import is_known_model, is_meant_to_be_extended
@@ -22,7 +23,7 @@ from blastradius.rules.contracts.model_paths import stale_uses
 from blastradius.rules.shared.evidence import Evidence, detector
 from blastradius.rules.shared.misspellings import correction
 from blastradius.semantic.inference.values import ClassValue, Instance, ModuleValue, Super
-from blastradius.semantic.plain_files import file_text
+from blastradius.semantic.plain_files import file_text, file_texts, texts_named
 from blastradius.semantic.program import SHALLOW, Program
 from blastradius.syntax.ancestry import holder_of, module_of, nodes_in
 from blastradius.syntax.facts.extraction import imported
@@ -30,6 +31,15 @@ from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Module, Symbol
 
 _GENERATED = r"_.*|.*_pb2(_grpc)?|version"
+_COMPILED = ("pyx", "c", "cc", "cpp", "rs", "f90")
+_BUILDERS = (
+    "Extension",
+    "RustExtension",
+    "Pybind11Extension",
+    "CppExtension",
+    "CUDAExtension",
+    "CMakeExtension",
+)
 
 
 @detector("unresolved-name")
@@ -121,7 +131,22 @@ def _may_come_from_elsewhere(program: Program, missing: Missing) -> bool:
             return True  # a plain folder beside a script loses to an installed package of its name
     files, start = program.snapshot.files, f"{holder.stem}/{name}".lstrip("/")
     is_named_so = re.fullmatch(_GENERATED, name) is not None
-    return is_named_so or any(path.startswith((f"{start}.", f"{start}/")) for path in files)
+    is_beside = any(path.startswith((f"{start}.", f"{start}/")) for path in files)
+    return is_named_so or is_beside or _is_compiled(program, holder, name)
+
+
+def _is_compiled(program: Program, package: ModuleValue, name: str) -> bool:
+    """Whether a source in another language has its name, or a build's settings list it as an extension."""
+    if any(
+        path.endswith(tuple(f"/{name}.{suffix}" for suffix in _COMPILED)) for path in program.snapshot.files
+    ):
+        return True
+    builders = [
+        path for word in _BUILDERS for path in program.files.containing(word) & program.files.containing(name)
+    ]
+    texts = file_texts(program, sorted(builders)) | texts_named(program, r"pyproject\.toml")
+    quoted = re.compile(rf"""["'](?:\w+\.)*{re.escape(basename(package.stem))}\.{re.escape(name)}["']""")
+    return any(map(quoted.search, texts.values()))
 
 
 def _is_ignored_by_git(patch: Patch, missing: Missing) -> bool:
