@@ -19,28 +19,31 @@ from blastradius.rules.contracts.call_sites import Site, sites_in
 from blastradius.rules.contracts.callables import (
     Target,
     function_targets,
-    method_targets,
     overriding,
     targets_at,
+)
+from blastradius.rules.contracts.doubtful_targets import (
+    fits_behind_protocol,
+    fits_namesakes,
+    follows_its_base,
+    may_be_rewrapped,
+    only_shares_a_name,
 )
 from blastradius.rules.contracts.forwarding import forwarded_to
 from blastradius.rules.contracts.replacements import replacements
 from blastradius.semantic.definitions import decorators_of, source_of
 from blastradius.semantic.expected_errors import has_type_ignore, is_excused
 from blastradius.semantic.memo import memoized
-from blastradius.semantic.program import SHALLOW, Callee, Program
+from blastradius.semantic.program import SHALLOW, Callee
 from blastradius.semantic.references.uses import Use
 from blastradius.syntax.ancestry import holder_of, statement_of, text_of
 from blastradius.syntax.edited_code import calls_among
-from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.flow import reaching
 from blastradius.syntax.nodes import dotted, uncalled
 from blastradius.syntax.signatures import Bound, Signature
 from blastradius.syntax.structure import structure_key
 from blastradius.syntax.symbols import Symbol
 
-# In files. Among so many, what a receiver is called says little about whose method it runs.
-_MANY_NAMESAKES = 8
 _SIGNS_OF_INJECTION = ("inject", "autoparams", "signature", "getfullargspec", "get_type_hints")
 
 
@@ -115,9 +118,9 @@ def _compared(patch: Patch, site: Site, origins: list[Site], leads: list[Use]) -
         (target, use)
         for use in leads
         if all(known.symbol is not use.target for known in resolved)
-        and not _follows_its_base(patch, use, resolved)
-        if not _only_shares_a_name(patch, use, resolved)
-        if resolved or not _fits_namesakes(patch, use, site)
+        and not follows_its_base(patch, use, resolved)
+        if not only_shares_a_name(patch, use, resolved)
+        if resolved or not fits_namesakes(patch, use, site)
         for target in targets_of_use(patch.head, use, site, use.target)
     ]
     is_unchanged = bool(origins) and not _has_new_inputs(patch, site)
@@ -138,7 +141,7 @@ def _compared(patch: Patch, site: Site, origins: list[Site], leads: list[Use]) -
         is_firm = new.confidence == "certain" or patch.head.is_unique_name(new.symbol.name)
         if not is_explained and (not is_firm or any(target.bound.fits for target in resolved)):
             continue  # with no change to blame, a wrong guess is likelier than a wrong call
-        if not is_explained and _fits_behind_protocol(patch, new, site):
+        if not is_explained and (fits_behind_protocol(patch, new, site) or may_be_rewrapped(patch, new)):
             continue
         found.append(CallComparison(site, new, old if is_explained else None, faults, False, is_unchanged))
     if not found:
@@ -181,51 +184,6 @@ def _all_fail(patch: Patch, resolved: list[Target]) -> bool:
 
     return bool(resolved) and all(
         fails(target) and all(map(fails, overriding(patch.head, target))) for target in resolved
-    )
-
-
-def _follows_its_base(patch: Patch, use: Use, resolved: list[Target]) -> bool:
-    """An override whose base changed too is judged against that base, and the call against the base alone."""
-    changes = [patch.change_of(target.symbol) for target in resolved if target.symbol.name == use.target.name]
-    return any(change and change.heads_changed for change in changes)
-
-
-def _only_shares_a_name(patch: Patch, use: Use, resolved: list[Target]) -> bool:
-    """For a call through a Protocol: whether a class outside it named none of its parameters alike."""
-    classes, owner, old = patch.head.classes, use.target.owner, patch.counterpart(use.target)
-    had = {param.name for param in Signature.of(old.function).params} if old and old.function else set()
-    for target in resolved:
-        protocol = target.symbol.owner
-        if owner and protocol and classes.is_protocol(protocol) and not classes.is_subclass(owner, protocol):
-            asked = {param.name for param in target.signature.params} - {"self", "cls"}
-            return bool(asked) and asked.isdisjoint(had)
-    return False
-
-
-def _fits_namesakes(patch: Patch, use: Use, site: Site) -> bool:
-    """Whether the receiver is only guessed, many classes have such a method, and the call suits another."""
-    head, method = patch.head, use.target
-    if use.confidence != "likely" or not method.is_method or method.is_special:
-        return False
-    if len(head.files.containing(method.name, WordContext.DEFINED)) < _MANY_NAMESAKES:
-        return False
-    related = {method, *head.classes.overrides(method), *head.classes.overridden(method)}
-    return _fits_another(head, method, site, related)
-
-
-def _fits_behind_protocol(patch: Patch, new: Target, site: Site) -> bool:
-    """A class may take more than its Protocol says, and the caller may know which class it has."""
-    method = new.symbol
-    is_sketch = method.owner is not None and patch.head.classes.is_protocol(method.owner)
-    return is_sketch and not new.bound.missing and _fits_another(patch.head, method, site, {method})
-
-
-def _fits_another(head: Program, method: Symbol, site: Site, but: set[Symbol]) -> bool:
-    return any(
-        target.bound.fits
-        for other in head.files.definitions(method.name)
-        if other.is_method and other not in but and not head.is_test(other)
-        for target in method_targets(head, other, site.arguments)
     )
 
 

@@ -28,7 +28,8 @@ from blastradius.semantic.inference.values import (
 from blastradius.syntax.ancestry import symbol_of
 from blastradius.syntax.facts.words import WordContext
 from blastradius.syntax.flow import assigned_expressions
-from blastradius.syntax.nodes import last_name, string_of
+from blastradius.syntax.nodes import dotted, last_name, string_of
+from blastradius.syntax.signatures import Signature
 from blastradius.syntax.symbols import Symbol
 
 if TYPE_CHECKING:
@@ -213,6 +214,9 @@ def _super(inference: Inference, call: ast.Call, depth: int) -> Values:
     while method and not method.owner:
         method = method.parent
     if method is None or method.owner is None:
+        return ANYTHING
+    own = [param.name for param in Signature.of(method.function).params[:1]] if method.function else []
+    if any(dotted(receiver) not in own for receiver in call.args[1:]):
         return ANYTHING
     named = inference.evaluate(call.args[0], depth)[0] if call.args else None
     after = named.symbol if isinstance(named, ClassValue) else method.owner
