@@ -1,4 +1,5 @@
 import os
+import uuid
 
 import pytest
 
@@ -9,7 +10,9 @@ from tests.support import Repo
 @pytest.fixture(autouse=True)
 def isolated_environment(tmp_path_factory, monkeypatch):
     """No test sees the developer's cache, git settings, environment or CI variables."""
-    monkeypatch.setenv("BLASTRADIUS_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+    # A numbered name would list the folders of all earlier tests.
+    cache = tmp_path_factory.mktemp(f"cache-{uuid.uuid4().hex}", numbered=False)
+    monkeypatch.setenv("BLASTRADIUS_CACHE_DIR", str(cache))
     monkeypatch.setenv("BLASTRADIUS_DEBUG", "1")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", "/dev/null")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

@@ -28,7 +28,8 @@ class Repo:
 
     def git(self, *arguments, check=True):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-        command = ["git", "-C", str(self.path), *identity, *map(str, arguments)]
+        no_upkeep = ["-c", "maintenance.auto=false"]  # or each commit starts a second process
+        command = ["git", "-C", str(self.path), *identity, *no_upkeep, *map(str, arguments)]
         return subprocess.run(command, check=check, capture_output=True, encoding="utf-8").stdout
 
     def write(self, files):
