@@ -85,7 +85,8 @@ def test_a_site_that_cannot_start_says_why(repo):
 
 def test_a_patch_that_fails_the_system_checks_is_a_regression(repo):
     repo.commit(SITE)
-    repo.commit({"site/shop/models.py": SITE["site/shop/models.py"].replace("Integer", "Decimal")})
+    models = SITE["site/shop/models.py"].replace("IntegerField()", "IntegerField(db_index='yes')")
+    repo.commit({"site/shop/models.py": models})
     done = repo.run("verify", CHANGE, "--test", "site/shop", "--repeat", 0)
     assert done.returncode == 1 and "SystemCheckError" in done.stdout
 
