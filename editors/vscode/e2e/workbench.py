@@ -40,7 +40,10 @@ class Workbench:
         self.status.get_by_text("Restricted Mode").click()
         self.page.get_by_role("button", name="Trust", exact=True).click()
         expect(self.status).not_to_contain_text("Restricted Mode")
-        self.command("View: Close All Editors")
+        # With the mouse: keys can get lost while the dialog is open.
+        close = self.page.get_by_role("button", name="Close Modal Editor")
+        close.click()
+        expect(close).to_have_count(0)
 
     def show_tree(self):
         self.page.locator(".pane-header", has_text="Blast Radius").wait_for()
