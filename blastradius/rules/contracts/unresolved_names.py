@@ -141,9 +141,8 @@ def _is_compiled(program: Program, package: ModuleValue, name: str) -> bool:
         path.endswith(tuple(f"/{name}.{suffix}" for suffix in _COMPILED)) for path in program.snapshot.files
     ):
         return True
-    builders = [
-        path for word in _BUILDERS for path in program.files.containing(word) & program.files.containing(name)
-    ]
+    naming = program.files.containing(name)
+    builders = {path for word in _BUILDERS for path in program.files.containing(word) & naming}
     texts = file_texts(program, sorted(builders)) | texts_named(program, r"pyproject\.toml")
     quoted = re.compile(rf"""["'](?:\w+\.)*{re.escape(basename(package.stem))}\.{re.escape(name)}["']""")
     return any(map(quoted.search, texts.values()))

@@ -58,10 +58,8 @@ def _leaves_word(doubt: ResultUse, use: ResultUse) -> bool:
         dotted(target)
         for statement in getattr(parent(doubt.by), "body", ())
         for target in (*targets_of(statement), *_filled_by(statement))
-    }
-    return any(
-        dotted(part) in written - {""} for test, _ in conditions_at(use.node) for part in ast.walk(test)
-    )
+    } - {""}
+    return any(dotted(part) in written for test, _ in conditions_at(use.node) for part in ast.walk(test))
 
 
 def _filled_by(statement: ast.stmt) -> list[ast.expr]:

@@ -215,13 +215,17 @@ def _super(inference: Inference, call: ast.Call, depth: int) -> Values:
         method = method.parent
     if method is None or method.owner is None:
         return ANYTHING
-    own = [param.name for param in Signature.of(method.function).params[:1]] if method.function else []
-    if any(dotted(receiver) not in own for receiver in call.args[1:]):
+    if not all(_is_first_parameter(method, receiver) for receiver in call.args[1:]):
         return ANYTHING
     named = inference.evaluate(call.args[0], depth)[0] if call.args else None
     after = named.symbol if isinstance(named, ClassValue) else method.owner
     receiver = (ClassValue if takes_class(method) else Instance)(method.owner, False, True)
     return (Super(after, receiver),)
+
+
+def _is_first_parameter(method: Symbol, node: ast.expr) -> bool:
+    params = Signature.of(method.function).params if method.function else ()
+    return bool(params) and params[0].name == dotted(node)
 
 
 def _getattr(inference: Inference, arguments: list[ast.expr], depth: int) -> Values:
